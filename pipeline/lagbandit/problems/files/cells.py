@@ -1,0 +1,44 @@
+"""What the text of a cell, or of a column name, looks like."""
+
+import re
+
+import polars as pl
+
+MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "never"]
+
+_NUMBER = r"[-+−]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
+_DATE = r"(\d{1,4}[-/.]\d\d?[-/.]\d|(\w{3}, )?\d\d?[- ][a-z]{3,9}[- ]\d\d|[a-z]{3,9} \d\d?,? \d{4}).*"
+_VALUE = re.compile(f"{_NUMBER}|{_DATE}", re.IGNORECASE)
+_QUANTITY = rf"[-(\p{{Sc}}\s]*({_NUMBER})\s*([-)%\p{{Sc}}]|[a-z]{{1,7}})?"
+
+
+def is_value(cell: str) -> bool:
+    """Whether this is a number or a date."""
+    return bool(_VALUE.fullmatch(cell))
+
+
+def is_label(cell: str) -> bool:
+    return not is_value(cell) and cell.lower() not in MISSING
+
+
+def is_missing(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
+
+
+def mostly_quantities(cells: pl.Series) -> bool:
+    """Whether most cells are meant as numbers, even if a unit or a currency makes them unreadable."""
+    cells = cells.head(1000)
+    cells = cells.filter(~is_missing(cells))
+    quantities = cells.str.contains(f"(?i)^{_QUANTITY}$") & ~cells.str.contains(f"(?i)^{_DATE}$")
+    return 2 * quantities.sum() > len(cells)
+
+
+def plain(name: str) -> str:
+    """A column name without its case, spaces or punctuation.
+
+    >>> plain(" Shown At") == plain("shown_at")
+    True
+    """
+    return re.sub(r"[\W_]", "", name).casefold() or name

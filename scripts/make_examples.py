@@ -1,0 +1,35 @@
+"""Write the made-up log and loss table in docs/examples. The same seed gives the same files."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "docs" / "examples"
+
+
+def log(rng: np.random.Generator, rows: int = 3000) -> pl.DataFrame:
+    """An offer about every five minutes. Half convert within 20 minutes, some take days, 1% never do."""
+    shown = np.datetime64("2025-03-03T08:00", "ms") + 1000 * rng.exponential(300, rows).cumsum().astype(int)
+    converted = shown + 1000 * (900 * rng.pareto(0.8, rows)).astype(int)
+    converted[rng.random(rows) < 0.01] = np.datetime64("NaT")
+    order = rng.permutation(rows)
+    return pl.DataFrame({"id": order + 1, "shown_at": shown[order], "converted_at": converted[order]})
+
+
+def losses(rng: np.random.Generator, rows: int = 1000) -> pl.DataFrame:
+    """Daily losses of four offers, with a seasonal swing. `discount` is the best over the whole table."""
+    days = np.arange(rows)
+    means = {"banner": 0.6, "discount": 0.25, "email": 0.5, "popup": 0.75}
+    table = {"date": np.datetime64("2023-01-01") + days}
+    for phase, (arm, mean) in enumerate(means.items()):
+        today = mean + 0.15 * np.sin(2 * np.pi * days / 365 + phase)
+        table[arm] = rng.beta(8 * today, 8 * (1 - today))
+    return pl.DataFrame(table)
+
+
+if __name__ == "__main__":
+    rng = np.random.default_rng(0)
+    EXAMPLES.mkdir(parents=True, exist_ok=True)
+    log(rng).write_csv(EXAMPLES / "log.csv", datetime_format="%Y-%m-%d %H:%M:%S")
+    losses(rng).write_csv(EXAMPLES / "losses.csv", float_precision=3)
