@@ -1,0 +1,76 @@
+"""What a sweep is made of. Configuration builds these, and workers play them."""
+
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+REVISION = 1  # part of every cell's id; tests/test_revision.py forces it up when built-in results change
+
+# A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
+FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
+
+
+@cache
+def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(name for name in inspect.signature(target).parameters if name in FACTS)
+
+
+@cache
+def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return {
+        name: parameter
+        for name, parameter in inspect.signature(target).parameters.items()
+        if name not in FACTS and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A learner, a loss generator or a delay generator, with every parameter settled."""
+
+    name: str  # the option in its config group, such as "skipper"
+    target: str  # the dotted path of its class or function
+    params: str = "{}"  # a JSON object with sorted keys
+    content: str = ""  # a digest of the plug-in's source, or of the numbers read from a file
+
+    def load(self) -> Any:
+        return resolve_name(self.target)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return json.loads(self.params)
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One drawn loss table and delay sequence. Every learner meets the same draw."""
+
+    losses: Part
+    delays: Part
+    arms: int
+    horizon: int
+    seed: int = 0
+    instance: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    id: str
+    learner: Part
+    problem: Problem
+    checkpoints: int = 32  # at most this many rounds are recorded
+    audit: bool = False  # whether to record `max_growth`
+
+
+@dataclass(frozen=True)
+class Assets:
+    """What a worker needs and cannot find for itself."""
+
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # input files' numbers, by `Part.content`
+    modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path

@@ -1,0 +1,115 @@
+"""The stored format: the contract between simulation and analysis. docs/results.md describes it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+FORMAT = 1
+
+# A row for each cell, seed and checkpoint.
+TRACES = pl.Schema(
+    {
+        "cell": pl.String,
+        "seed": pl.Int32,
+        "t": pl.Int64,
+        "horizon": pl.Int64,
+        "regret": pl.Float64,
+        "realised_regret": pl.Float64,
+        "best_arm_probability": pl.Float64,
+        "skipped": pl.Int64,
+        "outstanding": pl.Int64,
+        "restarts": pl.Int64,
+        "max_growth": pl.Float64,  # the largest p_{s+d_s}(i) / p_s(i) so far; null unless audited
+    }
+)
+
+# The parts of a bound, which sum to it. `penalty` is ln K / eta, or the regulariser's range.
+TERMS = pl.Struct(dict.fromkeys(["skipped", "penalty", "variance", "delay", "other"], pl.Float64))
+THRESHOLD = pl.Struct(dict.fromkeys(["threshold", "skipped", "kept_delay", "objective"], pl.Float64))
+
+# What simulating a cell shows about it, whatever the seed.
+FACTS = pl.Schema(
+    {
+        "total_delay": pl.Int64,
+        "max_delay": pl.Int64,
+        "stability_span": pl.Int64,
+        "squared_loss": pl.Float64,  # the sum of every squared entry of the loss table
+        "best_arm": pl.Int64,
+        "best_loss": pl.Float64,
+        "uniform_regret": pl.Float64,
+        "worst_regret": pl.Float64,  # of playing each round's worst arm
+        "rate": pl.Float64,
+        "oracle_rate": pl.Float64,
+        "oracle_threshold": pl.Float64,  # the b at which `oracle_rate` is reached
+        "oracle_curve": pl.List(THRESHOLD),  # its objective on a log grid of b
+        "feedback": pl.String,  # the learner's feedback model
+        "knows": pl.List(pl.String),  # the facts it asked for in advance
+        "tuning": pl.String,  # JSON: the values it settled on, such as eta and beta
+        "theorem": pl.Float64,  # null when it does not apply
+        "theorem_reason": pl.String,  # and then why
+        "theorem_terms": TERMS,
+        "sharp": pl.Float64,
+        "sharp_reason": pl.String,
+        "sharp_terms": TERMS,
+        "sharp_curve": pl.List(pl.Float64),  # at each checkpoint
+        "restart_rounds": pl.List(pl.Int64),
+    }
+)
+
+# `kind` is "bound", judged like a theorem, or "order", judged over T like `rate`.
+# `expect` is "violated" in a negative control, and otherwise null.
+CLAIM = pl.Struct(dict.fromkeys(["name", "formula", "kind", "expect"], pl.String))
+
+# A row for each cell that a command asked for.
+PLAN = pl.Schema(
+    {
+        "cell": pl.String,
+        "grids": pl.List(pl.String),  # the study's grids that hold it
+        "learner": pl.String,
+        "losses": pl.String,
+        "delays": pl.String,
+        "learner_params": pl.String,  # JSON, with defaults filled in; null means tuned by theory
+        "losses_params": pl.String,
+        "delays_params": pl.String,
+        "arms": pl.Int64,
+        "horizon": pl.Int64,
+        "root_seed": pl.Int64,
+        "instance": pl.Int64,
+        "seeds_wanted": pl.Int64,
+        "claims": pl.List(CLAIM),
+    }
+)
+
+
+@dataclass(frozen=True)
+class About:
+    """What a command asked, beside its cells. Stored as JSON."""
+
+    study: str = ""  # empty when the grid came from overrides alone
+    title: str = ""
+    question: str = ""
+    command: list[str] = field(default_factory=list)  # the arguments after `lagbandit`
+    config: dict[str, Any] = field(default_factory=dict)  # resolved
+    versions: dict[str, str] = field(default_factory=dict)
+    started: str = ""  # ISO 8601, in UTC
+    confidence: float = 0.95
+    looks: int = 1  # how often a cell may be judged while seeds are added on demand
+    ledger: list[dict[str, Any]] = field(default_factory=list)  # the study's `ledger`, as written
+
+
+@dataclass(frozen=True)
+class Sweep:
+    about: About
+    plan: pl.DataFrame  # PLAN
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One sweep's view of a results folder: only its cells and wanted seeds, each row once."""
+
+    about: About
+    cells: pl.DataFrame  # PLAN; FACTS, null until a seed is done; `seeds`, those done; `error`, or null
+    traces: pl.LazyFrame  # TRACES
+    other_cells: int = 0  # stored by other sweeps, and left out
+    damaged: list[str] = field(default_factory=list)  # shards that failed their checksum, and are left out
