@@ -1,0 +1,75 @@
+"""Confidence limits for a mean of skewed values. docs/verdicts.md gives the method and its error rates.
+
+Each function works on a frame with a row for each sample and the columns of `moments`.
+"""
+
+import polars as pl
+from scipy import special
+
+REACH = 3.0  # how many times further from the mean than any seen value an unseen one may lie
+
+n, mean, m2, m3 = pl.col("n"), pl.col("mean"), pl.col("m2"), pl.col("m3")
+standard_error = pl.when(n > 1).then((m2 / (n - 1)).sqrt())
+
+
+def moments(rows: pl.DataFrame, value: str, by: str = "row") -> pl.DataFrame:
+    """Each group's count, mean, second and third central moments, and extremes."""
+    x = pl.col(value)
+    groups = rows.group_by(by).agg(
+        n=pl.len().cast(pl.Int64), mean=x.mean(), m2=x.var(ddof=0), m3=x.skew(), least=x.min(), most=x.max()
+    )
+    return groups.with_columns(m3=(m3 * m2**1.5).fill_nan(0.0).fill_null(0.0))
+
+
+def student(count: pl.Expr, tail: pl.Expr | float) -> pl.Expr:
+    """The point that Student's statistic for `count` values exceeds with probability `tail`."""
+    return pl.struct(freedom=count - 1.0, tail=tail).map_batches(
+        lambda s: pl.Series(-special.stdtrit(*s.struct.unnest().to_numpy().T), nan_to_null=True),
+        return_dtype=pl.Float64,
+        is_elementwise=True,
+    )
+
+
+def interval(confidence: pl.Expr | float, name: str) -> list[pl.Expr]:
+    """`name`_low and `name`_high: Student's interval, with Hall's limit on the side of the longer tail."""
+    quantile = student(n, (1 - confidence) / 2)
+    skew = (m3.abs() / m2**1.5 / n.sqrt()).fill_nan(0.0)
+    shifted = quantile + skew / 6
+    root = (1 - skew * shifted).cbrt()
+    hall = 3 * shifted / (root**2 + root + 1)  # = 3 (1 - root) / skew, and safe when skew is 0
+    return [
+        (mean - standard_error * pl.when(m3 < 0).then(hall).otherwise(quantile)).alias(f"{name}_low"),
+        (mean + standard_error * pl.when(m3 > 0).then(hall).otherwise(quantile)).alias(f"{name}_high"),
+    ]
+
+
+def limits(tail: float, floor: pl.Expr, ceiling: pl.Expr) -> list[pl.Expr]:
+    """`lower` and `upper`, each wrong with probability `tail`, for values from `floor` to `ceiling`.
+
+    At the small tails of a large sweep, the danger is a kind of run that no seed has shown. So each
+    limit allows for one more value beyond those seen.
+    """
+    least, most = pl.col("least"), pl.col("most")
+    reach = REACH * pl.max_horizontal(most - mean, mean - least)
+    below = pl.min_horizontal(least, pl.max_horizontal(floor, mean - reach))
+    above = pl.max_horizontal(most, pl.min_horizontal(ceiling, mean + reach))
+    z, plain = float(-special.ndtri(tail)), student(n, tail) * standard_error
+    return [
+        pl.when(n > 1).then(pl.min_horizontal(mean - plain, _reweighted(below, -z))).alias("lower"),
+        pl.when(n > 1).then(pl.max_horizontal(mean + plain, _reweighted(above, z))).alias("upper"),
+    ]
+
+
+def _reweighted(unseen: pl.Expr, z: float) -> pl.Expr:
+    """Gaffke's limit: a quantile of the mean of the sample and `unseen` under uniform Dirichlet weights.
+
+    The quantile at normal score `z` comes from that mean's exact first three moments (Wilson-Hilferty).
+    """
+    shift = (unseen - mean) / (n + 1)
+    second = (n * (m2 + shift**2) + (n * shift) ** 2) / (n + 1)
+    third = (n * (m3 - 3 * m2 * shift - shift**3) + (n * shift) ** 3) / (n + 1)
+    variance = second / (n + 2)
+    skew = (2 * third / ((n + 2) * (n + 3)) / variance**1.5).fill_nan(0.0)
+    score = z - skew / 6
+    step = skew * score / 6
+    return mean + shift + variance.sqrt() * score * (1 + step + step**2 / 3)

@@ -1,0 +1,110 @@
+"""What a sweep shows. docs/verdicts.md describes each frame."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import polars as pl
+
+from lagbandit.analysis import conjectures
+from lagbandit.analysis.comparisons import pair, rank
+from lagbandit.analysis.parameters import parameters
+from lagbandit.analysis.scaling import fit_series
+from lagbandit.analysis.summary import final_regrets, measure, summarise
+from lagbandit.analysis.verdicts import BUILT_IN, judge, stated_bounds
+from lagbandit.errors import InputError
+from lagbandit.store.schema import Stored
+
+
+class Results:
+    """A sweep's traces and the tables drawn from them, each computed when first asked for."""
+
+    def __init__(self, stored: Stored, bounds: Mapping[str, str]) -> None:
+        self._stored = stored
+        self._bounds = dict(bounds)
+
+    def __repr__(self) -> str:
+        frames = "traces, summary, verdicts, scaling, paired, leaderboard"
+        return f"<Results of {self._stored.cells.height:,} cells: {frames}>"
+
+    @property
+    def traces(self) -> pl.LazyFrame:
+        """A row for each cell, seed and checkpoint."""
+        return self._stored.traces
+
+    @cached_property
+    def summary(self) -> pl.DataFrame:
+        """A row for each cell."""
+        return summarise(self._measured, self._finals)
+
+    @cached_property
+    def verdicts(self) -> pl.DataFrame:
+        """A row for each cell and bound."""
+        return judge(self._stated, self._measured, self.summary, self._stored.about)
+
+    @cached_property
+    def scaling(self) -> pl.DataFrame:
+        """A row for each series over T and order of growth."""
+        return fit_series(self._stated, self.summary, self._finals, self._stored.about)
+
+    @cached_property
+    def paired(self) -> pl.DataFrame:
+        """A row for each cell but its problem's best: how much more regret it has on the same seeds."""
+        return pair(self.summary, self._finals, self._stored.about.confidence)
+
+    @cached_property
+    def leaderboard(self) -> pl.DataFrame:
+        """A row for each problem and learner: its regret as theory tunes it, and at its best variant."""
+        return rank(self.summary, self._finals, self._stored.about.confidence)
+
+    @cached_property
+    def _finals(self) -> pl.DataFrame:
+        return final_regrets(self._stored)
+
+    @cached_property
+    def _measured(self) -> pl.DataFrame:
+        return measure(self._stored, self._finals)
+
+    @cached_property
+    def _stated(self) -> pl.DataFrame:
+        return stated_bounds(self._stored.cells, self.summary, self._bounds)
+
+
+def analyse(stored: Stored, bounds: Mapping[str, str] = {}) -> Results:
+    """Analyse a sweep. `bounds` maps a name to a formula, to be judged on every cell like a theorem."""
+    if bounds:
+        _check(bounds, stored.cells)
+    return Results(stored, bounds)
+
+
+def _check(bounds: Mapping[str, str], cells: pl.DataFrame) -> None:
+    claims = cells["claims"].explode().drop_nulls().unique()
+    known = [column.name for column in parameters(cells) if "." in column.name]
+    for name, formula in bounds.items():
+        clashes = (c["name"] == name and (c["formula"], c["kind"]) != (formula, "bound") for c in claims)
+        if name in BUILT_IN or any(clashes):
+            raise InputError(f"Another bound is already called '{name}'. Give this one a new name.")
+        conjectures.check(formula, known)
+
+
+def stored_of(results: Results) -> Stored:
+    return results._stored
+
+
+def finals_of(results: Results) -> pl.LazyFrame:
+    """A row for each cell and seed: `cell`, `seed`, and `regret`, `realised_regret` and `max_growth` at T."""
+    cell = pl.lit(results._stored.cells["cell"]).gather(pl.col("row"))
+    return results._finals.lazy().select(cell, pl.exclude("row"))
+
+
+def exit_status(results: Results) -> int:
+    """3 if a cell failed; else 1 if a bound is violated, or a finished negative control is not; else 0."""
+    if (results.summary["status"] == "failed").any():
+        return 3
+    control = pl.col("expect").is_not_null()
+    violated = pl.col("verdict") == "violated"
+    surprising = pl.when(control).then(~violated & (pl.col("status") == "done")).otherwise(violated)
+    if results.verdicts.filter(surprising, kind="bound").height:
+        return 1
+    if results.verdicts.filter(control, kind="order").height:  # such a claim is broken by outgrowing it
+        return int(results.scaling.filter(control, "finished", pl.col("verdict") != "outgrows").height > 0)
+    return 0

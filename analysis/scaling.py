@@ -1,0 +1,183 @@
+"""Whether regret grows with T as an order of growth says.
+
+A *fit* is one series against one formula, and a *point* is one of its horizons, averaged over instances.
+Intervals come from the jackknife: leave out one seed index, or one instance, at every horizon at once.
+"""
+
+import polars as pl
+
+from lagbandit.analysis.intervals import student
+from lagbandit.analysis.summary import NAMES
+from lagbandit.store.schema import About
+
+HORIZONS = 3  # the largest of a series, on which slopes are fitted
+SLACK = 0.1  # the largest slope of log(regret / formula) that still tracks
+
+_FIT = ["series", "bound", "formula"]
+_NAMES = [name for name in NAMES if name not in ("horizon", "instance")]
+_regret, _value, _weight = pl.col("regret"), pl.col("value"), pl.col("weight")
+
+
+def fit_series(
+    stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, about: About
+) -> pl.DataFrame:
+    """A row for each series and order of growth."""
+    cells = _cells(stated, summary)
+    tail = (1 - about.confidence) / (max(cells["series"].n_unique(), 1) * about.looks)
+    played = _played(cells)
+    points = _points(played)
+    margins = pl.concat([_over_seeds(played, points, finals, tail), _over_instances(played, points, tail)])
+    margins = margins.group_by("fit").agg((pl.exclude("fit").fill_null(float("nan")) ** 2).sum().sqrt())
+
+    fitted = pl.col("fitted")
+    fits = points.group_by("fit").agg(
+        horizons=pl.len().cast(pl.Int64),
+        first_horizon=pl.col("horizon").filter(fitted).min(),
+        horizon=pl.col("horizon").max(),
+        least_regret=_regret.filter(fitted).min(),
+        least_value=_value.filter(fitted).min(),
+        least_seeds=pl.col("seeds").filter(fitted).min(),
+        exponent=(_weight * _regret.log()).filter(fitted).sum(),
+        slope=(_weight * (_regret / _value).log()).filter(fitted).sum(),
+        constant=pl.col("ratio").max(),
+    )
+    labels = cells.group_by("fit").agg(
+        pl.col(*_FIT, *_NAMES).first(),
+        pl.col("expect").max(),
+        finished=(pl.col("status") == "done").all(),
+        instances=pl.col("instance").n_unique().cast(pl.Int64),
+    )
+    return _judged(labels.join(fits, on="fit", how="left").join(margins, on="fit", how="left").sort("fit"))
+
+
+def _cells(stated: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
+    orders = stated.filter(kind="order")
+    about = summary.select("series", *NAMES, "status", "seeds", regret="regret_mean")
+    return (
+        orders.hstack(about[orders["row"]]).with_row_index("fit").with_columns(pl.col("fit").min().over(_FIT))
+    )
+
+
+def _played(cells: pl.DataFrame) -> pl.DataFrame:
+    """The cells with a regret and a value. Of those that differ only in what they record, one is enough."""
+    return (
+        cells.drop_nulls(["regret", "value"])
+        .sort("seeds", descending=True, maintain_order=True)
+        .unique(["fit", "horizon", "instance"], keep="first", maintain_order=True)
+        .select("fit", "row", "horizon", "instance", "seeds", "regret", "value")
+        .with_row_index("point")
+        .with_columns(pl.col("point").min().over("fit", "horizon"), instances=pl.len().over("fit", "horizon"))
+    )
+
+
+def _points(played: pl.DataFrame) -> pl.DataFrame:
+    """Means over instances. A least-squares slope is the sum of `weight` times the points' heights."""
+    log_horizon = pl.when("fitted").then(pl.col("horizon").log())
+    ratio = pl.col("ratio")
+    return (
+        played.group_by("point")
+        .agg(
+            pl.col("fit", "horizon", "instances").first(),
+            pl.col("seeds").min(),
+            _regret.mean(),
+            _value.mean(),
+        )
+        .sort("point")
+        .with_columns(
+            fitted=pl.col("horizon").rank(descending=True).over("fit") <= HORIZONS,
+            ratio=pl.when(_value > 0).then(_regret / _value),
+        )
+        .with_columns(
+            weight=log_horizon - log_horizon.mean().over("fit"),
+            peak=pl.col("point") == pl.col("point").get(ratio.arg_max()).over("fit"),
+        )
+        .with_columns(weight=_weight / (_weight**2).sum().over("fit"))
+    )
+
+
+def _over_seeds(
+    played: pl.DataFrame, points: pl.DataFrame, finals: pl.DataFrame, tail: float
+) -> pl.DataFrame:
+    """Margins from leaving out each seed index. A cell that lacks that seed stays where it is."""
+    used = played.join(points.filter(pl.col("fitted") | pl.col("peak")), on="point", how="semi")
+    share = 1.0 / (pl.col("instances") * (pl.col("seeds") - 1))
+    moves = (
+        finals.lazy()
+        .join(used.lazy().select("row", "point", mean=_regret, share=share), on="row")
+        .group_by("point", unit="seed")
+        .agg(regret_move=((pl.col("mean") - _regret) * pl.col("share")).sum())
+        .with_columns(value_move=0.0)
+    )
+    return _margins(moves, points.with_columns(units="seeds"), tail)
+
+
+def _over_instances(played: pl.DataFrame, points: pl.DataFrame, tail: float) -> pl.DataFrame:
+    """Margins from leaving out each instance, for the series that have several."""
+    others = pl.col("instances") - 1
+    moves = played.filter(others > 0).select(
+        "point",
+        unit="instance",
+        regret_move=(_regret.mean().over("point") - _regret) / others,
+        value_move=(_value.mean().over("point") - _value) / others,
+    )
+    return _margins(moves.lazy(), points.filter(others > 0).with_columns(units="instances"), tail)
+
+
+def _margins(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.DataFrame:
+    """Half-widths for each fit, from how far its points move when each unit is left out."""
+    regret, value = _regret + pl.col("regret_move"), _value + pl.col("value_move")
+    scale = (1 - 1 / pl.col("units")).sqrt()
+    estimates = ["exponent_margin", "slope_margin", "constant_margin"]
+    errors = (
+        moves.join(points.lazy(), on="point")
+        .select(
+            "fit",
+            "unit",
+            exponent_margin=scale * _weight * (regret / _regret).log(),
+            slope_margin=scale * _weight * (regret / value / pl.col("ratio")).log(),
+            constant_margin=pl.when("peak").then(scale * (regret / value - pl.col("ratio"))),
+        )
+        .group_by("fit", "unit")
+        .sum()
+        .group_by("fit")
+        .agg((pl.col(estimates) ** 2).sum().sqrt())
+        .collect(engine="streaming")
+    )
+    units = points.filter(pl.col("fitted") | pl.col("peak")).group_by("fit").agg(pl.col("units").min())
+    quantiles = units.select("fit", quantile=student(pl.col("units"), tail))
+    return errors.join(quantiles, on="fit").select("fit", pl.col(estimates) * pl.col("quantile"))
+
+
+def _judged(fits: pl.DataFrame) -> pl.DataFrame:
+    def finite(x: pl.Expr) -> pl.Expr:
+        return pl.when(x.is_finite()).then(x)
+
+    fits = fits.with_columns(pl.col("horizons").fill_null(0))
+    enough = pl.col("horizons") >= HORIZONS
+    fits = fits.with_columns(pl.when(enough).then(finite(pl.col(name))) for name in ["exponent", "slope"])
+    estimates: dict[str, pl.Expr] = {}
+    for name in ["exponent", "slope", "constant"]:
+        estimate, margin = pl.col(name), finite(pl.col(f"{name}_margin"))
+        estimates |= {name: estimate, f"{name}_low": estimate - margin, f"{name}_high": estimate + margin}
+    low, high = estimates["slope_low"], estimates["slope_high"]
+    rules = [
+        (
+            ~enough,
+            "inconclusive",
+            f"Fewer than {HORIZONS} horizons have a regret and a value of the formula.",
+        ),
+        (pl.col("least_regret") <= 0, "inconclusive", "A mean regret is not positive."),
+        (pl.col("least_value") <= 0, "inconclusive", "The formula is not positive."),
+        (pl.col("least_seeds") < 2, "inconclusive", "One seed gives no limits."),
+        (high.is_null(), "inconclusive", "A mean regret is positive only thanks to one seed or instance."),
+        (high <= SLACK, "tracks", "Regret grows no faster than the formula."),
+        (low > SLACK, "outgrows", "Regret grows faster than the formula."),
+        (pl.lit(True), "inconclusive", f"The limits of the slope lie on both sides of {SLACK}."),
+    ]
+    return fits.select(
+        *["series", *_NAMES, "first_horizon", "horizon", "horizons", "instances"],
+        *["finished", "bound", "formula", "expect"],
+        **estimates,
+        verdict=pl.coalesce(pl.when(applies).then(pl.lit(verdict)) for applies, verdict, _ in rules),
+        reason=pl.coalesce(pl.when(applies).then(pl.lit(reason)) for applies, _, reason in rules),
+    )
