@@ -1,0 +1,165 @@
+"""Brings a results folder up to the cells and seeds that are wanted."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple, Protocol, Self
+
+from lagbandit.cell import Assets, Cell
+from lagbandit.store import failures
+from lagbandit.store.folder import Folder, StoreError, fresh_name
+from lagbandit.store.inventory import Inventory, without
+from lagbandit.sweep.cluster import Cluster, connected
+from lagbandit.sweep.inline import InlinePool
+from lagbandit.sweep.progress import progress
+from lagbandit.sweep.signals import Signals
+from lagbandit.sweep.tasks import Job, Task, job, schedule
+from lagbandit.sweep.worker import Report
+
+log = logging.getLogger("lagbandit")
+
+ROW_DISK, CELL_DISK = 18, 1000  # typical bytes in a shard, for a row of traces and for a cell's facts
+
+Wanted = Sequence[tuple[Cell, int]]  # each cell with its number of seeds
+
+
+class Outcome(NamedTuple):
+    """Counts of cells, which add up to those wanted."""
+
+    simulated: int
+    reused: int
+    failed: int
+
+
+class Forecast(NamedTuple):
+    cells: int
+    done: int
+    cpu_seconds: float  # of the work that is left
+    cpus: int | None  # None for a cluster that would be attached to
+    seconds: float  # on those cores, or else on one
+    memory: int  # bytes for the largest task, beyond the interpreter
+    disk: int  # bytes still to be written
+
+
+class Pool(Protocol):
+    @property
+    def cpus(self) -> int: ...
+
+    def run(self, queue: deque[Task]) -> Iterator[tuple[Task, Report]]:
+        """Run tasks until the queue is empty or a signal is caught."""
+
+
+class Runner:
+    """A context manager. Inside it, SIGTERM raises KeyboardInterrupt as Ctrl-C does."""
+
+    def __init__(self, out: str, cluster: Mapping[str, Any], assets: Assets) -> None:
+        self._cluster = Cluster.from_config(cluster)
+        self._assets = assets
+        self._folder = Folder(out)
+        self._inventory = Inventory(self._folder)
+        self._signals = Signals()
+        self._stack = ExitStack()
+        self._pool: Pool | None = None
+
+    def __enter__(self) -> Self:
+        self._stack.enter_context(self._signals.installed())
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self._folder.patient = False
+        with self._signals.held():
+            self._stack.close()
+        if kind is None:
+            self._signals.check()
+
+    def forecast(self, wanted: Wanted) -> Forecast:
+        """What `complete` would do. It writes nothing and starts nothing."""
+        if self._folder.holds_results():
+            self._inventory.refresh()
+        cells, jobs = self._missing(wanted)
+        cpus = self._cluster.cores
+        tasks = schedule(jobs, cpus or 1, self._assets)
+        seconds = [task.seconds for task in tasks]
+        return Forecast(
+            cells=cells,
+            done=cells - len({each.cell.id for each in jobs}),
+            cpu_seconds=sum(seconds),
+            cpus=cpus,
+            seconds=max([sum(seconds) / (cpus or 1), *seconds]),
+            memory=max((task.bytes for task in tasks), default=0),
+            disk=sum(ROW_DISK * each.rows + CELL_DISK for each in jobs),
+        )
+
+    def complete(self, wanted: Wanted) -> Outcome:
+        """Simulate the wanted seeds that the folder lacks. If a cell fails, the rest go on."""
+        self._folder.create()
+        self._inventory.refresh()
+        self._inventory.set_aside_damaged()
+        old_failures = self._folder.dated("failures")
+        cells, jobs = self._missing(wanted)
+        with self._signals.held():
+            failed = self._simulate(jobs) if jobs else set()
+            self._inventory.tidy()
+        self._signals.check()
+        failures.forget(self._folder, old_failures, {cell.id for cell, _ in wanted})
+        self._folder.clear_leftovers()
+        tried = len({each.cell.id for each in jobs})
+        return Outcome(tried - len(failed), cells - tried, len(failed))
+
+    def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:
+        """How many different cells are wanted, and a job for each gap in their seeds."""
+        most: dict[str, tuple[Cell, int]] = {}
+        for cell, seeds in wanted:
+            if cell.id not in most or seeds > most[cell.id][1]:
+                most[cell.id] = cell, seeds
+        done = self._inventory.done()
+        return len(most), [
+            job(cell, gap, self._assets)
+            for cell, seeds in most.values()
+            for gap in without(range(seeds), done.get(cell.id, ()))
+        ]
+
+    def _simulate(self, jobs: list[Job]) -> set[str]:
+        """Returns the cells that failed."""
+        pool = self._pool = self._pool or self._start()
+        queue = deque(schedule(jobs, pool.cpus, self._assets))
+        left = Counter(each.cell.id for task in queue for each in task.jobs)
+        failed: set[str] = set()
+        with progress(len(left), sum(task.seconds for task in queue)) as advance:
+            for task, report in pool.run(queue):
+                self._keep(report)
+                failed.update(failure.cell for failure in report.failures)
+                handled, rest = task.jobs[: report.handled], task.jobs[report.handled :]
+                if rest:
+                    queue.extendleft(Task(rest).split(2))
+                cells = [each.cell.id for each in handled]
+                left.subtract(cells)
+                advance(sum(not left[cell] for cell in set(cells)), Task(handled).seconds)
+        return failed
+
+    def _keep(self, report: Report) -> None:
+        if report.shard:
+            if report.data:
+                self._folder.write(report.shard.name, report.data)
+            self._inventory.add(report.shard)
+        if report.failures:
+            failures.record(self._folder, report.failures)
+
+    def _start(self) -> Pool:
+        if self._cluster.kind == "inline":
+            return InlinePool(self._assets, self._signals)
+        beacon = f"tmp/{fresh_name()}"
+        self._folder.write(beacon, b"A run is using this folder.\n")
+        self._stack.callback(self._remove, beacon)
+        head = self._stack.enter_context(connected(self._cluster))
+        from lagbandit.sweep.pool import RayPool  # imports Ray, which has to wait for `connected`
+
+        pool = RayPool(head, self._assets, self._folder, beacon, self._signals)
+        if self._cluster.kind == "attach":
+            pool.check_nodes()
+        return pool
+
+    def _remove(self, beacon: str) -> None:
+        with suppress(StoreError):
+            self._folder.delete(beacon)

@@ -1,0 +1,102 @@
+"""Cuts the missing seeds into tasks of about equal cost: small cells are batched, and large ones split."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lagbandit.cell import Assets, Cell
+from lagbandit.sweep.work import estimate
+
+SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
+LONGEST = 20.0  # seconds; what a kill may lose of a batch
+LONGEST_JOB = 60.0  # seconds; above this a cell is split even if no core would wait for it
+BATCHES = 500  # at most, unless they would pass LONGEST or ROWS
+ROWS = 1_000_000  # in one shard
+ROW_MEMORY = 300  # bytes for a row of traces while it is collected and encoded
+
+
+class Job(NamedTuple):
+    """Some seeds of one cell, with their estimated cost."""
+
+    cell: Cell
+    seeds: range
+    seconds: float
+    bytes: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.seeds) * min(self.cell.checkpoints, self.cell.problem.horizon)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Jobs that one worker plays in turn and stores as one shard."""
+
+    jobs: Sequence[Job]
+    crashes: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return sum(job.seconds for job in self.jobs)
+
+    @property
+    def bytes(self) -> int:
+        return max(job.bytes for job in self.jobs) + ROW_MEMORY * sum(job.rows for job in self.jobs)
+
+    def split(self, parts: int) -> list["Task"]:
+        size = math.ceil(len(self.jobs) / parts)
+        return [Task(self.jobs[start : start + size]) for start in range(0, len(self.jobs), size)]
+
+
+def job(cell: Cell, seeds: range, assets: Assets) -> Job:
+    cost = estimate(cell, len(seeds), assets)
+    return Job(cell, seeds, cost.seconds, cost.bytes)
+
+
+def schedule(jobs: Sequence[Job], cpus: int, assets: Assets) -> list[Task]:
+    """The tasks in the order to start them: longest first, after one quick one for an early result."""
+    total = sum(each.seconds for each in jobs)
+    longest_job = min(LONGEST_JOB, max(SHORTEST, total / (4 * cpus)) if cpus > 1 else math.inf)
+    pieces = [piece for each in jobs for piece in _split(each, longest_job, assets)]
+    batches = min(BATCHES, 32 * cpus, max(2 * cpus, total / SHORTEST))
+    target = min(LONGEST, total / batches)
+    first = []
+    if target > 4 * SHORTEST:
+        quickest = min(range(len(pieces)), key=lambda index: pieces[index].seconds)
+        if pieces[quickest].seconds < target:
+            first = [Task([pieces.pop(quickest)])]
+    return first + sorted(_batch(pieces, target), key=lambda task: -task.seconds)
+
+
+def _split(whole: Job, longest: float, assets: Assets) -> list[Job]:
+    parts = max(whole.seconds / longest, whole.rows / ROWS)
+    if parts <= 1:
+        return [whole]
+    seeds = len(whole.seeds)
+    step = estimate(whole.cell, seeds, assets).step
+    size = step * math.ceil(seeds / math.ceil(parts) / step)
+    if whole.rows <= ROWS and estimate(whole.cell, min(size, seeds), assets).seconds > 0.75 * whole.seconds:
+        return [whole]  # mostly fixed cost, which every part would pay again
+    return [job(whole.cell, whole.seeds[start : start + size], assets) for start in range(0, seeds, size)]
+
+
+def _batch(jobs: Sequence[Job], target: float) -> Iterator[Task]:
+    """Cells of one problem stay together, since a worker keeps the last problem that it drew."""
+    by_problem: dict[object, list[Job]] = {}
+    for each in jobs:
+        if each.seconds >= target:
+            yield Task([each])
+        else:
+            by_problem.setdefault(each.cell.problem, []).append(each)
+    batch: list[Job] = []
+    seconds, rows = 0.0, 0
+    for each in (each for group in by_problem.values() for each in group):
+        if batch and (seconds >= target or rows + each.rows > ROWS):
+            yield Task(batch)
+            batch, seconds, rows = [], 0.0, 0
+        batch.append(each)
+        seconds += each.seconds
+        rows += each.rows
+    if batch:
+        yield Task(batch)

@@ -1,0 +1,92 @@
+"""What a worker does with a task: play its jobs, encode one shard, and store it if it can."""
+
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from lagbandit.cell import Assets
+from lagbandit.errors import InputError
+from lagbandit.store import shards
+from lagbandit.store.failures import Failure
+from lagbandit.store.folder import Folder, StoreError
+from lagbandit.store.schema import TRACES
+from lagbandit.store.shards import CELL_FACTS, Shard, Span
+from lagbandit.sweep.tasks import LONGEST, Job, Task
+from lagbandit.sweep.work import Piece, play
+
+OVERDUE = 2 * LONGEST  # seconds, after which a task hands back the jobs that it has not begun
+
+Played = list[tuple[Job, Piece, float]]  # with the seconds that each took
+
+
+@dataclass
+class Report:
+    """What became of a task."""
+
+    handled: int = 0  # this many of its jobs, from the first, are in `shard` or in `failures`
+    failures: list[Failure] = field(default_factory=list)
+    shard: Shard | None = None
+    data: bytes | None = None  # the shard's bytes, while they are still to be stored
+
+
+def perform(task: Task, assets: Assets, folder: Folder, beacon: str) -> Report:
+    """Run a task on a Ray worker. `out` is within reach if the driver's beacon file can be seen in it."""
+    report = pack(*play_jobs(task.jobs, assets))
+    folder.patient = False  # the driver does the waiting, and words the error
+    with suppress(StoreError):
+        if report.shard and report.data and folder.read(beacon) is not None:
+            folder.write(report.shard.name, report.data)
+            report.data = None
+    return report
+
+
+def play_jobs(
+    jobs: Sequence[Job], assets: Assets, interrupted: Callable[[], bool] = lambda: False
+) -> tuple[Played, list[Failure]]:
+    """Play jobs in turn, until they are done, overdue or interrupted."""
+    played: Played = []
+    failures: list[Failure] = []
+    deadline = time.perf_counter() + OVERDUE
+    with suppress(KeyboardInterrupt):
+        for job in jobs:
+            began = time.perf_counter()
+            if began > deadline or interrupted():
+                break
+            try:
+                played.append((job, play(job.cell, job.seeds, assets), time.perf_counter() - began))
+            except (Exception, SystemExit) as error:
+                if interrupted():  # compiled code reports an interrupt as some other error
+                    break
+                failures.append(Failure(job.cell.id, _one_line(error), traceback.format_exc()))
+    return played, failures
+
+
+def pack(played: Played, failures: list[Failure]) -> Report:
+    if not played:
+        return Report(len(failures), failures)
+    pieces = [piece for _, piece, _ in played]
+    columns = {name: np.concatenate([piece.traces[name] for piece in pieces]) for name in pieces[0].traces}
+    owner = np.repeat(np.arange(len(pieces)), [len(piece.traces["t"]) for piece in pieces])
+    traces = (
+        pl.DataFrame(columns)
+        .with_columns(
+            pl.col("max_growth").fill_nan(None),
+            cell=pl.Series([job.cell.id for job, _, _ in played]).gather(owner),
+            horizon=pl.Series([job.cell.problem.horizon for job, _, _ in played]).gather(owner),
+        )
+        .select(pl.col(name).cast(kind) for name, kind in TRACES.items())
+    )
+    facts = {job.cell.id: {"cell": job.cell.id, **piece.facts} for job, piece, _ in played}
+    spans = [Span(job.cell.id, job.seeds.start, job.seeds.stop, round(took, 6)) for job, _, took in played]
+    shard, data = shards.encode(traces, spans, pl.DataFrame(list(facts.values()), schema=CELL_FACTS))
+    return Report(len(played) + len(failures), failures, shard, data)
+
+
+def _one_line(error: BaseException) -> str:
+    text = " ".join(str(error).split())[:1000]
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".removesuffix(": ")
