@@ -43,6 +43,10 @@ class Part:
         return resolve_name(self.target)
 
     @property
+    def built_in(self) -> bool:
+        return self.target.startswith("lagbandit.")
+
+    @property
     def arguments(self) -> dict[str, Any]:
         return json.loads(self.params)
 
@@ -74,3 +78,4 @@ class Assets:
 
     arrays: dict[str, np.ndarray] = field(default_factory=dict)  # input files' numbers, by `Part.content`
     modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path
+    folders: list[str] = field(default_factory=list)  # where the driver found that source

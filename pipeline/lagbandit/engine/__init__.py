@@ -1,0 +1,1 @@
+"""The protocol loop, and the compiler machinery that runs one seed in each SIMD lane."""

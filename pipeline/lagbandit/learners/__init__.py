@@ -1,0 +1,1 @@
+"""One file for each learner: what it may know, its rule and its guarantee. conf/learner/ names them."""

@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.dada_exp3.DadaExp3Skipping

@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.dexp3.Dexp3

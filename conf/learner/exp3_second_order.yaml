@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.exp3.SecondOrderExp3

@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.fixed_delay_exp3.FixedDelayExp3

@@ -1,0 +1,53 @@
+"""The contract between the loop and a compiled learner. docs/plugins.md teaches it."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from lagbandit.engine.lanes import Vector
+from lagbandit.engine.state import Compiled
+from lagbandit.engine.table import Table
+
+Play = tuple[Table, Vector]  # a weight for each arm, and their sum
+
+
+class Terms(NamedTuple):
+    """A bound, as the sum of its parts. In `sharp`, each has a value for every checkpoint."""
+
+    skipped: Any = 0.0
+    penalty: Any = 0.0  # ln K / eta, or the range of the regulariser
+    variance: Any = 0.0
+    delay: Any = 0.0
+    other: Any = 0.0
+
+
+class NotApplicable(Exception):
+    """An assumption of the bound fails. The message names it."""
+
+
+class Learner(Compiled):
+    """`__init__` runs in Python and names the facts that the learner may know. Two methods run compiled:
+
+    `act(t)` returns a `Play`; under `announced` feedback it is `act(t, delay)`.
+    `learn(t, feedback)` is called for each arrival at the end of round t, except in the last round.
+
+    `theorem(game)` and `sharp(game)`, if present, run in Python on an instance that never plays.
+    """
+
+    feedback: ClassVar[str] = "timestamped"
+    cost: ClassVar[float] = 1.0  # time for a round, relative to Exp3: the scheduler's estimate
+    tables_per_outstanding: ClassVar[int] = 0  # the same for memory
+
+    patience: float  # the loop discards the feedback of a round whose delay is above this
+    skipped: int  # rounds that the learner has given up on by itself
+    restarts: int
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        learner = super().__new__(cls)
+        learner.patience, learner.skipped, learner.restarts = float("inf"), 0, 0
+        return learner
+
+    def reserve(self, t: int, rounds: int) -> None:
+        """Runs in Python after round t, before `rounds` more: the place to grow tables."""
+
+    if TYPE_CHECKING:
+        act: Any
+        learn: Any

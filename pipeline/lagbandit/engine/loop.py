@@ -1,0 +1,113 @@
+"""The one protocol loop. It owns time, delays, sampling and regret, for one group of seeds."""
+
+import numpy as np
+
+from lagbandit.engine import state
+from lagbandit.engine.audit import Audit, NoAudit
+from lagbandit.engine.coins import Coins
+from lagbandit.engine.feedback import CHANNELS, Stamped
+from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
+from lagbandit.engine.learner import Learner
+from lagbandit.engine.table import Lanes, Table
+from lagbandit.problems.game import Game
+
+TOLERANCE = 1e-6  # on the sum of the probabilities; single precision passes
+RESTARTS_KEPT = 256
+RECORDED = ("expected_loss", "realised_loss", "best_arm_probability", "skipped", "restarts", "max_growth")
+
+
+@compiled
+def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    """The arm whose stretch of the summed weights holds `target`, its weight and loss, and <weights, losses>.
+
+    While `target` is below the sum of the weights, taken in order, the arm has a positive weight.
+    """
+    arm, weight, loss = splat(0), weights[0], splat(losses[0])
+    below, weighted = weight, weight * loss
+    for i in range(1, len(weights)):
+        reached = below <= target
+        arm, weight, loss = (
+            where(reached, i, arm),
+            where(reached, weights[i], weight),
+            where(reached, losses[i], loss),
+        )
+        below += weights[i]
+        weighted = fma(weights[i], losses[i], weighted)
+    return arm, weight, loss, weighted
+
+
+class Loop(state.Compiled):
+    def __init__(self, learner: Learner, game: Game, coins: Coins, checked: bool, audit: bool) -> None:
+        self.learner, self.coins, self.checked = learner, coins, checked
+        self.channel = CHANNELS[learner.feedback](game.arms, game.max_delay)
+        self.audit = Audit(game.arms, game.max_delay) if audit else NoAudit()
+        self.arms, self.delays, self.losses = game.arms, game.delays, np.zeros(0)
+        self.checkpoints, self.leaders = game.checkpoints, game.losses.leaders
+        self.t, self.discarded, self.recorded, self.restarts = 0, 0, 0, 0
+        self.expected_loss: Vector = Lanes()
+        self.realised_loss: Vector = Lanes()
+        self.records = Table(len(RECORDED) * len(game.checkpoints))
+        self.restart_rounds = np.zeros(RESTARTS_KEPT, np.int64)
+        self.fault: Vector = Lanes()  # 1 for a seed whose probabilities were not valid in round t
+        self.least: Vector = Lanes()  # and then the least of them
+        self.sum: Vector = Lanes()
+
+    def advance(self, losses: np.ndarray) -> None:
+        """Play a round for each row of `losses`, or stop at a fault."""
+        self.losses = losses.ravel()
+        self.learner.reserve(self.t, len(losses))
+        self.channel.reserve(len(losses))
+        self.audit.reserve(len(losses))
+        state.run(self)
+
+    def run(self) -> None:
+        learner, channel, arms, horizon = self.learner, self.channel, self.arms, len(self.delays)
+        for start in range(0, len(self.losses), arms):
+            self.t += 1
+            t, losses, delay = self.t, self.losses[start : start + arms], int(self.delays[self.t - 1])
+
+            weights, stated = channel.ask(learner, t, delay)
+            if len(weights) != arms:
+                raise ValueError("act must return a table with a row for each arm")
+            total = splat(stated)
+            if self.checked:
+                total = self.check(weights, total)
+                if any_seed(self.fault > 0):
+                    return
+            arm, weight, loss, weighted = draw(weights, losses, self.coins.uniform(t) * total)
+            self.expected_loss += weighted / total
+            self.realised_loss += loss
+
+            kept = delay <= learner.patience
+            self.discarded += not kept
+            self.audit.watch(t, delay if kept else 0, weights, total)
+            if learner.restarts != self.restarts:
+                self.note_restart(t)
+            if t == self.checkpoints[self.recorded]:
+                self.record(weights[self.leaders[self.recorded]] / total)
+
+            if kept and t + delay < horizon:  # later feedback could change no play
+                channel.post(Stamped(t, arm, loss, weight / total), delay, losses)
+            if t < horizon:
+                channel.deliver(learner, t, arm)
+
+    def check(self, weights: Table, stated: Vector) -> Vector:
+        """Mark the seeds whose probabilities are not valid, and return the sum of the weights."""
+        least = total = weights[0]
+        for i in range(1, len(weights)):
+            least, total = minimum(weights[i], least), total + weights[i]
+        self.least, self.sum = least / stated, total / stated
+        self.fault = where((least >= 0) & (abs(self.sum - 1) <= TOLERANCE), 0, 1)
+        return total
+
+    def note_restart(self, t: int) -> None:
+        if self.restarts < RESTARTS_KEPT:
+            self.restart_rounds[self.restarts] = t
+        self.restarts = self.learner.restarts
+
+    def record(self, best_arm_probability: Vector) -> None:
+        row, records = len(RECORDED) * self.recorded, self.records
+        records[row], records[row + 1] = self.expected_loss, self.realised_loss
+        records[row + 2], records[row + 3] = best_arm_probability, self.discarded + self.learner.skipped
+        records[row + 4], records[row + 5] = self.restarts, self.audit.growth
+        self.recorded += 1

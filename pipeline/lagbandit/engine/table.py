@@ -1,0 +1,122 @@
+"""Storage for numbers that differ between seeds."""
+
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from lagbandit import limits
+from lagbandit.engine.lanes import FLOATS, I64, LANES, WIDTH, Vector, compiled, define_operator, where
+
+
+class Table:
+    """`rows` numbers for each seed, such as one for each arm. Compiled code reads and writes `table[row]`."""
+
+    def __init__(self, rows: int, fill: float = 0.0) -> None:
+        raw = np.zeros(rows * WIDTH + 8)
+        start = raw.__array_interface__["data"][0]
+        skip = -start % 64 // 8  # to a cache line
+        self.address = start + 8 * skip
+        self.values = raw[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+        if fill:
+            self.values[:] = fill
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def grown(self, rows: int) -> "Table":
+        """This table with at least `rows` rows. New rows are 0."""
+        if rows <= len(self):
+            return self
+        limits.refuse_above(
+            limits.PENDING_BYTES, 8 * WIDTH * rows, "The memory for pending feedback, in bytes,"
+        )
+        larger = Table(max(rows, 2 * len(self)))
+        larger.values[: len(self)] = self.values
+        return larger
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, row: int) -> Vector: ...
+        def __setitem__(self, row: int, value: Vector) -> None: ...
+
+
+class Lanes(Table):
+    """One number for each seed. Compiled code reads and writes it as a plain attribute."""
+
+    def __init__(self, fill: float = 0.0) -> None:
+        super().__init__(1, fill)
+
+
+def grown(array: np.ndarray, length: int) -> np.ndarray:
+    """`array` with at least `length` entries. New entries are 0."""
+    if length <= len(array):
+        return array
+    larger = np.zeros(max(length, 2 * len(array)), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class TableType(types.Type):
+    pass
+
+
+@register_model(TableType)
+class TableModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: TableType) -> None:
+        super().__init__(manager, numba_type, ir.LiteralStructType([FLOATS.as_pointer(), I64]))
+
+
+TABLE = TableType("table")
+
+
+def _row(context: Any, builder: ir.IRBuilder, table: ir.Value, row: ir.Value) -> ir.Value:
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, builder.extract_value(table, 1))):
+        context.call_conv.return_user_exc(builder, IndexError, ("row outside the table",))
+    return builder.gep(builder.extract_value(table, 0), [row])
+
+
+def _load(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
+    return builder.load(_row(context, builder, *values), align=64)
+
+
+def _store(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
+    builder.store(values[2], _row(context, builder, *values[:2]), align=64)
+    return context.get_dummy_value()
+
+
+define_operator(len, lambda c, b, s, v: b.extract_value(v[0], 1), types.int64, TABLE)
+define_operator(operator.getitem, _load, LANES, TABLE, types.int64)
+define_operator(operator.setitem, _store, types.none, TABLE, types.int64, LANES)
+
+
+@intrinsic
+def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
+    """`count` rows of a table, as a table that shares its memory."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        table, first, count = values
+        _row(context, builder, table, builder.sub(builder.add(first, count), I64(1)))
+        return cgutils.make_anonymous_struct(builder, [_row(context, builder, table, first), count])
+
+    return TABLE(TABLE, types.int64, types.int64), emit
+
+
+@compiled
+def pick(table: Table, arm: Vector) -> Vector:
+    """`table[arm]`, where each seed has its own arm."""
+    value = table[0]
+    for i in range(1, len(table)):
+        value = where(arm == i, table[i], value)
+    return value
+
+
+@compiled
+def add_at(table: Table, arm: Vector, amount: Vector) -> None:
+    """`table[arm] += amount`, where each seed has its own arm."""
+    for i in range(len(table)):
+        table[i] = where(arm == i, table[i] + amount, table[i])

@@ -1,0 +1,63 @@
+"""Delay-adaptive Exp3 (Gyorgy and Joulani 2021). It needs nothing in advance.
+
+The rate eta_t = sqrt(ln K / (tK + the outstanding feedback summed so far)) applies to the whole of the summed
+estimates. With skipping, a round that has waited too long leaves the count, and its feedback is discarded.
+"""
+
+from math import log, sqrt
+
+import numpy as np
+
+from lagbandit import checks
+from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.engine.table import Table, add_at
+from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
+from lagbandit.learners.parts.guarantees import assume_unscaled, m1
+from lagbandit.learners.parts.weights import softmax
+from lagbandit.problems.game import Game
+
+
+class DadaExp3(Learner):
+    """Exp3 with a rate that adapts to the feedback outstanding."""
+
+    cost = 2.5
+    counter = Backlog
+
+    def __init__(self, arms: int, scale: float = 1.0) -> None:
+        self.scale = checks.positive("learner.scale", scale)
+        self.backlog, self.summed, self.weights = self.counter(arms), Table(arms), Table(arms)
+
+    def reserve(self, t: int, rounds: int) -> None:
+        self.backlog.reserve(t, rounds)
+
+    def act(self, t: int) -> Play:
+        self.backlog.begin(t)
+        self.skipped = self.backlog.skipped
+        eta = self.scale * sqrt(self.backlog.log_arms / (t * len(self.weights) + self.backlog.total))
+        return self.weights, softmax(self.summed, eta, self.weights)
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        if self.backlog.arrive(feedback.round):
+            add_at(self.summed, feedback.arm, feedback.loss / feedback.probability)
+
+    def theorem(self, game: Game) -> Terms:
+        """3 sqrt((KT + D) ln K), of which a third is the penalty."""
+        assume_unscaled(self.scale)
+        eta = log(game.arms) / game.rate
+        return Terms(0.0, game.rate, 2 * eta * game.arms * game.horizon, 2 * eta * game.total_delay)
+
+    def sharp(self, game: Game) -> Terms:
+        replay = Replay(self.backlog, game)
+        counts = replay.totals + game.arms * np.arange(1, game.horizon + 1)
+        return m1(game, self.scale * np.sqrt(log(game.arms) / counts), replay.kept)
+
+
+class DadaExp3Skipping(DadaExp3):
+    """The same, giving up on feedback that takes too long."""
+
+    counter = SkippingBacklog
+
+    def theorem(self, game: Game) -> Terms:
+        assume_unscaled(self.scale)
+        return skipping_terms(game, 3 * sqrt(game.arms * game.horizon * log(game.arms)))

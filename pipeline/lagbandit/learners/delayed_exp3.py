@@ -1,0 +1,42 @@
+"""Delayed Exp3 (Thune, Cesa-Bianchi and Seldin 2019).
+
+The rate is capped so that no probability grows by more than a factor e while a round waits for its
+feedback. One huge delay therefore makes it play almost uniformly.
+"""
+
+from math import e, inf, log, sqrt
+
+from lagbandit import checks
+from lagbandit.engine.learner import Terms
+from lagbandit.learners.exp3 import ConstantRate, given_or
+from lagbandit.learners.parts.guarantees import assume_unscaled
+from lagbandit.problems.game import Game
+
+
+class DelayedExp3(ConstantRate):
+    """Exp3 tuned to T and D, with its rate capped by the stability span or the longest delay."""
+
+    def __init__(
+        self,
+        arms: int,
+        horizon: int,
+        total_delay: int,
+        max_delay: int,
+        stability_span: int,
+        eta: float | None = None,
+        cap: str = "span",
+        scale: float = 1.0,
+    ) -> None:
+        spans = {"span": stability_span, "max_delay": 2 * max_delay, "none": 0}
+        span = spans[checks.choice("learner.cap", cap, spans)]
+        self.uncapped = given_or("eta", eta, sqrt(log(arms) / (e * arms * horizon / 2 + total_delay)))
+        super().__init__(arms, min(self.uncapped, 1 / (2 * e * span) if span else inf), scale)
+
+    def theorem(self, game: Game) -> Terms:
+        assume_unscaled(self.scale)
+        return delayed_exp3_terms(game, self.uncapped, self.eta, game.total_delay)
+
+
+def delayed_exp3_terms(game: Game, eta: float, capped: float, total_delay: int) -> Terms:
+    """ln K / min(eta, cap) + eta (eKT/2 + D)."""
+    return Terms(0.0, log(game.arms) / capped, eta * e * game.arms * game.horizon / 2, eta * total_delay)

@@ -1,0 +1,59 @@
+"""Exp3 on losses, with no explicit exploration (Auer, Cesa-Bianchi, Freund and Schapire 2002).
+
+Late feedback is divided by the probability at play time. The learners that differ from it only in their
+rate and their guarantee share `ConstantRate`.
+"""
+
+from math import log, sqrt
+
+from lagbandit import checks
+from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.learners.parts.guarantees import assume, m1
+from lagbandit.learners.parts.weights import ExponentialWeights
+from lagbandit.problems.game import Game
+
+
+def given_or(name: str, given: float | None, tuned: float) -> float:
+    return tuned if given is None else checks.positive(f"learner.{name}", given)
+
+
+class ConstantRate(Learner):
+    def __init__(self, arms: int, eta: float, scale: float) -> None:
+        self.scale = checks.positive("learner.scale", scale)
+        self.eta = self.scale * eta
+        self.weights = ExponentialWeights(arms, self.eta)
+
+    def act(self, t: int) -> Play:
+        return self.weights.play()
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        self.weights.charge(feedback.arm, feedback.loss / feedback.probability)
+
+    def sharp(self, game: Game) -> Terms:
+        return m1(game, self.eta)
+
+    def tuning(self) -> dict[str, float]:
+        return {"eta": self.eta}
+
+
+class Exp3(ConstantRate):
+    """Exp3, tuned as if there were no delay."""
+
+    def __init__(self, arms: int, horizon: int, eta: float | None = None, scale: float = 1.0) -> None:
+        super().__init__(arms, given_or("eta", eta, sqrt(2 * log(arms) / (arms * horizon))), scale)
+
+    def theorem(self, game: Game) -> Terms:
+        assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")
+        return Terms(penalty=log(game.arms) / self.eta, variance=self.eta * game.arms * game.horizon / 2)
+
+
+class SecondOrderExp3(ConstantRate):
+    """Exp3, tuned by an oracle that knows the sum of the squared losses."""
+
+    def __init__(self, arms: int, squared_loss: float, scale: float = 1.0) -> None:
+        super().__init__(arms, sqrt(2 * log(arms) / max(squared_loss, 1)), scale)
+
+    def theorem(self, game: Game) -> Terms:
+        assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")
+        return Terms(penalty=log(game.arms) / self.eta, variance=self.eta * game.squared_loss / 2)

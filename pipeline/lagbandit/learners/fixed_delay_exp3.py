@@ -1,0 +1,35 @@
+"""Exp3 under a known fixed delay (Cesa-Bianchi, Gentile, Mansour and Minora 2016, with a single agent).
+
+Their bound has the form 2d + A / gamma + C gamma. They leave gamma open; the default here minimises it.
+"""
+
+from math import e, log, sqrt
+
+from lagbandit import checks
+from lagbandit.engine.learner import Terms
+from lagbandit.learners.exp3 import ConstantRate, given_or
+from lagbandit.learners.parts.guarantees import assume, assume_unscaled
+from lagbandit.problems.game import Game
+
+
+class FixedDelayExp3(ConstantRate):
+    """Exp3 with eta = gamma / (K e (d + 1)), for a fixed delay d = d_max."""
+
+    def __init__(
+        self, arms: int, horizon: int, max_delay: int, gamma: float | None = None, scale: float = 1.0
+    ) -> None:
+        self.penalty = arms * e * (max_delay + 1) * log(arms)
+        self.variance = horizon / (2 * (1 - 1 / e) * (max_delay + 1))
+        self.drift = 3 * horizon / (arms * e)
+        tuned = min(1.0, sqrt(self.penalty / (self.variance + self.drift)))
+        self.gamma = checks.number("learner.gamma", given_or("gamma", gamma, tuned), 0, 1)
+        super().__init__(arms, self.gamma / (arms * e * (max_delay + 1)), scale)
+
+    def theorem(self, game: Game) -> Terms:
+        assume_unscaled(self.scale)
+        d, gamma = game.max_delay, self.gamma
+        assume(game.total_delay == d * game.horizon - d * (d + 1) // 2, "The delays are not all equal.")
+        return Terms(0.0, self.penalty / gamma, self.variance * gamma, self.drift * gamma, 2.0 * d)
+
+    def tuning(self) -> dict[str, float]:
+        return {"eta": self.eta, "gamma": self.gamma}

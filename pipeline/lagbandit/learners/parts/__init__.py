@@ -1,0 +1,1 @@
+"""What several learners share: weights, a solver, counters, and the theorems that their bounds rest on."""

@@ -1,0 +1,89 @@
+"""Counters of outstanding feedback, from which the adaptive learners set their rates."""
+
+from math import log, sqrt
+
+import numpy as np
+
+from lagbandit.engine import state
+from lagbandit.engine.learner import Terms
+from lagbandit.engine.table import grown
+from lagbandit.problems.game import Game
+
+
+class Backlog(state.Compiled):
+    """`total` is the sum, over the rounds so far, of the number outstanding."""
+
+    def __init__(self, arms: int) -> None:
+        self.log_arms = log(arms)
+        self.total, self.waiting, self.skipped = 0, 0, 0
+
+    def reserve(self, t: int, rounds: int) -> None:
+        pass
+
+    def begin(self, t: int) -> None:
+        self.total += self.waiting
+        self.waiting += 1
+
+    def arrive(self, round: int) -> bool:
+        """Whether the round was still being waited for."""
+        self.waiting -= 1
+        return True
+
+
+WAITING, SKIPPED = 1, 2
+
+
+class SkippingBacklog(Backlog):
+    """Stops counting a round once it has waited more than sqrt(total / ln K)."""
+
+    def __init__(self, arms: int) -> None:
+        super().__init__(arms)
+        self.status, self.oldest = np.zeros(0, np.int8), 1
+
+    def reserve(self, t: int, rounds: int) -> None:
+        self.status = grown(self.status, t + rounds + 1)
+
+    def begin(self, t: int) -> None:
+        self.total += self.waiting
+        while t - self.oldest > sqrt(self.total / self.log_arms):
+            if self.status[self.oldest] == WAITING:
+                self.status[self.oldest] = SKIPPED
+                self.waiting -= 1
+                self.skipped += 1
+            self.oldest += 1
+        self.status[t] = WAITING
+        self.waiting += 1
+
+    def arrive(self, round: int) -> bool:
+        if self.status[round] == SKIPPED:
+            return False
+        self.status[round] = 0
+        self.waiting -= 1
+        return True
+
+
+class Replay(state.Compiled):
+    """A backlog run over the delays alone: its `totals` in each round, and the rounds it `kept`."""
+
+    def __init__(self, backlog: Backlog, game: Game) -> None:
+        self.backlog, self.delays = backlog, game.delays
+        self.by_arrival = np.argsort(game.delays + np.arange(game.horizon, dtype=np.int32), kind="stable")
+        self.totals, self.kept = np.empty(game.horizon), np.empty(game.horizon, bool)
+        backlog.reserve(0, game.horizon)
+        state.run(self)
+
+    def run(self) -> None:
+        t = 0
+        for index in self.by_arrival:
+            while t <= index + self.delays[index]:
+                t += 1
+                self.backlog.begin(t)
+                self.totals[t - 1] = self.backlog.total
+            self.kept[index] = self.backlog.arrive(index + 1)
+
+
+def skipping_terms(game: Game, variance: float) -> Terms:
+    """`variance` + 10 max(2 ln K, Q), the guarantee that `SkippingBacklog` leads to."""
+    skipped, delay = game.thresholds.cheapest_skipping()
+    rest = max(0.0, 2 * log(game.arms) - skipped - delay)
+    return Terms(10 * skipped, 0.0, variance, 10 * delay, 10 * rest)

@@ -1,0 +1,92 @@
+"""Skipper with the doubling trick (Thune, Cesa-Bianchi and Seldin 2019).
+
+It needs each delay at action time, and neither T nor D. Epoch m has the budget omega = 2^m, the threshold
+beta = sqrt(omega) / (4e ln K) and the rate 1 / (4e beta). The round that would break the budget is the first
+of the next epoch, which starts afresh and drops the feedback of earlier ones.
+"""
+
+from math import e, log, sqrt
+
+import numpy as np
+
+from lagbandit.engine import state
+from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.learners.exp3 import ConstantRate
+from lagbandit.learners.parts.guarantees import assume_unscaled, m1
+from lagbandit.problems.game import Game
+
+
+class Epochs(state.Compiled):
+    def __init__(self, arms: int) -> None:
+        self.arms, self.log_arms = arms, log(arms)
+        self.budget, self.beta = 0.0, 0.0
+        self.start, self.skipped, self.kept_delay = 1, 0, 0
+
+    def admit(self, t: int, delay: int) -> bool:
+        """Count round t, and say whether it opens an epoch."""
+        while True:
+            skip = delay > self.beta
+            skipped, kept_delay = self.skipped + skip, self.kept_delay + (0 if skip else delay)
+            rounds = t - self.start + 1
+            if max(skipped**2, (e * self.arms * rounds / 2 + kept_delay) * self.log_arms) <= self.budget:
+                self.skipped, self.kept_delay = skipped, kept_delay
+                return t == self.start
+            self.budget = max(2.0, 2 * self.budget)
+            self.beta = sqrt(self.budget) / (4 * e * self.log_arms)
+            self.start, self.skipped, self.kept_delay = t, 0, 0
+
+
+class SkipperDoubling(Learner):
+    """Skipper, restarted with a larger threshold whenever its bound doubles. Told d_t before it acts."""
+
+    feedback = "announced"
+
+    def __init__(self, arms: int, scale: float = 1.0) -> None:
+        self.epochs, self.base = Epochs(arms), ConstantRate(arms, 0.0, scale)
+
+    def act(self, t: int, delay: int) -> Play:
+        if self.epochs.admit(t, delay):
+            self.patience = self.epochs.beta
+            self.base.weights.restart(self.base.scale / (4 * e * self.patience))
+            self.restarts += t > 1
+        return self.base.act(t)
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        if feedback.round >= self.epochs.start:
+            self.base.learn(t, feedback)
+
+    def theorem(self, game: Game) -> Terms:
+        """15 min over beta of [S + 4e beta ln K + (KT + D_beta) / (4e beta)] + 10 e^2 K ln K + 5."""
+        assume_unscaled(self.base.scale)
+        best, log_arms = game.thresholds.best(4 * e), log(game.arms)
+        b = 4 * e * best.threshold
+        terms = best.skipped, b * log_arms, game.arms * game.horizon / b, best.kept_delay / b
+        return Terms(*(15 * term for term in terms))._replace(other=10 * e**2 * game.arms * log_arms + 5)
+
+    def sharp(self, game: Game) -> Terms:
+        """M1 summed over the epochs. A round stops being outstanding when its epoch ends."""
+        replay = _Replay(self.epochs, game)
+        starts = np.flatnonzero(replay.betas)
+        rates = self.base.scale / (4 * e * replay.betas[starts])
+        lengths, delays = np.diff(starts, append=game.horizon), game.delays.copy()
+        for start, length in zip(starts, lengths, strict=True):
+            tail = delays[start : start + length][::-1][: game.max_delay]
+            np.minimum(tail, np.arange(len(tail), dtype=np.int32), out=tail)
+        penalty = np.cumsum(log(game.arms) / rates)[np.searchsorted(starts, game.checkpoints) - 1]
+        return m1(game, np.repeat(rates, lengths), replay.kept, delays)._replace(penalty=penalty)
+
+
+class _Replay(state.Compiled):
+    """The epochs run over the delays alone: `betas` is set in the first round of each."""
+
+    def __init__(self, epochs: Epochs, game: Game) -> None:
+        self.epochs, self.delays = epochs, game.delays
+        self.betas, self.kept = np.zeros(game.horizon), np.empty(game.horizon, bool)
+        state.run(self)
+
+    def run(self) -> None:
+        for index, delay in enumerate(self.delays):
+            if self.epochs.admit(index + 1, delay):
+                self.betas[index] = self.epochs.beta
+            self.kept[index] = delay <= self.epochs.beta

@@ -1,0 +1,26 @@
+"""The yardstick: a bound that uniform play also meets is weak evidence."""
+
+from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.learner import Learner, NotApplicable, Play, Terms
+from lagbandit.engine.table import Table
+from lagbandit.problems.game import Game
+
+
+class Uniform(Learner):
+    """Plays every arm with probability 1/K, and learns nothing."""
+
+    cost = 0.5
+
+    def __init__(self, arms: int) -> None:
+        self.weights = Table(arms, 1.0)
+
+    def act(self, t: int) -> Play:
+        return self.weights, len(self.weights)
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        pass
+
+    def theorem(self, game: Game) -> Terms:
+        raise NotApplicable("Uniform play has linear regret.")
+
+    sharp = theorem

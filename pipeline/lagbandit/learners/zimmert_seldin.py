@@ -1,0 +1,65 @@
+"""FTRL with a Tsallis and an entropy term (Zimmert and Seldin 2020). It needs nothing in advance.
+
+The Tsallis term has weight a_t = sqrt(t), and the entropy term a weight b_t that grows with the outstanding
+feedback summed so far. With skipping, a round that has waited too long leaves the count, but its feedback is
+still used when it comes.
+"""
+
+from math import log, sqrt
+
+import numpy as np
+
+from lagbandit import checks
+from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.lanes import splat
+from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
+from lagbandit.learners.parts.ftrl import Leader
+from lagbandit.learners.parts.guarantees import assume_unscaled, m2
+from lagbandit.problems.game import Game
+
+
+class ZimmertSeldin(Learner):
+    """FTRL whose regret has the optimal order, sqrt(KT) + sqrt(D ln K)."""
+
+    cost = 12.0
+    counter, factor = Backlog, 2  # b_t^2 = factor * the count / ln K
+
+    def __init__(self, arms: int, scale: float = 1.0) -> None:
+        self.scale = checks.positive("learner.scale", scale)
+        self.backlog, self.leader = self.counter(arms), Leader(arms)
+        self.per_count = self.factor / log(arms)
+
+    def reserve(self, t: int, rounds: int) -> None:
+        self.backlog.reserve(t, rounds)
+
+    def act(self, t: int) -> Play:
+        self.backlog.begin(t)
+        self.skipped = self.backlog.skipped
+        a, b = sqrt(t) / self.scale, sqrt(self.per_count * self.backlog.total) / self.scale
+        self.leader.solve(a, b, splat(0) == 0)
+        return self.leader.play()
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        self.backlog.arrive(feedback.round)
+        self.leader.charge(feedback.arm, feedback.loss / feedback.probability)
+
+    def theorem(self, game: Game) -> Terms:
+        assume_unscaled(self.scale)
+        delay = sqrt(8 * game.total_delay * log(game.arms))
+        return Terms(variance=4 * sqrt(game.arms * game.horizon), delay=delay)
+
+    def sharp(self, game: Game) -> Terms:
+        replay = Replay(self.backlog, game)
+        a, b = np.sqrt(np.arange(1, game.horizon + 1)), np.sqrt(self.per_count * replay.totals)
+        return m2(game, a / self.scale, b / self.scale, replay.kept)
+
+
+class ZimmertSeldinSkipping(ZimmertSeldin):
+    """The same, no longer counting feedback that takes too long."""
+
+    counter, factor = SkippingBacklog, 1
+
+    def theorem(self, game: Game) -> Terms:
+        assume_unscaled(self.scale)
+        return skipping_terms(game, 4 * sqrt(game.arms * game.horizon))

@@ -1,0 +1,90 @@
+"""What the bounds need to know about a sequence of clipped delays. All of it takes O(T) time."""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True)
+def outstanding(delays: np.ndarray) -> np.ndarray:
+    """sigma_t for each round: how many earlier rounds have yet to arrive when it is played."""
+    counts = np.zeros(len(delays), np.int32)
+    for t in range(len(delays)):
+        counts[t + delays[t]] += 1
+    waiting = 0
+    for t in range(len(delays)):
+        waiting, counts[t] = waiting + 1 - counts[t], waiting
+    return counts
+
+
+@njit(cache=True)
+def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
+    """N: the most arrivals in any round's wait [t, t + d_t). Those not played in it were outstanding."""
+    span = 0
+    for t in range(len(delays)):
+        span = max(span, delays[t] + sigma[t] - sigma[t + delays[t]])
+    return span
+
+
+@njit(cache=True)
+def _histogram(delays: np.ndarray, longest: int) -> np.ndarray:
+    counts = np.zeros(longest + 1, np.int32)
+    for delay in delays:
+        counts[delay] += 1
+    return counts
+
+
+class Threshold(NamedTuple):
+    threshold: float
+    skipped: float
+    kept_delay: float
+    objective: float
+
+
+class Thresholds:
+    """S_b and D_b for every threshold b. They change only at the distinct delays, `steps`."""
+
+    def __init__(self, delays: np.ndarray, arms: int) -> None:
+        counts = _histogram(delays, delays.max())
+        self.steps = np.concatenate([[0], np.flatnonzero(counts[1:]) + 1])
+        self.skipped = len(delays) - np.cumsum(counts[self.steps], dtype=np.int64)
+        self.kept_delay = np.cumsum(self.steps * counts[self.steps])
+        self.log_arms, self.arm_rounds = log(arms), arms * len(delays)
+
+    def at(self, threshold: float) -> tuple[int, int]:
+        """The number of delays above `threshold`, and the sum of the others."""
+        step = np.searchsorted(self.steps, threshold, "right") - 1
+        return int(self.skipped[step]), int(self.kept_delay[step])
+
+    def best(self, factor: float = 1.0) -> Threshold:
+        """The infimum over b > 0 of S_b + c b ln K + (KT + D_b) / (c b), where c is `factor`."""
+        free = np.sqrt((self.arm_rounds + self.kept_delay) / self.log_arms) / factor
+        candidates = np.clip(free, self.steps, np.append(self.steps[1:], np.inf))
+        objective = self._objective(slice(None), factor * candidates)
+        step = objective.argmin()
+        # An infimum at the open end of a step is approached from below.
+        threshold = min(candidates[step], np.nextafter(np.append(self.steps, np.inf)[step + 1], 0))
+        return Threshold(*map(float, (threshold, self.skipped[step], self.kept_delay[step], objective[step])))
+
+    def curve(self, points: int) -> dict[str, np.ndarray]:
+        """The oracle objective on a log grid that spans the delays, and at its best threshold."""
+        best = self.best().threshold
+        grid = np.logspace(0, np.log10(4 * max(best, self.steps[-1])), points - 1)
+        thresholds = np.sort(np.append(grid, best))
+        step = np.searchsorted(self.steps, thresholds, "right") - 1
+        columns = thresholds, self.skipped[step], self.kept_delay[step], self._objective(step, thresholds)
+        return {name: column.astype(float) for name, column in zip(Threshold._fields, columns, strict=True)}
+
+    def cheapest_skipping(self) -> tuple[float, float]:
+        """The two terms of Q = min over sets R of |R| + sqrt(ln K * the delay outside R).
+
+        R holds the largest delays, and the sum is concave along equal ones, so the steps suffice.
+        """
+        roots = np.sqrt(self.log_arms * self.kept_delay)
+        step = (self.skipped + roots).argmin()
+        return float(self.skipped[step]), float(roots[step])
+
+    def _objective(self, step: np.ndarray | slice, b: np.ndarray) -> np.ndarray:
+        return self.skipped[step] + b * self.log_arms + (self.arm_rounds + self.kept_delay[step]) / b

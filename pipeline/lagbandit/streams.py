@@ -1,0 +1,22 @@
+"""Every random number comes from a stream named by (root seed, instance, purpose), never from shared state."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Stream(IntEnum):
+    LOSSES = 0
+    DELAYS = 1
+    ARMS = 2  # the draw of an arm from the learner's probabilities
+    LEARNER = 3  # a learner's own coins
+
+
+def generator(seed: int, instance: int, stream: Stream, *index: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(instance, stream, *index)))
+
+
+def keys(seed: int, instance: int, stream: Stream, seeds: range) -> np.ndarray:
+    """64 random bits for each seed index, the same whichever range it is asked in."""
+    bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(instance, stream)))
+    return bits.advance(seeds.start).random_raw(len(seeds))
