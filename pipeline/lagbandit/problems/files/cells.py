@@ -4,10 +4,11 @@ import re
 
 import polars as pl
 
-MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "never"]
+_MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "never"]
+DELAY_NAMES = ["delay", "delays"]
 
 _NUMBER = r"[-+−]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
-_DATE = r"(\d{1,4}[-/.]\d\d?[-/.]\d|(\w{3}, )?\d\d?[- ][a-z]{3,9}[- ]\d\d|[a-z]{3,9} \d\d?,? \d{4}).*"
+_DATE = r"([a-z]+, )?(\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?[-/ ][a-z]{3,9}[-/ ]\d\d|[a-z]{3,9} \d\d?,? \d{4}).*"
 _VALUE = re.compile(f"{_NUMBER}|{_DATE}", re.IGNORECASE)
 _QUANTITY = rf"[-(\p{{Sc}}\s]*({_NUMBER})\s*([-)%\p{{Sc}}]|[a-z]{{1,7}})?"
 
@@ -18,12 +19,12 @@ def is_value(cell: str) -> bool:
 
 
 def is_label(cell: str) -> bool:
-    return not is_value(cell) and cell.lower() not in MISSING
+    return not is_value(cell) and cell.lower() not in _MISSING
 
 
 def is_missing(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
-        return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
+        return cells.str.to_lowercase().is_in(_MISSING).fill_null(True)
     return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
 
 

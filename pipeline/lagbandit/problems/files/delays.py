@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lagbandit.problems.files.cells import plain
+from lagbandit.problems.files.cells import DELAY_NAMES, plain
 from lagbandit.problems.files.columns import measurements
 from lagbandit.problems.files.formats import open_table
 from lagbandit.problems.files.numbers import to_numbers
@@ -65,7 +65,7 @@ def _delay_column(table: Table) -> str:
     """The only column, the one called delay, or the only one that is not a date, text or an index."""
     if len(table.names) == 1:
         return "1"
-    keys = [key for key, name in table.names.items() if plain(name) in ("delay", "delays")]
+    keys = [key for key, name in table.names.items() if plain(name) in DELAY_NAMES]
     keys = keys or measurements(table, table.read(list(table.names)))
     if len(keys) != 1:
         choices = table.labels(keys or table.names)

@@ -1,9 +1,10 @@
 """Open a file as a `Table`, by its extension."""
 
-import csv
+import json
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import fastexcel
@@ -12,7 +13,8 @@ import polars as pl
 
 from lagbandit import limits
 from lagbandit.errors import InputError, unknown
-from lagbandit.problems.files.grid import Row, grid_table
+from lagbandit.problems.files.grid import block, grid_table
+from lagbandit.problems.files.header import Row
 from lagbandit.problems.files.source import Source
 from lagbandit.problems.files.table import ROW, Table
 from lagbandit.problems.files.text import text_table
@@ -21,7 +23,6 @@ _UNREADABLE = (
     OSError,
     EOFError,
     ValueError,
-    csv.Error,
     zlib.error,
     fastexcel.FastExcelError,
     pl.exceptions.PolarsError,
@@ -59,13 +60,15 @@ def _open(source: Source, wanted: Sequence[str]) -> Table:
     limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, f"The size in bytes of {source.path}")
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-        rows = _sheet_rows(source, path)
-        return grid_table(source, lambda: iter(rows), wanted, point_is_usual=True)
+        rows = block(_sheet_rows(source, path))
+        return grid_table(source, lambda: [rows], wanted, point_is_usual=True)
     if source.sheet is not None:
         raise source.error(f"only a workbook has sheets. Leave out {source.group}.sheet.")
     if suffix in (".parquet", ".pq"):
         frame = pl.scan_parquet(path, glob=False)
-        return _typed_table(source, frame, frame.collect_schema().names())
+        pandas = json.loads(pl.read_parquet_metadata(path).get("pandas", "{}"))
+        table = _typed_table(source, frame, frame.collect_schema().names())
+        return replace(table, index=pandas.get("index_columns", ()))
     if suffix == ".npy":
         return _array_table(source, path)
     return text_table(source, path, wanted)
@@ -141,7 +144,7 @@ def _sheet_rows(source: Source, path: Path) -> list[Row]:
     for error in errors.errors if errors else []:  # a failed formula must not pass for an empty cell
         row, column = error.offset_position
         rows[row][column] = "#N/A" if "Error(NA)" in error.detail else "#ERROR"
-    return [(number, cells) for number, cells in enumerate(rows, 1) if "".join(cells).strip()]
+    return list(enumerate(rows, 1))
 
 
 def _sheet_cell(text: str | None, number: float | None) -> str:

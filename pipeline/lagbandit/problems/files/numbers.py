@@ -19,11 +19,11 @@ def to_numbers(table: Table, frame: pl.DataFrame, keys: Sequence[str], advice: s
         cells = frame[key]
         if cells.dtype == pl.String:
             numbers = _parse(cells, decimal)
-            unread = frame.select(ROW, key).filter(numbers.is_null())
-            problem = "is not a number" + (" with a decimal comma" if decimal == "comma" else "")
-            if unread.height and unread[ROW][0] == frame[ROW][0]:
-                problem += f". If this row is the header, set {table.source.group}.header={unread[ROW][0]}"
-            table.refuse(unread, key, ~is_missing(unread[key]), f"{problem}. {advice or 'Correct the cell.'}")
+            if numbers.has_nulls() and (unread := numbers.is_null() & ~is_missing(cells)).any():
+                problem = "is not a number" + (" with a decimal comma" if decimal == "comma" else "")
+                if unread[0]:
+                    problem += f". If this row is the header, set {table.source.group}.header={frame[ROW][0]}"
+                table.refuse(frame, key, unread, f"{problem}. {advice or 'Correct the cell.'}")
         elif cells.dtype.is_numeric() or cells.dtype == pl.Null:
             numbers = cells if cells.dtype.is_integer() else cells.cast(pl.Float64)
         else:

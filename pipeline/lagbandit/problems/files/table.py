@@ -1,6 +1,6 @@
 """A table from any format: its names, and its cells beside the row numbers that the user sees."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -21,6 +21,7 @@ class Table:
     batches: Callable[[Sequence[str]], Iterable[pl.DataFrame]]
     first_row: int = 1  # the row after the title and the header
     point_is_usual: bool = True  # whether the format alone makes 1.234 a fraction
+    index: Collection[str] = ()  # the names of the columns that the file itself marks as an index
 
     def read(self, keys: Sequence[str]) -> pl.DataFrame:
         return pl.concat(self.batches(keys))

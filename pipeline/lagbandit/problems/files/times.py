@@ -10,12 +10,15 @@ from lagbandit.problems.files.cells import is_missing
 from lagbandit.problems.files.table import ROW, Table
 
 _DATES = [
-    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"),
-    *("%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y", "%a, %d %B %Y"),
+    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(f"%d{mark}%B{mark}{year}" for mark in " -/" for year in ("%Y", "%y")),
+    *("%B %d, %Y", "%B %d %Y", "%A, %d %B %Y", "%A, %B %d, %Y"),
 ]
 ORDERS = {"dmy": ["%d/%m/%Y", "%d/%m/%y"], "mdy": ["%m/%d/%Y", "%m/%d/%y"], "ymd": ["%y/%m/%d"]}
-_CLOCKS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"]
+_CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S,%3f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"]
 _ZONES = ["%#z", " UTC", " GMT"]
+# The spellings above cover these too, but Polars parses a fixed width several times faster.
+_ISO = [f"%Y-%m-%d{t}%H:%M:%S{part}{z}" for t, part, z in product("T ", ["", ".%3f", ".%6f"], ["", "Z"])]
 
 
 def to_instants(table: Table, keys: Sequence[str], date_order: str, time_zone: str | None) -> pl.DataFrame:
@@ -72,7 +75,6 @@ class _Reader:
 
     def _column(self, frame: pl.DataFrame, key: str) -> pl.Series:
         cells = frame[key]
-        instants = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
         if cells.dtype in (pl.Date, pl.Datetime):
             times = cells.cast(pl.Datetime("us")) if cells.dtype == pl.Date else cells
             return self._instants(frame, key, times)
@@ -80,6 +82,7 @@ class _Reader:
             problem = f"holds {cells.dtype}. The two columns must both be dates or both be numbers."
             raise self.table.source.error(problem, column=self.table.label(key))
 
+        instants = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
         left = frame.select(ROW, key).with_row_index("index").filter(~is_missing(cells))
         while left.height:
             times = _parse(left[key], self._spelling(left, key))
@@ -91,7 +94,7 @@ class _Reader:
     def _spelling(self, frame: pl.DataFrame, key: str) -> str:
         """The format of the column's first cell."""
         cell = frame[key].head(1)
-        for spelling in self._candidates():
+        for spelling in self._candidates(cell):
             if _parse(cell, spelling).count():
                 if spelling not in self.spellings:
                     self.spellings.append(spelling)
@@ -104,11 +107,13 @@ class _Reader:
         )
         raise _UnknownDate(str(self.table.cell_error(frame, key, 0, problem)))
 
-    def _candidates(self) -> Iterator[str]:
+    def _candidates(self, cell: pl.Series) -> Iterator[str]:
         yield from self.spellings
+        yield from _ISO
         for date in [*_DATES, *self.ordered]:
-            yield date
-            yield from map("".join, product([date], ["T", " ", ", "], _CLOCKS, ["", *_ZONES]))
+            if cell.str.to_date(date, strict=False, exact=False).count():
+                yield date
+                yield from map("".join, product([date], ["T", " ", ", "], _CLOCKS, ["", *_ZONES]))
 
     def _instants(self, frame: pl.DataFrame, key: str, times: pl.Series) -> pl.Series:
         """Put zoned and unzoned times on one axis, or refuse to."""
@@ -131,6 +136,6 @@ class _Reader:
 
 def _parse(cells: pl.Series, spelling: str) -> pl.Series:
     """Null where a cell is spelled otherwise."""
-    zone = "UTC" if spelling.endswith(tuple(_ZONES)) else None
+    zone = "UTC" if spelling.endswith(("Z", *_ZONES)) else None
     times = cells.str.to_datetime(spelling, time_unit="us", time_zone=zone, strict=False, cache=False)
     return times.set(times.dt.year() < 1000, None)  # %Y would take the 25 of 25/03/04 as the year 25
