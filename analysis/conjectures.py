@@ -108,7 +108,7 @@ def _parse(formula: str, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
     try:
         if stray := re.search(r"[^\w .,()+*/-]", text, re.ASCII):
             raise InputError(f"'{stray[0]}' has no meaning here. {_HINT}")
-        if joined := re.search(r"\b(?>[\d.]+(e[+-]?\d+)?)[a-z]\w*", text, re.IGNORECASE):
+        if joined := re.search(r"\b(?>\d[\d.]*(e[+-]?\d+)?)[a-z]\w*", text, re.IGNORECASE):
             raise InputError(f"'{joined[0]}' is neither a number nor a name. {_HINT}")
         return _translate(ast.parse(text, mode="eval").body, lookup)
     except SyntaxError as error:

@@ -6,7 +6,8 @@ Each function works on a frame with a row for each sample and the columns of `mo
 import polars as pl
 from scipy import special
 
-REACH = 3.0  # how many times further from the mean than any seen value an unseen one may lie
+# How many times further from the mean than any seen value an unseen one may lie. Regret's long tail is above.
+REACH_BELOW, REACH_ABOVE = 3.0, 6.0
 
 n, mean, m2, m3 = pl.col("n"), pl.col("mean"), pl.col("m2"), pl.col("m3")
 standard_error = pl.when(n > 1).then((m2 / (n - 1)).sqrt())
@@ -43,33 +44,38 @@ def interval(confidence: pl.Expr | float, name: str) -> list[pl.Expr]:
     ]
 
 
-def limits(tail: float, floor: pl.Expr, ceiling: pl.Expr) -> list[pl.Expr]:
+def limits(samples: pl.DataFrame, tail: float, floor: pl.Expr, ceiling: pl.Expr) -> pl.DataFrame:
     """`lower` and `upper`, each wrong with probability `tail`, for values from `floor` to `ceiling`.
 
     At the small tails of a large sweep, the danger is a kind of run that no seed has shown. So each
     limit allows for one more value beyond those seen.
     """
     least, most = pl.col("least"), pl.col("most")
-    reach = REACH * pl.max_horizontal(most - mean, mean - least)
-    below = pl.min_horizontal(least, pl.max_horizontal(floor, mean - reach))
-    above = pl.max_horizontal(most, pl.min_horizontal(ceiling, mean + reach))
-    z, plain = float(-special.ndtri(tail)), student(n, tail) * standard_error
-    return [
-        pl.when(n > 1).then(pl.min_horizontal(mean - plain, _reweighted(below, -z))).alias("lower"),
-        pl.when(n > 1).then(pl.max_horizontal(mean + plain, _reweighted(above, z))).alias("upper"),
-    ]
+    furthest = pl.max_horizontal(most - mean, mean - least)
+    below = pl.min_horizontal(least, pl.max_horizontal(floor, mean - REACH_BELOW * (mean - least)))
+    above = pl.max_horizontal(most, pl.min_horizontal(ceiling, mean + REACH_ABOVE * furthest))
+    z, margin = float(-special.ndtri(tail)), pl.col("margin")
+    return samples.with_columns(margin=student(n, tail) * standard_error).select(
+        lower=pl.when(n > 1).then(pl.min_horizontal(mean - margin, _reweighted(samples, below, -z))),
+        upper=pl.when(n > 1).then(pl.max_horizontal(mean + margin, _reweighted(samples, above, z))),
+    )
 
 
-def _reweighted(unseen: pl.Expr, z: float) -> pl.Expr:
+def _reweighted(samples: pl.DataFrame, unseen: pl.Expr, z: float) -> pl.Series:
     """Gaffke's limit: a quantile of the mean of the sample and `unseen` under uniform Dirichlet weights.
 
     The quantile at normal score `z` comes from that mean's exact first three moments (Wilson-Hilferty).
     """
-    shift = (unseen - mean) / (n + 1)
-    second = (n * (m2 + shift**2) + (n * shift) ** 2) / (n + 1)
-    third = (n * (m3 - 3 * m2 * shift - shift**3) + (n * shift) ** 3) / (n + 1)
-    variance = second / (n + 2)
-    skew = (2 * third / ((n + 2) * (n + 3)) / variance**1.5).fill_nan(0.0)
+    shift, variance, third, skew = map(pl.col, ["shift", "variance", "third", "skew"])
     score = z - skew / 6
     step = skew * score / 6
-    return mean + shift + variance.sqrt() * score * (1 + step + step**2 / 3)
+    return (
+        samples.with_columns(shift=(unseen - mean) / (n + 1))
+        .with_columns(
+            variance=(n * (m2 + shift**2) + (n * shift) ** 2) / (n + 1) / (n + 2),
+            third=2 * (n * (m3 - 3 * m2 * shift - shift**3) + (n * shift) ** 3) / (n + 1) / (n + 2) / (n + 3),
+        )
+        .with_columns(skew=(third / variance**1.5).fill_nan(0.0))
+        .select(mean + shift + variance.sqrt() * score * (1 + step + step**2 / 3))
+        .to_series()
+    )

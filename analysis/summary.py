@@ -36,7 +36,8 @@ def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit("unfinished"))
     )
     return (
-        stored.cells.with_row_index("row")
+        stored.cells.drop(name for name, kind in FACTS.items() if kind.is_nested())
+        .with_row_index("row")
         .join(moments(finals, "regret"), on="row", how="left", maintain_order="left")
         .with_columns(
             *interval(stored.about.confidence, "regret"),

@@ -67,7 +67,7 @@ def _why_null(formula: str) -> pl.Expr:
 def judge(stated: pl.DataFrame, measured: pl.DataFrame, summary: pl.DataFrame, about: About) -> pl.DataFrame:
     """The verdicts. A cell's bounds all meet the same two limits, so only cells and looks share the risk."""
     tail = (1 - about.confidence) / (max(measured.height, 1) * about.looks)
-    bounded = measured.select(limits(tail, floor=-pl.col("best_loss"), ceiling=pl.col("worst_regret")))
+    bounded = limits(measured, tail, floor=-pl.col("best_loss"), ceiling=pl.col("worst_regret"))
     cells = summary.select(
         "cell", "series", *NAMES, "status", "seeds", "regret_mean", "worst_regret", "uniform_regret", *bounded
     )

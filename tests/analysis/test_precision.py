@@ -1,0 +1,30 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up_sweeps import around, cell, sweep
+
+from lagbandit.analysis.precision import looks, more_seeds
+
+
+@settings(derandomize=True)
+@given(st.integers(1, 5000), st.integers(1, 10**6))
+def test_looks_counts_the_doublings(seeds, max_seeds):
+    counts = [seeds]
+    while counts[-1] < max_seeds:
+        counts.append(2 * counts[-1])
+    assert looks(seeds, max_seeds) == len(counts)
+
+
+def test_only_rough_cells_get_more_seeds():
+    stored = sweep(
+        cell(around(100, 1)),
+        cell(around(100, 50)),
+        cell(around(100, 50, seeds=128)),
+        cell(around(100, 50, seeds=200)),
+        cell([100]),
+        cell(around(-100, 1)),
+        cell(around(0, 0.1)),
+        cell(around(0, 50)),
+        cell(around(100, 50), error="Boom"),
+        cell(around(100, 50), seeds_wanted=128),
+    )
+    assert more_seeds(stored, precision=0.01, max_seeds=200) == {"c1": 128, "c2": 200, "c4": 2, "c7": 128}

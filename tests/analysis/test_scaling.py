@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from made_up_sweeps import around, cell, claim, sweep
+from scipy import stats
+
+from lagbandit.analysis.results import analyse
+
+HORIZONS = [1000, 4000, 16_000]
+
+
+def series(regrets, horizons=HORIZONS, **fields):
+    return [cell(regrets(T), horizon=T, rate=T**0.5, **fields) for T in horizons]
+
+
+def fit(cells, bound="rate", **about):
+    return analyse(sweep(*cells, **about)).scaling.filter(bound=bound).row(0, named=True)
+
+
+@pytest.mark.parametrize(
+    ("power", "verdict"), [(0.3, "tracks"), (0.5, "tracks"), (0.6, "inconclusive"), (0.75, "outgrows")]
+)
+def test_growth_against_the_formula(power, verdict):
+    row = fit(series(lambda T: T**power * around(3, 0.3, seed=T)))
+    assert (row["exponent"], row["slope"]) == pytest.approx((power, power - 0.5))
+    assert row["constant"] == pytest.approx(max(3 * T ** (power - 0.5) for T in HORIZONS))
+    assert row["constant_low"] < row["constant"] < row["constant_high"]
+    assert row["verdict"] == verdict
+
+
+def test_slopes_use_the_largest_horizons_and_the_constant_uses_all():
+    row = fit(series(lambda T: around(T**0.5)) + series(lambda T: around(50), [100]))
+    assert (row["exponent"], row["constant"]) == pytest.approx((0.5, 5))
+    assert (row["horizons"], row["first_horizon"], row["horizon"]) == (4, 1000, 16_000)
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        (series(around, HORIZONS[:2]), "Fewer than 3"),
+        (series(lambda T: around(T) if T < 5000 else [], seeds_wanted=64), "Fewer than 3"),
+        (series(lambda T: around(T - 2000)), "not positive"),
+        (series(lambda T: around(T - 1000, 0)), "not positive"),
+        (series(lambda T: [T]), "One seed"),
+        (series(lambda T: [-1, -1, T]), "thanks to one seed"),
+    ],
+)
+def test_inconclusive_says_why(cells, reason):
+    row = fit(cells)
+    assert row["verdict"] == "inconclusive" and reason in row["reason"]
+
+
+def test_noise_that_horizons_share_cancels():
+    row = fit(series(lambda T: T**0.5 * around(3, 1)))
+    assert row["exponent_high"] == pytest.approx(0.5)
+
+
+def test_the_interval_is_the_jackknife_over_seed_indices():
+    table = np.array([T**0.5 * around(3, 1, seeds=16, seed=T) for T in HORIZONS])
+    slopes = [np.polyfit(np.log(HORIZONS), np.log(np.delete(table, s, 1).mean(1)), 1)[0] for s in range(16)]
+    margin = stats.t.isf(0.05 / 2, 15) * np.sqrt(15 / 16 * np.sum((np.array(slopes) - 0.5) ** 2))
+    row = fit(series(lambda T: table[HORIZONS.index(T)]), looks=2)
+    assert row["exponent_high"] == pytest.approx(0.5 + margin)
+
+
+@pytest.mark.parametrize("instances", [1, 5])
+def test_limits_keep_their_level_with_uneven_seeds_and_instances(instances):
+    rng, count, cells = np.random.default_rng(0), 400, []
+    for index in range(count):
+        shared = rng.normal(0, 0.3, 128)
+        for instance in range(instances):
+            for T, seeds in zip(HORIZONS, [128, 32, 64], strict=True):
+                level = 3 + (rng.normal(0, 0.3) if instances > 1 else 0)
+                regrets = T**0.6 * (level + shared[:seeds] + rng.normal(0, 0.3, seeds))
+                cells.append(cell(regrets, horizon=T, rate=T**0.5, instance=instance, root_seed=index))
+    # This confidence undoes the division among series, leaving each limit wrong 5% of the time.
+    scaling = analyse(sweep(*cells, confidence=1 - 0.05 * count)).scaling.filter(bound="rate")
+    assert scaling.height == count
+    assert 0.05 <= (scaling["verdict"] != "inconclusive").mean() <= 0.14
+
+
+def test_a_claimed_order_is_fitted():
+    row = fit(series(lambda T: around(T**0.75), claims=[claim("T^(3/4)", kind="order")]), bound="mine")
+    assert (row["verdict"], row["formula"], row["constant"]) == ("tracks", "T^(3/4)", pytest.approx(1))
