@@ -33,6 +33,12 @@ def count(name: str, value: Any, low: int = 0, limit: float = inf) -> int:
     return int(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return value
+
+
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
     if value not in list(choices):
         raise unknown(name, value, choices)

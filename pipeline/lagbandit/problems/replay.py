@@ -8,6 +8,8 @@ from lagbandit import checks
 from lagbandit.errors import InputError
 from lagbandit.problems.losses import spans
 
+REPLAY_DEFAULTS = {"extend": "none", "block": 100}  # parameters that every file reader gains
+
 
 def replay(
     group: str, rows: np.ndarray, horizon: int, rng: np.random.Generator, extend: str, block: int

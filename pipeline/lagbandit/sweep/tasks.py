@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lagbandit.cell import Assets, Cell
-from lagbandit.sweep.work import estimate
+from lagbandit.sweep.cost import estimate
 
 SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
 LONGEST = 20.0  # seconds; what a kill may lose of a batch

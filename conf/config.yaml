@@ -1,0 +1,22 @@
+# docs/configuration.md explains each key. A learner's or generator's defaults are in its signature.
+defaults:
+  - _self_
+  - learner: skipper
+  - losses: gap
+  - delays: fixed
+  - cluster: local
+  - study: null
+
+arms: 10
+horizon: 1e5
+seeds: 64
+instances: 1
+seed: 0
+checkpoints: 32
+audit: false
+
+confidence: 0.95
+precision: null
+max_seeds: 4096
+grids: null
+out: null

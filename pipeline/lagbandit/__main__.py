@@ -1,0 +1,5 @@
+import sys
+
+from lagbandit.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""One module for each command. Each has `arguments(parser)` and `main(args, console)`, its exit status."""

@@ -1,0 +1,49 @@
+"""Analyse a sweep again from its stored traces alone. It works during a run, too.
+
+lagbandit report results/paper
+lagbandit report results/paper --bound "2*sqrt((K*T+D)*ln(K))"
+"""
+
+from argparse import ArgumentParser, Namespace
+from io import BytesIO
+
+from rich.console import Console
+
+from lagbandit.analysis.report import page, terminal
+from lagbandit.analysis.results import Results, analyse, exit_status
+from lagbandit.commands import shared
+from lagbandit.store.folder import Folder
+from lagbandit.store.reading import read
+
+TABLES = ("summary", "verdicts", "scaling")
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("out", metavar="DIR", help="a results folder, or s3://bucket/prefix")
+    shared.add_bound(parser, "a conjecture to judge like a theorem, with no new simulation")
+    parser.add_argument(
+        "--all", action="store_true", help="cover every sweep in the folder, not only the latest"
+    )
+
+
+def main(args: Namespace, console: Console) -> int:
+    results = analyse(read(args.out, everything=args.all), shared.named_bounds(args.bound))
+    publish(results, args.out, console)
+    return exit_status(results)
+
+
+def publish(results: Results, out: str, console: Console) -> None:
+    """Write the tables and the report into the folder, and show the verdicts."""
+    folder = Folder(out)
+    for name in TABLES:
+        getattr(results, name).write_parquet(buffer := BytesIO())
+        folder.write(f"{name}.parquet", buffer.getvalue())
+    terminal.show(results, console)
+    before, written = folder.read_json("report.json") or [], []
+    for name, data in page.files(results):
+        folder.write(name, data)
+        written.append(name)
+    folder.write_json("report.json", written)
+    for name in {*folder.names("figures"), *folder.names("tables")}.intersection(before).difference(written):
+        folder.delete(name)  # drawn by an earlier report, so it could be taken for part of this one
+    console.out(f"Report: {out.rstrip('/')}/report.html")

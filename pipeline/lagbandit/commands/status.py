@@ -1,0 +1,41 @@
+"""Show how far the latest sweep in a results folder has come. It works during a run, and changes nothing."""
+
+from argparse import ArgumentParser, Namespace
+from shlex import join
+
+import polars as pl
+from rich.console import Console
+
+from lagbandit.store.reading import read
+
+LISTED = 10
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("out", metavar="DIR", help="a results folder, or s3://bucket/prefix")
+
+
+def main(args: Namespace, console: Console) -> int:
+    stored = read(args.out)
+    cells = stored.cells
+    failed = cells.filter(pl.col("error").is_not_null())
+    unfinished = cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted"))
+    done = cells.height - failed.height - unfinished.height
+    console.out(f"Sweep: lagbandit {join(stored.about.command)}\nBegun: {stored.about.started}")
+    console.out(
+        f"Cells: {done:,} of {cells.height:,} done, {unfinished.height:,} unfinished, {failed.height:,} failed"
+    )
+    console.out(f"Seeds: {cells['seeds'].sum():,} of {cells['seeds_wanted'].sum():,}")
+    if stored.other_cells:
+        console.out(f"Also stored: {stored.other_cells:,} cells of earlier sweeps (`lagbandit report --all`)")
+    for name in stored.damaged:
+        console.out(f"Damaged, and left for the next run to recompute: {name}")
+    for state, frame in (("Failed", failed), ("Unfinished", unfinished)):
+        for row in frame.head(LISTED).iter_rows(named=True):
+            cell = "{cell} ({learner}, {losses}, {delays}, K={arms}, T={horizon:,})".format(**row)
+            console.out(
+                f"{state}: {cell}: " + (row["error"] or "{seeds} of {seeds_wanted} seeds".format(**row))
+            )
+        if frame.height > LISTED:
+            console.out(f"{state}: {frame.height - LISTED:,} more")
+    return 3 if failed.height else 0

@@ -1,0 +1,95 @@
+"""The values that each key takes, from overrides in Hydra's grammar or from a study's YAML."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from math import ceil, isfinite
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, QuotedString, RangeSweep
+from hydra.errors import HydraException
+
+from lagbandit import limits
+from lagbandit.config.sources import GROUPS, Sources
+from lagbandit.errors import InputError
+
+Axes = dict[str, list[Any]]
+TEXT_KEY = re.compile(r"out|study|\w+\.(path|column|action|feedback|sheet)")
+
+
+class Listed(list[Any]):
+    """A list in a study: a sweep, unless the parameter's own default is a list."""
+
+
+def from_overrides(overrides: Sequence[str], sources: Sources) -> Axes:
+    axes: Axes = {}
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        key = key.strip().lstrip("+")
+        if not equals or key.startswith("~"):
+            raise InputError(
+                f"'{override}' is not an override. Write key=value, with no spaces around the =."
+            )
+        axes[key] = _parse(key, text, sources)
+    return axes
+
+
+def from_yaml(key: str, value: Any, sources: Sources) -> list[Any]:
+    if isinstance(value, str) and (key in GROUPS or re.match(r"\s*(range|choice|glob)\(", value)):
+        return _parse(key, value, sources)
+    if value == []:
+        raise InputError(f"{key} is an empty list, which leaves nothing to run.")
+    return Listed(value) if isinstance(value, list) else [value]
+
+
+def _parse(key: str, text: str, sources: Sources) -> list[Any]:
+    try:
+        value = OverridesParser.create().parse_overrides([f"key={text.strip()}"])[0].value()
+    except HydraException as error:
+        if TEXT_KEY.fullmatch(key):  # file and column names hold characters that the grammar reserves
+            return [text]
+        problem = str(error).splitlines()[0].replace(f"key={text}", text)
+        raise InputError(
+            f"Cannot read {key}={text}: {problem}. Put text with special signs in quotes."
+        ) from None
+    values = _values(key, value, sources)
+    if not values:
+        raise InputError(f"{key}={text} has no values, which leaves nothing to run.")
+    return values
+
+
+def _values(key: str, value: Any, sources: Sources) -> list[Any]:
+    match value:
+        case ChoiceSweep():
+            return _unquoted(value.list)
+        case RangeSweep():
+            return _range(key, value.start, value.stop, value.step)
+        case Glob() if key in GROUPS:
+            return value.filter(sources.names(key))
+        case Glob() | IntervalSweep():
+            raise InputError(
+                f"{key} cannot be swept that way. List its values, or use range(start,stop,step)."
+            )
+        case list() if value and "." not in key:  # no top-level key takes a list, so it is a sweep
+            return value
+    return [value]
+
+
+def _range(key: str, *numbers: Any) -> list[Any]:
+    """In decimal, so that range(0.1,0.4,0.1) gives 0.3 and stops there."""
+    if not all(map(isfinite, numbers)) or not numbers[2]:
+        raise InputError(f"The range of {key} must be finite, with a step that is not 0.")
+    start, stop, step = (Decimal(repr(number)) for number in numbers)
+    count = ceil((stop - start) / step)
+    limits.refuse_above(limits.CELLS, count, f"The number of values of {key}")
+    kind = int if all(isinstance(number, int) for number in numbers) else float
+    return [kind(start + index * step) for index in range(count)]
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unquoted(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _unquoted(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value

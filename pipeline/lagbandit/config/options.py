@@ -1,0 +1,104 @@
+"""One option of a config group, such as learner=skipper: what it calls, and the parameters that it takes."""
+
+from dataclasses import dataclass
+from inspect import Parameter
+from itertools import product
+from math import prod
+from pkgutil import resolve_name
+from typing import Any
+
+from lagbandit import plugins
+from lagbandit.cell import FACTS, Assets, facts_of, parameters_of
+from lagbandit.config.axes import Axes, Listed
+from lagbandit.config.sources import Sources
+from lagbandit.engine.match import check_learner
+from lagbandit.errors import InputError, unknown
+from lagbandit.problems.replay import REPLAY_DEFAULTS
+
+REQUIRED = "???"  # Hydra's mark for a value that the user must give
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    group: str
+    name: str
+    target: str
+    callee: Any
+    content: str  # the digest of a plug-in's source
+    defaults: dict[str, Any]
+
+    @property
+    def reads_file(self) -> bool:
+        return self.group != "learner" and _is_reader(self.callee)
+
+    def axes(self, given: Axes) -> Axes:
+        """The values of each of its parameters, among the axes of a grid."""
+        found = {}
+        for key, values in given.items():
+            if parameter := self.parameter(key):
+                whole = isinstance(values, Listed) and isinstance(self.defaults[parameter], list | tuple)
+                found[parameter] = [list(values)] if whole and not isinstance(values[0], list) else values
+        return found
+
+    def parameter(self, key: str) -> str | None:
+        """The parameter that a key such as `learner.beta` names, if this option takes it."""
+        group, _, name = key.partition(".")
+        if group != self.group:
+            return None
+        return next((known for known in (name, name.lower()) if known in self.defaults), None)
+
+    def count(self, given: Axes) -> int:
+        return prod(map(len, self.axes(given).values()))
+
+    def settings(self, given: Axes) -> list[dict[str, Any]]:
+        axes = self.axes(given)
+        return [self.defaults | dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+    def typed(self, name: str, value: Any) -> Any:
+        """One spelling for each number, so that 20, 20.0 and 2e1 are the same cell."""
+        if isinstance(value, str) and value == REQUIRED:
+            raise InputError(f"{self.group}={self.name} needs a value for {self.group}.{name}.")
+        if type(value) not in (int, float):
+            return value
+        declared = parameters_of(self.callee).get(name)
+        if declared and (isinstance(declared.default, float) or "float" in str(declared.annotation)):
+            return float(value)
+        return int(value) if abs(value) < 2**53 and value == int(value) else value
+
+
+def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Option:
+    config, file = sources.option(group, name), f"{group}/{name}.yaml"
+    if not isinstance(config, dict) or not isinstance(target := config.get("_target_"), str):
+        raise InputError(f"{file} needs a line such as `_target_: my_module.MyClass`.")
+    try:
+        content = (
+            "" if target.startswith("lagbandit.") else plugins.collect(target, sources.code_folders, assets)
+        )
+        plugins.install(assets)
+        callee = resolve_name(target)
+        declared = parameters_of(callee)
+    except Exception as error:
+        raise InputError(
+            f"{file}: cannot import {target} ({type(error).__name__}: {error}). Its module must be installed, "
+            "or lie in the working folder or beside the config folder."
+        ) from error
+    if group == "learner":
+        check_learner(name, callee)
+    defaults = {
+        key: REQUIRED if each.default is Parameter.empty else each.default for key, each in declared.items()
+    }
+    if group != "learner" and _is_reader(callee):
+        defaults |= REPLAY_DEFAULTS
+    given = {key: value for key, value in config.items() if key != "_target_"}
+    for key in given.keys() - defaults.keys():
+        if key in FACTS:
+            raise InputError(
+                f"{file} must not set {key}: lagbandit passes it to whatever names it as an argument."
+            )
+        raise InputError(f"{file}: {unknown(f'argument of {target}', key, defaults)}")
+    return Option(group, name, target, callee, content, defaults | given)
+
+
+def _is_reader(callee: Any) -> bool:
+    """A reader takes a path and no facts. It runs once, on the driver, and its numbers go to the workers."""
+    return "path" in parameters_of(callee) and not facts_of(callee)

@@ -1,0 +1,150 @@
+"""Expands grids into cells, and merges the cells that are equal."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from typing import Any
+
+import polars as pl
+
+from lagbandit import checks, limits
+from lagbandit.cell import REVISION, Assets, Cell, Problem
+from lagbandit.config.axes import Axes
+from lagbandit.config.options import Option, load_option
+from lagbandit.config.parts import Draft, Parts, Settled, try_out
+from lagbandit.config.sources import PARTS, Sources
+from lagbandit.config.study import Grid
+from lagbandit.errors import InputError
+from lagbandit.problems import replay
+from lagbandit.store.schema import PLAN
+from lagbandit.sweep.cost import check_pending
+
+COUNTS = {  # the least and the most of each
+    "arms": (2, limits.ARMS),
+    "horizon": (1, limits.HORIZON),
+    "seeds": (1, limits.SEEDS),
+    "instances": (1, limits.CELLS),
+    "seed": (0, 2**63 - 1),
+    "checkpoints": (1, limits.CHECKPOINTS),
+}
+
+
+@dataclass(slots=True)
+class Planned:
+    cell: Cell
+    seeds: int
+    grids: list[Grid] = field(default_factory=list)
+
+
+def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
+    rows = (
+        (
+            each.cell.id,
+            [grid.name for grid in each.grids],
+            *(part.name for part in parts),
+            *(part.params for part in parts),
+            *(problem.arms, problem.horizon, problem.seed, problem.instance, each.seeds),
+            [claim for grid in each.grids for claim in grid.claims],
+        )
+        for each in planned
+        for problem in [each.cell.problem]
+        for parts in [(each.cell.learner, problem.losses, problem.delays)]
+    )
+    return pl.DataFrame(dict(zip(PLAN, map(list, zip(*rows, strict=True)), strict=True)), PLAN)
+
+
+class Planner:
+    def __init__(self, sources: Sources) -> None:
+        self.sources, self.assets = sources, Assets()
+        self.planned: dict[str, Planned] = {}
+        self._parts = Parts(self.assets)
+        self._options: dict[tuple[str, Any], Option] = {}
+        self._tried: set[tuple[str, int, int]] = set()
+
+    def options(self, group: str, axes: Axes) -> list[Option]:
+        return [self._option(group, name) for name in axes.get(group, [self.sources.defaults[group]])]
+
+    def size(self, axes: Axes) -> int:
+        """The grid's cells before equal ones are merged, without building any."""
+        parts = (sum(option.count(axes) for option in self.options(group, axes)) for group in PARTS)
+        sizes = (len(self._counts(axes, key)) for key in ("arms", "horizon", "seed"))
+        return prod(parts) * prod(sizes) * max(self._counts(axes, "instances"))
+
+    def add(self, grid: Grid) -> list[Planned]:
+        """Plan the grid's cells, and return them."""
+        axes, added = grid.axes, []
+        seeds, checkpoints = (max(self._counts(axes, key)) for key in ("seeds", "checkpoints"))
+        audit = any(
+            checks.flag("audit", value) for value in axes.get("audit", [self.sources.defaults["audit"]])
+        )
+        learners = self._drafts("learner", axes)
+        for problem, identity, context in self._problems(axes):
+            for draft in learners:
+                learner = self._tried_out(draft.settle(context), 2, 100)
+                described = (
+                    f"{REVISION} {learner.identity} {identity} {min(checkpoints, problem.horizon)} {audit}"
+                )
+                id = hashlib.sha256(described.encode()).hexdigest()[:16]
+                if id not in self.planned:
+                    self.planned[id] = Planned(Cell(id, learner.part, problem, checkpoints, audit), seeds)
+                each = self.planned[id]
+                each.seeds = max(each.seeds, seeds)
+                check_pending(each.cell, each.seeds, self.assets)
+                if not each.grids or each.grids[-1] is not grid:
+                    each.grids.append(grid)
+                    added.append(each)
+        return added
+
+    def _problems(self, axes: Axes) -> Iterator[tuple[Problem, str, dict[str, Any]]]:
+        instances = max(self._counts(axes, "instances"))
+        sizes = [self._counts(axes, key) for key in ("arms", "horizon", "seed")]
+        for *drafts, arms, horizon, seed in product(
+            *(self._drafts(group, axes) for group in PARTS[1:]), *sizes
+        ):
+            context = {"arms": arms, "horizon": horizon, "seed": seed}
+            context |= {draft.option.group: draft.values for draft in drafts}
+            files = [draft.settle(context) for draft in drafts if draft.option.reads_file]
+            arms, horizon = self._fitted(files, axes, arms, horizon)
+            context |= {"arms": arms, "horizon": horizon}
+            losses = self._tried_out(drafts[0].settle(context), arms, min(horizon, arms))
+            delays = self._tried_out(drafts[1].settle(context), 2, 2)
+            for instance in range(instances if losses.random or delays.random else 1):
+                identity = f"{losses.identity} {delays.identity} {arms} {horizon} {seed} {instance}"
+                yield Problem(losses.part, delays.part, arms, horizon, seed, instance), identity, context
+
+    def _fitted(self, files: list[Settled], axes: Axes, arms: int, horizon: int) -> tuple[int, int]:
+        """K and T, where files set them: a loss file sets both, and without one a delay file sets T."""
+        for file in files:
+            shape, settings = self.assets.arrays[file.part.content].shape, file.part.arguments
+            if "horizon" not in axes and file is files[0]:
+                horizon = shape[0]
+            if len(shape) == 2 and "arms" in axes and arms != shape[1]:
+                raise InputError(
+                    f"arms is {arms}, but losses.path has {shape[1]}. Choose with losses.columns=[A,B]."
+                )
+            arms = checks.count("arms", shape[1], 2) if len(shape) == 2 else arms
+            replay.check(file.option.group, shape[0], horizon, settings["extend"], settings["block"])
+        return arms, horizon
+
+    def _counts(self, axes: Axes, key: str) -> list[int]:
+        return [
+            checks.count(key, value, *COUNTS[key]) for value in axes.get(key, [self.sources.defaults[key]])
+        ]
+
+    def _drafts(self, group: str, axes: Axes) -> list[Draft]:
+        options = self.options(group, axes)
+        return [Draft(option, values, self._parts) for option in options for values in option.settings(axes)]
+
+    def _option(self, group: str, typed: Any) -> Option:
+        if (group, str(typed)) not in self._options:
+            name = self.sources.name(group, typed)
+            self._options[group, str(typed)] = load_option(group, name, self.sources, self.assets)
+        return self._options[group, str(typed)]
+
+    def _tried_out(self, settled: Settled, arms: int, horizon: int) -> Settled:
+        if (settled.identity, arms, horizon) not in self._tried:
+            try_out(settled, arms, horizon)
+            self._tried.add((settled.identity, arms, horizon))
+        return settled

@@ -1,0 +1,155 @@
+"""What a command line asks for: its study, grids and settings, checked before any work starts."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from platform import python_version
+from typing import Any
+
+from lagbandit import checks, limits
+from lagbandit.analysis import conjectures
+from lagbandit.analysis.precision import looks
+from lagbandit.analysis.verdicts import BUILT_IN
+from lagbandit.config.axes import Axes, from_overrides
+from lagbandit.config.options import Option
+from lagbandit.config.planner import Planned, Planner
+from lagbandit.config.sources import PARTS, Sources
+from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, is_parameter, read_study
+from lagbandit.errors import InputError, unknown
+from lagbandit.store.schema import About
+
+LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
+
+
+class Request:
+    def __init__(
+        self,
+        overrides: Sequence[str],
+        config_dirs: Sequence[str] = (),
+        bounds: Mapping[str, str] = {},
+        default_study: str | None = None,
+    ) -> None:
+        self.sources = Sources(config_dirs)
+        self.planner = Planner(self.sources)
+        self._given = given = from_overrides(overrides, self.sources)
+        for key in given:
+            if key not in self.sources.defaults and not is_parameter(key) and not key.startswith("cluster."):
+                raise unknown("key", key, [*self.sources.defaults, *self._parameters({})])
+        self.axes = {key: values for key, values in given.items() if key in GRID_KEYS or is_parameter(key)}
+
+        own_grid = any(key in AXES or is_parameter(key) for key in self.axes)
+        name = self._one("study", None if own_grid else default_study)
+        self.study = read_study(str(name), self.sources) if name else Study()
+        self.grids = [grid.overridden(self.axes) for grid in self._chosen(self.study.grids)]
+        extra = [
+            {"name": name, "formula": text, "kind": "bound", "expect": None} for name, text in bounds.items()
+        ]
+        for grid in self.grids:
+            grid.claims = grid.claims if grid.is_control else [*grid.claims, *extra]
+
+        settings = {
+            key: self._one(key, self.study.settings.get(key, self.sources.defaults[key])) for key in SETTINGS
+        }
+        self.confidence = checks.number("confidence", settings["confidence"], 0.5, 0.999999)
+        self.precision = settings["precision"] and checks.positive("precision", settings["precision"])
+        self.max_seeds = checks.count("max_seeds", settings["max_seeds"], 1, limits.SEEDS)
+        self.cluster = self._cluster()
+        self._check_parameters()
+        self._check_claims()
+        size = sum(self.planner.size(grid.axes) for grid in self.grids)
+        limits.refuse_above(limits.CELLS, size, "The number of cells")
+
+    def plan(self) -> list[Planned]:
+        for grid in self.grids:
+            self.planner.add(grid)
+        return list(self.planner.planned.values())
+
+    def out(self, fallback: str) -> str:
+        return str(self._one("out", f"results/{self.study.name or fallback}"))
+
+    def config(self) -> dict[str, Any]:
+        """The whole configuration, with defaults filled in. A list is a sweep."""
+        grids = [self._described(grid) for grid in self.grids]
+        study = {"study": self.study.name, "grids": grids} if self.study.name else grids[0]
+        settings = {"confidence": self.confidence, "precision": self.precision, "max_seeds": self.max_seeds}
+        return study | settings | {"cluster": self.cluster, "out": self._one("out", None)}
+
+    def about(self, command: Sequence[str], least_seeds: int) -> About:
+        return About(
+            study=self.study.name,
+            title=self.study.title,
+            question=self.study.question,
+            command=list(command),
+            config=self.config(),
+            versions={"python": python_version(), **{library: version(library) for library in LIBRARIES}},
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            confidence=self.confidence,
+            looks=looks(least_seeds, self.max_seeds) if self.precision else 1,
+            ledger=self.study.ledger,
+        )
+
+    def _one(self, key: str, default: Any) -> Any:
+        values = self._given.get(key, [None])
+        if len(values) > 1:
+            raise InputError(f"{key} takes one value, and cannot be swept.")
+        return default if key not in self._given or (values[0] is None and key == "out") else values[0]
+
+    def _chosen(self, grids: list[Grid]) -> list[Grid]:
+        names = [grid.name for grid in grids]
+        wanted = [checks.choice("grid", str(name), names) for name in self._given.get("grids", []) if name]
+        return [grid for grid in grids if grid.name in wanted or not wanted]
+
+    def _cluster(self) -> dict[str, Any]:
+        name = self.sources.name("cluster", self._one("cluster", self.sources.defaults["cluster"]))
+        keys = (key for key in self._given if key.startswith("cluster."))
+        return self.sources.option("cluster", name) | {
+            key[len("cluster.") :]: self._one(key, None) for key in keys
+        }
+
+    def _parameters(self, axes: Axes) -> set[str]:
+        options = (option for group in PARTS for option in self.planner.options(group, axes))
+        return {f"{option.group}.{name}" for option in options for name in option.defaults}
+
+    def _check_parameters(self) -> None:
+        """Something must take each parameter: anywhere for an override, and otherwise in its own grid."""
+        open_grids = [grid for grid in self.grids if not grid.is_control]
+        wanted = [(key, open_grids) for key in filter(is_parameter, self.axes)]
+        wanted += [(key, [grid]) for grid in self.grids for key in sorted(grid.required)]
+        for key, grids in wanted:
+            group = key.partition(".")[0]
+            options = [option for grid in grids for option in self.planner.options(group, grid.axes)]
+            if not any(option.parameter(key) for option in options):
+                names = ",".join(dict.fromkeys(option.name for option in options))
+                known = [f"{group}.{name}" for option in options for name in option.defaults]
+                raise InputError(
+                    f"Nothing in {group}={names} takes {key}. {unknown('parameter', key, known)}"
+                )
+
+    def _check_claims(self) -> None:
+        formulas: dict[Any, Any] = {}
+        for grid in self.grids:
+            for claim in grid.claims:
+                name, formula = claim["name"], str(claim["formula"])
+                if name in BUILT_IN or formulas.setdefault(name, formula) != formula:
+                    raise InputError(f"Two different bounds are called '{name}'. Rename one.")
+                conjectures.check(formula, self._parameters(grid.axes))
+
+    def _described(self, grid: Grid) -> dict[str, Any]:
+        described: dict[str, Any] = {"name": grid.name} if self.study.name else {}
+        for group in PARTS:
+            options = self.planner.options(group, grid.axes)
+            described[group] = _shown([_shown_option(option, grid.axes) for option in options])
+        from_file = any(option.reads_file for g in PARTS for option in self.planner.options(g, grid.axes))
+        for key in GRID_KEYS[len(PARTS) :]:
+            if key in grid.axes or not (from_file and key in AXES):
+                described[key] = _shown(grid.axes.get(key, [self.sources.defaults[key]]))
+        return described | ({"claims": grid.claims} if grid.claims else {})
+
+
+def _shown_option(option: Option, axes: Axes) -> dict[str, Any]:
+    swept = {name: _shown(values) for name, values in option.axes(axes).items()}
+    return {"name": option.name, "_target_": option.target, **option.defaults, **swept}
+
+
+def _shown(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else list(values)

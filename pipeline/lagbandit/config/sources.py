@@ -1,0 +1,83 @@
+"""The config files: lagbandit's own and the user's, composed by Hydra."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_module
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from lagbandit.errors import InputError, unknown
+
+PARTS = ("learner", "losses", "delays")
+GROUPS = (*PARTS, "cluster", "study")
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError, OSError) as error:
+        raise InputError(f"Cannot read {what}: {' '.join(str(error).split())[:400]}") from None
+
+
+class Sources:
+    """Composing takes tens of milliseconds, so each option is composed once, however many cells use it."""
+
+    def __init__(self, config_dirs: Sequence[str] = ()) -> None:
+        self.dirs = [Path(folder).expanduser().absolute() for folder in config_dirs]
+        for folder in self.dirs:
+            if not folder.is_dir():
+                raise InputError(f"--config-dir {folder} is not a folder.")
+        self._options: dict[tuple[str, str], Any] = {}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The top-level keys, with the name of each group's default option."""
+        root = yaml.safe_load(files("lagbandit.conf").joinpath("config.yaml").read_bytes())
+        chosen = {group: name for entry in root["defaults"][1:] for group, name in entry.items()}
+        return self._compose() | chosen
+
+    @property
+    def code_folders(self) -> list[Path]:
+        """Where a plug-in's module may be: beside the command, the config folder, or its YAML."""
+        near = (
+            place for folder in self.dirs for place in (folder, folder.parent, *(folder / g for g in PARTS))
+        )
+        return [Path.cwd(), *near]
+
+    def names(self, group: str) -> list[str]:
+        built_in, *users = (
+            {file.stem for file in Path(str(folder), group).glob("*.yaml")}
+            for folder in (files("lagbandit.conf"), *self.dirs)
+        )
+        if clashes := built_in & set().union(*users):
+            raise InputError(f"Your {group}/{min(clashes)}.yaml has the name of a built-in one. Rename it.")
+        return sorted(built_in.union(*users))
+
+    def name(self, group: str, typed: Any) -> str:
+        """The option that the user means, in whatever letter case."""
+        names, text = self.names(group), str(typed).strip()
+        recased = [name for name in names if name.lower() == text.lower()]
+        if text not in names and len(recased) != 1:
+            raise unknown(group, typed, names)
+        return text if text in names else recased[0]
+
+    def option(self, group: str, name: str) -> Any:
+        """The option's YAML, with interpolations left as they are."""
+        if (group, name) not in self._options:
+            with reading(f"{group}/{name}.yaml"):
+                self._options[group, name] = self._compose(f"{group}='{name}'").get(group)
+        return self._options[group, name]
+
+    def _compose(self, *overrides: str) -> Any:
+        path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)
+        with initialize_config_module("lagbandit.conf", version_base=None):
+            return OmegaConf.to_container(compose("config", [f"hydra.searchpath={path}", *overrides]))

@@ -1,0 +1,123 @@
+"""Studies and their grids, with the command line's overrides applied."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from lagbandit import checks
+from lagbandit.config.axes import Axes, from_yaml
+from lagbandit.config.sources import PARTS, Sources, reading
+from lagbandit.errors import InputError, unknown
+
+AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
+GRID_KEYS = (*AXES, "seeds", "instances", "seed", "checkpoints", "audit")
+SETTINGS = ("confidence", "precision", "max_seeds")
+CLAIM_KINDS = {"claims": "bound", "orders": "order"}
+
+
+def is_parameter(key: str) -> bool:
+    return key.partition(".")[0] in PARTS and "." in key
+
+
+@dataclass
+class Grid:
+    name: str
+    axes: Axes
+    claims: list[dict[str, str | None]] = field(default_factory=list)
+    required: set[str] = field(default_factory=set)  # parameters that something in this grid must take
+
+    @property
+    def is_control(self) -> bool:
+        return any(claim["expect"] for claim in self.claims)
+
+    def overridden(self, overrides: Axes) -> "Grid":
+        if self.is_control:
+            return self
+        axes = dict(self.axes)
+        for group, sizes in (("losses", ["arms", "horizon"]), ("delays", ["horizon"])):
+            if f"{group}.path" in overrides:  # the user's file sets the size, unless it is to be extended
+                for key in sizes[: -1 if f"{group}.extend" in overrides else None]:
+                    axes.pop(key, None)
+        required = {key for key in self.required if key.partition(".")[0] not in overrides}
+        return Grid(self.name, axes | overrides, self.claims, required)
+
+
+@dataclass
+class Study:
+    name: str = ""
+    title: str = ""
+    question: str = ""
+    grids: list[Grid] = field(default_factory=lambda: [Grid("grid", {})])
+    settings: dict[str, Any] = field(default_factory=dict)
+    ledger: list[dict[str, Any]] = field(default_factory=list)
+
+
+def read_study(typed: str, sources: Sources) -> Study:
+    """A study by its name in a config folder, or by the path of its file."""
+    if typed.endswith((".yaml", ".yml")):
+        with reading(typed):
+            name, content = Path(typed).stem, OmegaConf.to_container(OmegaConf.load(Path(typed).expanduser()))
+    else:
+        name = sources.name("study", typed)
+        content = sources.option("study", name)
+    try:
+        return _study(name, {"grids": content} if isinstance(content, list) else content, sources)
+    except InputError as error:
+        raise InputError(f"Study '{name}': {error}") from None
+
+
+def _study(name: str, content: Any, sources: Sources) -> Study:
+    own = ("title", "question", "grids", "ledger", *SETTINGS)
+    entries = _entries(content, "The study", own)
+    shared = {key: value for key, value in entries.items() if key not in own}
+    listed = entries.get("grids")
+    if not listed or not isinstance(listed, list):
+        raise InputError(
+            "it needs `grids`, a list with a mapping such as {learner: [exp3, skipper]} for each."
+        )
+    grids = []
+    for number, given in enumerate(listed, 1):
+        given = _entries(given, f"Grid {number}", ["name"])
+        grids.append(_grid(str(given.pop("name", f"grid_{number}")), shared | given, sources))
+        grids[-1].required = set(filter(is_parameter, given))
+    names = [grid.name for grid in grids]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise InputError(f"two grids are called '{min(repeated)}'.")
+    title, question = (str(entries.get(key) or "") for key in ("title", "question"))
+    settings = {key: entries[key] for key in SETTINGS if key in entries}
+    return Study(name, title, question, grids, settings, entries.get("ledger") or [])
+
+
+def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:
+    """The mapping with its keys checked, and freed of stray spaces and capitals."""
+    if not isinstance(mapping, dict):
+        raise InputError(f"{what} must be lines of `key: value`, not {mapping!r:.80}.")
+    entries, known = {}, [*GRID_KEYS, *CLAIM_KINDS, "expect", *also]
+    for typed, value in mapping.items():
+        head, dot, parameter = (piece.strip() for piece in str(typed).partition("."))
+        key = head.lower() + dot + parameter
+        if key not in known and not is_parameter(key):
+            raise unknown("key", typed, known)
+        if key in entries:
+            raise InputError(f"{what} gives {key} twice.")
+        entries[key] = value
+    return entries
+
+
+def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
+    expect = entries.pop("expect", None)
+    expect = expect and checks.choice("expect", str(expect).lower(), ["violated"])
+    claims = []
+    for key, kind in CLAIM_KINDS.items():
+        formulas = entries.pop(key, None) or {}
+        if not isinstance(formulas, dict):
+            raise InputError(f"{key} must be lines of `name: formula`, not {formulas!r:.80}.")
+        claims += [
+            {"name": str(n), "formula": str(f), "kind": kind, "expect": expect} for n, f in formulas.items()
+        ]
+    if expect and not claims:
+        raise InputError(f"grid '{name}' expects a violation, but has no `claims`.")
+    return Grid(name, {key: from_yaml(key, value, sources) for key, value in entries.items()}, claims)
