@@ -24,7 +24,7 @@ def is_label(cell: str) -> bool:
 
 def is_missing(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.String:
-        return cells.str.to_lowercase().is_in(_MISSING).fill_null(True)
+        return cells.str.contains(f"(?i)^({'|'.join(map(pl.escape_regex, _MISSING))})$").fill_null(True)
     return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_null()
 
 

@@ -81,9 +81,8 @@ def _numbers(table: Table, keys: list[str]) -> pl.DataFrame:
 
 
 def _delays(taken: pl.Series, answered: pl.Series) -> NDArray[np.int64]:
-    actions = taken.to_numpy()
-    rounds = np.argsort(actions, kind="stable")
-    before = np.searchsorted(actions[rounds], answered.fill_null(0).to_numpy()[rounds])
-    delays = np.maximum(before - np.arange(1, len(rounds) + 1), 0)
-    delays[answered.is_null().to_numpy()[rounds]] = NEVER
-    return delays
+    actions, feedback = pl.DataFrame([taken, answered]).sort(taken.name, maintain_order=True)
+    delays = np.searchsorted(actions.to_numpy(), feedback.fill_null(0).to_numpy())
+    delays -= np.arange(1, len(delays) + 1)  # of the actions before the feedback, keep the later ones
+    delays[feedback.is_null().to_numpy()] = NEVER
+    return np.maximum(delays, 0)
