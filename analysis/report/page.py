@@ -1,11 +1,122 @@
-"""The report's files."""
+"""The report's files: one page that needs no other, and its figures and tables for use elsewhere."""
 
+import shlex
 from collections.abc import Iterator
-from html import escape
+from typing import Any, NamedTuple
 
+import polars as pl
+import yaml
+
+from lagbandit.analysis.report import findings, listings, markup, words
+from lagbandit.analysis.report.figures import choice
+from lagbandit.analysis.report.ledger import judging, pictures
+from lagbandit.analysis.report.look import Picture
+from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
+from lagbandit.analysis.scaling import SLACK
+
+VERDICT_ROWS = 120
+FORMULAS = 20
+
+_CHOSEN = (
+    "Figures show a few problems: any with bad news, then the largest of each kind of losses and delays."
+)
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    pictures: list[Picture]
+    tables: list[Table]
+
+    @property
+    def note(self) -> str:
+        return _CHOSEN if any(picture.name.endswith("_1") for picture in self.pictures) else ""
 
 
 def files(results: Results) -> Iterator[tuple[str, bytes]]:
-    counts = results.verdicts.group_by("bound", "verdict").len().sort("bound", "verdict")
-    yield "report.html", f"<!doctype html><meta charset=utf-8><pre>{escape(str(counts))}</pre>".encode()
+    """Each file's path in the results folder, and its content."""
+    view = View(results)
+    ledger = judging.judge(view)
+    drawn = [pictures.draw(view, judged, number) for number, judged in enumerate(ledger, 1)]
+    sections = _sections(view)
+    yield (
+        "report.html",
+        markup.render(
+            "report.html",
+            about=view.about,
+            level=view.level,
+            slack=SLACK,
+            command=shlex.join(["lagbandit", *view.about.command]),
+            headline=findings.headline(view, ledger),
+            ledger=list(zip(ledger, drawn, strict=True)),
+            sections=sections,
+            formulas=view.verdicts.select("bound", "formula")
+            .drop_nulls()
+            .unique(maintain_order=True)
+            .rows()[:FORMULAS],
+            provenance=_provenance(view),
+            config=yaml.safe_dump(
+                _shortened(view.about.config), sort_keys=False, allow_unicode=True, default_flow_style=None
+            ),
+        ),
+    )
+    parts: list[Picture | Table] = [*filter(None, drawn), *([judging.table(ledger)] if ledger else [])]
+    for part in parts + [part for section in sections for part in (*section.pictures, *section.tables)]:
+        yield from part.files()
+
+
+def _sections(view: View) -> list[Section]:
+    verdicts = [findings.claims(view), findings.verdicts(view, VERDICT_ROWS)]
+    comparisons = [listings.leaderboard(view), listings.standings(view), listings.paired(view)]
+    sections = [
+        Section("unfinished", "Failed and unfinished", [], [findings.troubles(view)]),
+        Section("verdicts", "Verdicts", [], verdicts),
+        Section("settings", "Settings", [], [listings.grids(view)] if view.about.study else []),
+        Section("growth", "Growth with T", choice.against_horizon(view), [findings.scaling(view)]),
+        Section("parameters", "Swept parameters", choice.against_parameters(view), []),
+        Section(
+            "comparisons", "Learners compared", [*choice.standings(view), *choice.paired(view)], comparisons
+        ),
+        Section("time", "Over time", choice.over_time(view), []),
+        Section("tightness", "Tightness", choice.tightness(view), []),
+        Section(
+            "terms", "Inside the bounds", [*choice.terms(view), *choice.oracle(view)], [listings.terms(view)]
+        ),
+        Section("tails", "Heavy tails", choice.tails(view), [listings.tails(view)]),
+        Section("cells", "Cells", [], [listings.cells(view)]),
+    ]
+    filled = (each._replace(tables=[t for t in each.tables if t.frame.height]) for each in sections)
+    return [section for section in filled if section.pictures or section.tables]
+
+
+def _provenance(view: View) -> dict[str, str]:
+    about, stored = view.about, view.stored
+    rounds = view.cells.select((pl.col("seeds") * pl.col("horizon").cast(pl.Float64)).sum()).item()
+    covered = f"{words.counted(view.cells.height, 'cell')}, {view.played.height:,} of them distinct and with results"
+    if view.played.height == view.cells.height:
+        covered = words.counted(view.cells.height, "cell")
+    facts = {
+        "Study": about.study,
+        "Started": about.started,
+        "Covers": f"{covered}: {view.cells['seeds'].sum():,} runs and {rounds:,.0f} rounds",
+        "Left out": stored.other_cells
+        and f"{words.counted(stored.other_cells, 'cell')} of other sweeps in this folder",
+        "Damaged files": words.line(", ".join(stored.damaged), 2000),
+        "Confidence": f"{view.level}" + f", over up to {about.looks} looks at each cell" * (about.looks > 1),
+        "Versions": ", ".join(f"{name} {version}" for name, version in about.versions.items()),
+    }
+    return {name: str(text) for name, text in facts.items() if text}
+
+
+def _shortened(config: Any) -> Any:
+    """A long sweep is shown by its ends."""
+    if isinstance(config, dict):
+        return {key: _shortened(value) for key, value in config.items()}
+    if isinstance(config, list | tuple):
+        ends = (
+            [*config[:50], f"... {len(config) - 51:,} more ...", config[-1]] if len(config) > 100 else config
+        )
+        return [_shortened(value) for value in ends]
+    return config

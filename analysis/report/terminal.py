@@ -1,11 +1,156 @@
-"""The verdicts, for the terminal."""
+"""The report's answers, for a terminal of 80 columns. Each table is short, with the worst news first."""
 
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
+from lagbandit.analysis.report import findings, words
+from lagbandit.analysis.report.ledger import judging
+from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
+from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
+
+VERDICTS, SERIES, CLAIMS, LEDGER, ERRORS = 16, 12, 8, 24, 3  # rows
+
+_STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "green", "quiet": ""}
+
+Row = list[Text]
 
 
 def show(results: Results, console: Console) -> None:
-    counts = results.verdicts.group_by("bound", "verdict").len().sort("bound", "verdict")
-    for bound, verdict, cells in counts.iter_rows():
-        console.print(f"{bound}: {verdict} on {cells:,} cells", markup=False)
+    view = View(results)
+    ledger = judging.judge(view)
+    if view.played.height:
+        _verdicts(view, console)
+        _scaling(view, console)
+        _claims(view, console)
+    _ledger(ledger, console)
+    _errors(view, console)
+    console.print()
+    for tone, sentence in findings.headline(view, ledger):
+        console.print(Text(sentence, _STYLES[tone]))
+
+
+def _verdicts(view: View, console: Console) -> None:
+    table = findings.verdicts(view, VERDICTS)
+    grouped = "cells" not in table.hidden
+
+    def row(cell: dict[str, Any]) -> Row:
+        judged = []
+        for name in GUARANTEES:
+            count = f" ({cell[f'{name}_cells']:,})" if cell[f"{name}_cells"] < cell["cells"] else ""
+            outcome = _outcome(
+                cell[f"{name}_verdict"].replace("not applicable", "n/a"), cell[f"{name}_verdict"]
+            )
+            judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{count}"))
+        size = words.number(cell["cells" if grouped else "regret"])
+        return [_names(cell), Text(size), *(Text(_ratio(cell[f"{name}_ratio"])) for name in ORDERS), *judged]
+
+    note = "Under each bound: regret / bound."
+    if grouped:
+        note = "Each row's largest regret / bound, and its worst verdict (with a count, if not all share it)."
+    headings = ["learner, problem", "cells" if grouped else "regret", "rate", "oracle\nrate", *GUARANTEES]
+    rows = map(row, table.frame.head(VERDICTS).iter_rows(named=True))
+    _print(console, "Verdicts", headings, rows, table.frame.height, note, numbers=(1, 2, 3))
+
+
+def _scaling(view: View, console: Console) -> None:
+    series = findings.scaling(view).frame.group_by("player", "game", maintain_order=True).all()
+
+    def row(fits: dict[str, Any]) -> Row:
+        exponent, low, high = (fits[f"exponent{end}"][0] for end in ("", "_low", "_high"))
+        judged = zip(fits["bound"], fits["verdict"], fits["constant"], strict=True)
+        lines = (
+            Text.assemble(
+                f"{words.line(bound, 20)}: ", _outcome(verdict), f" ({_ratio(constant)})" * bool(constant)
+            )
+            for bound, verdict, constant in judged
+        )
+        limits = "" if low is None else f"\n±{(high - low) / 2:.3f}"
+        return [
+            _names(fits),
+            Text("" if exponent is None else f"{exponent:.3f}{limits}"),
+            Text("\n").join(lines),
+        ]
+
+    headings = ["learner, problem", "exponent", "against each order (largest ratio)"]
+    _print(
+        console, "Growth with T", headings, map(row, series.head(SERIES).iter_rows(named=True)), series.height
+    )
+
+
+def _claims(view: View, console: Console) -> None:
+    claims = findings.claims(view).frame
+    rows = (
+        [
+            Text(words.line(claim["bound"], 60)),
+            _names({"player": claim["player"], "game": claim["worst_cell"]}),
+            Text(_ratio(claim["ratio"])),
+            _outcome(claim["verdict"])
+            + Text(f"\n{claim['cells_with_it']:,} of {words.counted(claim['cells'], 'cell')}"),
+        ]
+        for claim in claims.head(CLAIMS).iter_rows(named=True)
+    )
+    _print(
+        console,
+        "Claimed bounds",
+        ["bound", "worst cell", "ratio", "verdict"],
+        rows,
+        claims.height,
+        numbers=(2,),
+    )
+
+
+def _ledger(ledger: list[judging.Judged], console: Console) -> None:
+    run = sorted((e for e in ledger if e.outcome != "not run"), key=lambda e: words.OUTCOMES.index(e.outcome))
+    rows = []
+    for each in run[:LEDGER]:
+        claim = Text(words.line(each.entry.claim, 150))
+        if words.TONES[each.outcome] in ("bad", "warn"):
+            claim.append("\n" + words.line(" ".join(each.evidence), 300), "dim")
+        rows.append([claim, _outcome(each.outcome)])
+    _print(console, "Ledger", ["claim", "verdict"], rows, len(run))
+
+
+def _errors(view: View, console: Console) -> None:
+    errors = view.cells.filter(status="failed").unique("error", keep="first", maintain_order=True)
+    shown = errors.head(ERRORS).iter_rows(named=True)
+    rows = ([_names(cell), Text(words.line(cell["error"], 400))] for cell in shown)
+    _print(console, "Errors", ["first cell", "error"], rows, errors.height)
+
+
+def _print(
+    console: Console,
+    title: str,
+    headings: list[str],
+    rows: Iterable[Row],
+    there: int,
+    note: str = "",
+    numbers: tuple[int, ...] = (),
+) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, heading in enumerate(headings):
+        table.add_column(Text(heading), justify="right" if index in numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    if table.row_count:
+        more = f"{there - table.row_count:,} more in the report. " * (there > table.row_count)
+        console.print(Text(f"\n{title}", "bold"), table)
+        if more or note:
+            console.print(Text(more + note, "dim"))
+
+
+def _names(cell: dict[str, Any]) -> Text:
+    return Text.assemble(words.line(cell["player"], 70), (f"\n {words.line(cell['game'], 100)}", "dim"))
+
+
+def _outcome(text: str, outcome: str = "") -> Text:
+    return Text.assemble((text, _STYLES[words.TONES[outcome or text]]))
+
+
+def _ratio(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.2f}" if abs(ratio) < 10 else words.number(ratio)

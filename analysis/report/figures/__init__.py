@@ -1,0 +1,1 @@
+"""The figures. Each function draws one, from cells that `choice` or the ledger has picked."""

@@ -1,0 +1,149 @@
+"""The bounds themselves: how tight they are, what they are made of, and where the oracle's is least."""
+
+import numpy as np
+import polars as pl
+import seaborn as sns
+
+from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis.report.look import Chart, Picture
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.verdicts import GUARANTEES
+
+HEAT_ROWS, HEAT_COLUMNS = 24, 16
+_TERMS = {
+    "skipped": ("skipped rounds", "#FFAABB"),
+    "penalty": ("ln K / η", "#77AADD"),
+    "variance": ("variance", "#EEDD88"),
+    "delay": ("delay", "#44BB99"),
+    "other": ("other", "#DDDDDD"),
+}  # Paul Tol's light scheme
+
+
+@look.styled()
+def heat_map(view: View, bound: str) -> Picture:
+    """The largest ratio of regret to `bound`, for each learner on each problem."""
+    cells = view.played.drop_nulls(f"{bound}_ratio").with_columns(ratio=f"{bound}_ratio")
+    if cells["game"].n_unique() > HEAT_ROWS:
+        cells = cells.with_columns(game=view.labels.game("horizon"))
+    if cells["player"].n_unique() > HEAT_COLUMNS // 2:
+        cells = cells.with_columns(player="learner")
+    games = cells.group_by("game", maintain_order=True).agg(
+        pl.col("ratio").max(), rivals=pl.col("player").n_unique()
+    )
+    chosen = games.sort(pl.col("ratio") > 1, "rivals", "ratio", descending=True, maintain_order=True).head(
+        HEAT_ROWS
+    )
+    shown = cells.join(chosen, on="game", how="semi", maintain_order="left")
+    rows = shown["game"].unique(maintain_order=True).to_list()
+    columns = view.foremost(shown, HEAT_COLUMNS)
+    ratios, texts = np.full((len(rows), len(columns)), np.nan), np.full((len(rows), len(columns)), "", object)
+    boxes = (
+        shown.filter(pl.col("player").is_in(columns))
+        .group_by("game", "player")
+        .agg(pl.col("ratio").max(), pl.col(f"{bound}_verdict").min())
+    )
+    for game, player, ratio, verdict in boxes.iter_rows():
+        at = rows.index(game), columns.index(player)
+        text = f"{ratio:.2f}" if abs(ratio) < 10 else f"{ratio:.0f}"
+        ratios[at], texts[at] = ratio, {"vacuous": f"({text})", "violated": f"{text}!"}.get(verdict, text)
+
+    labels = [words.line(row, 44) for row in rows]
+    left = 0.12 + 0.052 * max(map(len, labels))
+    chart = Chart(0.17 * max(len(rows), 2), left, max(look.COLUMN, left + 0.15 + 0.36 * len(columns)))
+    colours = sns.color_palette("mako_r", as_cmap=True)
+    style = {
+        "vmin": 0,
+        "vmax": 1,
+        "cmap": colours,
+        "cbar": False,
+        "linewidths": 0.6,
+        "annot_kws": {"size": 6.3},
+    }
+    sns.heatmap(ratios, annot=texts, fmt="", ax=chart.axes, xticklabels=False, yticklabels=False, **style)
+    chart.axes.set_yticks(np.arange(len(rows)) + 0.5, labels, size=6.5)
+    headings = [words.line(column, 30) for column in columns]
+    chart.axes.set_xticks(
+        np.arange(len(columns)) + 0.5, headings, size=6.5, rotation=30, ha="right", rotation_mode="anchor"
+    )
+    chart.axes.grid(False)
+    method = (
+        f"The largest over each box's cells, of a mean of {words.spread(shown['seeds'], 'seed')}. Darker is tighter. "
+        f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
+    )
+    caption = f"{len(rows)} of {games.height:,} problems: violations, the most shared, then the tightest."
+    title = f"Tightness: regret / {bound}"
+    return chart.picture(f"tightness_{bound}", title, method, caption if len(rows) < games.height else "")
+
+
+@look.styled()
+def terms(view: View, name: str, cells: pl.DataFrame) -> Picture:
+    """Each guarantee on one problem as a bar of its terms, with the regret on the same scale."""
+    players = view.foremost(cells, marks.ROWS // 2)
+    caption = (
+        f"{len(players)} of {cells.height:,} learners and variants." if len(players) < cells.height else ""
+    )
+    cells = cells.filter(pl.col("player").is_in(players)).with_row_index("order")
+    bars = pl.concat(
+        cells.join(view.stored.cells.select("cell", terms=f"{bound}_terms"), on="cell")
+        .filter(pl.col(bound) > 0)
+        .select(
+            *[
+                "order",
+                "player",
+                "learner",
+                "seeds",
+                pl.lit(bound).alias("bound"),
+                pl.col(bound).alias("value"),
+            ],
+            *(pl.col("terms").struct.field(term).fill_null(0) / pl.col(bound) for term in _TERMS),
+            **{end: pl.col(f"regret_{end}") / pl.col(bound) for end in ("mean", "low", "high")},
+        )
+        for bound in GUARANTEES
+    ).sort("order", maintain_order=True)
+    named = bars.select("player", "bound", "value").iter_rows()
+    chart = marks.rows(
+        [f"{words.line(player)}\n{bound} = {words.number(value)}" for player, bound, value in named]
+    )
+    start = np.zeros(bars.height)
+    for term, (label, colour) in _TERMS.items():
+        if (shares := bars[term].to_numpy()).any():
+            chart.axes.barh(range(bars.height), shares, 0.66, start, color=colour, linewidth=0.5)
+            chart.key(label, color=colour, linewidth=6, solid_capstyle="butt")
+            start = start + shares
+    marks.estimates(chart, bars, color=look.INK)
+    chart.key("regret", color=look.INK, marker="o")
+    marks.scale(chart.axes, "x", [0, 1], "share of the bound")
+    method = f"Regret is the mean of {words.spread(bars['seeds'], 'seed')}, with its {view.level} confidence interval"
+    return chart.picture(name, f"Terms of each bound: {view.title(cells)}", method, caption)
+
+
+@look.styled()
+def oracle(view: View, name: str, cells: pl.DataFrame) -> Picture:
+    """The oracle objective against its threshold b on one problem, and the regrets that it is to bound."""
+    cell = cells.row(0, named=True)
+    curve = view.stored.cells.filter(cell=cell["cell"])["oracle_curve"][0].struct.unnest()
+    chart, constant = Chart(), cell["arms"] * np.log(cell["arms"])
+    b, objective = curve["threshold"], curve["objective"] + constant
+    players = view.foremost(cells, marks.LINES // 2)
+    shown = cells.filter(pl.col("player").is_in(players))
+    for index, own in enumerate(shown.iter_slices(1)):
+        ends = own.select(
+            x=pl.lit([b.min(), b.max()]), mean="regret_mean", low="regret_low", high="regret_high"
+        )
+        marks.curve(chart, ends.explode("x"), own["player"][0], own["learner"][0], index)
+    chart.axes.plot(b, objective, color=look.INK)
+    chart.key("oracle objective", color=look.INK)
+    best = {
+        "color": look.INK,
+        "marker": "o",
+        "markerfacecolor": "white",
+        "markersize": 5,
+        "linestyle": "none",
+    }
+    chart.axes.plot(cell["oracle_threshold"], cell["oracle_rate"], zorder=5, **best)
+    chart.key(f"least, at b = {words.number(cell['oracle_threshold'])}", **best)
+    marks.scale(chart.axes, "x", b, "threshold b")
+    marks.scale(chart.axes, "y", [*objective, *shown["regret_mean"]], "regret")
+    method = f"Level lines: mean regret of {words.spread(shown['seeds'], 'seed')}, {view.level} confidence interval"
+    caption = "The objective is S_b + b ln K + (KT + D_b)/b + K ln K, and its least value is oracle_rate."
+    return chart.picture(name, f"The oracle bound: {view.title(cells)}", method, caption)

@@ -1,0 +1,113 @@
+"""Cells side by side: paired differences, the leaderboard, and the spread of single runs."""
+
+import numpy as np
+import polars as pl
+
+from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis.report.look import Picture
+from lagbandit.analysis.report.view import View
+
+TAIL_ROWS = 8
+
+
+@look.styled()
+def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
+    """Each cell of one problem less the best of them. If they are too many, each learner's best."""
+    pairs = view.named(view.results.paired.filter(problem=cells["problem"][0])).sort("difference", "cell")
+    best = view.cells.filter(cell=pairs["reference"][0]).row(0, named=True)
+    shown = (
+        pairs if pairs.height <= marks.ROWS else pairs.unique("learner", keep="first", maintain_order=True)
+    )
+    shown = shown.head(marks.ROWS).with_columns(
+        mean="difference", low="difference_low", high="difference_high"
+    )
+    chart = marks.rows([*map(words.line, shown["player"])])
+    marks.estimates(chart, shown)
+    chart.axes.axvline(0, color=look.colour(best["learner"]))
+    chart.key(
+        f"{best['player']}, with regret {words.number(best['regret_mean'])}",
+        color=look.colour(best["learner"]),
+    )
+    marks.scale(chart.axes, "x", [0, *shown["mean"]], "more regret than the best")
+    method = f"Mean over {words.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs at once"
+    caption = (
+        f"{shown.height} of {pairs.height:,} rivals: each learner's best."
+        if shown.height < pairs.height
+        else ""
+    )
+    return chart.picture(name, f"Paired differences: {view.title(cells)}", method, caption)
+
+
+@look.styled()
+def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
+    """Each learner on one problem, as theory tunes it and at its best variant."""
+    entries = view.results.leaderboard.filter(problem=cells["problem"][0])
+    shown = (
+        entries.sort("best_regret", "theory_regret", "learner", nulls_last=True)
+        .head(marks.ROWS + 4)
+        .join(
+            view.cells.select("player", best_cell="cell"), on="best_cell", how="left", maintain_order="left"
+        )
+        .join(
+            view.cells.select("theorem", theory_cell="cell"),
+            on="theory_cell",
+            how="left",
+            maintain_order="left",
+        )
+    )
+    chart = marks.rows([*map(words.line, shown["player"].fill_null(shown["learner"]))])
+    for tuning, shift, label in (
+        ("best", -0.14, "best variant (named)"),
+        ("theory", 0.14, "tuned by theory"),
+    ):
+        points = shown.select("learner", mean=f"{tuning}_regret", low=f"{tuning}_low", high=f"{tuning}_high")
+        marks.estimates(chart, points, shift, hollow=tuning == "theory")
+        chart.key(
+            label, color=look.INK, marker="o", markerfacecolor="white" if tuning == "theory" else look.INK
+        )
+    marks.strokes(chart, shown["theorem"].to_list(), "theorem")
+    marks.scale(
+        chart.axes, "x", [*shown["best_regret"], *shown["theory_regret"], *shown["theorem"]], "regret"
+    )
+    method = (
+        f"Mean of {words.spread(cells['seeds'], 'seed')}, with its {view.level} confidence interval. "
+        "The best variant is chosen on half of them and measured on the rest."
+    )
+    caption = (
+        f"The best {shown.height} of {entries.height:,} learners." if shown.height < entries.height else ""
+    )
+    return chart.picture(name, f"Leaderboard: {view.title(cells)}", method, caption)
+
+
+@look.styled()
+def tails(view: View) -> Picture:
+    """Quantiles of realised regret, for the cells whose mean rests on the fewest seeds."""
+    shown = (
+        view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
+        .unique(["player", "game"], keep="first", maintain_order=True)
+        .head(TAIL_ROWS)
+    )
+    named = shown.select("player", "game", "few_seeds").iter_rows()
+    chart = marks.rows(
+        [f"{'⚠ ' * few}{words.line(player)}\n{words.line(game)}" for player, game, few in named]
+    )
+    y, colours = np.arange(shown.height), [*map(look.colour, shown["learner"])]
+    chart.axes.hlines(y, shown["realised_q05"], shown["realised_q95"], colours, linewidth=7, alpha=0.3)
+    chart.key("5% to 95% of runs", color=look.GREY, linewidth=6, alpha=0.4, solid_capstyle="butt")
+    for column, marker, label in (("realised_median", "d", "median"), ("realised_max", "x", "worst run")):
+        chart.axes.scatter(shown[column], y, 12, colours, marker=marker, linewidths=0.8, zorder=3)
+        chart.key(label, color=look.GREY, marker=marker, linestyle="none")
+    marks.estimates(
+        chart, shown.with_columns(mean="regret_mean", low="regret_low", high="regret_high"), color=look.INK
+    )
+    chart.key("mean", color=look.INK, marker="o")
+    bound = shown["theorem"].fill_null(shown["sharp"])
+    marks.strokes(chart, bound.to_list(), "theorem, or else sharp")
+    marks.scale(chart.axes, "x", [*shown["realised_q05"], *shown["realised_max"], *bound], "realised regret")
+    method = f"{words.spread(shown['seeds'], 'seed')}. The mean has its {view.level} confidence interval."
+    if shown["few_seeds"].any():
+        method += " ⚠ marks a mean that rests on a few seeds."
+    caption = f"The {shown.height} of {view.played.height:,} cells with the heaviest tails."
+    return chart.picture(
+        "tails", "Regret of single runs", method, caption if shown.height < view.played.height else ""
+    )

@@ -1,0 +1,160 @@
+"""Regret as a curve: over time, or against a swept number."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lagbandit.analysis.intervals import student
+from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis.report.look import Chart, Picture
+from lagbandit.analysis.report.sweeps import AXIS_NAMES, averaged
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.verdicts import GUARANTEES
+
+_GUARANTEE_DASHES = {"theorem": (0, (4, 2)), "sharp": (0, (1, 1.5))}
+_FORMULA_STYLES = [
+    {"color": look.INK, "linestyle": "solid", "linewidth": 0.7},
+    {"color": look.INK, "linestyle": (0, (6, 2, 1, 2)), "linewidth": 0.8},
+    {"color": look.GREY, "linestyle": (0, (9, 2)), "linewidth": 1.0},
+    {"color": look.GREY, "linestyle": (0, (4, 1.5, 1, 1.5, 1, 1.5)), "linewidth": 1.0},
+]
+
+
+def method(view: View, points: pl.DataFrame) -> str:
+    sample = words.spread(points["seeds"], "seed")
+    if (points["n"] > 1).any():
+        return f"Mean of {words.spread(points['n'], 'instance')} of {sample}, {view.level} interval over instances"
+    return f"Mean of {sample}, with its {view.level} confidence interval"
+
+
+@look.styled()
+def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Sequence[str]) -> Picture:
+    """Regret at T against `axis`, beside `bounds`. The cells come from `along`, and share their `game`."""
+    players = view.foremost(cells, marks.LINES)
+    caption = _selection(len(players), cells["player"].n_unique())
+    lines = [cells.filter(player=player) for player in players]
+    if any(line["x"].n_unique() > marks.POINTS for line in lines):
+        caption += f" {marks.POINTS} evenly chosen values are drawn."
+    lines = [line.join(marks.thinned(line.select("x").unique().sort("x")), on="x") for line in lines]
+    chart, drawn = Chart(), pl.concat(lines)
+    points = averaged(drawn, ["player", "x"], view.about.confidence).sort("x")
+    for index, player in enumerate(players):
+        own = points.filter(player=player)
+        marks.curve(chart, own, player, own["learner"][0], index)
+    values = (
+        _values(view, drawn, bounds).group_by("bound", "player", "learner", "x").agg(pl.col("value").mean())
+    )
+    _bound_lines(chart, values.sort("player", "x"), bounds)
+    label = AXIS_NAMES.get(axis, axis)
+    marks.scale(chart.axes, "y", [*points["mean"], *values["value"]], "regret")
+    bottom = _skipping(view, chart, drawn) if axis == "learner.beta" else chart.axes
+    marks.scale(bottom, "x", points["x"], label)
+    if (ticks := points["x"].unique()).len() <= 7 and bottom.get_xscale() != "linear":
+        bottom.set_xticks(ticks.to_list())
+    return chart.picture(
+        name, f"Regret against {label}: {cells['game'][0]}", method(view, points), caption.strip()
+    )
+
+
+@look.styled()
+def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str]) -> Picture:
+    """Regret round by round on one problem, with `sharp` as a curve and the other `bounds` at T."""
+    players = view.foremost(cells, marks.LINES)
+    caption = _selection(len(players), cells["player"].n_unique())
+    cells = cells.filter(pl.col("player").is_in(players)).unique("player", keep="first", maintain_order=True)
+    facts = view.stored.cells.select("cell", "sharp_curve", "restart_rounds")
+    curves, chart = _curves(view, cells), Chart()
+    heights = curves["mean"].to_list()
+    for index, cell in enumerate(cells.join(facts, on="cell", maintain_order="left").iter_rows(named=True)):
+        points, colour = curves.filter(cell=cell["cell"]), look.colour(cell["learner"])
+        marks.curve(chart, marks.thinned(points), cell["player"], cell["learner"], index)
+        if "sharp" in bounds and len(cell["sharp_curve"] or ()) == points.height:
+            dashes = _GUARANTEE_DASHES["sharp"]
+            chart.axes.plot(points["x"], cell["sharp_curve"], color=colour, linestyle=dashes, linewidth=1)
+            heights += cell["sharp_curve"]
+        if restarts := cell["restart_rounds"]:
+            at = np.interp(np.log(restarts), np.log(points["x"].to_numpy()), points["mean"].to_numpy())
+            chart.axes.plot(restarts, at, "|", color=colour, markersize=8, markeredgewidth=0.8)
+    if len(heights) > curves.height:
+        chart.key("sharp", color=look.GREY, linestyle=_GUARANTEE_DASHES["sharp"])
+    if cells.join(facts, on="cell")["restart_rounds"].list.len().sum():
+        chart.key("restart", color=look.GREY, marker="|", markersize=8, linestyle="none")
+    finals = [bound for bound in bounds if bound != "sharp"]
+    for bound, marker in zip(finals, cycle("<*XPh")):
+        if (values := _values(view, cells.with_columns(x="horizon"), [bound])).height:
+            colours = [*map(look.colour, values["learner"])] if bound in GUARANTEES else look.INK
+            chart.axes.scatter(
+                values["x"], values["value"], 24, "white", marker=marker, edgecolors=colours, zorder=4
+            )
+            chart.key(
+                f"{bound} at T", color=look.INK, marker=marker, markerfacecolor="white", linestyle="none"
+            )
+            heights += values["value"].to_list()
+    marks.scale(chart.axes, "x", curves["x"], "round t")
+    marks.scale(chart.axes, "y", heights, "regret")
+    sample = f"Mean of {words.spread(cells['seeds'], 'seed')}, in a pointwise {view.level} Student band"
+    return chart.picture(name, f"Regret over time: {view.title(cells)}", sample, caption)
+
+
+def _selection(drawn: int, there: int) -> str:
+    return f"{drawn} of {there:,} learners and variants, worst news first." if drawn < there else ""
+
+
+def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
+    regret, mean = pl.col("regret"), pl.col("mean")
+    margin = student(pl.col("n"), (1 - view.about.confidence) / 2) * pl.col("sd") / pl.col("n").sqrt()
+    return (
+        view.results.traces.filter(pl.col("cell").is_in(cells["cell"].to_list()))
+        .group_by("cell", x="t")
+        .agg(n=pl.len(), mean=regret.mean(), sd=regret.std())
+        .collect(engine="streaming")
+        .with_columns(low=mean - margin, high=mean + margin)
+        .sort("x")
+    )
+
+
+def _values(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
+    stated = view.verdicts.select("cell", "bound", "value").filter(pl.col("bound").is_in(bounds))
+    return cells.select("cell", "player", "learner", "x").join(stated.drop_nulls(), on="cell").sort("cell")
+
+
+def _bound_lines(chart: Chart, values: pl.DataFrame, bounds: Sequence[str]) -> None:
+    """A guarantee takes its learner's colour. A formula is black or grey, and drawn once if shared."""
+    formula_styles = cycle(_FORMULA_STYLES)
+    for bound in bounds:
+        lines = (
+            values.filter(bound=bound).group_by("player", "learner", maintain_order=True).agg("x", "value")
+        )
+        if lines.is_empty():
+            continue
+        style: dict[str, Any]
+        if own := bound in GUARANTEES:
+            style = {"color": look.GREY, "linestyle": _GUARANTEE_DASHES[bound], "linewidth": 1.0}
+        else:
+            style, lines = next(formula_styles), lines.unique(["x", "value"], maintain_order=True)
+        for _, learner, x, value in lines.iter_rows():
+            colour = {"color": look.colour(learner)} if own else {}
+            chart.axes.plot(x, value, marker="_" if len(x) == 1 else "", **(style | colour))
+        chart.key(bound, **style)
+
+
+def _skipping(view: View, chart: Chart, cells: pl.DataFrame) -> Any:
+    """S_beta and D_beta of the first instance, in a panel under the regret."""
+    first = cells.sort("instance")["cell"][0]
+    curve = view.stored.cells.filter(cell=first)["oracle_curve"][0].struct.unnest()
+    axes, (left, right) = chart.below(0.8), (cells["x"].min(), cells["x"].max())
+    thresholds = curve["threshold"].to_numpy()
+    within = np.unique(np.clip([left, *thresholds, right], left, right))  # type: ignore[arg-type]
+    heights = []
+    for column, label, style in (
+        ("skipped", "S_β, rounds skipped", {"color": look.INK}),
+        ("kept_delay", "D_β, delay kept", {"color": look.GREY, "linestyle": (0, (2, 1))}),
+    ):
+        heights += [*np.interp(within, thresholds, curve[column].to_numpy())]
+        axes.plot(within, heights[-len(within) :], **style)
+        chart.key(label, **style)
+    marks.scale(axes, "y", heights, "rounds")
+    return axes

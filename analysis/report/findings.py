@@ -1,0 +1,144 @@
+"""The answers, as the page and the terminal both give them: worst news first."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import polars as pl
+
+from lagbandit.analysis.report import words
+from lagbandit.analysis.report.ledger.judging import Judged
+from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.view import CALM, View
+from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
+
+
+def headline(view: View, ledger: list[Judged]) -> list[tuple[str, str]]:
+    """Sentences that sum up the sweep, each with its tone."""
+    cells, stored = view.cells, view.stored
+    checks = dict(view.verdicts.drop_nulls("regret_mean").group_by("outcome").len().iter_rows())
+    checks["control not violated"] = checks.get("control not violated", 0) + len(
+        view.scaling.filter(outcome="control not violated")
+    )
+    statuses = dict(cells.group_by("status").len().iter_rows())
+    of_all = f"of {words.counted(cells.height, 'cell')}"
+    news = [
+        ("bad", checks.get("violated"), "A bound is violated, in {} of the checks."),
+        ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
+        ("bad", statuses.get("failed"), f"{{}} {of_all} failed."),
+        ("warn", statuses.get("unfinished"), f"{{}} {of_all} unfinished."),
+        ("warn", len(stored.damaged), "Damaged files left out: {}. Run again to replace them."),
+    ]
+    lines = [(tone, text.format(f"{count:,}")) for tone, count, text in news if count]
+    if outcomes := Counter(each.outcome for each in ledger):
+        tone = words.TONES[words.worst(outcomes)].replace("control", "good")
+        lines.append((tone, f"Ledger of {words.counted(len(ledger), 'claim')}: {_tally(outcomes)}."))
+    if tally := _tally({name: count for name, count in checks.items() if name != "not applicable"}):
+        calm = "No unexpected violation. " * ("violated" not in checks)
+        tone = "good" if "holds" in checks and all(tone != "bad" for tone, _ in lines) else "quiet"
+        lines.append(
+            (tone, f"{calm}Bounds on {words.counted(cells['regret_mean'].count(), 'cell')}: {tally}.")
+        )
+    else:
+        lines.append(
+            ("quiet", "No bound applies here." if view.played.height else "No cell has a result yet.")
+        )
+    return sorted(lines, key=lambda line: line[0] != "bad")
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    present = ((name, counts[name]) for name in words.OUTCOMES if counts.get(name))
+    return ", ".join(f"{n:,} {'hold' if name == 'holds' and n > 1 else name}" for name, n in present)
+
+
+def verdicts(view: View, rows: int) -> Table:
+    """Each formula's ratio beside the verdicts, on the finest grouping of cells that fits in `rows`."""
+    family = pl.format("{}, {}", "losses", pl.col("delays").replace("none", "no delay"))
+    groupings = [
+        (pl.col("player"), pl.col("game")),
+        (pl.col("player"), view.labels.game("horizon")),
+        (pl.col("player"), family),
+        (pl.col("learner"), family),
+    ]
+    for player, game in groupings:
+        cells = view.cells.with_columns(player=player, game=game)
+        if cells.n_unique(["player", "game"]) <= rows:
+            break
+    alone = pl.len() == 1
+    judged = []
+    for name in GUARANTEES:
+        outcome = pl.col(f"{name}_verdict")
+        deciding = outcome == outcome.min()
+        judged += [
+            pl.col(f"{name}_ratio").filter(deciding).max(),
+            outcome.min(),
+            deciding.sum().alias(f"{name}_cells"),
+        ]
+    frame = (
+        cells.group_by("player", "game", maintain_order=True)
+        .agg(
+            pl.len().alias("cells"),
+            pl.when(alone).then(pl.col("regret_mean", "regret_low", "regret_high").first()),
+            pl.col([f"{name}_ratio" for name in ORDERS]).max(),
+            *judged,
+            pl.col("news").min(),
+        )
+        .sort("news", maintain_order=True)
+        .drop("news")
+        .rename({"regret_mean": "regret"})
+    )
+    counts = ("cells", *(f"{name}_cells" for name in GUARANTEES))
+    if frame.height == cells.height:
+        note = f"Mean regret, with its {view.level} interval where shown, over each bound."
+        return Table("verdicts", "Verdicts", frame, note, rows, counts)
+    note = (
+        "A row gives its cells' worst verdict, how many have it, and their largest ratio of regret to bound."
+    )
+    return Table("verdicts", "Verdicts", frame, note, rows, ("regret",))
+
+
+def claims(view: View) -> Table:
+    """The bounds that a study or the user claims, each at its worst cell."""
+    claimed = view.named(view.verdicts.filter(~pl.col("bound").is_in(BUILT_IN), kind="bound"))
+    frame = (
+        claimed.sort("outcome", "ratio", descending=[False, True], nulls_last=True, maintain_order=True)
+        .group_by("bound", "formula", "player", "expect", maintain_order=True)
+        .agg(
+            pl.len().alias("cells"),
+            pl.col("outcome").first().alias("verdict"),
+            (pl.col("outcome") == pl.col("outcome").first()).sum().alias("cells_with_it"),
+            pl.col("game").first().alias("worst_cell"),
+            pl.col("regret_mean").first().alias("regret"),
+            pl.col("value", "ratio", "ratio_low", "ratio_high", "reason").first(),
+        )
+        .with_columns(pl.when(pl.col("value").is_null()).then("reason").alias("reason"))
+        .drop("expect")
+    )
+    note = (
+        f"Judged like a theorem. The ratio is regret over the bound, with simultaneous {view.level} limits."
+    )
+    return Table("claims", "Claimed bounds", frame, note)
+
+
+def scaling(view: View) -> Table:
+    news = pl.min_horizontal(pl.col("outcome").min().over("series"), CALM)
+    estimates = [
+        f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
+    ]
+    frame = view.scaling.sort(news, maintain_order=True).select(
+        *["player", "game", "bound", pl.col("outcome").alias("verdict"), *estimates, "horizons"],
+        reason=pl.when(pl.col("verdict") == "inconclusive").then("reason"),
+    )
+    note = (
+        "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope is "
+        f"that of log(regret / bound). The constant is the largest ratio. Limits are simultaneous, at {view.level}."
+    )
+    return Table("scaling", "Growth with T", frame, note)
+
+
+def troubles(view: View) -> Table:
+    frame = (
+        view.cells.filter(pl.col("status") != "done")
+        .sort("status", maintain_order=True)
+        .select("player", "game", "instance", "status", "seeds", "seeds_wanted", "error", "cell")
+    )
+    return Table("unfinished", "Failed and unfinished cells", frame, "The same command takes these up again.")

@@ -1,0 +1,104 @@
+"""The ledger as a study writes it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from lagbandit import checks
+from lagbandit.analysis import conjectures
+from lagbandit.errors import InputError, unknown
+
+# The keys that each kind of check needs. Any may also have a `where`.
+KINDS = {
+    "bound": ["of"],
+    "tracks": ["of"],
+    "outgrows": ["of"],
+    "exponent": ["near", "within"],
+    "inequality": ["of", "at_most"],
+    "average": ["at_least"],
+    "coin_blocks": ["within"],
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    check: str
+    of: str = ""
+    at_most: str = ""
+    at_least: str = ""
+    near: float = 0.0
+    within: float = 0.0
+    where: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    claim: str
+    checks: tuple[Check, ...] = ()
+    grids: tuple[str, ...] = ()
+    where: dict[str, Any] = field(default_factory=dict)
+    against: str = "horizon"
+    formula: str = ""  # in TeX
+    note: str = ""
+    expect: str = ""
+
+
+def validate(ledger: Any, grids: Collection[str]) -> None:
+    """Raise InputError unless every entry can be judged on a study with these grids."""
+    for number, written in enumerate(_listed(ledger), 1):
+        for grid in (entry := parse(written, number)).grids:
+            if grid not in grids:
+                raise InputError(f"Ledger entry '{entry.name}': {unknown('grid', grid, grids)}")
+
+
+def parse(written: Any, number: int) -> Entry:
+    try:
+        given = _mapping(written, ["claim", "checks"], [each.name for each in fields(Entry)])
+        texts = {key: str(value) for key, value in given.items() if key not in ("checks", "grids", "where")}
+        texts["name"] = re.sub(r"[^A-Za-z0-9]+", "_", texts.get("name", f"claim_{number}"))[:60]
+        if "expect" in texts:
+            checks.choice("expect", texts["expect"], ["violated"])
+        return Entry(
+            checks=tuple(map(_check, _listed(given["checks"]))),
+            grids=tuple(map(str, _listed(given.get("grids", [])))),
+            where=_where(given),
+            **texts,
+        )
+    except InputError as error:
+        raise InputError(f"Ledger entry {number}: {error}") from None
+
+
+def _check(written: Any) -> Check:
+    kind = str(_mapping(written, ["check"], [each.name for each in fields(Check)])["check"])
+    needed = KINDS[checks.choice("check", kind, KINDS)]
+    given = _mapping(written, needed, ["check", "where", *needed])
+    values: dict[str, Any] = {
+        key: checks.number(key, given[key]) if key in ("near", "within") else str(given[key])
+        for key in needed
+    }
+    for key in values.keys() & {"at_most", "at_least"}:
+        conjectures.names(values[key])
+    return Check(kind, where=_where(given), **values)
+
+
+def _where(given: dict[str, Any]) -> dict[str, list[Any]]:
+    if not isinstance(where := given.get("where", {}), dict):
+        raise InputError(f"where must be a mapping such as {{learner: skipper}}, not {where!r:.80}.")
+    return {str(column): _listed(values) for column, values in where.items()}
+
+
+def _mapping(written: Any, needed: list[str], allowed: list[str]) -> dict[str, Any]:
+    if not isinstance(written, dict):
+        raise InputError(f"expected lines of `key: value`, not {written!r:.80}.")
+    if strays := [key for key in written if key not in allowed]:
+        raise unknown("key", strays[0], allowed)
+    given = {key: value for key, value in written.items() if value not in (None, [])}
+    if missing := [key for key in needed if key not in given]:
+        raise InputError(f"`{missing[0]}` is missing.")
+    return given
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,189 @@
+"""What each kind of check finds on an entry's cells."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from lagbandit.analysis import conjectures
+from lagbandit.analysis.report import words
+from lagbandit.analysis.report.ledger.entries import Check
+from lagbandit.analysis.report.sweeps import AXIS_NAMES, along, averaged
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.scaling import HORIZONS, SLACK
+
+_mean, _low, _high, _target = map(pl.col, ["mean", "low", "high", "target"])
+
+
+class Finding(NamedTuple):
+    outcome: str
+    text: str
+    rows: pl.DataFrame = pl.DataFrame()  # what was judged, for the figure
+
+
+def find(view: View, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+    match check.check:
+        case "bound":
+            return _bound(view, check, cells)
+        case "inequality":
+            return _inequality(check, cells)
+        case "average" | "coin_blocks":
+            return _average(view, check, cells)
+    return _growth(view, check, cells, axis)
+
+
+def coin_blocks_regret(arms: int, horizon: int, block: int) -> float:
+    """Any learner's expected regret on fair coins held for blocks in which no feedback can be used."""
+    blocks = horizon // block
+    return block * (blocks / 2 - float(np.sum(special.bdtrc(np.arange(blocks), blocks, 0.5) ** arms)))
+
+
+def _verdict(violated: pl.Expr, holds: pl.Expr) -> pl.Expr:
+    outcome = pl.when(violated).then(pl.lit("violated")).when(holds).then(pl.lit("holds"))
+    return outcome.otherwise(pl.lit("inconclusive")).alias("outcome")
+
+
+def _tally(outcomes: pl.Series, noun: str) -> str:
+    counts = dict(outcomes.value_counts().iter_rows())
+    if len(counts) == 1:
+        return f"{outcomes[0]} on {'all ' * (len(outcomes) > 1)}{words.counted(len(outcomes), noun)}"
+    parts = (f"{name} on {counts[name]:,}" for name in words.OUTCOMES if name in counts)
+    return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"
+
+
+def _bound(view: View, check: Check, cells: pl.DataFrame) -> Finding:
+    judged = view.verdicts.filter(bound=check.of, kind="bound").join(cells, on="cell", how="semi")
+    if judged.is_empty():
+        return Finding("not run", f"No cell has a bound called {check.of}.")
+    rows = judged.with_columns(outcome=pl.col("verdict").str.replace("_", " "))
+    outcome, text = words.worst(rows["outcome"].unique()), f"{check.of}: {_tally(rows['outcome'], 'cell')}."
+    top = rows.filter(outcome=outcome).sort("ratio", descending=True, nulls_last=True).row(0, named=True)
+    if top["ratio"] is None:
+        return Finding(outcome, f"{text} {top['reason']}")
+    ratio = words.estimate(top["ratio"], top["ratio_low"], top["ratio_high"])
+    sizes = f"{words.number(top['regret_mean'])} against {words.number(top['value'])}"
+    return Finding(outcome, f"{text} Regret reaches {ratio} times it: {sizes}.", rows)
+
+
+def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
+    """Exact, on each cell, up to rounding."""
+    rows = cells.with_columns(
+        mean=pl.col(check.of).cast(pl.Float64, strict=False) if check.of in cells else None,
+        target=conjectures.expression(check.at_most),
+    ).drop_nulls(["mean", "target"])
+    if rows.is_empty():
+        return Finding("not run", f"No cell has both {check.of} and {check.at_most}.")
+    within = _mean <= _target + 1e-9 * _target.abs()
+    rows = rows.with_columns(_verdict(~within, within))
+    value, limit = rows.sort(~within, (_mean / _target).fill_nan(0)).select("mean", "target").row(-1)
+    text = f"{check.of} ≤ {check.at_most}: {_tally(rows['outcome'], 'cell')}."
+    closest = f"At worst it is {words.number(value)} against {words.number(limit)}."
+    return Finding(words.worst(rows["outcome"].unique()), f"{text} {closest}", rows)
+
+
+def _average(view: View, check: Check, cells: pl.DataFrame) -> Finding:
+    """Regret averaged over instances, against a lower bound or an exact value."""
+    if check.check == "average":
+        cells, name = cells.with_columns(target=conjectures.expression(check.at_least)), "lower bound"
+        outcome = _verdict(_high < _target, _low >= _target)
+    else:
+        cells, name = _with_exact_value(cells), "exact value"
+        outcome = _verdict((_high < _target) | (_low > _target), (_high - _low) / 2 <= check.within * _target)
+    keys = ["player", "game"]
+    if (cells := cells.drop_nulls("target").with_columns(_target.mean().over(keys))).is_empty():
+        return Finding("not applicable", f"The {name} does not apply to these cells.")
+    confidence = 1 - (1 - view.about.confidence) / cells.n_unique(keys) / view.about.looks
+    rows = averaged(cells, keys, confidence).with_columns(
+        pl.when(pl.col("n") > 1).then(pl.col("low", "high"))
+    )
+    rows = rows.with_columns(outcome)
+    worst = words.worst(rows["outcome"].unique())
+    top = rows.filter(outcome=worst).sort(_mean / _target).row(0, named=True)
+    text = (
+        f"The {name}: {_tally(rows['outcome'], 'average')}. Over {words.counted(top['n'], 'instance')}, "
+        f"{top['player']} has {words.estimate(top['mean'], top['low'], top['high'])} against "
+        f"{words.number(top['target'])}."
+    )
+    return Finding(worst, text, rows)
+
+
+def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
+    """The value needs whole blocks, and one fixed delay."""
+    block = conjectures.variable("losses.block").fill_null(pl.col("max_delay") + 1).cast(pl.Int64)
+    cells = cells.with_columns(block=block).filter(
+        pl.col("delays").is_in(["fixed", "none"]),
+        pl.col("horizon") % pl.col("block") == 0,
+        losses="coin_blocks",
+    )
+    games = cells.select("arms", "horizon", "block").unique()
+    exact = pl.Series("target", [coin_blocks_regret(*game) for game in games.iter_rows()], pl.Float64)
+    return cells.join(games.with_columns(exact), on=games.columns, maintain_order="left")
+
+
+def _growth(view: View, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+    """The slope of log regret, or of log(regret / order), against the log of `axis`."""
+    fits = _over_horizons(view, check, cells) if axis == "horizon" else _over_axis(view, check, cells, axis)
+    along_axis = AXIS_NAMES.get(axis, axis)
+    if fits.is_empty():
+        against = f" and a value of {check.of}" * bool(check.of)
+        return Finding(
+            "inconclusive", f"Growth needs {HORIZONS} values of {along_axis}, each with a regret{against}."
+        )
+    if check.check == "exponent":
+        least, most = check.near - check.within, check.near + check.within
+        outcome = _verdict((_high < least) | (_low > most), (_low >= least) & (_high <= most))
+        claim, measure, distance = (
+            f"has exponent {check.near:g} ± {check.within:g}",
+            "exponent",
+            (_mean - check.near).abs(),
+        )
+    else:
+        tracks, outgrows = _high <= SLACK, _low > SLACK
+        outcome = _verdict(outgrows, tracks) if check.check == "tracks" else _verdict(tracks, outgrows)
+        claim, measure = f"{check.check} {check.of}", "slope of their ratio"
+        distance = _mean if check.check == "tracks" else -_mean
+    rows = fits.with_columns(outcome)
+    worst = words.worst(rows["outcome"].unique())
+    top = rows.filter(outcome=worst).sort(distance).row(-1, named=True)
+    who = top["player"] if rows["player"].n_unique() == 1 else "Regret"
+    text = f"{who} {claim} over {along_axis}: {_tally(rows['outcome'], 'series')}."
+    if top["mean"] is not None:
+        fitted = words.estimate(
+            *(None if top[end] is None else round(top[end], 3) for end in ("mean", "low", "high"))
+        )
+        text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
+    return Finding(worst, text)
+
+
+def _over_horizons(view: View, check: Check, cells: pl.DataFrame) -> pl.DataFrame:
+    fitted = "slope" if check.of else "exponent"
+    return (
+        view.scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
+        .join(cells, on="series", how="semi")
+        .select("player", mean=fitted, low=f"{fitted}_low", high=f"{fitted}_high")
+    )
+
+
+def _over_axis(view: View, check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
+    """Least squares on the largest values. Its limits are the extremes that the cells' own limits allow."""
+    line, x, weight = ["player", "game"], pl.col("x"), pl.col("weight")
+    stated = view.verdicts.filter(bound=check.of or "rate").select("cell", "value", "lower", "upper")
+    points = (
+        along(view, cells, axis)
+        .join(stated.drop_nulls("value"), on="cell")
+        .filter(x > 0)
+        .group_by(*line, "x")
+        .agg(pl.col("regret_mean", "lower", "upper").mean() / (pl.col("value").mean() if check.of else 1))
+        .filter(x.rank(descending=True).over(line) <= HORIZONS, pl.len().over(line) >= HORIZONS)
+        .with_columns(weight=x.log() - x.log().mean().over(line))
+    )
+
+    def slope(rising: str, falling: str) -> pl.Expr:
+        heights = pl.when(weight > 0).then(rising).otherwise(falling).fill_null(np.nan).log()
+        fitted = (weight * heights).sum() / (weight**2).sum()
+        return pl.when(fitted.is_finite()).then(fitted)
+
+    return points.group_by(line).agg(
+        mean=slope("regret_mean", "regret_mean"), low=slope("lower", "upper"), high=slope("upper", "lower")
+    )

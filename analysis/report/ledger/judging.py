@@ -1,0 +1,124 @@
+"""From a ledger's entries to a verdict on each."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from lagbandit.analysis.report import words
+from lagbandit.analysis.report.ledger.entries import Entry, parse
+from lagbandit.analysis.report.ledger.evidence import Finding, find
+from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.view import View
+from lagbandit.errors import InputError
+from lagbandit.store.schema import About
+
+# A claim holds only if all its checks do, on all its cells.
+_PRECEDENCE = [
+    "violated",
+    "failed",
+    "unfinished",
+    "incomplete",
+    "inconclusive",
+    "not applicable",
+    "vacuous",
+    "holds",
+]
+
+
+@dataclass(frozen=True)
+class Judged:
+    entry: Entry
+    outcome: str
+    evidence: list[str]
+    command: str = ""
+    findings: list[Finding] = field(default_factory=list)  # one for each check
+    cells: pl.DataFrame = field(default_factory=pl.DataFrame)  # those with a result
+
+    @property
+    def absent(self) -> bool:
+        return self.outcome == "not run"
+
+    @property
+    def gist(self) -> str:
+        """The evidence that decides the verdict."""
+        deciding = (finding.text for finding in self.findings if self.outcome.startswith(finding.outcome))
+        return next(deciding, self.evidence[-1])
+
+
+def judge(view: View) -> list[Judged]:
+    judged = []
+    for number, written in enumerate(view.about.ledger, 1):
+        try:
+            judged.append(_judged(view, parse(written, number)))
+        except InputError as error:
+            judged.append(Judged(Entry(f"claim_{number}", f"Entry {number}"), "invalid", [str(error)]))
+    return judged
+
+
+def table(ledger: list[Judged]) -> Table:
+    rows = [(each.entry.claim, each.outcome, " ".join(each.evidence), each.command) for each in ledger]
+    schema = dict.fromkeys(["claim", "verdict", "evidence", "command"], pl.String)
+    return Table("ledger", "Ledger of claims", pl.DataFrame(rows, schema, orient="row"), hidden=("command",))
+
+
+def _judged(view: View, entry: Entry) -> Judged:
+    command = _rerun(view.about, entry)
+    grids = pl.col("grids").list
+    missing = [name for name in entry.grids if not view.cells["grids"].list.contains(name).any()]
+    in_grids = pl.any_horizontal(not entry.grids, *(grids.contains(pl.lit(name)) for name in entry.grids))
+    cells = _where(view.cells.filter(in_grids), entry.where)
+    left_out = f"This sweep leaves out the grid{'s' * (len(missing) > 1)} {', '.join(missing)}."
+    if cells.is_empty():
+        return Judged(entry, "not run", [left_out if missing else _none_with(entry.where)], command)
+
+    played = cells.drop_nulls("regret_mean").unique(
+        ["series", "horizon", "instance", "max_growth"], maintain_order=True
+    )
+    findings = [
+        find(view, check, own, entry.against)
+        if (own := _where(played, check.where)).height
+        else Finding("not run", _none_with(check.where))
+        for check in entry.checks
+    ]
+    outcomes = [finding.outcome.replace("not run", "incomplete") for finding in findings]
+    evidence = [finding.text for finding in findings] if played.height else []
+    if missing:
+        outcomes.append("incomplete")
+        evidence.append(left_out)
+    for status in ("failed", "unfinished"):
+        if count := cells.filter(status=status).height:
+            outcomes.append(status)
+            evidence.append(f"{count:,} of its {words.counted(cells.height, 'cell')} {status}.")
+    outcome = min(outcomes, key=_PRECEDENCE.index)
+    if entry.expect and outcome in ("violated", "inconclusive", "vacuous", "holds"):
+        outcome = "violated as expected" if outcome == "violated" else "control not violated"
+    return Judged(entry, outcome, list(dict.fromkeys(evidence)), command, findings, played)
+
+
+def _where(cells: pl.DataFrame, where: dict[str, list[Any]]) -> pl.DataFrame:
+    for name, values in where.items():
+        if name not in cells or cells.schema[name].is_nested():
+            return cells.clear()
+        kind = pl.Float64 if cells.schema[name].is_numeric() else pl.String
+        wanted = pl.Series([str(v).lower() if isinstance(v, bool) else str(v) for v in values]).cast(
+            kind, strict=False
+        )
+        cells = cells.filter(pl.col(name).cast(kind).is_in(wanted.implode()))
+    return cells
+
+
+def _none_with(where: dict[str, list[Any]]) -> str:
+    wanted = ", ".join(f"{name}={','.join(map(str, values))}" for name, values in where.items())
+    return f"No cell has {wanted or 'a result'}."
+
+
+def _rerun(about: About, entry: Entry) -> str:
+    """The user's command, cut down to the entry's grids. A folder of its own makes it simulate afresh."""
+    typed = about.command[1:] if about.command[:1] == ["run"] else []
+    kept = [word for word in typed if word.lstrip("+").partition("=")[0] not in ("out", "grids")]
+    if about.study and not any(word.lstrip("+").startswith("study=") for word in kept):
+        kept.insert(0, f"study={about.study}")
+    grids = [f"grids={','.join(entry.grids)}"] if entry.grids else []
+    return shlex.join(["lagbandit", "run", *kept, *grids, f"out=results/claims/{entry.name}"])

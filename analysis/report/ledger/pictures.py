@@ -1,0 +1,112 @@
+"""The figure of a ledger entry. Its first check says which kind."""
+
+import polars as pl
+
+from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis.report.figures import growth
+from lagbandit.analysis.report.ledger.entries import Check
+from lagbandit.analysis.report.ledger.judging import Judged
+from lagbandit.analysis.report.look import Chart, Picture
+from lagbandit.analysis.report.sweeps import along
+from lagbandit.analysis.report.view import View
+
+DOTS = 2000
+
+
+def draw(view: View, judged: Judged, number: int) -> Picture | None:
+    if judged.cells.is_empty():
+        return None
+    entry, rows, name = judged.entry, judged.findings[0].rows, f"ledger_{number:02}_{judged.entry.name}"
+    check = entry.checks[0]
+    if rows.height and check.check == "inequality":
+        return _inequality(name, check, rows, entry.against)
+    if rows.height and check.check in ("average", "coin_blocks"):
+        return _averages(view, name, rows, "lower bound" if check.at_least else "exact value")
+    cells = along(view, judged.cells, entry.against)
+    if rows.height and cells["game"].n_unique() > 1:
+        return _ratios(view, name, check, rows)
+    bounds = list(dict.fromkeys(each.of for each in entry.checks if each.of)) or ["rate"]
+    if cells["x"].n_unique() > 1:
+        return growth.against(view, name, cells.filter(game=cells["game"][0]), entry.against, bounds)
+    return growth.over_time(view, name, judged.cells.filter(problem=judged.cells["problem"][0]), bounds)
+
+
+@look.styled()
+def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
+    """Each series at its tightest cell, or at one that tests the bound if it has any."""
+    names = view.cells.select("cell", "player", "game", family=view.labels.game("horizon"))
+    vacuous = pl.col("outcome") == "vacuous"
+    series = (
+        rows.drop_nulls("ratio")
+        .join(names, on="cell")
+        .sort(vacuous, -pl.col("ratio"), "cell")
+        .unique(["player", "family"], keep="first", maintain_order=True)
+    )
+    shown = series.head(marks.ROWS).with_columns(mean="ratio", low="ratio_low", high="ratio_high")
+    alone = shown["player"].n_unique() == 1
+    named = shown.select("player", "game").iter_rows()
+    chart = marks.rows(
+        [words.line(game) if alone else f"{words.line(who)}\n{words.line(game)}" for who, game in named]
+    )
+    hollow = shown.select(vacuous).to_series().to_numpy()
+    marks.estimates(chart, shown, hollow=hollow)
+    chart.axes.axvline(1, color=look.INK, linewidth=0.9)
+    chart.key(check.of, color=look.INK, linewidth=0.9)
+    if hollow.any():
+        chart.key(
+            "the bound is vacuous", color=look.GREY, marker="o", markerfacecolor="white", linestyle="none"
+        )
+    chart.axes.update_datalim([(0, 0)])
+    marks.scale(chart.axes, "x", [0, 1], f"regret / {check.of}")
+    method = f"Mean of {words.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
+    caption = (
+        f"The tightest {shown.height} of {series.height:,} series." if shown.height < series.height else ""
+    )
+    who = shown["player"][0] if alone else "Each learner"
+    return chart.picture(name, f"{who}, at the tightest horizon of each problem", method, caption)
+
+
+@look.styled()
+def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Picture:
+    """A quantity against its limit, or both against the entry's own axis."""
+    own_axis = axis != "horizon" and axis in rows and rows[axis].dtype.is_numeric() and rows[axis].count() > 0
+    points = rows.select("mean", "target", "outcome", x=axis if own_axis else "target").unique().drop_nulls()
+    shown = points.filter(pl.col("mean").is_finite()).sort(pl.col("target") / pl.col("mean"), "x").head(DOTS)
+    chart, limit = Chart(), points.sort("x")
+    chart.axes.plot(limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker="_")
+    chart.key(check.at_most, color=look.INK, linewidth=0.9)
+    for outcome, marker, colour in (("holds", "o", look.GREY), ("violated", "X", "#BB0000")):
+        if (own := shown.filter(outcome=outcome)).height:
+            style = {
+                "marker": marker,
+                "color": colour,
+                "linestyle": "none",
+                "markeredgewidth": 0,
+                "markersize": 5,
+            }
+            chart.axes.plot(own["x"], own["mean"], **style)
+            chart.key(f"a cell where it {'holds' if outcome == 'holds' else 'fails'}", **style)
+    marks.scale(chart.axes, "x", points["x"], axis if own_axis else check.at_most)
+    marks.scale(chart.axes, "y", [*shown["mean"], *points["target"]], check.of)
+    audited = f"The largest over every round of {words.spread(rows['seeds'], 'seed')}: no interval"
+    method = audited if check.of == "max_growth" else "Each cell's own value: no interval"
+    caption = f"{shown.height:,} of {points.height:,} points: the finite ones nearest to failing."
+    title = f"{check.of} ≤ {check.at_most}"
+    return chart.picture(name, title, method, caption if shown.height < points.height else "")
+
+
+@look.styled()
+def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> Picture:
+    shown = rows.sort(pl.col("outcome") != "violated", maintain_order=True).head(marks.ROWS // 2)
+    named = shown.select("player", "game").iter_rows()
+    chart = marks.rows([f"{words.line(player)}\n{words.line(game)}" for player, game in named])
+    marks.estimates(chart, shown)
+    marks.strokes(chart, shown["target"].to_list(), target)
+    chart.axes.update_datalim([(0, 0)])
+    marks.scale(chart.axes, "x", [0, 1], "regret")
+    method = (
+        f"Mean of {words.spread(shown['n'], 'instance')} of {words.spread(shown['seeds'], 'seed')}, "
+        f"with simultaneous {view.level} limits over instances"
+    )
+    caption = f"{shown.height} of {rows.height:,} averages." if shown.height < rows.height else ""
+    return chart.picture(name, f"Average regret and its {target}", method, caption)

@@ -1,0 +1,104 @@
+"""A sweep's frames, with the names and the order in which a reader meets them."""
+
+from functools import cached_property
+
+import polars as pl
+
+from lagbandit.analysis.report import words
+from lagbandit.analysis.report.labels import Labels
+from lagbandit.analysis.results import Results, stored_of
+from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES
+
+OUTCOME = pl.Enum(words.OUTCOMES)  # sorts worst news first
+CALM = pl.lit("holds", OUTCOME)
+
+
+class View:
+    def __init__(self, results: Results) -> None:
+        self.results, self.stored = results, stored_of(results)
+        self.about = self.stored.about
+        self.level = words.percent(self.about.confidence)
+        self.labels = Labels(results.summary)
+
+    @cached_property
+    def verdicts(self) -> pl.DataFrame:
+        """With `outcome`: the verdict, read in the light of what was expected. Orders have none."""
+        verdict, control = pl.col("verdict"), pl.col("expect").is_not_null()
+        outcome = (
+            pl.when(pl.col("kind") == "order")
+            .then(None)
+            .when(pl.col("regret_mean").is_null())
+            .then("status")
+            .when(control & (verdict == "violated"))
+            .then(pl.lit("violated as expected"))
+            .when(control & (pl.col("status") == "done"))
+            .then(pl.lit("control not violated"))
+            .otherwise(verdict.str.replace("_", " "))
+        )
+        return self.results.verdicts.with_columns(outcome=outcome.cast(OUTCOME))
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """The summary, with `player`, `game`, each built-in bound's ratio and outcome, and the worst `news`."""
+        cells = self.results.summary.hstack(self.labels.pieces.drop("cell")).with_columns(
+            self.stored.cells["grids"], player=self.labels.player(), game=self.labels.game()
+        )
+        for name in BUILT_IN:
+            columns = {f"{name}_ratio": "ratio"}
+            if name in GUARANTEES:
+                columns |= {
+                    f"{name}_verdict": "outcome",
+                    f"{name}_low": "ratio_low",
+                    f"{name}_high": "ratio_high",
+                }
+            judged = self.verdicts.filter(bound=name).select("cell", **columns)
+            cells = cells.join(judged, on="cell", how="left", maintain_order="left")
+        news = self.verdicts.group_by("cell").agg(news=pl.col("outcome").min())
+        trouble = pl.col("status").cast(OUTCOME, strict=False)
+        return cells.join(news, on="cell", how="left", maintain_order="left").with_columns(
+            news=pl.min_horizontal("news", trouble, CALM)
+        )
+
+    @cached_property
+    def played(self) -> pl.DataFrame:
+        """The cells with a regret. Of those that differ only in what they record, one is enough."""
+        most_seeds = pl.col("seeds").arg_max() == pl.int_range(pl.len())
+        return self.cells.drop_nulls("regret_mean").filter(most_seeds.over("series", "horizon", "instance"))
+
+    @cached_property
+    def scaling(self) -> pl.DataFrame:
+        """The series that span several horizons, with `player`, `game` and `outcome`."""
+        verdict, control = pl.col("verdict"), pl.col("expect").is_not_null()
+        outcome = (
+            pl.when(control & (verdict == "outgrows"))
+            .then(pl.lit("outgrows as expected"))
+            .when(control & pl.col("finished"))
+            .then(pl.lit("control not violated"))
+            .otherwise(verdict)
+        )
+        names = self.cells.unique("series").select("series", "player", game=self.labels.game("horizon"))
+        return (
+            self.results.scaling.filter((pl.col("horizons") > 1) | control)
+            .join(names, on="series", maintain_order="left")
+            .with_columns(outcome=outcome.cast(OUTCOME))
+        )
+
+    def named(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A frame of cells, with their `player` and `game`."""
+        return frame.join(self.cells.select("cell", "player", "game"), on="cell", maintain_order="left")
+
+    def title(self, cells: pl.DataFrame) -> str:
+        """The name of the one problem that these cells share."""
+        game, instance = cells.select("game", "instance").row(0)
+        return f"{game}, instance {instance}" if self.cells.filter(game=game)["instance"].max() else game
+
+    @staticmethod
+    def foremost(cells: pl.DataFrame, count: int) -> list[str]:
+        """At most `count` of the cells' players: bad news first, then each learner's plainest variant."""
+        players = (
+            cells.group_by("player", maintain_order=True)
+            .agg(pl.col("learner").first(), good=(pl.col("news") >= "inconclusive").all())
+            .with_row_index("order")
+        )
+        plainness = pl.col("player").str.len_chars().rank("ordinal").over("learner")
+        return players.sort("good", plainness, "order").head(count).sort("order")["player"].to_list()

@@ -1,0 +1,67 @@
+"""Numbers and verdicts as people read them."""
+
+import math
+from collections.abc import Iterable
+
+# Every outcome and its tone, worst news first. A group of cells takes the first that it contains.
+TONES = {
+    "violated": "bad",
+    "control not violated": "bad",
+    "failed": "bad",
+    "invalid": "bad",
+    "outgrows": "warn",
+    "inconclusive": "warn",
+    "unfinished": "warn",
+    "incomplete": "warn",
+    "violated as expected": "control",
+    "outgrows as expected": "control",
+    "holds": "good",
+    "tracks": "good",
+    "vacuous": "quiet",
+    "not applicable": "quiet",
+    "not run": "quiet",
+}
+OUTCOMES = list(TONES)
+
+
+def worst(outcomes: Iterable[str]) -> str:
+    return min(outcomes, key=OUTCOMES.index)
+
+
+def number(value: float | None) -> str:
+    """At least three significant digits, and a whole number in full."""
+    if value is None:
+        return ""
+    if isinstance(value, int) or 99.95 <= abs(value) < 1e12 or value == 0:
+        return f"{value:,.0f}"
+    return f"{value:#.3g}" if 1e-3 <= abs(value) < 100 else f"{value:.3g}"
+
+
+def estimate(value: float | None, low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return number(value)
+    return f"{number(value)} [{number(low)}, {number(high)}]"
+
+
+def rounds(count: int) -> str:
+    return f"2^{int(math.log2(count))}" if count >= 1024 and count.bit_count() == 1 else f"{count:,}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 or noun.endswith("s") else "s")
+
+
+def spread(counts: Iterable[int], noun: str) -> str:
+    """ "32 seeds", or "32 to 64 seeds"."""
+    least, *_, most = sorted([*counts] * 2)
+    return counted(most, noun) if least == most else f"{least:,} to {counted(most, noun)}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def line(text: str, length: int = 10_000) -> str:
+    """Users' text on one line of at most `length` characters, with nothing that steers a terminal."""
+    text = "".join(c if c.isprintable() else " " for c in text)
+    return text if len(text) <= length else text[: length - 3] + "..."

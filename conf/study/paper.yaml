@@ -1,0 +1,316 @@
+title: Nonstochastic bandits with unrestricted delays
+question: Do the claims of Thune, Cesa-Bianchi and Seldin (2019), and those they build on, hold, and how tightly?
+
+seeds: 32
+arms: 10
+losses: gap
+
+grids:
+  - name: horizons
+    learner: [delayed_exp3, skipper, skipper_doubling]
+    delays: [none, fixed]
+    delays.d: 100
+    horizon: &long [4096, 16384, 65536, 262144, 1048576, 4194304, 16777216]
+
+  - name: separation
+    learner: [delayed_exp3, skipper, skipper_doubling]
+    delays: separation
+    horizon: *long
+
+  - name: any_delays
+    learner: [delayed_exp3, skipper, skipper_doubling]
+    delays: [uniform, geometric, pareto, spikes, at_end]
+    horizon: 1048576
+
+  - name: uniform
+    learner: uniform
+    delays: none
+    horizon: &short [4096, 16384, 65536, 262144]
+
+  - name: exp3
+    learner: exp3
+    delays: none
+    horizon: *short
+    claims: {exp3_rate: sqrt(2*K*T*ln(K))}
+
+  - name: second_order
+    learner: exp3_second_order
+    delays: none
+    horizon: *short
+    claims: {second_order_rate: sqrt(2*squared_loss*ln(K))}
+
+  - name: control
+    learner: exp3
+    losses: switching
+    losses.phase: 512
+    delays: fixed
+    delays.d: 256
+    arms: 2
+    horizon: 65536
+    claims: {exp3_rate: sqrt(2*K*T*ln(K))}
+    expect: violated
+
+  - name: fixed_horizon
+    learner: fixed_delay_exp3
+    delays: fixed
+    delays.d: 100
+    horizon: [16384, 65536, 262144, 1048576]
+    orders: &fixed_rate {fixed_delay_rate: sqrt((K+d_max)*T*ln(K))}
+
+  - name: fixed_delay
+    learner: [fixed_delay_exp3, delayed_exp3, skipper, skipper_doubling]
+    delays: fixed
+    delays.d: [1, 4, 16, 64, 256, 1024]
+    horizon: 524288
+    orders: *fixed_rate
+
+  - name: fixed_arms
+    learner: fixed_delay_exp3
+    delays: fixed
+    delays.d: 4
+    arms: [2, 4, 8, 16, 32, 64, 128]
+    horizon: 131072
+    orders: *fixed_rate
+
+  # An eta of 1 is cut to the cap 1/(2eN), the largest rate that the lemma covers.
+  - name: stable
+    learner: delayed_exp3
+    learner.eta: 1
+    losses: [gap, switching]
+    delays: [fixed, uniform, geometric, pareto, spikes]
+    horizon: 16384
+    audit: true
+
+  - name: unstable
+    learner: delayed_exp3
+    learner.cap: none
+    learner.eta: [0.001, 0.002, 0.004, 0.008, 0.016, 0.032]
+    losses: switching
+    delays: fixed
+    delays.d: 100
+    horizon: 16384
+    audit: true
+
+  - name: hidden_arm
+    learner: [exp3, skipper, skipper_doubling]
+    losses: hidden_arm
+    delays: none
+    horizon: 10000
+    instances: 24
+
+  - name: coin_blocks
+    learner: skipper
+    losses: coin_blocks
+    delays: fixed
+    delays.d: 9
+    horizon: 10000
+    instances: 128
+
+  # Hedge at this rate follows the leader, so it gains most from any early news.
+  - name: coin_greedy
+    learner: delayed_hedge
+    learner.eta: 100
+    losses: coin_blocks
+    delays: fixed
+    delays.d: 1
+    horizon: 1000
+    instances: 128
+
+  - name: coin_leak
+    learner: delayed_hedge
+    learner.eta: 100
+    losses: coin_blocks
+    losses.block: 2
+    delays: none
+    horizon: 1000
+    instances: 128
+
+  - name: anonymous
+    learner: anonymous
+    delays: fixed
+    delays.d: 4
+    horizon: [65536, 262144, 1048576, 4194304]
+    orders: {anonymous_rate: sqrt((d_max+1)*K*T*ln(K))}
+
+ledger:
+  - name: uniform
+    claim: Uniform play has linear regret
+    formula: R_T = \Theta(T)
+    grids: [uniform]
+    where: {learner: uniform}
+    checks:
+      - {check: exponent, near: 1.0, within: 0.05}
+
+  - name: exp3
+    claim: Exp3 meets its bound when there is no delay
+    formula: R_T \leq \sqrt{2KT\ln K}
+    grids: [exp3]
+    where: {learner: exp3, total_delay: 0}
+    checks:
+      - {check: bound, of: exp3_rate}
+      - {check: tracks, of: rate}
+
+  - name: second_order
+    claim: Exp3 meets its second-order bound
+    formula: R_T \leq \sqrt{2\ln K\,\Sigma_t \Vert\ell_t\Vert^2}
+    note: The rate is tuned by an oracle that knows the sum. The talk drops the factor 2.
+    grids: [second_order]
+    where: {learner: exp3_second_order, total_delay: 0}
+    checks:
+      - {check: bound, of: second_order_rate}
+
+  - name: control
+    claim: Exp3 meets its no-delay bound under delay
+    formula: R_T \leq \sqrt{2KT\ln K}
+    note: The best arm changes every 512 rounds, and news of it comes 256 rounds late.
+    expect: violated
+    grids: [control]
+    checks:
+      - {check: bound, of: exp3_rate}
+
+  - name: fixed_horizon
+    claim: Under a fixed delay, regret grows with T as stated
+    formula: &fixed_formula R_T = O(d + \sqrt{(K+d)\,T\ln K})
+    grids: [fixed_horizon]
+    where: &fixed {learner: fixed_delay_exp3, delays: fixed}
+    checks:
+      - {check: bound, of: theorem}
+      - {check: tracks, of: fixed_delay_rate}
+
+  - name: fixed_delay
+    claim: Under a fixed delay, regret grows with d as stated
+    formula: *fixed_formula
+    grids: [fixed_delay]
+    where: *fixed
+    against: delays.d
+    checks:
+      - {check: bound, of: theorem}
+      - {check: tracks, of: fixed_delay_rate}
+
+  - name: fixed_arms
+    claim: Under a fixed delay, regret grows with K as stated
+    formula: *fixed_formula
+    grids: [fixed_arms]
+    where: *fixed
+    against: arms
+    checks:
+      - {check: bound, of: theorem}
+      - {check: tracks, of: fixed_delay_rate}
+
+  - name: delayed_exp3
+    claim: Delayed Exp3 meets its bound with the stability span
+    formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,(eKT/2 + D)
+    grids: [horizons, any_delays]
+    where: {learner: delayed_exp3, learner.cap: span}
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: span
+    claim: The stability span is at most twice the longest delay
+    formula: N \leq 2\,d_{\max}
+    grids: [fixed_delay, stable]
+    checks:
+      - {check: inequality, of: stability_span, at_most: 2*d_max}
+
+  - name: stability
+    claim: No probability grows by more than e while its round waits
+    formula: \eta \leq 1/(2eN) \ \Rightarrow\ p_{t+d_t}(i) \leq e\,p_t(i)
+    note: Checked for every arm, round and seed, at the largest rate that the lemma covers.
+    grids: [stable]
+    where: {learner: delayed_exp3, learner.cap: span, learner.scale: 1}
+    checks:
+      - {check: inequality, of: max_growth, at_most: e}
+    against: stability_span
+
+  - name: instability
+    claim: The stability lemma holds at any rate
+    formula: p_{t+d_t}(i) \leq e\,p_t(i)
+    note: With the cap on eta removed.
+    expect: violated
+    grids: [unstable]
+    where: {learner: delayed_exp3, learner.cap: none, losses: switching, delays: fixed}
+    against: tuned.eta
+    checks:
+      - {check: inequality, of: max_growth, at_most: e}
+
+  - name: skipper
+    claim: Skipper meets its bound on any delays
+    formula: R_T \leq |S_\beta| + 4e\beta\ln K + \frac{eKT/2 + D_\beta}{4e\beta} = O(\sqrt{(KT+D)\ln K})
+    grids: [horizons, separation, any_delays]
+    where: {learner: skipper}
+    checks:
+      - {check: bound, of: theorem}
+      - {check: tracks, of: rate}
+
+  - name: oracle
+    claim: Skipper with doubling meets the oracle bound
+    formula: R_T = O(\min_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    grids: [horizons, separation, any_delays]
+    where: {learner: skipper_doubling}
+    checks:
+      - {check: bound, of: theorem}
+      - {check: tracks, of: oracle_rate}
+
+  - name: oracle_rate
+    claim: The oracle bound is never worse than twice the tuned one
+    formula: \mathrm{oracle\ rate} \leq 2\sqrt{(KT+D)\ln K} + K\ln K
+    grids: [horizons, separation, any_delays]
+    checks:
+      - {check: inequality, of: oracle_rate, at_most: 2*rate + K*ln(K)}
+
+  - name: oracle_rate_as_told
+    claim: The same without the factor 2, as the talk has it
+    formula: \mathrm{oracle\ rate} \leq \sqrt{(KT+D)\ln K} + K\ln K
+    expect: violated
+    grids: [horizons, separation, any_delays]
+    checks:
+      - {check: inequality, of: oracle_rate, at_most: rate + K*ln(K)}
+
+  - name: separation
+    claim: A few long delays separate the oracle bound from the tuned one
+    formula: \Theta(\sqrt{T}) \ \mathrm{with\ doubling},\ \Theta(T^{3/4}) \ \mathrm{without}
+    grids: [separation]
+    where: {delays: separation}
+    checks:
+      - {check: exponent, near: 1.0, within: 0.05, where: {learner: delayed_exp3}}
+      - {check: exponent, near: 0.75, within: 0.05, where: {learner: skipper}}
+      - {check: exponent, near: 0.5, within: 0.05, where: {learner: skipper_doubling}}
+      - {check: tracks, of: rate, where: {learner: skipper}}
+      - {check: outgrows, of: oracle_rate, where: {learner: skipper}}
+      - {check: tracks, of: rate, where: {learner: skipper_doubling}}
+      - {check: tracks, of: oracle_rate, where: {learner: skipper_doubling}}
+
+  - name: bandit_lower_bound
+    claim: No learner beats the bandit lower bound on average
+    formula: \mathbb{E}\,R_T \geq \min\{\sqrt{KT},\ T\}\,/\,20
+    note: One random arm is slightly better. The average is over draws of the losses.
+    grids: [hidden_arm]
+    where: {losses: hidden_arm}
+    checks:
+      - {check: average, at_least: "min(sqrt(K*T), T)/20"}
+
+  - name: delay_lower_bound
+    claim: Every learner has exactly the regret of the delay lower bound
+    formula: &coin_formula \mathbb{E}\,R_T = (d+1)\,(n/2 - \Sigma_{j<n}\,P(\mathrm{Bin}(n,1/2) > j)^K)
+    note: Fair coins are held for n blocks of d + 1 rounds, so no feedback comes in time to help.
+    grids: [coin_blocks, coin_greedy]
+    checks:
+      - {check: coin_blocks, within: 0.15}
+
+  - name: early_feedback
+    claim: The same value when feedback comes one round early
+    formula: *coin_formula
+    note: This is what a simulator that leaks feedback would show.
+    expect: violated
+    grids: [coin_leak]
+    checks:
+      - {check: coin_blocks, within: 0.15}
+
+  - name: anonymous
+    claim: The wrapper meets its bound under anonymous feedback
+    formula: R_T = O(\sqrt{(d+1)\,KT\ln K})
+    grids: [anonymous]
+    where: {learner: anonymous}
+    checks:
+      - {check: bound, of: theorem}
+      - {check: tracks, of: anonymous_rate}
