@@ -79,13 +79,16 @@ class Inventory:
         """Remove doubled rows, so that a plain scan of traces/ sees each row once."""
         while True:
             self.refresh()
-            doubled = [(shard, share) for shard, share in self.shares() if count(share) < shard.seeds]
-            if not doubled:
+            if not (doubled := self.doubled()):
                 return
             for shard, share in doubled:
-                self._trim(shard.name, share)
+                self.trim(shard.name, share)
 
-    def _trim(self, name: str, keep: Seeds) -> None:
+    def doubled(self) -> list[tuple[Shard, Seeds]]:
+        """The shards that hold more than their share."""
+        return [(shard, share) for shard, share in self.shares() if count(share) < shard.seeds]
+
+    def trim(self, name: str, keep: Seeds) -> None:
         del self.shards[name]
         if keep:
             data = self.folder.read(name)

@@ -5,23 +5,26 @@ a loopback address listens only there.
 """
 
 import argparse
-import os
 import sys
 
-from lagbandit.sweep.cluster import LOOPBACK, is_loopback, tamed
+from lagbandit.sweep.launch import import_ray
 
 
 def main(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        "python -m lagbandit.sweep.node", description=__doc__, allow_abbrev=False
+    )
     parser.add_argument("--node-ip-address", required=True, help="this machine, as the other nodes see it")
     parser.add_argument("--head", action="store_true", help="start the head; other nodes take --address")
     known, _ = parser.parse_known_args(arguments)
-    variables = {"RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token")}
-    with tamed(variables | (LOOPBACK if is_loopback(known.node_ip_address) else {})):
-        from ray.scripts.scripts import start
+    ray = import_ray()
+    # Nodes may join only in cluster mode, in which Ray would look up its address through a public one.
+    ray._private.ray_constants.ENABLE_RAY_CLUSTER = True
+    ray._private.services.get_node_ip_address = lambda address=None: known.node_ip_address
+    from ray.scripts.scripts import start
 
-        dashboard = ["--include-dashboard=false"] if known.head else []
-        start(["--block", "--disable-usage-stats", *dashboard, *arguments], prog_name="ray start")
+    dashboard = ["--include-dashboard=false"] if known.head else []
+    start(["--block", "--disable-usage-stats", *dashboard, *arguments], prog_name="ray start")
 
 
 if __name__ == "__main__":

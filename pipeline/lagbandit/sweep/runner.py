@@ -3,15 +3,16 @@
 import logging
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol, Self
 
 from lagbandit.cell import Assets, Cell
 from lagbandit.store import failures
-from lagbandit.store.folder import Folder, StoreError, fresh_name
+from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
-from lagbandit.sweep.cluster import Cluster, connected
+from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.inline import InlinePool
+from lagbandit.sweep.pool import ray_pool
 from lagbandit.sweep.progress import progress
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Job, Task, job, schedule
@@ -67,7 +68,6 @@ class Runner:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        self._folder.patient = False
         with self._signals.held():
             self._stack.close()
         if kind is None:
@@ -102,6 +102,11 @@ class Runner:
             failed = self._simulate(jobs) if jobs else set()
             self._inventory.tidy()
         self._signals.check()
+        if jobs and (gone := {each.cell.id for each in self._missing(wanted)[1]} - failed):
+            raise StoreError(
+                f"{len(gone):,} cells were stored in {self._folder.url}, and are no longer there. "
+                "Run the command again to compute them."
+            )
         failures.forget(self._folder, old_failures, {cell.id for cell, _ in wanted})
         self._folder.clear_leftovers()
         tried = len({each.cell.id for each in jobs})
@@ -149,17 +154,4 @@ class Runner:
     def _start(self) -> Pool:
         if self._cluster.kind == "inline":
             return InlinePool(self._assets, self._signals)
-        beacon = f"tmp/{fresh_name()}"
-        self._folder.write(beacon, b"A run is using this folder.\n")
-        self._stack.callback(self._remove, beacon)
-        head = self._stack.enter_context(connected(self._cluster))
-        from lagbandit.sweep.pool import RayPool  # imports Ray, which has to wait for `connected`
-
-        pool = RayPool(head, self._assets, self._folder, beacon, self._signals)
-        if self._cluster.kind == "attach":
-            pool.check_nodes()
-        return pool
-
-    def _remove(self, beacon: str) -> None:
-        with suppress(StoreError):
-            self._folder.delete(beacon)
+        return self._stack.enter_context(ray_pool(self._cluster, self._assets, self._folder, self._signals))

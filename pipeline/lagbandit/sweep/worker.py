@@ -34,7 +34,7 @@ class Report:
     data: bytes | None = None  # the shard's bytes, while they are still to be stored
 
 
-def perform(task: Task, assets: Assets, folder: Folder, beacon: str) -> Report:
+def perform(task: Task, folder: Folder, beacon: str, assets: Assets) -> Report:
     """Run a task on a Ray worker. `out` is within reach if the driver's beacon file can be seen in it."""
     report = pack(*play_jobs(task.jobs, assets))
     folder.patient = False  # the driver does the waiting, and words the error
@@ -55,7 +55,7 @@ def play_jobs(
     with suppress(KeyboardInterrupt):
         for job in jobs:
             began = time.perf_counter()
-            if began > deadline or interrupted():
+            if interrupted() or (began > deadline and (played or failures)):
                 break
             try:
                 played.append((job, play(job.cell, job.seeds, assets), time.perf_counter() - began))

@@ -1,0 +1,121 @@
+"""The process that talks to Ray for a command, and ends when the command's pipe closes.
+
+Ray ends a driver without a word, and with status 1, when its node or its head dies. It also takes over
+signals and prints to the terminal. Here all that happens to a process that the command can outlive.
+"""
+
+import os
+import pickle
+import time
+from contextlib import suppress
+from typing import Any
+
+from lagbandit.sweep import launch
+from lagbandit.sweep.channel import LOST, Cancel, Channel, Done, Fatal, Node, Nodes, Submit, release
+from lagbandit.sweep.launch import ClusterError
+
+
+def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> tuple[str, Any]:
+    """The remote function. As part of __main__ it travels whole, to nodes with any lagbandit or none."""
+    import ray
+
+    try:
+        from lagbandit.sweep.channel import release
+
+        found = release()
+    except ImportError:
+        found = "no lagbandit"
+    if found != expected:
+        return "stranger", (ray.get_runtime_context().get_node_id(), found)
+    from lagbandit.cell import Assets
+    from lagbandit.sweep.worker import perform
+
+    if order is None or assets is None:
+        return "report", None
+    task, folder, beacon = pickle.loads(order)
+    return "report", pickle.dumps(perform(task, folder, beacon, Assets(**assets)))
+
+
+class Relay:
+    def __init__(self, ray: Any, channel: Channel, assets: dict[str, Any]) -> None:
+        self._ray, self._channel = ray, channel
+        self._release = release()
+        self._enter = ray.remote(max_retries=0)(enter)  # the pool decides what to try again
+        self._assets = ray.put(assets)
+        self._flying: dict[Any, int] = {}  # keys, by Ray's reference
+        self._nodes: Nodes | None = None
+
+    def serve(self) -> None:
+        next_look = 0.0
+        while True:
+            if time.monotonic() > next_look:
+                self._look()
+                next_look = time.monotonic() + 1
+            match self._channel.receive(timeout=0 if self._flying else 1):
+                case Submit() as message:
+                    self._flying[self._submit(message)] = message.key
+                case Cancel(key):
+                    for ref in [ref for ref, each in self._flying.items() if each == key]:
+                        self._ray.cancel(ref)
+                case None if self._flying:
+                    for ref in self._ray.wait(list(self._flying), timeout=0.01)[0]:
+                        self._channel.send(Done(self._flying.pop(ref), *self._outcome(ref)))
+
+    def _submit(self, message: Submit) -> Any:
+        return self._enter.options(
+            num_cpus=1 if message.order else 0,
+            memory=message.memory or None,
+            label_selector={"ray.io/node-id": message.nodes} if message.nodes else None,
+        ).remote(self._release, message.order, message.order and self._assets)
+
+    def _outcome(self, ref: Any) -> tuple[str, Any]:
+        errors = self._ray.exceptions
+        try:
+            return self._ray.get(ref)
+        except errors.TaskCancelledError:
+            return "lost", None
+        except errors.OutOfMemoryError as error:
+            return "crashed", ("Its worker ran out of memory", str(error))
+        except errors.WorkerCrashedError as error:
+            return "crashed", ("Its worker crashed", str(error))
+        except errors.RayTaskError as error:
+            return "crashed", (f"Its task raised {error.cause!r}", str(error))
+        except (errors.NodeDiedError, errors.ObjectLostError, errors.TaskUnschedulableError):
+            return "lost", None
+        except errors.RayError as error:
+            raise ClusterError(f"The Ray cluster failed: {error}") from error
+
+    def _look(self) -> None:
+        if not launch.answers(self._ray.get_runtime_context().gcs_address, tries=8):
+            raise ClusterError(LOST)
+        nodes = {
+            node["NodeID"]: Node(
+                f"node {node['NodeManagerHostname']} ({node['NodeManagerAddress']}, id {node['NodeID'][:8]})",
+                int(node["Resources"]["CPU"]),
+                int(node["Resources"].get("memory", 0)),
+            )
+            for node in self._ray.nodes()
+            if node["Alive"] and node["Resources"].get("CPU", 0) >= 1
+        }
+        if Nodes(nodes) != self._nodes:
+            self._nodes = Nodes(nodes)
+            self._channel.send(self._nodes)
+
+
+def main() -> None:
+    channel = Channel(open(os.dup(0), "rb"), open(os.dup(1), "wb"))  # noqa: SIM115
+    os.dup2(2, 1)  # whatever Ray prints must stay out of the channel
+    with suppress(EOFError):
+        cluster, assets = channel.receive(timeout=None)
+        try:
+            ray = launch.start(cluster.cpus) if cluster.kind == "local" else launch.join(cluster.address)
+            with suppress(EOFError):
+                Relay(ray, channel, assets).serve()
+            ray.shutdown(wait_for_processes=True)
+        except ClusterError as error:
+            channel.send(Fatal(" ".join(str(error).split())[:500]))
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # Ray's exit hooks can wait long for a cluster that has gone

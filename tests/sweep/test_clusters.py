@@ -1,0 +1,96 @@
+"""Sweeps on clusters of several nodes, on loopback."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+import pytest
+from ray_clusters import Cluster, Host, storm
+from sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, moto, plain_scan, until, want
+
+from lagbandit.store.folder import Folder, StoreError
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports several nodes only on Linux")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Cluster(Host, [Host, Host]) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def joined(cluster, monkeypatch):
+    for name, value in cluster.variables.items():
+        monkeypatch.setenv(name, value)
+    return cluster.config
+
+
+def test_a_wrong_token_is_refused(joined, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "not-the-token")
+    with pytest.raises(StoreError, match="token, which is missing or wrong"):
+        complete(tmp_path, want([cell(0)]), joined)
+
+
+def test_workers_that_cannot_reach_the_folder_send_their_shards_to_the_driver(
+    cluster, joined, tmp_path, monkeypatch
+):
+    wanted = want([cell(number, tmp_path) for number in range(6)])
+    monkeypatch.chdir(tmp_path)
+    assert complete("/proc/self/cwd/out", wanted, joined) == (6, 0, 0)  # another folder on each node
+    assert not (cluster.folder / "out").exists()
+    complete(tmp_path / "inline", wanted)
+    assert_identical(plain_scan(tmp_path / "out"), plain_scan(tmp_path / "inline"))
+
+
+def test_a_node_with_another_version_is_named_and_never_used(cluster, joined, tmp_path):
+    release = tmp_path / "site" / "lagbandit-0.0.1.dist-info"
+    release.mkdir(parents=True)
+    (release / "METADATA").write_text("Name: lagbandit\nVersion: 0.0.1\n")
+    wanted = want([cell(number, tmp_path, "queue") for number in range(12)])
+    running = cluster.driver(tmp_path / "out", wanted)
+    admit(tmp_path, 1, running)
+    with cluster.join(Host, {"PYTHONPATH": str(release.parent)}) as stranger:
+        until(lambda: "Not using node" in running.output(), "the late node to be named")
+        (tmp_path / "calm").touch()
+        assert running.wait(120) == 0
+        assert "it has lagbandit 0.0.1" in running.output() and "simulated=12" in running.output()
+        assert not any((tmp_path / f"worker-{pid}").exists() for pid in stranger.family())
+
+        with pytest.raises(StoreError, match=r"but node .*127\.0\.0\.1.* has lagbandit 0\.0\.1"):
+            complete(tmp_path / "refused", wanted, joined)
+        assert not Folder(tmp_path / "refused").names("traces")
+
+
+def test_chaos(cluster, tmp_path, monkeypatch):
+    with moto(monkeypatch) as (server, out):
+        wanted = storm(
+            cluster, server, out, tmp_path, ["worker", "worker", "node", "driver", "store"], seed=1
+        )
+        complete(tmp_path / "undisturbed", wanted)
+        assert_identical(plain_scan(out), plain_scan(tmp_path / "undisturbed"))
+
+
+def test_the_script_starts_a_cluster_and_losing_it_is_a_plain_error(tmp_path):
+    with tempfile.TemporaryDirectory(prefix="lb", dir="/tmp") as short:
+        env = os.environ | {"LAGBANDIT_CLUSTER": f"{short}/c", "PYTHON": sys.executable}
+        script = ROOT / "scripts" / "cluster"
+        started = subprocess.run(
+            [script, "start", "1"], env=env, stdout=subprocess.PIPE, text=True, check=True
+        )
+        shell = ["bash", "-c", f'{started.stdout}\nexec "$@"', "-"]
+        wanted = want([cell(number, tmp_path, "queue") for number in range(8)])
+        with driver(
+            tmp_path, tmp_path / "out", wanted, {"kind": "attach", "address": "auto"}, shell
+        ) as running:
+            try:
+                admit(tmp_path, 4, running)
+            finally:
+                subprocess.run([script, "stop"], env=env, check=True)
+            running.wait(120)
+            assert running.output().splitlines()[-1].startswith("error: Lost the Ray cluster.")
+        processes = subprocess.run(["ps", "-eww", "-o", "args="], capture_output=True, text=True, check=True)
+        assert short not in processes.stdout and not os.listdir(short)
+    (tmp_path / "calm").touch()
+    assert complete(tmp_path / "out", wanted).reused > 0

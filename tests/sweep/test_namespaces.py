@@ -1,0 +1,71 @@
+"""What needs network namespaces, and so root: real separate hosts, a real S3 server, and no route out."""
+
+import re
+import sys
+from contextlib import ExitStack
+from ipaddress import ip_address
+
+import polars as pl
+import sweep_tools
+from ray_clusters import Cluster, Seaweed, in_namespaces, network, storm
+from sweep_tools import admit, assert_identical, cell, complete, driver, plain_scan, want
+
+pytestmark = in_namespaces
+
+FAULTS = ["worker"] * 12 + ["node"] * 3 + ["driver"] * 3 + ["store"] * 2
+
+
+def test_chaos_across_hosts(tmp_path):
+    (data := tmp_path / "s3").mkdir()
+    out = "s3://results/chaos"
+    with ExitStack() as stack:
+        head, *hosts = network(stack, 3)
+        server = Seaweed(stack, head, data)
+        wanted = storm(stack.enter_context(Cluster(head, hosts)), server, out, tmp_path, FAULTS, seed=2)
+        head.run(
+            sys.executable, sweep_tools.__file__, "fetch", out, tmp_path / "fetched", env=server.variables
+        )
+    complete(tmp_path / "undisturbed", wanted)
+    assert_identical(pl.read_parquet(tmp_path / "fetched"), plain_scan(tmp_path / "undisturbed"))
+
+
+def is_loopback(text):
+    address = ip_address(text)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def test_a_local_run_stays_on_loopback_and_refuses_a_client_without_the_token(tmp_path):
+    trace = tmp_path / "calls"
+    strace = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-o",
+        trace,
+        "-e",
+        "trace=connect,bind,sendto,sendmsg,sendmmsg",
+    ]
+    wanted = want([cell(number, tmp_path, "queue") for number in range(4)])
+    with ExitStack() as stack:
+        host, _ = network(stack, 2)  # with a LAN address for Ray to be tempted by
+        local = {"kind": "local", "cpus": 1}
+        running = stack.enter_context(
+            driver(tmp_path, tmp_path / "out", wanted, local, [*host.prefix, *strace])
+        )
+        admit(tmp_path, 1, running)
+
+        listening = [line.split() for line in host.run("ss", "-Hltunp").splitlines()]
+        assert all(is_loopback(row[4].rpartition(":")[0].strip("[]")) for row in listening), listening
+        (port,) = {row[4].rpartition(":")[2] for row in listening if "gcs_server" in row[-1]}
+        attach = {"kind": "attach", "address": f"127.0.0.1:{port}"}
+        for variables in {"RAY_AUTH_MODE": "disabled"}, {"RAY_AUTH_TOKEN": "not-the-token"}:
+            with driver(tmp_path, tmp_path / "other", wanted, attach, host.prefix, variables) as client:
+                assert client.wait(120) != 0 and "needs its token" in client.output()
+
+        (tmp_path / "calm").touch()
+        assert running.wait(120) == 0 and "simulated=4" in running.output()
+
+    calls = trace.read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
+    assert addresses and all(map(is_loopback, addresses)), addresses
+    assert "htons(53)" not in calls  # nor a name looked up through a resolver on loopback

@@ -1,0 +1,111 @@
+"""How the missing seeds are cut into tasks, and how the pool answers what becomes of them."""
+
+import pickle
+from collections import Counter, deque
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sweep_tools import ASSETS, cell
+
+from lagbandit.sweep import tasks
+from lagbandit.sweep.channel import Cancel, Done, Node, Nodes
+from lagbandit.sweep.pool import RayPool
+from lagbandit.sweep.signals import Signals
+from lagbandit.sweep.tasks import Task, job, schedule
+from lagbandit.sweep.worker import Report
+
+GB = 1 << 30
+
+
+def jobs_of(*sizes):
+    return [job(cell(n, horizon=horizon), range(seeds), ASSETS) for n, (horizon, seeds) in enumerate(sizes)]
+
+
+def seeds_of(jobs):
+    return Counter((each.cell.id, seed) for each in jobs for seed in each.seeds)
+
+
+sizes = st.lists(st.tuples(st.sampled_from([10, 10**4, 10**6, 10**8]), st.integers(1, 300)), max_size=12)
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(sizes, st.integers(1, 1000))
+def test_every_seed_is_in_one_task_and_the_longest_go_first(sizes, cpus):
+    planned = schedule(jobs := jobs_of(*sizes), cpus, ASSETS)
+    assert seeds_of(each for task in planned for each in task.jobs) == seeds_of(jobs)
+    seconds = [task.seconds for task in planned[1:]]
+    assert seconds == sorted(seconds, reverse=True)
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    (one,) = jobs_of((1000, 64))
+    return [one._replace(cell=replace(one.cell, id=str(number))) for number in range(50_000)]
+
+
+@pytest.mark.parametrize("cpus", [2, 5000])
+def test_one_huge_cell_and_many_tiny_ones_share_a_sweep(tiny, cpus):
+    planned = schedule([*tiny, *jobs_of((10**8, 256))], cpus, ASSETS)
+    huge = [number for number, task in enumerate(planned) if task.jobs[0].cell.problem.horizon == 10**8]
+    assert len(planned) <= 1000 and len(huge) > 1 and max(huge) <= len(huge)
+    assert all(planned[number].jobs[0].seeds.start % 32 == 0 for number in huge)
+    assert max(sum(each.rows for each in task.jobs) for task in planned) <= tasks.ROWS
+
+
+def test_seeds_are_not_tasks_and_a_long_sweep_starts_with_a_quick_one():
+    assert len(schedule(jobs_of(*[(10**4, 100)] * 3), 2, ASSETS)) <= 3
+    assert schedule(jobs_of(*[(10**7, 64)] * 100, (100, 64)), 2, ASSETS)[0].seconds < 0.1
+
+
+def test_a_batch_keeps_the_cells_of_a_problem_together():
+    jobs = jobs_of(*[(100, 8)] * 10)
+    jobs += [each._replace(cell=replace(each.cell, id=each.cell.id + "'")) for each in jobs]
+    for task in schedule(jobs, 1, ASSETS):
+        instances = [each.cell.problem.instance for each in task.jobs]
+        assert instances == sorted(instances) and len(set(instances)) <= len(instances) // 2 + 1
+
+
+class FakeRelay:
+    """Answers each task, oldest first, with what `fate` says of it."""
+
+    def __init__(self, nodes, fate):
+        self.news, self.fate = deque([Nodes(nodes)]), fate
+        self.flying, self.submitted, self.most = {}, [], 0
+
+    def send(self, message):
+        if isinstance(message, Cancel):
+            self.news.append(Done(self.flying.pop(message.key).key, "lost", None))
+        else:
+            self.flying[message.key] = message
+            self.submitted.append(message)
+            self.most = max(self.most, len(self.flying))
+
+    def receive(self, timeout):
+        if self.news:
+            return self.news.popleft()
+        message = self.flying.pop(min(self.flying))
+        task = pickle.loads(message.order)[0]
+        return Done(message.key, *(self.fate(task) or ("report", pickle.dumps(Report(len(task.jobs))))))
+
+
+def test_work_in_flight_is_bounded_and_lost_nodes_are_no_fault_of_a_cell():
+    losses = iter(range(50))
+    relay = FakeRelay(
+        {"a": Node("a", 3, 8 * GB)}, lambda task: next(losses, None) is not None and ("lost", None)
+    )
+    queue = deque(Task([each]) for each in jobs_of(*[(100, 8)] * 20))
+    reports = [report for _, report in RayPool(relay, None, "", Signals()).run(queue)]
+    assert reports == [Report(1)] * 20 and relay.most == 6
+
+
+def test_memory_is_declared_and_cut_when_the_largest_node_leaves():
+    small = {"small": Node("small", 1, GB)}
+    relay = FakeRelay(small | {"large": Node("large", 1, 64 * GB)}, lambda task: None)
+    pool = RayPool(relay, None, "", Signals())
+    relay.news.append(Nodes(small))
+    (hungry,) = jobs_of((10**8, 64))
+    assert len(list(pool.run(deque([Task([hungry])])))) == 1
+    first, second = (message.memory for message in relay.submitted)
+    assert GB < hungry.bytes < first < 2 * hungry.bytes and second == GB
