@@ -164,6 +164,8 @@ class RayPool:
     def _bar(self, node: str, found: str) -> None:
         if node not in self._barred:
             name = self._nodes.pop(node).name if node in self._nodes else f"node {node[:8]}"
+            if not self._nodes:
+                raise StoreError(f"This is {release()}, but {name} has {found}.")
             log.warning("Not using %s: it has %s, and this is %s.", name, found, release())
             self._barred.add(node)
 

@@ -20,16 +20,15 @@ def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> 
     import ray
 
     try:
+        from lagbandit.cell import Assets
         from lagbandit.sweep.channel import release
+        from lagbandit.sweep.worker import perform
 
         found = release()
-    except ImportError:
-        found = "no lagbandit"
+    except Exception as error:
+        found = f"no working lagbandit ({error})"
     if found != expected:
         return "stranger", (ray.get_runtime_context().get_node_id(), found)
-    from lagbandit.cell import Assets
-    from lagbandit.sweep.worker import perform
-
     if order is None or assets is None:
         return "report", None
     task, folder, beacon = pickle.loads(order)
