@@ -26,18 +26,20 @@ def headline(view: View, ledger: list[Judged]) -> list[tuple[str, str]]:
         ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
         ("bad", statuses.get("failed"), f"{{}} {of_all} failed."),
         ("warn", statuses.get("unfinished"), f"{{}} {of_all} unfinished."),
+        ("warn", cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few seeds. Add more."),
         ("warn", len(stored.damaged), "Damaged files left out: {}. Run again to replace them."),
     ]
     lines = [(tone, text.format(f"{count:,}")) for tone, count, text in news if count]
     if outcomes := Counter(each.outcome for each in ledger):
         tone = words.TONES[words.worst(outcomes)].replace("control", "good")
         lines.append((tone, f"Ledger of {words.counted(len(ledger), 'claim')}: {_tally(outcomes)}."))
-    if tally := _tally({name: count for name, count in checks.items() if name != "not applicable"}):
+    judged = {name: count for name, count in checks.items() if name not in (None, "not applicable")}
+    if tally := _tally(judged):
+        played = words.counted(cells["regret_mean"].count(), "cell")
+        scope = f"{words.counted(sum(judged.values()), 'check')} of a bound on {played}"
         calm = "No unexpected violation. " * ("violated" not in checks)
         tone = "good" if "holds" in checks and all(tone != "bad" for tone, _ in lines) else "quiet"
-        lines.append(
-            (tone, f"{calm}Bounds on {words.counted(cells['regret_mean'].count(), 'cell')}: {tally}.")
-        )
+        lines.append((tone, f"{calm}{scope}: {tally}."))
     else:
         lines.append(
             ("quiet", "No bound applies here." if view.played.height else "No cell has a result yet.")
@@ -58,6 +60,12 @@ def verdicts(view: View, rows: int) -> Table:
         (pl.col("player"), view.labels.game("horizon")),
         (pl.col("player"), family),
         (pl.col("learner"), family),
+        (
+            pl.col("learner"),
+            pl.format("{} problems", pl.col("game").n_unique().over("learner")).replace(
+                "1 problems", "1 problem"
+            ),
+        ),
     ]
     for player, game in groupings:
         cells = view.cells.with_columns(player=player, game=game)
@@ -69,9 +77,9 @@ def verdicts(view: View, rows: int) -> Table:
         outcome = pl.col(f"{name}_verdict")
         deciding = outcome == outcome.min()
         judged += [
-            pl.col(f"{name}_ratio").filter(deciding).max(),
             outcome.min(),
             deciding.sum().alias(f"{name}_cells"),
+            pl.col(f"{name}_ratio").filter(deciding).max(),
         ]
     frame = (
         cells.group_by("player", "game", maintain_order=True)
@@ -89,11 +97,29 @@ def verdicts(view: View, rows: int) -> Table:
     counts = ("cells", *(f"{name}_cells" for name in GUARANTEES))
     if frame.height == cells.height:
         note = f"Mean regret, with its {view.level} interval where shown, over each bound."
-        return Table("verdicts", "Verdicts", frame, note, rows, counts)
+        return Table("verdicts", "The learners' guarantees", frame, note, rows, counts)
     note = (
         "A row gives its cells' worst verdict, how many have it, and their largest ratio of regret to bound."
     )
-    return Table("verdicts", "Verdicts", frame, note, rows, ("regret",))
+    return Table("verdicts", "The learners' guarantees", frame, note, rows, ("regret",))
+
+
+def violations(view: View) -> Table:
+    """The cells that break a bound, the furthest above it first."""
+    frame = (
+        view.named(view.verdicts.filter(outcome="violated"))
+        .sort("ratio", descending=True, maintain_order=True)
+        .select(
+            "player",
+            "game",
+            "instance",
+            "bound",
+            pl.col("regret_mean").alias("regret"),
+            *["value", "ratio", "ratio_low", "ratio_high", "seeds", "cell"],
+        )
+    )
+    note = f"The ratio is regret over the bound's value, with simultaneous {view.level} limits."
+    return Table("violations", "Violations", frame, note)
 
 
 def claims(view: View) -> Table:
@@ -105,7 +131,7 @@ def claims(view: View) -> Table:
         .agg(
             pl.len().alias("cells"),
             pl.col("outcome").first().alias("verdict"),
-            (pl.col("outcome") == pl.col("outcome").first()).sum().alias("cells_with_it"),
+            (pl.col("outcome") == pl.col("outcome").first()).sum().alias("verdict_cells"),
             pl.col("game").first().alias("worst_cell"),
             pl.col("regret_mean").first().alias("regret"),
             pl.col("value", "ratio", "ratio_low", "ratio_high", "reason").first(),
@@ -119,18 +145,34 @@ def claims(view: View) -> Table:
     return Table("claims", "Claimed bounds", frame, note)
 
 
+def exemptions(view: View) -> Table:
+    frame = (
+        view.verdicts.filter(pl.col("bound").is_in(GUARANTEES), outcome="not applicable")
+        .group_by("learner", "bound", "reason", maintain_order=True)
+        .len("cells")
+        .sort("bound", descending=True, maintain_order=True)
+    )
+    return Table("not_applicable", "Where a guarantee does not apply", frame)
+
+
 def scaling(view: View) -> Table:
     news = pl.min_horizontal(pl.col("outcome").min().over("series"), CALM)
     estimates = [
         f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
     ]
     frame = view.scaling.sort(news, maintain_order=True).select(
-        *["player", "game", "bound", pl.col("outcome").alias("verdict"), *estimates, "horizons"],
+        "player",
+        "game",
+        "bound",
+        pl.col("outcome").alias("verdict"),
+        *estimates,
+        "horizons",
         reason=pl.when(pl.col("verdict") == "inconclusive").then("reason"),
     )
     note = (
-        "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope is "
-        f"that of log(regret / bound). The constant is the largest ratio. Limits are simultaneous, at {view.level}."
+        "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope "
+        "is that of log(regret / bound). The constant is the largest ratio. "
+        f"Limits are simultaneous, at {view.level}. Short games may not show the final exponent."
     )
     return Table("scaling", "Growth with T", frame, note)
 

@@ -11,7 +11,7 @@ from matplotlib.textpath import TextToPath
 
 from lagbandit.analysis.verdicts import ORDERS
 
-_ORACLE = r"\inf_{b > 0}\,[\,|S_b| + b\ln K + (KT + D_b)/b\,] + K\ln K"
+_ORACLE = r"\mathrm{inf}_{b > 0}\,[\,|S_b| + b\ln K + (KT + D_b)/b\,] + K\ln K"
 _NAMES = {"d_max": r"d_{\max}", **{name: f"\\{name} " for name in ("eta", "beta", "gamma", "pi")}}
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 _EM = 100  # TextToPath's units
@@ -23,8 +23,11 @@ _SIGNS = {ast.Add: ("+", _SUM), ast.Sub: ("-", _SUM), ast.Mult: (r"\,", _PRODUCT
 def typeset(tex: str, plain: str = "") -> Markup:
     """TeX, as far as Matplotlib's mathtext knows it. What it cannot read is shown as it was written."""
     try:
-        font = FontProperties(math_fontfamily="cm")
-        vertices, codes = TextToPath().get_text_path(font, f"${tex}$", ismath=True)
+        font, spaced = (
+            FontProperties(math_fontfamily="cm"),
+            re.sub(r"(?<=[\w)}])(?=\\(ln|log)\b)", r"\\,", tex),
+        )
+        vertices, codes = TextToPath().get_text_path(font, f"${spaced}$", ismath=True)
         path = Path(vertices, codes)
     except (ValueError, RecursionError):
         return _as_code(plain or tex)

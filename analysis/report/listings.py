@@ -52,12 +52,22 @@ def grids(view: View) -> Table:
         .filter((bound == "rate") | (pl.len().over(*keys, "bound") == pl.col("members")))
         .sort(bound.is_in(BUILT_IN), "bound", "outcome", "series")
         .unique(keys, keep="first")
-        .select(*keys, cs.starts_with("exponent"), order_formula="formula", growth_verdict="outcome")
+        .select(
+            *keys,
+            cs.starts_with("exponent"),
+            order_formula=pl.col("formula").replace(ORDERS),
+            growth_verdict="outcome",
+        )
     )
     frame = theorems.join(orders, on=keys, how="left", maintain_order="left").select(
-        *keys, "knows", "feedback", "order_formula", "growth_verdict", cs.starts_with("exponent"), "theorem_verdict",
-        "theorem_ratio", "why_no_theorem",
-    )  # fmt: skip
+        *keys,
+        "knows",
+        "feedback",
+        "order_formula",
+        "growth_verdict",
+        cs.starts_with("exponent"),
+        *["theorem_verdict", "theorem_ratio", "why_no_theorem"],
+    )
     note = "What each learner is told in advance and what it sees, with its worst verdicts in the grid."
     return Table("settings", "Settings", frame, note)
 
@@ -65,10 +75,15 @@ def grids(view: View) -> Table:
 def cells(view: View) -> Table:
     parameters = view.cells.select(cs.starts_with("learner.", "losses.", "delays.", "tuned.")).columns
     frame = view.cells.sort("news", "theorem_ratio", descending=[False, True], nulls_last=True).select(
-        *["player", view.labels.game("horizon").alias("game"), "horizon", "instance", "seeds"],
+        "player",
+        view.labels.game("horizon").alias("game"),
+        "horizon",
+        "instance",
+        "seeds",
         *(pl.col(source).alias(name) for name, source in _REGRET.items()),
         *(f"{name}_ratio" for name in ORDERS),
-        *(f"{name}_{part}" for name in GUARANTEES for part in ("ratio", "verdict")),
+        *(f"{name}_{part}" for name in GUARANTEES for part in ("verdict", "ratio")),
+        (pl.col("uniform_regret") <= pl.col("theorem")).alias("uniform_passes"),
         *["status", "cell", "arms", "total_delay", "max_delay", "stability_span", *BUILT_IN, *parameters],
     )
     note = f"Worst news first, then the tightest theorem. Regret is a mean with its {view.level} interval."
@@ -82,7 +97,11 @@ def terms(view: View) -> Table:
         view.played.join(view.stored.cells.select("cell", terms=f"{name}_terms"), on="cell")
         .drop_nulls(name)
         .select(
-            *["player", "game", "instance", pl.lit(name).alias("bound"), pl.col(name).alias("value")],
+            "player",
+            "game",
+            "instance",
+            pl.lit(name).alias("bound"),
+            pl.col(name).alias("value"),
             pl.col("terms").struct.unnest(),
             **_REGRET,
             cell="cell",
@@ -145,14 +164,11 @@ def leaderboard(view: View) -> Table:
 
 
 def standings(view: View) -> Table:
-    """The leaderboard problem by problem, where a learner has variants to choose from."""
+    """The leaderboard problem by problem, where learners have variants to choose from."""
     games = view.cells.select("problem", "game").unique("problem")
     players = view.cells.select(best_cell="cell", best_variant="player")
     frame = (
-        view.results.leaderboard.filter(
-            (pl.col("variants") > 1).any().over("problem"), pl.len().over("problem") > 1
-        )
-        .drop("best_variant")
+        view.contests.drop("best_variant")
         .join(games, on="problem")
         .join(players, on="best_cell", how="left")
         .rename({"theory_regret": "theory", "best_regret": "best"})
@@ -166,5 +182,5 @@ def standings(view: View) -> Table:
             "problem",
         )
     )
-    note = f"Mean regret with its {view.level} interval, as theory tunes it and at the best variant on fresh seeds."
+    note = f"Mean regret with its {view.level} interval, tuned by theory, and at best on fresh seeds."
     return Table("standings", "Standings on each problem", frame, note, hidden=("problem",))

@@ -12,10 +12,12 @@ from typing import Any
 
 import matplotlib.style
 import seaborn as sns
+from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from lagbandit.analysis.report import words
@@ -45,7 +47,7 @@ _COLOURS = {
     "dexp3": "#CC6677",
 }
 _PLUG_INS = ["#EE3377", "#004488", "#997700", "#CC3311", "#225555"]
-MARKERS = "os^DvPX*"
+MARKERS = "os^DvX>p"
 
 _STYLE = {
     **sns.axes_style("whitegrid", {"grid.color": "#E8E8E8", "axes.edgecolor": "#999999"}),
@@ -58,7 +60,6 @@ _STYLE = {
     "lines.linewidth": 1.3,
     "lines.markersize": 3.8,
     "text.parse_math": False,  # a $ in a name is a dollar sign
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
 
 
@@ -111,36 +112,42 @@ class Chart:
         self._keys.setdefault(words.line(label, 60), Line2D([], [], **style))
 
     def picture(self, name: str, title: str, method: str, caption: str = "") -> Picture:
-        """`method` goes into the figure, and names its interval and seeds. `caption` goes only on the page."""
+        """`method` goes into the figure, and names its interval and seeds. `caption` is for the page."""
         note = textwrap.fill(method, int(20 * self._width))
-        heading = textwrap.fill(words.line(title, 200), int(15.5 * self._width))
-        place = {"transform": self.figure.dpi_scale_trans, "va": "bottom"}
-        self.figure.text(0.04, self._height + 0.08, note, size=6.3, color=GREY, **place)
-        self.figure.text(0.04, self._height + 0.23 + 0.105 * note.count("\n"), heading, size=8, **place)
-        renderer = self._canvas.get_renderer()
-        box = self.figure.get_tightbbox(renderer)
+        heading = textwrap.fill(words.line(title, 200), int(16 * self._width))
+        top = self._height + 0.08
+        self.figure.text(*self._at(0.04, top), note, size=6.3, color="#666666", va="bottom")
+        self.figure.text(*self._at(0.04, top + 0.14 + 0.105 * note.count("\n")), heading, size=8, va="bottom")
+        box = self.figure.get_tightbbox(self._canvas.get_renderer())
         if self._keys:
-            legend = self.figure.legend(
-                self._keys.values(),
-                self._keys,
-                loc="upper left",
-                bbox_to_anchor=(0.0, box.y0),
-                bbox_transform=self.figure.dpi_scale_trans,
-                ncols=max(1, int(self._width / (0.4 + 0.054 * max(map(len, self._keys))))),
-                frameon=False,
-                borderaxespad=0.2,
-                columnspacing=1.0,
-                labelspacing=0.3,
-            )
-            extent = legend.get_window_extent(renderer).transformed(self.figure.dpi_scale_trans.inverted())
-            box = Bbox.union([box, extent])
+            box = Bbox.union([box, self._legend(box.y0)])
         box = Bbox([[min(0, box.x0), box.y0 - 0.04], [max(self._width, box.x1), box.y1 + 0.05]])
         self.figure.savefig(png := BytesIO(), format="png", bbox_inches=box, metadata={"Software": None})
+        for text in self.figure.findobj(Text):
+            # As outlines: publishers refuse Type 3 fonts, and embedding any other takes longer than drawing.
+            text.set_path_effects([patheffects.Normal()])
         self.figure.savefig(pdf := BytesIO(), format="pdf", bbox_inches=box, metadata={"CreationDate": None})
         return Picture(name, title, caption, (box.width, box.height), png.getvalue(), pdf.getvalue())
 
-    def _add(self, height: float, **options: Any) -> Axes:
-        left, width = self._left / self._width, (self._width - self._left - 0.15) / self._width
-        return self.figure.add_axes(
-            (left, self._bottom / self._height, width, height / self._height), **options
+    def _legend(self, top: float) -> Bbox:
+        legend = self.figure.legend(
+            self._keys.values(),
+            self._keys,
+            loc="upper left",
+            bbox_to_anchor=self._at(0, top),
+            ncols=max(1, int(self._width / (0.35 + 0.05 * max(map(len, self._keys))))),
+            frameon=False,
+            borderaxespad=0.2,
+            columnspacing=1.0,
+            handletextpad=0.5,
+            labelspacing=0.3,
         )
+        pixels = legend.get_window_extent(self._canvas.get_renderer())
+        return pixels.transformed(self.figure.dpi_scale_trans.inverted())
+
+    def _at(self, x: float, y: float) -> tuple[float, float]:
+        return x / self._width, y / self._height
+
+    def _add(self, height: float, **options: Any) -> Axes:
+        size = self._at(self._width - self._left - 0.15, height)
+        return self.figure.add_axes((*self._at(self._left, self._bottom), *size), **options)

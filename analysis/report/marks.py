@@ -1,6 +1,7 @@
 """What figures are made of: scales, curves with bands, and rows of estimates."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
@@ -17,40 +18,39 @@ LINES = len(look.MARKERS)  # in one figure
 ROWS = 16
 POINTS = 120  # on one line
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_BACKING = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def tick(value: float, _: object = None) -> str:
     size, sign = abs(value), "−" * bool(value < 0)
-    for base, least in ((10, 4), (2, 12)):
-        power = round(math.log(size, base)) if size else 0
-        if abs(power) >= least and math.isclose(size, float(base) ** power):
-            return f"{sign}{base}{str(power).translate(_SUPERSCRIPTS)}"
-    if size >= 1e4:
-        return sign + (
-            f"{size:.3g}" if size >= 1e9 else f"{size / 1e6:g}M" if size >= 1e6 else f"{size / 1e3:g}k"
-        )
-    return f"{sign}{size:.4g}"
+    if size >= 4096 and math.log2(size).is_integer():
+        return f"{sign}2{f'{math.log2(size):.0f}'.translate(_SUPERSCRIPTS)}"
+    if 1e3 <= size < 1e9 and size % 100 == 0:
+        return sign + (f"{size / 1e6:g}M" if size >= 1e6 else f"{size / 1e3:g}k")
+    return sign + (f"{size:,.0f}" if 1e3 <= size < 1e9 else re.sub(r"e\+?(-?)0?", r"e\1", f"{size:.4g}"))
 
 
 def scale(axes: Axes, which: Literal["x", "y"], values: Iterable[float | None], label: str) -> None:
     """Logarithmic if the values span an order of magnitude, and then linear near zero if they reach it."""
     finite = np.array([v for v in values if v is not None and math.isfinite(v)], float)
     sizes = np.abs(finite[finite != 0])
-    axis = getattr(axes, f"{which}axis")
-    set_scale = getattr(axes, f"set_{which}scale")
+    axis, most = getattr(axes, f"{which}axis"), 6 if which == "x" else 8
     if len(sizes) == 0 or sizes.max() < (10 if finite.min() > 0 else 50) * sizes.min():
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     elif finite.min() > 0:
-        set_scale("log")
+        axes.set(**{f"{which}scale": "log"})
         subs = (1, 3) if sizes.max() < 300 * sizes.min() else (1,)
-        axis.set_major_locator(ticker.LogLocator(subs=subs, numticks=9))
+        axis.set_major_locator(ticker.LogLocator(subs=subs, numticks=most + 2))
     else:
-        linear = 10 ** math.floor(
-            math.log10(max(sizes.min(), sizes.max() / (1e3 if finite.min() < 0 else 1e6)))
+        top = math.floor(math.log10(sizes.max()))
+        powers = np.arange(
+            max(math.floor(math.log10(sizes.min())), top - (2 if finite.min() < 0 else 6)), top + 1.0
         )
-        set_scale("symlog", linthresh=linear)
-        axis.get_major_locator().set_params(numticks=9)
+        getattr(axes, f"set_{which}scale")("symlog", linthresh=10 ** powers[0])
+        ticks = 10 ** powers[:: 1 + len(powers) * (1 + (finite.min() < 0)) // most]
+        axis.set_major_locator(ticker.FixedLocator([*-ticks, 0, *ticks]))
+    axes.autoscale(axis=which)
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(tick)
     axis.set_label_text(words.line(label, 60))
@@ -73,35 +73,46 @@ def curve(chart: Chart, points: pl.DataFrame, label: str, learner: str, index: i
     chart.key(label, **style)
 
 
-def rows(labels: Sequence[str], pitch: float = 0.17) -> Chart:
-    """A chart with a row for each label, the first at the top. A label may have two lines."""
-    lines = [[words.line(part, 36) for part in label.split("\n")[:2]] for label in labels]
-    longest = max(len(part) for label in lines for part in label)
-    pitch += 0.1 * (max(map(len, lines)) - 1)
-    chart = Chart(max(0.6, pitch * len(labels)), 0.12 + 0.052 * longest)
-    chart.axes.set_yticks(range(len(labels)), ["\n".join(label) for label in lines], size=6.5)
-    chart.axes.set_ylim(len(labels) - 0.5, -0.5)
+def rows(labels: Iterable[Sequence[str]]) -> Chart:
+    """A chart with a row for each label, which may have two parts. Long ones go above their rows."""
+    parts = [[words.line(part, 70) for part in label] for label in labels]
+    longest = max(len(part) for label in parts for part in label)
+    if longest <= 32:
+        chart = Chart(max(0.6, len(parts) * (0.07 + 0.1 * len(parts[0]))), 0.12 + 0.052 * longest)
+        chart.axes.set_yticks(range(len(parts)), ["\n".join(label) for label in parts], size=6.5)
+        chart.axes.set_ylim(len(parts) - 0.5, -0.5)
+    else:
+        chart = Chart(0.1 + 0.29 * len(parts), 0.12)
+        place: dict[str, Any] = {"transform": chart.axes.get_yaxis_transform(), "size": 6.2, "bbox": _BACKING}
+        for y, label in enumerate(parts):
+            chart.axes.text(0.01, y - 0.33, words.line(": ".join(label), 74), **place)
+        chart.axes.set(yticks=[], ylim=(len(parts) - 0.55, -0.8))
     chart.axes.yaxis.grid(False)
     return chart
 
 
 def estimates(
-    chart: Chart, points: pl.DataFrame, shift: float = 0.0, hollow: Any = False, **style: Any
+    chart: Chart, points: pl.DataFrame, shift: float = 0.0, hollow: Any = False, colour: str | None = None
 ) -> None:
-    """On each row, a dot at `mean` and a bar from `low` to `high`, in the colour of `learner`."""
+    """On each row, a dot at `mean` and a bar from `low` to `high`, by default in the colour of `learner`."""
     mean, low, high = points.select(pl.col("mean", "low", "high").cast(pl.Float64)).to_numpy().T
-    y = np.arange(points.height) + shift
-    colours = np.array(
-        [style.pop("color")] * len(y) if "color" in style else [*map(look.colour, points["learner"])]
-    )
-    faces = np.where(hollow, "white", colours)
-    chart.axes.hlines(y, low, high, colors=list(colours), linewidth=1.3, zorder=3)
-    chart.axes.scatter(mean, y, 16, list(faces), edgecolors=list(colours), linewidths=0.9, zorder=4, **style)
+    y, colours = np.arange(points.height) + shift, [colour or look.colour(name) for name in points["learner"]]
+    faces = np.where(hollow, "white", colours).tolist()
+    chart.axes.hlines(y, low, high, colors=colours, linewidth=1.3, zorder=3)
+    chart.axes.scatter(mean, y, 16, faces, edgecolors=colours, linewidths=0.9, zorder=4)
+
+
+def unit(chart: Chart, bound: str) -> None:
+    """Makes the x axis the ratio of regret to a bound, with 0 in view and a line at 1."""
+    chart.axes.axvline(1, color=look.INK, linewidth=0.9)
+    chart.key(bound, color=look.INK, linewidth=0.9)
+    chart.axes.update_datalim([(0, 0), (1, 0)], updatey=False)
+    scale(chart.axes, "x", [0, 1], f"regret / {bound}")
 
 
 def strokes(chart: Chart, values: Sequence[float | None], label: str) -> None:
     """On each row, an upright stroke at a bound."""
     if any(value is not None for value in values):
-        style: dict[str, Any] = {"marker": "|", "markersize": 9, "color": look.INK, "linestyle": "none"}
+        style: dict[str, Any] = {"marker": "|", "markersize": 8, "color": look.INK, "linestyle": "none"}
         chart.axes.plot(np.array(values, float), range(len(values)), zorder=5, **style)
         chart.key(label, **style)

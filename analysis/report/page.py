@@ -63,12 +63,19 @@ def files(results: Results) -> Iterator[tuple[str, bytes]]:
         ),
     )
     parts: list[Picture | Table] = [*filter(None, drawn), *([judging.table(ledger)] if ledger else [])]
-    for part in parts + [part for section in sections for part in (*section.pictures, *section.tables)]:
+    for section in sections:
+        parts += [*section.pictures, *section.tables]
+    for part in parts:
         yield from part.files()
 
 
 def _sections(view: View) -> list[Section]:
-    verdicts = [findings.claims(view), findings.verdicts(view, VERDICT_ROWS)]
+    verdicts = [
+        findings.violations(view),
+        findings.claims(view),
+        findings.verdicts(view, VERDICT_ROWS),
+        findings.exemptions(view),
+    ]
     comparisons = [listings.leaderboard(view), listings.standings(view), listings.paired(view)]
     sections = [
         Section("unfinished", "Failed and unfinished", [], [findings.troubles(view)]),
@@ -94,9 +101,7 @@ def _sections(view: View) -> list[Section]:
 def _provenance(view: View) -> dict[str, str]:
     about, stored = view.about, view.stored
     rounds = view.cells.select((pl.col("seeds") * pl.col("horizon").cast(pl.Float64)).sum()).item()
-    covered = f"{words.counted(view.cells.height, 'cell')}, {view.played.height:,} of them distinct and with results"
-    if view.played.height == view.cells.height:
-        covered = words.counted(view.cells.height, "cell")
+    covered = words.counted(view.cells.height, "cell")
     facts = {
         "Study": about.study,
         "Started": about.started,

@@ -11,7 +11,7 @@ import polars.selectors as cs
 
 from lagbandit.analysis.report import words
 
-_HEADINGS = {"player": "learner", "game": "problem", "arms": "K", "horizon": "T"}
+_HEADINGS = {"player": "learner", "game": "problem", "arms": "K", "horizon": "T", "order_formula": "order"}
 _TEX = str.maketrans(
     {c: f"\\{c}" for c in "#$%&_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # at the start of a row, these would be read as options of \\
@@ -51,6 +51,7 @@ class Table:
             Column(column.name, _heading(column.name), _kind(column))
             for column in self.frame.head(self.limit).drop(self.hidden)
             if not column.name.endswith(("_low", "_high")) and not column.is_null().all()
+            if column.name != "instance" or column.max()
         ]
 
     @cached_property
@@ -98,6 +99,8 @@ def _markdown(text: str) -> str:
 def _heading(name: str) -> str:
     if name.endswith("_ratio"):
         return f"regret / {name.removesuffix('_ratio')}"
+    if name.endswith("_cells"):
+        return "on cells"
     return _HEADINGS.get(name, name.replace("_", " "))
 
 

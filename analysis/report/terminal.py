@@ -14,7 +14,7 @@ from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
-VERDICTS, SERIES, CLAIMS, LEDGER, ERRORS = 16, 12, 8, 24, 3  # rows
+VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 24, 3  # rows
 
 _STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "green", "quiet": ""}
 
@@ -25,6 +25,7 @@ def show(results: Results, console: Console) -> None:
     view = View(results)
     ledger = judging.judge(view)
     if view.played.height:
+        _violations(view, console)
         _verdicts(view, console)
         _scaling(view, console)
         _claims(view, console)
@@ -33,6 +34,20 @@ def show(results: Results, console: Console) -> None:
     console.print()
     for tone, sentence in findings.headline(view, ledger):
         console.print(Text(sentence, _STYLES[tone]))
+
+
+def _violations(view: View, console: Console) -> None:
+    broken = findings.violations(view).frame
+    rows = (
+        [
+            _names(cell),
+            Text(words.line(cell["bound"], 60), _STYLES["bad"]),
+            *(Text(words.number(cell[name])) for name in ("regret", "value", "ratio")),
+        ]
+        for cell in broken.head(VIOLATIONS).iter_rows(named=True)
+    )
+    headings = ["learner, problem", "bound", "regret", "value", "ratio"]
+    _print(console, "Violations", headings, rows, broken.height, numbers=(2, 3, 4))
 
 
 def _verdicts(view: View, console: Console) -> None:
@@ -52,10 +67,13 @@ def _verdicts(view: View, console: Console) -> None:
 
     note = "Under each bound: regret / bound."
     if grouped:
-        note = "Each row's largest regret / bound, and its worst verdict (with a count, if not all share it)."
+        note = "Each row's worst verdict (on how many cells), and its largest regret / bound."
     headings = ["learner, problem", "cells" if grouped else "regret", "rate", "oracle\nrate", *GUARANTEES]
     rows = map(row, table.frame.head(VERDICTS).iter_rows(named=True))
     _print(console, "Verdicts", headings, rows, table.frame.height, note, numbers=(1, 2, 3))
+    reasons = findings.exemptions(view).frame.filter(bound="theorem").head(REASONS)
+    for learner, reason in reasons.select("learner", "reason").iter_rows():
+        console.print(Text(words.line(f"n/a for {learner}: {reason}", 160), "dim"))
 
 
 def _scaling(view: View, console: Console) -> None:
@@ -91,7 +109,7 @@ def _claims(view: View, console: Console) -> None:
             _names({"player": claim["player"], "game": claim["worst_cell"]}),
             Text(_ratio(claim["ratio"])),
             _outcome(claim["verdict"])
-            + Text(f"\n{claim['cells_with_it']:,} of {words.counted(claim['cells'], 'cell')}"),
+            + Text(f"\n{claim['verdict_cells']:,} of {words.counted(claim['cells'], 'cell')}"),
         ]
         for claim in claims.head(CLAIMS).iter_rows(named=True)
     )
@@ -111,7 +129,7 @@ def _ledger(ledger: list[judging.Judged], console: Console) -> None:
     for each in run[:LEDGER]:
         claim = Text(words.line(each.entry.claim, 150))
         if words.TONES[each.outcome] in ("bad", "warn"):
-            claim.append("\n" + words.line(" ".join(each.evidence), 300), "dim")
+            claim.append("\n" + words.line(each.gist, 300), "dim")
         rows.append([claim, _outcome(each.outcome)])
     _print(console, "Ledger", ["claim", "verdict"], rows, len(run))
 

@@ -39,18 +39,14 @@ class View:
 
     @cached_property
     def cells(self) -> pl.DataFrame:
-        """The summary, with `player`, `game`, each built-in bound's ratio and outcome, and the worst `news`."""
+        """The summary, with `player`, `game`, the built-in bounds' ratios and outcomes, and `news`."""
         cells = self.results.summary.hstack(self.labels.pieces.drop("cell")).with_columns(
             self.stored.cells["grids"], player=self.labels.player(), game=self.labels.game()
         )
         for name in BUILT_IN:
             columns = {f"{name}_ratio": "ratio"}
             if name in GUARANTEES:
-                columns |= {
-                    f"{name}_verdict": "outcome",
-                    f"{name}_low": "ratio_low",
-                    f"{name}_high": "ratio_high",
-                }
+                columns[f"{name}_verdict"] = "outcome"
             judged = self.verdicts.filter(bound=name).select("cell", **columns)
             cells = cells.join(judged, on="cell", how="left", maintain_order="left")
         news = self.verdicts.group_by("cell").agg(news=pl.col("outcome").min())
@@ -83,9 +79,23 @@ class View:
             .with_columns(outcome=outcome.cast(OUTCOME))
         )
 
+    @cached_property
+    def contests(self) -> pl.DataFrame:
+        """The leaderboard, on the problems with several learners, of which half or more have variants."""
+        tunable = (pl.col("variants") > 1).mean().over("problem")
+        return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable >= 0.5)
+
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame of cells, with their `player` and `game`."""
         return frame.join(self.cells.select("cell", "player", "game"), on="cell", maintain_order="left")
+
+    def method(self, points: pl.DataFrame) -> str:
+        """Names the sample and the interval, of cells or of their averages over `n` instances."""
+        seeds = words.spread(points["seeds"], "seed")
+        if "n" in points and (points["n"] > 1).any():
+            instances = words.spread(points["n"], "instance")
+            return f"Mean of {instances} of {seeds}, with its {self.level} interval over instances"
+        return f"Mean of {seeds}, with its {self.level} confidence interval"
 
     def title(self, cells: pl.DataFrame) -> str:
         """The name of the one problem that these cells share."""

@@ -38,9 +38,12 @@ def number(value: float | None) -> str:
 
 
 def estimate(value: float | None, low: float | None, high: float | None) -> str:
-    if low is None or high is None:
+    """A value and its limits, to the same number of places."""
+    if value is None or low is None or high is None:
         return number(value)
-    return f"{number(value)} [{number(low)}, {number(high)}]"
+    size = max(abs(value), abs(low), abs(high))
+    places = 3 if size < 10 else 1 if size < 100 else 0
+    return "{1:z,.{0}f} [{2:z,.{0}f}, {3:z,.{0}f}]".format(places, value, low, high)
 
 
 def rounds(count: int) -> str:
@@ -52,7 +55,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def spread(counts: Iterable[int], noun: str) -> str:
-    """ "32 seeds", or "32 to 64 seeds"."""
+    """Such as `32 seeds`, or `32 to 64 seeds`."""
     least, *_, most = sorted([*counts] * 2)
     return counted(most, noun) if least == most else f"{least:,} to {counted(most, noun)}"
 

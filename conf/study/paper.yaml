@@ -17,6 +17,13 @@ grids:
     delays: separation
     horizon: *long
 
+  # Here Skipper's theorem is tight to 0.3%, which 32 seeds cannot resolve.
+  - name: tight
+    learner: skipper
+    delays: separation
+    horizon: 16777216
+    seeds: 64
+
   - name: any_delays
     learner: [delayed_exp3, skipper, skipper_doubling]
     delays: [uniform, geometric, pareto, spikes, at_end]
@@ -235,8 +242,8 @@ ledger:
 
   - name: skipper
     claim: Skipper meets its bound on any delays
-    formula: R_T \leq |S_\beta| + 4e\beta\ln K + \frac{eKT/2 + D_\beta}{4e\beta} = O(\sqrt{(KT+D)\ln K})
-    grids: [horizons, separation, any_delays]
+    formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta) = O(\sqrt{(KT+D)\ln K})
+    grids: [horizons, separation, tight, any_delays]
     where: {learner: skipper}
     checks:
       - {check: bound, of: theorem}
@@ -244,7 +251,7 @@ ledger:
 
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
-    formula: R_T = O(\min_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    formula: R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
     grids: [horizons, separation, any_delays]
     where: {learner: skipper_doubling}
     checks:

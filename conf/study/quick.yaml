@@ -26,7 +26,7 @@ grids:
 ledger:
   - name: skipper
     claim: Skipper meets its bound
-    formula: R_T \leq |S_\beta| + 4e\beta\ln K + \frac{eKT/2 + D_\beta}{4e\beta}
+    formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta)
     grids: [horizons]
     where: {learner: skipper}
     checks:
@@ -34,7 +34,7 @@ ledger:
 
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
-    formula: R_T = O(\min_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    formula: R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
     grids: [horizons]
     where: {learner: skipper_doubling}
     checks:

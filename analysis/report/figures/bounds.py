@@ -1,5 +1,7 @@
 """The bounds themselves: how tight they are, what they are made of, and where the oracle's is least."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 import seaborn as sns
@@ -12,7 +14,7 @@ from lagbandit.analysis.verdicts import GUARANTEES
 HEAT_ROWS, HEAT_COLUMNS = 24, 16
 _TERMS = {
     "skipped": ("skipped rounds", "#FFAABB"),
-    "penalty": ("ln K / η", "#77AADD"),
+    "penalty": ("penalty, ln K / η", "#77AADD"),
     "variance": ("variance", "#EEDD88"),
     "delay": ("delay", "#44BB99"),
     "other": ("other", "#DDDDDD"),
@@ -67,7 +69,7 @@ def heat_map(view: View, bound: str) -> Picture:
     )
     chart.axes.grid(False)
     method = (
-        f"The largest over each box's cells, of a mean of {words.spread(shown['seeds'], 'seed')}. Darker is tighter. "
+        f"Each box is its cells' largest mean of {words.spread(shown['seeds'], 'seed')}. Darker is tighter. "
         f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
     )
     caption = f"{len(rows)} of {games.height:,} problems: violations, the most shared, then the tightest."
@@ -87,33 +89,29 @@ def terms(view: View, name: str, cells: pl.DataFrame) -> Picture:
         cells.join(view.stored.cells.select("cell", terms=f"{bound}_terms"), on="cell")
         .filter(pl.col(bound) > 0)
         .select(
-            *[
-                "order",
-                "player",
-                "learner",
-                "seeds",
-                pl.lit(bound).alias("bound"),
-                pl.col(bound).alias("value"),
-            ],
+            "order",
+            "player",
+            "learner",
+            "seeds",
+            pl.lit(bound).alias("bound"),
+            pl.col(bound).alias("value"),
             *(pl.col("terms").struct.field(term).fill_null(0) / pl.col(bound) for term in _TERMS),
             **{end: pl.col(f"regret_{end}") / pl.col(bound) for end in ("mean", "low", "high")},
         )
         for bound in GUARANTEES
     ).sort("order", maintain_order=True)
     named = bars.select("player", "bound", "value").iter_rows()
-    chart = marks.rows(
-        [f"{words.line(player)}\n{bound} = {words.number(value)}" for player, bound, value in named]
-    )
-    start = np.zeros(bars.height)
+    chart = marks.rows((player, f"{bound} = {words.number(value)}") for player, bound, value in named)
+    start, chart.axes.use_sticky_edges = np.zeros(bars.height), False
     for term, (label, colour) in _TERMS.items():
         if (shares := bars[term].to_numpy()).any():
-            chart.axes.barh(range(bars.height), shares, 0.66, start, color=colour, linewidth=0.5)
+            chart.axes.barh(range(bars.height), shares, 0.5, start, color=colour, linewidth=0.5)
             chart.key(label, color=colour, linewidth=6, solid_capstyle="butt")
             start = start + shares
-    marks.estimates(chart, bars, color=look.INK)
+    marks.estimates(chart, bars, colour=look.INK)
     chart.key("regret", color=look.INK, marker="o")
     marks.scale(chart.axes, "x", [0, 1], "share of the bound")
-    method = f"Regret is the mean of {words.spread(bars['seeds'], 'seed')}, with its {view.level} confidence interval"
+    method = view.method(bars)
     return chart.picture(name, f"Terms of each bound: {view.title(cells)}", method, caption)
 
 
@@ -133,7 +131,7 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> Picture:
         marks.curve(chart, ends.explode("x"), own["player"][0], own["learner"][0], index)
     chart.axes.plot(b, objective, color=look.INK)
     chart.key("oracle objective", color=look.INK)
-    best = {
+    best: dict[str, Any] = {
         "color": look.INK,
         "marker": "o",
         "markerfacecolor": "white",
@@ -144,6 +142,6 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> Picture:
     chart.key(f"least, at b = {words.number(cell['oracle_threshold'])}", **best)
     marks.scale(chart.axes, "x", b, "threshold b")
     marks.scale(chart.axes, "y", [*objective, *shown["regret_mean"]], "regret")
-    method = f"Level lines: mean regret of {words.spread(shown['seeds'], 'seed')}, {view.level} confidence interval"
-    caption = "The objective is S_b + b ln K + (KT + D_b)/b + K ln K, and its least value is oracle_rate."
+    method = view.method(shown)
+    caption = "S_b + b ln K + (KT + D_b)/b + K ln K is least at oracle_rate. Level lines are regrets."
     return chart.picture(name, f"The oracle bound: {view.title(cells)}", method, caption)

@@ -1,4 +1,4 @@
-"""Which figures a sweep gets. They follow from what it varies, and their number does not grow with its size."""
+"""Which figures a sweep gets. They follow from what it varies, not from its name or its size."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -54,8 +54,7 @@ def paired(view: View) -> list[Picture]:
 
 
 def standings(view: View) -> list[Picture]:
-    learners, players = (pl.col(name).n_unique().over("problem") for name in ("learner", "player"))
-    contested = view.played.filter(learners > 1, players > learners)
+    contested = view.played.join(view.contests, on="problem", how="semi", maintain_order="left")
     return _on_problems(view, contested, "leaderboard", contrasts.standings, 6)
 
 
@@ -65,40 +64,48 @@ def tails(view: View) -> list[Picture]:
 
 def _against(view: View, axis: str, most: int) -> Iterator[Picture]:
     cells = along(view, view.played, axis).filter(pl.col("x").n_unique().over("game", "player") > 1)
-    for number, panel in enumerate(_panels(cells, "game", most), 1):
-        guarantees = GUARANTEES if panel["player"].n_unique() == 1 else GUARANTEES[:1]
-        if panel["theorem"].count() < panel.height / 2:
-            guarantees = GUARANTEES
-        formulas = [*(ORDERS if axis == "horizon" else ()), *_claims(view, panel)]
+    if axis == "horizon":  # a series with an order of growth of its own is drawn apart, beside that order
+        own = (
+            view.scaling.filter(~pl.col("bound").is_in(ORDERS))
+            .group_by("series")
+            .agg(order=pl.col("bound").min())
+        )
+        cells = cells.join(own, on="series", how="left", maintain_order="left")
+    else:
+        cells = cells.with_columns(order=pl.lit(None, pl.String))
+    size = pl.struct("player", "x").n_unique()
+    for number, panel in enumerate(_panels(cells, ["game", "order"], size, most), 1):
+        crowded = panel["player"].n_unique() > 1 and 2 * panel["theorem"].count() >= panel.height
+        orders = ORDERS if axis == "horizon" and panel["order"][0] is None else ()
+        drawn = [*(["theorem"] if crowded else GUARANTEES), *orders, *_claims(view, panel)]
         name = f"against_{re.sub(r'[^A-Za-z0-9]', '_', axis)}_{number}"
-        yield growth.against(view, name, panel, axis, [*guarantees, *formulas])
+        yield growth.against(view, name, panel, axis, drawn)
 
 
 def _on_problems(
     view: View, cells: pl.DataFrame, name: str, draw: Callable[[View, str, pl.DataFrame], Picture], most: int
 ) -> list[Picture]:
-    return [draw(view, f"{name}_{n}", panel) for n, panel in enumerate(_panels(cells, "problem", most), 1)]
+    panels = _panels(cells, ["problem"], pl.col("learner").n_unique(), most)
+    return [draw(view, f"{name}_{number}", panel) for number, panel in enumerate(panels, 1)]
 
 
-def _panels(cells: pl.DataFrame, key: str, most: int) -> list[pl.DataFrame]:
-    """Bad news first, then the longest games with the most rivals. One for each kind of losses and delays."""
+def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> list[pl.DataFrame]:
+    """Bad news first, then the longest games among the fuller ones: one for each kind of problem."""
     groups = (
-        cells.group_by(key, maintain_order=True)
+        cells.group_by(keys, maintain_order=True)
         .agg(
             pl.col("losses", "delays").first(),
             bad=(pl.col("news") < "inconclusive").any(),
+            size=size,
             longest=pl.col("horizon").max(),
-            size=pl.struct(
-                "player", *cs.expand_selector(cells, cs.by_name("x", require_all=False))
-            ).n_unique(),
             delayed=pl.col("max_delay").max(),
         )
-        .sort(
-            "bad", pl.col("size").log(2).floor(), "longest", "delayed", descending=True, maintain_order=True
-        )
+        .with_columns(full=3 * pl.col("size") > pl.col("size").max())
+        .sort("bad", "full", "longest", "size", "delayed", descending=True, maintain_order=True)
+        .filter(pl.struct("losses", "delays", *keys[1:]).is_first_distinct(), pl.col("bad") | pl.col("full"))
     )
-    chosen = groups.filter(pl.struct("losses", "delays").is_first_distinct()).head(most)
-    return [cells.filter(pl.col(key) == value) for value in chosen[key]]
+    chosen = groups.head(most).iter_slices(1)
+    return [cells.join(one, on=keys, how="semi", nulls_equal=True, maintain_order="left") for one in chosen]
 
 
 def _claims(view: View, cells: pl.DataFrame) -> list[str]:

@@ -21,7 +21,7 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
     shown = shown.head(marks.ROWS).with_columns(
         mean="difference", low="difference_low", high="difference_high"
     )
-    chart = marks.rows([*map(words.line, shown["player"])])
+    chart = marks.rows(shown.select("player").rows())
     marks.estimates(chart, shown)
     chart.axes.axvline(0, color=look.colour(best["learner"]))
     chart.key(
@@ -29,7 +29,7 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
         color=look.colour(best["learner"]),
     )
     marks.scale(chart.axes, "x", [0, *shown["mean"]], "more regret than the best")
-    method = f"Mean over {words.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs at once"
+    method = f"Mean of {words.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs"
     caption = (
         f"{shown.height} of {pairs.height:,} rivals: each learner's best."
         if shown.height < pairs.height
@@ -55,7 +55,7 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
             maintain_order="left",
         )
     )
-    chart = marks.rows([*map(words.line, shown["player"].fill_null(shown["learner"]))])
+    chart = marks.rows(shown.select(pl.coalesce("player", "learner")).rows())
     for tuning, shift, label in (
         ("best", -0.14, "best variant (named)"),
         ("theory", 0.14, "tuned by theory"),
@@ -69,10 +69,7 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
     marks.scale(
         chart.axes, "x", [*shown["best_regret"], *shown["theory_regret"], *shown["theorem"]], "regret"
     )
-    method = (
-        f"Mean of {words.spread(cells['seeds'], 'seed')}, with its {view.level} confidence interval. "
-        "The best variant is chosen on half of them and measured on the rest."
-    )
+    method = f"{view.method(cells)}. The best variant is chosen on half the seeds and measured on the rest."
     caption = (
         f"The best {shown.height} of {entries.height:,} learners." if shown.height < entries.height else ""
     )
@@ -88,9 +85,7 @@ def tails(view: View) -> Picture:
         .head(TAIL_ROWS)
     )
     named = shown.select("player", "game", "few_seeds").iter_rows()
-    chart = marks.rows(
-        [f"{'⚠ ' * few}{words.line(player)}\n{words.line(game)}" for player, game, few in named]
-    )
+    chart = marks.rows(("⚠ " * few + player, game) for player, game, few in named)
     y, colours = np.arange(shown.height), [*map(look.colour, shown["learner"])]
     chart.axes.hlines(y, shown["realised_q05"], shown["realised_q95"], colours, linewidth=7, alpha=0.3)
     chart.key("5% to 95% of runs", color=look.GREY, linewidth=6, alpha=0.4, solid_capstyle="butt")
@@ -98,15 +93,15 @@ def tails(view: View) -> Picture:
         chart.axes.scatter(shown[column], y, 12, colours, marker=marker, linewidths=0.8, zorder=3)
         chart.key(label, color=look.GREY, marker=marker, linestyle="none")
     marks.estimates(
-        chart, shown.with_columns(mean="regret_mean", low="regret_low", high="regret_high"), color=look.INK
+        chart, shown.with_columns(mean="regret_mean", low="regret_low", high="regret_high"), colour=look.INK
     )
     chart.key("mean", color=look.INK, marker="o")
     bound = shown["theorem"].fill_null(shown["sharp"])
     marks.strokes(chart, bound.to_list(), "theorem, or else sharp")
     marks.scale(chart.axes, "x", [*shown["realised_q05"], *shown["realised_max"], *bound], "realised regret")
-    method = f"{words.spread(shown['seeds'], 'seed')}. The mean has its {view.level} confidence interval."
+    method = view.method(shown)
     if shown["few_seeds"].any():
-        method += " ⚠ marks a mean that rests on a few seeds."
+        method += ". ⚠ marks one that rests on a few seeds."
     caption = f"The {shown.height} of {view.played.height:,} cells with the heaviest tails."
     return chart.picture(
         "tails", "Regret of single runs", method, caption if shown.height < view.played.height else ""

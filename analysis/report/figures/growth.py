@@ -14,20 +14,18 @@ from lagbandit.analysis.report.sweeps import AXIS_NAMES, averaged
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import GUARANTEES
 
-_GUARANTEE_DASHES = {"theorem": (0, (4, 2)), "sharp": (0, (1, 1.5))}
+TIME_SPAN = 1000  # curves start at T over this, since earlier all play is close to uniform
+
+_GUARANTEE_STYLES: dict[str, dict[str, Any]] = {
+    "theorem": {"color": look.GREY, "linestyle": (0, (4, 2)), "linewidth": 1.0},
+    "sharp": {"color": look.GREY, "linestyle": (0, (1, 1.5)), "linewidth": 1.0},
+}
 _FORMULA_STYLES = [
     {"color": look.INK, "linestyle": "solid", "linewidth": 0.7},
     {"color": look.INK, "linestyle": (0, (6, 2, 1, 2)), "linewidth": 0.8},
     {"color": look.GREY, "linestyle": (0, (9, 2)), "linewidth": 1.0},
     {"color": look.GREY, "linestyle": (0, (4, 1.5, 1, 1.5, 1, 1.5)), "linewidth": 1.0},
 ]
-
-
-def method(view: View, points: pl.DataFrame) -> str:
-    sample = words.spread(points["seeds"], "seed")
-    if (points["n"] > 1).any():
-        return f"Mean of {words.spread(points['n'], 'instance')} of {sample}, {view.level} interval over instances"
-    return f"Mean of {sample}, with its {view.level} confidence interval"
 
 
 @look.styled()
@@ -55,7 +53,7 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
     if (ticks := points["x"].unique()).len() <= 7 and bottom.get_xscale() != "linear":
         bottom.set_xticks(ticks.to_list())
     return chart.picture(
-        name, f"Regret against {label}: {cells['game'][0]}", method(view, points), caption.strip()
+        name, f"Regret against {label}: {cells['game'][0]}", view.method(points), caption.strip()
     )
 
 
@@ -67,21 +65,23 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
     cells = cells.filter(pl.col("player").is_in(players)).unique("player", keep="first", maintain_order=True)
     facts = view.stored.cells.select("cell", "sharp_curve", "restart_rounds")
     curves, chart = _curves(view, cells), Chart()
-    heights = curves["mean"].to_list()
+    heights, keys = curves["mean"].to_list(), {}
     for index, cell in enumerate(cells.join(facts, on="cell", maintain_order="left").iter_rows(named=True)):
-        points, colour = curves.filter(cell=cell["cell"]), look.colour(cell["learner"])
+        points = curves.filter(cell=cell["cell"])
+        colour: dict[str, Any] = {"color": look.colour(cell["learner"])}
         marks.curve(chart, marks.thinned(points), cell["player"], cell["learner"], index)
-        if "sharp" in bounds and len(cell["sharp_curve"] or ()) == points.height:
-            dashes = _GUARANTEE_DASHES["sharp"]
-            chart.axes.plot(points["x"], cell["sharp_curve"], color=colour, linestyle=dashes, linewidth=1)
-            heights += cell["sharp_curve"]
-        if restarts := cell["restart_rounds"]:
-            at = np.interp(np.log(restarts), np.log(points["x"].to_numpy()), points["mean"].to_numpy())
-            chart.axes.plot(restarts, at, "|", color=colour, markersize=8, markeredgewidth=0.8)
-    if len(heights) > curves.height:
-        chart.key("sharp", color=look.GREY, linestyle=_GUARANTEE_DASHES["sharp"])
-    if cells.join(facts, on="cell")["restart_rounds"].list.len().sum():
-        chart.key("restart", color=look.GREY, marker="|", markersize=8, linestyle="none")
+        x = points["x"].to_numpy()
+        if "sharp" in bounds and len(sharp := (cell["sharp_curve"] or [])[-len(x) :]) == len(x):
+            keys["sharp"] = _GUARANTEE_STYLES["sharp"]
+            chart.axes.plot(x, sharp, **(keys["sharp"] | colour))
+            heights += sharp
+        if restarts := [t for t in cell["restart_rounds"] or [] if t >= x[0]]:
+            keys["restart"] = {"color": look.GREY, "marker": "|", "markersize": 9, "linestyle": "none"}
+            chart.axes.plot(
+                restarts, _on_curve(restarts, x, points["mean"].to_numpy()), **(keys["restart"] | colour)
+            )
+    for label, style in keys.items():
+        chart.key(label, **style)
     finals = [bound for bound in bounds if bound != "sharp"]
     for bound, marker in zip(finals, cycle("<*XPh")):
         if (values := _values(view, cells.with_columns(x="horizon"), [bound])).height:
@@ -107,13 +107,20 @@ def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
     regret, mean = pl.col("regret"), pl.col("mean")
     margin = student(pl.col("n"), (1 - view.about.confidence) / 2) * pl.col("sd") / pl.col("n").sqrt()
     return (
-        view.results.traces.filter(pl.col("cell").is_in(cells["cell"].to_list()))
+        view.results.traces.filter(
+            pl.col("cell").is_in(cells["cell"].to_list()), pl.col("t") * TIME_SPAN >= pl.col("horizon")
+        )
         .group_by("cell", x="t")
         .agg(n=pl.len(), mean=regret.mean(), sd=regret.std())
         .collect(engine="streaming")
         .with_columns(low=mean - margin, high=mean + margin)
         .sort("x")
     )
+
+
+def _on_curve(rounds: list[int], x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Heights on the straight segments of a log-log plot."""
+    return np.sinh(np.interp(np.log(rounds), np.log(x), np.arcsinh(y)))
 
 
 def _values(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
@@ -132,7 +139,7 @@ def _bound_lines(chart: Chart, values: pl.DataFrame, bounds: Sequence[str]) -> N
             continue
         style: dict[str, Any]
         if own := bound in GUARANTEES:
-            style = {"color": look.GREY, "linestyle": _GUARANTEE_DASHES[bound], "linewidth": 1.0}
+            style = _GUARANTEE_STYLES[bound]
         else:
             style, lines = next(formula_styles), lines.unique(["x", "value"], maintain_order=True)
         for _, learner, x, value in lines.iter_rows():

@@ -19,6 +19,7 @@ _mean, _low, _high, _target = map(pl.col, ["mean", "low", "high", "target"])
 class Finding(NamedTuple):
     outcome: str
     text: str
+    brief: str = ""  # in a few words
     rows: pl.DataFrame = pl.DataFrame()  # what was judged, for the figure
 
 
@@ -47,7 +48,7 @@ def _verdict(violated: pl.Expr, holds: pl.Expr) -> pl.Expr:
 def _tally(outcomes: pl.Series, noun: str) -> str:
     counts = dict(outcomes.value_counts().iter_rows())
     if len(counts) == 1:
-        return f"{outcomes[0]} on {'all ' * (len(outcomes) > 1)}{words.counted(len(outcomes), noun)}"
+        return str(outcomes[0]) + f" on all {words.counted(len(outcomes), noun)}" * (len(outcomes) > 1)
     parts = (f"{name} on {counts[name]:,}" for name in words.OUTCOMES if name in counts)
     return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"
 
@@ -61,9 +62,16 @@ def _bound(view: View, check: Check, cells: pl.DataFrame) -> Finding:
     top = rows.filter(outcome=outcome).sort("ratio", descending=True, nulls_last=True).row(0, named=True)
     if top["ratio"] is None:
         return Finding(outcome, f"{text} {top['reason']}")
+    if weak := rows.filter("uniform_passes", outcome="holds").height:
+        text += f" On {weak:,} of those where it holds, uniform play would meet it too."
     ratio = words.estimate(top["ratio"], top["ratio_low"], top["ratio_high"])
     sizes = f"{words.number(top['regret_mean'])} against {words.number(top['value'])}"
-    return Finding(outcome, f"{text} Regret reaches {ratio} times it: {sizes}.", rows)
+    return Finding(
+        outcome,
+        f"{text} Regret reaches {ratio} times it: {sizes}.",
+        f"regret reaches {words.number(top['ratio'])} times the bound",
+        rows,
+    )
 
 
 def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
@@ -78,8 +86,8 @@ def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
     rows = rows.with_columns(_verdict(~within, within))
     value, limit = rows.sort(~within, (_mean / _target).fill_nan(0)).select("mean", "target").row(-1)
     text = f"{check.of} ≤ {check.at_most}: {_tally(rows['outcome'], 'cell')}."
-    closest = f"At worst it is {words.number(value)} against {words.number(limit)}."
-    return Finding(words.worst(rows["outcome"].unique()), f"{text} {closest}", rows)
+    closest = f"at worst {words.number(value)} against {words.number(limit)}"
+    return Finding(words.worst(rows["outcome"].unique()), f"{text} It is {closest}.", closest, rows)
 
 
 def _average(view: View, check: Check, cells: pl.DataFrame) -> Finding:
@@ -100,12 +108,10 @@ def _average(view: View, check: Check, cells: pl.DataFrame) -> Finding:
     rows = rows.with_columns(outcome)
     worst = words.worst(rows["outcome"].unique())
     top = rows.filter(outcome=worst).sort(_mean / _target).row(0, named=True)
-    text = (
-        f"The {name}: {_tally(rows['outcome'], 'average')}. Over {words.counted(top['n'], 'instance')}, "
-        f"{top['player']} has {words.estimate(top['mean'], top['low'], top['high'])} against "
-        f"{words.number(top['target'])}."
-    )
-    return Finding(worst, text, rows)
+    sizes = f"{words.estimate(top['mean'], top['low'], top['high'])} against {words.number(top['target'])}"
+    text = f"The {name}: {_tally(rows['outcome'], 'average')}."
+    sample = f"Over {words.counted(top['n'], 'instance')}, {top['player']} has regret {sizes}."
+    return Finding(worst, f"{text} {sample}", f"regret {sizes}", rows)
 
 
 def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
@@ -148,12 +154,12 @@ def _growth(view: View, check: Check, cells: pl.DataFrame, axis: str) -> Finding
     top = rows.filter(outcome=worst).sort(distance).row(-1, named=True)
     who = top["player"] if rows["player"].n_unique() == 1 else "Regret"
     text = f"{who} {claim} over {along_axis}: {_tally(rows['outcome'], 'series')}."
-    if top["mean"] is not None:
-        fitted = words.estimate(
-            *(None if top[end] is None else round(top[end], 3) for end in ("mean", "low", "high"))
-        )
-        text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
-    return Finding(worst, text)
+    if top["mean"] is None:
+        return Finding(worst, f"{text} A mean regret is not positive.")
+    fitted = words.estimate(top["mean"], top["low"], top["high"])
+    text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
+    brief = claim if check.of else f"exponent {top['mean']:.2f}"
+    return Finding(worst, text, brief + f" for {who}" * bool(check.where))
 
 
 def _over_horizons(view: View, check: Check, cells: pl.DataFrame) -> pl.DataFrame:

@@ -42,9 +42,10 @@ class Judged:
 
     @property
     def gist(self) -> str:
-        """The evidence that decides the verdict."""
-        deciding = (finding.text for finding in self.findings if self.outcome.startswith(finding.outcome))
-        return next(deciding, self.evidence[-1])
+        """The first findings in a few words, or else the evidence that stands in the way."""
+        if self.outcome in ("holds", "violated as expected"):
+            return "; ".join(finding.brief for finding in self.findings[:3] if finding.brief)
+        return next((each.text for each in self.findings if each.outcome == self.outcome), self.evidence[-1])
 
 
 def judge(view: View) -> list[Judged]:

@@ -1,5 +1,7 @@
 """The figure of a ledger entry. Its first check says which kind."""
 
+from typing import Any
+
 import polars as pl
 
 from lagbandit.analysis.report import look, marks, words
@@ -44,26 +46,20 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
     )
     shown = series.head(marks.ROWS).with_columns(mean="ratio", low="ratio_low", high="ratio_high")
     alone = shown["player"].n_unique() == 1
-    named = shown.select("player", "game").iter_rows()
-    chart = marks.rows(
-        [words.line(game) if alone else f"{words.line(who)}\n{words.line(game)}" for who, game in named]
-    )
+    chart = marks.rows(shown.select("game" if alone else ["player", "game"]).rows())
     hollow = shown.select(vacuous).to_series().to_numpy()
     marks.estimates(chart, shown, hollow=hollow)
-    chart.axes.axvline(1, color=look.INK, linewidth=0.9)
-    chart.key(check.of, color=look.INK, linewidth=0.9)
+    marks.unit(chart, check.of)
     if hollow.any():
         chart.key(
             "the bound is vacuous", color=look.GREY, marker="o", markerfacecolor="white", linestyle="none"
         )
-    chart.axes.update_datalim([(0, 0)])
-    marks.scale(chart.axes, "x", [0, 1], f"regret / {check.of}")
     method = f"Mean of {words.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
     caption = (
         f"The tightest {shown.height} of {series.height:,} series." if shown.height < series.height else ""
     )
     who = shown["player"][0] if alone else "Each learner"
-    return chart.picture(name, f"{who}, at the tightest horizon of each problem", method, caption)
+    return chart.picture(name, f"{who} at its tightest on each problem", method, caption)
 
 
 @look.styled()
@@ -73,11 +69,13 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Pictu
     points = rows.select("mean", "target", "outcome", x=axis if own_axis else "target").unique().drop_nulls()
     shown = points.filter(pl.col("mean").is_finite()).sort(pl.col("target") / pl.col("mean"), "x").head(DOTS)
     chart, limit = Chart(), points.sort("x")
-    chart.axes.plot(limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker="_")
+    chart.axes.plot(
+        limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker="_" * (limit["x"].n_unique() == 1)
+    )
     chart.key(check.at_most, color=look.INK, linewidth=0.9)
     for outcome, marker, colour in (("holds", "o", look.GREY), ("violated", "X", "#BB0000")):
         if (own := shown.filter(outcome=outcome)).height:
-            style = {
+            style: dict[str, Any] = {
                 "marker": marker,
                 "color": colour,
                 "linestyle": "none",
@@ -85,11 +83,11 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Pictu
                 "markersize": 5,
             }
             chart.axes.plot(own["x"], own["mean"], **style)
-            chart.key(f"a cell where it {'holds' if outcome == 'holds' else 'fails'}", **style)
+            chart.key(outcome, **style)
     marks.scale(chart.axes, "x", points["x"], axis if own_axis else check.at_most)
     marks.scale(chart.axes, "y", [*shown["mean"], *points["target"]], check.of)
     audited = f"The largest over every round of {words.spread(rows['seeds'], 'seed')}: no interval"
-    method = audited if check.of == "max_growth" else "Each cell's own value: no interval"
+    method = audited if check.of == "max_growth" else "A point for each cell's exact value: no interval"
     caption = f"{shown.height:,} of {points.height:,} points: the finite ones nearest to failing."
     title = f"{check.of} ≤ {check.at_most}"
     return chart.picture(name, title, method, caption if shown.height < points.height else "")
@@ -98,12 +96,9 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Pictu
 @look.styled()
 def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> Picture:
     shown = rows.sort(pl.col("outcome") != "violated", maintain_order=True).head(marks.ROWS // 2)
-    named = shown.select("player", "game").iter_rows()
-    chart = marks.rows([f"{words.line(player)}\n{words.line(game)}" for player, game in named])
-    marks.estimates(chart, shown)
-    marks.strokes(chart, shown["target"].to_list(), target)
-    chart.axes.update_datalim([(0, 0)])
-    marks.scale(chart.axes, "x", [0, 1], "regret")
+    chart = marks.rows(shown.select("player", "game").rows())
+    marks.estimates(chart, shown.with_columns(pl.col("mean", "low", "high") / pl.col("target")))
+    marks.unit(chart, target)
     method = (
         f"Mean of {words.spread(shown['n'], 'instance')} of {words.spread(shown['seeds'], 'seed')}, "
         f"with simultaneous {view.level} limits over instances"

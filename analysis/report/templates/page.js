@@ -1,6 +1,6 @@
 "use strict";
 
-const FIRST_ROWS = 12;
+const FIRST_ROWS = matchMedia("(max-width: 760px)").matches ? 4 : 12;
 const MORE_ROWS = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -38,6 +38,7 @@ function enliven(box) {
   }
 
   const headings = [...box.querySelectorAll("th")];
+  for (const row of rows) headings.forEach((heading, index) => (row.cells[index].dataset.heading = heading.textContent));
   headings.forEach((heading, index) =>
     heading.addEventListener("click", () => {
       const ascending = heading.getAttribute("aria-sort") !== "ascending";
@@ -52,7 +53,7 @@ function enliven(box) {
     shown += MORE_ROWS;
     update();
   });
-  if (rows.length > FIRST_ROWS / 2) {
+  if (rows.length > 6) {
     const tools = element("div", { className: "tools" });
     tools.append(filter, count, more);
     box.querySelector(".scroll").before(tools);
