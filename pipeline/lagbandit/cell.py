@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-REVISION = 1  # part of every cell's id; tests/test_revision.py forces it up when built-in results change
+REVISION = 1  # part of every cell's id; a digest test forces it up when built-in results change
 
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
 FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")

@@ -1,9 +1,10 @@
 """What a learner needs to run at the speed of the built-in ones. docs/plugins.md teaches it."""
 
+from lagbandit.engine.indexing import add_at, pick
 from lagbandit.engine.lanes import any_seed, maximum, minimum, splat, sqrt, where
 from lagbandit.engine.learner import Learner, NotApplicable
 from lagbandit.engine.maths import exp, log
-from lagbandit.engine.table import Lanes, Table, add_at, pick
+from lagbandit.engine.table import Lanes, Table
 from lagbandit.learners.parts.weights import ExponentialWeights, softmax
 
 __all__ = [

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file, an option or an argument is wrong. The command line exits with status 2."""
 
 
+class LimitError(InputError):
+    """The input is valid, but past one of the limits in `limits`."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest match if it looks like a typo."""
     names = sorted(set(known))

@@ -1,6 +1,6 @@
 """The largest inputs accepted. Each is far above real use; past it, the refusal is immediate."""
 
-from lagbandit.errors import InputError
+from lagbandit.errors import LimitError
 
 ARMS = 100_000
 HORIZON = 1_000_000_000
@@ -13,4 +13,4 @@ PENDING_BYTES = 8 << 30  # the feedback in flight for one group of seeds
 
 def refuse_above(limit: int, value: float, what: str) -> None:
     if value > limit:
-        raise InputError(f"{what} is {value:,.0f}, above the limit of {limit:,}.")
+        raise LimitError(f"{what} is {value:,.0f}, above the limit of {limit:,}.")

@@ -1,4 +1,4 @@
-"""Every random number comes from a stream named by (root seed, instance, purpose), never from shared state."""
+"""Every random number comes from a stream named by the root seed, the instance and its purpose."""
 
 from enum import IntEnum
 

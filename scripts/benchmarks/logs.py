@@ -1,4 +1,4 @@
-"""Time and peak memory of reading a log, at two sizes."""
+"""Time and peak memory of `lagbandit profile --no-simulation` on a log, at two sizes."""
 
 import resource
 import sys
@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lagbandit.problems.files import read_log
+from lagbandit.cli import main
 
 SMALL, LARGE = 1_000_000, 10_000_000
 
@@ -24,7 +25,7 @@ def measure() -> list[tuple[str, str]]:
         path = Path(folder) / "log.csv"
         for rows in (SMALL, LARGE):
             _in_new_process(_write, path, rows)
-            costs[rows] = _in_new_process(_read, path)
+            costs[rows] = _in_new_process(_profile, path)
     slower, larger = np.divide(costs[LARGE], costs[SMALL])
     return [
         *(
@@ -52,10 +53,12 @@ def _write(path: Path, rows: int) -> None:
     pl.DataFrame({"shown_at": shown, "converted_at": converted}).with_row_index("id").write_csv(path)
 
 
-def _read(path: Path) -> tuple[float, int]:
+def _profile(path: Path) -> tuple[float, int]:
     """Seconds, and the peak resident bytes of the whole process."""
     start = time.perf_counter()
-    read_log(path, "shown_at", "converted_at")
+    log = "delays=log", f"delays.path={path}", "delays.action=shown_at", "delays.feedback=converted_at"
+    with redirect_stdout(None):
+        assert main(["profile", "--no-simulation", *log, f"out={path.parent / 'out'}"]) == 0
     took = time.perf_counter() - start
     return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
         1 if sys.platform == "darwin" else 1024

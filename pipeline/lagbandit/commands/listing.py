@@ -7,12 +7,12 @@ from inspect import getdoc
 from rich.console import Console
 from rich.padding import Padding
 
-from lagbandit.cell import Assets, facts_of
+from lagbandit.cell import Assets
 from lagbandit.commands import shared
 from lagbandit.config.options import load_option
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import read_study
-from lagbandit.engine.match import feedback_of
+from lagbandit.engine.match import feedback_of, knowledge_of
 from lagbandit.errors import InputError
 
 
@@ -44,7 +44,7 @@ def _lines(group: str, name: str, sources: Sources) -> list[str]:
     option = load_option(group, name, sources, Assets())
     lines = [(getdoc(option.callee) or "").partition("\n")[0] if option.callee.__doc__ else ""]
     if group == "learner":
-        knows = ", ".join(fact for fact in facts_of(option.callee) if fact not in ("arms", "rng"))
+        knows = ", ".join(knowledge_of(option.callee))
         lines.append(f"feedback: {feedback_of(option.callee)}; knows in advance: {knows or 'nothing'}")
     shown = {
         key: v if isinstance(v, str) else json.dumps(v, default=repr) for key, v in option.defaults.items()

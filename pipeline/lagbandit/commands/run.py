@@ -68,12 +68,14 @@ def main(args: Namespace, console: Console) -> int:
     return exit_status(results)
 
 
-def complete(runner: Runner, out: str, about: About, planned: list[Planned]) -> Stored:
+def complete(
+    runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
+) -> Stored:
     """Publish these cells as the folder's sweep, simulate what is missing, and read them back."""
     sweep = Sweep(about, plan_table(planned))
     Folder(out).publish(sweep)
     outcome = runner.complete([(each.cell, each.seeds) for each in planned])
-    log.info("Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
+    log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
     return read(out, sweep)
 
 

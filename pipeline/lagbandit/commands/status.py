@@ -23,7 +23,7 @@ def main(args: Namespace, console: Console) -> int:
     done = cells.height - failed.height - unfinished.height
     console.out(f"Sweep: lagbandit {join(stored.about.command)}\nBegun: {stored.about.started}")
     console.out(
-        f"Cells: {done:,} of {cells.height:,} done, {unfinished.height:,} unfinished, {failed.height:,} failed"
+        f"Cells: {done:,} of {len(cells):,} done, {len(unfinished):,} unfinished, {len(failed):,} failed"
     )
     console.out(f"Seeds: {cells['seeds'].sum():,} of {cells['seeds_wanted'].sum():,}")
     if stored.other_cells:

@@ -7,7 +7,7 @@ from math import ceil, isfinite
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, QuotedString, RangeSweep
+from hydra.core.override_parser.types import ChoiceSweep, Glob, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from lagbandit import limits
@@ -67,10 +67,8 @@ def _values(key: str, value: Any, sources: Sources) -> list[Any]:
             return _range(key, value.start, value.stop, value.step)
         case Glob() if key in GROUPS:
             return value.filter(sources.names(key))
-        case Glob() | IntervalSweep():
-            raise InputError(
-                f"{key} cannot be swept that way. List its values, or use range(start,stop,step)."
-            )
+        case Glob():
+            raise InputError(f"glob sweeps only a config group, and {key} is not one.")
         case list() if value and "." not in key:  # no top-level key takes a list, so it is a sweep
             return value
     return [value]

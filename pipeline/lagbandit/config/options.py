@@ -79,8 +79,8 @@ def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Opti
         declared = parameters_of(callee)
     except Exception as error:
         raise InputError(
-            f"{file}: cannot import {target} ({type(error).__name__}: {error}). Its module must be installed, "
-            "or lie in the working folder or beside the config folder."
+            f"{file}: cannot import {target} ({type(error).__name__}: {error}). Its module must be "
+            "installed, or lie in the working folder or beside the config folder."
         ) from error
     if group == "learner":
         check_learner(name, callee)

@@ -87,11 +87,10 @@ class Planner:
                     f"{REVISION} {learner.identity} {identity} {min(checkpoints, problem.horizon)} {audit}"
                 )
                 id = hashlib.sha256(described.encode()).hexdigest()[:16]
-                if id not in self.planned:
-                    self.planned[id] = Planned(Cell(id, learner.part, problem, checkpoints, audit), seeds)
-                each = self.planned[id]
+                cell = Cell(id, learner.part, problem, checkpoints, audit)
+                check_pending(cell, seeds, self.assets)
+                each = self.planned.setdefault(id, Planned(cell, seeds))
                 each.seeds = max(each.seeds, seeds)
-                check_pending(each.cell, each.seeds, self.assets)
                 if not each.grids or each.grids[-1] is not grid:
                     each.grids.append(grid)
                     added.append(each)

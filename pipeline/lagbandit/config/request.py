@@ -6,6 +6,8 @@ from importlib.metadata import version
 from platform import python_version
 from typing import Any
 
+from hydra.core.override_parser.types import IntervalSweep
+
 from lagbandit import checks, limits
 from lagbandit.analysis import conjectures
 from lagbandit.analysis.precision import looks
@@ -28,6 +30,7 @@ class Request:
         config_dirs: Sequence[str] = (),
         bounds: Mapping[str, str] = {},
         default_study: str | None = None,
+        defaults: Mapping[str, list[Any]] = {},
     ) -> None:
         self.sources = Sources(config_dirs)
         self.planner = Planner(self.sources)
@@ -40,7 +43,7 @@ class Request:
         own_grid = any(key in AXES or is_parameter(key) for key in self.axes)
         name = self._one("study", None if own_grid else default_study)
         self.study = read_study(str(name), self.sources) if name else Study()
-        self.grids = [grid.overridden(self.axes) for grid in self._chosen(self.study.grids)]
+        self.grids = [grid.overridden({**defaults, **self.axes}) for grid in self._chosen(self.study.grids)]
         extra = [
             {"name": name, "formula": text, "kind": "bound", "expect": None} for name, text in bounds.items()
         ]
@@ -60,6 +63,11 @@ class Request:
         limits.refuse_above(limits.CELLS, size, "The number of cells")
 
     def plan(self) -> list[Planned]:
+        for key, values in self.axes.items():
+            if isinstance(values[0], IntervalSweep):
+                raise InputError(
+                    f"Only worst-case searches an interval. Sweep {key} with range(start,stop,step)."
+                )
         for grid in self.grids:
             self.planner.add(grid)
         return list(self.planner.planned.values())

@@ -21,7 +21,7 @@ FEATURES = (
     config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
 )
 # Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
-WIDTH = int(__import__("os").environ.get("W", 32 if "+avx512f" in FEATURES else 16))
+WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else 8
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 FLOATS, INTS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(I64, WIDTH)
@@ -122,7 +122,7 @@ def vector_function(emit: Emit, result: types.Type, *operands: types.Type) -> An
     return intrinsic((lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed)[len(operands) - 1])
 
 
-def _any(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+def any_lane(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
     bits = ir.IntType(WIDTH)
     return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
 
@@ -133,4 +133,4 @@ minimum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x,
 maximum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y), LANES, LANES, LANES)
 sqrt = vector_function(_llvm("sqrt"), LANES, LANES)
 fma = vector_function(_llvm("fma"), LANES, LANES, LANES, LANES)
-any_seed = vector_function(_any, types.boolean, MASK)
+any_seed = vector_function(any_lane, types.boolean, MASK)

@@ -6,6 +6,7 @@ from lagbandit.engine import state
 from lagbandit.engine.audit import Audit, NoAudit
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.feedback import CHANNELS, Stamped
+from lagbandit.engine.indexing import FEW_ARMS, gather
 from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.table import Lanes, Table
@@ -24,6 +25,12 @@ def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Ve
     """
     arm, weight, loss = splat(0), weights[0], splat(losses[0])
     below, weighted = weight, weight * loss
+    if len(weights) > FEW_ARMS:
+        for i in range(1, len(weights)):
+            arm += where(below <= target, 1, 0)
+            below += weights[i]
+            weighted = fma(weights[i], losses[i], weighted)
+        return arm, gather(weights, arm), gather(losses, arm), weighted
     for i in range(1, len(weights)):
         reached = below <= target
         arm, weight, loss = (
@@ -75,7 +82,8 @@ class Loop(state.Compiled):
                 if any_seed(self.fault > 0):
                     return
             arm, weight, loss, weighted = draw(weights, losses, self.coins.uniform(t) * total)
-            self.expected_loss += weighted / total
+            inverse = 1 / total
+            self.expected_loss += weighted * inverse
             self.realised_loss += loss
 
             kept = delay <= learner.patience
@@ -87,7 +95,7 @@ class Loop(state.Compiled):
                 self.record(weights[self.leaders[self.recorded]] / total)
 
             if kept and t + delay < horizon:  # later feedback could change no play
-                channel.post(Stamped(t, arm, loss, weight / total), delay, losses)
+                channel.post(Stamped(t, arm, loss, weight * inverse), delay, losses)
             if t < horizon:
                 channel.deliver(learner, t, arm)
 

@@ -7,7 +7,7 @@ from lagbandit.engine.table import grown
 
 
 class Mailbox(Compiled):
-    """A circular list of slots for each arrival time, so memory follows what is pending. Slot 0 means none."""
+    """A circular list of slots for each arrival time, so memory follows what is pending. Slot 0 is none."""
 
     def __init__(self, longest_delay: int) -> None:
         self.newest = np.zeros(

@@ -30,6 +30,11 @@ def feedback_of(cls: type) -> str:
     return checks.choice("feedback model", getattr(cls, "feedback", "timestamped"), CHANNELS)
 
 
+def knowledge_of(cls: type) -> list[str]:
+    """The facts that the learner must know in advance, beyond the number of arms."""
+    return [fact for fact in facts_of(cls) if fact not in ("arms", "rng")]
+
+
 def check_learner(name: str, cls: Any) -> None:
     if not (isinstance(cls, type) and hasattr(cls, "act") and hasattr(cls, "learn")):
         raise InputError(f"Learner '{name}' must be a class with the methods act and learn.")
@@ -92,9 +97,10 @@ class Match:
             raise InputError(f"{place}: {type(error).__name__}: {error}") from error
         if loop.fault.values.any():
             lane = int(loop.fault.values.argmax())
+            least, total = loop.least.values[0, lane], loop.sum.values[0, lane]
             raise InputError(
                 f"{self._place(seeds[lane], loop.t)}: probabilities must be at least 0 and sum to 1, "
-                f"but the least is {loop.least.values[0, lane]:g} and the sum is {loop.sum.values[0, lane]:.9g}."
+                f"but the least is {least:g} and the sum is {total:.9g}."
             )
 
     def _place(self, seed: int, t: int) -> str:

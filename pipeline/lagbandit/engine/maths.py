@@ -1,6 +1,6 @@
 """exp and log for lanes, built from exactly rounded steps so that every processor gives the same bits."""
 
-from math import factorial, inf, nan
+from math import inf, nan
 
 from llvmlite import ir
 
@@ -18,8 +18,20 @@ from lagbandit.engine.lanes import (
 )
 
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
-_LN2, _LN2_REST = 0.6931471805599453, 2.3190468138462996e-17
-_TAYLOR = tuple(1 / factorial(n) for n in range(13))
+LN2, LOG2_E = 0.6931471805599453, 1.4426950408889634
+# The Taylor series of (2^r - 1) / r, economised to degree 9 with Chebyshev polynomials on |r| <= 1/2.
+_SERIES = (
+    0.6931471805599462,
+    0.24022650695910097,
+    0.05550410866465165,
+    0.009618129107606887,
+    0.001333355820079878,
+    0.00015403530441738847,
+    1.5252672922171308e-05,
+    1.3215442586429446e-06,
+    1.020590594966105e-07,
+    7.0725862145606216e-09,
+)
 
 
 def _add_to_exponent(builder: ir.IRBuilder, x: ir.Value, rounded: ir.Value) -> ir.Value:
@@ -37,22 +49,19 @@ _shifted_exponent = vector_function(_exponent_in_low_bits, LANES, LANES)
 
 
 @compiled
-def decay(x: Vector) -> Vector:
-    """`exp` without its check for overflow. It is 0 below -700, which avoids slow denormals."""
-    rounded = fma(x, 1 / _LN2, _ROUNDER)
-    n = rounded - _ROUNDER
-    r = fma(n, -_LN2_REST, fma(n, -_LN2, x))
-    square, even, odd = r * r, splat(_TAYLOR[12]), splat(_TAYLOR[11])
-    for power in (9, 7, 5, 3, 1):
-        even, odd = fma(even, square, _TAYLOR[power + 1]), fma(odd, square, _TAYLOR[power])
-    series = fma(fma(even, r, odd), r, 1.0)
-    return where(x < -700.0, 0.0, _times_power_of_two(series, rounded))
+def exp2(x: Vector) -> Vector:
+    """2^x for x below 1023, to about 1 part in 1e15. It is 0 below -1000, which avoids slow denormals."""
+    rounded = x + _ROUNDER
+    r = x - (rounded - _ROUNDER)
+    square, even, odd = r * r, splat(_SERIES[8]), splat(_SERIES[9])
+    for power in (6, 4, 2, 0):
+        even, odd = fma(even, square, _SERIES[power]), fma(odd, square, _SERIES[power + 1])
+    return where(x < -1000.0, 0.0, _times_power_of_two(fma(fma(odd, r, even), r, 1.0), rounded))
 
 
 @compiled
 def exp(x: Vector) -> Vector:
-    """e^x, to about 1 part in 1e15."""
-    return where(splat(x) > 709.0, inf, decay(splat(x)))
+    return where(splat(x) > 709.0, inf, exp2(splat(x) * LOG2_E))
 
 
 @compiled
@@ -65,4 +74,4 @@ def log(x: Vector) -> Vector:
     square, series = s * s, splat(2 / 19)
     for power in (17, 15, 13, 11, 9, 7, 5, 3, 1):
         series = fma(series, square, 2 / power)
-    return where(value > 0, fma(n, _LN2, s * series), where(value == 0, -inf, nan))
+    return where(value > 0, fma(n, LN2, s * series), where(value == 0, -inf, nan))

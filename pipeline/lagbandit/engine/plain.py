@@ -48,8 +48,8 @@ class Bridge(Learner):
         if _call(self.address, method, t, number) != 1:
             raise Interrupted
 
-    def act(self, t: int, delay: int = -1) -> Play:
-        self.call(ACT, t, delay)
+    def act(self, t: int) -> Play:
+        self.call(ACT, t, -1)
         return self.probabilities, 1.0
 
     def learn(self, t: int, feedback: Any) -> None:
@@ -87,6 +87,10 @@ def _as_probabilities(play: Any, arms: int) -> Any:
 
 class AnnouncedBridge(Bridge):
     feedback = "announced"
+
+    def act(self, t: int, delay: int) -> Play:  # type: ignore[override]
+        self.call(ACT, t, delay)
+        return self.probabilities, 1.0
 
 
 class UnstampedBridge(Bridge):

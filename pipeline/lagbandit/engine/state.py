@@ -5,8 +5,9 @@ machine words, compiles the methods for that layout, and copies the numbers back
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -16,7 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.core.errors import TypingError
+from numba.core.errors import NumbaError, TypingError
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
@@ -24,6 +25,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from lagbandit.engine.lanes import FEATURES, FLOATS, I64, LANES, WIDTH, compiled
 from lagbandit.engine.table import TABLE, Lanes, Table
+from lagbandit.errors import InputError
 
 
 class Compiled:
@@ -190,7 +192,19 @@ def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
     function = FunctionType(_enter.__code__, {"root": root, "__name__": __name__})
     function.__qualname__ = kind.name  # names the cache file, so that workers never race for one index
     keep = all(map(is_built_in, _classes(kind)))
-    return njit(types.void(types.int64[::1]), cache=keep, _nrt=False)(function)
+    try:
+        return njit(types.void(types.int64[::1]), cache=keep, _nrt=False)(function)
+    except NumbaError as error:
+        return partial(_refuse, error)  # remembered, because failing takes as long as compiling
+
+
+def _refuse(error: NumbaError, words: np.ndarray) -> None:
+    """Numba's message has a paragraph for each caller. The innermost says what is wrong, and where."""
+    text = re.sub(r"\x1b\[\d+m|Failed in nopython mode.*|- Resolution failure.*", "", str(error))
+    cause = " ".join(re.split(r"There are \d+ candidate|During:|File \"", text)[0].split())
+    places = re.findall(r'File "(.+)", line (\d+)', text)
+    place = next((f"{file}, line {line}: " for file, line in places if "lagbandit/engine" not in file), "")
+    raise InputError(f"The learner does not compile. {place}{cause[:300]}") from error
 
 
 def run(root: Compiled) -> None:

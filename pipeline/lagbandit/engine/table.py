@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from lagbandit import limits
-from lagbandit.engine.lanes import FLOATS, I64, LANES, WIDTH, Vector, compiled, define_operator, where
+from lagbandit.engine.lanes import FLOATS, I64, LANES, WIDTH, Vector, define_operator
 
 
 class Table:
@@ -104,19 +104,3 @@ def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
         return cgutils.make_anonymous_struct(builder, [_row(context, builder, table, first), count])
 
     return TABLE(TABLE, types.int64, types.int64), emit
-
-
-@compiled
-def pick(table: Table, arm: Vector) -> Vector:
-    """`table[arm]`, where each seed has its own arm."""
-    value = table[0]
-    for i in range(1, len(table)):
-        value = where(arm == i, table[i], value)
-    return value
-
-
-@compiled
-def add_at(table: Table, arm: Vector, amount: Vector) -> None:
-    """`table[arm] += amount`, where each seed has its own arm."""
-    for i in range(len(table)):
-        table[i] = where(arm == i, table[i] + amount, table[i])

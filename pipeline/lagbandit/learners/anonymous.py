@@ -1,8 +1,8 @@
 """The wrapper for anonymous feedback (Cesa-Bianchi, Cesari, Colomboni, Gentile and Mansour 2022).
 
 It holds one arm for a random stretch of at least 2d + 1 rounds, where d = d_max, and then gives its base the
-sum of the last d + 1 observations over 2d + 1. A stretch ends at a heads that follows 2d tails, of a coin with
-bias 1 / (2d + 1). The coin is flipped d rounds ahead, which changes nothing and saves storing observations.
+sum of the last d + 1 observations over 2d + 1. A stretch ends at a heads that follows 2d tails, of a coin
+with bias 1 / (2d + 1). It is flipped d rounds ahead, which changes nothing and saves storing observations.
 This is the journal's algorithm, which replaces that of 2018.
 """
 
@@ -11,9 +11,10 @@ from math import log, sqrt
 from lagbandit import checks
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.feedback import Anonymous
+from lagbandit.engine.indexing import pick
 from lagbandit.engine.lanes import Vector, any_seed, splat, where
 from lagbandit.engine.learner import Learner, Play, Terms
-from lagbandit.engine.table import Lanes, Table, pick
+from lagbandit.engine.table import Lanes, Table
 from lagbandit.learners.parts.ftrl import Leader
 from lagbandit.learners.parts.guarantees import assume, assume_unscaled
 from lagbandit.learners.parts.weights import ExponentialWeights

@@ -9,8 +9,9 @@ import numpy as np
 
 from lagbandit import checks
 from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.indexing import add_at
 from lagbandit.engine.learner import Learner, Play, Terms
-from lagbandit.engine.table import Table, add_at, grown, rows_of
+from lagbandit.engine.table import Table, grown, rows_of
 from lagbandit.learners.parts.guarantees import assume_unscaled
 from lagbandit.learners.parts.heap import Heap
 from lagbandit.learners.parts.weights import softmax

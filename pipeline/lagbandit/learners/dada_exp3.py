@@ -10,8 +10,9 @@ import numpy as np
 
 from lagbandit import checks
 from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.indexing import add_at
 from lagbandit.engine.learner import Learner, Play, Terms
-from lagbandit.engine.table import Table, add_at
+from lagbandit.engine.table import Table
 from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
 from lagbandit.learners.parts.guarantees import assume_unscaled, m1
 from lagbandit.learners.parts.weights import softmax
@@ -54,7 +55,7 @@ class DadaExp3(Learner):
 
 
 class DadaExp3Skipping(DadaExp3):
-    """The same, giving up on feedback that takes too long."""
+    """Delay-adaptive Exp3 that gives up on feedback that takes too long."""
 
     counter = SkippingBacklog
 

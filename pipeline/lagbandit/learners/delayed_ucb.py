@@ -7,10 +7,11 @@ feedback has an infinite index. Ties go to the arm played least, or one arm woul
 from math import inf
 
 from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.indexing import add_at
 from lagbandit.engine.lanes import splat, sqrt, where
 from lagbandit.engine.learner import Learner, NotApplicable, Play, Terms
 from lagbandit.engine.maths import log
-from lagbandit.engine.table import Table, add_at
+from lagbandit.engine.table import Table
 from lagbandit.problems.game import Game
 
 

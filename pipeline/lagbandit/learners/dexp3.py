@@ -8,10 +8,11 @@ from math import log, sqrt
 
 from lagbandit import checks
 from lagbandit.engine.feedback import Unstamped
-from lagbandit.engine.lanes import Vector, maximum, minimum, splat, where
+from lagbandit.engine.indexing import multiply_at, pick
+from lagbandit.engine.lanes import Vector, maximum, minimum, splat
 from lagbandit.engine.learner import Learner, NotApplicable, Play, Terms
-from lagbandit.engine.maths import decay
-from lagbandit.engine.table import Lanes, Table, pick
+from lagbandit.engine.maths import exp
+from lagbandit.engine.table import Lanes, Table
 from lagbandit.errors import InputError
 from lagbandit.learners.exp3 import given_or
 from lagbandit.problems.game import Game
@@ -49,12 +50,8 @@ class Dexp3(Learner):
 
     def learn(self, t: int, feedback: Unstamped) -> None:
         weights, arm = self.weights, feedback.arm
-        factor = decay(-self.eta * minimum(feedback.loss / pick(self.played, arm), self.clip))
-        shrunk = total = splat(0)
-        for i in range(len(weights)):
-            weights[i] = where(arm == i, weights[i] * factor, weights[i])
-            shrunk += weights[i]
-        inverse = 1 / shrunk
+        factor = exp(-self.eta * minimum(feedback.loss / pick(self.played, arm), self.clip))
+        inverse, total = 1 / multiply_at(weights, arm, factor), splat(0)
         for i in range(len(weights)):
             weights[i] = maximum(weights[i] * inverse, self.floor)
             total += weights[i]

@@ -56,7 +56,7 @@ class ZimmertSeldin(Learner):
 
 
 class ZimmertSeldinSkipping(ZimmertSeldin):
-    """The same, no longer counting feedback that takes too long."""
+    """Zimmert and Seldin's FTRL, no longer counting feedback that takes too long."""
 
     counter, factor = SkippingBacklog, 1
 

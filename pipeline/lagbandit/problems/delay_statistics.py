@@ -58,11 +58,12 @@ class Thresholds:
         step = np.searchsorted(self.steps, threshold, "right") - 1
         return int(self.skipped[step]), int(self.kept_delay[step])
 
-    def best(self, factor: float = 1.0) -> Threshold:
-        """The infimum over b > 0 of S_b + c b ln K + (KT + D_b) / (c b), where c is `factor`."""
-        free = np.sqrt((self.arm_rounds + self.kept_delay) / self.log_arms) / factor
+    def best(self, factor: float = 1.0, variance: float = 1.0) -> Threshold:
+        """The infimum over b of S_b + c b ln K + (v KT + D_b) / (c b); c is `factor` and v `variance`."""
+        numerator = variance * self.arm_rounds + self.kept_delay
+        free = np.sqrt(numerator / self.log_arms) / factor
         candidates = np.clip(free, self.steps, np.append(self.steps[1:], np.inf))
-        objective = self._objective(slice(None), factor * candidates)
+        objective = self.skipped + factor * candidates * self.log_arms + numerator / (factor * candidates)
         step = objective.argmin()
         # An infimum at the open end of a step is approached from below.
         threshold = min(candidates[step], np.nextafter(np.append(self.steps, np.inf)[step + 1], 0))
@@ -74,7 +75,9 @@ class Thresholds:
         grid = np.logspace(0, np.log10(4 * max(best, self.steps[-1])), points - 1)
         thresholds = np.sort(np.append(grid, best))
         step = np.searchsorted(self.steps, thresholds, "right") - 1
-        columns = thresholds, self.skipped[step], self.kept_delay[step], self._objective(step, thresholds)
+        skipped, kept_delay = self.skipped[step], self.kept_delay[step]
+        objective = skipped + thresholds * self.log_arms + (self.arm_rounds + kept_delay) / thresholds
+        columns = thresholds, skipped, kept_delay, objective
         return {name: column.astype(float) for name, column in zip(Threshold._fields, columns, strict=True)}
 
     def cheapest_skipping(self) -> tuple[float, float]:
@@ -85,6 +88,3 @@ class Thresholds:
         roots = np.sqrt(self.log_arms * self.kept_delay)
         step = (self.skipped + roots).argmin()
         return float(self.skipped[step]), float(roots[step])
-
-    def _objective(self, step: np.ndarray | slice, b: np.ndarray) -> np.ndarray:
-        return self.skipped[step] + b * self.log_arms + (self.arm_rounds + self.kept_delay[step]) / b

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lagbandit import plugins
-from lagbandit.cell import Assets, Cell, Problem, facts_of
+from lagbandit.cell import Assets, Cell, Problem
 from lagbandit.engine.bounds import guarantee, tuning
-from lagbandit.engine.match import Match, feedback_of
+from lagbandit.engine.match import Match, feedback_of, knowledge_of
 from lagbandit.problems.draw import draw
 from lagbandit.problems.game import Game
 
@@ -56,7 +56,7 @@ def _game_facts(game: Game) -> dict[str, Any]:
 def _learner_facts(match: Match) -> dict[str, Any]:
     facts = {
         "feedback": feedback_of(match.cls),
-        "knows": [fact for fact in facts_of(match.cls) if fact not in ("arms", "rng")],
+        "knows": knowledge_of(match.cls),
         "tuning": json.dumps(tuning(match)),
     }
     for name in ("theorem", "sharp"):

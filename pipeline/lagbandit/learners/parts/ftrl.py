@@ -2,11 +2,12 @@
 
 from math import sqrt as root
 
+from lagbandit.engine.indexing import add_at
 from lagbandit.engine.lanes import Vector, any_seed, maximum, minimum, splat, sqrt, where
 from lagbandit.engine.learner import Play
 from lagbandit.engine.maths import log
 from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Lanes, Table, add_at
+from lagbandit.engine.table import Lanes, Table
 
 SETTLED = 1e-6  # Newton's method squares the error, so a relative step this small leaves about 1e-12
 MOST_STEPS = 200

@@ -31,7 +31,7 @@ def m1(game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, dela
 
 
 def m2(game: Game, a: np.ndarray, b: np.ndarray, kept: np.ndarray | None) -> Terms:
-    """|S| + 2 a_T (sqrt K - 1) + b_T ln K + sqrt K sum 1 / a_t + the sum over kept rounds of sigma'_t / b_t."""
+    """|S| + 2 a_T (sqrt K - 1) + b_T ln K + sqrt K sum 1 / a_t + sum over kept t of sigma'_t / b_t."""
     root, at = sqrt(game.arms), game.checkpoints - 1
     skipped, _, delay = _sums(game, np.divide(1, b, out=np.zeros_like(b), where=b > 0), kept, None)
     return Terms(skipped, 2 * a[at] * (root - 1) + b[at] * log(game.arms), root * np.cumsum(1 / a)[at], delay)

@@ -1,22 +1,23 @@
 """Exponential weights: p(i) is proportional to exp(-eta * the summed estimates of arm i)."""
 
+from lagbandit.engine.indexing import add_at, multiply_at
 from lagbandit.engine.lanes import Vector, any_seed, compiled, minimum, splat, where
 from lagbandit.engine.learner import Play
-from lagbandit.engine.maths import decay
+from lagbandit.engine.maths import LOG2_E, exp2
 from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Lanes, Table, add_at
+from lagbandit.engine.table import Lanes, Table
 
-FLOOR = 1e-12  # so a weight that has underflowed is below 1e-290 of the total until it is refreshed
+FLOOR = 1e-12  # so a weight that has underflowed is below 1e-288 of the total until it is refreshed
 
 
 @compiled
 def softmax(summed: Table, eta: Vector, weights: Table) -> Vector:
     """Fill `weights` from `summed`, and return their total."""
-    least, total = summed[0], splat(0)
+    rate, least, total = eta * LOG2_E, summed[0], splat(0)
     for i in range(1, len(weights)):
         least = minimum(summed[i], least)
     for i in range(len(weights)):
-        weight = decay(eta * (least - summed[i]))
+        weight = exp2(rate * (least - summed[i]))
         weights[i] = weight
         total += weight
     return total
@@ -36,12 +37,7 @@ class ExponentialWeights(Compiled):
     def charge(self, arm: Vector, estimate: Vector) -> None:
         """Add `estimate`, which is at least 0, to the arm's sum."""
         add_at(self.summed, arm, estimate)
-        weights, factor, total = self.weights, decay(-self.eta * estimate), splat(0)
-        for i in range(len(weights)):
-            weight = where(arm == i, weights[i] * factor, weights[i])
-            weights[i] = weight
-            total += weight
-        self.total = total
+        self.total = total = multiply_at(self.weights, arm, exp2(-LOG2_E * self.eta * estimate))
         if any_seed(total < FLOOR):
             self.refresh(total < FLOOR)
 

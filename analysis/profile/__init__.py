@@ -1,0 +1,1 @@
+"""The page and terminal output of `lagbandit profile`."""

@@ -1,0 +1,72 @@
+"""The figures of a profile."""
+
+import numpy as np
+
+from lagbandit.analysis.profile.facts import Profile
+from lagbandit.analysis.report.look import GREY, INK, Chart, Picture, colour, styled
+from lagbandit.analysis.report.words import number
+
+BLUE = colour("skipper")
+
+
+@styled()
+def pictures(profile: Profile) -> list[Picture]:
+    drawn = [_tail(profile), _outstanding(profile), _oracle(profile)]
+    return [*drawn, _learners(profile)] if profile.simulated else drawn
+
+
+def _tail(profile: Profile) -> Picture:
+    chart, tail = Chart(), profile.tail
+    chart.axes.step(tail["delay"], 100 * tail["later"], where="post", color=BLUE)
+    chart.axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+    chart.axes.set(
+        xlabel="delay d, in rounds", ylabel="% of rounds that wait longer", xlim=(0, None), ylim=(0, None)
+    )
+    chart.axes.xaxis.set_major_formatter("{x:,.0f}")
+    caption = "Feedback that never comes counts as arriving in the last round."
+    return chart.picture("profile_delays", "The distribution of delays", "Exact, over all rounds.", caption)
+
+
+def _outstanding(profile: Profile) -> Picture:
+    chart, counts = Chart(), profile.outstanding
+    chart.axes.fill_between(counts["t"], counts["least"], counts["most"], color=BLUE, linewidth=1)
+    chart.axes.set(xlabel="round t", ylabel="rounds outstanding", ylim=(0, None))
+    caption = "The area under this curve is D. A steady climb means feedback that never comes."
+    method = "The least and most within each stretch of rounds."
+    return chart.picture("profile_outstanding", "Outstanding feedback over time", method, caption)
+
+
+def _oracle(profile: Profile) -> Picture:
+    chart, curve = Chart(1.4), profile.oracle
+    chart.axes.loglog(
+        curve["threshold"], curve["objective"] + profile.arms * np.log(profile.arms), color=BLUE
+    )
+    chart.axes.plot(profile.oracle_threshold, profile.oracle_rate, "o", color=INK)
+    chart.axes.set(ylabel="oracle objective")
+    chart.key(f"least at b = {number(profile.oracle_threshold)}", marker="o", linestyle="", color=INK)
+    below = chart.below(0.7)
+    below.plot(curve["threshold"], 100 * curve["skipped"] / profile.horizon, color=GREY)
+    below.set(xlabel="threshold b", ylabel="% skipped")
+    below.xaxis.set_major_formatter("{x:,.0f}")
+    caption = "The oracle bound without its constants. Skipper's own threshold has them, and is smaller."
+    method = "S_b + b ln K + (KT + D_b) / b + K ln K, exact."
+    return chart.picture("profile_oracle", "The oracle curve", method, caption)
+
+
+def _learners(profile: Profile) -> Picture:
+    rows = profile.table.frame.drop_nulls("regret").head(30).to_dicts()
+    chart = Chart(0.17 * len(rows) + 0.2, left=1.4)
+    for place, row in enumerate(rows):
+        shade = colour(row["name"])
+        chart.axes.plot([row["regret_low"], row["regret_high"]], [place] * 2, color=shade)
+        chart.axes.plot(row["regret"], place, "o", color=shade)
+        chart.axes.plot(row["guarantee"] or np.nan, place, "|", color=INK, markersize=7)
+    chart.axes.axvline(profile.worst_regret, color=GREY, linestyle=":")
+    chart.axes.set_yticks(range(len(rows)), [row["learner"][:28] for row in rows])
+    chart.axes.set_xscale("log" if all(row["regret"] > 0 for row in rows) else "symlog")
+    chart.axes.set(xlabel="regret", ylim=(len(rows) - 0.5, -0.5))
+    chart.key("regret", marker="o", color=BLUE)
+    chart.key("guarantee", marker="|", linestyle="", color=INK, markersize=7)
+    chart.key("worst play", linestyle=":", color=GREY)
+    method = f"Mean of {profile.learners['seeds'].max()!s} seeds and its confidence interval."
+    return chart.picture("profile_learners", "Regret and guarantees", method, f"On losses={profile.losses}.")

@@ -1,0 +1,128 @@
+"""Reads and updates a table where each seed has its own arm.
+
+With few arms, masked passes over every row are quickest; with many, scalar steps for each seed. Both give
+the same bits.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from lagbandit.engine.lanes import (
+    FEATURES,
+    FLOATS,
+    I32,
+    I64,
+    LANES,
+    WIDTH,
+    Emit,
+    Vector,
+    any_lane,
+    broadcast,
+    compiled,
+    splat,
+    where,
+)
+from lagbandit.engine.table import TABLE, Table
+
+FEW_ARMS = 16 if "+avx512f" in FEATURES else 4
+DOUBLE = ir.DoubleType()
+
+
+def _scalars(builder: ir.IRBuilder, vector: ir.Value) -> Iterator[ir.Value]:
+    """Each lane, read back from memory. Marking the loads atomic stops LLVM from shuffling them out."""
+    spilled = cgutils.alloca_once(builder, vector.type)
+    builder.store(vector, spilled)
+    first = builder.bitcast(spilled, vector.type.element.as_pointer())
+    size = 4 if vector.type.element == I32 else 8
+    return (builder.load_atomic(builder.gep(first, [I32(lane)]), "monotonic", size) for lane in range(WIDTH))
+
+
+def _places(
+    context: Any, builder: ir.IRBuilder, data: Any, rows: Any, arm: Any, table: bool
+) -> Iterator[Any]:
+    """For each seed, a pointer to its arm's entry in a table, or in an array that all seeds share."""
+    index = builder.fptosi(arm, ir.VectorType(I32, WIDTH))
+    outside = builder.icmp_unsigned(">=", index, broadcast(builder, builder.trunc(rows, I32)))
+    with cgutils.if_unlikely(builder, any_lane(builder, outside)):
+        context.call_conv.return_user_exc(builder, IndexError, ("arm outside the table",))
+    if table:
+        index = builder.mul(index, broadcast(builder, I32(WIDTH)))
+    first = builder.bitcast(data, DOUBLE.as_pointer())
+    for lane, row in enumerate(_scalars(builder, index)):
+        yield builder.gep(first, [builder.add(builder.zext(row, I64), I64(lane * table))], inbounds=True)
+
+
+@intrinsic
+def gather(_: Any, source: Any, arm: Any) -> Any:
+    """`source[arm]`, from a table or an array of floats."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        if source == TABLE:
+            data, rows = cgutils.unpack_tuple(builder, values[0], 2)
+        else:
+            array = context.make_array(source)(context, builder, values[0])
+            data, rows = array.data, array.nitems
+        result = ir.Constant(FLOATS, ir.Undefined)
+        for lane, place in enumerate(_places(context, builder, data, rows, values[1], source == TABLE)):
+            result = builder.insert_element(result, builder.load(place), I32(lane))
+        return result
+
+    return LANES(source, LANES), emit
+
+
+def _scatter(combine: Emit) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        data, rows = cgutils.unpack_tuple(builder, values[0], 2)
+        operands = _scalars(builder, values[2])
+        for place, operand in zip(
+            _places(context, builder, data, rows, values[1], True), operands, strict=True
+        ):
+            builder.store(combine(builder, builder.load(place), operand), place)
+        return context.get_dummy_value()
+
+    return intrinsic(lambda _, table, arm, operand: (types.none(TABLE, LANES, LANES), emit))
+
+
+_scatter_add, _scatter_multiply = _scatter(ir.IRBuilder.fadd), _scatter(ir.IRBuilder.fmul)
+
+
+@compiled
+def pick(table: Table, arm: Vector) -> Vector:
+    """`table[arm]`."""
+    if len(table) > FEW_ARMS:
+        return gather(table, arm)
+    value = table[0]
+    for i in range(1, len(table)):
+        value = where(arm == i, table[i], value)
+    return value
+
+
+@compiled
+def add_at(table: Table, arm: Vector, amount: Vector) -> None:
+    """`table[arm] += amount`."""
+    if len(table) > FEW_ARMS:
+        _scatter_add(table, arm, amount)
+    else:
+        for i in range(len(table)):
+            table[i] += where(arm == i, amount, 0)
+
+
+@compiled
+def multiply_at(table: Table, arm: Vector, factor: Vector) -> Vector:
+    """`table[arm] *= factor`. Returns the sum of the rows."""
+    total = splat(0)
+    if len(table) > FEW_ARMS:
+        _scatter_multiply(table, arm, factor)
+        for i in range(len(table)):
+            total += table[i]
+    else:
+        for i in range(len(table)):
+            row = table[i] * where(arm == i, factor, 1)
+            table[i] = row
+            total += row
+    return total

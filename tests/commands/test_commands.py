@@ -1,0 +1,170 @@
+"""The commands, from their arguments to the results folder."""
+
+import doctest
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import lagbandit
+from lagbandit import api
+from lagbandit.cell import REVISION
+from lagbandit.config.request import Request
+from lagbandit.sweep import work
+
+EXAMPLES = Path(__file__).parents[2] / "docs/examples"
+SMALL = "cluster=inline out=out arms=3 horizon=2000 delays.d=2"
+BROKEN = "learner=exp3 arms=2 horizon=65536 delays.d=256 losses=switching cluster=inline out=out"
+
+
+def test_a_run_writes_what_plain_tools_read(command):
+    assert command(f"run learner=exp3,skipper seeds=5 {SMALL}").status == 0
+    results = lagbandit.load("out")
+    assert results.summary.equals(pl.read_parquet("out/summary.parquet"))
+    assert set(pd.read_parquet("out/verdicts.parquet")["bound"]) == {
+        "rate",
+        "oracle_rate",
+        "theorem",
+        "sharp",
+    }
+    assert duckdb.sql("select count(*) from 'out/traces/**/*.parquet'").fetchone() == (2 * 5 * 32,)
+    assert "2 of 2 done" in command("status out").out
+    assert "0 simulated, 2 reused" in command(f"run learner=exp3,skipper seeds=5 {SMALL}").err
+
+
+def test_the_command_and_the_python_interface_agree(command):
+    command(f"run learner.beta=20 seeds=5 {SMALL}")
+    losses, delays = np.tile([0.25, 0.75, 0.75], (2000, 1)), np.full(2000, 2)
+    results = lagbandit.load("out")
+    finals = results.traces.filter(t=2000).select("seed", "regret", "realised_regret").collect()
+    assert finals.equals(lagbandit.simulate("skipper", losses, delays, seeds=5, beta=20))
+    assert dict(results.verdicts.select("bound", "value").rows()) == pytest.approx(
+        lagbandit.bounds("skipper", losses, delays, beta=20)
+    )
+
+
+def test_exp3_under_delay_breaks_its_undelayed_bound(command):
+    assert command(f"run {BROKEN}").status == 0
+    assert command("report out --bound", "undelayed = sqrt(2*K*T*ln(K))").status == 1
+    row = pl.read_parquet("out/verdicts.parquet").filter(bound="undelayed").row(0, named=True)
+    assert (row["verdict"], round(row["value"])) == ("violated", 426)
+    assert row["regret_mean"] == pytest.approx(5500, rel=0.05)
+
+
+@pytest.mark.parametrize(("formula", "status"), [("1", 0), ("T/3", 1)])
+def test_a_negative_control_must_be_violated(command, write, formula, status):
+    write("control.yaml", f"grids: [{{horizon: 500, claims: {{claim: {formula} * 2}}, expect: violated}}]")
+    assert command("run study=control.yaml cluster=inline").status == status
+
+
+def test_seeds_go_only_to_the_cells_that_need_them(command):
+    command(f"run learner=uniform,exp3 losses=bernoulli seeds=32 precision=0.02 max_seeds=1024 {SMALL}")
+    uniform, exp3 = lagbandit.load("out").summary.iter_rows(named=True)
+    assert uniform["seeds"] == 32 < exp3["seeds"] < 1024
+    assert exp3["regret_high"] - exp3["regret_low"] <= 2 * 0.02 * exp3["regret_mean"]
+
+
+def test_a_dry_run_writes_nothing(command, tmp_path):
+    assert "Cells:  2, of which 0" in command(f"run learner=exp3,skipper {SMALL} --dry-run").out
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_changed_grid_is_reported_alone_or_with_the_rest(command):
+    command(f"run learner=exp3 {SMALL}")
+    command(f"run learner=skipper {SMALL}")
+    assert "1 cells of earlier sweeps" in command("status out").out
+    assert lagbandit.load("out").summary["learner"].to_list() == ["skipper"]
+    command("report out --all")
+    assert set(pl.read_parquet("out/summary.parquet")["learner"]) == {"exp3", "skipper"}
+
+
+def test_a_folder_without_results_is_refused(command):
+    assert [command(f"{name} nowhere").status for name in ("report", "status")] == [2, 2]
+
+
+def test_the_search_finds_a_counterexample_and_saves_it(command):
+    pinned = "learner=exp3 arms=2 horizon=16384 delays.d=128 seeds=32 cluster=inline out=out"
+    found = command(f"worst-case {pinned} --trials 64 --bound sqrt(2*K*T*ln(K))")
+    assert found.status == 1
+    confirmed = lagbandit.load("out")
+    assert confirmed.summary.select("losses", "root_seed", "seeds").row(0) == ("switching", 1, 128)
+    assert confirmed.verdicts.filter(bound="conjecture")["ratio_low"][0] > 3
+    assert command("run study=out/study/worst_case.yaml cluster=inline out=again").status == 1
+    assert lagbandit.load("again").verdicts.equals(confirmed.verdicts)
+
+
+def test_the_search_takes_intervals_and_leaves_a_proved_bound_standing(command):
+    line = "worst-case learner.beta=interval(1.0,9.0) arms=2 horizon=2000 cluster=inline out=out --trials 16"
+    assert command(line, "--bound", "sharp").status == 0
+    assert 1 <= lagbandit.load("out").summary["learner.beta"][0] <= 9
+    assert (
+        "no proved constant" in command(line.replace("learner.beta=interval(1.0,9.0)", "learner=dexp3")).err
+    )
+
+
+def test_a_profile_of_a_log(command, write):
+    write("log.csv", "sent;back\n3;4\n1;3,5\n2;\n4;4\n")  # delays 2, never, 0, 0
+    log = "delays=log delays.path=log.csv delays.action=sent delays.feedback=back cluster=inline out=out"
+    shown = command(f"profile {log} learner=skipper,dada_exp3")
+    assert shown.status == 0
+    for text in ("D        4 ", "d_max  2", "N     1", "dada_exp3", "nothing", "Least regret"):
+        assert text in shown.out
+    table = pl.read_csv("out/tables/profile_learners.csv").filter(learner="dada_exp3")
+    losses = np.tile([0.25] + [0.75] * 9, (4, 1))
+    assert table["guarantee"][0] == pytest.approx(
+        lagbandit.bounds("dada_exp3", losses, [2, 2, 0, 0])["theorem"]
+    )
+    assert table["regret"][0] == pytest.approx(
+        lagbandit.simulate("dada_exp3", losses, [2, 2, 0, 0])["regret"].mean()
+    )
+    assert Path("out/profile.html").read_text().count("<figure") == 4
+
+
+def test_a_profile_gives_the_threshold_with_the_least_guarantee(command):
+    command("profile delays=pareto delays.d=5 horizon=3000 out=out --no-simulation")
+    assert not Path("out/traces").exists()
+    best = pl.read_csv("out/tables/profile_learners.csv").filter(must_know="its threshold")["guarantee"][0]
+    request = Request(["delays=pareto", "delays.d=5", "horizon=3000", "learner.beta=range(1,80)"])
+    others = [
+        work.play(each.cell, range(1), request.planner.assets).facts["theorem"] for each in request.plan()
+    ]
+    assert best == pytest.approx(min(others), rel=0.01)
+    assert best <= min(others) + 0.1
+    assert command("profile delays.d=1,2").status == 2
+
+
+def test_analysis_needs_neither_the_engine_ray_nor_numba(command):
+    command(f"run {SMALL}")
+    code = (
+        "import sys, lagbandit, lagbandit.commands.report; lagbandit.load('out').verdicts;"
+        "print({'ray', 'numba', 'lagbandit.engine'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_examples_in_docstrings():
+    failed, tried = doctest.testmod(api)
+    assert (failed, tried) == (0, 2)
+
+
+def test_the_revision_rises_when_built_in_results_change():
+    """Stored cells are reused by id. If this fails, raise REVISION in cell.py and add its digest."""
+    digests = {1: ""}
+    summed = hashlib.sha256()
+    for line in (
+        "learner=glob(*) losses=bernoulli delays=geometric",
+        "learner=exp3 losses=glob(*,exclude=file) delays=glob(*,exclude=[file,log])",
+    ):
+        request = Request([*line.split(), "arms=5", "horizon=3000", "delays.d=3"])
+        for each in request.plan():
+            traces, facts = work.play(each.cell, range(2), request.planner.assets)
+            rounded = {name: f"{value:.9g}" for name, value in facts.items() if isinstance(value, float)}
+            summed.update(traces["regret"].tobytes() + json.dumps(rounded).encode())
+    assert summed.hexdigest()[:16] == digests[REVISION]
