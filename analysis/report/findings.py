@@ -1,7 +1,7 @@
 """The answers, as the page and the terminal both give them: worst news first."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -10,6 +10,8 @@ from lagbandit.analysis.report.ledger.judging import Judged
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import CALM, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
+
+_PLURALS = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
 
 
 def headline(view: View, ledger: list[Judged]) -> list[tuple[str, str]]:
@@ -31,8 +33,15 @@ def headline(view: View, ledger: list[Judged]) -> list[tuple[str, str]]:
     ]
     lines = [(tone, text.format(f"{count:,}")) for tone, count, text in news if count]
     if outcomes := Counter(each.outcome for each in ledger):
-        tone = words.TONES[words.worst(outcomes)].replace("control", "good")
-        lines.append((tone, f"Ledger of {words.counted(len(ledger), 'claim')}: {_tally(outcomes)}."))
+        lines.append(
+            (_tone(outcomes), f"Ledger of {words.counted(len(ledger), 'claim')}: {_tally(outcomes)}.")
+        )
+    own = view.scaling.filter(~pl.col("bound").is_in(ORDERS))["outcome"]
+    if len(own):
+        tally = _tally(Counter(own))
+        lines.append(
+            (_tone(own), f"Growth with T, of {len(own):,} series against orders of their own: {tally}.")
+        )
     judged = {name: count for name, count in checks.items() if name not in (None, "not applicable")}
     if tally := _tally(judged):
         played = words.counted(cells["regret_mean"].count(), "cell")
@@ -47,9 +56,13 @@ def headline(view: View, ledger: list[Judged]) -> list[tuple[str, str]]:
     return sorted(lines, key=lambda line: line[0] != "bad")
 
 
+def _tone(outcomes: Iterable[str]) -> str:
+    return words.TONES[words.worst(outcomes)].replace("control", "good")
+
+
 def _tally(counts: Mapping[str, int]) -> str:
     present = ((name, counts[name]) for name in words.OUTCOMES if counts.get(name))
-    return ", ".join(f"{n:,} {'hold' if name == 'holds' and n > 1 else name}" for name, n in present)
+    return ", ".join(f"{n:,} {name if n == 1 else _PLURALS.get(name, name)}" for name, n in present)
 
 
 def verdicts(view: View, rows: int) -> Table:
@@ -96,7 +109,7 @@ def verdicts(view: View, rows: int) -> Table:
     )
     counts = ("cells", *(f"{name}_cells" for name in GUARANTEES))
     if frame.height == cells.height:
-        note = f"Mean regret, with its {view.level} interval where shown, over each bound."
+        note = f"Regret is a mean, with its {view.level} interval where shown."
         return Table("verdicts", "The learners' guarantees", frame, note, rows, counts)
     note = (
         "A row gives its cells' worst verdict, how many have it, and their largest ratio of regret to bound."

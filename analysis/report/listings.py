@@ -8,6 +8,7 @@ from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
 CELLS_SHOWN = 2000
+REASONS = 8
 
 _SYMBOLS = {
     "horizon": "T",
@@ -50,7 +51,7 @@ def grids(view: View) -> Table:
     orders = (
         members.join(view.scaling.drop("learner").filter(bound != "oracle_rate"), on="series")
         .filter((bound == "rate") | (pl.len().over(*keys, "bound") == pl.col("members")))
-        .sort(bound.is_in(BUILT_IN), "bound", "outcome", "series")
+        .sort(bound.is_in(BUILT_IN), "bound", "outcome", -pl.col("slope"), "series")
         .unique(keys, keep="first")
         .select(
             *keys,
@@ -69,7 +70,9 @@ def grids(view: View) -> Table:
         *["theorem_verdict", "theorem_ratio", "why_no_theorem"],
     )
     note = "What each learner is told in advance and what it sees, with its worst verdicts in the grid."
-    return Table("settings", "Settings", frame, note)
+    reasons = frame.select("learner", "why_no_theorem").drop_nulls().unique(maintain_order=True).head(REASONS)
+    note += "".join(f" No theorem for {learner}: {reason}" for learner, reason in reasons.iter_rows())
+    return Table("settings", "Settings", frame, note, hidden=("why_no_theorem",))
 
 
 def cells(view: View) -> Table:

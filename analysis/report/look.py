@@ -4,17 +4,19 @@ import textwrap
 import warnings
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 import seaborn as sns
 from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
@@ -65,6 +67,17 @@ _STYLE = {
 
 def colour(learner: str) -> str:
     return _COLOURS.get(learner) or _PLUG_INS[zlib.crc32(learner.encode()) % len(_PLUG_INS)]
+
+
+def shades(learners: Mapping[str, str]) -> dict[str, str]:
+    """A colour for each line, given its learner: that learner's, from light to dark if it has several."""
+    colours = {}
+    for line, learner in learners.items():
+        kin = [other for other, own in learners.items() if own == learner]
+        depth = np.linspace(0.28, 0.76, len(kin))[kin.index(line)]
+        blend = sns.blend_palette(["white", colour(learner), "black"], as_cmap=True)
+        colours[line] = to_hex(blend(depth)) if len(kin) > 1 else colour(learner)
+    return colours
 
 
 @contextmanager

@@ -20,7 +20,7 @@ VERDICT_ROWS = 120
 FORMULAS = 20
 
 _CHOSEN = (
-    "Figures show a few problems: any with bad news, then the largest of each kind of losses and delays."
+    "Figures show a few problems: any with bad news, then the longest of each kind of losses and delays."
 )
 
 
@@ -80,7 +80,6 @@ def _sections(view: View) -> list[Section]:
     sections = [
         Section("unfinished", "Failed and unfinished", [], [findings.troubles(view)]),
         Section("verdicts", "Verdicts", [], verdicts),
-        Section("settings", "Settings", [], [listings.grids(view)] if view.about.study else []),
         Section("growth", "Growth with T", choice.against_horizon(view), [findings.scaling(view)]),
         Section("parameters", "Swept parameters", choice.against_parameters(view), []),
         Section(
@@ -94,6 +93,10 @@ def _sections(view: View) -> list[Section]:
         Section("tails", "Heavy tails", choice.tails(view), [listings.tails(view)]),
         Section("cells", "Cells", [], [listings.cells(view)]),
     ]
+    if view.about.study:  # without a ledger, the table of its grids is a study's summary
+        sections.insert(
+            2 if view.about.ledger else 1, Section("settings", "Settings", [], [listings.grids(view)])
+        )
     filled = (each._replace(tables=[t for t in each.tables if t.frame.height]) for each in sections)
     return [section for section in filled if section.pictures or section.tables]
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lagbandit.analysis.report import findings, words
+from lagbandit.analysis.report import findings, listings, words
 from lagbandit.analysis.report.ledger import judging
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
@@ -29,6 +29,7 @@ def show(results: Results, console: Console) -> None:
         _verdicts(view, console)
         _scaling(view, console)
         _claims(view, console)
+        _leaderboard(view, console)
     _ledger(ledger, console)
     _errors(view, console)
     console.print()
@@ -84,7 +85,7 @@ def _scaling(view: View, console: Console) -> None:
         judged = zip(fits["bound"], fits["verdict"], fits["constant"], strict=True)
         lines = (
             Text.assemble(
-                f"{words.line(bound, 20)}: ", _outcome(verdict), f" ({_ratio(constant)})" * bool(constant)
+                f"{words.line(bound, 24)}: ", _outcome(verdict), f" ({_ratio(constant)})" * bool(constant)
             )
             for bound, verdict, constant in judged
         )
@@ -121,6 +122,22 @@ def _claims(view: View, console: Console) -> None:
         claims.height,
         numbers=(2,),
     )
+
+
+def _leaderboard(view: View, console: Console) -> None:
+    if view.contests.height:
+        table = listings.leaderboard(view)
+        rows = ([Text(words.line(entry.text, 40)) for entry in row] for row in table.rows[:VERDICTS])
+        headings = [column.heading.replace(" ", "\n", 1) for column in table.columns]
+        _print(
+            console,
+            table.title,
+            headings,
+            rows,
+            table.frame.height,
+            table.note,
+            tuple(range(1, len(headings))),
+        )
 
 
 def _ledger(ledger: list[judging.Judged], console: Console) -> None:

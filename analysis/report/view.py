@@ -81,9 +81,9 @@ class View:
 
     @cached_property
     def contests(self) -> pl.DataFrame:
-        """The leaderboard, on the problems with several learners, of which half or more have variants."""
+        """The leaderboard, on the problems with several learners, most of which have variants."""
         tunable = (pl.col("variants") > 1).mean().over("problem")
-        return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable >= 0.5)
+        return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
 
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame of cells, with their `player` and `game`."""
@@ -103,12 +103,20 @@ class View:
         return f"{game}, instance {instance}" if self.cells.filter(game=game)["instance"].max() else game
 
     @staticmethod
-    def foremost(cells: pl.DataFrame, count: int) -> list[str]:
-        """At most `count` of the cells' players: bad news first, then each learner's plainest variant."""
+    def foremost(cells: pl.DataFrame, count: int, variants: int = 4) -> dict[str, str]:
+        """At most `count` of the cells' players, each with its learner.
+
+        Bad news comes first, then each learner's default, then up to `variants` from across its sweep.
+        """
+        place, last = pl.int_range(pl.len()), pl.len() - 1
+        step = pl.max_horizontal(last / (variants - 1), 1.0)
+        across = (((place / step).round() * step).round() == place).over("learner")
         players = (
             cells.group_by("player", maintain_order=True)
-            .agg(pl.col("learner").first(), good=(pl.col("news") >= "inconclusive").all())
-            .with_row_index("order")
+            .agg(pl.col("learner").first(), bad=(pl.col("news") < "inconclusive").any())
+            .with_columns(order=place, default=pl.col("player") == pl.col("learner"))
+            .filter(pl.col("bad") | pl.col("default") | across)
+            .sort("bad", "default", descending=True, maintain_order=True)
+            .sort(place.over("learner"), ~pl.col("bad"), "order")
         )
-        plainness = pl.col("player").str.len_chars().rank("ordinal").over("learner")
-        return players.sort("good", plainness, "order").head(count).sort("order")["player"].to_list()
+        return dict(players.head(count).sort("order").select("player", "learner").iter_rows())

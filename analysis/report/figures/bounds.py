@@ -27,7 +27,7 @@ def heat_map(view: View, bound: str) -> Picture:
     cells = view.played.drop_nulls(f"{bound}_ratio").with_columns(ratio=f"{bound}_ratio")
     if cells["game"].n_unique() > HEAT_ROWS:
         cells = cells.with_columns(game=view.labels.game("horizon"))
-    if cells["player"].n_unique() > HEAT_COLUMNS // 2:
+    if cells["player"].n_unique() > HEAT_COLUMNS // min(cells["learner"].n_unique(), 2):
         cells = cells.with_columns(player="learner")
     games = cells.group_by("game", maintain_order=True).agg(
         pl.col("ratio").max(), rivals=pl.col("player").n_unique()
@@ -37,7 +37,7 @@ def heat_map(view: View, bound: str) -> Picture:
     )
     shown = cells.join(chosen, on="game", how="semi", maintain_order="left")
     rows = shown["game"].unique(maintain_order=True).to_list()
-    columns = view.foremost(shown, HEAT_COLUMNS)
+    columns = list(view.foremost(shown, HEAT_COLUMNS, HEAT_COLUMNS))
     ratios, texts = np.full((len(rows), len(columns)), np.nan), np.full((len(rows), len(columns)), "", object)
     boxes = (
         shown.filter(pl.col("player").is_in(columns))
@@ -80,7 +80,7 @@ def heat_map(view: View, bound: str) -> Picture:
 @look.styled()
 def terms(view: View, name: str, cells: pl.DataFrame) -> Picture:
     """Each guarantee on one problem as a bar of its terms, with the regret on the same scale."""
-    players = view.foremost(cells, marks.ROWS // 2)
+    players = list(view.foremost(cells, marks.ROWS // 2))
     caption = (
         f"{len(players)} of {cells.height:,} learners and variants." if len(players) < cells.height else ""
     )
@@ -122,13 +122,13 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> Picture:
     curve = view.stored.cells.filter(cell=cell["cell"])["oracle_curve"][0].struct.unnest()
     chart, constant = Chart(), cell["arms"] * np.log(cell["arms"])
     b, objective = curve["threshold"], curve["objective"] + constant
-    players = view.foremost(cells, marks.LINES // 2)
-    shown = cells.filter(pl.col("player").is_in(players))
+    colours = look.shades(view.foremost(cells, marks.LINES // 2))
+    shown = cells.filter(pl.col("player").is_in(list(colours)))
     for index, own in enumerate(shown.iter_slices(1)):
         ends = own.select(
             x=pl.lit([b.min(), b.max()]), mean="regret_mean", low="regret_low", high="regret_high"
         )
-        marks.curve(chart, ends.explode("x"), own["player"][0], own["learner"][0], index)
+        marks.curve(chart, ends.explode("x"), own["player"][0], colours[own["player"][0]], index)
     chart.axes.plot(b, objective, color=look.INK)
     chart.key("oracle objective", color=look.INK)
     best: dict[str, Any] = {

@@ -85,12 +85,13 @@ def _against(view: View, axis: str, most: int) -> Iterator[Picture]:
 def _on_problems(
     view: View, cells: pl.DataFrame, name: str, draw: Callable[[View, str, pl.DataFrame], Picture], most: int
 ) -> list[Picture]:
+    most = min(most, cells.n_unique(["losses", "delays"]))
     panels = _panels(cells, ["problem"], pl.col("learner").n_unique(), most)
     return [draw(view, f"{name}_{number}", panel) for number, panel in enumerate(panels, 1)]
 
 
 def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> list[pl.DataFrame]:
-    """Bad news first, then the longest games among the fuller ones: one for each kind of problem."""
+    """Bad news first, then the longest games among the fuller ones: each kind of problem in turn."""
     groups = (
         cells.group_by(keys, maintain_order=True)
         .agg(
@@ -102,7 +103,9 @@ def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> l
         )
         .with_columns(full=3 * pl.col("size") > pl.col("size").max())
         .sort("bad", "full", "longest", "size", "delayed", descending=True, maintain_order=True)
-        .filter(pl.struct("losses", "delays", *keys[1:]).is_first_distinct(), pl.col("bad") | pl.col("full"))
+        .filter(pl.col("bad") | pl.col("full"))
+        .with_columns(new=pl.struct("losses", "delays", *keys[1:]).is_first_distinct())
+        .sort("new", descending=True, maintain_order=True)
     )
     chosen = groups.head(most).iter_slices(1)
     return [cells.join(one, on=keys, how="semi", nulls_equal=True, maintain_order="left") for one in chosen]

@@ -65,10 +65,10 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
         chart.key(
             label, color=look.INK, marker="o", markerfacecolor="white" if tuning == "theory" else look.INK
         )
-    marks.strokes(chart, shown["theorem"].to_list(), "theorem")
-    marks.scale(
-        chart.axes, "x", [*shown["best_regret"], *shown["theory_regret"], *shown["theorem"]], "regret"
+    end = marks.scale(
+        chart.axes, "x", [*shown["best_regret"], *shown["theory_regret"]], "regret", shown["theorem"]
     )
+    marks.strokes(chart, shown["theorem"], "theorem", end)
     method = f"{view.method(cells)}. The best variant is chosen on half the seeds and measured on the rest."
     caption = (
         f"The best {shown.height} of {entries.height:,} learners." if shown.height < entries.height else ""
@@ -95,10 +95,12 @@ def tails(view: View) -> Picture:
     marks.estimates(
         chart, shown.with_columns(mean="regret_mean", low="regret_low", high="regret_high"), colour=look.INK
     )
-    chart.key("mean", color=look.INK, marker="o")
+    chart.key("mean regret", color=look.INK, marker="o")
     bound = shown["theorem"].fill_null(shown["sharp"])
-    marks.strokes(chart, bound.to_list(), "theorem, or else sharp")
-    marks.scale(chart.axes, "x", [*shown["realised_q05"], *shown["realised_max"], *bound], "realised regret")
+    end = marks.scale(
+        chart.axes, "x", [*shown["realised_q05"], *shown["realised_max"]], "realised regret", bound
+    )
+    marks.strokes(chart, bound, "theorem, or else sharp", end)
     method = view.method(shown)
     if shown["few_seeds"].any():
         method += ". ⚠ marks one that rests on a few seeds."

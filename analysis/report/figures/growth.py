@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 
 from lagbandit.analysis.intervals import student
 from lagbandit.analysis.report import look, marks, words
@@ -16,6 +17,7 @@ from lagbandit.analysis.verdicts import GUARANTEES
 
 TIME_SPAN = 1000  # curves start at T over this, since earlier all play is close to uniform
 
+_OFF_THE_SCALE = " Some bounds lie above the scale."
 _GUARANTEE_STYLES: dict[str, dict[str, Any]] = {
     "theorem": {"color": look.GREY, "linestyle": (0, (4, 2)), "linewidth": 1.0},
     "sharp": {"color": look.GREY, "linestyle": (0, (1, 1.5)), "linewidth": 1.0},
@@ -31,25 +33,23 @@ _FORMULA_STYLES = [
 @look.styled()
 def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Sequence[str]) -> Picture:
     """Regret at T against `axis`, beside `bounds`. The cells come from `along`, and share their `game`."""
-    players = view.foremost(cells, marks.LINES)
-    caption = _selection(len(players), cells["player"].n_unique())
-    lines = [cells.filter(player=player) for player in players]
+    colours = look.shades(view.foremost(cells, marks.LINES))
+    caption = _selection(len(colours), cells["player"].n_unique())
+    lines = [cells.filter(player=player) for player in colours]
     if any(line["x"].n_unique() > marks.POINTS for line in lines):
         caption += f" {marks.POINTS} evenly chosen values are drawn."
     lines = [line.join(marks.thinned(line.select("x").unique().sort("x")), on="x") for line in lines]
     chart, drawn = Chart(), pl.concat(lines)
     points = averaged(drawn, ["player", "x"], view.about.confidence).sort("x")
-    for index, player in enumerate(players):
-        own = points.filter(player=player)
-        marks.curve(chart, own, player, own["learner"][0], index)
-    values = (
-        _values(view, drawn, bounds).group_by("bound", "player", "learner", "x").agg(pl.col("value").mean())
-    )
-    _bound_lines(chart, values.sort("player", "x"), bounds)
+    for index, player in enumerate(colours):
+        marks.curve(chart, points.filter(player=player), player, colours[player], index)
+    values = _values(view, drawn, bounds).group_by("bound", "player", "x").agg(pl.col("value").mean())
+    _bound_lines(chart, values.sort("player", "x"), bounds, colours)
     label = AXIS_NAMES.get(axis, axis)
-    marks.scale(chart.axes, "y", [*points["mean"], *values["value"]], "regret")
+    top = marks.scale(chart.axes, "y", points["mean"], "regret", values["value"], log=axis == "horizon")
+    caption += _OFF_THE_SCALE * (values["value"] > top).any()
     bottom = _skipping(view, chart, drawn) if axis == "learner.beta" else chart.axes
-    marks.scale(bottom, "x", points["x"], label)
+    marks.scale(bottom, "x", points["x"], label, log=axis == "horizon")
     if (ticks := points["x"].unique()).len() <= 7 and bottom.get_xscale() != "linear":
         bottom.set_xticks(ticks.to_list())
     return chart.picture(
@@ -60,16 +60,19 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
 @look.styled()
 def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str]) -> Picture:
     """Regret round by round on one problem, with `sharp` as a curve and the other `bounds` at T."""
-    players = view.foremost(cells, marks.LINES)
-    caption = _selection(len(players), cells["player"].n_unique())
-    cells = cells.filter(pl.col("player").is_in(players)).unique("player", keep="first", maintain_order=True)
+    colours = look.shades(view.foremost(cells, marks.LINES))
+    caption = _selection(len(colours), cells["player"].n_unique())
+    cells = cells.filter(pl.col("player").is_in(list(colours))).unique(
+        "player", keep="first", maintain_order=True
+    )
     facts = view.stored.cells.select("cell", "sharp_curve", "restart_rounds")
     curves, chart = _curves(view, cells), Chart()
-    heights, keys = curves["mean"].to_list(), {}
+    heights: list[float] = []
+    keys = {}
     for index, cell in enumerate(cells.join(facts, on="cell", maintain_order="left").iter_rows(named=True)):
         points = curves.filter(cell=cell["cell"])
-        colour: dict[str, Any] = {"color": look.colour(cell["learner"])}
-        marks.curve(chart, marks.thinned(points), cell["player"], cell["learner"], index)
+        colour: dict[str, Any] = {"color": colours[cell["player"]]}
+        marks.curve(chart, marks.thinned(points), cell["player"], colour["color"], index)
         x = points["x"].to_numpy()
         if "sharp" in bounds and len(sharp := (cell["sharp_curve"] or [])[-len(x) :]) == len(x):
             keys["sharp"] = _GUARANTEE_STYLES["sharp"]
@@ -85,22 +88,25 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
     finals = [bound for bound in bounds if bound != "sharp"]
     for bound, marker in zip(finals, cycle("<*XPh")):
         if (values := _values(view, cells.with_columns(x="horizon"), [bound])).height:
-            colours = [*map(look.colour, values["learner"])] if bound in GUARANTEES else look.INK
+            edges = [colours[player] for player in values["player"]] if bound in GUARANTEES else look.INK
             chart.axes.scatter(
-                values["x"], values["value"], 24, "white", marker=marker, edgecolors=colours, zorder=4
+                values["x"], values["value"], 24, "white", marker=marker, edgecolors=edges, zorder=4
             )
             chart.key(
                 f"{bound} at T", color=look.INK, marker=marker, markerfacecolor="white", linestyle="none"
             )
             heights += values["value"].to_list()
     marks.scale(chart.axes, "x", curves["x"], "round t")
-    marks.scale(chart.axes, "y", heights, "regret")
+    top = marks.scale(chart.axes, "y", curves["mean"], "regret", heights)
+    caption += _OFF_THE_SCALE * any(height > top for height in heights)
     sample = f"Mean of {words.spread(cells['seeds'], 'seed')}, in a pointwise {view.level} Student band"
     return chart.picture(name, f"Regret over time: {view.title(cells)}", sample, caption)
 
 
 def _selection(drawn: int, there: int) -> str:
-    return f"{drawn} of {there:,} learners and variants, worst news first." if drawn < there else ""
+    return (
+        f"{drawn} of {there:,} learners and variants, any with bad news among them." if drawn < there else ""
+    )
 
 
 def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
@@ -125,16 +131,14 @@ def _on_curve(rounds: list[int], x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _values(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
     stated = view.verdicts.select("cell", "bound", "value").filter(pl.col("bound").is_in(bounds))
-    return cells.select("cell", "player", "learner", "x").join(stated.drop_nulls(), on="cell").sort("cell")
+    return cells.select("cell", "player", "x").join(stated.drop_nulls(), on="cell").sort("cell")
 
 
-def _bound_lines(chart: Chart, values: pl.DataFrame, bounds: Sequence[str]) -> None:
+def _bound_lines(chart: Chart, values: pl.DataFrame, bounds: Sequence[str], colours: dict[str, str]) -> None:
     """A guarantee takes its learner's colour. A formula is black or grey, and drawn once if shared."""
     formula_styles = cycle(_FORMULA_STYLES)
     for bound in bounds:
-        lines = (
-            values.filter(bound=bound).group_by("player", "learner", maintain_order=True).agg("x", "value")
-        )
+        lines = values.filter(bound=bound).group_by("player", maintain_order=True).agg("x", "value")
         if lines.is_empty():
             continue
         style: dict[str, Any]
@@ -142,26 +146,29 @@ def _bound_lines(chart: Chart, values: pl.DataFrame, bounds: Sequence[str]) -> N
             style = _GUARANTEE_STYLES[bound]
         else:
             style, lines = next(formula_styles), lines.unique(["x", "value"], maintain_order=True)
-        for _, learner, x, value in lines.iter_rows():
-            colour = {"color": look.colour(learner)} if own else {}
+        for player, x, value in lines.iter_rows():
+            colour = {"color": colours[player]} if own else {}
             chart.axes.plot(x, value, marker="_" if len(x) == 1 else "", **(style | colour))
         chart.key(bound, **style)
 
 
-def _skipping(view: View, chart: Chart, cells: pl.DataFrame) -> Any:
-    """S_beta and D_beta of the first instance, in a panel under the regret."""
-    first = cells.sort("instance")["cell"][0]
-    curve = view.stored.cells.filter(cell=first)["oracle_curve"][0].struct.unnest()
-    axes, (left, right) = chart.below(0.8), (cells["x"].min(), cells["x"].max())
-    thresholds = curve["threshold"].to_numpy()
-    within = np.unique(np.clip([left, *thresholds, right], left, right))  # type: ignore[arg-type]
-    heights = []
-    for column, label, style in (
-        ("skipped", "S_β, rounds skipped", {"color": look.INK}),
-        ("kept_delay", "D_β, delay kept", {"color": look.GREY, "linestyle": (0, (2, 1))}),
+def _skipping(view: View, chart: Chart, cells: pl.DataFrame) -> Axes:
+    """S_beta and D_beta of the first instance, at the stored thresholds, in a panel under the regret."""
+    first, b = cells.sort("instance")["cell"][0], pl.col("threshold")
+    curve = (
+        view.stored.cells.filter(cell=first)["oracle_curve"][0]
+        .struct.unnest()
+        .filter(
+            (b.shift(-1) > cells["x"].min()).fill_null(True), (b.shift(1) < cells["x"].max()).fill_null(True)
+        )
+    )
+    axes = chart.below(0.9)
+    for column, label, colour, marker in (
+        ("skipped", "S_β, rounds skipped", look.INK, "."),
+        ("kept_delay", "D_β, delay kept", look.GREY, "x"),
     ):
-        heights += [*np.interp(within, thresholds, curve[column].to_numpy())]
-        axes.plot(within, heights[-len(within) :], **style)
+        style: dict[str, Any] = {"color": colour, "marker": marker, "linewidth": 0.5, "markersize": 2.8}
+        axes.plot(curve["threshold"], curve[column], **style)
         chart.key(label, **style)
-    marks.scale(axes, "y", heights, "rounds")
+    marks.scale(axes, "y", [*curve["skipped"], *curve["kept_delay"]], "rounds")
     return axes
