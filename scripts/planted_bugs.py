@@ -30,9 +30,7 @@ BUGS = {
     "no restart": ("learners/skipper_doubling.py", {"weights.restart(": "weights.eta = ("}),
     "arrivals overwritten": (
         "engine/feedback.py",
-        {
-            f"learner.learn(t, {ARRIVAL})": f"last = {ARRIVAL}; self.mailbox.is_due(t) or learner.learn(t, last)"
-        },
+        {f"learner.learn(t, {ARRIVAL})": f"a = {ARRIVAL}; self.mailbox.is_due(t) or learner.learn(t, a)"},
     ),
 }
 TESTS = ["tests/engine/test_learners.py", "-k", "reference and skipper", "--hypothesis-profile=hasty"]

@@ -52,7 +52,7 @@ class Profile:
             "Stability span N": f"{self.stability_span:,}",
             "Delays": quantiles,
             "Too late to be used": self._share(self.at_end),
-            "Most outstanding": f"{self.outstanding['most'].max():,}",
+            "Most outstanding": f"{max(self.outstanding['most']):,}",
             "rate": f"{self.rate:,.1f}",
             "oracle_rate": f"{self.oracle_rate:,.1f}",
             "Oracle threshold": f"b = {number(self.oracle_threshold)}, which skips {skipped}",

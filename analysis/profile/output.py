@@ -31,8 +31,9 @@ def show(profile: Profile, console: Console) -> None:
 
 def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
     drawn = pictures(profile)
-    for item in (*drawn, profile.table):
-        yield from item.files()
+    for picture in drawn:
+        yield from picture.files()
+    yield from profile.table.files()
     command = join(["lagbandit", *profile.command])
     yield (
         "profile.html",

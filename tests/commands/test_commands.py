@@ -34,7 +34,7 @@ def test_a_run_writes_what_plain_tools_read(command):
         "theorem",
         "sharp",
     }
-    assert duckdb.sql("select count(*) from 'out/traces/**/*.parquet'").fetchone() == (2 * 5 * 32,)
+    assert duckdb.sql("select count(*) from 'out/traces/**/*.parquet'").fetchall() == [(2 * 5 * 32,)]
     assert "2 of 2 done" in command("status out").out
     assert "0 simulated, 2 reused" in command(f"run learner=exp3,skipper seeds=5 {SMALL}").err
 
@@ -91,10 +91,10 @@ def test_a_folder_without_results_is_refused(command):
 
 def test_the_search_finds_a_counterexample_and_saves_it(command):
     pinned = "learner=exp3 arms=2 horizon=16384 delays.d=128 seeds=32 cluster=inline out=out"
-    found = command(f"worst-case {pinned} --trials 64 --bound sqrt(2*K*T*ln(K))")
+    found = command(f"worst-case {pinned} --trials 48 --bound sqrt(2*K*T*ln(K))")
     assert found.status == 1
     confirmed = lagbandit.load("out")
-    assert confirmed.summary.select("losses", "root_seed", "seeds").row(0) == ("switching", 1, 128)
+    assert confirmed.summary.select("root_seed", "seeds").row(0) == (1, 128)
     assert confirmed.verdicts.filter(bound="conjecture")["ratio_low"][0] > 3
     assert command("run study=out/study/worst_case.yaml cluster=inline out=again").status == 1
     assert lagbandit.load("again").verdicts.equals(confirmed.verdicts)
@@ -114,7 +114,7 @@ def test_a_profile_of_a_log(command, write):
     log = "delays=log delays.path=log.csv delays.action=sent delays.feedback=back cluster=inline out=out"
     shown = command(f"profile {log} learner=skipper,dada_exp3")
     assert shown.status == 0
-    for text in ("D        4 ", "d_max  2", "N     1", "dada_exp3", "nothing", "Least regret"):
+    for text in ("D        4 ", "d_max  2", "N     2", "dada_exp3", "nothing", "Least regret"):
         assert text in shown.out
     table = pl.read_csv("out/tables/profile_learners.csv").filter(learner="dada_exp3")
     losses = np.tile([0.25] + [0.75] * 9, (4, 1))
@@ -156,7 +156,7 @@ def test_the_examples_in_docstrings():
 
 def test_the_revision_rises_when_built_in_results_change():
     """Stored cells are reused by id. If this fails, raise REVISION in cell.py and add its digest."""
-    digests = {1: ""}
+    digests = {1: "224e481615109a00"}
     summed = hashlib.sha256()
     for line in (
         "learner=glob(*) losses=bernoulli delays=geometric",

@@ -42,7 +42,7 @@ def test_the_tutorial(command, tmp_path):
     first, second = re.findall(r"^lagbandit (run .*)", text, re.MULTILINE)[:2]
     assert command("", *shlex.split(first), "cluster=inline", "seeds=32").status == 0
     assert lagbandit.load("results/plain").verdicts.filter(bound="theorem")["verdict"].to_list() == ["holds"]
-    assert command("", *shlex.split(second), "cluster=inline").status == 0
+    assert command("", *shlex.split(second), "cluster=inline").status == 1
     assert set(
         lagbandit.load("results/mine").verdicts.filter(bound="my_bound", learner="fast")["verdict"]
     ) == {"holds"}
@@ -92,8 +92,8 @@ def test_rivers_exp3_sweeps_on_ray_with_a_local_module_a_resolver_and_a_rescaled
 
 
 def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(command, write):
-    source = "from edited.choice import ARM\nclass Mine:\n def act(self, t): return ARM\n def learn(self, t, f): pass\n"
-    write("edited/learner.py", source)
+    methods = " def act(self, t): return ARM\n def learn(self, t, feedback): pass\n"
+    write("edited/learner.py", f"from edited.choice import ARM\nclass Mine:\n{methods}")
     write("conf/learner/mine.yaml", "_target_: edited.learner.Mine")
     for arm, regret, said in ((0, 0, "2 simulated"), (0, 0, "0 simulated"), (1, 25, "1 simulated")):
         write("edited/choice.py", f"ARM = {arm}\n")

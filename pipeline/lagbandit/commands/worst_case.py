@@ -45,7 +45,7 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_overrides(parser)
     purpose = f"{', '.join(BUILT_IN)} or a formula (default: theorem)"
     parser.add_argument("--bound", default="theorem", metavar="BOUND", help=purpose)
-    parser.add_argument("--trials", type=int, default=192, help="the cells to try (default: 192)")
+    parser.add_argument("--trials", type=int, default=320, help="the cells to try (default: 320)")
 
 
 def main(args: Namespace, console: Console) -> int:
@@ -85,7 +85,7 @@ class Search:
 
     def best(self, trials: int) -> tuple[Point, float]:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=trials // 3, constant_liar=True)
+        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=trials // 2, constant_liar=True)
         study, space = optuna.create_study(direction="maximize", sampler=sampler), Space(self.request)
         tried: list[tuple[Point, float]] = []
         for start in range(0, trials, BATCH):

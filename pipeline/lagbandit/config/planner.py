@@ -98,11 +98,10 @@ class Planner:
 
     def _problems(self, axes: Axes) -> Iterator[tuple[Problem, str, dict[str, Any]]]:
         instances = max(self._counts(axes, "instances"))
-        sizes = [self._counts(axes, key) for key in ("arms", "horizon", "seed")]
-        for *drafts, arms, horizon, seed in product(
-            *(self._drafts(group, axes) for group in PARTS[1:]), *sizes
-        ):
-            context = {"arms": arms, "horizon": horizon, "seed": seed}
+        sizes = product(*(self._counts(axes, key) for key in ("arms", "horizon", "seed")))
+        pairs = product(self._drafts("losses", axes), self._drafts("delays", axes))
+        for drafts, (arms, horizon, seed) in product(pairs, sizes):
+            context: dict[str, Any] = {"arms": arms, "horizon": horizon, "seed": seed}
             context |= {draft.option.group: draft.values for draft in drafts}
             files = [draft.settle(context) for draft in drafts if draft.option.reads_file]
             arms, horizon = self._fitted(files, axes, arms, horizon)

@@ -119,11 +119,10 @@ class Request:
         return {f"{option.group}.{name}" for option in options for name in option.defaults}
 
     def _check_parameters(self) -> None:
-        """Something must take each parameter: anywhere for an override, and otherwise in its own grid."""
+        """Something must take each parameter, in one of the grids that it is set for."""
         open_grids = [grid for grid in self.grids if not grid.is_control]
         wanted = [(key, open_grids) for key in filter(is_parameter, self.axes)]
-        wanted += [(key, [grid]) for grid in self.grids for key in sorted(grid.required)]
-        for key, grids in wanted:
+        for key, grids in wanted + self.study.parameters:
             group = key.partition(".")[0]
             options = [option for grid in grids for option in self.planner.options(group, grid.axes)]
             if not any(option.parameter(key) for option in options):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from lagbandit.errors import InputError, unknown
 
+BUILT_IN = Path(str(files("lagbandit.conf")))
 PARTS = ("learner", "losses", "delays")
 GROUPS = (*PARTS, "cluster", "study")
 
@@ -29,21 +30,20 @@ def reading(what: str) -> Iterator[None]:
 
 
 class Sources:
-    """Composing takes tens of milliseconds, so each option is composed once, however many cells use it."""
+    """Composing is slow, so it is done for each option, never for each cell."""
 
     def __init__(self, config_dirs: Sequence[str] = ()) -> None:
         self.dirs = [Path(folder).expanduser().absolute() for folder in config_dirs]
         for folder in self.dirs:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {folder} is not a folder.")
-        self._options: dict[tuple[str, str], Any] = {}
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
         """The top-level keys, with the name of each group's default option."""
-        root = yaml.safe_load(files("lagbandit.conf").joinpath("config.yaml").read_bytes())
+        root = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())
         chosen = {group: name for entry in root["defaults"][1:] for group, name in entry.items()}
-        return self._compose() | chosen
+        return _built_in() | chosen
 
     @property
     def code_folders(self) -> list[Path]:
@@ -54,10 +54,7 @@ class Sources:
         return [Path.cwd(), *near]
 
     def names(self, group: str) -> list[str]:
-        built_in, *users = (
-            {file.stem for file in Path(str(folder), group).glob("*.yaml")}
-            for folder in (files("lagbandit.conf"), *self.dirs)
-        )
+        built_in, *users = (_stems(folder / group) for folder in (BUILT_IN, *self.dirs))
         if clashes := built_in & set().union(*users):
             raise InputError(f"Your {group}/{min(clashes)}.yaml has the name of a built-in one. Rename it.")
         return sorted(built_in.union(*users))
@@ -72,12 +69,20 @@ class Sources:
 
     def option(self, group: str, name: str) -> Any:
         """The option's YAML, with interpolations left as they are."""
-        if (group, name) not in self._options:
-            with reading(f"{group}/{name}.yaml"):
-                self._options[group, name] = self._compose(f"{group}='{name}'").get(group)
-        return self._options[group, name]
-
-    def _compose(self, *overrides: str) -> Any:
+        if name in _stems(BUILT_IN / group):
+            return (_built_in() if name == self.defaults[group] else _built_in(f"{group}={name}"))[group]
         path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)
-        with initialize_config_module("lagbandit.conf", version_base=None):
-            return OmegaConf.to_container(compose("config", [f"hydra.searchpath={path}", *overrides]))
+        with reading(f"{group}/{name}.yaml"):
+            return _composed(f"hydra.searchpath={path}", f"{group}='{name}'").get(group)
+
+
+def _stems(folder: Path) -> set[str]:
+    return {file.stem for file in folder.glob("*.yaml")}
+
+
+def _composed(*overrides: str) -> Any:
+    with initialize_config_module("lagbandit.conf", version_base=None):
+        return OmegaConf.to_container(compose("config", list(overrides)))
+
+
+_built_in = cache(_composed)

@@ -27,7 +27,6 @@ class Grid:
     name: str
     axes: Axes
     claims: list[dict[str, str | None]] = field(default_factory=list)
-    required: set[str] = field(default_factory=set)  # parameters that something in this grid must take
 
     @property
     def is_control(self) -> bool:
@@ -41,8 +40,7 @@ class Grid:
             if f"{group}.path" in overrides:  # the user's file sets the size, unless it is to be extended
                 for key in sizes[: -1 if f"{group}.extend" in overrides else None]:
                     axes.pop(key, None)
-        required = {key for key in self.required if key.partition(".")[0] not in overrides}
-        return Grid(self.name, axes | overrides, self.claims, required)
+        return Grid(self.name, axes | overrides, self.claims)
 
 
 @dataclass
@@ -53,6 +51,9 @@ class Study:
     grids: list[Grid] = field(default_factory=lambda: [Grid("grid", {})])
     settings: dict[str, Any] = field(default_factory=dict)
     ledger: list[dict[str, Any]] = field(default_factory=list)
+    parameters: list[tuple[str, list[Grid]]] = field(
+        default_factory=list
+    )  # each, with the grids it is set for
 
 
 def read_study(typed: str, sources: Sources) -> Study:
@@ -78,17 +79,19 @@ def _study(name: str, content: Any, sources: Sources) -> Study:
         raise InputError(
             "it needs `grids`, a list with a mapping such as {learner: [exp3, skipper]} for each."
         )
-    grids = []
+    grids: list[Grid] = []
+    parameters: list[tuple[str, list[Grid]]] = []
     for number, given in enumerate(listed, 1):
         given = _entries(given, f"Grid {number}", ["name"])
         grids.append(_grid(str(given.pop("name", f"grid_{number}")), shared | given, sources))
-        grids[-1].required = set(filter(is_parameter, given))
+        parameters += [(key, grids[-1:]) for key in filter(is_parameter, given)]
+    parameters += [(key, grids) for key in filter(is_parameter, shared)]
     names = [grid.name for grid in grids]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"two grids are called '{min(repeated)}'.")
     title, question = (str(entries.get(key) or "") for key in ("title", "question"))
     settings = {key: entries[key] for key in SETTINGS if key in entries}
-    return Study(name, title, question, grids, settings, entries.get("ledger") or [])
+    return Study(name, title, question, grids, settings, entries.get("ledger") or [], parameters)
 
 
 def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:

@@ -145,7 +145,7 @@ def _set(context: Any, builder: ir.IRBuilder, sig: Any, values: Any, name: str) 
         builder.store(value, _word(builder, base, offset, value.type))
 
 
-_object_type = cache(ObjectType)
+_object_type: Callable[..., ObjectType] = cache(ObjectType)
 _array_type = cache(lambda dtype: types.Array(numba.from_dtype(dtype), 1, "C"))
 Slots = list[tuple[Compiled, str, Any]]
 

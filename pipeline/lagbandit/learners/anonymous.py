@@ -44,7 +44,7 @@ class TsallisBase(Leader):
         self.solve(self.a, 0.0, due)
 
 
-BASES = {"exp3": Exp3Base, "tsallis": TsallisBase}
+BASES: dict[str, type[Exp3Base | TsallisBase]] = {"exp3": Exp3Base, "tsallis": TsallisBase}
 
 
 class AnonymousWrapper(Learner):

@@ -29,57 +29,55 @@ TERMS = pl.Struct(dict.fromkeys(["skipped", "penalty", "variance", "delay", "oth
 THRESHOLD = pl.Struct(dict.fromkeys(["threshold", "skipped", "kept_delay", "objective"], pl.Float64))
 
 # What simulating a cell shows about it, whatever the seed.
-FACTS = pl.Schema(
-    {
-        "total_delay": pl.Int64,
-        "max_delay": pl.Int64,
-        "stability_span": pl.Int64,
-        "squared_loss": pl.Float64,  # the sum of every squared entry of the loss table
-        "best_arm": pl.Int64,
-        "best_loss": pl.Float64,
-        "uniform_regret": pl.Float64,
-        "worst_regret": pl.Float64,  # of playing each round's worst arm
-        "rate": pl.Float64,
-        "oracle_rate": pl.Float64,
-        "oracle_threshold": pl.Float64,  # the b at which `oracle_rate` is reached
-        "oracle_curve": pl.List(THRESHOLD),  # its objective on a log grid of b
-        "feedback": pl.String,  # the learner's feedback model
-        "knows": pl.List(pl.String),  # the facts it asked for in advance
-        "tuning": pl.String,  # JSON: the values it settled on, such as eta and beta
-        "theorem": pl.Float64,  # null when it does not apply
-        "theorem_reason": pl.String,  # and then why
-        "theorem_terms": TERMS,
-        "sharp": pl.Float64,
-        "sharp_reason": pl.String,
-        "sharp_terms": TERMS,
-        "sharp_curve": pl.List(pl.Float64),  # at each checkpoint
-        "restart_rounds": pl.List(pl.Int64),
-    }
-)
+_FACTS: dict[str, Any] = {
+    "total_delay": pl.Int64,
+    "max_delay": pl.Int64,
+    "stability_span": pl.Int64,
+    "squared_loss": pl.Float64,  # the sum of every squared entry of the loss table
+    "best_arm": pl.Int64,
+    "best_loss": pl.Float64,
+    "uniform_regret": pl.Float64,
+    "worst_regret": pl.Float64,  # of playing each round's worst arm
+    "rate": pl.Float64,
+    "oracle_rate": pl.Float64,
+    "oracle_threshold": pl.Float64,  # the b at which `oracle_rate` is reached
+    "oracle_curve": pl.List(THRESHOLD),  # its objective on a log grid of b
+    "feedback": pl.String,  # the learner's feedback model
+    "knows": pl.List(pl.String),  # the facts it asked for in advance
+    "tuning": pl.String,  # JSON: the values it settled on, such as eta and beta
+    "theorem": pl.Float64,  # null when it does not apply
+    "theorem_reason": pl.String,  # and then why
+    "theorem_terms": TERMS,
+    "sharp": pl.Float64,
+    "sharp_reason": pl.String,
+    "sharp_terms": TERMS,
+    "sharp_curve": pl.List(pl.Float64),  # at each checkpoint
+    "restart_rounds": pl.List(pl.Int64),
+}
+FACTS = pl.Schema(_FACTS)
 
 # `kind` is "bound", judged like a theorem, or "order", judged over T like `rate`.
 # `expect` is "violated" in a negative control, and otherwise null.
 CLAIM = pl.Struct(dict.fromkeys(["name", "formula", "kind", "expect"], pl.String))
 
 # A row for each cell that a command asked for.
-PLAN = pl.Schema(
-    {
-        "cell": pl.String,
-        "grids": pl.List(pl.String),  # the study's grids that hold it
-        "learner": pl.String,
-        "losses": pl.String,
-        "delays": pl.String,
-        "learner_params": pl.String,  # JSON, with defaults filled in; null means tuned by theory
-        "losses_params": pl.String,
-        "delays_params": pl.String,
-        "arms": pl.Int64,
-        "horizon": pl.Int64,
-        "root_seed": pl.Int64,
-        "instance": pl.Int64,
-        "seeds_wanted": pl.Int64,
-        "claims": pl.List(CLAIM),
-    }
-)
+_PLAN: dict[str, Any] = {
+    "cell": pl.String,
+    "grids": pl.List(pl.String),  # the study's grids that hold it
+    "learner": pl.String,
+    "losses": pl.String,
+    "delays": pl.String,
+    "learner_params": pl.String,  # JSON, with defaults filled in; null means tuned by theory
+    "losses_params": pl.String,
+    "delays_params": pl.String,
+    "arms": pl.Int64,
+    "horizon": pl.Int64,
+    "root_seed": pl.Int64,
+    "instance": pl.Int64,
+    "seeds_wanted": pl.Int64,
+    "claims": pl.List(CLAIM),
+}
+PLAN = pl.Schema(_PLAN)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def _game_facts(game: Game) -> dict[str, Any]:
 
 
 def _learner_facts(match: Match) -> dict[str, Any]:
-    facts = {
+    facts: dict[str, Any] = {
         "feedback": feedback_of(match.cls),
         "knows": knowledge_of(match.cls),
         "tuning": json.dumps(tuning(match)),
