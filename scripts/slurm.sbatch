@@ -32,7 +32,7 @@ node() {
 trap 'kill "${steps[@]}" 2>/dev/null || true; wait' EXIT
 
 node "${hosts[0]}" --head --port="$port"
-until python -m ray.scripts.scripts health-check --address="$head:$port" 2>/dev/null; do
+until (: <"/dev/tcp/$head/$port") 2>/dev/null; do
   kill -0 "${steps[0]}" # gives up if the head has died
   sleep 2
 done

@@ -142,6 +142,7 @@ def storm(cluster, server, out, stage, faults, seed):
     chance = random.Random(seed)
     chance.shuffle(faults := list(faults))
     wanted = want([cell(number, stage, "queue") for number in range(4 * len(faults) + 8)], 16)
+    (cluster.folder / "workers-stored-a-shard").unlink(missing_ok=True)
     running = cluster.driver(out, wanted, server.variables)
 
     def working():
@@ -172,4 +173,5 @@ def storm(cluster, server, out, stage, faults, seed):
     if "failed=0" not in running.output():  # one cell met too many of the kills: the same command finishes
         running = cluster.driver(out, wanted, server.variables)
         assert running.wait(240) == 0 and "failed=0" in running.output(), running.output()
+    assert (cluster.folder / "workers-stored-a-shard").exists()
     return wanted

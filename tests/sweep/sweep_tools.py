@@ -197,8 +197,14 @@ def make_bucket(variables):
 
 
 def drive(order):
-    from lagbandit.sweep import tasks
+    from lagbandit.sweep import runner, tasks
 
+    def keep(self, report, keep=runner.Runner._keep):
+        if report.shard and not report.data:
+            Path("workers-stored-a-shard").touch()
+        keep(self, report)
+
+    runner.Runner._keep = keep
     logging.basicConfig(format="%(message)s")
     tasks.LONGEST = 1e-9
     try:

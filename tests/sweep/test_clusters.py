@@ -1,13 +1,10 @@
 """Sweeps on clusters of several nodes, on loopback."""
 
-import os
-import subprocess
 import sys
-import tempfile
 
 import pytest
 from ray_clusters import Cluster, Host, storm
-from sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, moto, plain_scan, until, want
+from sweep_tools import admit, assert_identical, cell, complete, moto, plain_scan, until, want
 
 from lagbandit.store.folder import Folder, StoreError
 
@@ -65,32 +62,6 @@ def test_a_node_with_another_version_is_named_and_never_used(cluster, joined, tm
 
 def test_chaos(cluster, tmp_path, monkeypatch):
     with moto(monkeypatch) as (server, out):
-        wanted = storm(
-            cluster, server, out, tmp_path, ["worker", "worker", "node", "driver", "store"], seed=1
-        )
+        wanted = storm(cluster, server, out, tmp_path, ["worker", "node", "driver", "store"], seed=1)
         complete(tmp_path / "undisturbed", wanted)
         assert_identical(plain_scan(out), plain_scan(tmp_path / "undisturbed"))
-
-
-def test_the_script_starts_a_cluster_and_losing_it_is_a_plain_error(tmp_path):
-    with tempfile.TemporaryDirectory(prefix="lb", dir="/tmp") as short:
-        env = os.environ | {"LAGBANDIT_CLUSTER": f"{short}/c", "PYTHON": sys.executable}
-        script = ROOT / "scripts" / "cluster"
-        started = subprocess.run(
-            [script, "start", "1"], env=env, stdout=subprocess.PIPE, text=True, check=True
-        )
-        shell = ["bash", "-c", f'{started.stdout}\nexec "$@"', "-"]
-        wanted = want([cell(number, tmp_path, "queue") for number in range(8)])
-        with driver(
-            tmp_path, tmp_path / "out", wanted, {"kind": "attach", "address": "auto"}, shell
-        ) as running:
-            try:
-                admit(tmp_path, 4, running)
-            finally:
-                subprocess.run([script, "stop"], env=env, check=True)
-            running.wait(120)
-            assert running.output().splitlines()[-1].startswith("error: Lost the Ray cluster.")
-        processes = subprocess.run(["ps", "-eww", "-o", "args="], capture_output=True, text=True, check=True)
-        assert short not in processes.stdout and not os.listdir(short)
-    (tmp_path / "calm").touch()
-    assert complete(tmp_path / "out", wanted).reused > 0

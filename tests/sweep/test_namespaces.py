@@ -1,14 +1,17 @@
 """What needs network namespaces, and so root: real separate hosts, a real S3 server, and no route out."""
 
+import os
 import re
+import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack
 from ipaddress import ip_address
 
 import polars as pl
 import sweep_tools
 from ray_clusters import Cluster, Seaweed, in_namespaces, network, storm
-from sweep_tools import admit, assert_identical, cell, complete, driver, plain_scan, want
+from sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, plain_scan, until, want
 
 pytestmark = in_namespaces
 
@@ -69,3 +72,28 @@ def test_a_local_run_stays_on_loopback_and_refuses_a_client_without_the_token(tm
     addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
     assert addresses and all(map(is_loopback, addresses)), addresses
     assert "htons(53)" not in calls  # nor a name looked up through a resolver on loopback
+
+
+def test_the_script_starts_a_cluster_and_losing_it_is_a_plain_error(tmp_path):
+    wanted = want([cell(number, tmp_path, "queue") for number in range(8)])
+    with ExitStack() as stack:
+        host, script = Namespace(stack), ROOT / "scripts" / "cluster"
+        short = stack.enter_context(tempfile.TemporaryDirectory(prefix="lb", dir="/tmp"))
+        env = {"LAGBANDIT_CLUSTER": f"{short}/c", "PYTHON": sys.executable}
+        exports = host.run(script, "start", "2", env=env)
+        try:
+            shell = [*host.prefix, "bash", "-c", f'{exports}\nexec "$@"', "-"]
+            attach = {"kind": "attach", "address": "auto"}
+            running = stack.enter_context(driver(tmp_path, tmp_path / "out", wanted, attach, shell))
+            admit(tmp_path, 6, running)
+            until(lambda: any(tmp_path.glob("out/traces/*")), "a shard")
+        finally:
+            host.run(script, "stop", env=env)
+        running.wait(120)
+        assert running.output().splitlines()[-1].startswith("error: Lost the Ray cluster.")
+        until(
+            lambda: not subprocess.check_output(["ip", "netns", "pids", host.name]), "every node to end", 30
+        )
+        assert not os.listdir(short)
+    (tmp_path / "calm").touch()
+    assert complete(tmp_path / "out", wanted).reused > 0

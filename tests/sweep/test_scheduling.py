@@ -100,6 +100,16 @@ def test_work_in_flight_is_bounded_and_lost_nodes_are_no_fault_of_a_cell():
     assert reports == [Report(1)] * 20 and relay.most == 6
 
 
+def test_crashes_are_narrowed_down_to_the_guilty_cell():
+    jobs = jobs_of(*[(100, 8)] * 50)
+    crash = "crashed", ("Its worker crashed", "")
+    relay = FakeRelay({"a": Node("a", 2, GB)}, lambda task: jobs[17] in task.jobs and crash)
+    reports = [report for _, report in RayPool(relay, None, "", Signals()).run(deque([Task(jobs)]))]
+    failed = [failure[:2] for report in reports for failure in report.failures]
+    assert failed == [(jobs[17].cell.id, "Its worker crashed in each of 4 tries.")]
+    assert sum(report.handled for report in reports) == 50 and len(relay.submitted) < 20
+
+
 def test_memory_is_declared_and_cut_when_the_largest_node_leaves():
     small = {"small": Node("small", 1, GB)}
     relay = FakeRelay(small | {"large": Node("large", 1, 64 * GB)}, lambda task: None)

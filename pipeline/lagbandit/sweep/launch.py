@@ -34,13 +34,15 @@ def import_ray() -> Any:
     import ray
 
     # This server asks cloud metadata addresses, even with the dashboard and usage reports off.
-    ray._private.node.Node.start_api_server = lambda self, **options: None  # type: ignore[method-assign]
+    ray._private.node.Node.start_api_server = _nothing  # type: ignore[method-assign]
     return ray
 
 
 def start(cpus: int | None) -> Any:
     os.environ.update(ONE_THREAD, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     ray = import_ray()
+    node = ray._private.node.Node
+    node.start_monitor = node.start_log_monitor = _nothing  # unused here, and they cost two seconds
     try:
         _init(ray, "local", num_cpus=cpus, num_gpus=0, include_dashboard=False)
     except Exception as error:  # Ray's start-up has no error class of its own
@@ -83,6 +85,10 @@ def answers(address: str, tries: int) -> bool:
         else:
             return True
     return False
+
+
+def _nothing(*arguments: Any, **options: Any) -> None:
+    pass
 
 
 def _init(ray: Any, address: str, **options: Any) -> None:

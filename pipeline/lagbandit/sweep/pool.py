@@ -68,7 +68,7 @@ def _relay() -> Iterator[Channel]:
         try:
             channel.close()
             with suppress(subprocess.TimeoutExpired):
-                process.wait(20)
+                process.wait(10)
         finally:
             process.kill()  # a local Ray dies with it
             process.wait()

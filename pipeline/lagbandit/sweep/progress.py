@@ -34,7 +34,6 @@ def progress(cells: int, seconds: float) -> Iterator[Callable[[int, float], None
     )
     row = bar.add_task("", total=seconds, cells=0, of=cells)
     state = bar.tasks[0]
-    bar.advance(row, 0)  # so that the first result already gives a speed
     logged = time.monotonic()
 
     def advance(more_cells: int, more_seconds: float) -> None:

@@ -20,7 +20,7 @@ from lagbandit.sweep.worker import Report
 
 log = logging.getLogger("lagbandit")
 
-ROW_DISK, CELL_DISK = 18, 1000  # typical bytes in a shard, for a row of traces and for a cell's facts
+ROW_DISK, CELL_DISK = 14, 500  # typical bytes in a shard, for a row of traces and for a cell's facts
 
 Wanted = Sequence[tuple[Cell, int]]  # each cell with its number of seeds
 
