@@ -48,8 +48,8 @@ class Labels:
         elif group == "learner":  # of a choice such as `cap`, only the unusual value
             shown = pl.lit(numeric) | (2 * pl.len().over(group, name) <= pl.len().over(group))
         else:
-            shown = varies | (key in ("d", "path"))
-        if key == "path":
-            base = text.str.extract(r"([^/\\]*)$")
-            text = pl.when(value.n_unique().over(base) == 1).then(base).otherwise(text)
-        return pl.when(shown).then(pl.lit(f"{key}=") + text)
+            shown = varies | (key == "d")
+        if key != "path":
+            return pl.when(shown).then(pl.lit(f"{key}=") + text)
+        base = text.str.extract(r"([^/\\]*)$")
+        return pl.when(value.n_unique().over(base) == 1).then(base).otherwise(text)

@@ -81,7 +81,7 @@ def _transform(axes: Axes, which: str, values: np.ndarray, log: bool, count: int
 
 def thinned(points: pl.DataFrame) -> pl.DataFrame:
     """At most POINTS rows, evenly spaced, with the first and the last."""
-    return points[np.unique(np.linspace(0, points.height - 1, POINTS).round().astype(int))]
+    return points[np.linspace(0, points.height - 1, min(points.height, POINTS)).round().astype(int)]
 
 
 def curve(chart: Chart, points: pl.DataFrame, label: str, colour: str, index: int) -> None:

@@ -10,7 +10,8 @@ from lagbandit.analysis.results import Results, stored_of
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES
 
 OUTCOME = pl.Enum(words.OUTCOMES)  # sorts worst news first
-CALM = pl.lit("holds", OUTCOME)
+CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
+BAD = pl.col("news").is_in([outcome for outcome, tone in words.TONES.items() if tone == "bad"])
 
 
 class View:
@@ -113,7 +114,7 @@ class View:
         across = (((place / step).round() * step).round() == place).over("learner")
         players = (
             cells.group_by("player", maintain_order=True)
-            .agg(pl.col("learner").first(), bad=(pl.col("news") < "inconclusive").any())
+            .agg(pl.col("learner").first(), bad=BAD.any())
             .with_columns(order=place, default=pl.col("player") == pl.col("learner"))
             .filter(pl.col("bad") | pl.col("default") | across)
             .sort("bad", "default", descending=True, maintain_order=True)

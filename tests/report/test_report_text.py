@@ -74,9 +74,9 @@ def test_labels_tell_cells_apart_and_leave_out_the_rest():
         ]
     ]
     assert View(sweep(cells)).cells.select("player", "game").rows() == [
-        ("skipper", "gap, file path=/home/me/a/waits.csv, K=10, T=10,000"),
-        ("skipper eta=0.5", "gap, file path=b/waits.csv, K=10, T=10,000"),
-        ("skipper cap=none", "gap, file path=other.csv, K=10, T=10,000"),
+        ("skipper", "gap, file /home/me/a/waits.csv, K=10, T=10,000"),
+        ("skipper eta=0.5", "gap, file b/waits.csv, K=10, T=10,000"),
+        ("skipper cap=none", "gap, file other.csv, K=10, T=10,000"),
     ]
 
 

@@ -9,7 +9,7 @@ import polars.selectors as cs
 from lagbandit.analysis.report.figures import bounds, contrasts, growth
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.sweeps import along
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
 CLAIMS = 2  # drawn in one figure
@@ -96,7 +96,7 @@ def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> l
         cells.group_by(keys, maintain_order=True)
         .agg(
             pl.col("losses", "delays").first(),
-            bad=(pl.col("news") < "inconclusive").any(),
+            bad=BAD.any(),
             size=size,
             longest=pl.col("horizon").max(),
             delayed=pl.col("max_delay").max(),

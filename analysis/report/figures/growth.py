@@ -12,7 +12,7 @@ from lagbandit.analysis.intervals import student
 from lagbandit.analysis.report import look, marks, words
 from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.sweeps import AXIS_NAMES, averaged
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import GUARANTEES
 
 TIME_SPAN = 1000  # curves start at T over this, since earlier all play is close to uniform
@@ -37,9 +37,8 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
     caption = _selection(len(colours), cells["player"].n_unique())
     lines = [cells.filter(player=player) for player in colours]
     if any(line["x"].n_unique() > marks.POINTS for line in lines):
-        caption += f" {marks.POINTS} evenly chosen values are drawn."
-    lines = [line.join(marks.thinned(line.select("x").unique().sort("x")), on="x") for line in lines]
-    chart, drawn = Chart(), pl.concat(lines)
+        caption += f" {marks.POINTS} evenly chosen values are drawn, and some with bad news if any."
+    chart, drawn = Chart(), pl.concat(map(_thinned, lines))
     points = averaged(drawn, ["player", "x"], view.about.confidence).sort("x")
     for index, player in enumerate(colours):
         marks.curve(chart, points.filter(player=player), player, colours[player], index)
@@ -101,6 +100,11 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
     caption += _OFF_THE_SCALE * any(height > top for height in heights)
     sample = f"Mean of {words.spread(cells['seeds'], 'seed')}, in a pointwise {view.level} Student band"
     return chart.picture(name, f"Regret over time: {view.title(cells)}", sample, caption)
+
+
+def _thinned(line: pl.DataFrame) -> pl.DataFrame:
+    even, bad = (marks.thinned(each.select("x").unique().sort("x")) for each in (line, line.filter(BAD)))
+    return line.join(pl.concat([even, bad]), on="x", how="semi")
 
 
 def _selection(drawn: int, there: int) -> str:
