@@ -3,6 +3,7 @@
 import numpy as np
 
 from lagbandit.analysis.profile.facts import Profile
+from lagbandit.analysis.report import marks
 from lagbandit.analysis.report.look import GREY, INK, Chart, Picture, colour, styled
 from lagbandit.analysis.report.words import number
 
@@ -18,11 +19,8 @@ def pictures(profile: Profile) -> list[Picture]:
 def _tail(profile: Profile) -> Picture:
     chart, tail = Chart(), profile.tail
     chart.axes.step(tail["delay"], 100 * tail["later"], where="post", color=BLUE)
-    chart.axes.set_xscale("symlog", linthresh=1, linscale=0.4)
-    chart.axes.set(
-        xlabel="delay d, in rounds", ylabel="% of rounds that wait longer", xlim=(0, None), ylim=(0, None)
-    )
-    chart.axes.xaxis.set_major_formatter("{x:,.0f}")
+    marks.scale(chart.axes, "x", tail["delay"], "delay d, in rounds")
+    chart.axes.set(ylabel="% of rounds that wait longer", xlim=(0, None), ylim=(0, None))
     caption = "Feedback that never comes counts as arriving in the last round."
     return chart.picture("profile_delays", "The distribution of delays", "Exact, over all rounds.", caption)
 
@@ -30,6 +28,8 @@ def _tail(profile: Profile) -> Picture:
 def _outstanding(profile: Profile) -> Picture:
     chart, counts = Chart(), profile.outstanding
     chart.axes.fill_between(counts["t"], counts["least"], counts["most"], color=BLUE, linewidth=1)
+    chart.axes.xaxis.set_major_formatter(marks.tick)
+    chart.axes.yaxis.set_major_formatter(marks.tick)
     chart.axes.set(xlabel="round t", ylabel="rounds outstanding", ylim=(0, None))
     caption = "The area under this curve is D. A steady climb means feedback that never comes."
     method = "The least and most within each stretch of rounds."
@@ -38,33 +38,27 @@ def _outstanding(profile: Profile) -> Picture:
 
 def _oracle(profile: Profile) -> Picture:
     chart, curve = Chart(1.4), profile.oracle
-    chart.axes.loglog(
-        curve["threshold"], curve["objective"] + profile.arms * np.log(profile.arms), color=BLUE
-    )
+    objective = curve["objective"] + profile.arms * np.log(profile.arms)
+    chart.axes.plot(curve["threshold"], objective, color=BLUE)
     chart.axes.plot(profile.oracle_threshold, profile.oracle_rate, "o", color=INK)
-    chart.axes.set(ylabel="oracle objective")
+    marks.scale(chart.axes, "y", objective, "oracle objective", log=True)
     chart.key(f"least at b = {number(profile.oracle_threshold)}", marker="o", linestyle="", color=INK)
     below = chart.below(0.7)
     below.plot(curve["threshold"], 100 * curve["skipped"] / profile.horizon, color=GREY)
-    below.set(xlabel="threshold b", ylabel="% skipped")
-    below.xaxis.set_major_formatter("{x:,.0f}")
+    below.set(ylabel="% skipped")
+    marks.scale(below, "x", curve["threshold"], "threshold b", log=True)
     caption = "The oracle bound without its constants. Skipper's own threshold has them, and is smaller."
     method = "S_b + b ln K + (KT + D_b) / b + K ln K, exact."
     return chart.picture("profile_oracle", "The oracle curve", method, caption)
 
 
 def _learners(profile: Profile) -> Picture:
-    rows = profile.table.frame.drop_nulls("regret").head(30).to_dicts()
-    chart = Chart(0.17 * len(rows) + 0.2, left=1.4)
-    for place, row in enumerate(rows):
-        shade = colour(row["name"])
-        chart.axes.plot([row["regret_low"], row["regret_high"]], [place] * 2, color=shade)
-        chart.axes.plot(row["regret"], place, "o", color=shade)
-        chart.axes.plot(row["guarantee"] or np.nan, place, "|", color=INK, markersize=7)
+    rows = profile.table.frame.drop_nulls("regret").head(30)
+    chart = marks.rows([label] for label in rows["learner"])
+    marks.estimates(chart, rows.select(learner="name", mean="regret", low="regret_low", high="regret_high"))
+    chart.axes.plot(rows["guarantee"].cast(float), range(rows.height), "|", color=INK, markersize=7)
     chart.axes.axvline(profile.worst_regret, color=GREY, linestyle=":")
-    chart.axes.set_yticks(range(len(rows)), [row["learner"][:28] for row in rows])
-    chart.axes.set_xscale("log" if all(row["regret"] > 0 for row in rows) else "symlog")
-    chart.axes.set(xlabel="regret", ylim=(len(rows) - 0.5, -0.5))
+    marks.scale(chart.axes, "x", [*rows["regret"], *rows["guarantee"], profile.worst_regret], "regret")
     chart.key("regret", marker="o", color=BLUE)
     chart.key("guarantee", marker="|", linestyle="", color=INK, markersize=7)
     chart.key("worst play", linestyle=":", color=GREY)

@@ -16,14 +16,14 @@ from lagbandit.analysis.report.words import estimate, line, number
 def show(profile: Profile, console: Console) -> None:
     for name, value in profile.statistics.items():
         console.out(f"{name:<21}{value}")
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for heading in ("learner", "must know", "guarantee", "regret" if profile.simulated else ""):
         table.add_column(heading, overflow="fold")
     for row in profile.table.frame.iter_rows(named=True):
         guarantee = number(row["guarantee"]) + " (vacuous)" * (row["note"] == "vacuous")
         regret = estimate(*(row.get(name) for name in ("regret", "regret_low", "regret_high")))
         table.add_row(line(row["learner"]), row["must_know"], guarantee or "none", regret)
-    console.print(table)
+    console.print("", table, "")
     console.print(line(profile.table.note), end="\n\n")
     for sentence in profile.advice:
         console.out(line(sentence))

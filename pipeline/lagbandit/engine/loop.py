@@ -46,7 +46,7 @@ def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Ve
 class Loop(state.Compiled):
     def __init__(self, learner: Learner, game: Game, coins: Coins, checked: bool, audit: bool) -> None:
         self.learner, self.coins, self.checked = learner, coins, checked
-        self.channel = CHANNELS[learner.feedback](game.arms, game.max_delay)
+        self.channel = CHANNELS[learner.feedback](game.arms, game.longest_useful_delay)
         self.audit = Audit(game.arms, game.max_delay) if audit else NoAudit()
         self.arms, self.delays, self.losses = game.arms, game.delays, np.zeros(0)
         self.checkpoints, self.leaders = game.checkpoints, game.losses.leaders

@@ -29,6 +29,15 @@ def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
 
 
 @njit(cache=True)
+def longest_useful(delays: np.ndarray) -> int:
+    """The longest delay whose feedback comes before the last round."""
+    longest = 0
+    for t in range(len(delays)):
+        longest = max(longest, delays[t] if t + delays[t] < len(delays) - 1 else 0)
+    return longest
+
+
+@njit(cache=True)
 def _histogram(delays: np.ndarray, longest: int) -> np.ndarray:
     counts = np.zeros(longest + 1, np.int32)
     for delay in delays:

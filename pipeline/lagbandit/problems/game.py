@@ -23,6 +23,7 @@ class Game:
         self.arms, self.horizon, self._losses = arms, horizon, losses
         self.delays = clip(delays, horizon)
         self.total_delay, self.max_delay = int(self.delays.sum(dtype=np.int64)), int(self.delays.max())
+        self._start = b""  # of the loss table
         self.checkpoints = log_spaced(horizon, checkpoints)
 
     @cached_property
@@ -32,6 +33,10 @@ class Game:
     @cached_property
     def stability_span(self) -> int:
         return delay_statistics.stability_span(self.delays, self.outstanding)
+
+    @cached_property
+    def longest_useful_delay(self) -> int:
+        return delay_statistics.longest_useful(self.delays)
 
     @cached_property
     def thresholds(self) -> delay_statistics.Thresholds:
@@ -58,7 +63,7 @@ class Game:
 
     @cached_property
     def _table(self) -> list[np.ndarray]:
-        return [block.copy() if block.flags.writeable else block for block in self._stream()]
+        return [block.copy() for block in self._stream()]  # a generator may refill its array
 
     def _stream(self) -> Iterator[np.ndarray]:
         given, rounds = self._losses(self), 0
@@ -68,6 +73,8 @@ class Game:
                 raise InputError(
                     f"Losses must be numbers with a column for each of {self.arms} arms, not {found}."
                 )
+            if not rounds:
+                self._check_repeats(chunk)
             rounds += len(chunk)
             if rounds > self.horizon:
                 break
@@ -75,6 +82,12 @@ class Game:
                 yield np.ascontiguousarray(chunk[rows.start : rows.stop], np.float64)
         if rounds != self.horizon:
             raise InputError(f"The losses have {rounds:,} rows, but the horizon is {self.horizon:,}.")
+
+    def _check_repeats(self, first_chunk: np.ndarray) -> None:
+        start = first_chunk.flat[:10_000].tobytes()
+        self._start = self._start or start
+        if start != self._start:
+            raise InputError("The loss generator gave two different tables. It may draw only from its `rng`.")
 
 
 def clip(delays: Any, horizon: int) -> np.ndarray:
