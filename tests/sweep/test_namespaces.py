@@ -10,7 +10,7 @@ from ipaddress import ip_address
 
 import polars as pl
 import sweep_tools
-from ray_clusters import Cluster, Seaweed, in_namespaces, network, storm
+from ray_clusters import Cluster, Namespace, Seaweed, in_namespaces, network, storm
 from sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, plain_scan, until, want
 
 pytestmark = in_namespaces
