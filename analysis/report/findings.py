@@ -1,84 +1,22 @@
 """The answers, as the page and the terminal both give them: worst news first."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-
 import polars as pl
 
-from lagbandit.analysis.report import words
-from lagbandit.analysis.report.ledger.judging import Judged
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import CALM, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
-
-_PLURALS = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
-
-
-def headline(view: View, ledger: list[Judged]) -> list[tuple[str, str]]:
-    """Sentences that sum up the sweep, each with its tone."""
-    cells, stored = view.cells, view.stored
-    checks = dict(view.verdicts.drop_nulls("regret_mean").group_by("outcome").len().iter_rows())
-    checks["control not violated"] = checks.get("control not violated", 0) + len(
-        view.scaling.filter(outcome="control not violated")
-    )
-    statuses = dict(cells.group_by("status").len().iter_rows())
-    of_all = f"of {words.counted(cells.height, 'cell')}"
-    news = [
-        ("bad", checks.get("violated"), "A bound is violated, in {} of the checks."),
-        ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
-        ("bad", statuses.get("failed"), f"{{}} {of_all} failed."),
-        ("warn", statuses.get("unfinished"), f"{{}} {of_all} unfinished."),
-        ("warn", cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few seeds. Add more."),
-        ("warn", len(stored.damaged), "Damaged files left out: {}. Run again to replace them."),
-    ]
-    lines = [(tone, text.format(f"{count:,}")) for tone, count, text in news if count]
-    if outcomes := Counter(each.outcome for each in ledger):
-        lines.append(
-            (_tone(outcomes), f"Ledger of {words.counted(len(ledger), 'claim')}: {_tally(outcomes)}.")
-        )
-    own = view.scaling.filter(~pl.col("bound").is_in(ORDERS))["outcome"]
-    if len(own):
-        tally = _tally(Counter(own))
-        lines.append(
-            (_tone(own), f"Growth with T, of {len(own):,} series against orders of their own: {tally}.")
-        )
-    judged = {name: count for name, count in checks.items() if name not in (None, "not applicable")}
-    if tally := _tally(judged):
-        played = words.counted(cells["regret_mean"].count(), "cell")
-        scope = f"{words.counted(sum(judged.values()), 'check')} of a bound on {played}"
-        calm = "No unexpected violation. " * ("violated" not in checks)
-        tone = "good" if "holds" in checks and all(tone != "bad" for tone, _ in lines) else "quiet"
-        lines.append((tone, f"{calm}{scope}: {tally}."))
-    else:
-        lines.append(
-            ("quiet", "No bound applies here." if view.played.height else "No cell has a result yet.")
-        )
-    return sorted(lines, key=lambda line: line[0] != "bad")
-
-
-def _tone(outcomes: Iterable[str]) -> str:
-    return words.TONES[words.worst(outcomes)].replace("control", "good")
-
-
-def _tally(counts: Mapping[str, int]) -> str:
-    present = ((name, counts[name]) for name in words.OUTCOMES if counts.get(name))
-    return ", ".join(f"{n:,} {name if n == 1 else _PLURALS.get(name, name)}" for name, n in present)
 
 
 def verdicts(view: View, rows: int) -> Table:
     """Each formula's ratio beside the verdicts, on the finest grouping of cells that fits in `rows`."""
     family = pl.format("{}, {}", "losses", pl.col("delays").replace("none", "no delay"))
+    problems = pl.format("{} problems", pl.col("game").n_unique().over("learner"))
     groupings = [
         (pl.col("player"), pl.col("game")),
         (pl.col("player"), view.labels.game("horizon")),
         (pl.col("player"), family),
         (pl.col("learner"), family),
-        (
-            pl.col("learner"),
-            pl.format("{} problems", pl.col("game").n_unique().over("learner")).replace(
-                "1 problems", "1 problem"
-            ),
-        ),
+        (pl.col("learner"), problems.replace("1 problems", "1 problem")),
     ]
     for player, game in groupings:
         cells = view.cells.with_columns(player=player, game=game)

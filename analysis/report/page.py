@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 import yaml
 
-from lagbandit.analysis.report import findings, listings, markup, words
+from lagbandit.analysis.report import findings, headline, listings, markup, words
 from lagbandit.analysis.report.figures import choice
 from lagbandit.analysis.report.ledger import judging, pictures
 from lagbandit.analysis.report.look import Picture
@@ -41,27 +41,22 @@ def files(results: Results) -> Iterator[tuple[str, bytes]]:
     ledger = judging.judge(view)
     drawn = [pictures.draw(view, judged, number) for number, judged in enumerate(ledger, 1)]
     sections = _sections(view)
-    yield (
+    formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
+    config = _shortened(view.about.config)
+    html = markup.render(
         "report.html",
-        markup.render(
-            "report.html",
-            about=view.about,
-            level=view.level,
-            slack=SLACK,
-            command=shlex.join(["lagbandit", *view.about.command]),
-            headline=findings.headline(view, ledger),
-            ledger=list(zip(ledger, drawn, strict=True)),
-            sections=sections,
-            formulas=view.verdicts.select("bound", "formula")
-            .drop_nulls()
-            .unique(maintain_order=True)
-            .rows()[:FORMULAS],
-            provenance=_provenance(view),
-            config=yaml.safe_dump(
-                _shortened(view.about.config), sort_keys=False, allow_unicode=True, default_flow_style=None
-            ),
-        ),
+        about=view.about,
+        level=view.level,
+        slack=SLACK,
+        command=shlex.join(["lagbandit", *view.about.command]),
+        headline=headline.sentences(view, ledger),
+        ledger=list(zip(ledger, drawn, strict=True)),
+        sections=sections,
+        formulas=formulas.head(FORMULAS).rows(),
+        provenance=_provenance(view),
+        config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
+    yield "report.html", html
     parts: list[Picture | Table] = [*filter(None, drawn), *([judging.table(ledger)] if ledger else [])]
     for section in sections:
         parts += [*section.pictures, *section.tables]

@@ -21,6 +21,7 @@ def along(view: View, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
 
 def averaged(cells: pl.DataFrame, by: list[str], confidence: float) -> pl.DataFrame:
     """A row for each group, with `mean`, `low` and `high`: over its instances, or over a lone one's seeds."""
+    cells = cells.unique([*by, "instance"], keep="first", maintain_order=True)  # an audited twin counts once
     cells = cells.with_row_index("row").with_columns(pl.col("row").min().over(by))
     across = moments(cells, "regret_mean").select("row", "n", "mean", *interval(confidence, "across"))
     ends = {

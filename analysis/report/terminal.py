@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lagbandit.analysis.report import findings, listings, words
+from lagbandit.analysis.report import findings, headline, listings, words
 from lagbandit.analysis.report.ledger import judging
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
@@ -33,7 +33,7 @@ def show(results: Results, console: Console) -> None:
     _ledger(ledger, console)
     _errors(view, console)
     console.print()
-    for tone, sentence in findings.headline(view, ledger):
+    for tone, sentence in headline.sentences(view, ledger):
         console.print(Text(sentence, _STYLES[tone]))
 
 

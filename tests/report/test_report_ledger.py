@@ -163,6 +163,12 @@ def test_the_rerun_command_keeps_the_users_overrides():
     ]
 
 
+def test_a_violated_claim_is_headline_news_though_every_bound_holds():
+    text = shown(sweep([cell(stability_span=11)], ledger=[{"claim": "Broken", "checks": [SPAN]}]))
+    assert "Ledger of 1 claim: 1 violated." in text
+    assert "No unexpected violation" not in text
+
+
 def test_the_terminal_gives_a_broken_claim_first_with_its_evidence():
     ledger = [{"claim": "Sound", "checks": [SPAN]}, {"claim": "Broken", "checks": [THEOREM]}]
     text = shown(sweep([cell(2000)], ledger=ledger))

@@ -74,9 +74,7 @@ def _judged(view: View, entry: Entry) -> Judged:
     if cells.is_empty():
         return Judged(entry, "not run", [left_out if missing else _none_with(entry.where)], command)
 
-    played = cells.drop_nulls("regret_mean").unique(
-        ["series", "horizon", "instance", "max_growth"], maintain_order=True
-    )
+    played = cells.drop_nulls("regret_mean")
     findings = [
         find(view, check, own, entry.against)
         if (own := _where(played, check.where)).height
