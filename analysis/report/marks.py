@@ -136,11 +136,14 @@ def unit(chart: Chart, bound: str) -> None:
 def strokes(chart: Chart, bounds: pl.Series, label: str, end: float) -> None:
     """On each row, an upright stroke at its bound, or an arrowhead if that is past the axis's `end`."""
     values, y = bounds.cast(pl.Float64).to_numpy(), np.arange(len(bounds))
-    for chosen, marker, key in ((values <= end, "|", label), (values > end, CARETRIGHT, "off the scale")):
+    for chosen, marker, size, key in (
+        (values <= end, "|", 8, label),
+        (values > end, CARETRIGHT, 4, "off the scale"),
+    ):
         if chosen.any():
             style: dict[str, Any] = {
                 "marker": marker,
-                "markersize": 8,
+                "markersize": size,
                 "color": look.INK,
                 "linestyle": "none",
             }

@@ -160,7 +160,7 @@ ledger:
   - name: second_order
     claim: Exp3 meets its second-order bound
     formula: R_T \leq \sqrt{2\ln K\,\Sigma_t \Vert\ell_t\Vert^2}
-    note: The rate is tuned by an oracle that knows the sum. The talk drops the factor 2.
+    note: The rate is tuned by an oracle that knows the sum. The talk drops the 2 under the root.
     grids: [second_order]
     where: {learner: exp3_second_order, total_delay: 0}
     checks:

@@ -69,7 +69,7 @@ def _bound(view: View, check: Check, cells: pl.DataFrame) -> Finding:
     return Finding(
         outcome,
         f"{text} Regret reaches {ratio} times it: {sizes}.",
-        f"regret reaches {words.number(top['ratio'])} times the bound",
+        f"regret / {check.of} reaches {words.number(top['ratio'])}",
         rows,
     )
 
