@@ -57,8 +57,9 @@ def outcome(bug: str) -> str:
         said = "caught" if tests.returncode == 1 and "assert " in tests.stdout else "MISSED"
         said += " by the tests"
         if "--bounds" in sys.argv:
-            run = python("lagbandit", "run", "study=quick", "cluster=inline", f"out={folder}/out")
-            said += f"; study=quick exits with {run.returncode}\n" + "\n".join(run.stdout.splitlines()[-5:-1])
+            for study in ("study=quick", "study=paper grids=coin_greedy"):
+                run = python("lagbandit", "run", *study.split(), "cluster=inline", f"out={folder}/out")
+                said += f"\n  {study}: " + " ".join(run.stdout.rpartition("\n\n")[2].splitlines()[:-1])
         return said
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from importlib.resources import files
 from os import PathLike, fspath
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from lagbandit import checks, limits
+from lagbandit.cell import parameters_of, resolve
 from lagbandit.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -60,7 +60,6 @@ def load(out: str | PathLike[str], everything: bool = False) -> Results:
 def _match(learner: str | type, losses: Any, delays: Any, params: dict[str, Any], seed: int = 0) -> Match:
     import numpy as np
 
-    from lagbandit.cell import parameters_of
     from lagbandit.engine.match import Match, check_learner
     from lagbandit.problems.game import Game
 
@@ -88,6 +87,4 @@ def _built_in(name: str) -> type:
         file.name.removesuffix(".yaml"): file
         for file in files("lagbandit.conf").joinpath("learner").iterdir()
     }
-    return resolve_name(
-        yaml.safe_load(configs[checks.choice("learner", name, configs)].read_bytes())["_target_"]
-    )
+    return resolve(yaml.safe_load(configs[checks.choice("learner", name, configs)].read_bytes())["_target_"])

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,11 @@ REVISION = 1  # part of every cell's id; a digest test forces it up when built-i
 
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
 FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
+
+
+def resolve(target: str) -> Any:
+    module, _, name = target.rpartition(".")
+    return getattr(import_module(module), name)
 
 
 @cache
@@ -40,7 +45,7 @@ class Part:
     content: str = ""  # a digest of the plug-in's source, or of the numbers read from a file
 
     def load(self) -> Any:
-        return resolve_name(self.target)
+        return resolve(self.target)
 
     @property
     def built_in(self) -> bool:

@@ -53,12 +53,15 @@ def _guarded(command: ModuleType, args: argparse.Namespace) -> int:
     log.addHandler(handler)
     try:
         return command.main(args, Console(markup=False, highlight=False, emoji=False))
-    except (InputError, StoreError) as error:
+    except (InputError, StoreError, OSError) as error:
         log.error("lagbandit: %s", error)
         return 2
     except KeyboardInterrupt:
         log.error("Stopped. What had finished is kept, and the same command resumes.")
         return 130
+    except Exception:  # Python's own status, 1, would say that a bound is violated
+        log.exception("lagbandit: this is a bug in lagbandit.")
+        return 70
     finally:
         log.removeHandler(handler)
 
@@ -67,4 +70,4 @@ class _Messages(logging.Handler):
     """Prints to the current sys.stderr, which the progress bar takes over while it shows."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
+        print(self.format(record), file=sys.stderr)

@@ -64,6 +64,16 @@ def test_a_negative_control_must_be_violated(command, write, formula, status):
     assert command("run study=control.yaml cluster=inline").status == status
 
 
+@pytest.mark.parametrize(
+    ("check", "status"), [("at_most: 2*d_max", 0), ("at_most: d_max/2", 1), ("most: 1", 2)]
+)
+def test_a_ledger_can_break_a_bound_and_is_checked_first(command, write, check, status):
+    entry = f"{{claim: Span, checks: [{{check: inequality, of: stability_span, {check}}}]}}"
+    write("span.yaml", f"grids: [{{horizon: 500}}]\nledger: [{entry}]")
+    assert command("run study=span.yaml cluster=inline").status == status
+    assert Path("results").exists() == (status != 2)
+
+
 def test_seeds_go_only_to_the_cells_that_need_them(command):
     command(f"run learner=uniform,exp3 losses=bernoulli seeds=32 precision=0.02 max_seeds=1024 {SMALL}")
     uniform, exp3 = lagbandit.load("out").summary.iter_rows(named=True)

@@ -41,6 +41,13 @@ class Judged:
         return self.outcome == "not run"
 
     @property
+    def breaks_a_bound(self) -> bool:
+        """Whether it shows an upper or lower bound to be false, outside a negative control."""
+        found = zip(self.entry.checks, self.findings, strict=False)
+        bounds = (finding for check, finding in found if check.check in ("inequality", "average"))
+        return not self.entry.expect and any(finding.outcome == "violated" for finding in bounds)
+
+    @property
     def gist(self) -> str:
         """The first findings in a few words, or else the evidence that stands in the way."""
         if self.outcome in ("holds", "violated as expected"):

@@ -9,7 +9,6 @@ from io import BytesIO
 
 from rich.console import Console
 
-from lagbandit.analysis.report import page, terminal
 from lagbandit.analysis.results import Results, analyse, exit_status
 from lagbandit.commands import shared
 from lagbandit.store.folder import Folder
@@ -28,17 +27,20 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace, console: Console) -> int:
     results = analyse(read(args.out, everything=args.all), shared.named_bounds(args.bound))
-    publish(results, args.out, console)
-    return exit_status(results)
+    return publish(results, args.out, console)
 
 
-def publish(results: Results, out: str, console: Console) -> None:
-    """Write the tables and the report into the folder, and show the verdicts."""
+def publish(results: Results, out: str, console: Console) -> int:
+    """Write the tables and the report into the folder, show the verdicts, and return the exit status."""
+    # Importing seaborn takes seconds, which a refusal or a dry run should not wait for.
+    from lagbandit.analysis.report import page, terminal
+    from lagbandit.analysis.report.ledger.judging import judge
+    from lagbandit.analysis.report.view import View
+
     folder = Folder(out)
     for name in TABLES:
         getattr(results, name).write_parquet(buffer := BytesIO())
         folder.write(f"{name}.parquet", buffer.getvalue())
-    terminal.show(results, console)
     before, written = folder.read_json("report.json") or [], []
     for name, data in page.files(results):
         folder.write(name, data)
@@ -46,4 +48,6 @@ def publish(results: Results, out: str, console: Console) -> None:
     folder.write_json("report.json", written)
     for name in {*folder.names("figures"), *folder.names("tables")}.intersection(before).difference(written):
         folder.delete(name)  # drawn by an earlier report, so it could be taken for part of this one
+    terminal.show(results, console)
     console.out(f"Report: {out.rstrip('/')}/report.html")
+    return exit_status(results) or int(any(claim.breaks_a_bound for claim in judge(View(results))))

@@ -21,7 +21,7 @@ from rich.console import Console
 from rich.filesize import decimal
 
 from lagbandit.analysis.precision import more_seeds
-from lagbandit.analysis.results import analyse, exit_status
+from lagbandit.analysis.results import analyse
 from lagbandit.commands import shared
 from lagbandit.commands.report import publish
 from lagbandit.config.planner import Planned, plan_table
@@ -63,9 +63,7 @@ def main(args: Namespace, console: Console) -> int:
             for each in planned:
                 each.seeds = more.get(each.cell.id, each.seeds)
             stored = complete(runner, out, about, planned)
-    results = analyse(stored)
-    publish(results, out, console)
-    return exit_status(results)
+    return publish(analyse(stored), out, console)
 
 
 def complete(

@@ -18,7 +18,7 @@ import yaml
 from rich.console import Console
 
 from lagbandit import checks, limits
-from lagbandit.analysis.results import Results, analyse, exit_status
+from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.commands import shared
 from lagbandit.commands.report import publish
@@ -64,7 +64,7 @@ def main(args: Namespace, console: Console) -> int:
 
     study = {"title": f"The worst case found for {args.bound}", "grids": [fresh | {"claims": claims}]}
     Folder(out).write(STUDY, yaml.safe_dump(study, sort_keys=False, allow_unicode=True).encode())
-    publish(results, out, console)
+    status = publish(results, out, console)
     console.out(
         f"\nWorst of {trials} trials, with ratio {found:.3g}: "
         + " ".join(f"{k}={v}" for k, v in winner.items())
@@ -75,7 +75,7 @@ def main(args: Namespace, console: Console) -> int:
             "[{ratio_low:.3g}, {ratio_high:.3g}]: {verdict}".format(**row)
         )
     console.out(f"Replay it: lagbandit run {quote(f'study={out}/{STUDY}')}")
-    return exit_status(results)
+    return status
 
 
 class Search:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from inspect import Parameter
 from itertools import product
 from math import prod
-from pkgutil import resolve_name
 from typing import Any
 
 from lagbandit import plugins
-from lagbandit.cell import FACTS, Assets, facts_of, parameters_of
+from lagbandit.cell import FACTS, Assets, facts_of, parameters_of, resolve
 from lagbandit.config.axes import Axes, Listed
 from lagbandit.config.sources import Sources
 from lagbandit.engine.match import check_learner
@@ -75,7 +74,7 @@ def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Opti
             "" if target.startswith("lagbandit.") else plugins.collect(target, sources.code_folders, assets)
         )
         plugins.install(assets)
-        callee = resolve_name(target)
+        callee = resolve(target)
         declared = parameters_of(callee)
     except Exception as error:
         raise InputError(

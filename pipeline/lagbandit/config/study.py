@@ -8,6 +8,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from lagbandit import checks
+from lagbandit.analysis.report.ledger.entries import validate
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.sources import PARTS, Sources, reading
 from lagbandit.errors import InputError, unknown
@@ -89,9 +90,12 @@ def _study(name: str, content: Any, sources: Sources) -> Study:
     names = [grid.name for grid in grids]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"two grids are called '{min(repeated)}'.")
+    validate(ledger := entries.get("ledger") or [], names)
     title, question = (str(entries.get(key) or "") for key in ("title", "question"))
     settings = {key: entries[key] for key in SETTINGS if key in entries}
-    return Study(name, title, question, grids, settings, entries.get("ledger") or [], parameters)
+    return Study(
+        name, title, question, grids, settings, ledger if isinstance(ledger, list) else [ledger], parameters
+    )
 
 
 def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:
