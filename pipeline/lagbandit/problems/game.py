@@ -63,11 +63,12 @@ class Game:
 
     @cached_property
     def _table(self) -> list[np.ndarray]:
-        return [block.copy() for block in self._stream()]  # a generator may refill its array
+        return list(self._stream())
 
     def _stream(self) -> Iterator[np.ndarray]:
         given, rounds = self._losses(self), 0
-        for chunk in map(np.asarray, given if isinstance(given, Iterator) else [given]):
+        streamed = isinstance(given, Iterator)  # its blocks are copied, since it may refill one array
+        for chunk in map(np.asarray, given if streamed else [given]):
             if chunk.ndim != 2 or chunk.shape[1] != self.arms or chunk.dtype.kind not in "biuf":
                 found = f"{chunk.dtype} of shape {chunk.shape}"
                 raise InputError(
@@ -79,7 +80,7 @@ class Game:
             if rounds > self.horizon:
                 break
             for rows in spans(self.arms, len(chunk)):
-                yield np.ascontiguousarray(chunk[rows.start : rows.stop], np.float64)
+                yield np.array(chunk[rows.start : rows.stop], np.float64, order="C", copy=streamed or None)
         if rounds != self.horizon:
             raise InputError(f"The losses have {rounds:,} rows, but the horizon is {self.horizon:,}.")
 
