@@ -45,7 +45,7 @@ _OPERATORS: dict[type, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     ast.Div: operator.truediv,
     ast.Pow: operator.pow,
 }
-_SPELLINGS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "π": "pi", "η": "eta", "β": "beta"})
+SPELLINGS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "π": "pi", "η": "eta", "β": "beta"})
 _HINT = "Use numbers, names, + - * / ^ and functions with brackets, and write every *, as in 2*sqrt(K*T)."
 
 
@@ -104,7 +104,7 @@ def _first(*columns: str) -> pl.Expr:
 
 def _parse(formula: str, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
     refuse_above(LENGTH, len(formula), "The length of a formula")
-    text = " ".join(formula.translate(_SPELLINGS).split())
+    text = " ".join(formula.translate(SPELLINGS).split())
     try:
         if stray := re.search(r"[^\w .,()+*/-]", text, re.ASCII):
             raise InputError(f"'{stray[0]}' has no meaning here. {_HINT}")

@@ -90,12 +90,6 @@ def stored_of(results: Results) -> Stored:
     return results._stored
 
 
-def finals_of(results: Results) -> pl.LazyFrame:
-    """A row for each cell and seed: `cell`, `seed`, and `regret`, `realised_regret` and `max_growth` at T."""
-    cell = pl.lit(results._stored.cells["cell"]).gather(pl.col("row"))
-    return results._finals.lazy().select(cell, pl.exclude("row"))
-
-
 def exit_status(results: Results) -> int:
     """3 if a cell failed; else 1 if a bound is violated, or a finished negative control is not; else 0."""
     if (results.summary["status"] == "failed").any():

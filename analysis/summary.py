@@ -10,7 +10,7 @@ NAMES = ["learner", "variant", "losses", "delays", "arms", "horizon", "instance"
 QUANTILES = {"realised_q05": 0.05, "realised_median": 0.5, "realised_q95": 0.95}
 FEW = 1 / 3  # the share of effective seeds below which a mean rests on a few
 
-_FAMILY = ["losses", "losses_params", "delays", "delays_params", "arms", "root_seed"]
+_FAMILY = ["losses", "losses_params", "delays", "delays_params", "problem_content", "arms", "root_seed"]
 _FACTS = [name for name, kind in FACTS.items() if not kind.is_nested() and name != "tuning"]
 
 
@@ -63,7 +63,7 @@ def summarise(measured: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
         "cell",
         *(variant if name == "variant" else name for name in NAMES),
         "root_seed",
-        pl.col("cell").min().over(*_FAMILY, "learner", "learner_params").alias("series"),
+        pl.col("cell").min().over(*_FAMILY, "learner", "learner_params", "learner_content").alias("series"),
         pl.col("cell").min().over(*_FAMILY, "horizon", "instance").alias("problem"),
         pl.col("grids").list.join(", "),
         *["status", "error", "seeds", "seeds_wanted"],

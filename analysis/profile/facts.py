@@ -7,14 +7,20 @@ from typing import ClassVar
 import polars as pl
 
 from lagbandit.analysis.report.tables import Table
-from lagbandit.analysis.report.words import number
-
-_SYMBOLS = {"horizon": "T", "total_delay": "D", "max_delay": "d_max", "stability_span": "N"}
+from lagbandit.analysis.report.words import SYMBOLS, number
 
 
 @dataclass(frozen=True)
 class Profile:
-    GAME_FACTS: ClassVar = ("arms", *_SYMBOLS, "rate", "oracle_rate")
+    GAME_FACTS: ClassVar = (
+        "arms",
+        "horizon",
+        "total_delay",
+        "max_delay",
+        "stability_span",
+        "rate",
+        "oracle_rate",
+    )
 
     command: list[str]
     losses: str
@@ -110,5 +116,5 @@ class Profile:
 
 
 def _needs(row: dict) -> str:
-    needs = [_SYMBOLS.get(fact, fact) for fact in row["knows"]]
+    needs = [SYMBOLS.get(fact, fact) for fact in row["knows"]]
     return ", ".join(needs + ["d_t in advance"] * (row["feedback"] == "announced")) or "nothing"

@@ -9,6 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextToPath
 
+from lagbandit.analysis.conjectures import SPELLINGS
 from lagbandit.analysis.verdicts import ORDERS
 
 _ORACLE = r"\mathrm{inf}_{b > 0}\,[\,|S_b| + b\ln K + (KT + D_b)/b\,] + K\ln K"
@@ -49,7 +50,7 @@ def formula(text: str) -> Markup:
     if text == ORDERS["oracle_rate"]:
         return typeset(_ORACLE, text)
     try:
-        return typeset(_tex(ast.parse(text.replace("^", "**").strip(), mode="eval").body), text)
+        return typeset(_tex(ast.parse(text.translate(SPELLINGS).strip(), mode="eval").body), text)
     except (SyntaxError, ValueError):
         return _as_code(text)
 

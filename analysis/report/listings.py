@@ -3,6 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.report import words
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
@@ -10,13 +11,6 @@ from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 CELLS_SHOWN = 2000
 REASONS = 8
 
-_SYMBOLS = {
-    "horizon": "T",
-    "total_delay": "D",
-    "max_delay": "d_max",
-    "stability_span": "N",
-    "squared_loss": "the squared losses",
-}
 _FEEDBACK = {
     "timestamped": "round and loss",
     "announced": "round and loss; d_t before acting",
@@ -38,7 +32,9 @@ def grids(view: View) -> Table:
         .filter(pl.col("grid") != "")
     )
     verdict, bound = pl.col("theorem_verdict"), pl.col("bound")
-    known = pl.col("knows").list.eval(pl.element().replace(_SYMBOLS)).list.join(", ").replace("", "nothing")
+    known = (
+        pl.col("knows").list.eval(pl.element().replace(words.SYMBOLS)).list.join(", ").replace("", "nothing")
+    )
     theorems = cells.group_by(keys, maintain_order=True).agg(
         known.first(),
         pl.col("feedback").first().replace(_FEEDBACK),

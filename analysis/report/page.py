@@ -13,7 +13,6 @@ from lagbandit.analysis.report.ledger import judging, pictures
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import Results
 from lagbandit.analysis.scaling import SLACK
 
 VERDICT_ROWS = 120
@@ -35,10 +34,8 @@ class Section(NamedTuple):
         return _CHOSEN if any(picture.name.endswith("_1") for picture in self.pictures) else ""
 
 
-def files(results: Results) -> Iterator[tuple[str, bytes]]:
+def files(view: View, ledger: list[judging.Judged]) -> Iterator[tuple[str, bytes]]:
     """Each file's path in the results folder, and its content."""
-    view = View(results)
-    ledger = judging.judge(view)
     drawn = [pictures.draw(view, judged, number) for number, judged in enumerate(ledger, 1)]
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)

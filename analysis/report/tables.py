@@ -16,7 +16,7 @@ _TEX = str.maketrans(
     {c: f"\\{c}" for c in "#$%&_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # at the start of a row, these would be read as options of \\
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "≤": r"$\leq$", "±": r"$\pm$"}
 )
 
 

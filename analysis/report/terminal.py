@@ -11,7 +11,6 @@ from rich.text import Text
 from lagbandit.analysis.report import findings, headline, listings, words
 from lagbandit.analysis.report.ledger import judging
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import Results
 from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
 VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 24, 3  # rows
@@ -21,9 +20,7 @@ _STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "gree
 Row = list[Text]
 
 
-def show(results: Results, console: Console) -> None:
-    view = View(results)
-    ledger = judging.judge(view)
+def show(view: View, ledger: list[judging.Judged], console: Console) -> None:
     if view.played.height:
         _violations(view, console)
         _verdicts(view, console)

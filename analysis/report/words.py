@@ -22,6 +22,13 @@ TONES = {
     "not run": "quiet",
 }
 OUTCOMES = list(TONES)
+SYMBOLS = {
+    "horizon": "T",
+    "total_delay": "D",
+    "max_delay": "d_max",
+    "stability_span": "N",
+    "squared_loss": "the squared losses",
+}
 
 
 def worst(outcomes: Iterable[str]) -> str:

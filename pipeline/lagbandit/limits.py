@@ -7,8 +7,9 @@ HORIZON = 1_000_000_000
 SEEDS = 1_000_000
 CELLS = 2_000_000
 CHECKPOINTS = 100_000
+TRIALS = 10_000  # of a search
 FILE_BYTES = 8 << 30
-PENDING_BYTES = 8 << 30  # the feedback in flight for one group of seeds
+PENDING_BYTES = 8 << 30  # the feedback in flight for the 64 seeds that run together
 
 
 def refuse_above(limit: int, value: float, what: str) -> None:

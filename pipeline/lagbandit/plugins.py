@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import importlib
+import inspect
 import site
 import sys
 import sysconfig
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lagbandit.cell import Assets
+from lagbandit.cell import Assets, resolve
 from lagbandit.errors import InputError
 
 _installed: dict[str, str] = {}
@@ -20,7 +21,7 @@ _copies: list[TemporaryDirectory[str]] = []
 def collect(target: str, folders: Sequence[Path], assets: Assets) -> str:
     """Add the target's module and the local modules that it imports to `assets`, and return their digest.
 
-    Modules of installed packages do not travel, and only the target's own is part of the digest.
+    An installed package does not travel, and is known by its version and the target's own module.
     """
     roots, found = [*folders, *_local_path()], dict[str, str]()
     names = [target]
@@ -34,8 +35,9 @@ def collect(target: str, folders: Sequence[Path], assets: Assets) -> str:
     assets.modules.update(found)
     if not found:
         install(assets)
-        module = importlib.import_module(target.rpartition(".")[0] or target)
-        found = {target: Path(module.__file__).read_text(encoding="utf-8-sig") if module.__file__ else ""}
+        home = sys.modules[resolve(target).__module__]
+        version = getattr(sys.modules[target.partition(".")[0]], "__version__", "")
+        found = {f"{target} {version}": inspect.getsource(home)}
     return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
 
 

@@ -9,7 +9,7 @@ import pytest
 from made_up_sweeps import around, cell, sweep
 from scipy import stats
 
-from lagbandit.analysis.results import analyse, finals_of
+from lagbandit.analysis.results import analyse
 
 FRAMES = ["summary", "verdicts", "scaling", "paired", "leaderboard"]
 
@@ -21,7 +21,6 @@ def test_statistics_come_from_the_last_checkpoint():
     assert (row["regret_mean"], row["regret_se"]) == pytest.approx((100, stats.sem(regrets)))
     quantiles = [row[f"realised_{name}"] for name in ["q05", "median", "q95", "max"]]
     assert quantiles == pytest.approx(np.quantile(2 * regrets, [0.05, 0.5, 0.95, 1]))
-    assert finals_of(results).filter(cell="c1").collect()["regret"].to_list() == list(regrets)
 
 
 def test_status():

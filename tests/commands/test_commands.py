@@ -95,6 +95,16 @@ def test_a_changed_grid_is_reported_alone_or_with_the_rest(command):
     assert set(pl.read_parquet("out/summary.parquet")["learner"]) == {"exp3", "skipper"}
 
 
+def test_a_users_own_report_is_not_overwritten(command, write):
+    mine = write("out/report.html", "mine")
+    assert command(f"run {SMALL}").status == 2
+    assert mine.read_text() == "mine"
+
+
+def test_a_folder_whose_name_looks_like_a_number_keeps_it(command):
+    assert "out: '2026_12_25'" in command("run arms=2 out=2026_12_25 --cfg job").out
+
+
 def test_a_folder_without_results_is_refused(command):
     assert [command(f"{name} nowhere").status for name in ("report", "status")] == [2, 2]
 
@@ -114,6 +124,8 @@ def test_the_search_takes_intervals_and_leaves_a_proved_bound_standing(command):
     line = "worst-case learner.beta=interval(1.0,9.0) arms=2 horizon=2000 cluster=inline out=out --trials 16"
     assert command(line, "--bound", "sharp").status == 0
     assert 1 <= lagbandit.load("out").summary["learner.beta"][0] <= 9
+    assert command(line, "delays.d=interval(1,20)", "arms=interval(2,4)").status == 0
+    assert command("profile delays.d=interval(1,20)").status == 2
     assert (
         "no proved constant" in command(line.replace("learner.beta=interval(1.0,9.0)", "learner=dexp3")).err
     )

@@ -99,6 +99,7 @@ def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(command, write):
         write("edited/choice.py", f"ARM = {arm}\n")
         assert said in command(f"run learner=mine,uniform {SMALL}").err
         assert lagbandit.load("out").summary["regret_mean"][0] == regret
+    assert lagbandit.load("out", everything=True).summary["series"].n_unique() == 3
 
 
 def test_a_worker_without_the_users_folder_gets_a_copy(tmp_path):
@@ -124,6 +125,16 @@ def test_own_generators(command, write):
     assert (good["regret_mean"].to_list(), good["max_delay"].to_list()) == ([12.5] * 2, [2, 2])
     assert "row 1, column 2 is 2.0" in bad["error"][0]
     assert "2 failed" in command("status out").out
+
+
+@pytest.mark.parametrize(("group", "shape"), [("losses", "(horizon, 2)"), ("delays", "horizon")])
+def test_a_generator_with_its_own_randomness_fails_its_cell(command, write, group, shape):
+    source = "import numpy as np\nshared = np.random.default_rng(0)\n"
+    source += f"def make(horizon): return shared.integers(2, size={shape})"
+    write(f"unseeded_{group}.py", source)
+    write(f"conf/{group}/unseeded.yaml", f"_target_: unseeded_{group}.make")
+    assert command(f"run {group}=unseeded {SMALL}").status == 3
+    assert "only from its `rng`" in lagbandit.load("out").summary["error"][0]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from lagbandit import InputError
 from lagbandit.cell import Assets, Cell, Part, Problem
 from lagbandit.problems import losses as loss_generators
 from lagbandit.problems.draw import draw
-from lagbandit.problems.game import Game, log_spaced
+from lagbandit.problems.game import log_spaced
 from lagbandit.sweep.work import play
 
 
@@ -155,11 +155,3 @@ def test_delays_are_clipped_before_anything_else():
     losses = np.random.default_rng(0).random((5, 2))
     forms = [4, 3, 0, 0, 0], [np.inf, 99, 0, 0, 7], np.array([200, 200, 0, 0, 0], np.uint8)
     assert len({repr(lagbandit.bounds("skipper", losses, waits)) for waits in forms}) == 1
-
-
-def test_a_generator_that_does_not_repeat_itself_is_refused():
-    rng = np.random.default_rng(0)
-    game = Game(2, 5_000_000, lambda _: iter([rng.random((9, 2))]), np.zeros(5_000_000, int))
-    next(game.blocks())
-    with pytest.raises(InputError, match="two different tables"):
-        next(game.blocks())

@@ -43,7 +43,8 @@ def terms(view: View) -> list[Picture]:
 
 
 def oracle(view: View) -> list[Picture]:
-    curved = view.stored.cells.filter(pl.col("oracle_curve").list.len() > 0, pl.col("total_delay") > 0)
+    curved = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
+    curved = curved.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
     cells = view.played.join(curved, on="cell", how="semi", maintain_order="left")
     return _on_problems(view, cells, "oracle", bounds.oracle, 2)
 

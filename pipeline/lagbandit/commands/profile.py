@@ -3,19 +3,18 @@
   lagbandit profile delays=log delays.path=log.csv delays.action=sent delays.feedback=answered arms=5
   lagbandit profile delays=pareto learner=skipper,dada_exp3 losses=bernoulli
 
-It takes the overrides of `run`. Every learner with a guarantee is compared, unless you choose some.
+It takes the overrides of `run`. It compares the bandit learners that have a guarantee, unless you choose.
 """
 
 import logging
 from argparse import ArgumentParser, Namespace
 from math import e, floor
 
-import numpy as np
 import polars as pl
 from rich.console import Console
 
 from lagbandit.analysis.profile import output
-from lagbandit.analysis.profile.facts import Profile
+from lagbandit.analysis.profile.measure import measure
 from lagbandit.analysis.results import analyse, exit_status
 from lagbandit.cell import parameters_of
 from lagbandit.commands import shared
@@ -35,9 +34,8 @@ log = logging.getLogger("lagbandit")
 
 LEARNERS = [
     *("uniform", "exp3", "delayed_exp3", "skipper", "skipper_doubling", "dada_exp3", "dada_exp3_skipping"),
-    *("zimmert_seldin", "zimmert_seldin_skipping", "bold", "anonymous"),
+    *("zimmert_seldin", "zimmert_seldin_skipping", "bold", "fixed_delay_exp3", "anonymous"),
 ]
-POINTS = 400  # on each curve
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -76,7 +74,7 @@ def main(args: Namespace, console: Console) -> int:
         regrets = results.summary.select("cell", "seeds", "error", "^regret_(mean|low|high)$")
         learners, status = learners.join(regrets, on="cell", maintain_order="left"), exit_status(results)
 
-    profile = _profile(game, problem.losses.name, beta, learners, args.command)
+    profile = measure(game, problem.losses.name, beta, learners, args.command)
     output.show(profile, console)
     for name, data in output.files(profile):
         Folder(out).write(name, data)
@@ -104,42 +102,3 @@ def _guarantee(planned: Planned, game: Game) -> dict[str, object]:
         "theorem": bound.value,
         "reason": bound.reason,
     }
-
-
-def _profile(game: Game, losses: str, beta: float, learners: pl.DataFrame, command: list[str]) -> Profile:
-    thresholds, starts = game.thresholds, np.unique(np.arange(POINTS) * game.horizon // POINTS)
-    shown = (
-        np.unique(
-            np.searchsorted(thresholds.steps, [0, *np.geomspace(1, game.max_delay + 1, POINTS)], "right")
-        )
-        - 1
-    )
-    shares = {f"{share:.0%}": share for share in (0.5, 0.9, 0.99)}
-    best = thresholds.best()
-    return Profile(
-        command=command,
-        losses=losses,
-        **{name: getattr(game, name) for name in Profile.GAME_FACTS},
-        worst_regret=game.losses.worst_regret,
-        at_end=int((game.delays == np.arange(game.horizon - 1, -1, -1, dtype=np.int32))[:-1].sum()),
-        quantiles={
-            name: int(thresholds.steps[np.argmax(thresholds.skipped <= (1 - share) * game.horizon + 1e-6)])
-            for name, share in shares.items()
-        },
-        tail=pl.DataFrame(
-            {"delay": thresholds.steps[shown], "later": thresholds.skipped[shown] / game.horizon}
-        ),
-        outstanding=pl.DataFrame(
-            {
-                "t": starts + 1,
-                "least": np.minimum.reduceat(game.outstanding, starts),
-                "most": np.maximum.reduceat(game.outstanding, starts),
-            }
-        ),
-        oracle=pl.DataFrame(thresholds.curve(POINTS)),
-        oracle_threshold=best.threshold,
-        oracle_skipped=int(best.skipped),
-        beta=beta,
-        beta_skipped=thresholds.at(beta)[0],
-        learners=learners,
-    )

@@ -41,13 +41,14 @@ def publish(results: Results, out: str, console: Console) -> int:
     for name in TABLES:
         getattr(results, name).write_parquet(buffer := BytesIO())
         folder.write(f"{name}.parquet", buffer.getvalue())
+    ledger = judge(view := View(results))
     before, written = folder.read_json("report.json") or [], []
-    for name, data in page.files(results):
+    for name, data in page.files(view, ledger):
         folder.write(name, data)
         written.append(name)
     folder.write_json("report.json", written)
     for name in {*folder.names("figures"), *folder.names("tables")}.intersection(before).difference(written):
         folder.delete(name)  # drawn by an earlier report, so it could be taken for part of this one
-    terminal.show(results, console)
+    terminal.show(view, ledger, console)
     console.out(f"Report: {out.rstrip('/')}/report.html")
-    return exit_status(results) or int(any(claim.breaks_a_bound for claim in judge(View(results))))
+    return exit_status(results) or int(any(claim.breaks_a_bound for claim in ledger))

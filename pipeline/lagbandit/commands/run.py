@@ -37,8 +37,7 @@ log = logging.getLogger("lagbandit")
 def arguments(parser: ArgumentParser) -> None:
     shared.add_overrides(parser)
     shared.add_bound(parser, 'a conjecture to judge like a theorem, such as "2*sqrt((K*T+D)*ln(K))"')
-    parser.add_argument("--cfg", "-c", choices=["job", "all"], help="print the configuration, and stop")
-    parser.add_argument("--resolve", action="store_true", help="accepted: each cell resolves its own values")
+    parser.add_argument("--cfg", "-c", choices=["job"], help="print the configuration, and stop")
     parser.add_argument(
         "--dry-run", action="store_true", help="print the cells and what they will cost, and stop"
     )
@@ -63,6 +62,7 @@ def main(args: Namespace, console: Console) -> int:
             for each in planned:
                 each.seeds = more.get(each.cell.id, each.seeds)
             stored = complete(runner, out, about, planned)
+    del request, planned, runner  # on a large sweep, the report needs the room
     return publish(analyse(stored), out, console)
 
 

@@ -10,7 +10,7 @@ any key that is given a list of values or an interval(low,high).
 import logging
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from shlex import quote
+from shlex import join
 from typing import Any
 
 import optuna
@@ -50,19 +50,23 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace, console: Console) -> int:
     claims = {} if args.bound in BUILT_IN else shared.named_bounds([args.bound])
-    request = Request(args.overrides, args.config_dir, claims)
+    request = Request(args.overrides, args.config_dir, claims, searching=True)
     if request.study.name:
         raise InputError("worst-case takes no study. Pin what you want with overrides, such as learner=exp3.")
-    trials, out = checks.count("--trials", args.trials, 1, limits.CELLS), request.out("worst-case")
+    trials, out = checks.count("--trials", args.trials, 1, limits.TRIALS), request.out("worst-case")
     with Runner(out, request.cluster, request.planner.assets) as runner:
         search = Search(request, next(iter(claims), args.bound), runner, out, request.about(args.command, 1))
         winner, found = search.best(trials)
         defaults = request.sources.defaults
-        seed, seeds = (winner.get(key, defaults[key]) for key in ("seed", "seeds"))
+        seed, seeds = (int(winner.get(key, defaults[key])) for key in ("seed", "seeds"))
         fresh = winner | {"seed": seed + 1, "seeds": min(CONFIRMING * seeds, limits.SEEDS)}
         _, results = search.play([fresh])
 
-    study = {"title": f"The worst case found for {args.bound}", "grids": [fresh | {"claims": claims}]}
+    study = {
+        "title": f"The worst case found for {args.bound}",
+        "confidence": request.confidence,
+        "grids": [fresh | {"claims": claims}],
+    }
     Folder(out).write(STUDY, yaml.safe_dump(study, sort_keys=False, allow_unicode=True).encode())
     status = publish(results, out, console)
     console.out(
@@ -74,7 +78,8 @@ def main(args: Namespace, console: Console) -> int:
             "On {seeds} fresh seeds, regret / {bound} = {ratio:.3g} "
             "[{ratio_low:.3g}, {ratio_high:.3g}]: {verdict}".format(**row)
         )
-    console.out(f"Replay it: lagbandit run {quote(f'study={out}/{STUDY}')}")
+    replay = join([f"study={out}/{STUDY}", *(f"--config-dir={folder}" for folder in args.config_dir)])
+    console.out(f"Replay it{', from a local copy' * out.startswith('s3://')}: lagbandit run {replay}")
     return status
 
 

@@ -53,6 +53,8 @@ def _parse(key: str, text: str, sources: Sources) -> list[Any]:
         raise InputError(
             f"Cannot read {key}={text}: {problem}. Put text with special signs in quotes."
         ) from None
+    if TEXT_KEY.fullmatch(key) and type(value) in (int, float) and str(value) != text.strip():
+        return [text]  # a name such as 2026_12_25 or 1.10
     values = _values(key, value, sources)
     if not values:
         raise InputError(f"{key}={text} has no values, which leaves nothing to run.")

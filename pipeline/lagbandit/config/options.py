@@ -53,6 +53,11 @@ class Option:
         axes = self.axes(given)
         return [self.defaults | dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
+    def is_whole(self, name: str) -> bool:
+        declared = parameters_of(self.callee).get(name)
+        annotation = str(declared and declared.annotation)
+        return "float" not in annotation and (type(self.defaults[name]) is int or "int" in annotation)
+
     def typed(self, name: str, value: Any) -> Any:
         """One spelling for each number, so that 20, 20.0 and 2e1 are the same cell."""
         if isinstance(value, str) and value == REQUIRED:

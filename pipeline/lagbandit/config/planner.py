@@ -45,6 +45,7 @@ def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
             [grid.name for grid in each.grids],
             *(part.name for part in parts),
             *(part.params for part in parts),
+            *(parts[0].content[:16], parts[1].content[:16] + parts[2].content[:16]),
             *(problem.arms, problem.horizon, problem.seed, problem.instance, each.seeds),
             [claim for grid in each.grids for claim in grid.claims],
         )

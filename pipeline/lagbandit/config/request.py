@@ -20,6 +20,7 @@ from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, is_pa
 from lagbandit.errors import InputError, unknown
 from lagbandit.store.schema import About
 
+TUNED = ("eta", "beta", "gamma")  # what the built-in learners may settle on, whether or not it is a parameter
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
 
 
@@ -31,6 +32,7 @@ class Request:
         bounds: Mapping[str, str] = {},
         default_study: str | None = None,
         defaults: Mapping[str, list[Any]] = {},
+        searching: bool = False,
     ) -> None:
         self.sources = Sources(config_dirs)
         self.planner = Planner(self.sources)
@@ -59,15 +61,10 @@ class Request:
         self.cluster = self._cluster()
         self._check_parameters()
         self._check_claims()
-        size = sum(self.planner.size(grid.axes) for grid in self.grids)
-        limits.refuse_above(limits.CELLS, size, "The number of cells")
+        if not searching:
+            self._check_size()
 
     def plan(self) -> list[Planned]:
-        for key, values in self.axes.items():
-            if isinstance(values[0], IntervalSweep):
-                raise InputError(
-                    f"Only worst-case searches an interval. Sweep {key} with range(start,stop,step)."
-                )
         for grid in self.grids:
             self.planner.add(grid)
         return list(self.planner.planned.values())
@@ -118,6 +115,15 @@ class Request:
         options = (option for group in PARTS for option in self.planner.options(group, axes))
         return {f"{option.group}.{name}" for option in options for name in option.defaults}
 
+    def _check_size(self) -> None:
+        for key, values in (axis for grid in self.grids for axis in grid.axes.items()):
+            if isinstance(values[0], IntervalSweep):
+                raise InputError(
+                    f"Only worst-case searches an interval. Sweep {key} with range(start,stop,step)."
+                )
+        size = sum(self.planner.size(grid.axes) for grid in self.grids)
+        limits.refuse_above(limits.CELLS, size, "The number of cells")
+
     def _check_parameters(self) -> None:
         """Something must take each parameter, in one of the grids that it is set for."""
         open_grids = [grid for grid in self.grids if not grid.is_control]
@@ -134,12 +140,13 @@ class Request:
 
     def _check_claims(self) -> None:
         formulas: dict[Any, Any] = {}
+        known = {*TUNED}.union(*(self._parameters(grid.axes) for grid in self.grids))
         for grid in self.grids:
             for claim in grid.claims:
                 name, formula = claim["name"], str(claim["formula"])
                 if name in BUILT_IN or formulas.setdefault(name, formula) != formula:
                     raise InputError(f"Two different bounds are called '{name}'. Rename one.")
-                conjectures.check(formula, self._parameters(grid.axes))
+                conjectures.check(formula, known)
 
     def _described(self, grid: Grid) -> dict[str, Any]:
         described: dict[str, Any] = {"name": grid.name} if self.study.name else {}

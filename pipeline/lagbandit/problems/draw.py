@@ -1,6 +1,7 @@
 """From a problem's description to its game."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,31 +14,40 @@ from lagbandit.problems.replay import replay
 from lagbandit.streams import Stream
 
 Arrays = Mapping[str, np.ndarray]
+_DELAY_FACTS = ("total_delay", "max_delay", "stability_span")
 
 
 def draw(problem: Problem, arrays: Arrays, checkpoints: int = 1) -> Game:
-    def losses(game: Game) -> Any:
-        rng = streams.generator(problem.seed, problem.instance, Stream.LOSSES)
-        if problem.losses.content in arrays:
-            return _replay("losses", problem.losses, problem, arrays, rng)
-        return generate(problem.losses, game, rng, ("total_delay", "max_delay", "stability_span"))
+    def make(group: str, known: Problem | Game) -> Any:
+        part = getattr(problem, group)
+        rng = partial(streams.generator, problem.seed, problem.instance, Stream[group.upper()])
+        if part.content in arrays:
+            settings = part.arguments
+            blocks = replay(
+                group, arrays[part.content], problem.horizon, rng(), settings["extend"], settings["block"]
+            )
+            return blocks if group == "losses" else np.concatenate(list(blocks))
+        if not part.built_in and _start(generate(part, known, rng())) != _start(generate(part, known, rng())):
+            raise InputError(
+                f"{group}={part.name} gave two different results. It may draw only from its `rng`."
+            )
+        return generate(part, known, rng())
 
-    rng = streams.generator(problem.seed, problem.instance, Stream.DELAYS)
-    if problem.delays.content in arrays:
-        delays = np.concatenate([*_replay("delays", problem.delays, problem, arrays, rng)])
-    else:
-        delays = generate(problem.delays, problem, rng)
-    return Game(problem.arms, problem.horizon, losses, delays, checkpoints)
+    return Game(problem.arms, problem.horizon, partial(make, "losses"), make("delays", problem), checkpoints)
 
 
-def _replay(group: str, part: Part, problem: Problem, arrays: Arrays, rng: np.random.Generator) -> Any:
-    arguments = part.arguments
-    return replay(group, arrays[part.content], problem.horizon, rng, arguments["extend"], arguments["block"])
-
-
-def generate(part: Part, known: Problem | Game, rng: np.random.Generator, also: tuple[str, ...] = ()) -> Any:
-    generator = part.load()
-    if unknowable := set(facts_of(generator)) - {"arms", "horizon", "rng", *also}:
+def generate(part: Part, known: Problem | Game, rng: np.random.Generator) -> Any:
+    """Delays are made from the problem alone, and losses may know the game's delays."""
+    generator, knowable = (
+        part.load(),
+        {"arms", "horizon", "rng", *(_DELAY_FACTS if isinstance(known, Game) else ())},
+    )
+    if unknowable := set(facts_of(generator)) - knowable:
         raise InputError(f"The generator '{part.name}' cannot ask for {', '.join(sorted(unknowable))}.")
     facts = {name: rng if name == "rng" else getattr(known, name) for name in facts_of(generator)}
     return generator(**facts, **part.arguments)
+
+
+def _start(made: Any) -> bytes:
+    first = np.asarray(next(made, ()) if isinstance(made, Iterator) else made)
+    return b"" if first.dtype == object else first.flat[:100_000].tobytes()

@@ -23,7 +23,6 @@ class Game:
         self.arms, self.horizon, self._losses = arms, horizon, losses
         self.delays = clip(delays, horizon)
         self.total_delay, self.max_delay = int(self.delays.sum(dtype=np.int64)), int(self.delays.max())
-        self._start = b""  # of the loss table
         self.checkpoints = log_spaced(horizon, checkpoints)
 
     @cached_property
@@ -74,8 +73,6 @@ class Game:
                 raise InputError(
                     f"Losses must be numbers with a column for each of {self.arms} arms, not {found}."
                 )
-            if not rounds:
-                self._check_repeats(chunk)
             rounds += len(chunk)
             if rounds > self.horizon:
                 break
@@ -83,12 +80,6 @@ class Game:
                 yield np.array(chunk[rows.start : rows.stop], np.float64, order="C", copy=streamed or None)
         if rounds != self.horizon:
             raise InputError(f"The losses have {rounds:,} rows, but the horizon is {self.horizon:,}.")
-
-    def _check_repeats(self, first_chunk: np.ndarray) -> None:
-        start = first_chunk.flat[:10_000].tobytes()
-        self._start = self._start or start
-        if start != self._start:
-            raise InputError("The loss generator gave two different tables. It may draw only from its `rng`.")
 
 
 def clip(delays: Any, horizon: int) -> np.ndarray:

@@ -26,6 +26,7 @@ log = logging.getLogger("lagbandit")
 T = TypeVar("T")
 
 PATIENCE = 120.0  # seconds to wait for an S3 server that answered before and has gone away
+OURS = ("report.html", "report.json", "latest.json", "summary.parquet", "verdicts.parquet", "scaling.parquet")
 DATED = re.compile(r".*/\d{8}T\d{6}\.\d{6}-[0-9a-f]{8}(\.json)?")
 
 
@@ -144,7 +145,13 @@ class Folder:
         return True
 
     def create(self) -> None:
+        # Looked for first: another command writes format.json before any of these.
+        taken = [name for name in OURS if self._exists(name)]
         if not self.holds_results():
+            if taken:
+                raise InputError(
+                    f"{self.url} is not a results folder, and its {taken[0]} would be overwritten."
+                )
             self.write_json("format.json", {"format": FORMAT})
 
     def publish(self, sweep: Sweep) -> None:
@@ -156,6 +163,9 @@ class Folder:
         record = {"plan": plan, "about": asdict(sweep.about)}
         self.write_json(f"sweeps/{fresh_name()}.json", record)
         self.write_json("latest.json", record)
+
+    def _exists(self, name: str) -> bool:
+        return self._attempt("reach", lambda: self._fs.get_file_info(f"{self.root}/{name}").is_file)
 
     def _put(self, name: str, data: bytes) -> None:
         kind = {"Content-Type": "text/html"} if name.endswith(".html") else None

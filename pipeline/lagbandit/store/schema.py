@@ -26,7 +26,9 @@ TRACES = pl.Schema(
 
 # The parts of a bound, which sum to it. `penalty` is ln K / eta, or the regulariser's range.
 TERMS = pl.Struct(dict.fromkeys(["skipped", "penalty", "variance", "delay", "other"], pl.Float64))
-THRESHOLD = pl.Struct(dict.fromkeys(["threshold", "skipped", "kept_delay", "objective"], pl.Float64))
+THRESHOLD = pl.Struct(
+    dict.fromkeys(["threshold", "skipped", "kept_delay", "objective"], pl.Float32)
+)  # for drawing
 
 # What simulating a cell shows about it, whatever the seed.
 _FACTS: dict[str, Any] = {
@@ -70,6 +72,8 @@ _PLAN: dict[str, Any] = {
     "learner_params": pl.String,  # JSON, with defaults filled in; null means tuned by theory
     "losses_params": pl.String,
     "delays_params": pl.String,
+    "learner_content": pl.String,  # a digest of a plug-in's source
+    "problem_content": pl.String,  # those of the generators' source, or of the numbers in their files
     "arms": pl.Int64,
     "horizon": pl.Int64,
     "root_seed": pl.Int64,

@@ -113,6 +113,8 @@ def main() -> None:
             ray.shutdown(wait_for_processes=True)
         except ClusterError as error:
             channel.send(Fatal(" ".join(str(error).split())[:500]))
+        except Exception as error:  # nobody reads this process's stderr
+            channel.send(Fatal(f"The link to Ray failed: {error!r:.500}"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One piece of a sweep: some seeds of one cell. It plays them, or says what they would cost."""
+"""Plays one piece of a sweep: some seeds of one cell."""
 
 import json
 from typing import Any, NamedTuple

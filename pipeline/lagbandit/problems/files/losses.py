@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lagbandit import limits
+from lagbandit import checks, limits
 from lagbandit.errors import InputError
 from lagbandit.problems.files.columns import measurements
 from lagbandit.problems.files.formats import open_table
@@ -37,8 +37,7 @@ def read_losses(
     """
     source = Source("losses", path, sheet, header, separator, decimal, encoding)
     source.check_choice("kind", kind, ["loss", "reward"])
-    if not isinstance(rescale, bool):
-        raise InputError(f"losses.rescale must be true or false, not {rescale!r}.")
+    checks.flag("losses.rescale", rescale)
     if isinstance(columns, str) or not isinstance(columns, Sequence):
         columns = [] if columns is None else [columns]
     names = [column_name("losses.columns", column) for column in columns]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from lagbandit import checks
 from lagbandit.errors import InputError, unknown
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -32,8 +33,7 @@ class Source:
             raise unknown(f"{self.group}.encoding", self.encoding, ["utf-8", "utf-16", "cp1252"]) from None
 
     def check_choice(self, option: str, value: object, choices: Collection[str]) -> None:
-        if value not in list(choices):
-            raise unknown(f"{self.group}.{option}", value, choices)
+        checks.choice(f"{self.group}.{option}", value, choices)
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
         place = str(self.path)
