@@ -110,12 +110,12 @@ def test_a_folder_without_results_is_refused(command):
 
 
 def test_the_search_finds_a_counterexample_and_saves_it(command):
-    pinned = "learner=exp3 arms=2 horizon=16384 delays.d=128 seeds=32 cluster=inline out=out"
-    found = command(f"worst-case {pinned} --trials 48 --bound sqrt(2*K*T*ln(K))")
+    pinned = "learner=exp3 arms=2 horizon=65536 delays.d=256 cluster=inline out=out"
+    found = command(f"worst-case {pinned} --bound sqrt(2*K*T*ln(K))")
     assert found.status == 1
     confirmed = lagbandit.load("out")
-    assert confirmed.summary.select("root_seed", "seeds").row(0) == (1, 128)
-    assert confirmed.verdicts.filter(bound="conjecture")["ratio_low"][0] > 3
+    assert confirmed.summary.select("root_seed", "seeds").row(0) == (1, 256)
+    assert confirmed.verdicts.filter(bound="conjecture")["ratio_low"][0] > 10
     assert command("run study=out/study/worst_case.yaml cluster=inline out=again").status == 1
     assert lagbandit.load("again").verdicts.equals(confirmed.verdicts)
 
