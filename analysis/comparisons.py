@@ -29,11 +29,12 @@ def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
         )
         .filter(pl.col("row") != pl.col("reference_row"))
     )
+    references = finals.lazy().filter(pl.col("row").is_in(rivals["reference_row"].unique().implode()))
     differences = (
         finals.lazy()
         .join(rivals.lazy().select("row", "reference_row"), on="row", maintain_order="left")
         .join(
-            finals.lazy().select("seed", reference_row="row", reference_regret="regret"),
+            references.select("seed", reference_row="row", reference_regret="regret"),
             on=["reference_row", "seed"],
             maintain_order="left",
         )
@@ -94,8 +95,10 @@ def _as_theory_tunes(summary: pl.DataFrame) -> pl.Expr:
 def _best_on_fresh_seeds(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """The variant that wins on the first half of the seeds, measured on the rest."""
     halves = cells.select("row", half=(pl.col("seeds_wanted") // 2).min().over(_ENTRY))
-    seeds = finals.select("row", "seed", "regret").join(halves, on="row", maintain_order="left")
-    early = pl.col("seed") < pl.col("half")
+    seeds = finals.select("row", "regret")
+    early = finals["seed"] < finals["row"].replace_strict(
+        halves["row"], halves["half"], return_dtype=pl.Int32
+    )
     trials = seeds.filter(early).group_by("row").agg(trial=pl.col("regret").mean())
     winners = cells.join(trials, on="row").sort("trial", "row").unique(_ENTRY, keep="first")
     return winners.join(moments(seeds.filter(~early), "regret"), on="row").select(
