@@ -10,7 +10,11 @@ from lagbandit.errors import InputError, unknown
 
 def number(name: str, value: Any, low: float = 0, high: float = inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value):
-        hint = " Write a decimal like 0.5 and a list like [1, 2]." if "," in str(value) else ""
+        hint = (
+            " Write a decimal like 0.5 and a list like [1, 2]."
+            if isinstance(value, str) and "," in value
+            else ""
+        )
         raise InputError(f"{name} must be a number, not {value!r}.{hint}")
     if not low <= float(value) <= high:
         allowed = f"at least {low:g}" if high == inf else f"between {low:g} and {high:g}"

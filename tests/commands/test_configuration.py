@@ -102,7 +102,7 @@ def test_interpolations_are_resolved_for_each_cell():
         ("losses=file losses.path=missing.csv", "missing.csv"),
         ("arms=2 out=a,b", "cannot be swept"),
         ("arms=2 cluster.cpu=2", "Did you mean 'cpus'"),
-        ("arms=2 precision=-1", "above 0"),
+        ("arms=2 precision=0", "above 0"),
         ("arms=2 --bound sqrt(KT)", "K*T"),
         ("arms=2 --bound theorem=T", "called 'theorem'"),
         ("arms=2 --config-dir nowhere", "not a folder"),
@@ -155,7 +155,7 @@ def test_an_override_replaces_an_axis_and_spares_negative_controls(write):
 def test_a_study_as_people_save_it(write, saved):
     clean = plan(f"study={write('clean.yaml', STUDY)}")
     path = write("conf/study/saved.yaml", saved)
-    assert plan(f"study={path}").equals(clean)
+    assert plan(f"study={write('SAVED.YML', saved)}").equals(clean)
     assert plan("study=saved", config_dirs=[str(path.parents[1])]).equals(clean)
 
 

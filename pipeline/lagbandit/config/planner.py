@@ -37,23 +37,27 @@ class Planned:
     seeds: int
     grids: list[Grid] = field(default_factory=list)
 
+    def row(self) -> dict[str, Any]:
+        problem = self.cell.problem
+        parts = {"learner": self.cell.learner, "losses": problem.losses, "delays": problem.delays}
+        return {
+            "cell": self.cell.id,
+            "grids": [grid.name for grid in self.grids],
+            **{group: part.name for group, part in parts.items()},
+            **{f"{group}_params": part.params for group, part in parts.items()},
+            "learner_content": self.cell.learner.content[:16],
+            "problem_content": problem.losses.content[:16] + problem.delays.content[:16],
+            "arms": problem.arms,
+            "horizon": problem.horizon,
+            "root_seed": problem.seed,
+            "instance": problem.instance,
+            "seeds_wanted": self.seeds,
+            "claims": [claim for grid in self.grids for claim in grid.claims],
+        }
+
 
 def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
-    rows = (
-        (
-            each.cell.id,
-            [grid.name for grid in each.grids],
-            *(part.name for part in parts),
-            *(part.params for part in parts),
-            *(parts[0].content[:16], parts[1].content[:16] + parts[2].content[:16]),
-            *(problem.arms, problem.horizon, problem.seed, problem.instance, each.seeds),
-            [claim for grid in each.grids for claim in grid.claims],
-        )
-        for each in planned
-        for problem in [each.cell.problem]
-        for parts in [(each.cell.learner, problem.losses, problem.delays)]
-    )
-    return pl.DataFrame(dict(zip(PLAN, map(list, zip(*rows, strict=True)), strict=True)), PLAN)
+    return pl.DataFrame((each.row() for each in planned), PLAN)
 
 
 class Planner:
@@ -70,7 +74,7 @@ class Planner:
     def size(self, axes: Axes) -> int:
         """The grid's cells before equal ones are merged, without building any."""
         parts = (sum(option.count(axes) for option in self.options(group, axes)) for group in PARTS)
-        sizes = (len(self._counts(axes, key)) for key in ("arms", "horizon", "seed"))
+        sizes = (len(axes.get(key, [None])) for key in ("arms", "horizon", "seed"))
         return prod(parts) * prod(sizes) * max(self._counts(axes, "instances"))
 
     def add(self, grid: Grid) -> list[Planned]:

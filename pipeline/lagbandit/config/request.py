@@ -56,7 +56,9 @@ class Request:
             key: self._one(key, self.study.settings.get(key, self.sources.defaults[key])) for key in SETTINGS
         }
         self.confidence = checks.number("confidence", settings["confidence"], 0.5, 0.999999)
-        self.precision = settings["precision"] and checks.positive("precision", settings["precision"])
+        self.precision = (
+            None if settings["precision"] is None else checks.positive("precision", settings["precision"])
+        )
         self.max_seeds = checks.count("max_seeds", settings["max_seeds"], 1, limits.SEEDS)
         self.cluster = self._cluster()
         self._check_parameters()

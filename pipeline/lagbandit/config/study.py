@@ -59,7 +59,7 @@ class Study:
 
 def read_study(typed: str, sources: Sources) -> Study:
     """A study by its name in a config folder, or by the path of its file."""
-    if typed.endswith((".yaml", ".yml")):
+    if typed.lower().endswith((".yaml", ".yml")):
         with reading(typed):
             name, content = Path(typed).stem, OmegaConf.to_container(OmegaConf.load(Path(typed).expanduser()))
     else:
