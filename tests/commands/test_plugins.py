@@ -103,8 +103,8 @@ def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(command, write):
 
 
 def test_a_worker_without_the_users_folder_gets_a_copy(tmp_path):
-    plugins.install(Assets(modules={"shipped/inner.py": "VALUE = 7"}, folders=[str(tmp_path / "gone")]))
-    from shipped.inner import VALUE
+    plugins.install(Assets(modules={"travelling/inner.py": "VALUE = 7"}, folders=[str(tmp_path / "gone")]))
+    from travelling.inner import VALUE
 
     assert VALUE == 7
 
