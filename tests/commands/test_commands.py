@@ -34,7 +34,9 @@ def test_a_run_writes_what_plain_tools_read(command):
         "theorem",
         "sharp",
     }
-    assert duckdb.sql("select count(*) from 'out/traces/**/*.parquet'").fetchall() == [(2 * 5 * 32,)]
+    assert duckdb.connect().sql("select count(*) from 'out/traces/**/*.parquet'").fetchall() == [
+        (2 * 5 * 32,)
+    ]
     assert "2 of 2 done" in command("status out").out
     assert "0 simulated, 2 reused" in command(f"run learner=exp3,skipper seeds=5 {SMALL}").err
 
