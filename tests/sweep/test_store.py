@@ -128,7 +128,9 @@ def test_pandas_and_duckdb_read_the_traces(tmp_path):
     complete(tmp_path, want([cell(0), cell(1)]))
     traces = plain_scan(tmp_path)
     assert len(pd.read_parquet(tmp_path / "traces")) == len(traces)
-    most = duckdb.execute("select max(regret) from read_parquet(?)", [f"{tmp_path}/traces/**/*.parquet"])
+    most = duckdb.connect().execute(
+        "select max(regret) from read_parquet(?)", [f"{tmp_path}/traces/**/*.parquet"]
+    )
     assert most.fetchone() == (traces["regret"].max(),)
 
 
