@@ -76,8 +76,9 @@ def main(args: Namespace, console: Console) -> int:
 
     profile = measure(game, problem.losses.name, beta, learners, args.command)
     output.show(profile, console)
+    folder = Folder(out)
     for name, data in output.files(profile):
-        Folder(out).write(name, data)
+        folder.write(name, data)
     console.out(f"Page: {out.rstrip('/')}/profile.html")
     return status
 
@@ -88,17 +89,18 @@ def _planned(request: Request, more: dict[str, list]) -> list[Planned]:
 
 def _guarantee(planned: Planned, game: Game) -> dict[str, object]:
     learner = planned.cell.learner
-    declared = parameters_of(learner.load())
+    cls = learner.load()
+    declared = parameters_of(cls)
     chosen = [
         f"{name}={value}" for name, value in learner.arguments.items() if value != declared[name].default
     ]
-    bound = guarantee(Match(learner.name, learner.load(), game, learner.arguments), "theorem")
+    bound = guarantee(Match(learner.name, cls, game, learner.arguments), "theorem")
     return {
         "cell": planned.cell.id,
         "name": learner.name,
         "learner": " ".join([learner.name, *chosen]),
-        "feedback": feedback_of(learner.load()),
-        "knows": ["its threshold"] if learner.arguments.get("beta") else knowledge_of(learner.load()),
+        "feedback": feedback_of(cls),
+        "knows": ["its threshold"] if learner.arguments.get("beta") else knowledge_of(cls),
         "theorem": bound.value,
         "reason": bound.reason,
     }
