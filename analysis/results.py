@@ -7,6 +7,8 @@ import polars as pl
 
 from lagbandit.analysis import conjectures
 from lagbandit.analysis.comparisons import pair, rank
+from lagbandit.analysis.ledger import judging
+from lagbandit.analysis.named import Named
 from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.scaling import fit_series
 from lagbandit.analysis.summary import final_regrets, measure, summarise
@@ -23,7 +25,7 @@ class Results:
         self._bounds = dict(bounds)
 
     def __repr__(self) -> str:
-        frames = "traces, summary, verdicts, scaling, paired, leaderboard"
+        frames = "traces, summary, verdicts, scaling, paired, leaderboard, ledger"
         return f"<Results of {self._stored.cells.height:,} cells: {frames}>"
 
     @property
@@ -55,6 +57,19 @@ class Results:
     def leaderboard(self) -> pl.DataFrame:
         """A row for each problem and learner: its regret as theory tunes it, and at its best variant."""
         return rank(self.summary, self._finals, self._stored.about.confidence)
+
+    @cached_property
+    def ledger(self) -> pl.DataFrame:
+        """A row for each claim in the study's ledger."""
+        return judging.table(self._judged)
+
+    @cached_property
+    def _judged(self) -> list[judging.Judged]:
+        return judging.judge(self._named)
+
+    @cached_property
+    def _named(self) -> Named:
+        return Named(self._stored, self.summary, self.verdicts, self.scaling)
 
     @cached_property
     def _finals(self) -> pl.DataFrame:
@@ -90,15 +105,18 @@ def stored_of(results: Results) -> Stored:
     return results._stored
 
 
+def named_of(results: Results) -> Named:
+    return results._named
+
+
+def judged_of(results: Results) -> list[judging.Judged]:
+    return results._judged
+
+
 def exit_status(results: Results) -> int:
     """3 if a cell failed; else 1 if a bound is violated, or a finished negative control is not; else 0."""
     if (results.summary["status"] == "failed").any():
         return 3
-    control = pl.col("expect").is_not_null()
-    violated = pl.col("verdict") == "violated"
-    surprising = pl.when(control).then(~violated & (pl.col("status") == "done")).otherwise(violated)
-    if results.verdicts.filter(surprising, kind="bound").height:
-        return 1
-    if results.verdicts.filter(control, kind="order").height:  # such a claim is broken by outgrowing it
-        return int(results.scaling.filter(control, "finished", pl.col("verdict") != "outgrows").height > 0)
-    return 0
+    outcomes = pl.concat([results.verdicts["outcome"], results.scaling["outcome"]])
+    found = outcomes.is_in(["violated", "control not violated"]).any()
+    return int(found or results.ledger["breaks_a_bound"].any())

@@ -7,6 +7,7 @@ Intervals come from the jackknife: leave out one seed index, or one instance, at
 import polars as pl
 
 from lagbandit.analysis.intervals import student
+from lagbandit.analysis.outcomes import outcome
 from lagbandit.analysis.summary import NAMES
 from lagbandit.store.schema import About
 
@@ -180,4 +181,4 @@ def _judged(fits: pl.DataFrame) -> pl.DataFrame:
         **estimates,
         verdict=pl.coalesce(pl.when(applies).then(pl.lit(verdict)) for applies, verdict, _ in rules),
         reason=pl.coalesce(pl.when(applies).then(pl.lit(reason)) for applies, _, reason in rules),
-    )
+    ).with_columns(outcome=outcome(pl.col("finished"), "outgrows"))

@@ -6,6 +6,7 @@ import polars as pl
 
 from lagbandit.analysis import conjectures
 from lagbandit.analysis.intervals import limits
+from lagbandit.analysis.outcomes import outcome
 from lagbandit.analysis.summary import NAMES
 from lagbandit.store.schema import CLAIM, About
 
@@ -91,7 +92,7 @@ def judge(stated: pl.DataFrame, measured: pl.DataFrame, summary: pl.DataFrame, a
         ),
     ]
     positive = pl.when(value > 0).then(value)
-    return stated.hstack(cells[stated["row"]]).select(
+    verdicts = stated.hstack(cells[stated["row"]]).select(
         *["cell", "series", *NAMES, "status", "seeds"],
         *["bound", "formula", "kind", "expect", "value", "regret_mean", "lower", "upper"],
         ratio=pl.col("regret_mean") / positive,
@@ -101,3 +102,5 @@ def judge(stated: pl.DataFrame, measured: pl.DataFrame, summary: pl.DataFrame, a
         reason=pl.coalesce(pl.when(fits).then(reason) for fits, _, reason in rules),
         uniform_passes=pl.col("uniform_regret") <= allowed,
     )
+    judged = pl.when(unplayed).then("status").otherwise(outcome(pl.col("status") == "done"))
+    return verdicts.with_columns(outcome=pl.when(~is_order).then(judged))

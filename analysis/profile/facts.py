@@ -7,7 +7,7 @@ from typing import ClassVar
 import polars as pl
 
 from lagbandit.analysis.report.tables import Table
-from lagbandit.analysis.report.words import SYMBOLS, number
+from lagbandit.analysis.words import SYMBOLS, number
 
 
 @dataclass(frozen=True)

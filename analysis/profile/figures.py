@@ -5,7 +5,7 @@ import numpy as np
 from lagbandit.analysis.profile.facts import Profile
 from lagbandit.analysis.report import marks
 from lagbandit.analysis.report.look import GREY, INK, Chart, Picture, colour, styled
-from lagbandit.analysis.report.words import number
+from lagbandit.analysis.words import number
 
 BLUE = colour("skipper")
 

@@ -10,7 +10,7 @@ from rich.table import Table
 from lagbandit.analysis.profile.facts import Profile
 from lagbandit.analysis.profile.figures import pictures
 from lagbandit.analysis.report.markup import render
-from lagbandit.analysis.report.words import estimate, line, number
+from lagbandit.analysis.words import estimate, line, number
 
 
 def show(profile: Profile, console: Console) -> None:

@@ -135,3 +135,8 @@ def troubles(view: View) -> Table:
         .select("player", "game", "instance", "status", "seeds", "seeds_wanted", "error", "cell")
     )
     return Table("unfinished", "Failed and unfinished cells", frame, "The same command takes these up again.")
+
+
+def ledger(view: View) -> Table:
+    frame = view.results.ledger.select("claim", "verdict", "evidence", "command")
+    return Table("ledger", "Ledger of claims", frame, hidden=("command",))

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from lagbandit.analysis.report import words
-from lagbandit.analysis.report.ledger.judging import Judged
+from lagbandit.analysis import outcomes, words
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import ORDERS
 
@@ -15,15 +14,15 @@ _PLURALS = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
 Line = tuple[str, str]
 
 
-def sentences(view: View, ledger: list[Judged]) -> list[Line]:
+def sentences(view: View) -> list[Line]:
     """Bad news first."""
     checks = _counts(view.verdicts.drop_nulls("regret_mean")["outcome"])
     series = _counts(view.scaling.filter(~pl.col("bound").is_in(ORDERS))["outcome"])
-    claims = Counter(each.outcome for each in ledger)
+    claims = Counter(each.outcome for each in view.ledger)
     del checks["not applicable"]
     lines = list(_warnings(view, checks))
     if claims:
-        lines.append(_tally(f"Ledger of {words.counted(len(ledger), 'claim')}", claims))
+        lines.append(_tally(f"Ledger of {words.counted(len(view.ledger), 'claim')}", claims))
     if series:
         lines.append(_tally(f"Growth with T, of {series.total():,} series against their own orders", series))
     if checks:
@@ -58,6 +57,6 @@ def _counts(values: pl.Series) -> Counter[str]:
 
 
 def _tally(subject: str, counts: Mapping[str, int]) -> Line:
-    present = ((name, counts[name]) for name in words.OUTCOMES if name in counts)
+    present = ((name, counts[name]) for name in outcomes.OUTCOMES if name in counts)
     listed = ", ".join(f"{n:,} {name if n == 1 else _PLURALS.get(name, name)}" for name, n in present)
-    return words.TONES[words.worst(counts)].replace("control", "good"), f"{subject}: {listed}."
+    return outcomes.TONES[outcomes.worst(counts)].replace("control", "good"), f"{subject}: {listed}."

@@ -3,7 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis.report import words
+from lagbandit.analysis import words
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS

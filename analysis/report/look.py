@@ -22,7 +22,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from lagbandit.analysis.report import words
+from lagbandit.analysis import words
 
 COLUMN, PAGE = 3.5, 7.0  # widths, in inches
 DPI = 220

@@ -12,7 +12,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.markers import CARETRIGHT
 
-from lagbandit.analysis.report import look, words
+from lagbandit.analysis import words
+from lagbandit.analysis.report import look
 from lagbandit.analysis.report.look import Chart
 
 LINES = len(look.MARKERS)  # in one figure

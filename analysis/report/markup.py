@@ -8,7 +8,8 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from lagbandit.analysis.report import formulas, words
+from lagbandit.analysis import outcomes
+from lagbandit.analysis.report import formulas
 
 _OWN = "lagbandit.analysis.report"
 
@@ -27,7 +28,7 @@ def _environment(package: str) -> Environment:
     style, script = (loader.get_source(environment, name)[0] for name in ("page.css", "page.js"))
     digest = b64encode(sha256(script.encode()).digest()).decode()
     environment.globals.update(
-        style=Markup(style), script=Markup(script), script_digest=digest, tones=words.TONES
+        style=Markup(style), script=Markup(script), script_digest=digest, tones=outcomes.TONES
     )
     environment.filters.update(typeset=formulas.typeset, formula=formulas.formula)
     return environment

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import polars as pl
 import yaml
 
-from lagbandit.analysis.report import findings, headline, listings, markup, words
-from lagbandit.analysis.report.figures import choice
-from lagbandit.analysis.report.ledger import judging, pictures
+from lagbandit.analysis import words
+from lagbandit.analysis.report import findings, headline, listings, markup
+from lagbandit.analysis.report.figures import choice, claims
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import View
@@ -34,9 +34,10 @@ class Section(NamedTuple):
         return _CHOSEN if any(picture.name.endswith("_1") for picture in self.pictures) else ""
 
 
-def files(view: View, ledger: list[judging.Judged]) -> Iterator[tuple[str, bytes]]:
+def files(view: View) -> Iterator[tuple[str, bytes]]:
     """Each file's path in the results folder, and its content."""
-    drawn = [pictures.draw(view, judged, number) for number, judged in enumerate(ledger, 1)]
+    ledger = view.ledger
+    drawn = [claims.draw(view, judged, number) for number, judged in enumerate(ledger, 1)]
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
     config = _shortened(view.about.config)
@@ -46,7 +47,7 @@ def files(view: View, ledger: list[judging.Judged]) -> Iterator[tuple[str, bytes
         level=view.level,
         slack=SLACK,
         command=shlex.join(["lagbandit", *view.about.command]),
-        headline=headline.sentences(view, ledger),
+        headline=headline.sentences(view),
         ledger=list(zip(ledger, drawn, strict=True)),
         sections=sections,
         formulas=formulas.head(FORMULAS).rows(),
@@ -54,7 +55,7 @@ def files(view: View, ledger: list[judging.Judged]) -> Iterator[tuple[str, bytes
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     yield "report.html", html
-    parts: list[Picture | Table] = [*filter(None, drawn), *([judging.table(ledger)] if ledger else [])]
+    parts: list[Picture | Table] = [*filter(None, drawn), *([findings.ledger(view)] if ledger else [])]
     for section in sections:
         parts += [*section.pictures, *section.tables]
     for part in parts:

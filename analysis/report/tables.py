@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis.report import words
+from lagbandit.analysis import outcomes, words
 
 _HEADINGS = {"player": "learner", "game": "problem", "arms": "K", "horizon": "T", "order_formula": "order"}
 _TEX = str.maketrans(
@@ -120,4 +120,4 @@ def _entry(row: dict[str, Any], column: Column) -> Entry:
         )
     if isinstance(value, bool):
         return Entry("yes" if value else "no", None)
-    return Entry(words.line(value), words.OUTCOMES.index(value) if column.kind == "verdict" else None)
+    return Entry(words.line(value), outcomes.OUTCOMES.index(value) if column.kind == "verdict" else None)

@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lagbandit.analysis.report import findings, headline, listings, words
-from lagbandit.analysis.report.ledger import judging
+from lagbandit.analysis import outcomes, words
+from lagbandit.analysis.ledger import judging
+from lagbandit.analysis.report import findings, headline, listings
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
@@ -20,17 +21,17 @@ _STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "gree
 Row = list[Text]
 
 
-def show(view: View, ledger: list[judging.Judged], console: Console) -> None:
+def show(view: View, console: Console) -> None:
     if view.played.height:
         _violations(view, console)
         _verdicts(view, console)
         _scaling(view, console)
         _claims(view, console)
         _leaderboard(view, console)
-    _ledger(ledger, console)
+    _ledger(view.ledger, console)
     _errors(view, console)
     console.print()
-    for tone, sentence in headline.sentences(view, ledger):
+    for tone, sentence in headline.sentences(view):
         console.print(Text(sentence, _STYLES[tone]))
 
 
@@ -138,11 +139,13 @@ def _leaderboard(view: View, console: Console) -> None:
 
 
 def _ledger(ledger: list[judging.Judged], console: Console) -> None:
-    run = sorted((e for e in ledger if e.outcome != "not run"), key=lambda e: words.OUTCOMES.index(e.outcome))
+    run = sorted(
+        (e for e in ledger if e.outcome != "not run"), key=lambda e: outcomes.OUTCOMES.index(e.outcome)
+    )
     rows = []
     for each in run[:LEDGER]:
         claim = Text(words.line(each.entry.claim, 150))
-        if words.TONES[each.outcome] in ("bad", "warn"):
+        if outcomes.TONES[each.outcome] in ("bad", "warn"):
             claim.append("\n" + words.line(each.gist, 300), "dim")
         rows.append([claim, _outcome(each.outcome)])
     _print(console, "Ledger", ["claim", "verdict"], rows, len(run))
@@ -181,7 +184,7 @@ def _names(cell: dict[str, Any]) -> Text:
 
 
 def _outcome(text: str, outcome: str = "") -> Text:
-    return Text.assemble((text, _STYLES[words.TONES[outcome or text]]))
+    return Text.assemble((text, _STYLES[outcomes.TONES[outcome or text]]))
 
 
 def _ratio(ratio: float | None) -> str:

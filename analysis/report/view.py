@@ -4,14 +4,13 @@ from functools import cached_property
 
 import polars as pl
 
-from lagbandit.analysis.report import words
-from lagbandit.analysis.report.labels import Labels
-from lagbandit.analysis.results import Results, stored_of
+from lagbandit.analysis import outcomes, words
+from lagbandit.analysis.results import Results, judged_of, named_of, stored_of
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES
 
-OUTCOME = pl.Enum(words.OUTCOMES)  # sorts worst news first
+OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts worst news first
 CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
-BAD = pl.col("news").is_in([outcome for outcome, tone in words.TONES.items() if tone == "bad"])
+BAD = pl.col("news").is_in([outcome for outcome, tone in outcomes.TONES.items() if tone == "bad"])
 
 
 class View:
@@ -19,31 +18,17 @@ class View:
         self.results, self.stored = results, stored_of(results)
         self.about = self.stored.about
         self.level = words.percent(self.about.confidence)
-        self.labels = Labels(results.summary)
+        self._named = named_of(results)
+        self.labels, self.ledger = self._named.labels, judged_of(results)
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:
-        """With `outcome`: the verdict, read in the light of what was expected. Orders have none."""
-        verdict, control = pl.col("verdict"), pl.col("expect").is_not_null()
-        outcome = (
-            pl.when(pl.col("kind") == "order")
-            .then(None)
-            .when(pl.col("regret_mean").is_null())
-            .then("status")
-            .when(control & (verdict == "violated"))
-            .then(pl.lit("violated as expected"))
-            .when(control & (pl.col("status") == "done"))
-            .then(pl.lit("control not violated"))
-            .otherwise(verdict.str.replace("_", " "))
-        )
-        return self.results.verdicts.with_columns(outcome=outcome.cast(OUTCOME))
+        return self.results.verdicts.cast({"outcome": OUTCOME})
 
     @cached_property
     def cells(self) -> pl.DataFrame:
-        """The summary, with `player`, `game`, the built-in bounds' ratios and outcomes, and `news`."""
-        cells = self.results.summary.hstack(self.labels.pieces.drop("cell")).with_columns(
-            self.stored.cells["grids"], player=self.labels.player(), game=self.labels.game()
-        )
+        """The named cells, with the built-in bounds' ratios and outcomes, and `news`."""
+        cells = self._named.cells
         for name in BUILT_IN:
             columns = {f"{name}_ratio": "ratio"}
             if name in GUARANTEES:
@@ -64,21 +49,7 @@ class View:
 
     @cached_property
     def scaling(self) -> pl.DataFrame:
-        """The series that span several horizons, with `player`, `game` and `outcome`."""
-        verdict, control = pl.col("verdict"), pl.col("expect").is_not_null()
-        outcome = (
-            pl.when(control & (verdict == "outgrows"))
-            .then(pl.lit("outgrows as expected"))
-            .when(control & pl.col("finished"))
-            .then(pl.lit("control not violated"))
-            .otherwise(verdict)
-        )
-        names = self.cells.unique("series").select("series", "player", game=self.labels.game("horizon"))
-        return (
-            self.results.scaling.filter((pl.col("horizons") > 1) | control)
-            .join(names, on="series", maintain_order="left")
-            .with_columns(outcome=outcome.cast(OUTCOME))
-        )
+        return self._named.scaling.cast({"outcome": OUTCOME})
 
     @cached_property
     def contests(self) -> pl.DataFrame:

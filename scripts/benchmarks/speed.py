@@ -21,6 +21,7 @@ from textbook import river, textbook
 import lagbandit
 from lagbandit.config.request import Request
 from lagbandit.config.sources import Sources
+from lagbandit.core.planning import plan
 from lagbandit.engine.lanes import FEATURES
 from lagbandit.sweep import work
 
@@ -43,7 +44,7 @@ def simulation(learner: str | type, losses: np.ndarray, delays: np.ndarray | Non
 def cell(*overrides: str) -> Callable[[], object]:
     """All that a worker does for a cell: drawing the problem, its bounds and its traces."""
     request = Request(overrides)
-    (planned,) = request.plan()
+    (planned,) = plan(request)
 
     def play() -> None:
         work._last_game.clear()

@@ -22,6 +22,7 @@ import polars as pl
 
 from lagbandit.cell import Assets
 from lagbandit.config.request import Request
+from lagbandit.core.planning import plan
 from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.sweep import tasks
@@ -109,7 +110,7 @@ def measure(parts: Sequence[str] = tuple(PARTS), scale: float = 1) -> list[tuple
 
 def _plan(overrides: list[str]) -> tuple[Wanted, Assets]:
     request = Request(overrides)
-    return [(each.cell, each.seeds) for each in request.plan()], request.planner.assets
+    return [(each.cell, each.seeds) for each in plan(request)], request.planner.assets
 
 
 def _sweep(out: Path, overrides: list[str], cluster: dict[str, object]) -> float:

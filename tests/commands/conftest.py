@@ -10,7 +10,7 @@ from lagbandit.cli import main
 def command(tmp_path, monkeypatch, capsys):
     """Runs the command line in this process, in an empty folder, without drawing the report."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(page, "files", lambda view, ledger: [("report.html", b"")])
+    monkeypatch.setattr(page, "files", lambda view: [("report.html", b"")])
 
     def run(line, *more):
         status = main([*line.split(), *map(str, more)])

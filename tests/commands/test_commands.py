@@ -17,6 +17,7 @@ import lagbandit
 from lagbandit import api
 from lagbandit.cell import REVISION
 from lagbandit.config.request import Request
+from lagbandit.core.planning import plan
 from lagbandit.sweep import work
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -157,7 +158,7 @@ def test_a_profile_gives_the_threshold_with_the_least_guarantee(command):
     best = pl.read_csv("out/tables/profile_learners.csv").filter(must_know="its threshold")["guarantee"][0]
     request = Request(["delays=pareto", "delays.d=5", "horizon=3000", "learner.beta=range(1,80)"])
     others = [
-        work.play(each.cell, range(1), request.planner.assets).facts["theorem"] for each in request.plan()
+        work.play(each.cell, range(1), request.planner.assets).facts["theorem"] for each in plan(request)
     ]
     assert best == pytest.approx(min(others), rel=0.01)
     assert best <= min(others) + 0.1
@@ -187,7 +188,7 @@ def test_the_revision_rises_when_built_in_results_change():
         "learner=exp3 losses=glob(*,exclude=file) delays=glob(*,exclude=[file,log])",
     ):
         request = Request([*line.split(), "arms=5", "horizon=3000", "delays.d=3"])
-        for each in request.plan():
+        for each in plan(request):
             traces, facts = work.play(each.cell, range(2), request.planner.assets)
             rounded = {name: f"{value:.9g}" for name, value in facts.items() if isinstance(value, float)}
             summed.update(traces["regret"].tobytes() + json.dumps(rounded).encode())

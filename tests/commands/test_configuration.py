@@ -10,10 +10,11 @@ from lagbandit import InputError
 from lagbandit.config.planner import plan_table
 from lagbandit.config.request import Request
 from lagbandit.config.sources import Sources
+from lagbandit.core import planning
 
 
 def plan(line, *more, **options):
-    return plan_table(Request([*line.split(), *more], default_study="paper", **options).plan())
+    return plan_table(planning.plan(Request([*line.split(), *more], default_study="paper", **options)))
 
 
 def ids(line, *more, **options):

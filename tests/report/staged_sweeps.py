@@ -8,7 +8,6 @@ import polars as pl
 from rich.console import Console
 
 from lagbandit.analysis.report import page, terminal
-from lagbandit.analysis.report.ledger.judging import judge
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import analyse
 from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
@@ -94,12 +93,12 @@ def sweep(cells, **about):
 
 
 def report(results):
-    return dict(page.files(view := View(results), judge(view)))
+    return dict(page.files(View(results)))
 
 
 def shown(results):
     console = Console(file=io.StringIO(), width=80)
-    terminal.show(view := View(results), judge(view), console)
+    terminal.show(View(results), console)
     return console.file.getvalue()
 
 

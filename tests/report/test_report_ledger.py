@@ -8,8 +8,9 @@ import yaml
 from staged_sweeps import cell, claim, shown, sweep
 
 from lagbandit import cli
+from lagbandit.analysis.ledger import entries, evidence
 from lagbandit.analysis.report import formulas
-from lagbandit.analysis.report.ledger import entries, evidence, judging, pictures
+from lagbandit.analysis.report.figures import claims as pictures
 from lagbandit.analysis.report.view import View
 from lagbandit.errors import InputError
 
@@ -19,7 +20,7 @@ THEOREM = {"check": "bound", "of": "theorem"}
 
 def judged(cells, *checks, command=(), **entry):
     written = {"name": "mine", "claim": "A claim", "grids": ["main"], "checks": list(checks)} | entry
-    (only,) = judging.judge(View(sweep(cells, ledger=[written], study="mine", command=list(command))))
+    (only,) = View(sweep(cells, ledger=[written], study="mine", command=list(command))).ledger
     return only
 
 
@@ -151,7 +152,7 @@ def test_where_compares_numbers_as_numbers():
 )
 def test_an_entry_with_results_has_a_figure(check, cells):
     view = View(sweep(cells, ledger=[{"name": "../up", "claim": "A claim", "checks": check}]))
-    picture = pictures.draw(view, judging.judge(view)[0], 1)
+    picture = pictures.draw(view, view.ledger[0], 1)
     assert [name for name, _ in picture.files()] == ["figures/ledger_01__up.png", "figures/ledger_01__up.pdf"]
 
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from staged_sweeps import cell, claim, shown, sweep
 
-from lagbandit.analysis.report import formulas, marks, words
+from lagbandit.analysis import words
+from lagbandit.analysis.report import formulas, marks
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import View
 

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 import seaborn as sns
 
-from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis import words
+from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import GUARANTEES

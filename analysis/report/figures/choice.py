@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.points import along
 from lagbandit.analysis.report.figures import bounds, contrasts, growth
 from lagbandit.analysis.report.look import Picture
-from lagbandit.analysis.report.sweeps import along
 from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
@@ -64,7 +64,7 @@ def tails(view: View) -> list[Picture]:
 
 
 def _against(view: View, axis: str, most: int) -> Iterator[Picture]:
-    cells = along(view, view.played, axis).filter(pl.col("x").n_unique().over("game", "player") > 1)
+    cells = along(view.labels, view.played, axis).filter(pl.col("x").n_unique().over("game", "player") > 1)
     if axis == "horizon":  # a series with an order of growth of its own is drawn apart, beside that order
         own = (
             view.scaling.filter(~pl.col("bound").is_in(ORDERS))

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis import words
+from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.view import View
 

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
+from lagbandit.analysis import words
 from lagbandit.analysis.intervals import student
-from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis.points import AXIS_NAMES, averaged
+from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.look import Chart, Picture
-from lagbandit.analysis.report.sweeps import AXIS_NAMES, averaged
 from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import GUARANTEES
 

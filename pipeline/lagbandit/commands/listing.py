@@ -12,7 +12,7 @@ from lagbandit.commands import shared
 from lagbandit.config.options import load_option
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import read_study
-from lagbandit.engine.match import feedback_of, knowledge_of
+from lagbandit.engine.match import check_learner, feedback_of, knowledge_of
 from lagbandit.errors import InputError
 
 
@@ -44,6 +44,7 @@ def _lines(group: str, name: str, sources: Sources) -> list[str]:
     option = load_option(group, name, sources, Assets())
     lines = [(getdoc(option.callee) or "").partition("\n")[0] if option.callee.__doc__ else ""]
     if group == "learner":
+        check_learner(name, option.callee)
         knows = ", ".join(knowledge_of(option.callee))
         lines.append(f"feedback: {feedback_of(option.callee)}; knows in advance: {knows or 'nothing'}")
     shown = {

@@ -12,7 +12,6 @@ other keys (`--cfg job` shows their values):
 """
 
 import json
-import logging
 from argparse import ArgumentParser, Namespace
 from datetime import timedelta
 
@@ -20,18 +19,12 @@ import yaml
 from rich.console import Console
 from rich.filesize import decimal
 
-from lagbandit.analysis.precision import more_seeds
 from lagbandit.analysis.results import analyse
 from lagbandit.commands import shared
-from lagbandit.commands.report import publish
-from lagbandit.config.planner import Planned, plan_table
+from lagbandit.commands.conclusion import conclude
 from lagbandit.config.request import Request
-from lagbandit.store.folder import Folder
-from lagbandit.store.reading import read
-from lagbandit.store.schema import About, Stored, Sweep
-from lagbandit.sweep.runner import Forecast, Runner
-
-log = logging.getLogger("lagbandit")
+from lagbandit.core import sweeping
+from lagbandit.sweep.runner import Forecast
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -50,31 +43,10 @@ def main(args: Namespace, console: Console) -> int:
         plain = json.loads(json.dumps(request.config() | {"out": out}, default=repr))
         console.out(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), end="")
         return 0
-    planned = request.plan()
-    with Runner(out, request.cluster, request.planner.assets) as runner:
-        if args.dry_run:
-            console.out(_described(runner.forecast([(each.cell, each.seeds) for each in planned])))
-            return 0
-        about = request.about(args.command, min(each.seeds for each in planned))
-        stored = complete(runner, out, about, planned)
-        while request.precision and (more := more_seeds(stored, request.precision, request.max_seeds)):
-            log.info("%s cells need more seeds to reach the precision.", f"{len(more):,}")
-            for each in planned:
-                each.seeds = more.get(each.cell.id, each.seeds)
-            stored = complete(runner, out, about, planned)
-    del request, planned, runner  # on a large sweep, the report needs the room
-    return publish(analyse(stored), out, console)
-
-
-def complete(
-    runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
-) -> Stored:
-    """Publish these cells as the folder's sweep, simulate what is missing, and read them back."""
-    sweep = Sweep(about, plan_table(planned))
-    Folder(out).publish(sweep)
-    outcome = runner.complete([(each.cell, each.seeds) for each in planned])
-    log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
-    return read(out, sweep)
+    if args.dry_run:
+        console.out(_described(sweeping.forecast(request, out)))
+        return 0
+    return conclude(analyse(sweeping.run(request, out, args.command)), out, console)
 
 
 def _described(forecast: Forecast) -> str:

@@ -21,12 +21,13 @@ from lagbandit import checks, limits
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.commands import shared
-from lagbandit.commands.report import publish
-from lagbandit.commands.run import complete
+from lagbandit.commands.conclusion import conclude
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.search import Space
 from lagbandit.config.study import Grid
+from lagbandit.core.planning import plan
+from lagbandit.core.sweeping import complete
 from lagbandit.errors import InputError
 from lagbandit.store.folder import Folder
 from lagbandit.store.schema import About
@@ -68,7 +69,7 @@ def main(args: Namespace, console: Console) -> int:
         "grids": [fresh | {"claims": claims}],
     }
     Folder(out).write(STUDY, yaml.safe_dump(study, sort_keys=False, allow_unicode=True).encode())
-    status = publish(results, out, console)
+    status = conclude(results, out, console)
     console.out(
         f"\nWorst of {trials} trials, with ratio {found:.3g}: "
         + " ".join(f"{k}={v}" for k, v in winner.items())
@@ -115,10 +116,9 @@ class Search:
     def play(self, points: list[Point]) -> tuple[list[list[Planned]], Results]:
         """The cells of each point, one for each instance, and their results."""
         claims = self.request.grids[0].claims
-        self.request.planner.planned.clear()
-        grids = (
+        grids = [
             Grid("worst_case", {key: [value] for key, value in point.items()}, claims) for point in points
-        )
-        cells = [self.request.planner.add(grid) for grid in grids]
-        planned = list(self.request.planner.planned.values())
+        ]
+        cells = [plan(self.request, [grid]) for grid in grids]
+        planned = plan(self.request, grids)
         return cells, analyse(complete(self.runner, self.out, self.about, planned, logging.DEBUG))

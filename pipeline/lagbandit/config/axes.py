@@ -15,7 +15,9 @@ from lagbandit.config.sources import GROUPS, Sources
 from lagbandit.errors import InputError
 
 Axes = dict[str, list[Any]]
-TEXT_KEY = re.compile(r"out|study|\w+\.(path|column|action|feedback|sheet)")
+TEXT_KEY = re.compile(
+    r"out|study|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
+)
 
 
 class Listed(list[Any]):

@@ -10,7 +10,6 @@ from lagbandit import plugins
 from lagbandit.cell import FACTS, Assets, facts_of, parameters_of, resolve
 from lagbandit.config.axes import Axes, Listed
 from lagbandit.config.sources import Sources
-from lagbandit.engine.match import check_learner
 from lagbandit.errors import InputError, unknown
 from lagbandit.problems.replay import REPLAY_DEFAULTS
 
@@ -86,8 +85,6 @@ def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Opti
             f"{file}: cannot import {target} ({type(error).__name__}: {error}). Its module must be "
             "installed, or lie in the working folder or beside the config folder."
         ) from error
-    if group == "learner":
-        check_learner(name, callee)
     defaults = {
         key: REQUIRED if each.default is Parameter.empty else each.default for key, each in declared.items()
     }

@@ -1,10 +1,8 @@
-"""Settles an option and its parameters into a `Part`: resolved, read from its file, and tried out."""
+"""Settles an option and its parameters into a `Part`: resolved, and read from its file."""
 
 import hashlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,6 @@ from omegaconf import OmegaConf
 from lagbandit.cell import Assets, Part, facts_of
 from lagbandit.config.options import Option
 from lagbandit.config.sources import reading
-from lagbandit.engine.coins import Coins
 from lagbandit.errors import InputError
 from lagbandit.problems.replay import REPLAY_DEFAULTS
 
@@ -90,18 +87,3 @@ def _file_digest(path: Any) -> Any:
         return path
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-_COINS, _RNG = Coins(np.zeros(1, np.uint64)), np.random.default_rng(0)
-
-
-def try_out(settled: Settled, arms: int, horizon: int) -> None:
-    """Call a built-in part on a short game, so that it refuses a bad parameter before any work starts."""
-    option = settled.option
-    if not settled.part.built_in or option.reads_file:
-        return
-    rng = _COINS if option.group == "learner" else _RNG
-    game = SimpleNamespace(arms=arms, horizon=horizon, rng=rng, squared_loss=1.0)
-    facts = {name: getattr(game, name, 0) for name in facts_of(option.callee)}
-    if isinstance(made := option.callee(**facts, **settled.part.arguments), Iterator):
-        next(made)

@@ -1,4 +1,4 @@
-"""Expands grids into cells, and merges the cells that are equal."""
+"""Expands grids into cells. It keeps no plan, and remembers only the options and files that it has read."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -13,13 +13,12 @@ from lagbandit import checks, limits
 from lagbandit.cell import REVISION, Assets, Cell, Problem
 from lagbandit.config.axes import Axes
 from lagbandit.config.options import Option, load_option
-from lagbandit.config.parts import Draft, Parts, Settled, try_out
+from lagbandit.config.parts import Draft, Parts, Settled
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
 from lagbandit.problems import replay
 from lagbandit.store.schema import PLAN
-from lagbandit.sweep.cost import check_pending
 
 COUNTS = {  # the least and the most of each
     "arms": (2, limits.ARMS),
@@ -63,10 +62,8 @@ def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
 class Planner:
     def __init__(self, sources: Sources) -> None:
         self.sources, self.assets = sources, Assets()
-        self.planned: dict[str, Planned] = {}
         self._parts = Parts(self.assets)
         self._options: dict[tuple[str, Any], Option] = {}
-        self._tried: set[tuple[str, int, int]] = set()
 
     def options(self, group: str, axes: Axes) -> list[Option]:
         return [self._option(group, name) for name in axes.get(group, [self.sources.defaults[group]])]
@@ -77,9 +74,9 @@ class Planner:
         sizes = (len(axes.get(key, [None])) for key in ("arms", "horizon", "seed"))
         return prod(parts) * prod(sizes) * max(self._counts(axes, "instances"))
 
-    def add(self, grid: Grid) -> list[Planned]:
-        """Plan the grid's cells, and return them."""
-        axes, added = grid.axes, []
+    def cells(self, grid: Grid) -> Iterator[Planned]:
+        """The grid's cells. Equal ones come as often as the grid spells them."""
+        axes = grid.axes
         seeds, checkpoints = (max(self._counts(axes, key)) for key in ("seeds", "checkpoints"))
         audit = any(
             checks.flag("audit", value) for value in axes.get("audit", [self.sources.defaults["audit"]])
@@ -87,19 +84,12 @@ class Planner:
         learners = self._drafts("learner", axes)
         for problem, identity, context in self._problems(axes):
             for draft in learners:
-                learner = self._tried_out(draft.settle(context), 2, 100)
+                learner = draft.settle(context)
                 described = (
                     f"{REVISION} {learner.identity} {identity} {min(checkpoints, problem.horizon)} {audit}"
                 )
                 id = hashlib.sha256(described.encode()).hexdigest()[:16]
-                cell = Cell(id, learner.part, problem, checkpoints, audit)
-                check_pending(cell, seeds, self.assets)
-                each = self.planned.setdefault(id, Planned(cell, seeds))
-                each.seeds = max(each.seeds, seeds)
-                if not each.grids or each.grids[-1] is not grid:
-                    each.grids.append(grid)
-                    added.append(each)
-        return added
+                yield Planned(Cell(id, learner.part, problem, checkpoints, audit), seeds, [grid])
 
     def _problems(self, axes: Axes) -> Iterator[tuple[Problem, str, dict[str, Any]]]:
         instances = max(self._counts(axes, "instances"))
@@ -111,8 +101,7 @@ class Planner:
             files = [draft.settle(context) for draft in drafts if draft.option.reads_file]
             arms, horizon = self._fitted(files, axes, arms, horizon)
             context |= {"arms": arms, "horizon": horizon}
-            losses = self._tried_out(drafts[0].settle(context), arms, min(horizon, arms))
-            delays = self._tried_out(drafts[1].settle(context), 2, 2)
+            losses, delays = (draft.settle(context) for draft in drafts)
             for instance in range(instances if losses.random or delays.random else 1):
                 identity = f"{losses.identity} {delays.identity} {arms} {horizon} {seed} {instance}"
                 yield Problem(losses.part, delays.part, arms, horizon, seed, instance), identity, context
@@ -145,9 +134,3 @@ class Planner:
             name = self.sources.name(group, typed)
             self._options[group, str(typed)] = load_option(group, name, self.sources, self.assets)
         return self._options[group, str(typed)]
-
-    def _tried_out(self, settled: Settled, arms: int, horizon: int) -> Settled:
-        if (settled.identity, arms, horizon) not in self._tried:
-            try_out(settled, arms, horizon)
-            self._tried.add((settled.identity, arms, horizon))
-        return settled

@@ -14,7 +14,7 @@ from lagbandit.analysis.precision import looks
 from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.options import Option
-from lagbandit.config.planner import Planned, Planner
+from lagbandit.config.planner import Planner
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
@@ -65,11 +65,6 @@ class Request:
         self._check_claims()
         if not searching:
             self._check_size()
-
-    def plan(self) -> list[Planned]:
-        for grid in self.grids:
-            self.planner.add(grid)
-        return list(self.planner.planned.values())
 
     def out(self, fallback: str) -> str:
         return str(self._one("out", f"results/{self.study.name or fallback}"))

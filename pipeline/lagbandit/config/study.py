@@ -8,7 +8,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from lagbandit import checks
-from lagbandit.analysis.report.ledger.entries import validate
+from lagbandit.analysis.ledger.entries import validate
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.sources import PARTS, Sources, reading
 from lagbandit.errors import InputError, unknown

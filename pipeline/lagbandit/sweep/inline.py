@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from lagbandit.cell import Assets
+from lagbandit.sweep.errands import Errand, Work
 from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.tasks import Task
 from lagbandit.sweep.worker import Report, pack, play_jobs
 
 
@@ -16,9 +16,14 @@ class InlinePool:
         self._assets = assets
         self._signals = signals
 
-    def run(self, queue: deque[Task]) -> Iterator[tuple[Task, Report]]:
+    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         while queue and not self._signals.caught:
             task = queue.popleft()
-            with self._signals.held(False):
-                played = play_jobs(task.jobs, self._assets, lambda: self._signals.caught > 0)
-            yield task, pack(*played)
+            if isinstance(task, Errand):
+                with self._signals.held(False):
+                    report = task.perform(self._assets)
+            else:
+                with self._signals.held(False):
+                    played = play_jobs(task.jobs, self._assets, lambda: self._signals.caught > 0)
+                report = pack(*played)
+            yield task, report

@@ -9,6 +9,8 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from lagbandit.cell import Assets
@@ -16,9 +18,10 @@ from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, StoreError, fresh_name
 from lagbandit.sweep.channel import LOST, Cancel, Channel, Done, Fatal, Node, Nodes, Submit, release
 from lagbandit.sweep.cluster import Cluster
+from lagbandit.sweep.errands import Errand, Work
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Task
-from lagbandit.sweep.worker import Report
+from lagbandit.sweep.worker import Report, perform
 
 log = logging.getLogger("lagbandit")
 
@@ -102,9 +105,9 @@ class RayPool:
         if strangers:
             raise StoreError(f"This is {release()}, but {', and '.join(sorted(strangers))}.")
 
-    def run(self, queue: deque[Task]) -> Iterator[tuple[Task, Report]]:
+    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         """Empty the queue, which may grow meanwhile, with at most two tasks in flight for each core."""
-        flying: dict[int, tuple[Task, int]] = {}  # each with the memory that it declared
+        flying: dict[int, tuple[Work, int]] = {}  # each with the memory that it declared
         while (queue or flying) and not self._signals.caught:
             while queue and len(flying) < 2 * self.cpus:
                 task = queue.popleft()
@@ -120,7 +123,7 @@ class RayPool:
                         self._channel.send(Cancel(key))
         yield from self._wind_down({key: task for key, (task, _) in flying.items()})
 
-    def _wind_down(self, flying: dict[int, Task]) -> Iterator[tuple[Task, Report]]:
+    def _wind_down(self, flying: dict[int, Work]) -> Iterator[tuple[Work, Report]]:
         for key in flying:
             self._channel.send(Cancel(key))
         deadline = time.monotonic() + GRACE
@@ -131,18 +134,21 @@ class RayPool:
                 report.failures.clear()  # they may be no more than the interrupt
                 yield task, report
 
-    def _submit(self, task: Task) -> int:
-        key, order = next(self._keys), pickle.dumps((task, self._folder, self._beacon))
+    def _submit(self, task: Task | Errand) -> int:
+        call = (
+            task.perform if isinstance(task, Errand) else partial(perform, task, self._folder, self._beacon)
+        )
+        key, order = next(self._keys), pickle.dumps(call)
         nodes = f"!in({','.join(sorted(self._barred))})" if self._barred else ""
         self._channel.send(Submit(key, order, self._memory(task), nodes))
         return key
 
-    def _memory(self, task: Task) -> int:
+    def _memory(self, task: Task | Errand) -> int:
         """An estimate above the largest node's memory gets that node to itself."""
         demand = math.ceil((INTERPRETER + task.bytes) / MEMORY_STEP) * MEMORY_STEP
         return min(demand, max((node.memory for node in self._nodes.values()), default=demand))
 
-    def _settle(self, task: Task, done: Done, queue: deque[Task]) -> Report | None:
+    def _settle(self, task: Work, done: Done, queue: deque[Work]) -> Report | None:
         """The task's report, unless it goes back in the queue. Crashes are narrowed down to one cell."""
         if done.kind == "report":
             return pickle.loads(done.detail)
@@ -150,15 +156,13 @@ class RayPool:
             self._bar(*done.detail)
         if done.kind != "crashed":
             queue.appendleft(task)
-        elif len(task.jobs) > 1:
-            queue.extendleft(task.split(4))
+        elif isinstance(task, Task) and len(task.jobs) > 1:
+            queue.extendleft(task.split(4))  # type: ignore[arg-type]  # a queue of tasks holds no errands
         elif task.crashes + 1 < CRASHES:
-            queue.appendleft(Task(task.jobs, task.crashes + 1))
+            queue.appendleft(replace(task, crashes=task.crashes + 1))
         else:
             what, traceback = done.detail
-            return Report(
-                1, [Failure(task.jobs[0].cell.id, f"{what} in each of {CRASHES} tries.", traceback)]
-            )
+            return Report(1, [Failure(task.name, f"{what} in each of {CRASHES} tries.", traceback)])
         return None
 
     def _bar(self, node: str, found: str) -> None:

@@ -20,9 +20,9 @@ def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> 
     import ray
 
     try:
+        import lagbandit.sweep.worker  # noqa: F401  # a node that cannot import it is no use
         from lagbandit.cell import Assets
         from lagbandit.sweep.channel import release
-        from lagbandit.sweep.worker import perform
 
         found = release()
     except Exception as error:
@@ -31,8 +31,7 @@ def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> 
         return "stranger", (ray.get_runtime_context().get_node_id(), found)
     if order is None or assets is None:
         return "report", None
-    task, folder, beacon = pickle.loads(order)
-    return "report", pickle.dumps(perform(task, folder, beacon, Assets(**assets)))
+    return "report", pickle.dumps(pickle.loads(order)(Assets(**assets)))
 
 
 class Relay:

@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol, Self
 
 from lagbandit.cell import Assets, Cell
+from lagbandit.errors import InputError
 from lagbandit.store import failures
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.sweep.cluster import Cluster
+from lagbandit.sweep.errands import Answer, Errand, Work
 from lagbandit.sweep.inline import InlinePool
 from lagbandit.sweep.pool import ray_pool
 from lagbandit.sweep.progress import progress
@@ -47,7 +49,7 @@ class Pool(Protocol):
     @property
     def cpus(self) -> int: ...
 
-    def run(self, queue: deque[Task]) -> Iterator[tuple[Task, Report]]:
+    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         """Run tasks until the queue is empty or a signal is caught."""
 
 
@@ -111,6 +113,20 @@ class Runner:
         self._folder.clear_leftovers()
         tried = len({each.cell.id for each in jobs})
         return Outcome(tried - len(failed), cells - tried, len(failed))
+
+    def answers(self, errands: Sequence[Errand]) -> Iterator[tuple[Errand, object]]:
+        """Each errand with its answer, as they finish. One that fails raises its error."""
+        if not errands:
+            return
+        pool = self._pool = self._pool or self._start()
+        with self._signals.held():
+            for errand, report in pool.run(deque(errands)):
+                if self._signals.caught:
+                    break
+                if not isinstance(report, Answer):
+                    raise InputError(report.failures[0].error)
+                yield errand, report.value
+        self._signals.check()
 
     def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:
         """How many different cells are wanted, and a job for each gap in their seeds."""

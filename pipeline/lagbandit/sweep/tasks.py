@@ -37,6 +37,10 @@ class Task:
     crashes: int = 0
 
     @property
+    def name(self) -> str:
+        return self.jobs[0].cell.id
+
+    @property
     def seconds(self) -> float:
         return sum(job.seconds for job in self.jobs)
 

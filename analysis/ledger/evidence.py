@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from lagbandit.analysis import conjectures
-from lagbandit.analysis.report import words
-from lagbandit.analysis.report.ledger.entries import Check
-from lagbandit.analysis.report.sweeps import AXIS_NAMES, along, averaged
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis import conjectures, words
+from lagbandit.analysis.ledger.entries import Check
+from lagbandit.analysis.named import Named
+from lagbandit.analysis.outcomes import OUTCOMES, worst
+from lagbandit.analysis.points import AXIS_NAMES, along, averaged
 from lagbandit.analysis.scaling import HORIZONS, SLACK
 
 _mean, _low, _high, _target = map(pl.col, ["mean", "low", "high", "target"])
@@ -23,15 +23,15 @@ class Finding(NamedTuple):
     rows: pl.DataFrame = pl.DataFrame()  # what was judged, for the figure
 
 
-def find(view: View, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
     match check.check:
         case "bound":
-            return _bound(view, check, cells)
+            return _bound(sweep, check, cells)
         case "inequality":
             return _inequality(check, cells)
         case "average" | "coin_blocks":
-            return _average(view, check, cells)
-    return _growth(view, check, cells, axis)
+            return _average(sweep, check, cells)
+    return _growth(sweep, check, cells, axis)
 
 
 def coin_blocks_regret(arms: int, horizon: int, block: int) -> float:
@@ -49,16 +49,16 @@ def _tally(outcomes: pl.Series, noun: str) -> str:
     counts = dict(outcomes.value_counts().iter_rows())
     if len(counts) == 1:
         return str(outcomes[0]) + f" on all {words.counted(len(outcomes), noun)}" * (len(outcomes) > 1)
-    parts = (f"{name} on {counts[name]:,}" for name in words.OUTCOMES if name in counts)
+    parts = (f"{name} on {counts[name]:,}" for name in OUTCOMES if name in counts)
     return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"
 
 
-def _bound(view: View, check: Check, cells: pl.DataFrame) -> Finding:
-    judged = view.verdicts.filter(bound=check.of, kind="bound").join(cells, on="cell", how="semi")
+def _bound(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
+    judged = sweep.verdicts.filter(bound=check.of, kind="bound").join(cells, on="cell", how="semi")
     if judged.is_empty():
         return Finding("not run", f"No cell has a bound called {check.of}.")
     rows = judged.with_columns(outcome=pl.col("verdict").str.replace("_", " "))
-    outcome, text = words.worst(rows["outcome"].unique()), f"{check.of}: {_tally(rows['outcome'], 'cell')}."
+    outcome, text = worst(rows["outcome"].unique()), f"{check.of}: {_tally(rows['outcome'], 'cell')}."
     top = rows.filter(outcome=outcome).sort("ratio", descending=True, nulls_last=True).row(0, named=True)
     if top["ratio"] is None:
         return Finding(outcome, f"{text} {top['reason']}")
@@ -87,10 +87,10 @@ def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
     value, limit = rows.sort(~within, (_mean / _target).fill_nan(0)).select("mean", "target").row(-1)
     text = f"{check.of} ≤ {check.at_most}: {_tally(rows['outcome'], 'cell')}."
     closest = f"at worst {words.number(value)} against {words.number(limit)}"
-    return Finding(words.worst(rows["outcome"].unique()), f"{text} It is {closest}.", closest, rows)
+    return Finding(worst(rows["outcome"].unique()), f"{text} It is {closest}.", closest, rows)
 
 
-def _average(view: View, check: Check, cells: pl.DataFrame) -> Finding:
+def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     """Regret averaged over instances, against a lower bound or an exact value."""
     if check.check == "average":
         cells, name = cells.with_columns(target=conjectures.expression(check.at_least)), "lower bound"
@@ -101,17 +101,17 @@ def _average(view: View, check: Check, cells: pl.DataFrame) -> Finding:
     keys = ["player", "game"]
     if (cells := cells.drop_nulls("target").with_columns(_target.mean().over(keys))).is_empty():
         return Finding("not applicable", f"The {name} does not apply to these cells.")
-    confidence = 1 - (1 - view.about.confidence) / cells.n_unique(keys) / view.about.looks
+    confidence = 1 - (1 - sweep.about.confidence) / cells.n_unique(keys) / sweep.about.looks
     rows = averaged(cells, keys, confidence).with_columns(
         pl.when(pl.col("n") > 1).then(pl.col("low", "high"))
     )
     rows = rows.with_columns(outcome)
-    worst = words.worst(rows["outcome"].unique())
-    top = rows.filter(outcome=worst).sort(_mean / _target).row(0, named=True)
+    overall = worst(rows["outcome"].unique())
+    top = rows.filter(outcome=overall).sort(_mean / _target).row(0, named=True)
     sizes = f"{words.estimate(top['mean'], top['low'], top['high'])} against {words.number(top['target'])}"
     text = f"The {name}: {_tally(rows['outcome'], 'average')}."
     sample = f"Over {words.counted(top['n'], 'instance')}, {top['player']} has regret {sizes}."
-    return Finding(worst, f"{text} {sample}", f"regret {sizes}", rows)
+    return Finding(overall, f"{text} {sample}", f"regret {sizes}", rows)
 
 
 def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
@@ -127,9 +127,9 @@ def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.join(games.with_columns(exact), on=games.columns, maintain_order="left")
 
 
-def _growth(view: View, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
     """The slope of log regret, or of log(regret / order), against the log of `axis`."""
-    fits = _over_horizons(view, check, cells) if axis == "horizon" else _over_axis(view, check, cells, axis)
+    fits = _over_horizons(sweep, check, cells) if axis == "horizon" else _over_axis(sweep, check, cells, axis)
     along_axis = AXIS_NAMES.get(axis, axis)
     if fits.is_empty():
         against = f" and a value of {check.of}" * bool(check.of)
@@ -150,33 +150,33 @@ def _growth(view: View, check: Check, cells: pl.DataFrame, axis: str) -> Finding
         claim, measure = f"{check.check} {check.of}", "slope of their ratio"
         distance = _mean if check.check == "tracks" else -_mean
     rows = fits.with_columns(outcome)
-    worst = words.worst(rows["outcome"].unique())
-    top = rows.filter(outcome=worst).sort(distance).row(-1, named=True)
+    overall = worst(rows["outcome"].unique())
+    top = rows.filter(outcome=overall).sort(distance).row(-1, named=True)
     who = top["player"] if rows["player"].n_unique() == 1 else "Regret"
     text = f"{who} {claim} over {along_axis}: {_tally(rows['outcome'], 'series')}."
     if top["mean"] is None:
-        return Finding(worst, f"{text} A mean regret is not positive.")
+        return Finding(overall, f"{text} A mean regret is not positive.")
     fitted = words.estimate(top["mean"], top["low"], top["high"])
     text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
     brief = claim if check.of else f"exponent {top['mean']:.2f}"
-    return Finding(worst, text, brief + f" for {who}" * bool(check.where))
+    return Finding(overall, text, brief + f" for {who}" * bool(check.where))
 
 
-def _over_horizons(view: View, check: Check, cells: pl.DataFrame) -> pl.DataFrame:
+def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFrame:
     fitted = "slope" if check.of else "exponent"
     return (
-        view.scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
+        sweep.scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
         .join(cells, on="series", how="semi")
         .select("player", mean=fitted, low=f"{fitted}_low", high=f"{fitted}_high")
     )
 
 
-def _over_axis(view: View, check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
+def _over_axis(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
     """Least squares on the largest values. Its limits are the extremes that the cells' own limits allow."""
     line, x, weight = ["player", "game"], pl.col("x"), pl.col("weight")
-    stated = view.verdicts.filter(bound=check.of or "rate").select("cell", "value", "lower", "upper")
+    stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", "value", "lower", "upper")
     points = (
-        along(view, cells, axis)
+        along(sweep.labels, cells, axis)
         .join(stated.drop_nulls("value"), on="cell")
         .filter(x > 0)
         .group_by(*line, "x")

@@ -4,12 +4,13 @@ from typing import Any
 
 import polars as pl
 
-from lagbandit.analysis.report import look, marks, words
+from lagbandit.analysis import words
+from lagbandit.analysis.ledger.entries import Check
+from lagbandit.analysis.ledger.judging import Judged
+from lagbandit.analysis.points import along
+from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.figures import growth
-from lagbandit.analysis.report.ledger.entries import Check
-from lagbandit.analysis.report.ledger.judging import Judged
 from lagbandit.analysis.report.look import Chart, Picture
-from lagbandit.analysis.report.sweeps import along
 from lagbandit.analysis.report.view import View
 
 DOTS = 2000
@@ -24,13 +25,14 @@ def draw(view: View, judged: Judged, number: int) -> Picture | None:
         return _inequality(name, check, rows, entry.against)
     if rows.height and check.check in ("average", "coin_blocks"):
         return _averages(view, name, rows, "lower bound" if check.at_least else "exact value")
-    cells = along(view, judged.cells, entry.against)
+    own = view.cells.join(judged.cells, on="cell", how="semi", maintain_order="left")
+    cells = along(view.labels, own, entry.against)
     if rows.height and cells["game"].n_unique() > 1:
         return _ratios(view, name, check, rows)
     bounds = list(dict.fromkeys(each.of for each in entry.checks if each.of)) or ["rate"]
     if cells["x"].n_unique() > 1:
         return growth.against(view, name, cells.filter(game=cells["game"][0]), entry.against, bounds)
-    return growth.over_time(view, name, judged.cells.filter(problem=judged.cells["problem"][0]), bounds)
+    return growth.over_time(view, name, own.filter(problem=own["problem"][0]), bounds)
 
 
 @look.styled()

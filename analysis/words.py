@@ -1,27 +1,8 @@
-"""Numbers and verdicts as people read them."""
+"""Numbers as people read them."""
 
 import math
 from collections.abc import Iterable
 
-# Every outcome and its tone, worst news first. A group of cells takes the first that it contains.
-TONES = {
-    "violated": "bad",
-    "control not violated": "bad",
-    "failed": "bad",
-    "invalid": "bad",
-    "outgrows": "warn",
-    "inconclusive": "warn",
-    "unfinished": "warn",
-    "incomplete": "warn",
-    "violated as expected": "control",
-    "outgrows as expected": "control",
-    "holds": "good",
-    "tracks": "good",
-    "vacuous": "quiet",
-    "not applicable": "quiet",
-    "not run": "quiet",
-}
-OUTCOMES = list(TONES)
 SYMBOLS = {
     "horizon": "T",
     "total_delay": "D",
@@ -29,10 +10,6 @@ SYMBOLS = {
     "stability_span": "N",
     "squared_loss": "the squared losses",
 }
-
-
-def worst(outcomes: Iterable[str]) -> str:
-    return min(outcomes, key=OUTCOMES.index)
 
 
 def number(value: float | None) -> str:

@@ -3,20 +3,18 @@
 import polars as pl
 
 from lagbandit.analysis.intervals import interval, moments
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis.labels import Labels
 
 AXIS_NAMES = {"horizon": "horizon T", "arms": "arms K", "delays.d": "delay d", "learner.beta": "threshold β"}
 
 
-def along(view: View, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
+def along(labels: Labels, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
     """The cells with `x`, and with `player` and `game` named without it. A tuned value has its place too."""
     sources = [name for name in (axis, axis.replace("learner.", "tuned.")) if name in cells]
     x = pl.coalesce(
         *(pl.col(name).cast(pl.Float64, strict=False) for name in sources), pl.lit(None, pl.Float64)
     )
-    return cells.with_columns(x=x, player=view.labels.player(axis), game=view.labels.game(axis)).drop_nulls(
-        "x"
-    )
+    return cells.with_columns(x=x, player=labels.player(axis), game=labels.game(axis)).drop_nulls("x")
 
 
 def averaged(cells: pl.DataFrame, by: list[str], confidence: float) -> pl.DataFrame:

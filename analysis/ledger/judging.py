@@ -6,11 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from lagbandit.analysis.report import words
-from lagbandit.analysis.report.ledger.entries import Entry, parse
-from lagbandit.analysis.report.ledger.evidence import Finding, find
-from lagbandit.analysis.report.tables import Table
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis import words
+from lagbandit.analysis.ledger.entries import Entry, parse
+from lagbandit.analysis.ledger.evidence import Finding, find
+from lagbandit.analysis.named import Named
+from lagbandit.analysis.outcomes import outcome
 from lagbandit.errors import InputError
 from lagbandit.store.schema import About
 
@@ -55,35 +55,39 @@ class Judged:
         return next((each.text for each in self.findings if each.outcome == self.outcome), self.evidence[-1])
 
 
-def judge(view: View) -> list[Judged]:
+def judge(sweep: Named) -> list[Judged]:
     judged = []
-    for number, written in enumerate(view.about.ledger, 1):
+    for number, written in enumerate(sweep.about.ledger, 1):
         try:
-            judged.append(_judged(view, parse(written, number)))
+            judged.append(_judged(sweep, parse(written, number)))
         except InputError as error:
             judged.append(Judged(Entry(f"claim_{number}", f"Entry {number}"), "invalid", [str(error)]))
     return judged
 
 
-def table(ledger: list[Judged]) -> Table:
-    rows = [(each.entry.claim, each.outcome, " ".join(each.evidence), each.command) for each in ledger]
-    schema = dict.fromkeys(["claim", "verdict", "evidence", "command"], pl.String)
-    return Table("ledger", "Ledger of claims", pl.DataFrame(rows, schema, orient="row"), hidden=("command",))
+def table(ledger: list[Judged]) -> pl.DataFrame:
+    rows = [
+        (each.entry.name, each.entry.claim, each.outcome, " ".join(each.evidence), each.command)
+        for each in ledger
+    ]
+    schema = dict.fromkeys(["name", "claim", "verdict", "evidence", "command"], pl.String)
+    breaks = pl.Series("breaks_a_bound", [each.breaks_a_bound for each in ledger], pl.Boolean)
+    return pl.DataFrame(rows, schema, orient="row").with_columns(breaks)
 
 
-def _judged(view: View, entry: Entry) -> Judged:
-    command = _rerun(view.about, entry)
+def _judged(sweep: Named, entry: Entry) -> Judged:
+    command = _rerun(sweep.about, entry)
     grids = pl.col("grids").list
-    missing = [name for name in entry.grids if not view.cells["grids"].list.contains(name).any()]
+    missing = [name for name in entry.grids if not sweep.cells["grids"].list.contains(name).any()]
     in_grids = pl.any_horizontal(not entry.grids, *(grids.contains(pl.lit(name)) for name in entry.grids))
-    cells = _where(view.cells.filter(in_grids), entry.where)
+    cells = _where(sweep.cells.filter(in_grids), entry.where)
     left_out = f"This sweep leaves out the grid{'s' * (len(missing) > 1)} {', '.join(missing)}."
     if cells.is_empty():
         return Judged(entry, "not run", [left_out if missing else _none_with(entry.where)], command)
 
     played = cells.drop_nulls("regret_mean")
     findings = [
-        find(view, check, own, entry.against)
+        find(sweep, check, own, entry.against)
         if (own := _where(played, check.where)).height
         else Finding("not run", _none_with(check.where))
         for check in entry.checks
@@ -97,10 +101,12 @@ def _judged(view: View, entry: Entry) -> Judged:
         if count := cells.filter(status=status).height:
             outcomes.append(status)
             evidence.append(f"{count:,} of its {words.counted(cells.height, 'cell')} {status}.")
-    outcome = min(outcomes, key=_PRECEDENCE.index)
-    if entry.expect and outcome in ("violated", "inconclusive", "vacuous", "holds"):
-        outcome = "violated as expected" if outcome == "violated" else "control not violated"
-    return Judged(entry, outcome, list(dict.fromkeys(evidence)), command, findings, played)
+    verdict = min(outcomes, key=_PRECEDENCE.index)
+    row = pl.select(verdict=pl.lit(verdict), expect=pl.lit(entry.expect or None, pl.String))
+    reached = pl.lit(verdict in ("inconclusive", "vacuous", "holds"))
+    return Judged(
+        entry, row.select(outcome(reached)).item(), list(dict.fromkeys(evidence)), command, findings, played
+    )
 
 
 def _where(cells: pl.DataFrame, where: dict[str, list[Any]]) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lagbandit.analysis.report import words
+from lagbandit.analysis import words
 
 
 class Labels:

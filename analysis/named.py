@@ -1,0 +1,31 @@
+"""A sweep's frames, with the names by which a reader knows its cells."""
+
+from functools import cached_property
+
+import polars as pl
+
+from lagbandit.analysis.labels import Labels
+from lagbandit.store.schema import Stored
+
+
+class Named:
+    """A `player` is a learner with its parameters, and a `game` is a problem. Both are text."""
+
+    def __init__(
+        self, stored: Stored, summary: pl.DataFrame, verdicts: pl.DataFrame, scaling: pl.DataFrame
+    ) -> None:
+        self.about, self.labels, self.verdicts = stored.about, Labels(summary), verdicts
+        self._grids, self._summary, self._scaling = stored.cells["grids"], summary, scaling
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """The summary, with `player`, `game`, and `grids` as a list."""
+        cells = self._summary.hstack(self.labels.pieces.drop("cell"))
+        return cells.with_columns(self._grids, player=self.labels.player(), game=self.labels.game())
+
+    @cached_property
+    def scaling(self) -> pl.DataFrame:
+        """The series that span several horizons or are controls, with `player` and `game`."""
+        names = self.cells.unique("series").select("series", "player", game=self.labels.game("horizon"))
+        shown = self._scaling.filter((pl.col("horizons") > 1) | pl.col("expect").is_not_null())
+        return shown.join(names, on="series", maintain_order="left")

@@ -1,0 +1,17 @@
+"""How a command that has results ends."""
+
+from rich.console import Console
+
+from lagbandit.analysis.report import terminal
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.results import Results, exit_status
+from lagbandit.core.publishing import publish
+
+
+def conclude(results: Results, out: str, console: Console) -> int:
+    """Write the report, show the verdicts, and return the exit status."""
+    view = View(results)
+    publish(view, out)
+    terminal.show(view, console)
+    console.out(f"Report: {out.rstrip('/')}/report.html")
+    return exit_status(results)

@@ -1,0 +1,50 @@
+"""Brings a results folder up to a request, and reads it back."""
+
+import logging
+from collections.abc import Sequence
+
+from lagbandit.analysis.precision import more_seeds
+from lagbandit.config.planner import Planned, plan_table
+from lagbandit.config.request import Request
+from lagbandit.core.planning import plan
+from lagbandit.store.folder import Folder
+from lagbandit.store.reading import read
+from lagbandit.store.schema import About, Stored, Sweep
+from lagbandit.sweep.runner import Forecast, Runner
+
+log = logging.getLogger("lagbandit")
+
+
+def run(request: Request, out: str, command: Sequence[str]) -> Stored:
+    """Simulate what the folder lacks, with more seeds where the request's precision needs them."""
+    planned = plan(request)
+    about = request.about(command, min(each.seeds for each in planned))
+    with runner_for(request, out) as runner:
+        stored = complete(runner, out, about, planned)
+        while request.precision and (more := more_seeds(stored, request.precision, request.max_seeds)):
+            log.info("%s cells need more seeds to reach the precision.", f"{len(more):,}")
+            for each in planned:
+                each.seeds = more.get(each.cell.id, each.seeds)
+            stored = complete(runner, out, about, planned)
+    return stored
+
+
+def forecast(request: Request, out: str) -> Forecast:
+    wanted = [(each.cell, each.seeds) for each in plan(request)]
+    with runner_for(request, out) as runner:
+        return runner.forecast(wanted)
+
+
+def runner_for(request: Request, out: str) -> Runner:
+    return Runner(out, request.cluster, request.planner.assets)
+
+
+def complete(
+    runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
+) -> Stored:
+    """Publish these cells as the folder's sweep, simulate what is missing, and read them back."""
+    sweep = Sweep(about, plan_table(planned))
+    Folder(out).publish(sweep)
+    outcome = runner.complete([(each.cell, each.seeds) for each in planned])
+    log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
+    return read(out, sweep)
