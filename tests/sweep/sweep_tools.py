@@ -19,7 +19,6 @@ from pyarrow import fs
 
 from lagbandit.cell import Assets, Cell, Part, Problem
 from lagbandit.store.folder import Folder, StoreError
-from lagbandit.store.s3 import S3
 from lagbandit.store.schema import PLAN, About, Sweep
 
 ROOT = Path(__file__).parents[2]
@@ -55,8 +54,12 @@ def complete(out, wanted, cluster=INLINE, assets=ASSETS):
 
 
 def plain_scan(out):
-    """The traces as a user's own script reads them, knowing nothing of footers."""
-    options = S3.from_environment("").scan_options() if str(out).startswith("s3://") else {}
+    """The traces as a user's own script reads them, knowing nothing of lagbandit."""
+    options = {}
+    if str(out).startswith("s3://"):
+        names = "AWS_ENDPOINT_URL", "AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
+        settings = {name.lower(): os.environ[name] for name in names} | {"aws_allow_http": "true"}
+        options = {"storage_options": settings, "credential_provider": None}
     return pl.scan_parquet(f"{out}/traces/**/*.parquet", **options).collect().sort("cell", "seed", "t")
 
 

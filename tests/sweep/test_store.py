@@ -1,6 +1,7 @@
 """The results folder: its format, its shards, and reading one sweep out of it."""
 
 import errno
+import io
 import json
 import os
 import subprocess
@@ -14,14 +15,14 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sweep_tools import cell, complete, plain_scan, sweep_of, want
+from sweep_tools import assert_identical, cell, complete, plain_scan, sweep_of, want
 
 from lagbandit.errors import InputError
-from lagbandit.store import shards
+from lagbandit.store import copies, parquet, shards
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.store.reading import read
-from lagbandit.store.schema import FACTS, PLAN, TRACES, Sweep
+from lagbandit.store.schema import FACTS, FORMAT, PLAN, TRACES, Sweep
 from lagbandit.store.shards import CELL_FACTS, Span
 
 ranges = st.tuples(st.integers(0, 12), st.integers(1, 8)).map(lambda pair: range(pair[0], sum(pair)))
@@ -46,8 +47,7 @@ def filled(path, stored):
     folder = Folder(path)
     folder.create()
     for holding, written in stored:
-        shard, data = made_up(holding, written)
-        folder.write(shard.name, data)
+        shards.save(folder, *made_up(holding, written))
     rows = {
         (name, seed, t) for holding, _ in stored for name in holding for seed in holding[name] for t in (1, 2)
     }
@@ -120,7 +120,7 @@ def test_a_view_has_the_documented_schemas(out):
     assert view.cells.schema == pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
     assert view.cells["total_delay"].to_list() == [3 * 200 - 6] * 2
     assert view.traces.collect()["max_growth"].is_null().all()
-    assert Folder(out).read_json("format.json") == {"format": 1}
+    assert Folder(out).read_json("format.json") == {"format": FORMAT}
     assert Folder(out).read_json("latest.json")["about"]["config"] == {"arms": 3}
 
 
@@ -132,6 +132,41 @@ def test_pandas_and_duckdb_read_the_traces(tmp_path):
         "select max(regret) from read_parquet(?)", [f"{tmp_path}/traces/**/*.parquet"]
     )
     assert most.fetchone() == (traces["regret"].max(),)
+
+
+def test_duckdb_reads_the_facts(tmp_path):
+    complete(tmp_path, want([cell(0), cell(1)]))
+    query = "select cell, seed_stop, total_delay, theorem_terms.penalty from read_parquet(?) order by cell"
+    found = duckdb.connect().execute(query, [f"{tmp_path}/facts/*.parquet"]).fetchall()
+    cells = read(tmp_path, sweep_of(want([cell(0), cell(1)]))).cells.sort("cell")
+    penalty = pl.col("theorem_terms").struct.field("penalty")
+    assert found == cells.select("cell", "seeds", "total_delay", penalty).rows() and found[0][2] == 594
+
+
+def test_what_a_file_lacks_is_null_and_what_the_schema_lacks_is_left_out():
+    old, new = io.BytesIO(), io.BytesIO()
+    pl.DataFrame({"a": [1], "claims": [[{"x": 1}]]}).write_parquet(old)
+    pl.DataFrame({"b": [2], "later": [3], "claims": [[{"y": 4, "x": 5, "z": 6}]]}).write_parquet(new)
+    claim = pl.Struct({"x": pl.Int64, "y": pl.Int64})
+    schema = pl.Schema({"a": pl.Int64, "b": pl.Int64, "claims": pl.List(claim), "long": pl.List(pl.Int64)})
+    assert parquet.scan([old.getvalue(), new.getvalue()], schema).collect().rows() == [
+        (1, None, [{"x": 1, "y": None}], None),
+        (None, 2, [{"x": 5, "y": 4}], None),
+    ]
+
+
+def test_a_kill_between_a_shards_two_files_stores_nothing(tmp_path):
+    folder, rows = filled(tmp_path, [({"a": range(4)}, 1)])
+    shard, _ = made_up({"b": range(4)}, 2)
+    folder.write(shard.facts_name, shard.facts)
+    view = read(folder.url, sweep_of([(replace(cell(0), id=name), 4) for name in "ab"]))
+    assert view.cells["seeds"].to_list() == [4, 0] and keys(view.traces) == rows and not view.damaged
+
+
+def test_shards_past_the_memory_for_them_read_the_same(out, monkeypatch):
+    in_memory = read(out).traces.collect()
+    monkeypatch.setattr(copies, "MEMORY", len(Folder(out).read(Folder(out).names("traces")[0])))
+    assert_identical(read(out).traces, in_memory)
 
 
 def test_a_changed_grid_reuses_what_applies_and_deletes_nothing(out):
@@ -165,10 +200,11 @@ def test_everything_merges_the_grids_and_claims_of_a_cell(tmp_path):
     [lambda data: b"", lambda data: data[:-9], lambda data: data[:99] + bytes([data[99] ^ 1]) + data[100:]],
     ids=["empty", "cut short", "one bit"],
 )
-def test_a_damaged_shard_is_named_and_computed_again(out, damage, caplog):
+@pytest.mark.parametrize("part", ["traces", "facts"])
+def test_a_damaged_shard_is_named_and_computed_again(out, part, damage, caplog):
     folder, sound = Folder(out), read(out).traces.collect().sort("cell", "seed", "t")
-    name = folder.names("traces")[0]
-    folder.write(name, damage(folder.read(name)))
+    name, hurt = folder.names("traces")[0], folder.names(part)[0]
+    folder.write(hurt, damage(folder.read(hurt)))
     view = read(out)
     assert view.damaged == [name] and view.cells["seeds"].sum() < 16 and name in folder.names("traces")
     assert complete(out, want([cell(0), cell(1)])).simulated > 0
@@ -184,15 +220,15 @@ def test_a_damaged_plan_is_named(out):
 
 
 def test_a_newer_format_is_refused_and_left_alone(out):
-    Folder(out).write_json("format.json", {"format": 2})
+    Folder(out).write_json("format.json", {"format": FORMAT + 1})
     for action in (
         read,
         lambda out: complete(out, want([cell(5)])),
         lambda out: Folder(out).publish(sweep_of([])),
     ):
-        with pytest.raises(InputError, match=r"is in format 2.*Upgrade"):
+        with pytest.raises(InputError, match=rf"is in format {FORMAT + 1}.*Upgrade"):
             action(out)
-    assert Folder(out).read_json("format.json") == {"format": 2}
+    assert Folder(out).read_json("format.json") == {"format": FORMAT + 1}
 
 
 def test_what_is_not_a_results_folder_is_refused(tmp_path):

@@ -8,14 +8,13 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-import polars as pl
 from pyarrow import fs
 
 from lagbandit.errors import InputError
@@ -26,7 +25,8 @@ log = logging.getLogger("lagbandit")
 T = TypeVar("T")
 
 PATIENCE = 120.0  # seconds to wait for an S3 server that answered before and has gone away
-OURS = ("report.html", "report.json", "latest.json", "summary.parquet", "verdicts.parquet", "scaling.parquet")
+RESERVED = ("report.html", "report.json", "summary.parquet", "verdicts.parquet", "scaling.parquet")
+CHECKSUMMED = re.compile(r".*/[0-9a-f]{32}\.parquet")
 DATED = re.compile(r".*/\d{8}T\d{6}\.\d{6}-[0-9a-f]{8}(\.json)?")
 
 
@@ -38,9 +38,22 @@ def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
+def parse_json(data: bytes | None) -> object:
+    """None for a file that is missing or damaged."""
+    try:
+        return json.loads(data or b"")
+    except ValueError:
+        return None
+
+
 def fresh_name() -> str:
     """A name that no other file has, and that sorts by time."""
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{uuid.uuid4().hex[:8]}"
+
+
+def older_than(age: timedelta, name: str) -> bool:
+    """Whether a file's `fresh_name` was made that long ago."""
+    return name.rpartition("/")[2] < f"{datetime.now(UTC) - age:%Y%m%dT%H%M%S}"
 
 
 class Folder:
@@ -53,6 +66,7 @@ class Folder:
             raise InputError(f"out must be a folder or s3://bucket/prefix, not '{out}'.")
         self.root = rest.strip("/") if remote else os.path.abspath(os.path.expanduser(out))
         self.url = f"s3://{self.root}" if remote else self.root
+        self.remote = bool(remote)
         self.patient = True
         self._answered = False
         self._s3: S3 | None = None
@@ -105,17 +119,8 @@ class Folder:
     def clear_leftovers(self) -> None:
         """Delete what killed runs left in tmp/ more than a week ago."""
         for name in self.dated("tmp"):
-            if name < f"tmp/{datetime.now(UTC) - timedelta(weeks=1):%Y%m%d}":
+            if older_than(timedelta(weeks=1), name):
                 self.delete(name)
-
-    def scan(self, names: Sequence[str], schema: pl.Schema) -> pl.LazyFrame:
-        return pl.scan_parquet(
-            [f"{self.url}/{name}" for name in names],
-            schema=schema,
-            glob=False,
-            hive_partitioning=False,
-            **(self._s3.scan_options() if self._s3 else {}),
-        )
 
     def read_json(self, name: str) -> Any:
         data = self.read(name)
@@ -129,29 +134,16 @@ class Folder:
 
     def holds_results(self) -> bool:
         """Whether this is a results folder. One in a newer format is refused."""
-        if not self._s3 and os.path.isfile(self.root):
-            raise InputError(f"{self.url} is a file, not a results folder.")
-        marker = self.read_json("format.json")
-        if marker is None:
-            return False
-        version = marker.get("format") if isinstance(marker, dict) else None
-        if not isinstance(version, int):
-            raise InputError(f"{self.url} is not a results folder: its format.json is not lagbandit's.")
-        if version > FORMAT:
-            raise InputError(
-                f"{self.url} is in format {version}, and this lagbandit reads up to format {FORMAT}. "
-                "Upgrade lagbandit to open it."
-            )
-        return True
+        return self._format() is not None
 
     def create(self) -> None:
+        """Make the folder ready for writing. Marking it with our format keeps older releases out."""
         # Looked for first: another command writes format.json before any of these.
-        taken = [name for name in OURS if self._exists(name)]
-        if not self.holds_results():
-            if taken:
-                raise InputError(
-                    f"{self.url} is not a results folder, and its {taken[0]} would be overwritten."
-                )
+        taken = [name for name in (*RESERVED, "latest.json") if self._exists(name)]
+        version = self._format()
+        if version is None and taken:
+            raise InputError(f"{self.url} is not a results folder, and its {taken[0]} would be overwritten.")
+        if version != FORMAT:
             self.write_json("format.json", {"format": FORMAT})
 
     def publish(self, sweep: Sweep) -> None:
@@ -160,9 +152,28 @@ class Folder:
         sweep.plan.write_parquet(buffer := io.BytesIO())
         plan = f"plans/{checksum(buffer.getvalue())}.parquet"
         self.write(plan, buffer.getvalue())
-        record = {"plan": plan, "about": asdict(sweep.about)}
+        record = {"format": FORMAT, "plan": plan, "about": asdict(sweep.about)}
         self.write_json(f"sweeps/{fresh_name()}.json", record)
         self.write_json("latest.json", record)
+
+    def _format(self) -> int | None:
+        """None if this is no results folder, and 0 for one that has lost its format.json."""
+        if not self._s3 and os.path.isfile(self.root):
+            raise InputError(f"{self.url} is a file, not a results folder.")
+        marker = self.read("format.json")
+        match parse_json(marker):
+            case {"format": int(version)} if version > FORMAT:
+                raise InputError(
+                    f"{self.url} is in format {version}, and this lagbandit reads up to format {FORMAT}. "
+                    "Upgrade lagbandit to open it."
+                )
+            case {"format": int(version)}:
+                return version
+        if any(map(CHECKSUMMED.fullmatch, self.names("plans") + self.names("traces"))):
+            return 0
+        if marker is not None:
+            raise InputError(f"{self.url} is not a results folder: its format.json is not lagbandit's.")
+        return None
 
     def _exists(self, name: str) -> bool:
         return self._attempt("reach", lambda: self._fs.get_file_info(f"{self.root}/{name}").is_file)

@@ -1,16 +1,18 @@
 """A sweep's view of a results folder. Reading changes nothing, and is safe during a run."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
+from typing import NamedTuple
 
 import polars as pl
 
 from lagbandit.errors import InputError
-from lagbandit.store import failures
-from lagbandit.store.folder import Folder, StoreError, checksum
+from lagbandit.store import failures, parquet
+from lagbandit.store.folder import Folder, StoreError, checksum, parse_json
 from lagbandit.store.inventory import Inventory, count
-from lagbandit.store.schema import PLAN, TRACES, About, Stored, Sweep
-from lagbandit.store.shards import CELL_FACTS, among
+from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
+from lagbandit.store.shards import CELL_FACTS, Seeds, Shard, among
 
 
 def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stored:
@@ -18,66 +20,99 @@ def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stor
     folder = Folder(out)
     if not folder.holds_results():
         raise InputError(f"{folder.url} is not a results folder: it has no format.json.")
-    sweep = sweep or _published(folder, everything)
+    return view(Inventory(folder), sweep or _published(folder, everything))
+
+
+def view(inventory: Inventory, sweep: Sweep) -> Stored:
+    """What the folder holds of a sweep. A command that runs one passes the inventory that it ran with."""
     wanted = dict(sweep.plan.select("cell", "seeds_wanted").iter_rows())
-    inventory = Inventory(folder, keep_facts=True)
-    inventory.refresh()
+    inventory.refresh(wanted)
+    shares = [(shard, kept) for shard, share in inventory.shares() if (kept := _within(share, wanted))]
+    done: Counter[str] = Counter()
+    for _, kept in shares:
+        for cell, ranges in kept.items():
+            done[cell] += sum(map(len, ranges))
 
-    whole, filtered, facts = [], [], [CELL_FACTS.to_frame()]
-    done: dict[str, int] = {}
-    others: set[str] = set()
-    for shard, share in inventory.shares():
-        others.update(cell for cell in share if cell not in wanted)
-        keep = {
-            cell: kept
-            for cell, ranges in share.items()
-            if (
-                kept := [each[: n - each.start] for each in ranges if each.start < (n := wanted.get(cell, 0))]
-            )
-        }
-        if new := [cell for cell in keep if cell not in done]:
-            facts.append(shard.facts().filter(pl.col("cell").is_in(new)))
-        for cell, ranges in keep.items():
-            done[cell] = done.get(cell, 0) + sum(map(len, ranges))
-        if count(keep) == shard.seeds:
-            whole.append(shard.name)
-        elif keep:
-            filtered.append(folder.scan([shard.name], TRACES).filter(among(keep)))
-
-    errors = failures.errors(folder)
+    errors = failures.errors(inventory.folder)
     progress = pl.DataFrame(
         {
-            "seeds": [done.get(cell, 0) for cell in wanted],
-            "error": [
-                errors.get(cell) if done.get(cell, 0) < seeds else None for cell, seeds in wanted.items()
-            ],
+            "seeds": [done[cell] for cell in wanted],
+            "error": [errors.get(cell) if done[cell] < seeds else None for cell, seeds in wanted.items()],
         },
         schema={"seeds": pl.Int64, "error": pl.String},
     )
-    cells = sweep.plan.join(pl.concat(facts), on="cell", how="left", maintain_order="left").hstack(progress)
-    scans = [folder.scan(whole, TRACES), *filtered] if whole else filtered
-    traces = pl.concat(scans) if scans else pl.LazyFrame(schema=TRACES)
-    return Stored(sweep.about, cells, traces, len(others), sorted(inventory.damaged))
+    facts = _facts([shard for shard, _ in shares], list(done))
+    cells = sweep.plan.join(facts.drop(LONG_FACTS.names()).collect(), "cell", "left", maintain_order="left")
+    stored_cells = {span.cell for shard in inventory.listed.values() for span in shard.spans}
+    return Stored(
+        about=sweep.about,
+        cells=cells.hstack(progress),
+        traces=_traces(shares, inventory.sources),
+        other_cells=len(stored_cells - wanted.keys()),
+        damaged=sorted(inventory.damaged),
+        long_facts=facts.select("cell", *LONG_FACTS),
+    )
+
+
+def _within(share: Seeds, wanted: Mapping[str, int]) -> Seeds:
+    kept = {}
+    for cell, ranges in share.items():
+        limit = wanted.get(cell, 0)
+        if below := [range(each.start, min(each.stop, limit)) for each in ranges if each.start < limit]:
+            kept[cell] = below
+    return kept
+
+
+def _facts(oldest_first: list[Shard], cells: list[str]) -> pl.LazyFrame:
+    """A row for each cell. Its newest shard has the most columns, if a later release topped it up."""
+    rows = parquet.scan([shard.facts for shard in oldest_first], CELL_FACTS)
+    return rows.filter(pl.col("cell").is_in(cells)).unique("cell", keep="last", maintain_order=True)
+
+
+def _traces(shares: list[tuple[Shard, Seeds]], sources: Mapping[str, parquet.Source]) -> pl.LazyFrame:
+    whole = [sources[shard.name] for shard, kept in shares if count(kept) == shard.seeds]
+    parts = [
+        parquet.scan([sources[shard.name]], TRACES).filter(among(kept))
+        for shard, kept in shares
+        if count(kept) < shard.seeds
+    ]
+    return pl.concat([parquet.scan(whole, TRACES), *parts])
 
 
 def _published(folder: Folder, everything: bool) -> Sweep:
-    latest = folder.read_json("latest.json")
+    latest = _record(folder, "latest.json")
     if latest is None:
         raise InputError(f"{folder.url} holds no sweep yet.")
-    known = {field.name for field in fields(About)}
-    about = About(**{name: value for name, value in latest["about"].items() if name in known})
     if not everything:
-        return Sweep(about, _plan(folder, latest["plan"]))
-    records: list[Any] = [latest, *map(folder.read_json, reversed(folder.dated("sweeps")))]
-    plans = [_plan(folder, name) for name in dict.fromkeys(record["plan"] for record in records)]
-    return Sweep(about, _union(plans))
+        return Sweep(latest.about, _plan(folder, latest.plan))
+    records = [latest, *(_record(folder, name) for name in reversed(folder.dated("sweeps")))]
+    plans = [_plan(folder, name) for name in dict.fromkeys(record.plan for record in records if record)]
+    return Sweep(latest.about, _union(plans))
+
+
+class _Record(NamedTuple):
+    about: About
+    plan: str  # the name of its file
+
+
+def _record(folder: Folder, name: str) -> _Record | None:
+    """None if there is no such file."""
+    if (data := folder.read(name)) is None:
+        return None
+    match parse_json(data):
+        case {"plan": str(plan), "about": dict(about)}:
+            known = {field.name for field in fields(About)}
+            return _Record(About(**{key: about[key] for key in known & about.keys()}), plan)
+    raise StoreError(
+        f"{folder.url}/{name} is damaged. Delete it and run the sweep again: its traces are kept."
+    )
 
 
 def _plan(folder: Folder, name: str) -> pl.DataFrame:
     data = folder.read(name)
     if data is None or name != f"plans/{checksum(data)}.parquet":
         raise StoreError(f"{folder.url}/{name} is missing or damaged. Run its sweep again to restore it.")
-    return pl.read_parquet(data)
+    return parquet.scan([data], PLAN).collect()
 
 
 def _union(plans: list[pl.DataFrame]) -> pl.DataFrame:

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any
 
 from pyarrow import fs
 
@@ -50,17 +49,3 @@ class S3:
             retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=1),  # `Folder` does the waiting
             allow_delayed_open=True,  # a small file is one request
         )
-
-    def scan_options(self) -> dict[str, Any]:
-        options = {
-            "aws_region": self.region,
-            "aws_endpoint_url": self.endpoint,
-            "aws_allow_http": "true" if (self.endpoint or "").startswith("http://") else None,
-            "aws_access_key_id": self.key,
-            "aws_secret_access_key": self.secret,
-            "aws_session_token": self.token,
-        }
-        return {
-            "storage_options": {name: value for name, value in options.items() if value},
-            "credential_provider": None if self.key else "auto",
-        }

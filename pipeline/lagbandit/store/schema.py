@@ -1,11 +1,14 @@
-"""The stored format: the contract between simulation and analysis. docs/results.md describes it."""
+"""The stored format: the contract between simulation and analysis. docs/results.md describes it.
+
+A column or a struct's field can be added without a new format: it is null in files that lack it.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
-FORMAT = 1
+FORMAT = 2
 
 # A row for each cell, seed and checkpoint.
 TRACES = pl.Schema(
@@ -57,6 +60,21 @@ _FACTS: dict[str, Any] = {
     "restart_rounds": pl.List(pl.Int64),
 }
 FACTS = pl.Schema(_FACTS)
+
+# Facts too long to hold for every cell. They are stored beside the others, and decoded only when asked for.
+_LONG_FACTS: dict[str, Any] = {}
+LONG_FACTS = pl.Schema(_LONG_FACTS)
+
+# A file in facts/ has a row for each run of seeds in its shard: these columns, and then the cell's facts.
+SPANS = pl.Schema(
+    {
+        "cell": pl.String,
+        "seed_start": pl.Int64,
+        "seed_stop": pl.Int64,  # the last seed + 1
+        "seconds": pl.Float64,  # of simulation
+        "written": pl.Int64,  # in nanoseconds since 1970
+    }
+)
 
 # `kind` is "bound", judged like a theorem, or "order", judged over T like `rate`.
 # `expect` is "violated" in a negative control, and otherwise null.
@@ -115,3 +133,7 @@ class Stored:
     traces: pl.LazyFrame  # TRACES
     other_cells: int = 0  # stored by other sweeps, and left out
     damaged: list[str] = field(default_factory=list)  # shards that failed their checksum, and are left out
+    # `cell` and LONG_FACTS, with a row for each cell that has a seed done
+    long_facts: pl.LazyFrame = field(
+        default_factory=lambda: pl.LazyFrame(schema={"cell": pl.String, **LONG_FACTS})
+    )

@@ -1,4 +1,7 @@
-"""A shard: an immutable Parquet file of traces, named by its checksum, whose footer says what it holds."""
+"""A shard: an immutable Parquet file of traces, with a small one in facts/ that says what it holds.
+
+Both are named by checksum. The facts are written first and deleted last, so the traces are the commit.
+"""
 
 import base64
 import io
@@ -11,11 +14,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lagbandit.store.folder import checksum
-from lagbandit.store.schema import FACTS
+from lagbandit.store import parquet
+from lagbandit.store.folder import Folder, checksum
+from lagbandit.store.schema import FACTS, LONG_FACTS, SPANS
 
 NAME = re.compile(r"traces/[0-9a-f]{32}\.parquet")
-CELL_FACTS = pl.Schema([("cell", pl.String()), *FACTS.items()])
+FACTS_NAME = re.compile(r"facts/(?P<shard>[0-9a-f]{32})-(?P<checksum>[0-9a-f]{32})\.parquet")
+CELL_FACTS = pl.Schema([("cell", pl.String()), *FACTS.items(), *LONG_FACTS.items()])
 
 Seeds = Mapping[str, Sequence[range]]  # by cell
 
@@ -34,38 +39,61 @@ class Shard:
     name: str
     written: int  # in nanoseconds since 1970; a trimmed copy keeps its original's
     spans: list[Span]
-    packed_facts: str = field(default="", repr=False)
+    facts: bytes = field(repr=False)  # its file in facts/
 
     @property
     def seeds(self) -> int:
         return sum(span.stop - span.start for span in self.spans)
 
-    def facts(self) -> pl.DataFrame:
-        return pl.read_parquet(base64.b64decode(self.packed_facts))
+    @property
+    def facts_name(self) -> str:
+        stem = self.name.replace("traces/", "facts/").removesuffix(".parquet")
+        return f"{stem}-{checksum(self.facts)}.parquet"
 
 
 def encode(
     traces: pl.DataFrame, spans: list[Span], facts: pl.DataFrame, written: int | None = None
 ) -> tuple[Shard, bytes]:
+    """A shard, and the bytes of its traces. `facts` has a row for each cell."""
     written = written or time.time_ns()
-    facts.write_parquet(packed := io.BytesIO(), statistics=False)
-    footer = {
-        "lagbandit.written": str(written),
-        "lagbandit.spans": json.dumps(spans, separators=(",", ":")),
-        "lagbandit.facts": base64.b64encode(packed.getvalue()).decode(),
-    }
+    footer = {"lagbandit.written": str(written)}  # so that two shards with equal rows have two names
     traces.write_parquet(buffer := io.BytesIO(), metadata=footer, compression_level=1, row_group_size=1 << 17)
     data = buffer.getvalue()
-    return Shard(_name(data), written, spans), data
+    return _describe(name_of(data), written, spans, facts), data
 
 
-def decode(name: str, data: bytes) -> Shard | None:
+def save(folder: Folder, shard: Shard, data: bytes) -> None:
+    folder.write(shard.facts_name, shard.facts)
+    folder.write(shard.name, data)
+
+
+def name_of(data: bytes) -> str:
+    return f"traces/{checksum(data)}.parquet"
+
+
+def described_by(facts_name: str) -> str | None:
+    """The name of the shard that a file in facts/ is about. None if the file is not ours."""
+    match = FACTS_NAME.fullmatch(facts_name)
+    return f"traces/{match['shard']}.parquet" if match else None
+
+
+def from_facts(facts_name: str, facts: bytes) -> Shard | None:
     """None if the file is damaged."""
-    if name != _name(data):
+    name = described_by(facts_name)
+    if not name or not facts_name.endswith(f"-{checksum(facts)}.parquet"):
         return None
+    rows = pl.read_parquet(facts, columns=SPANS.names())
+    return Shard(name, rows["written"][0], list(map(Span._make, rows.drop("written").iter_rows())), facts)
+
+
+def from_footer(name: str, data: bytes) -> Shard | None:
+    """A shard of format 1, which has its spans and facts in its footer. None for a later one."""
     footer = pl.read_parquet_metadata(io.BytesIO(data))
+    if "lagbandit.facts" not in footer:
+        return None
     spans = [Span(*span) for span in json.loads(footer["lagbandit.spans"])]
-    return Shard(name, int(footer["lagbandit.written"]), spans, footer["lagbandit.facts"])
+    facts = parquet.scan([base64.b64decode(footer["lagbandit.facts"])], CELL_FACTS).collect()
+    return _describe(name, int(footer["lagbandit.written"]), spans, facts)
 
 
 def trim(shard: Shard, data: bytes, keep: Seeds) -> tuple[Shard, bytes]:
@@ -76,7 +104,7 @@ def trim(shard: Shard, data: bytes, keep: Seeds) -> tuple[Shard, bytes]:
         for kept in keep.get(cell, ())
         if (seeds := range(max(start, kept.start), min(stop, kept.stop)))
     ]
-    facts = shard.facts().filter(pl.col("cell").is_in(list(keep)))
+    facts = pl.read_parquet(shard.facts).select("cell", pl.exclude(SPANS.names())).unique("cell")
     return encode(pl.read_parquet(data).filter(among(keep)), spans, facts, shard.written)
 
 
@@ -92,5 +120,8 @@ def among(seeds: Seeds) -> pl.Expr:
     )
 
 
-def _name(data: bytes) -> str:
-    return f"traces/{checksum(data)}.parquet"
+def _describe(name: str, written: int, spans: list[Span], facts: pl.DataFrame) -> Shard:
+    rows = pl.DataFrame([(*span, written) for span in spans], schema=SPANS, orient="row")
+    rows = rows.join(facts, on="cell", how="left", maintain_order="left")
+    rows.write_parquet(buffer := io.BytesIO(), statistics=False)
+    return Shard(name, written, spans, buffer.getvalue())

@@ -8,7 +8,7 @@ from typing import TypeVar
 from lagbandit.cell import Assets
 from lagbandit.store.failures import Failure
 from lagbandit.sweep.tasks import Task
-from lagbandit.sweep.worker import Report, _one_line
+from lagbandit.sweep.worker import Report, one_line
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Errand:
         try:
             return Answer(value=self.call(assets))
         except (Exception, SystemExit) as error:
-            return Report(failures=[Failure(self.name, _one_line(error), traceback.format_exc())])
+            return Report(failures=[Failure(self.name, one_line(error), traceback.format_exc())])
 
 
 Work = TypeVar("Work", Task, Errand)

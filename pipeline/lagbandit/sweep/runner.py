@@ -11,6 +11,8 @@ from lagbandit.errors import InputError
 from lagbandit.store import failures
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
+from lagbandit.store.reading import view
+from lagbandit.store.schema import Stored, Sweep
 from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.errands import Answer, Errand, Work
 from lagbandit.sweep.inline import InlinePool
@@ -78,7 +80,7 @@ class Runner:
     def forecast(self, wanted: Wanted) -> Forecast:
         """What `complete` would do. It writes nothing and starts nothing."""
         if self._folder.holds_results():
-            self._inventory.refresh()
+            self._inventory.refresh(_most_seeds(wanted))
         cells, jobs = self._missing(wanted)
         cpus = self._cluster.cores
         tasks = schedule(jobs, cpus or 1, self._assets)
@@ -96,8 +98,8 @@ class Runner:
     def complete(self, wanted: Wanted) -> Outcome:
         """Simulate the wanted seeds that the folder lacks. If a cell fails, the rest go on."""
         self._folder.create()
-        self._inventory.refresh()
-        self._inventory.set_aside_damaged()
+        self._inventory.refresh(_most_seeds(wanted))
+        self._inventory.repair()
         old_failures = self._folder.dated("failures")
         cells, jobs = self._missing(wanted)
         with self._signals.held():
@@ -113,6 +115,10 @@ class Runner:
         self._folder.clear_leftovers()
         tried = len({each.cell.id for each in jobs})
         return Outcome(tried - len(failed), cells - tried, len(failed))
+
+    def read(self, sweep: Sweep) -> Stored:
+        """What the folder holds of a sweep, without reading again a shard that this runner has seen."""
+        return view(self._inventory, sweep)
 
     def answers(self, errands: Sequence[Errand]) -> Iterator[tuple[Errand, object]]:
         """Each errand with its answer, as they finish. One that fails raises its error."""
@@ -130,15 +136,12 @@ class Runner:
 
     def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:
         """How many different cells are wanted, and a job for each gap in their seeds."""
-        most: dict[str, tuple[Cell, int]] = {}
-        for cell, seeds in wanted:
-            if cell.id not in most or seeds > most[cell.id][1]:
-                most[cell.id] = cell, seeds
+        cells = {cell.id: cell for cell, _ in wanted}
         done = self._inventory.done()
-        return len(most), [
-            job(cell, gap, self._assets)
-            for cell, seeds in most.values()
-            for gap in without(range(seeds), done.get(cell.id, ()))
+        return len(cells), [
+            job(cells[name], gap, self._assets)
+            for name, seeds in _most_seeds(wanted).items()
+            for gap in without(range(seeds), done.get(name, ()))
         ]
 
     def _simulate(self, jobs: list[Job]) -> set[str]:
@@ -160,10 +163,8 @@ class Runner:
         return failed
 
     def _keep(self, report: Report) -> None:
-        if report.shard:
-            if report.data:
-                self._folder.write(report.shard.name, report.data)
-            self._inventory.add(report.shard)
+        if report.shard and report.data:  # otherwise a worker has stored it, and a refresh finds it
+            self._inventory.save(report.shard, report.data)
         if report.failures:
             failures.record(self._folder, report.failures)
 
@@ -171,3 +172,10 @@ class Runner:
         if self._cluster.kind == "inline":
             return InlinePool(self._assets, self._signals)
         return self._stack.enter_context(ray_pool(self._cluster, self._assets, self._folder, self._signals))
+
+
+def _most_seeds(wanted: Wanted) -> dict[str, int]:
+    most: dict[str, int] = {}
+    for cell, seeds in wanted:
+        most[cell.id] = max(seeds, most.get(cell.id, 0))
+    return most

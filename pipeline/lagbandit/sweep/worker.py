@@ -40,7 +40,7 @@ def perform(task: Task, folder: Folder, beacon: str, assets: Assets) -> Report:
     folder.patient = False  # the driver does the waiting, and words the error
     with suppress(StoreError):
         if report.shard and report.data and folder.read(beacon) is not None:
-            folder.write(report.shard.name, report.data)
+            shards.save(folder, report.shard, report.data)
             report.data = None
     return report
 
@@ -62,7 +62,7 @@ def play_jobs(
             except (Exception, SystemExit) as error:
                 if interrupted():  # compiled code reports an interrupt as some other error
                     break
-                failures.append(Failure(job.cell.id, _one_line(error), traceback.format_exc()))
+                failures.append(Failure(job.cell.id, one_line(error), traceback.format_exc()))
     return played, failures
 
 
@@ -87,6 +87,6 @@ def pack(played: Played, failures: list[Failure]) -> Report:
     return Report(len(played) + len(failures), failures, shard, data)
 
 
-def _one_line(error: BaseException) -> str:
+def one_line(error: BaseException) -> str:
     text = " ".join(str(error).split())[:1000]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".removesuffix(": ")

@@ -1,0 +1,113 @@
+"""What commands write for people to use, such as pages, figures and tables. Only our own files are replaced.
+
+A file is ours while its checksum is in a receipt. A receipt is written before its files and never changes,
+so neither a kill nor a second command can leave a file of ours unaccounted for.
+"""
+
+import logging
+import posixpath
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import NamedTuple
+
+from lagbandit.store.folder import RESERVED, Folder, checksum, fresh_name, older_than, parse_json
+
+log = logging.getLogger("lagbandit")
+
+IN_FLIGHT = timedelta(hours=1)  # no command takes this long between its receipt and its files
+
+
+class Receipt(NamedTuple):
+    owner: str
+    files: dict[str, list[str]]  # for each name, the checksums that it has before and after the writing
+
+
+def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]]) -> dict[str, str]:
+    """Make `files` all that `owner` (such as "report") has in the folder, and return where each one went.
+
+    A file of the user's keeps its place, and ours goes beside it. What the owner wrote earlier and
+    does not write now is deleted, since it could be taken for part of this output.
+    """
+    contents = dict(files)
+    ledger = _Ledger(folder)
+    places = {name: ledger.place_for(name) for name in contents}
+    earlier = ledger.present(owner)
+    vouched = {name: [found] for name, found in earlier.items()}
+    for name, place in places.items():
+        vouched.setdefault(place, []).append(checksum(contents[name]))
+    folder.write_json(f"receipts/{fresh_name()}.json", Receipt(owner, vouched)._asdict())
+
+    for name, place in places.items():
+        folder.write(place, contents[name])
+        if place != name:
+            log.warning(
+                "%s/%s is yours, or you changed it, so it stays. Ours is %s.", folder.url, name, place
+            )
+    for name in earlier.keys() - places.values():
+        folder.delete(name)
+    for name, receipt in ledger.receipts.items():
+        if receipt.owner == owner and older_than(IN_FLIGHT, name):
+            folder.delete(name)
+    return places
+
+
+class _Ledger:
+    """Tells our files from the user's."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._checksums: dict[str, str | None] = {}
+        self.receipts: dict[str, Receipt] = {}
+        self._read_receipts()
+        self._unreceipted = _format_1_outputs(folder)
+
+    def place_for(self, name: str) -> str:
+        while self._checksum(name) and not self._is_ours(name):
+            stem, suffix = posixpath.splitext(name)
+            name = f"{stem}.lagbandit{suffix}"
+        return name
+
+    def present(self, owner: str) -> dict[str, str]:
+        """The owner's files that are still as it wrote them, with their checksums."""
+        names = {name for each in self.receipts.values() if each.owner == owner for name in each.files}
+        names.update(name for name, whose in self._unreceipted.items() if whose == owner)
+        return {
+            name: found for name in names if (found := self._checksum(name)) and self._owner(name) == owner
+        }
+
+    def _is_ours(self, name: str) -> bool:
+        if self._owner(name) is None:
+            self._read_receipts()  # another command may have just written it
+        return self._owner(name) is not None
+
+    def _owner(self, name: str) -> str | None:
+        mentions = [receipt for receipt in self.receipts.values() if name in receipt.files]
+        if not mentions:
+            return self._unreceipted.get(name)
+        found = self._checksum(name)
+        return next((receipt.owner for receipt in reversed(mentions) if found in receipt.files[name]), None)
+
+    def _checksum(self, name: str) -> str | None:
+        if name not in self._checksums:
+            data = self._folder.read(name)
+            self._checksums[name] = None if data is None else checksum(data)
+        return self._checksums[name]
+
+    def _read_receipts(self) -> None:
+        for name in self._folder.dated("receipts"):
+            if name not in self.receipts:
+                match parse_json(self._folder.read(name)):
+                    case {"owner": str(owner), "files": dict(files)}:
+                        self.receipts[name] = Receipt(owner, files)
+
+
+def _format_1_outputs(folder: Folder) -> dict[str, str]:
+    """The owners of the files that a release without receipts wrote here."""
+    first_sweep = folder.dated("sweeps")[:1]
+    records = [parse_json(folder.read(name)) for name in first_sweep]
+    if not any(isinstance(record, dict) and "format" not in record for record in records):
+        return {}
+    listed = parse_json(folder.read("report.json"))
+    drawn = {*folder.names("figures"), *folder.names("tables")}
+    names = [*RESERVED, *(name for name in drawn if isinstance(listed, list) and name in listed)]
+    return dict.fromkeys(names, "report")
