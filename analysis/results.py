@@ -111,12 +111,3 @@ def named_of(results: Results) -> Named:
 
 def judged_of(results: Results) -> list[judging.Judged]:
     return results._judged
-
-
-def exit_status(results: Results) -> int:
-    """3 if a cell failed; else 1 if a bound is violated, or a finished negative control is not; else 0."""
-    if (results.summary["status"] == "failed").any():
-        return 3
-    outcomes = pl.concat([results.verdicts["outcome"], results.scaling["outcome"]])
-    found = outcomes.is_in(["violated", "control not violated"]).any()
-    return int(found or results.ledger["breaks_a_bound"].any())

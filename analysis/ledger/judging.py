@@ -12,6 +12,7 @@ from lagbandit.analysis.ledger.evidence import Finding, find
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.outcomes import outcome
 from lagbandit.errors import InputError
+from lagbandit.spelling import override
 from lagbandit.store.schema import About
 
 # A claim holds only if all its checks do, on all its cells.
@@ -132,5 +133,5 @@ def _rerun(about: About, entry: Entry) -> str:
     kept = [word for word in typed if word.lstrip("+").partition("=")[0] not in ("out", "grids")]
     if about.study and not any(word.lstrip("+").startswith("study=") for word in kept):
         kept.insert(0, f"study={about.study}")
-    grids = [f"grids={','.join(entry.grids)}"] if entry.grids else []
+    grids = [override("grids", entry.grids)] if entry.grids else []
     return shlex.join(["lagbandit", "run", *kept, *grids, f"out=results/claims/{entry.name}"])

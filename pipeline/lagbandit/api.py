@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from importlib.resources import files
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from lagbandit import checks, limits
-from lagbandit.cell import parameters_of, resolve
 from lagbandit.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -60,6 +58,7 @@ def load(out: str | PathLike[str], everything: bool = False) -> Results:
 def _match(learner: str | type, losses: Any, delays: Any, params: dict[str, Any], seed: int = 0) -> Match:
     import numpy as np
 
+    from lagbandit.cell import parameters_of
     from lagbandit.engine.match import Match, check_learner
     from lagbandit.problems.game import Game
 
@@ -81,7 +80,11 @@ def _match(learner: str | type, losses: Any, delays: Any, params: dict[str, Any]
 
 
 def _built_in(name: str) -> type:
+    from importlib.resources import files
+
     import yaml
+
+    from lagbandit.cell import resolve
 
     configs = {
         file.name.removesuffix(".yaml"): file

@@ -15,6 +15,8 @@ REVISION = 1  # part of every cell's id; a digest test forces it up when built-i
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
 FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
 
+Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
+
 
 def resolve(target: str) -> Any:
     module, _, name = target.rpartition(".")
@@ -43,6 +45,7 @@ class Part:
     target: str  # the dotted path of its class or function
     params: str = "{}"  # a JSON object with sorted keys
     content: str = ""  # a digest of the plug-in's source, or of the numbers read from a file
+    data: tuple[tuple[str, str], ...] = ()  # the path and the digest of each file that a plug-in opens
 
     def load(self) -> Any:
         return resolve(self.target)
@@ -73,8 +76,15 @@ class Cell:
     id: str
     learner: Part
     problem: Problem
-    checkpoints: int = 32  # at most this many rounds are recorded
+    checkpoints: Checkpoints = 32
     audit: bool = False  # whether to record `max_growth`
+
+    @property
+    def recorded(self) -> int:
+        """The number of rounds that are recorded."""
+        if isinstance(self.checkpoints, tuple):
+            return len(self.checkpoints)
+        return min(self.checkpoints, self.problem.horizon)
 
 
 @dataclass(frozen=True)
@@ -84,3 +94,4 @@ class Assets:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)  # input files' numbers, by `Part.content`
     modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path
     folders: list[str] = field(default_factory=list)  # where the driver found that source
+    data: dict[str, str] = field(default_factory=dict)  # the digest of each plug-in's data file, by path

@@ -1,16 +1,16 @@
-"""The command line. A command's module is imported only when it runs, so that `--help` is quick."""
+"""The command line. Whatever is slow to import waits until Ctrl-C and SIGTERM are handled."""
 
 import argparse
+import io
 import logging
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from importlib.metadata import version
-from types import ModuleType
 
-from rich.console import Console
-
-from lagbandit.errors import InputError
+from lagbandit import exits
+from lagbandit.sweep.signals import Signals
 
 COMMANDS = {
     "run": ("run", "simulate a sweep, check its bounds and write its report"),
@@ -20,54 +20,78 @@ COMMANDS = {
     "profile": ("profile", "describe your delays, and compare the learners on them"),
     "worst-case": ("worst_case", "search for the losses and delays on which a bound is tightest or breaks"),
 }
-STATUSES = (
-    "Exit status: 0 done; 1 a bound is violated, or a negative control is not; 2 bad input; 3 cells failed."
-)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = list(sys.argv[1:] if argv is None else argv)
+    signals = Signals()
+    with signals.installed(), _messages():
+        try:
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv), signals)
+            signals.check()
+        except BaseException as error:  # a library may report an interrupt as some other error
+            status = exits.of_error(KeyboardInterrupt() if signals.caught else error)
+        _drop_unwritable_output()
+    return int(status)
+
+
+def _dispatch(argv: list[str], signals: Signals) -> int:
+    try:
+        name = _top_parser().parse_args(argv[:1]).command
+        command = import_module(f"lagbandit.commands.{COMMANDS[name][0]}")
+        parser = argparse.ArgumentParser(
+            f"lagbandit {name}",
+            description=command.__doc__,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.arguments(parser)
+        args = parser.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv))
+    except SystemExit as answered:  # argparse has printed the help, or what is wrong
+        return exits.Exit.REFUSED if answered.code else exits.Exit.DONE
+    from lagbandit.commands.console import Terminal
+
+    signals.check()  # an import may have swallowed the interrupt
+    return command.main(args, Terminal())
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
     top = argparse.ArgumentParser(
-        prog="lagbandit", description="Test regret bounds for bandits with delayed feedback.", epilog=STATUSES
+        "lagbandit", description="Test regret bounds for bandits with delayed feedback.", epilog=exits.HELP
     )
     top.add_argument("--version", action="version", version=version("lagbandit"))
     choices = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (_, purpose) in COMMANDS.items():
         choices.add_parser(name, help=purpose)
-    name = top.parse_args(argv[:1]).command
-
-    command = import_module(f"lagbandit.commands.{COMMANDS[name][0]}")
-    parser = argparse.ArgumentParser(
-        f"lagbandit {name}", description=command.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    command.arguments(parser)
-    args = parser.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv))
-    return _guarded(command, args)
+    return top
 
 
-def _guarded(command: ModuleType, args: argparse.Namespace) -> int:
-    from lagbandit.store.folder import StoreError
-
+@contextmanager
+def _messages() -> Iterator[None]:
+    """Show the log, and let a terminal that lacks a character show its code instead."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("lagbandit"), _Messages()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        return command.main(args, Console(markup=False, highlight=False, emoji=False))
-    except (InputError, StoreError, OSError) as error:
-        log.error("lagbandit: %s", error)
-        return 2
-    except KeyboardInterrupt:
-        log.error("Stopped. What had finished is kept, and the same command resumes.")
-        return 130
-    except Exception:  # Python's own status, 1, would say that a bound is violated
-        log.exception("lagbandit: this is a bug in lagbandit.")
-        return 70
+        yield
     finally:
         log.removeHandler(handler)
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes both streams as it ends, and would replace our status if that failed."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _Messages(logging.Handler):
     """Prints to the current sys.stderr, which the progress bar takes over while it shows."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)
+        with suppress(OSError):  # nobody is reading
+            print(self.format(record), file=sys.stderr)

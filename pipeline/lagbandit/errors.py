@@ -12,6 +12,10 @@ class LimitError(InputError):
     """The input is valid, but past one of the limits in `limits`."""
 
 
+class StoreError(RuntimeError):
+    """The disk, the S3 server or the cluster failed. The command line exits with status 2."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest match if it looks like a typo."""
     names = sorted(set(known))

@@ -1,105 +1,162 @@
-"""Users' own modules: finds their source, and makes that same source importable on any worker."""
+"""Users' own code: finds its source and its data files, and names them by their content.
+
+Only the source that was hashed ever runs: `importing` serves it from memory, on the driver and on every
+worker, whatever happens to the files meanwhile.
+"""
 
 import ast
 import hashlib
-import importlib
 import inspect
+import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from lagbandit.cell import Assets, resolve
+from lagbandit.cell import Assets, Part, resolve
 from lagbandit.errors import InputError
+from lagbandit.importing import install as install
 
-_installed: dict[str, str] = {}
-_copies: list[TemporaryDirectory[str]] = []
+Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
 
 
 def collect(target: str, folders: Sequence[Path], assets: Assets) -> str:
-    """Add the target's module and the local modules that it imports to `assets`, and return their digest.
+    """Import the target, add it and the local modules that it imports to `assets`, and return their digest.
 
     An installed package does not travel, and is known by its version and the target's own module.
     """
-    roots, found = [*folders, *_local_path()], dict[str, str]()
-    names = [target]
-    while names:
-        for root, relative in _files(names.pop(), roots):
-            if relative not in found:
-                found[relative] = (root / relative).read_text(encoding="utf-8-sig")
-                names += _imports(found[relative], root / relative, relative)
-                if str(root) not in assets.folders:
-                    assets.folders.append(str(root))
-    assets.modules.update(found)
+    package = target.partition(".")[0]
+    if is_taken(package) and (place := next(_files(package, folders), None)):
+        raise InputError(f"{Path(*place)} has the name of Python's own or an installed module. Rename it.")
+    gather([target], folders, assets)
+    try:
+        callee = resolve(target)
+    except ImportError as error:
+        if error.name and is_taken(error.name) and (place := next(_files(error.name, folders), None)):
+            raise InputError(f"{error}. Rename {Path(*place)}, which that module hides.") from None
+        raise
+    found = gather([target], folders, assets)  # again, since the module may have added to sys.path
     if not found:
-        install(assets)
-        home = sys.modules[resolve(target).__module__]
-        version = getattr(sys.modules[target.partition(".")[0]], "__version__", "")
-        found = {f"{target} {version}": inspect.getsource(home)}
+        version = getattr(sys.modules[package], "__version__", "")
+        found = {f"{target} {version}": inspect.getsource(sys.modules[callee.__module__])}
     return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
 
 
-def install(assets: Assets) -> None:
-    """Import from the user's folders where they hold this source, and otherwise from a copy."""
-    if assets.modules.items() <= _installed.items():
-        return
-    sys.dont_write_bytecode = True  # bytecode can outlive an edit made within a second
-    sys.path += [folder for folder in assets.folders if folder not in sys.path]
-    if not all(_is_first_on_path(relative, source) for relative, source in assets.modules.items()):
-        _copies.append(TemporaryDirectory(prefix="lagbandit-plugins-"))
-        for relative, source in assets.modules.items():
-            file = Path(_copies[-1].name, relative)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(source, encoding="utf-8")
-        sys.path.insert(0, _copies[-1].name)
-    for relative, source in assets.modules.items():
-        if _installed.setdefault(relative, source) != source:
-            _forget(assets)
-    importlib.invalidate_caches()
+def gather(names: Iterable[str], folders: Sequence[Path], assets: Assets) -> dict[str, str]:
+    """Install the local modules that these names import, and return their source. Each is read only once."""
+    roots, found, wanted = [*folders, *_local_path()], dict[str, str](), list(names)
+    while wanted:
+        if is_taken((name := wanted.pop()).partition(".")[0]):
+            continue
+        for root, relative in _files(name, roots):
+            if relative in found:
+                continue
+            if relative not in assets.modules:
+                assets.modules[relative] = (root / relative).read_text(encoding="utf-8-sig")
+            if str(root) not in assets.folders:
+                assets.folders.append(str(root))
+            found[relative] = assets.modules[relative]
+            wanted += _imports(found[relative], root, relative)
+    install(assets)
+    return found
 
 
-def _forget(assets: Assets) -> None:
-    """Drop the imported plug-ins, because one of them has been edited."""
-    _installed.update(assets.modules)
-    packages = {Path(relative).parts[0].removesuffix(".py") for relative in _installed}
-    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
-        del sys.modules[name]
+def is_taken(package: str) -> bool:
+    """Whether the name is Python's, ours, or that of an installed package which is in use."""
+    if package == "lagbandit" or package in sys.stdlib_module_names:
+        return True
+    file = getattr(sys.modules.get(package), "__file__", None)
+    return file is not None and _is_installed(Path(file))
 
 
-def _is_first_on_path(relative: str, source: str) -> bool:
-    file = next((file for root in sys.path if (file := Path(root, relative)).is_file()), None)
-    return file is not None and file.read_text(encoding="utf-8-sig") == source
+def data_files(arguments: Mapping[str, object]) -> dict[str, str]:
+    """The digest of each file that an argument names. A bare word names one only as `path`."""
+    files = {}
+    for name, value in arguments.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if not isinstance(item, str | Path):
+                continue
+            if (name == "path" or Path(item).suffix or os.sep in str(item)) and os.path.isfile(item):
+                files[str(item)] = _digest(os.path.abspath(item), _stamp(str(item)))
+    return files
+
+
+@contextmanager
+def data_unchanged(parts: Iterable[Part]) -> Iterator[None]:
+    """Fail unless the parts' data files hold what was hashed, from the start of the block to its end."""
+    digests = {path: digest for part in parts for path, digest in part.data}
+    stamps = {path: _stamp(path) for path in digests}
+    changed = [path for path in digests if _digest(os.path.abspath(path), stamps[path]) != digests[path]]
+    if not changed:
+        yield
+        changed = [path for path in digests if _stamp(path) != stamps[path]]
+    if changed:
+        raise InputError(f"{changed[0]} is not as it was when the command began. Run the command again.")
+
+
+def _stamp(path: str) -> Stamp:
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _digest(path: str, stamp: Stamp) -> str:
+    """A clock is too coarse to tell two quick edits apart, so a small file is read every time."""
+    large = os.path.getsize(path) > 1 << 20
+    return (_remembered_digest if large else _remembered_digest.__wrapped__)(path, stamp)
+
+
+@lru_cache(256)
+def _remembered_digest(path: str, stamp: Stamp) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_installed(path: Path) -> bool:
+    places = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return any(map(path.absolute().is_relative_to, places))
 
 
 def _local_path() -> list[Path]:
-    """The entries of sys.path that hold neither Python, installed packages, lagbandit nor our copies."""
-    others = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    others += [copy.name for copy in _copies]
-    folders = (Path(entry).absolute() for entry in sys.path)
-    return [folder for folder in folders if not any(map(folder.is_relative_to, others))]
+    """The entries of sys.path that hold neither Python nor installed packages."""
+    return [Path(entry).absolute() for entry in sys.path if not _is_installed(Path(entry))]
 
 
 def _files(name: str, roots: Sequence[Path]) -> Iterator[tuple[Path, str]]:
     """The local files that importing the dotted `name` would run."""
     parts = name.split(".")
-    if parts[0] == "lagbandit" or parts[0] in sys.stdlib_module_names:
-        return
     for stem in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
         places = ((root, relative) for root in roots for relative in (f"{stem}/__init__.py", f"{stem}.py"))
         if place := next((place for place in places if Path(*place).is_file()), None):
             yield place
 
 
-def _imports(source: str, file: Path, relative: str) -> Iterator[str]:
+def _imports(source: str, root: Path, relative: str) -> Iterator[str]:
     try:
-        tree = ast.parse(source, str(file))
+        tree = ast.parse(source, str(root / relative))
     except SyntaxError as error:
-        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
+        raise InputError(f"{root / relative}, line {error.lineno}: {error.msg}.") from None
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            package = relative.split("/")[: -node.level] if node.level else []
-            yield from (".".join(filter(None, [*package, node.module, alias.name])) for alias in node.names)
+        match node:
+            case ast.Import(aliases):
+                yield from (alias.name for alias in aliases)
+            case ast.ImportFrom(module, aliases, level):
+                package = relative.split("/")[:-level] if level else []
+                yield from (".".join(filter(None, [*package, module, alias.name])) for alias in aliases)
+            case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [first, *_]) if called in (
+                "import_module",
+                "__import__",
+            ):
+                yield from _imported_by_call(first, root, relative)
+
+
+def _imported_by_call(argument: ast.expr, root: Path, relative: str) -> Iterator[str]:
+    """A name that is computed could be any module beside the caller, or one folder down."""
+    if isinstance(argument, ast.Constant) and not str(argument.value).startswith("."):
+        yield str(argument.value)
+        return
+    folder = (root / relative).parent
+    for file in [*folder.glob("*.py"), *folder.glob("[!.]*/*.py")]:
+        yield ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")

@@ -1,7 +1,8 @@
 import pytest
 from made_up_sweeps import around, cell, claim, sweep
 
-from lagbandit.analysis.results import analyse, exit_status
+from lagbandit import exits
+from lagbandit.analysis.results import analyse
 from lagbandit.errors import InputError
 
 
@@ -94,4 +95,4 @@ GROWTH_CONTROL = [claim("sqrt(T)", kind="order", expect="violated")]
     ],
 )
 def test_exit_status(cells, status):
-    assert exit_status(analyse(sweep(*cells))) == status
+    assert exits.of_results(analyse(sweep(*cells))) == status

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from lagbandit import importing
 from lagbandit.analysis.report import page
 from lagbandit.cli import main
 
@@ -17,7 +18,8 @@ def command(tmp_path, monkeypatch, capsys):
         out, err = capsys.readouterr()
         return SimpleNamespace(status=status, out=out, err=err)
 
-    return run
+    with importing.borrowed():
+        yield run
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Users' own learners and generators."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -11,19 +12,13 @@ import numpy as np
 import pytest
 
 import lagbandit
-from lagbandit import plugins
+from lagbandit import importing
 from lagbandit.cell import Assets
 from lagbandit.compiled import Learner, Table, where
 
 DOCS = Path(__file__).parents[2] / "docs"
 SMALL = "--config-dir conf cluster=inline out=out arms=2 horizon=50 seeds=3"
 LOSSES = np.tile([0.0, 1.0], (10, 1))
-
-
-@pytest.fixture(autouse=True)
-def own_import_path(monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", sys.dont_write_bytecode)
 
 
 def in_a_new_process(arguments, folder):
@@ -47,7 +42,7 @@ def test_the_tutorial(command, tmp_path):
         lagbandit.load("results/mine").verdicts.filter(bound="my_bound", learner="fast")["verdict"]
     ) == {"holds"}
 
-    plain, fast = (sys.modules[name.lower()].__dict__[name] for name in ("Plain", "Fast"))
+    plain, fast = (runpy.run_path(f"{name.lower()}.py")[name] for name in ("Plain", "Fast"))
     losses = np.random.default_rng(0).random((200, 3))
     regrets = (
         lagbandit.simulate(cls, losses, np.arange(200) % 5, seeds=4)["realised_regret"]
@@ -102,9 +97,10 @@ def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(command, write):
     assert lagbandit.load("out", everything=True).summary["series"].n_unique() == 3
 
 
-def test_a_worker_without_the_users_folder_gets_a_copy(tmp_path):
-    plugins.install(Assets(modules={"travelling/inner.py": "VALUE = 7"}, folders=[str(tmp_path / "gone")]))
-    from travelling.inner import VALUE
+def test_a_worker_without_the_users_folder_gets_a_copy():
+    with importing.borrowed():
+        importing.install(Assets(modules={"travelling/inner.py": "VALUE = 7"}, folders=["gone"]))
+        from travelling.inner import VALUE
 
     assert VALUE == 7
 

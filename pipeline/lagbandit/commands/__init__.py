@@ -1,1 +1,1 @@
-"""One module for each command. Each has `arguments(parser)` and `main(args, console)`, its exit status."""
+"""One module for each command, with `arguments(parser)` and `main(args, console)`, which returns an Exit."""

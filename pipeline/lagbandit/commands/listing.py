@@ -14,6 +14,7 @@ from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import read_study
 from lagbandit.engine.match import check_learner, feedback_of, knowledge_of
 from lagbandit.errors import InputError
+from lagbandit.exits import Exit
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -21,13 +22,13 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    sources, status = Sources(args.config_dir), 0
+    sources, status = Sources(args.config_dir), Exit.DONE
     for group in ("study", *PARTS):
         for name in sources.names(group):
             try:
                 lines = _lines(group, name, sources)
             except InputError as error:
-                lines, status = [f"Cannot be used. {error}"], 2
+                lines, status = [f"Cannot be used. {error}"], Exit.REFUSED
             console.print(f"{group}={name}", style="bold")
             console.print(Padding("\n".join(filter(None, lines)), (0, 0, 0, 4), expand=False))
         console.print()

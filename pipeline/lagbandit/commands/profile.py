@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 
 from rich.console import Console
 
+from lagbandit import exits
 from lagbandit.analysis.profile import output
-from lagbandit.analysis.results import exit_status
 from lagbandit.commands import shared
 from lagbandit.config.request import Request
 from lagbandit.core import profiling
@@ -27,7 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace, console: Console) -> int:
     request = Request(args.overrides, args.config_dir, defaults={"learner": profiling.LEARNERS})
     out = request.out("profile")
-    profile, results = profiling.profile(request, out, args.command, simulate=not args.no_simulation)
+    profile, results, page = profiling.profile(request, out, args.command, simulate=not args.no_simulation)
     output.show(profile, console)
-    console.out(f"Page: {out.rstrip('/')}/profile.html")
-    return exit_status(results) if results else 0
+    console.out(f"Page: {out.rstrip('/')}/{page}")
+    return exits.of_results(results) if results else exits.Exit.DONE

@@ -1,12 +1,13 @@
 """The values that each key takes, from overrides in Hydra's grammar or from a study's YAML."""
 
+import os
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 from math import ceil, isfinite
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.overrides_parser import OverridesParser, create_functions
 from hydra.core.override_parser.types import ChoiceSweep, Glob, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
@@ -15,8 +16,9 @@ from lagbandit.config.sources import GROUPS, Sources
 from lagbandit.errors import InputError
 
 Axes = dict[str, list[Any]]
+SWEEP = re.compile(r"\s*(range|choice|glob|sort|shuffle)\(")
 TEXT_KEY = re.compile(
-    r"out|study|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
+    r"out|study|grids|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
 )
 
 
@@ -38,16 +40,20 @@ def from_overrides(overrides: Sequence[str], sources: Sources) -> Axes:
 
 
 def from_yaml(key: str, value: Any, sources: Sources) -> list[Any]:
-    if isinstance(value, str) and (key in GROUPS or re.match(r"\s*(range|choice|glob)\(", value)):
+    if isinstance(value, str) and (key in GROUPS or SWEEP.match(value)):
         return _parse(key, value, sources)
     if value == []:
         raise InputError(f"{key} is an empty list, which leaves nothing to run.")
+    if key == "checkpoints":  # a list is the rounds themselves
+        return [value]
     return Listed(value) if isinstance(value, list) else [value]
 
 
 def _parse(key: str, text: str, sources: Sources) -> list[Any]:
+    if "," in text and key.endswith((".path", "study")) and os.path.isfile(os.path.expanduser(text)):
+        return [text]  # not a sweep
     try:
-        value = OverridesParser.create().parse_overrides([f"key={text.strip()}"])[0].value()
+        value = _parser(key).parse_overrides([f"key={text.strip()}"])[0].value()
     except HydraException as error:
         if TEXT_KEY.fullmatch(key):  # file and column names hold characters that the grammar reserves
             return [text]
@@ -63,23 +69,42 @@ def _parse(key: str, text: str, sources: Sources) -> list[Any]:
     return values
 
 
+def _parser(key: str) -> OverridesParser:
+    """Hydra sorts a range by swapping its ends, which changes its values. Ours is given the values."""
+    functions = create_functions()
+    sort = functions.functions["sort"]
+
+    def spelled_out(value: object) -> object:
+        return ChoiceSweep(list=_range(key, value)) if isinstance(value, RangeSweep) else value
+
+    functions.functions["sort"] = lambda *values, **named: sort(
+        *map(spelled_out, values), **{name: spelled_out(value) for name, value in named.items()}
+    )
+    return OverridesParser(functions)
+
+
 def _values(key: str, value: Any, sources: Sources) -> list[Any]:
     match value:
+        case RangeSweep() if key == "checkpoints":
+            return [_range(key, value)]
+        case list() if key == "checkpoints":
+            return [value]
         case ChoiceSweep():
             return _unquoted(value.list)
         case RangeSweep():
-            return _range(key, value.start, value.stop, value.step)
+            return _range(key, value)
         case Glob() if key in GROUPS:
             return value.filter(sources.names(key))
         case Glob():
             raise InputError(f"glob sweeps only a config group, and {key} is not one.")
-        case list() if value and "." not in key:  # no top-level key takes a list, so it is a sweep
+        case list() if value and "." not in key:  # no other top-level key takes a list, so it is a sweep
             return value
     return [value]
 
 
-def _range(key: str, *numbers: Any) -> list[Any]:
+def _range(key: str, sweep: RangeSweep) -> list[Any]:
     """In decimal, so that range(0.1,0.4,0.1) gives 0.3 and stops there."""
+    numbers: list[Any] = [sweep.start, sweep.stop, sweep.step]
     if not all(map(isfinite, numbers)) or not numbers[2]:
         raise InputError(f"The range of {key} must be finite, with a step that is not 0.")
     start, stop, step = (Decimal(repr(number)) for number in numbers)

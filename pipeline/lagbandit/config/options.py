@@ -70,20 +70,28 @@ class Option:
 
 
 def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Option:
-    config, file = sources.option(group, name), f"{group}/{name}.yaml"
+    config = sources.option(group, name)
+    file = f"{group}/{name}.yaml" if name in sources.names(group) else f"{group}={name}"
     if not isinstance(config, dict) or not isinstance(target := config.get("_target_"), str):
         raise InputError(f"{file} needs a line such as `_target_: my_module.MyClass`.")
     try:
         content = (
             "" if target.startswith("lagbandit.") else plugins.collect(target, sources.code_folders, assets)
         )
-        plugins.install(assets)
         callee = resolve(target)
         declared = parameters_of(callee)
-    except Exception as error:
+    except InputError as error:
+        raise InputError(f"{file}: cannot import {target}. {error}") from error
+    except SystemExit:
         raise InputError(
-            f"{file}: cannot import {target} ({type(error).__name__}: {error}). Its module must be "
-            "installed, or lie in the working folder or beside the config folder."
+            f"{file}: {target} ends the program when it is imported. "
+            'Put that code under `if __name__ == "__main__":`.'
+        ) from None
+    except Exception as error:
+        advice = " Its module must be installed, or lie in the working folder or beside the config folder."
+        raise InputError(
+            f"{file}: cannot import {target} ({type(error).__name__}: {error})."
+            + (advice if isinstance(error, ModuleNotFoundError) else "")
         ) from error
     defaults = {
         key: REQUIRED if each.default is Parameter.empty else each.default for key, each in declared.items()

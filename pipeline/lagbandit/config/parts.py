@@ -2,15 +2,14 @@
 
 import hashlib
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from omegaconf import OmegaConf
 
+from lagbandit import plugins
 from lagbandit.cell import Assets, Part, facts_of
 from lagbandit.config.options import Option
-from lagbandit.config.sources import reading
+from lagbandit.config.reading import resolved
 from lagbandit.errors import InputError
 from lagbandit.problems.replay import REPLAY_DEFAULTS
 
@@ -27,10 +26,8 @@ class Draft:
         if self._settled:
             return self._settled
         group = self.option.group
-        with reading(f"the parameters of {group}={self.option.name}"):
-            values: Any = OmegaConf.to_container(
-                OmegaConf.create(context | {group: self.values})[group], resolve=True
-            )
+        what = f"the parameters of {group}={self.option.name}"
+        values = resolved(what, group, context | {group: self.values})
         return self._parts.settle(self.option, values)
 
 
@@ -48,23 +45,34 @@ class Parts:
     def settle(self, option: Option, values: dict[str, Any]) -> Settled:
         values = {name: option.typed(name, value) for name, value in values.items()}
         passed = {name: value for name, value in values.items() if _is_json(value)}
-        text = json.dumps(passed, sort_keys=True)
         if not option.reads_file:
-            files = {name: _file_digest(value) for name, value in passed.items() if name == "path"}
-            identity = option.target, passed | files, option.content
-            part = Part(option.name, option.target, text, option.content)
-            return Settled(option, part, identity, "rng" in facts_of(option.callee))
+            return self._called(option, values, passed)
         content = self._read(
             option, {name: value for name, value in passed.items() if name not in REPLAY_DEFAULTS}
         )
         resampled = values["extend"] == "resample"
-        part = Part(option.name, option.target, text, content)
+        part = Part(option.name, option.target, json.dumps(passed, sort_keys=True), content)
         return Settled(option, part, (content, resampled and values["block"]), resampled)
+
+    def _called(self, option: Option, values: dict[str, Any], passed: dict[str, Any]) -> Settled:
+        """A plug-in that opens files of its own is identified by what they hold."""
+        text, random = json.dumps(passed, sort_keys=True), "rng" in facts_of(option.callee)
+        data = plugins.data_files(values) if option.content else {}
+        if not data:
+            part = Part(option.name, option.target, text, option.content)
+            return Settled(option, part, (option.target, passed, option.content), random)
+        self._assets.data.update(data)
+        content = hashlib.sha256(" ".join([option.content, *data.values()]).encode()).hexdigest()
+        part = Part(option.name, option.target, text, content, tuple(data.items()))
+        if list(data) == [passed.get("path")]:  # where the file lies plays no part
+            identity = option.target, passed | {"path": data[passed["path"]]}, option.content
+            return Settled(option, part, identity, random)
+        return Settled(option, part, (option.target, passed, content), random)
 
     def _read(self, option: Option, arguments: dict[str, Any]) -> str:
         call = json.dumps([option.target, arguments], sort_keys=True)
         if call not in self._digests:
-            array = np.ascontiguousarray(option.callee(**arguments))
+            array = _array_from(option, arguments)
             if array.ndim != (2 if option.group == "losses" else 1) or not array.size:
                 raise InputError(f"{option.group}={option.name} gave an array of shape {array.shape}.")
             digest = hashlib.sha256(f"{array.dtype} {array.shape}".encode())
@@ -81,9 +89,10 @@ def _is_json(value: Any) -> bool:
     return value is None or type(value) in (bool, int, float, str)
 
 
-def _file_digest(path: Any) -> Any:
-    """A plug-in that opens its own file is identified by what the file holds."""
-    if not isinstance(path, str) or not Path(path).is_file():
-        return path
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _array_from(option: Option, arguments: dict[str, Any]) -> np.ndarray:
+    try:
+        return np.ascontiguousarray(option.callee(**arguments))
+    except Exception as error:
+        if isinstance(error, InputError) or not option.content:
+            raise
+        raise InputError(f"{option.group}={option.name} raised {type(error).__name__}: {error}") from error

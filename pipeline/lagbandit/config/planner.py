@@ -1,16 +1,18 @@
 """Expands grids into cells. It keeps no plan, and remembers only the options and files that it has read."""
 
 import hashlib
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
 from lagbandit import checks, limits
-from lagbandit.cell import REVISION, Assets, Cell, Problem
+from lagbandit.cell import REVISION, Assets, Cell, Checkpoints, Problem
 from lagbandit.config.axes import Axes
 from lagbandit.config.options import Option, load_option
 from lagbandit.config.parts import Draft, Parts, Settled
@@ -20,6 +22,9 @@ from lagbandit.errors import InputError
 from lagbandit.problems import replay
 from lagbandit.store.schema import PLAN
 
+log = logging.getLogger("lagbandit")
+
+LINEAR = 64  # the rounds that checkpoints=linear records
 COUNTS = {  # the least and the most of each
     "arms": (2, limits.ARMS),
     "horizon": (1, limits.HORIZON),
@@ -59,6 +64,17 @@ def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
     return pl.DataFrame((each.row() for each in planned), PLAN)
 
 
+@lru_cache(64)
+def _within(wanted: Checkpoints | Literal["linear"], horizon: int) -> tuple[Checkpoints, str]:
+    """The checkpoints of a game with this horizon, and what stands for them in a cell's id."""
+    if isinstance(wanted, int):
+        return wanted, str(min(wanted, horizon))
+    if wanted == "linear":
+        wanted = tuple(sorted({horizon * step // LINEAR for step in range(LINEAR)}))
+    rounds = (*(t for t in wanted if 0 < t < horizon), horizon)
+    return rounds, hashlib.sha256(repr(rounds).encode()).hexdigest()
+
+
 class Planner:
     def __init__(self, sources: Sources) -> None:
         self.sources, self.assets = sources, Assets()
@@ -77,17 +93,16 @@ class Planner:
     def cells(self, grid: Grid) -> Iterator[Planned]:
         """The grid's cells. Equal ones come as often as the grid spells them."""
         axes = grid.axes
-        seeds, checkpoints = (max(self._counts(axes, key)) for key in ("seeds", "checkpoints"))
+        seeds, wanted = max(self._counts(axes, "seeds")), self._checkpoints(axes)
         audit = any(
             checks.flag("audit", value) for value in axes.get("audit", [self.sources.defaults["audit"]])
         )
         learners = self._drafts("learner", axes)
         for problem, identity, context in self._problems(axes):
+            checkpoints, recorded = _within(wanted, problem.horizon)
             for draft in learners:
                 learner = draft.settle(context)
-                described = (
-                    f"{REVISION} {learner.identity} {identity} {min(checkpoints, problem.horizon)} {audit}"
-                )
+                described = f"{REVISION} {learner.identity} {identity} {recorded} {audit}"
                 id = hashlib.sha256(described.encode()).hexdigest()[:16]
                 yield Planned(Cell(id, learner.part, problem, checkpoints, audit), seeds, [grid])
 
@@ -119,6 +134,21 @@ class Planner:
             arms = checks.count("arms", shape[1], 2) if len(shape) == 2 else arms
             replay.check(file.option.group, shape[0], horizon, settings["extend"], settings["block"])
         return arms, horizon
+
+    def _checkpoints(self, axes: Axes) -> Checkpoints | Literal["linear"]:
+        """The rounds to record, if they are listed, and otherwise how many."""
+        given = axes.get("checkpoints", [])
+        if given == ["linear"]:
+            return "linear"
+        if not any(isinstance(value, list) for value in given):
+            if len(given) > 1:
+                log.warning("The largest number of checkpoints is used. To name rounds, put them in [ ].")
+            return max(self._counts(axes, "checkpoints"))
+        if len(given) > 1 or not given[0]:
+            raise InputError("checkpoints takes one count, or one list of rounds such as [1000,2000,3000].")
+        limits.refuse_above(limits.CHECKPOINTS, len(given[0]), "The number of checkpoints")
+        rounds = {checks.count("A round in checkpoints", value, 0, limits.HORIZON) for value in given[0]}
+        return tuple(sorted(rounds))
 
     def _counts(self, axes: Axes, key: str) -> list[int]:
         return [

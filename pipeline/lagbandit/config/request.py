@@ -1,5 +1,6 @@
 """What a command line asks for: its study, grids and settings, checked before any work starts."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,12 +16,12 @@ from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.options import Option
 from lagbandit.config.planner import Planner
+from lagbandit.config.reading import resolved
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
 from lagbandit.store.schema import About
 
-TUNED = ("eta", "beta", "gamma")  # what the built-in learners may settle on, whether or not it is a parameter
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
 
 
@@ -39,7 +40,7 @@ class Request:
         self._given = given = from_overrides(overrides, self.sources)
         for key in given:
             if key not in self.sources.defaults and not is_parameter(key) and not key.startswith("cluster."):
-                raise unknown("key", key, [*self.sources.defaults, *self._parameters({})])
+                raise unknown("key", key, [*self.sources.defaults, *self.parameters({})])
         self.axes = {key: values for key, values in given.items() if key in GRID_KEYS or is_parameter(key)}
 
         own_grid = any(key in AXES or is_parameter(key) for key in self.axes)
@@ -67,7 +68,16 @@ class Request:
             self._check_size()
 
     def out(self, fallback: str) -> str:
-        return str(self._one("out", f"results/{self.study.name or fallback}"))
+        given = self._one("out", None)
+        if given is None:
+            return f"results/{self.study.name or fallback}"
+        if "${" not in str(given):
+            return str(given)
+        # A group stands for its option's name, and a swept key has no one value to give.
+        text = re.sub(r"\$\{(learner|losses|delays)\}", r"${\1.name}", str(given))
+        context = _unswept(self._described(self.grids[0])) if len(self.grids) == 1 else {}
+        what = f"out={given}, where only a key with one value can be named"
+        return str(resolved(what, "out", context | {"study": self.study.name, "out": text}))
 
     def config(self) -> dict[str, Any]:
         """The whole configuration, with defaults filled in. A list is a sweep."""
@@ -98,17 +108,19 @@ class Request:
 
     def _chosen(self, grids: list[Grid]) -> list[Grid]:
         names = [grid.name for grid in grids]
-        wanted = [checks.choice("grid", str(name), names) for name in self._given.get("grids", []) if name]
+        typed = self._given.get("grids", [])
+        wanted = [checks.choice("grid", str(name), names) for name in typed if name not in (None, "")]
         return [grid for grid in grids if grid.name in wanted or not wanted]
 
     def _cluster(self) -> dict[str, Any]:
         name = self.sources.name("cluster", self._one("cluster", self.sources.defaults["cluster"]))
         keys = (key for key in self._given if key.startswith("cluster."))
-        return self.sources.option("cluster", name) | {
-            key[len("cluster.") :]: self._one(key, None) for key in keys
-        }
+        given = {key.removeprefix("cluster."): self._one(key, None) for key in keys}
+        settings = self.sources.option("cluster", name) | given
+        return resolved(f"cluster={name}", "cluster", {"cluster": settings})
 
-    def _parameters(self, axes: Axes) -> set[str]:
+    def parameters(self, axes: Axes) -> set[str]:
+        """The keys, such as `delays.d`, that a grid with these axes takes."""
         options = (option for group in PARTS for option in self.planner.options(group, axes))
         return {f"{option.group}.{name}" for option in options for name in option.defaults}
 
@@ -137,13 +149,12 @@ class Request:
 
     def _check_claims(self) -> None:
         formulas: dict[Any, Any] = {}
-        known = {*TUNED}.union(*(self._parameters(grid.axes) for grid in self.grids))
         for grid in self.grids:
             for claim in grid.claims:
                 name, formula = claim["name"], str(claim["formula"])
                 if name in BUILT_IN or formulas.setdefault(name, formula) != formula:
                     raise InputError(f"Two different bounds are called '{name}'. Rename one.")
-                conjectures.check(formula, known)
+                conjectures.names(formula)  # `core.claims` checks them, since learners add their own
 
     def _described(self, grid: Grid) -> dict[str, Any]:
         described: dict[str, Any] = {"name": grid.name} if self.study.name else {}
@@ -160,6 +171,17 @@ class Request:
 def _shown_option(option: Option, axes: Axes) -> dict[str, Any]:
     swept = {name: _shown(values) for name, values in option.axes(axes).items()}
     return {"name": option.name, "_target_": option.target, **option.defaults, **swept}
+
+
+def _unswept(config: dict[str, Any]) -> dict[str, Any]:
+    """The keys that have one plain value. A whole number is spelled as one, though it was typed as 1e5."""
+    kept: dict[str, Any] = {}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            kept[key] = _unswept(value)
+        elif isinstance(value, str | int | float):
+            kept[key] = int(value) if isinstance(value, float) and value.is_integer() else value
+    return kept
 
 
 def _shown(values: list[Any]) -> Any:

@@ -1,8 +1,7 @@
 """The config files: lagbandit's own and the user's, composed by Hydra."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -10,23 +9,14 @@ from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_module
-from hydra.errors import HydraException
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
+from lagbandit.config.reading import reading
 from lagbandit.errors import InputError, unknown
 
 BUILT_IN = Path(str(files("lagbandit.conf")))
 PARTS = ("learner", "losses", "delays")
 GROUPS = (*PARTS, "cluster", "study")
-
-
-@contextmanager
-def reading(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError, OSError) as error:
-        raise InputError(f"Cannot read {what}: {' '.join(str(error).split())[:400]}") from None
 
 
 class Sources:
@@ -37,6 +27,12 @@ class Sources:
         for folder in self.dirs:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {folder} is not a folder.")
+            for file in folder.iterdir():
+                if file.name.lower() in ("config.yaml", "config.yml"):
+                    raise InputError(
+                        f"{file} would not be read. Give its keys as overrides, or move it to "
+                        f"{folder / 'study'}/NAME.yaml, with a list of `grids`, and run study=NAME."
+                    )
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
@@ -60,17 +56,27 @@ class Sources:
         return sorted(built_in.union(*users))
 
     def name(self, group: str, typed: Any) -> str:
-        """The option that the user means, in whatever letter case."""
+        """The option that the user means, in whatever letter case. A part may be named as module.name."""
         names, text = self.names(group), str(typed).strip()
         recased = [name for name in names if name.lower() == text.lower()]
-        if text not in names and len(recased) != 1:
-            raise unknown(group, typed, names)
-        return text if text in names else recased[0]
+        if len(recased) == 1:
+            return recased[0]
+        if text in names:
+            return text
+        if group in PARTS and (text.endswith(".py") or ".py:" in text):
+            raise InputError(f"Name the module and what is in it, as in {group}=my_file.MyName, not {text}.")
+        if group in PARTS[1:] and "." in text and Path(text).is_file():
+            raise InputError(f"To read that file, write {group}=file {group}.path={text}.")
+        if group in PARTS and "." in text and all(map(str.isidentifier, text.split("."))):
+            return text
+        raise unknown(group, typed, names)
 
     def option(self, group: str, name: str) -> Any:
         """The option's YAML, with interpolations left as they are."""
         if name in _stems(BUILT_IN / group):
             return (_built_in() if name == self.defaults[group] else _built_in(f"{group}={name}"))[group]
+        if name not in self.names(group):
+            return {"_target_": name}
         path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)
         with reading(f"{group}/{name}.yaml"):
             return _composed(f"hydra.searchpath={path}", f"{group}='{name}'").get(group)

@@ -10,7 +10,8 @@ from omegaconf import OmegaConf
 from lagbandit import checks
 from lagbandit.analysis.ledger.entries import validate
 from lagbandit.config.axes import Axes, from_yaml
-from lagbandit.config.sources import PARTS, Sources, reading
+from lagbandit.config.reading import reading
+from lagbandit.config.sources import PARTS, Sources
 from lagbandit.errors import InputError, unknown
 
 AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
@@ -37,10 +38,11 @@ class Grid:
         if self.is_control:
             return self
         axes = dict(self.axes)
-        for group, sizes in (("losses", ["arms", "horizon"]), ("delays", ["horizon"])):
-            if f"{group}.path" in overrides:  # the user's file sets the size, unless it is to be extended
-                for key in sizes[: -1 if f"{group}.extend" in overrides else None]:
-                    axes.pop(key, None)
+        if "losses.path" in overrides:  # the user's file sets the size
+            axes.pop("arms", None)
+        for group in ("losses", "delays"):
+            if f"{group}.path" in overrides and f"{group}.extend" not in overrides:
+                axes.pop("horizon", None)
         return Grid(self.name, axes | overrides, self.claims)
 
 

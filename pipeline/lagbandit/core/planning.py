@@ -10,27 +10,30 @@ from lagbandit.cell import Assets, Cell, Part, facts_of
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
+from lagbandit.core import claims, room
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.match import check_learner
-from lagbandit.sweep.cost import check_pending
 
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """The cells of these grids, or else of the request's own. Equal cells are merged."""
     planner, merged = request.planner, dict[str, Planned]()
+    memory = None if request.cluster.get("kind") == "attach" else room.memory()
     for grid in request.grids if grids is None else grids:
         for option in planner.options("learner", grid.axes):
             check_learner(option.name, option.callee)
         for each in planner.cells(grid):
-            _check(each.cell, each.seeds, planner.assets)
+            _check(each.cell, planner.assets)
+            room.check_memory(each, planner.assets, memory)
             first = merged.setdefault(each.cell.id, each)
             first.seeds = max(first.seeds, each.seeds)
             if first.grids[-1] is not grid:
                 first.grids.append(grid)
+    claims.check(request, merged.values())
     return list(merged.values())
 
 
-def _check(cell: Cell, seeds: int, assets: Assets) -> None:
+def _check(cell: Cell, assets: Assets) -> None:
     problem = cell.problem
     for group, part, arms, horizon in (
         ("losses", problem.losses, problem.arms, min(problem.horizon, problem.arms)),
@@ -39,7 +42,6 @@ def _check(cell: Cell, seeds: int, assets: Assets) -> None:
     ):
         if part.built_in and part.content not in assets.arrays:
             _try_out(group, part, arms, horizon)
-    check_pending(cell, seeds, assets)
 
 
 @lru_cache(1 << 16)

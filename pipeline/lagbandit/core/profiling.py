@@ -20,6 +20,7 @@ from lagbandit.engine.match import Match, feedback_of, knowledge_of
 from lagbandit.errors import InputError, LimitError
 from lagbandit.problems.draw import draw
 from lagbandit.problems.game import Game
+from lagbandit.store import outputs
 from lagbandit.store.folder import Folder
 
 log = logging.getLogger("lagbandit")
@@ -32,8 +33,8 @@ LEARNERS = [
 
 def profile(
     request: Request, out: str, command: Sequence[str], simulate: bool = True
-) -> tuple[Profile, Results | None]:
-    """Write the profile into the folder, and return it with the results behind it."""
+) -> tuple[Profile, Results | None, str]:
+    """Write the profile into the folder, and return it with the results behind it and its page's name."""
 
     def grid(more: dict[str, list]) -> Grid:
         return Grid("profile", axes | more)
@@ -61,10 +62,8 @@ def profile(
         learners = learners.join(regrets, on="cell", maintain_order="left")
 
     described = measure(game, problem.losses.name, beta, learners, list(command))
-    folder = Folder(out)
-    for name, data in output.files(described):
-        folder.write(name, data)
-    return described, results
+    places = outputs.write(Folder(out), "profile", output.files(described))
+    return described, results, places["profile.html"]
 
 
 def _fits(request: Request, grid: Grid) -> bool:

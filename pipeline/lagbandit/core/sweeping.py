@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from lagbandit.analysis.precision import more_seeds
 from lagbandit.config.planner import Planned, plan_table
 from lagbandit.config.request import Request
+from lagbandit.core import room
 from lagbandit.core.planning import plan
 from lagbandit.store.folder import Folder
-from lagbandit.store.reading import read
 from lagbandit.store.schema import About, Stored, Sweep
 from lagbandit.sweep.runner import Forecast, Runner
 
@@ -30,7 +30,9 @@ def run(request: Request, out: str, command: Sequence[str]) -> Stored:
 
 
 def forecast(request: Request, out: str) -> Forecast:
-    wanted = [(each.cell, each.seeds) for each in plan(request)]
+    planned = plan(request)
+    room.check_disk(planned, out)
+    wanted = [(each.cell, each.seeds) for each in planned]
     with runner_for(request, out) as runner:
         return runner.forecast(wanted)
 
@@ -43,8 +45,9 @@ def complete(
     runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
 ) -> Stored:
     """Publish these cells as the folder's sweep, simulate what is missing, and read them back."""
+    room.check_disk(planned, out)
     sweep = Sweep(about, plan_table(planned))
     Folder(out).publish(sweep)
     outcome = runner.complete([(each.cell, each.seeds) for each in planned])
     log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
-    return read(out, sweep)
+    return runner.read(sweep)

@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 from pyarrow import fs
 
 from lagbandit.errors import InputError
+from lagbandit.errors import StoreError as StoreError
 from lagbandit.store.s3 import REFUSALS, S3
 from lagbandit.store.schema import FORMAT, Sweep
 
@@ -28,10 +29,6 @@ PATIENCE = 120.0  # seconds to wait for an S3 server that answered before and ha
 RESERVED = ("report.html", "report.json", "summary.parquet", "verdicts.parquet", "scaling.parquet")
 CHECKSUMMED = re.compile(r".*/[0-9a-f]{32}\.parquet")
 DATED = re.compile(r".*/\d{8}T\d{6}\.\d{6}-[0-9a-f]{8}(\.json)?")
-
-
-class StoreError(RuntimeError):
-    """The disk, the S3 server or the cluster failed. The command line exits with status 2."""
 
 
 def checksum(data: bytes) -> str:

@@ -1,19 +1,22 @@
 """What some seeds of a cell will cost in time and memory, without playing them."""
 
 from functools import lru_cache
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from lagbandit import limits, plugins
-from lagbandit.cell import Assets, Cell, Part, Problem
+from lagbandit import plugins
+from lagbandit.cell import Assets, Cell, Part, Problem, facts_of
 from lagbandit.engine.lanes import WIDTH
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import SEEDS_PER_PASS, feedback_of
 from lagbandit.problems.draw import generate
 from lagbandit.problems.game import KEPT_ENTRIES
 
-SAMPLE = 1 << 13  # the delays looked at to estimate memory
+SAMPLE = 1 << 13  # the random or recorded delays looked at to estimate memory
+PATTERN = 1 << 16  # the same for a generator with no randomness, whose delays may follow the horizon
+CHECKPOINT_SECONDS, ROW_SECONDS = 3e-5, 1.2e-6  # to record a round once, and to store and report a seed's row
 
 
 class Cost(NamedTuple):
@@ -33,6 +36,7 @@ def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
     seconds = 1e-3 + lanes * 1e-5 + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+    seconds += cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
     live = min(lanes, SEEDS_PER_PASS)
     outstanding, arriving = _in_flight(cell.problem, assets)
@@ -40,31 +44,48 @@ def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
     numbers += outstanding * arms * (cell.audit + getattr(cls, "tables_per_outstanding", 0))
     pending = int(8 * live * numbers)
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
-    traces = 200 * seeds * min(cell.checkpoints, horizon)
+    traces = 200 * seeds * cell.recorded
     memory = 48 * horizon + 48 * arms * live + table + traces + 2 * pending
     return Cost(seconds, memory, SEEDS_PER_PASS // 2 if compiled else 1, pending)
-
-
-def check_pending(cell: Cell, seeds: int, assets: Assets) -> None:
-    arms, horizon = cell.problem.arms, cell.problem.horizon
-    if 8 * SEEDS_PER_PASS * (3 + 2 * arms) * horizon > limits.PENDING_BYTES:  # else no delays could reach it
-        what = f"The memory for pending feedback, in bytes, of {cell.learner.name} at T = {horizon:,}"
-        limits.refuse_above(limits.PENDING_BYTES, estimate(cell, seeds, assets).pending_bytes, what)
 
 
 def _in_flight(problem: Problem, assets: Assets) -> tuple[float, float]:
     """At their peak, the rounds outstanding and those of them that will arrive before the end."""
     part, horizon = problem.delays, problem.horizon
     if part.content in assets.arrays:
-        recorded = assets.arrays[part.content][:horizon]
-        return _peaks(recorded[:: 1 + len(recorded) // SAMPLE], horizon)
+        return _recorded_peaks(assets.arrays[part.content][:horizon], horizon)
     return _generated_peaks(part, problem.arms, horizon) if part.built_in else (min(horizon, SAMPLE) / 2,) * 2
+
+
+def _recorded_peaks(delays: np.ndarray, horizon: int) -> tuple[float, float]:
+    """A file's long delays may come together, as in an outage, so their mean is not enough."""
+    stride = 1 + len(delays) // SAMPLE
+    waits = np.minimum(delays[::stride], horizon)
+    waits = waits.reshape(len(waits), -1).max(axis=1)
+    rounds = stride * np.arange(len(waits))
+
+    def peak(counted: np.ndarray) -> float:
+        begun, due = rounds[counted], np.sort((rounds + waits)[counted])
+        return float(stride * (np.arange(len(begun)) - np.searchsorted(due, begun)).max(initial=0))
+
+    outstanding, arriving = _peaks(waits, horizon)
+    late, in_time = waits > 0, rounds + waits < horizon - 1
+    return max(outstanding, peak(late)), max(arriving, peak(late & in_time))
 
 
 @lru_cache(1024)
 def _generated_peaks(part: Part, arms: int, horizon: int) -> tuple[float, float]:
-    sample = generate(part, Problem(part, part, arms, min(horizon, SAMPLE)), np.random.default_rng(0))
-    return _peaks(sample, horizon)
+    """Random delays have one law at any horizon. Others are taken to go on growing as they began."""
+
+    def sampled(rounds: int) -> tuple[float, float]:
+        return _peaks(generate(part, Problem(part, part, arms, rounds), np.random.default_rng(0)), horizon)
+
+    if "rng" in facts_of(part.load()):
+        return sampled(min(horizon, SAMPLE))
+    outstanding, arriving = sampled(min(horizon, PATTERN))
+    if horizon > PATTERN and (shorter := sampled(PATTERN // 4)[0]):
+        outstanding *= (outstanding / shorter) ** log(horizon / PATTERN, 4)
+    return min(outstanding, horizon), arriving
 
 
 def _peaks(delays: np.ndarray, horizon: int) -> tuple[float, float]:

@@ -26,7 +26,7 @@ class Job(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return len(self.seeds) * min(self.cell.checkpoints, self.cell.problem.horizon)
+        return len(self.seeds) * self.cell.recorded
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,15 @@ _last_game: dict[tuple[Problem, int], tuple[Game, dict[str, Any]]] = {}
 
 def play(cell: Cell, seeds: range, assets: Assets) -> Piece:
     plugins.install(assets)
+    try:
+        with plugins.data_unchanged([cell.learner, cell.problem.losses, cell.problem.delays]):
+            return _play(cell, seeds, assets)
+    except BaseException:
+        _last_game.clear()  # it may have been drawn from a file that was being edited
+        raise
+
+
+def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
     problem, learner = cell.problem, cell.learner
     if (problem, cell.checkpoints) not in _last_game:
         _last_game.clear()

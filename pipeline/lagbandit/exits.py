@@ -1,0 +1,61 @@
+"""The one place where an outcome becomes an exit status. 1 means a finding, and nothing else does."""
+
+from __future__ import annotations
+
+import logging
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from lagbandit.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    from lagbandit.analysis.results import Results
+
+log = logging.getLogger("lagbandit")
+
+HELP = "Exit status: 0 done; 1 a finding, such as a violated bound; 2 bad input; 3 cells failed; 130 stopped."
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FINDING = 1
+    REFUSED = 2  # bad input, or the disk, store or cluster failed
+    CELLS_FAILED = 3
+    BUG = 70
+    STOPPED = 130
+
+
+def of_outcome(*, found: bool = False, failed: bool = False) -> Exit:
+    """For a command that ran to its end. A failed cell comes first, since it may hide a finding."""
+    if failed:
+        return Exit.CELLS_FAILED
+    return Exit.FINDING if found else Exit.DONE
+
+
+def of_results(results: Results) -> Exit:
+    """A finding is a violated bound, in a cell or the ledger, or a finished negative control that is not."""
+    findings = ["violated", "control not violated"]
+    judged = (results.verdicts, results.scaling)
+    found = any(frame["outcome"].is_in(findings).any() for frame in judged)
+    return of_outcome(
+        found=found or results.ledger["breaks_a_bound"].any(),
+        failed=(results.summary["status"] == "failed").any(),
+    )
+
+
+def of_error(error: BaseException) -> Exit:
+    """Say what ended the command. Python's own status for an uncaught error is 1, so none may escape."""
+    match error:
+        case KeyboardInterrupt():
+            log.error("Stopped. What had finished is kept, and the same command resumes.")
+            return Exit.STOPPED
+        case InputError() | StoreError() | OSError():
+            log.error("lagbandit: %s", error)
+        case MemoryError():
+            log.error("lagbandit: out of memory. %s", error)
+        case SystemExit():
+            log.error("lagbandit: a plug-in called sys.exit(%r) before the work was done.", error.code)
+        case _:
+            log.error("lagbandit: this is a bug in lagbandit.", exc_info=error)
+            return Exit.BUG
+    return Exit.REFUSED
