@@ -1,0 +1,1 @@
+"""Looks for bugs in a learner. docs/check.md says what each check shows, and `suite` runs them."""

@@ -1,0 +1,73 @@
+"""Feedback counts as much when it arrives with other feedback as when it arrives alone.
+
+One game repeats a batch, whose rounds all arrive at its end, and then as many rounds that arrive one at a
+time with the batch's longest delay. A learner that skips late feedback therefore drops the lone rounds first.
+"""
+
+import numpy as np
+
+from lagbandit.checking.descent import neutral_loss
+from lagbandit.checking.findings import Finding, Status
+from lagbandit.checking.probe import Subject, game_of
+from lagbandit.checking.seeds import first_difference
+
+HORIZON, BATCHES = 1024, (2, 16)
+NUDGE = 1e-3  # a change of loss to which the play responds in proportion
+LEAST_SHARE = 0.25  # of a lone arrival's effect. The mean of a batch of 16 gives a sixteenth.
+
+
+class Batches:
+    def __init__(self, subject: Subject, size: int) -> None:
+        self.subject, self.size = subject, size
+        self.place = np.arange(HORIZON) % (2 * size)  # the lone rounds have the places from `size` on
+        delays = np.where(self.place < size, size - 1 - self.place, size - 1)
+        self.game = game_of(np.full((HORIZON, 2), 0.5), delays)
+        # A batch plays one arm, which also exposes an update that keeps one arrival for each arm.
+        self.draws = np.random.default_rng(0).random(HORIZON // size).repeat(size)
+
+    def first_reaction(self, places: range, other_losses: float) -> int | None:
+        """The first round whose play shows which arm is better, when only these places tell."""
+        tells = np.isin(self.place, places)[:, None]
+        tables = (np.where(tells, losses, other_losses) for losses in ([0.1, 0.9], [0.9, 0.1]))
+        return first_difference(*(self.subject.play(self.game, table, self.draws) for table in tables))
+
+    def effect(self, place: int, neutral: float) -> float:
+        """How far the play moves when the first arm's loss is nudged at this place."""
+        calm, draws = np.full((HORIZON, 2), neutral), np.zeros(HORIZON)
+        nudged = calm.copy()
+        nudged[self.place == place, 0] = abs(neutral - NUDGE)
+        one, other = (self.subject.play(self.game, table, draws) for table in (calm, nudged))
+        return float(np.abs(one - other).max())
+
+
+def check(subject: Subject) -> Finding:
+    if subject.feedback == "anonymous":
+        return Finding(Status.SKIPPED, "Anonymous feedback is one sum in each round.")
+    heard = []
+    for size in BATCHES:
+        batches, half = Batches(subject, size), size // 2
+        # The other losses keep the order of play where arrivals come sorted by loss.
+        for which, start, other_losses in (("earlier", 0, 1.0), ("later", half, 0.0)):
+            if batches.first_reaction(range(start, start + half), other_losses):
+                heard.append(size)
+                continue
+            alone = batches.first_reaction(range(size + start, size + start + half), other_losses)
+            if alone and alone < HORIZON / 2:
+                return Finding(
+                    Status.FAILED,
+                    f"When {size} rounds arrive together, the {which} half never changes a play, though "
+                    "rounds that arrive alone, and no sooner, do. Every arrival must be used.",
+                )
+    if not heard:
+        return Finding(Status.VACUOUS, f"No loss changed its play in {HORIZON:,} rounds.")
+    if (neutral := neutral_loss(subject)) is not None:
+        together, lone = (batches.effect(place, neutral) for place in (size - 1, 2 * size - 1))
+        if together < LEAST_SHARE * lone:
+            return Finding(
+                Status.FAILED,
+                f"A loss that arrives with {size - 1} others has {together / lone:.2g} of the effect that it "
+                "has alone. Arrivals must be added up, not averaged or sampled.",
+            )
+    return Finding(
+        Status.PASSED, f"Rounds that arrive together, up to {max(heard)} at once, change its play."
+    )

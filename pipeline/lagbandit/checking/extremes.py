@@ -1,0 +1,54 @@
+"""The probabilities stay valid on extreme games."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from lagbandit.checking.findings import Finding, Status
+from lagbandit.checking.probe import Crash, Declined, Run, Subject, game_of
+
+SIZES = (2, 2), (40, 12), (3, 400)  # K and T
+LONG_PLAIN, LONG_COMPILED = 2**14, 2**20  # weights underflow only in long games
+ROUNDS_AT_ONCE = 2**14
+LOSSES = {
+    "every loss 0": lambda t, arms: 0 * (t + arms),
+    "every loss 1": lambda t, arms: 1 + 0 * (t + arms),
+    "one free arm": lambda t, arms: (arms > 0) + 0 * t,
+    "a free arm that turns bad halfway": lambda t, arms: (arms > 0) != (2 * t > t.max()),
+}
+DELAYS = {
+    "no delay": lambda t: 0 * t,
+    "a delay of T/4": lambda t: 0 * t + len(t) // 4,
+    "no feedback at all": lambda t: t + np.inf,
+    "feedback released every 50 rounds": lambda t: -t % 50,
+    "the first half's feedback in reverse order": lambda t: np.maximum(len(t) - 2 * t, 0),
+}
+
+
+def check(subject: Subject) -> Finding:
+    rng, played, declined = np.random.default_rng(0), 0, list[str]()
+    longest = LONG_COMPILED if subject.compiled else LONG_PLAIN
+    for arms, horizon, losses, delays in _games(longest):
+        t = np.arange(1, horizon + 1)
+        table = LOSSES[losses](t[:, None], np.arange(arms))
+        try:
+            run = Run(subject, game_of(table, DELAYS[delays](t)))
+            for block in np.split(table, range(ROUNDS_AT_ONCE, horizon, ROUNDS_AT_ONCE)):
+                run.advance(block, rng.random((len(block), 1)))
+            played += 1
+        except Declined as refusal:
+            declined.append(str(refusal))
+        except Crash as crash:
+            return Finding(Status.FAILED, f"With K = {arms}, T = {horizon:,}, {losses} and {delays}: {crash}")
+    if not played:
+        return Finding(Status.SKIPPED, f"It refused every game: {declined[0]}")
+    refused = f" It refused {len(declined)} more: {declined[0]}" if declined else ""
+    return Finding(Status.PASSED, f"Valid on {played} extreme games of up to {longest:,} rounds.{refused}")
+
+
+def _games(longest: int) -> Iterator[tuple[int, int, str, str]]:
+    for (arms, horizon), losses, delays in product(SIZES, LOSSES, DELAYS):
+        yield arms, horizon, losses, delays
+    yield 2, longest, "every loss 1", "no delay"
+    yield 2, longest, "a free arm that turns bad halfway", "feedback released every 50 rounds"

@@ -1,0 +1,159 @@
+"""Plays a learner in the real loop, with the draws chosen by the caller and every probability recorded.
+
+This is the only file of the package that knows the engine.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lagbandit.cell import facts_of
+from lagbandit.engine.audit import NoAudit
+from lagbandit.engine.bounds import Bound, guarantee
+from lagbandit.engine.lanes import WIDTH, Vector
+from lagbandit.engine.learner import Learner, NotApplicable
+from lagbandit.engine.match import Match, feedback_of
+from lagbandit.engine.plain import Bridge
+from lagbandit.engine.state import Compiled
+from lagbandit.engine.table import Table
+from lagbandit.errors import InputError
+from lagbandit.problems.game import Game
+
+# The draws that pick the first and the last arm, unless that arm has no probability.
+FORCING = np.array([0.0, 1 - 2.0**-52])
+
+
+class Declined(InputError):
+    """The learner refuses a game, as it may."""
+
+
+class Crash(Exception):
+    """The learner raised an error, or gave probabilities that are not valid."""
+
+
+def game_of(losses: ArrayLike, delays: ArrayLike) -> Game:
+    """A game from a table, and from its delays or one fixed delay."""
+    table = np.asarray(losses, float)
+    return Game(table.shape[1], len(table), lambda _: table, np.broadcast_to(delays, len(table)))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A learner under test."""
+
+    name: str
+    cls: type
+    params: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    @property
+    def feedback(self) -> str:
+        return feedback_of(self.cls)
+
+    @property
+    def compiled(self) -> bool:
+        return issubclass(self.cls, Learner)
+
+    @property
+    def has_coins(self) -> bool:
+        return "rng" in facts_of(self.cls)
+
+    def match(self, game: Game) -> Match:
+        return Match(self.name, self.cls, game, self.params, self.seed)
+
+    def bound(self, game: Game, name: str) -> Bound:
+        try:
+            return guarantee(self.match(game), name)
+        except InputError as error:
+            return Bound(reason=str(error))
+        except Exception as error:
+            raise Crash(f"Its {name} raised {type(error).__name__}: {error}.") from error
+
+    def play(self, game: Game, losses: np.ndarray, draws: np.ndarray, seed: int = 0) -> np.ndarray:
+        """One seed's probabilities, by round and arm. It is told the facts of `game`, and meets `losses`."""
+        return Run(self, game, range(seed, seed + 1)).advance(losses, draws[:, None])[:, :, 0]
+
+    def play_seeds(self, game: Game, losses: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """The probabilities by round, arm and seed, with a seed for each column of `draws`."""
+        seeds = range(draws.shape[1])
+        groups = (seeds[start : start + WIDTH] for start in seeds[::WIDTH])
+        return np.dstack([Run(self, game, group).advance(losses, draws[:, group]) for group in groups])
+
+
+class _Script(Compiled):
+    """Stands in for the loop's coins."""
+
+    def __init__(self, first: int, draws: np.ndarray) -> None:
+        self.first, self.draws = first, Table(len(draws))
+        self.draws.values[:] = draws[:, -1:]  # spare lanes repeat the last seed
+        self.draws.values[:, : draws.shape[1]] = draws
+
+    def uniform(self, t: int) -> Vector:
+        return self.draws[t - self.first]
+
+
+class _Recorder(NoAudit):
+    def __init__(self, rows: int) -> None:
+        super().__init__()
+        self.row, self.probabilities = 0, Table(rows)
+
+    def watch(self, t: int, delay: int, weights: Table, total: Vector) -> None:
+        for i in range(len(weights)):
+            self.probabilities[self.row] = weights[i] / total
+            self.row += 1
+
+
+class Run:
+    """A few seeds that play side by side, some rounds at a time."""
+
+    def __init__(self, subject: Subject, game: Game, seeds: range = range(1)) -> None:
+        self._match, self._seeds = subject.match(game), seeds
+        try:
+            self._loop = self._match._loop(seeds)
+        except (InputError, NotApplicable) as error:
+            raise Declined(str(error)) from error
+        except Exception as error:
+            raise Crash(f"Its __init__ raised {type(error).__name__}: {error}.") from error
+        self._loop.checked = True
+
+    def advance(self, losses: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """Play a round for each row, and return the probabilities by round, arm and seed."""
+        loop, recorder = self._loop, _Recorder(losses.size)
+        loop.coins, loop.audit = _Script(loop.t + 1, draws), recorder  # type: ignore[assignment]
+        try:
+            with np.errstate(all="ignore"):
+                self._match._advance(loop, self._seeds, np.ascontiguousarray(losses, float))
+        except InputError as error:
+            if "does not compile" in str(error):
+                raise
+            raise Crash(str(error)) from error
+        except Exception as error:
+            raise Crash(f"In round {loop.t} it raised {type(error).__name__}: {error}.") from error
+        return recorder.probabilities.values[:, : len(self._seeds)].reshape(*losses.shape, -1)
+
+    def step(self, losses: np.ndarray, draw: float) -> np.ndarray:
+        """Play one round of a single seed, and return its probabilities."""
+        return self.advance(losses[None], np.array([[draw]]))[0, :, 0]
+
+    @property
+    def restarts(self) -> int:
+        counted = getattr(self._first_player, "restarts", 0)
+        return int(counted) if isinstance(counted, int | np.integer) else 0
+
+    def estimates(self) -> np.ndarray:
+        """What the first seed's optional method shows."""
+        try:
+            shown = self._first_player.estimates()
+            summed = np.array(shown.values[:, 0] if isinstance(shown, Table) else shown, float)
+        except Exception as error:
+            raise Crash(f"Its estimates() raised {type(error).__name__}: {error}.") from error
+        if summed.shape != (self._match.game.arms,):
+            raise Crash(f"Its estimates() must give a number for each arm, not {shown!r:.80}.")
+        return summed
+
+    @property
+    def _first_player(self) -> Any:
+        learner = self._loop.learner
+        return learner.players[0] if isinstance(learner, Bridge) else learner

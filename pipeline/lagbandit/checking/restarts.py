@@ -1,0 +1,45 @@
+"""A learner that counts a restart forgets the rounds before it."""
+
+import numpy as np
+
+from lagbandit.checking.findings import Finding, Status
+from lagbandit.checking.probe import Run, Subject, game_of
+from lagbandit.checking.seeds import first_difference
+
+HORIZON, DELAY, RESTARTS_TRIED = 1024, 2, 3
+TOLERANCE = 1e-6  # a solver may start from its last answer
+
+
+def check(subject: Subject) -> Finding:
+    rng = np.random.default_rng(0)
+    losses, draws = rng.random((HORIZON, 2)), rng.random(HORIZON)
+    game = game_of(losses, DELAY)
+
+    def play(table: np.ndarray) -> tuple[np.ndarray, list[int]]:
+        run, plays, counts = Run(subject, game), [], [0]
+        for row, draw in zip(table, draws, strict=True):
+            plays.append(run.step(row, draw))
+            counts.append(run.restarts)
+        return np.array(plays), (np.flatnonzero(np.diff(counts)) + 1).tolist()
+
+    plays, rounds = play(losses)
+    if not rounds:
+        return Finding(Status.SKIPPED, f"It counted no restart in `restarts` in {HORIZON:,} rounds.")
+    if subject.has_coins and not subject.compiled:
+        return Finding(Status.SKIPPED, "Its `rng` carries over a restart, so its plays may too.")
+    forgotten = 0
+    for restart in rounds[-RESTARTS_TRIED:]:
+        before = restart - 1
+        other_plays, other_rounds = play(np.vstack([1 - losses[:before], losses[before:]]))
+        if other_rounds != rounds:
+            return Finding(Status.SKIPPED, "When it restarts depends on the losses.")
+        if later := first_difference(plays[restart:], other_plays[restart:], TOLERANCE):
+            return Finding(
+                Status.FAILED,
+                f"It counts a restart in round {restart}, but its play in round {restart + later} depends on "
+                "the losses before that. A restart clears the sums, and drops the feedback still on its way.",
+            )
+        forgotten += first_difference(plays[:before], other_plays[:before], TOLERANCE) is not None
+    if not forgotten:
+        return Finding(Status.VACUOUS, "It had learnt nothing before it restarted.")
+    return Finding(Status.PASSED, f"At {forgotten} restart(s) it forgot the rounds before.")

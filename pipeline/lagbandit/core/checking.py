@@ -1,0 +1,85 @@
+"""Looks for bugs in the learners of a request. It plays in this process, and stores nothing."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from lagbandit.cell import Cell, Part, parameters_of
+from lagbandit.checking import likeness, suite
+from lagbandit.checking.findings import Status
+from lagbandit.checking.probe import Subject
+from lagbandit.config.axes import Axes
+from lagbandit.config.planner import Planned
+from lagbandit.config.request import Request
+from lagbandit.config.study import Grid
+from lagbandit.core.planning import plan
+from lagbandit.errors import InputError
+
+log = logging.getLogger("lagbandit")
+
+COLUMNS = {"learner": pl.String, "check": pl.String, "status": pl.String, "detail": pl.String}
+# The size of the search. The other checks choose their own.
+SIZES: Axes = {"arms": [2], "horizon": [2048], "seeds": [64]}
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`table` has a row for each learner and check, with its `status` and the `detail` behind it."""
+
+    table: pl.DataFrame
+
+    @property
+    def failures(self) -> pl.DataFrame:
+        return self.table.filter(status=Status.FAILED.value)
+
+    @property
+    def found(self) -> bool:
+        """Whether any check failed."""
+        return not self.failures.is_empty()
+
+
+def check(request: Request, like: Request | None = None) -> Checked:
+    """`like` names one learner to compare plays with. It inherits the parameters that it has in common."""
+    given = [key for key in request.axes if key.partition(".")[0] not in ("learner", "seed", *SIZES)]
+    if given or request.study.name:
+        raise InputError(
+            f"check makes its own games, so it takes no {given[0] if given else 'study'}. "
+            "Give it a learner and that learner's parameters."
+        )
+    if "learner" not in request.axes:
+        raise InputError("Name the learner to check, as in learner=delayed_exp3.")
+    rows = []
+    for planned in _plan(request, request.axes):
+        subject, checks = _subject(planned.cell), dict(suite.CHECKS)
+        if like:
+            checks["like"] = partial(likeness.check, like=_counterpart(like, request, planned.cell))
+        log.info("Checking %s.", subject.name)
+        rows += [(subject.name, name, *finding) for name, finding in suite.findings(subject, checks).items()]
+    return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))
+
+
+def _plan(request: Request, axes: Axes) -> list[Planned]:
+    return plan(request, [Grid("check", SIZES | axes)])
+
+
+def _subject(cell: Cell) -> Subject:
+    return Subject(_label(cell.learner), cell.learner.load(), cell.learner.arguments, cell.problem.seed)
+
+
+def _counterpart(like: Request, request: Request, cell: Cell) -> Subject:
+    values = {f"learner.{name}": [value] for name, value in cell.learner.arguments.items()}
+    inherited = {key: value for key, value in values.items() if key in request.axes}
+    planned = _plan(like, inherited | {"seed": [cell.problem.seed]} | like.axes)
+    if len(planned) != 1:
+        raise InputError("--like takes one learner, with one value for each parameter.")
+    return _subject(planned[0].cell)
+
+
+def _label(learner: Part) -> str:
+    declared = parameters_of(learner.load())
+    chosen = (
+        f"{name}={value}" for name, value in learner.arguments.items() if value != declared[name].default
+    )
+    return " ".join([learner.name, *chosen])
