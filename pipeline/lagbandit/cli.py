@@ -19,6 +19,7 @@ COMMANDS = {
     "list": ("listing", "list the studies, learners, losses and delays, with their parameters"),
     "profile": ("profile", "describe your delays, and compare the learners on them"),
     "worst-case": ("worst_case", "search for the losses and delays on which a bound is tightest or breaks"),
+    "check": ("check", "look for bugs in a learner"),
 }
 
 

@@ -55,3 +55,15 @@ class Steered(DadaExp3):
         if any_seed(feedback.loss > 0.5):
             self.backlog.arrive(feedback.round)
         self.summed[0] += feedback.loss
+
+
+# Each learner, the check that must fail on it, and words of the diagnosis.
+FAULTY = [
+    (AtArrival, "weights", "at arrival"),
+    (AtArrival, "estimates", "mean estimate"),
+    (Unweighted, "weights", "does not divide"),
+    (Clipped, "weights", "clips"),
+    (OneArrival, "arrivals", "never changes"),
+    (NoRestart, "restarts", "depends on"),
+    (Steered, "seeds", "any_seed"),
+]

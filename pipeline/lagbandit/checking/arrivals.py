@@ -29,7 +29,8 @@ class Batches:
         """The first round whose play shows which arm is better, when only these places tell."""
         tells = np.isin(self.place, places)[:, None]
         tables = (np.where(tells, losses, other_losses) for losses in ([0.1, 0.9], [0.9, 0.1]))
-        return first_difference(*(self.subject.play(self.game, table, self.draws) for table in tables))
+        one, other = (self.subject.play(self.game, table, self.draws) for table in tables)
+        return first_difference(one, other)
 
     def effect(self, place: int, neutral: float) -> float:
         """How far the play moves when the first arm's loss is nudged at this place."""

@@ -12,6 +12,7 @@ from lagbandit.checking.seeds import first_difference
 
 HORIZONS = 2, 3, 4, 6, 8, 16, 32, 128, 512, 2048
 TOLERANCE = 1e-6  # on a probability
+NOISE = 1e-5  # a relative change of the losses that does more than any rounding
 ROUNDS_TO_SHRINK = 100_000  # the most that shrinking may play
 RUNS_SHOWN = 12
 
@@ -45,17 +46,20 @@ def check(subject: Subject, like: Subject) -> Finding:
         compared += 1
     if not compared:
         return Finding(Status.SKIPPED, "There was no game that both would play.")
-    return Finding(Status.PASSED, f"It plays as {like.name} does, to {TOLERANCE:g}, on {compared} games.")
+    return Finding(Status.PASSED, f"It plays as {like.name} does, up to rounding, on {compared} games.")
 
 
 def _cases() -> Iterator[Case]:
-    """Small games first. Every other one draws the first arm too often, which makes it rare."""
+    """Small games first. Every other one draws the first arm too often, which makes it rare.
+
+    Quarters add up exactly, so a tie is a tie in any implementation.
+    """
     rng = np.random.default_rng(0)
     for horizon, arms in product(HORIZONS, (2, 3)):
         t, short = np.arange(1, horizon + 1), rng.integers(3, size=horizon)
         long = np.minimum(rng.pareto(0.7, horizon), horizon).astype(int)
         for number, delays in enumerate([0 * t, 0 * t, short, short, -t % 4, long]):
-            losses, draws = rng.random((horizon, arms)).round(2), rng.random(horizon)
+            losses, draws = rng.integers(5, size=(horizon, arms)) / 4, rng.random(horizon)
             if number % 2:
                 losses[:, 0], draws = 1.0, np.maximum(draws**4, 1e-3)
             yield Case(losses, delays, draws)
@@ -64,7 +68,12 @@ def _cases() -> Iterator[Case]:
 def _compare(subject: Subject, like: Subject, case: Case) -> Difference | None:
     game = game_of(case.losses, case.delays)
     plays, other_plays = (each.play(game, case.losses, case.draws) for each in (subject, like))
-    t = first_difference(plays, other_plays, TOLERANCE)
+    if not first_difference(plays, other_plays, TOLERANCE):
+        return None
+    # Importance weights can blow rounding errors up, so allow what a little noise has done by each round.
+    noisy = like.play(game, case.losses * (1 - NOISE), case.draws)
+    allowed = TOLERANCE + np.maximum.accumulate(np.abs(noisy - other_plays).max(axis=1, keepdims=True))
+    t = first_difference(plays, other_plays, allowed)
     return Difference(case, t, plays, other_plays) if t else None
 
 

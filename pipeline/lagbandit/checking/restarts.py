@@ -7,7 +7,8 @@ from lagbandit.checking.probe import Run, Subject, game_of
 from lagbandit.checking.seeds import first_difference
 
 HORIZON, DELAY, RESTARTS_TRIED = 1024, 2, 3
-TOLERANCE = 1e-6  # a solver may start from its last answer
+# A solver may start from its last answer, and importance weights blow that difference up in time.
+TOLERANCE, ROUNDS_COMPARED = 1e-6, 16
 
 
 def check(subject: Subject) -> Finding:
@@ -33,7 +34,8 @@ def check(subject: Subject) -> Finding:
         other_plays, other_rounds = play(np.vstack([1 - losses[:before], losses[before:]]))
         if other_rounds != rounds:
             return Finding(Status.SKIPPED, "When it restarts depends on the losses.")
-        if later := first_difference(plays[restart:], other_plays[restart:], TOLERANCE):
+        after = slice(restart, restart + ROUNDS_COMPARED)
+        if later := first_difference(plays[after], other_plays[after], TOLERANCE):
             return Finding(
                 Status.FAILED,
                 f"It counts a restart in round {restart}, but its play in round {restart + later} depends on "

@@ -28,7 +28,7 @@ def check(subject: Subject) -> Finding:
     return Finding(Status.PASSED, f"{SEEDS} seeds play the same, to the bit, alone, together and again.")
 
 
-def first_difference(one: np.ndarray, other: np.ndarray, tolerance: float = 0.0) -> int | None:
+def first_difference(one: np.ndarray, other: np.ndarray, tolerance: float | np.ndarray = 0.0) -> int | None:
     """The first round, counted from 1, in which two records of probabilities differ."""
     differs = (np.abs(one - other) > tolerance).any(axis=1)
     return int(differs.argmax()) + 1 if differs.any() else None

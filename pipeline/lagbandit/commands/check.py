@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lagbandit import exits
 from lagbandit.commands import shared
 from lagbandit.config.request import Request
 from lagbandit.core.checking import Checked, check
@@ -29,12 +30,12 @@ def main(args: Namespace, console: Console) -> int:
     like = Request(f"learner={args.like}".split(), args.config_dir) if args.like else None
     checked = check(request, like)
     _show(checked, console)
-    return int(checked.found)
+    return exits.of_outcome(found=checked.found)
 
 
 def _show(checked: Checked, console: Console) -> None:
     for (learner,), findings in checked.table.group_by("learner", maintain_order=True):
-        table = Table("check", "result", "", box=None, pad_edge=False)
+        table = Table("check", "result", "detail", box=None, pad_edge=False)
         table.columns[2].overflow = "fold"
         for _, name, status, detail in findings.iter_rows():
             table.add_row(name, Text(status, STYLES.get(status, "dim")), Text(detail))

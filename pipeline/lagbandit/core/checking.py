@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from lagbandit import plugins
 from lagbandit.cell import Cell, Part, parameters_of
 from lagbandit.checking import likeness, suite
 from lagbandit.checking.findings import Status
@@ -55,6 +56,7 @@ def check(request: Request, like: Request | None = None) -> Checked:
         subject, checks = _subject(planned.cell), dict(suite.CHECKS)
         if like:
             checks["like"] = partial(likeness.check, like=_counterpart(like, request, planned.cell))
+        plugins.install(request.planner.assets)
         log.info("Checking %s.", subject.name)
         rows += [(subject.name, name, *finding) for name, finding in suite.findings(subject, checks).items()]
     return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))
@@ -71,7 +73,7 @@ def _subject(cell: Cell) -> Subject:
 def _counterpart(like: Request, request: Request, cell: Cell) -> Subject:
     values = {f"learner.{name}": [value] for name, value in cell.learner.arguments.items()}
     inherited = {key: value for key, value in values.items() if key in request.axes}
-    planned = _plan(like, inherited | {"seed": [cell.problem.seed]} | like.axes)
+    planned = _plan(request, inherited | {"seed": [cell.problem.seed]} | like.axes)
     if len(planned) != 1:
         raise InputError("--like takes one learner, with one value for each parameter.")
     return _subject(planned[0].cell)
