@@ -101,7 +101,7 @@ def test_feedback_before_its_action(save):
         ([("13/01/2025", None), ("01/13/2025", None)], {}, "row 3.*date_order=dmy"),
         ([("2025-10-26 02:30", None)], {"time_zone": "Europe/Paris"}, "clock change"),
         ([(1, 2)], {"time_zone": "Europe/Pari"}, "Did you mean 'Europe/Paris'"),
-        ([(1, 2)], {"negative": "drop"}, "clip, refuse"),
+        ([(1, 2)], {"negative": "zero"}, "clip, drop, refuse"),
     ],
 )
 def test_refusals_name_the_cause(save, log, options, message):

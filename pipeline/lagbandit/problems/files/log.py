@@ -1,88 +1,156 @@
 """A log of when each action was taken and when its feedback came, turned into delays in rounds."""
 
-from pathlib import Path
-from zoneinfo import available_timezones
+import logging
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lagbandit.errors import InputError, unknown
-from lagbandit.problems.files.cells import mostly_quantities
+from lagbandit.errors import InputError
 from lagbandit.problems.files.delays import NEVER
 from lagbandit.problems.files.formats import open_table
-from lagbandit.problems.files.numbers import to_numbers
-from lagbandit.problems.files.source import Source
-from lagbandit.problems.files.table import ROW, Table, column_name
-from lagbandit.problems.files.times import ORDERS, to_instants
+from lagbandit.problems.files.source import Source, reader
+from lagbandit.problems.files.table import ROW, Column, Table, column_name, column_names
+from lagbandit.problems.files.times import to_times
+from lagbandit.problems.files.values import to_arms, to_numbers
+
+_NEARLY_ALL = 0.9
 
 
+@dataclass(frozen=True)
+class Log:
+    """Each array has an entry for each round, or is None if its column was not named."""
+
+    delays: NDArray[np.int64] | None
+    times: NDArray[np.float64] | None  # of the actions, since the first, in `unit`
+    unit: str  # "seconds", or "" where the times are bare numbers
+    arms: NDArray[np.int64] | None  # indices into `arm_names`
+    arm_names: tuple[str, ...]
+    outcomes: NDArray[np.float64] | None  # NaN where missing
+    clipped: int  # rows with feedback before the action, counted as a delay of 0
+    dropped_early: int  # the same, left out
+    dropped_untimed: int  # rows with no action time
+
+    @property
+    def silent_share(self) -> float:
+        return 0.0 if self.delays is None else float(np.mean(self.delays == NEVER))
+
+    @property
+    def gap(self) -> float | None:
+        """The mean time between actions, in `unit`."""
+        return None if self.times is None else float(self.times[-1]) / max(len(self.times) - 1, 1)
+
+
+@reader("delays")
 def read_log(
-    path: str | Path,
-    action: str | int,
-    feedback: str | int,
-    negative: str = "refuse",
-    *,
-    date_order: str = "auto",
-    time_zone: str | None = None,
-    sheet: str | None = None,
-    header: int | str = "auto",
-    separator: str = "auto",
-    decimal: str = "auto",
-    encoding: str = "utf-8",
-) -> NDArray[np.int64]:
+    source: Source, action: Column, feedback: Column, negative: str = "refuse", untimed: str = "refuse"
+) -> NDArray[np.int64] | None:
     """Delays from a log of when each action was taken and when its feedback came.
 
     Rounds are the actions in time order, ties in file order. A round's delay is the number of later
     actions taken strictly before its feedback, or `NEVER` if the feedback time is missing.
     """
-    source = Source("delays", path, sheet, header, separator, decimal, encoding)
-    source.check_choice("negative", negative, ["refuse", "clip"])
-    source.check_choice("date_order", date_order, ["auto", *ORDERS])
-    if time_zone is not None and str(time_zone) not in available_timezones():
-        raise unknown("delays.time_zone", time_zone, available_timezones())
-    names = [column_name("delays.action", action), column_name("delays.feedback", feedback)]
+    names = column_name("delays.action", action), column_name("delays.feedback", feedback)
+    return load_log(source, *names, negative, untimed).delays
 
-    with open_table(source, names) as table:
-        keys = [table.find(name) for name in names]
-        if keys[0] == keys[1]:
-            raise InputError(f"delays.action and delays.feedback are both '{action}'. Name two columns.")
-        times = (
-            _numbers(table, keys)
-            if _is_numeric(table, keys[0])
-            else to_instants(table, keys, date_order, time_zone)
-        )
-    taken, answered = (times[key] for key in keys)
-    table.refuse(
-        times, keys[0], taken.is_null(), "stands for an action's time. Fill it in or delete the row."
+
+def load_log(
+    source: Source,
+    action: Column | None = None,
+    feedback: Column | None = None,
+    negative: str = "refuse",
+    untimed: str = "refuse",
+    arm: Column | None = None,
+    outcome: Column | None = None,
+) -> Log:
+    """Without `action`, the rounds are in file order."""
+    source.check_choice("negative", negative, ["refuse", "clip", "drop"])
+    source.check_choice("untimed", untimed, ["refuse", "drop"])
+    names = column_names(source, action=action, feedback=feedback, arm=arm, outcome=outcome)
+    if action is None and (feedback is not None or arm is None):
+        raise InputError(f"Set {source.group}.action to the column of the actions' times.")
+    dated, early, without_time = False, 0, 0
+    with open_table(source, list(names.values())) as table:
+        keys = table.find_each(names)
+        plays = [keys[option] for option in ("arm", "outcome") if option in keys]
+        if action is None:
+            rows = table.read(plays)
+        else:
+            times, dated = to_times(table, [keys[name] for name in ("action", "feedback") if name in keys])
+            rows = table.read(plays).with_columns(times) if plays else times
+            without_time = rows[keys["action"]].null_count()
+            rows = _timed(table, rows, keys["action"], untimed)
+        if feedback is not None:
+            rows, early = _in_order(table, rows, keys["action"], keys["feedback"], negative)
+        if rows.is_empty():
+            raise source.error("every row was dropped.")
+        arms = None if arm is None else to_arms(table, rows, keys["arm"])
+        outcomes = None if outcome is None else to_numbers(table, rows, [keys["outcome"]])[0]
+
+    taken = None if action is None else rows[keys["action"]].to_numpy()
+    return Log(
+        delays=None if feedback is None else _delays(source, rows[keys["action"]], rows[keys["feedback"]]),
+        times=None if taken is None else (taken - taken[0]) / (1e6 if dated else 1.0),
+        unit="seconds" if dated else "",
+        arms=None if arms is None else arms.to_physical().cast(pl.Int64).to_numpy(),
+        arm_names=() if arms is None else tuple(arms.unique().sort()),
+        outcomes=None if outcomes is None else outcomes.cast(pl.Float64).to_numpy(),
+        clipped=early if negative == "clip" else 0,
+        dropped_early=early if negative == "drop" else 0,
+        dropped_untimed=without_time,
     )
-    early = answered < taken
-    if negative == "refuse" and early.any():
-        raise source.error(
-            f"feedback comes before its action in {early.sum():,} of {len(early):,} rows, first in row "
-            f"{times[ROW].filter(early)[0]}. Correct them, or count them as 0 with delays.negative=clip."
+
+
+def _timed(table: Table, rows: pl.DataFrame, action: str, untimed: str) -> pl.DataFrame:
+    """The rows that have an action time, sorted by it."""
+    source, absent = table.source, rows[action].is_null()
+    count = f"{absent.sum():,} of {rows.height:,} rows have no action time"
+    if untimed == "refuse":
+        advice = f"Fill them in, or set {source.option('untimed', 'drop')}."
+        table.refuse(rows, action, absent, f"stands for an action's time. {count}. {advice}")
+    elif absent.any():
+        source.tell(f"{count}, and are left out.")
+    return rows.drop_nulls(action).sort(action, maintain_order=True)
+
+
+def _in_order(
+    table: Table, rows: pl.DataFrame, action: str, feedback: str, negative: str
+) -> tuple[pl.DataFrame, int]:
+    """Deal with feedback before its action. Returns the rows that stay, and how many were early."""
+    source, is_early = table.source, (rows[feedback] < rows[action]).fill_null(False)
+    early = rows.filter(is_early).sort(ROW)
+    if early.is_empty():
+        return rows, 0
+    problem = f"feedback comes before its action in {early.height:,} of {rows.height:,} rows"
+    usual = early.filter(pl.col(feedback) == pl.col(feedback).mode().first())
+    placeholder = usual[feedback][0] <= rows[action][0] and 2 * usual.height > early.height
+    if placeholder:
+        cell = table.read([feedback]).filter(pl.col(ROW) == usual[ROW][0])[feedback][0]
+        never = source.option("missing", f"[{','.join([*source.placeholders, str(cell)])}]")
+        hint = f" If {cell} means that it never came, set {never}."
+    elif early.height >= _NEARLY_ALL * rows[feedback].count():
+        hint = " Are the two columns swapped, or in different units?"
+    else:
+        hint = ""
+    if negative == "refuse":
+        clip, drop = source.option("negative", "clip"), source.option("negative", "drop")
+        if not placeholder or (usual.height == 1 and usual[feedback][0] >= 0):
+            hint += f" Correct them, count them as 0 with {clip}, or leave them out with {drop}."
+        raise source.error(f"{problem}, first in row {early[ROW][0]}.{hint}")
+    source.tell(f"{problem}, which {'count as 0' if negative == 'clip' else 'are left out'}.{hint}")
+    return rows.filter(~is_early) if negative == "drop" else rows, early.height
+
+
+def _delays(source: Source, taken: pl.Series, answered: pl.Series) -> NDArray[np.int64]:
+    late = (answered > taken[-1]).sum()
+    if late > 1 and late >= _NEARLY_ALL * answered.count():
+        source.tell(
+            f"{late:,} of {answered.count():,} feedback times fall after the last action. Are the two "
+            f"columns in different units? If a far date means never, list it in {source.group}.missing.",
+            logging.WARNING,
         )
-    return _delays(taken, answered)
-
-
-def _is_numeric(table: Table, key: str) -> bool:
-    """Whether the column starts with numbers rather than dates."""
-    cells = next(iter(table.batches([key])))[key]
-    return mostly_quantities(cells) if cells.dtype == pl.String else cells.dtype.is_numeric()
-
-
-def _numbers(table: Table, keys: list[str]) -> pl.DataFrame:
-    frame = table.read(keys)
-    columns = to_numbers(table, frame, keys)
-    for key, column in zip(keys, columns, strict=True):
-        table.refuse(frame, key, column.is_infinite(), "is not a time. Leave a missing time empty.")
-    common = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.Float64
-    return pl.DataFrame([frame[ROW], *(column.cast(common) for column in columns)])
-
-
-def _delays(taken: pl.Series, answered: pl.Series) -> NDArray[np.int64]:
-    actions, feedback = pl.DataFrame([taken, answered]).sort(taken.name, maintain_order=True)
-    delays = np.searchsorted(actions.to_numpy(), feedback.fill_null(0).to_numpy())
+    delays = np.searchsorted(taken.to_numpy(), answered.fill_null(0).to_numpy())
     delays -= np.arange(1, len(delays) + 1)  # of the actions before the feedback, keep the later ones
-    delays[feedback.is_null().to_numpy()] = NEVER
+    delays[answered.is_null().to_numpy()] = NEVER
     return np.maximum(delays, 0)

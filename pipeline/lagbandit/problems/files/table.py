@@ -10,6 +10,7 @@ from lagbandit.problems.files.cells import plain
 from lagbandit.problems.files.source import Source
 
 ROW = "row"
+Column = str | int  # as the user names one: by its header, or by its position from 1
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,7 @@ class Table:
         return self.names[key] or key
 
     def labels(self, keys: Iterable[str]) -> str:
-        labels = [self.label(key) for key in keys]
-        return ", ".join(labels[:20]) + (", ..." if len(labels) > 20 else "") or "none"
+        return listed(map(self.label, keys))
 
     def find(self, name: str) -> str:
         """The key of the column with this name, or else with nearly this name, or else at this position."""
@@ -50,6 +50,14 @@ class Table:
             )
         raise self.source.error(str(unknown("column", name, filter(None, self.names.values()))))
 
+    def find_each(self, names: dict[str, str]) -> dict[str, str]:
+        """From the name that each option gives to its key."""
+        keys = {option: self.find(name) for option, name in names.items()}
+        if len(set(keys.values())) < len(keys):
+            given = ", ".join(self.source.option(*pair) for pair in names.items())
+            raise InputError(f"One column is named twice in {given}. Name two columns.")
+        return keys
+
     def cell_error(self, frame: pl.DataFrame, key: str, index: int, problem: str) -> InputError:
         """The error for one cell. `problem` continues a sentence that starts with the cell."""
         cell = frame[key][index]
@@ -62,8 +70,19 @@ class Table:
             raise self.cell_error(frame, key, bad.arg_true()[0], problem)
 
 
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "") or "none"
+
+
 def column_name(option: str, value: object) -> str:
     """A name or a position, which Hydra may have parsed as a number."""
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise InputError(f"{option} takes a column's name or position, not {value!r}.")
     return str(value).strip()
+
+
+def column_names(source: Source, **options: Column | None) -> dict[str, str]:
+    """By option, for those that are set."""
+    given = {option: value for option, value in options.items() if value is not None}
+    return {option: column_name(f"{source.group}.{option}", value) for option, value in given.items()}

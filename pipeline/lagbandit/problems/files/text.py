@@ -1,61 +1,48 @@
-"""Delimited text, split into cells.
+"""Delimited text, split into cells by Arrow, which reports a row of another width instead of padding it."""
 
-`polars.read_csv` would pad a short row with missing values, and cannot say which line a row came from.
-"""
-
-import csv
-import gzip
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from pathlib import Path
-from typing import TextIO
+from itertools import islice
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
+from pyarrow import csv
 
 from lagbandit import limits
 from lagbandit.problems.files.cells import is_label, is_value
-from lagbandit.problems.files.grid import CELLS, SAMPLE_ROWS, block, grid_table
-from lagbandit.problems.files.header import Row
+from lagbandit.problems.files.layout import CELLS, SAMPLE_ROWS, grid_table
 from lagbandit.problems.files.source import SEPARATORS, Source
 from lagbandit.problems.files.table import ROW, Table
 
 BLOCK_CHARACTERS = 4 << 20
-_ONE_COLUMN = "\0"  # a separator that no text holds
+_LONGEST_QUOTE = 4 << 20
+_ONE_COLUMN = "\x1f"  # a separator that no text holds
 _QUOTED = re.compile(r'(?<![^\s,;|])("[^"]*")+')  # a whole cell, unlike the quote in 5" disk
 
 
-def text_table(source: Source, path: Path, wanted: Sequence[str]) -> Table:
-    with _open(source, path) as file:
-        lines = list(islice(filter(str.strip, file), SAMPLE_ROWS))
-    if any("\0" in line for line in lines):
-        raise UnicodeError
+def text_table(source: Source, wanted: Sequence[str]) -> Table:
+    with source.open() as file:
+        lines = _QUOTED.sub("_", "".join(islice(filter(str.strip, file), SAMPLE_ROWS))).splitlines()
     separator = SEPARATORS.get(source.separator) or _separator(lines)
-    return grid_table(
-        source, lambda: _blocks(source, path, separator), wanted, point_is_usual=separator == ","
-    )
+    widths = _widths(lines, separator)
+    width = max(widths, key=widths.__getitem__, default=1)
+    return grid_table(source, lambda: _blocks(source, separator, width), wanted, separator == ",")
 
 
-def _open(source: Source, path: Path) -> TextIO:
-    encoding = "utf-8-sig" if source.encoding.lower() in ("utf-8", "utf8") else source.encoding
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding=encoding)
-    return path.open(encoding=encoding)
+def _widths(lines: list[str], separator: str) -> Counter[int]:
+    if separator != " ":
+        return Counter(line.count(separator) + 1 for line in lines)
+    rows = map(str.split, lines)  # but "3 days" is one cell
+    return Counter(1 if len(row) == 2 and is_value(row[0]) and is_label(row[1]) else len(row) for row in rows)
 
 
 def _separator(lines: list[str]) -> str:
     """The separator that splits the most lines evenly."""
-    lines = _QUOTED.sub("_", "".join(lines)).splitlines()
-
-    def width(line: str, separator: str) -> int:
-        if separator != " ":
-            return line.count(separator) + 1
-        words = line.split()
-        return 1 if len(words) == 2 and is_value(words[0]) and is_label(words[1]) else len(words)  # "3 days"
 
     def evenness(separator: str) -> int:
-        widths = Counter(width(line, separator) for line in lines)
+        widths = _widths(lines, separator)
         if 2 * widths[1] >= widths.total() + (separator != " "):
             return 0
         return max((count for cells, count in widths.items() if cells > 1), default=0)
@@ -64,55 +51,64 @@ def _separator(lines: list[str]) -> str:
     return next(filter(evenness, [best, " "]), _ONE_COLUMN)
 
 
-def _blocks(source: Source, path: Path, separator: str) -> Iterator[pl.DataFrame]:
-    done = 0
-    with _open(source, path) as file:
-        while lines := file.readlines(BLOCK_CHARACTERS):
+def _blocks(source: Source, separator: str, width: int) -> Iterator[pl.DataFrame]:
+    """The rows that are not blank, each under the number of its first line."""
+    line, unfinished, mark = 1, "", f"\\x{ord(separator):02x}"
+    unclosed = "a quoted cell does not end. Check the quotes."
+    with source.open() as file:
+        while len(unfinished) < _LONGEST_QUOTE and (text := file.read(BLOCK_CHARACTERS) + file.readline()):
             limits.refuse_above(limits.FILE_BYTES, file.buffer.tell(), f"The unpacked size of {source.path}")
-            frame = _split_lines(lines, separator, done)
-            if frame is not None:
-                done += len(lines)
-            else:
-                rows, done = _split_any(source, lines, file, separator, done)
-                frame = block(rows)
-            yield frame
+            text = _unpadded(unfinished + text.removesuffix("\n") + "\n", separator)
+            # The blank line added here is the last row, unless a quoted cell runs on into the next block.
+            cells = _split(text + "\n", separator, width)
+            joined = cells.list.join(separator)
+            lines = joined.str.count_matches("\n", literal=True) + 1
+            rows = (line + lines.cum_sum() - lines).alias(ROW)
+            raw = text.split("\n")
+            for row, count in pl.DataFrame([rows, lines])[:-1].filter(pl.col(CELLS) > 1).iter_rows():
+                # Arrow would close a stray quote with the next one, and swallow the rows between.
+                if "".join(raw[row - line : row - line + count]).count('"') % 2:
+                    raise source.error(unclosed, row)
+            line, unfinished = rows[-1], "\n".join(raw[rows[-1] - line :])
+            yield pl.DataFrame([rows, cells])[:-1].filter(joined[:-1].str.contains(f"[^\\s{mark}]"))
+    if unfinished:
+        raise source.error(unclosed, line)
 
 
-def _split_lines(lines: list[str], separator: str, done: int) -> pl.DataFrame | None:
-    """What `_split_any` gives, several times faster, if each line is a row and its quotes are regular."""
-    if separator == " ":
-        return None
-    text = pl.Series(CELLS, lines).str.strip_suffix("\n")
-    mark = f"\\x{ord(separator):02x}"
-    if text.str.contains('"', literal=True).any():
-        cell = f'(?:"[^"]*")+|[^"{mark}]*'
-        if not text.str.contains(f"^({cell})({mark}({cell}))*$").all() or (text == '""').any():
-            return None
-        bare = pl.element().str.strip_suffix(separator).str.strip_prefix('"').str.strip_suffix('"')
-        cells = (text + separator).str.extract_all(f"(?:{cell}){mark}")
-        cells = cells.list.eval(bare.str.replace_all('""', '"', literal=True))
-    else:
-        cells = text.str.split(separator)
-    return (
-        cells.to_frame().with_row_index(ROW, done + 1).filter(text.str.contains(f'[^\\s\\x1c-\\x1f"{mark}]'))
+def _unpadded(text: str, separator: str) -> str:
+    if separator == " ":  # aligned columns, and the "# " before the header of numpy.savetxt
+        return re.sub(r"(?m)^ *(# +)?| +$| (?= )", "", text)
+    if separator == _ONE_COLUMN:  # pandas writes a lone NaN as ""
+        return re.sub(r'(?m)^""$', "NA", text)
+    return re.sub(f'{re.escape(separator)} +"', f'{separator}"', text) if '"' in text else text
+
+
+def _split(text: str, separator: str, width: int) -> pl.Series:
+    """A list of cells for each row. Arrow reads one width at a time, so other rows are read afterwards."""
+    others: dict[int, dict[int, str]] = defaultdict(dict)
+
+    def set_aside(row: csv.InvalidRow) -> str:
+        others[row.actual_columns][row.number - 1] = row.text + "\n"
+        return "skip"
+
+    data, names = text.encode(), list(map(str, range(width)))
+    table = csv.read_csv(
+        pa.BufferReader(data),
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
-
-
-def _split_any(
-    source: Source, lines: list[str], rest: Iterator[str], separator: str, done: int
-) -> tuple[list[Row], int]:
-    """The rows that start in `lines`, and the last line read: a quoted cell may run on into `rest`."""
-    text: Iterator[str] = chain(lines, rest)
-    if separator == " ":
-        text = (line.strip(" \n").removeprefix("# ") for line in text)  # the header of numpy.savetxt
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    rows = []
-    while reader.line_num < len(lines):
-        row = done + reader.line_num + 1
-        try:
-            cells = next(reader)
-        except csv.Error as error:
-            raise source.error(f"cannot be split into cells ({error}). Check its quotes.", row) from None
-        lone_nan = separator == _ONE_COLUMN and lines[row - done - 1].strip() == '""'  # as pandas writes it
-        rows.append((row, ["NA"] if lone_nan else cells))
-    return rows, done + reader.line_num
+    by_column = pa.concat_arrays([column.combine_chunks() for column in table.columns])
+    by_row = by_column.take(np.arange(len(by_column)).reshape(width, -1).T.ravel())
+    cells = pl.Series(CELLS, pa.ListArray.from_arrays(np.arange(0, len(by_row) + 1, width), by_row))
+    if not others:
+        return cells
+    aside = [place for rows in others.values() for place in rows]
+    places = np.concatenate([np.delete(np.arange(len(cells) + len(aside)), aside), aside])
+    rest = (_split("".join(rows.values()), separator, other) for other, rows in others.items())
+    return pl.concat([cells, *rest]).gather(places.argsort())

@@ -1,51 +1,68 @@
-"""Cells to instants: ISO timestamps and the other usual spellings of a date."""
+"""Cells to times: numbers, ISO timestamps and the other usual spellings of a date."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import polars as pl
 
 from lagbandit.errors import InputError
-from lagbandit.problems.files.cells import is_missing
+from lagbandit.problems.files.cells import mostly_quantities
 from lagbandit.problems.files.table import ROW, Table
+from lagbandit.problems.files.values import is_absent, to_numbers
 
 _DATES = [
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%B{mark}{year}" for mark in " -/" for year in ("%Y", "%y")),
     *("%B %d, %Y", "%B %d %Y", "%A, %d %B %Y", "%A, %B %d, %Y"),
 ]
-ORDERS = {"dmy": ["%d/%m/%Y", "%d/%m/%y"], "mdy": ["%m/%d/%Y", "%m/%d/%y"], "ymd": ["%y/%m/%d"]}
+_ORDERS = {"dmy": ["%d/%m/%Y", "%d/%m/%y"], "mdy": ["%m/%d/%Y", "%m/%d/%y"], "ymd": ["%y/%m/%d"]}
 _CLOCKS = ["%H:%M:%S%.f", "%H:%M:%S,%3f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"]
 _ZONES = ["%#z", " UTC", " GMT"]
 # The spellings above cover these too, but Polars parses a fixed width several times faster.
 _ISO = [f"%Y-%m-%d{t}%H:%M:%S{part}{z}" for t, part, z in product("T ", ["", ".%3f", ".%6f"], ["", "Z"])]
+_YEAR_LAST = r"^[0-3]?\d[0-3]\d(19|20)\d\d$"  # 31012025, which does not sort as a number
 
 
-def to_instants(table: Table, keys: Sequence[str], date_order: str, time_zone: str | None) -> pl.DataFrame:
-    """The columns as microseconds since 1970, null where missing, beside `ROW`.
+def to_times(table: Table, keys: Sequence[str]) -> tuple[pl.DataFrame, bool]:
+    """The columns beside `ROW`, null where missing, and whether they are dates (microseconds since 1970)."""
+    start = next(iter(table.batches(keys[:1])))
+    cells = start[keys[0]].set(is_absent(table.source, start[keys[0]]), None)
+    if table.source.time_format is not None or not mostly_quantities(cells):
+        return _instants(table, keys), True
+    if cells.cast(pl.String).str.contains(_YEAR_LAST).all():
+        day_first = table.source.option("time_format", "%d%m%Y")
+        problem = f"looks like a date. Give its format, such as {day_first}, or %s if it is a count."
+        table.refuse(start, keys[0], cells.is_not_null(), problem)
+    frame = table.read(keys)
+    columns = to_numbers(table, frame, keys)
+    for key, column in zip(keys, columns, strict=True):
+        table.refuse(frame, key, column.is_infinite(), "is not a time. Leave a missing time empty.")
+    common = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.Float64
+    return pl.DataFrame([frame[ROW], *(column.cast(common) for column in columns)]), False
 
-    With no order given, each is tried on the whole file, and those that fit must agree.
-    """
+
+def _instants(table: Table, keys: Sequence[str]) -> pl.DataFrame:
+    """With no date order given, each is tried on the whole file, and those that fit must agree."""
+    source = table.source
     readings: dict[str, pl.DataFrame] = {}
-    failures: list[tuple[tuple[int, int], InputError]] = []
-    for order in ORDERS if date_order == "auto" else [date_order]:
-        reader = _Reader(table, order, time_zone)
+    failures: dict[tuple[int, int], InputError] = {}
+    for order in _ORDERS if source.date_order == "auto" else [source.date_order]:
+        reader = _Reader(table, order)
         try:
             readings[order] = reader.read(keys)
         except _UnknownDate as error:
-            failures.append((reader.progress, error))
+            failures.setdefault(reader.progress, error)
         else:
             if not reader.used_order():
                 break
     if not readings:
-        raise InputError(str(max(failures, key=lambda failure: failure[0])[1]))
+        raise failures[max(failures)]
     first, *others = readings.values()
     for other, key in product(others, keys):
         if (differs := first[key] != other[key]).any():
-            options = " or ".join(f"delays.date_order={order}" for order in readings)
-            problem = (
-                f"is ambiguous, and no other date settles the order of day, month and year. Set {options}."
-            )
+            options = " or ".join(source.option("date_order", order) for order in readings)
+            problem = f"is ambiguous, and no other date settles the order of its parts. Set {options}."
             table.refuse(table.read([key]), key, differs, problem)
     return first
 
@@ -57,9 +74,9 @@ class _UnknownDate(InputError):
 class _Reader:
     """One pass over a file in one date order. It learns the file's spellings as it meets them."""
 
-    def __init__(self, table: Table, order: str, time_zone: str | None) -> None:
-        self.table, self.order, self.time_zone = table, order, time_zone
-        self.ordered = [date.replace("/", mark) for date in ORDERS[order] for mark in "/.-"]
+    def __init__(self, table: Table, order: str) -> None:
+        self.table, self.source, self.order = table, table.source, order
+        self.ordered = [date.replace("/", mark) for date in _ORDERS[order] for mark in "/.-"]
         self.spellings: list[str] = []
         self.zoned: bool | None = None  # whether the times so far have a zone
         self.progress = (0, 0)  # the columns of batches read, and the row reached in the next
@@ -74,16 +91,13 @@ class _Reader:
         )
 
     def _column(self, frame: pl.DataFrame, key: str) -> pl.Series:
-        cells = frame[key]
+        cells, absent = frame[key], is_absent(self.source, frame[key])
         if cells.dtype in (pl.Date, pl.Datetime):
             times = cells.cast(pl.Datetime("us")) if cells.dtype == pl.Date else cells
-            return self._instants(frame, key, times)
-        if cells.dtype != pl.String and not is_missing(cells).all():
-            problem = f"holds {cells.dtype}. The two columns must both be dates or both be numbers."
-            raise self.table.source.error(problem, column=self.table.label(key))
+            return self._instants(frame, key, times.set(absent, None))
 
         instants = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
-        left = frame.select(ROW, key).with_row_index("index").filter(~is_missing(cells))
+        left = frame.select(ROW, cells.cast(pl.String)).with_row_index("index").filter(~absent)
         while left.height:
             times = _parse(left[key], self._spelling(left, key))
             instants.scatter(left["index"], self._instants(left, key, times))
@@ -100,14 +114,24 @@ class _Reader:
                     self.spellings.append(spelling)
                 return spelling
         self.progress = (self.progress[0], frame[ROW][0])
-        within = f" with delays.date_order={self.order}" if self.used_order() else ""
-        problem = (
-            f"is not a date in a known spelling{within}. "
-            "Write it like 2025-01-31 14:30:00, with any time zone as an offset such as +01:00."
-        )
+        option = self.source.option
+        if self.source.time_format is not None:
+            problem = f"does not fit {option('time_format', self.source.time_format)}, which takes no %Z."
+        else:
+            within = f" with {option('date_order', self.order)}" if self.used_order() else ""
+            problem = (
+                f"is not a date in a known spelling{within}. Write it like 2025-01-31 14:30:00, with any "
+                f"time zone as an offset such as +01:00, or give its strftime format, such as "
+                f"{option('time_format', '%d%b%Y:%H:%M:%S')}. If it means never, list it in "
+                f"{option('missing', '[...]')}."
+            )
         raise _UnknownDate(str(self.table.cell_error(frame, key, 0, problem)))
 
     def _candidates(self, cell: pl.Series) -> Iterator[str]:
+        if (given := self.source.time_format) is not None:
+            if "%Z" not in str(given):  # Polars would pass over the zone's name, and take CET for CEST
+                yield re.sub(r"([.,])%f", lambda mark: "%.f" if mark[1] == "." else ",%3f", str(given))
+            return
         yield from self.spellings
         yield from _ISO
         for date in [*_DATES, *self.ordered]:
@@ -117,17 +141,18 @@ class _Reader:
 
     def _instants(self, frame: pl.DataFrame, key: str, times: pl.Series) -> pl.Series:
         """Put zoned and unzoned times on one axis, or refuse to."""
+        zone, group = self.source.time_zone, self.source.group
         zoned = getattr(times.dtype, "time_zone", None) is not None
-        if self.time_zone and not zoned:
-            local = times.dt.replace_time_zone(self.time_zone, ambiguous="null", non_existent="null")
-            problem = f"falls in a clock change in {self.time_zone}. Add its offset, such as +01:00."
+        if zone and not zoned:
+            local = times.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
+            problem = f"falls in a clock change in {zone}. Add its offset, such as +01:00."
             self.table.refuse(frame, key, local.is_null() & times.is_not_null(), problem)
             times = local
-        elif not self.time_zone and times.count():
+        elif not zone and times.count():
             if self.zoned not in (None, zoned):
                 problem = (
                     f"has {'a' if zoned else 'no'} time zone, unlike other times. Name the zone "
-                    "of those without one, such as delays.time_zone=UTC or delays.time_zone=Europe/Paris."
+                    f"of those without one, such as {group}.time_zone=UTC or {group}.time_zone=Europe/Paris."
                 )
                 self.table.refuse(frame, key, times.is_not_null(), problem)
             self.zoned = zoned
@@ -136,6 +161,8 @@ class _Reader:
 
 def _parse(cells: pl.Series, spelling: str) -> pl.Series:
     """Null where a cell is spelled otherwise."""
-    zone = "UTC" if spelling.endswith(("Z", *_ZONES)) else None
+    zone = "UTC" if spelling.endswith(("Z", "%s", *_ZONES)) else None
+    if spelling in ("%d%m%Y", "%m%d%Y"):  # saved as a number, it loses its leading zero
+        cells = cells.str.zfill(8)
     times = cells.str.to_datetime(spelling, time_unit="us", time_zone=zone, strict=False, cache=False)
     return times.set(times.dt.year() < 1000, None)  # %Y would take the 25 of 25/03/04 as the year 25
