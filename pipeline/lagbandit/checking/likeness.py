@@ -13,6 +13,7 @@ from lagbandit.checking.seeds import first_difference
 HORIZONS = 2, 3, 4, 6, 8, 16, 32, 128, 512, 2048
 TOLERANCE = 1e-6  # on a probability
 NOISE = 1e-5  # a relative change of the losses that does more than any rounding
+CHAOS = 1e-3  # once that noise has moved a probability this far, the rest of the game shows nothing
 ROUNDS_TO_SHRINK = 100_000  # the most that shrinking may play
 RUNS_SHOWN = 12
 
@@ -72,9 +73,15 @@ def _compare(subject: Subject, like: Subject, case: Case) -> Difference | None:
         return None
     # Importance weights can blow rounding errors up, so allow what a little noise has done by each round.
     noisy = like.play(game, case.losses * (1 - NOISE), case.draws)
-    allowed = TOLERANCE + np.maximum.accumulate(np.abs(noisy - other_plays).max(axis=1, keepdims=True))
-    t = first_difference(plays, other_plays, allowed)
-    return Difference(case, t, plays, other_plays) if t else None
+    drift = np.maximum.accumulate(np.abs(noisy - other_plays).max(axis=1, keepdims=True))
+    t = first_difference(plays, other_plays, np.where(drift < CHAOS, TOLERANCE + drift, np.inf))
+    if not t or (_drawn(plays, case) != _drawn(other_plays, case))[: t - 1].any():  # rounding tipped a draw
+        return None
+    return Difference(case, t, plays, other_plays)
+
+
+def _drawn(plays: np.ndarray, case: Case) -> np.ndarray:
+    return (plays.cumsum(axis=1) <= case.draws[:, None]).sum(axis=1)
 
 
 def _shrunk(subject: Subject, like: Subject, difference: Difference) -> Difference:
@@ -119,7 +126,7 @@ def _simpler(difference: Difference) -> Iterator[Case]:
 def _described(difference: Difference, like: str) -> str:
     case, t = difference.case, difference.round
     horizon, arms = case.losses.shape
-    drawn = (difference.plays.cumsum(axis=1) <= case.draws[:, None]).sum(axis=1)
+    drawn = _drawn(difference.plays, case)
     delays = game_of(case.losses, case.delays).delays
     ours, theirs = (_numbers(plays[t - 1], 7) for plays in (difference.plays, difference.other_plays))
     return (
