@@ -8,12 +8,13 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis.parameters import PREFIXES
+from lagbandit.analysis.symbols import TERM_NAMES, at_threshold
 from lagbandit.errors import InputError, unknown
 from lagbandit.limits import refuse_above
 
@@ -29,6 +30,8 @@ VARIABLES = {
     **{name: name for name in ["arms", "horizon", "total_delay", "max_delay", "stability_span"]},
     **{name: name for name in ["squared_loss", "best_loss", "rate", "oracle_rate"]},
 }
+# A parameter of the same name comes first, where a cell has one.
+SYMBOLS = {"sigma_max": "max_outstanding", "Q": "skipping_cost", "theorem": "theorem", "sharp": "sharp"}
 _FUNCTIONS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     **{
         name: getattr(pl.Expr, name)
@@ -45,19 +48,31 @@ _OPERATORS: dict[type, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     ast.Div: operator.truediv,
     ast.Pow: operator.pow,
 }
-SPELLINGS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "π": "pi", "η": "eta", "β": "beta"})
+_COMPARISONS: dict[type, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+SPELLINGS = str.maketrans(
+    {"^": "**", "×": "*", "·": "*", "−": "-", "≤": "<=", "≥": ">="}
+    | {"π": "pi", "η": "eta", "β": "beta", "σ": "sigma"}
+)
 _HINT = "Use numbers, names, + - * / ^ and functions with brackets, and write every *, as in 2*sqrt(K*T)."
+_TEST_HINT = "Compare with <, <=, >, >= or ==, and join with `and` or `or`, as in D <= 10*T and d_max > 0."
 
 
-def check(formula: str, extra_names: Iterable[str] = ()) -> None:
-    """Raise InputError unless `formula` is arithmetic on known names.
+def check(formula: str, extra_names: Iterable[str] = (), test: bool = False) -> None:
+    """Raise InputError unless `formula` is arithmetic on known names, or with `test` compares such.
 
     `extra_names` are the parameters and tuned values, as `delays.d` (which also allows `d`) or as `eta`.
     """
     extras = {form for name in extra_names for form in (name, name.rpartition(".")[2])}
     extras |= {f"tuned.{name}" for name in extras if "." not in name}
-    known = {*CONSTANTS, *VARIABLES, *extras}
-    for name in names(formula):
+    known = {*CONSTANTS, *VARIABLES, *SYMBOLS, *TERM_NAMES, *extras}
+    for name in names(formula, test):
         if name in known:
             continue
         if set(name) <= known:
@@ -74,7 +89,35 @@ def expression(formula: str) -> pl.Expr:
     return pl.when(value.is_finite()).then(value).alias("value")
 
 
-def names(formula: str) -> list[str]:
+def condition(formula: str) -> pl.Expr:
+    """Whether a row meets a formula such as `D <= 10*T and d_max > 0`. It does not if it lacks a number."""
+    return _parse(formula, variable, test=True).fill_null(False)
+
+
+def without_each_term(formula: str) -> Iterator[tuple[str, str]]:
+    """Each term of each sum in the formula, and the formula without it."""
+    tree = _tree(formula)
+    sums = [node for node in ast.walk(tree) if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)]
+    terms = [term for each in sums for term in (each.left, each.right) if term not in sums]
+    for term in sorted(terms, key=lambda term: term.col_offset):
+        yield (
+            ast.unparse(term),
+            ast.unparse(_Without(term.col_offset, term.end_col_offset).visit(_tree(formula))),
+        )
+
+
+class _Without(ast.NodeTransformer):
+    def __init__(self, *place: int | None) -> None:
+        self.place = place
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        for term, other in ((node.left, node.right), (node.right, node.left)):
+            if isinstance(node.op, ast.Add) and (term.col_offset, term.end_col_offset) == self.place:
+                return other
+        return self.generic_visit(node)
+
+
+def names(formula: str, test: bool = False) -> list[str]:
     """The constants, variables and parameters that the formula uses."""
     found = []
 
@@ -82,7 +125,7 @@ def names(formula: str) -> list[str]:
         found.append(name)
         return pl.lit(1.0)
 
-    _parse(formula, note)
+    _parse(formula, note, test)
     return list(dict.fromkeys(found))
 
 
@@ -93,7 +136,8 @@ def variable(name: str) -> pl.Expr:
     if name in VARIABLES or "." in name:
         return _first(VARIABLES.get(name, name))
     owners = [_first(f"tuned.{name}", f"learner.{name}"), _first(f"losses.{name}"), _first(f"delays.{name}")]
-    return pl.when(pl.min_horizontal(owners) == pl.max_horizontal(owners)).then(pl.coalesce(owners))
+    owned = pl.when(pl.min_horizontal(owners) == pl.max_horizontal(owners)).then(pl.coalesce(owners))
+    return owned.fill_null(_first(SYMBOLS[name])) if name in SYMBOLS else owned
 
 
 def _first(*columns: str) -> pl.Expr:
@@ -102,19 +146,40 @@ def _first(*columns: str) -> pl.Expr:
     return pl.coalesce(*numbers, pl.lit(None, pl.Float64))
 
 
-def _parse(formula: str, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
+def _tree(formula: str) -> ast.expr:
+    return ast.parse(_plain(formula), mode="eval").body
+
+
+def _plain(formula: str) -> str:
+    return " ".join(formula.translate(SPELLINGS).split())
+
+
+def _parse(formula: str, lookup: Callable[[str], pl.Expr], test: bool = False) -> pl.Expr:
     refuse_above(LENGTH, len(formula), "The length of a formula")
-    text = " ".join(formula.translate(SPELLINGS).split())
+    text, signs = _plain(formula), "<>=!" if test else ""
     try:
-        if stray := re.search(r"[^\w .,()+*/-]", text, re.ASCII):
+        if stray := re.search(rf"[^\w .,()+*/{signs}-]", text, re.ASCII):
             raise InputError(f"'{stray[0]}' has no meaning here. {_HINT}")
         if joined := re.search(r"\b(?>\d[\d.]*(e[+-]?\d+)?)[a-z]\w*", text, re.IGNORECASE):
             raise InputError(f"'{joined[0]}' is neither a number nor a name. {_HINT}")
-        return _translate(ast.parse(text, mode="eval").body, lookup)
+        return (_test if test else _translate)(_tree(formula), lookup)
     except SyntaxError as error:
-        raise InputError(f"Cannot read the formula '{formula}': {error.msg}. {_HINT}") from None
+        hint = _TEST_HINT if test else _HINT
+        raise InputError(f"Cannot read the formula '{formula}': {error.msg}. {hint}") from None
     except (InputError, OverflowError) as error:
         raise InputError(f"In the formula '{formula}': {error}") from None
+
+
+def _test(node: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
+    match node:
+        case ast.BoolOp(word, parts):
+            join = pl.all_horizontal if isinstance(word, ast.And) else pl.any_horizontal
+            return join(_test(part, lookup) for part in parts)
+        case ast.Compare(first, signs, others) if all(type(sign) in _COMPARISONS for sign in signs):
+            sides = [_translate(side, lookup).fill_nan(None) for side in (first, *others)]
+            pairs = zip(signs, sides, sides[1:], strict=False)
+            return pl.all_horizontal(_COMPARISONS[type(sign)](left, right) for sign, left, right in pairs)
+    raise InputError(f"'{ast.unparse(node)}' is not a comparison. {_TEST_HINT}")
 
 
 def _translate(node: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
@@ -123,7 +188,7 @@ def _translate(node: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
             return pl.lit(float(number), pl.Float64)
         case ast.Name(name):
             return lookup(name)
-        case ast.Attribute(ast.Name(prefix), name) if prefix in PREFIXES.values():
+        case ast.Attribute(ast.Name(prefix), name) if prefix in (*PREFIXES.values(), "theorem", "sharp"):
             return lookup(f"{prefix}.{name}")
         case ast.UnaryOp(ast.UAdd(), operand):
             return _translate(operand, lookup)
@@ -131,6 +196,8 @@ def _translate(node: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
             return -_translate(operand, lookup)
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_translate(left, lookup), _translate(right, lookup))
+        case ast.Call(ast.Name("S" | "D" as name), [threshold], []):
+            return at_threshold(name, _translate(threshold, lookup))
         case ast.Call(ast.Name(name), arguments, []) if name not in {*VARIABLES, *CONSTANTS}:
             return _call(name.lower(), [_translate(argument, lookup) for argument in arguments])
     raise InputError(f"'{ast.unparse(node)}' is not plain arithmetic. {_HINT}")

@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from lagbandit.analysis.labels import Labels
+from lagbandit.analysis.symbols import with_symbols
 from lagbandit.store.schema import Stored
 
 
@@ -15,13 +16,16 @@ class Named:
         self, stored: Stored, summary: pl.DataFrame, verdicts: pl.DataFrame, scaling: pl.DataFrame
     ) -> None:
         self.about, self.labels, self.verdicts = stored.about, Labels(summary), verdicts
-        self._grids, self._summary, self._scaling = stored.cells["grids"], summary, scaling
+        self._stored, self._summary, self._scaling = stored, summary, scaling
 
     @cached_property
     def cells(self) -> pl.DataFrame:
-        """The summary, with `player`, `game`, and `grids` as a list."""
-        cells = self._summary.hstack(self.labels.pieces.drop("cell"))
-        return cells.with_columns(self._grids, player=self.labels.player(), game=self.labels.game())
+        """The summary, with `player`, `game`, `grids` as a list, and what the ledger's formulas read."""
+        cells = with_symbols(self._summary, self._stored, [str(self.about.ledger)])
+        cells = cells.hstack(self.labels.pieces.drop("cell"))
+        return cells.with_columns(
+            self._stored.cells["grids"], player=self.labels.player(), game=self.labels.game()
+        )
 
     @cached_property
     def scaling(self) -> pl.DataFrame:

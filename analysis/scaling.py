@@ -149,6 +149,13 @@ def _margins(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.DataF
     return errors.join(quantiles, on="fit").select("fit", pl.col(estimates) * pl.col("quantile"))
 
 
+def closeness(low: pl.Expr, high: pl.Expr) -> pl.Expr:
+    """How regret tracks a formula, from the limits of their ratio's slope. Null if they allow either."""
+    return (
+        pl.when(low >= -SLACK).then(pl.lit("tightly")).when(high < -SLACK).then(pl.lit("with room to spare"))
+    )
+
+
 def _judged(fits: pl.DataFrame) -> pl.DataFrame:
     def finite(x: pl.Expr) -> pl.Expr:
         return pl.when(x.is_finite()).then(x)
@@ -181,4 +188,9 @@ def _judged(fits: pl.DataFrame) -> pl.DataFrame:
         **estimates,
         verdict=pl.coalesce(pl.when(applies).then(pl.lit(verdict)) for applies, verdict, _ in rules),
         reason=pl.coalesce(pl.when(applies).then(pl.lit(reason)) for applies, _, reason in rules),
-    ).with_columns(outcome=outcome(pl.col("finished"), "outgrows"))
+    ).with_columns(
+        outcome=outcome(pl.col("finished"), "outgrows"),
+        closeness=pl.when(pl.col("verdict") == "tracks").then(
+            closeness(pl.col("slope_low"), pl.col("slope_high"))
+        ),
+    )

@@ -18,5 +18,6 @@ audit: false
 confidence: 0.95
 precision: null
 max_seeds: 4096
+trials: null
 grids: null
 out: null

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, fields
+from math import inf
 from typing import Any
 
 from lagbandit import checks
@@ -13,12 +14,14 @@ from lagbandit.errors import InputError, unknown
 KINDS = {
     "bound": ["of"],
     "tracks": ["of"],
+    "tight": ["of"],
     "outgrows": ["of"],
     "exponent": ["near", "within"],
     "inequality": ["of", "at_most"],
     "average": ["at_least"],
     "coin_blocks": ["within"],
 }
+_LEAST = {"near": -inf, "within": 0.0}  # the keys that take a number
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def _check(written: Any) -> Check:
     needed = KINDS[checks.choice("check", kind, KINDS)]
     given = _mapping(written, needed, ["check", "where", *needed])
     values: dict[str, Any] = {
-        key: checks.number(key, given[key]) if key in ("near", "within") else str(given[key])
+        key: checks.number(key, given[key], _LEAST[key]) if key in _LEAST else str(given[key])
         for key in needed
     }
     for key in values.keys() & {"at_most", "at_least"}:

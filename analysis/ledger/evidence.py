@@ -11,7 +11,7 @@ from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.outcomes import OUTCOMES, worst
 from lagbandit.analysis.points import AXIS_NAMES, along, averaged
-from lagbandit.analysis.scaling import HORIZONS, SLACK
+from lagbandit.analysis.scaling import HORIZONS, SLACK, closeness
 
 _mean, _low, _high, _target = map(pl.col, ["mean", "low", "high", "target"])
 
@@ -144,6 +144,9 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
             "exponent",
             (_mean - check.near).abs(),
         )
+    elif check.check == "tight":
+        outcome = _verdict((_high < -SLACK) | (_low > SLACK), (_low >= -SLACK) & (_high <= SLACK))
+        claim, measure, distance = f"tracks {check.of} tightly", "slope of their ratio", _mean.abs()
     else:
         tracks, outgrows = _high <= SLACK, _low > SLACK
         outcome = _verdict(outgrows, tracks) if check.check == "tracks" else _verdict(tracks, outgrows)
@@ -158,6 +161,9 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
         return Finding(overall, f"{text} A mean regret is not positive.")
     fitted = words.estimate(top["mean"], top["low"], top["high"])
     text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
+    if check.check == "tracks" and overall == "holds":
+        ways = rows.select(closeness(_low, _high)).to_series().drop_nulls().value_counts().sort(pl.first())
+        text += "".join(f" On {count:,} it tracks {way}." for way, count in ways.iter_rows())
     brief = claim if check.of else f"exponent {top['mean']:.2f}"
     return Finding(overall, text, brief + f" for {who}" * bool(check.where))
 

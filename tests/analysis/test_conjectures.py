@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_sweeps import cell, claim, sweep
 
+from lagbandit.analysis import conjectures
 from lagbandit.analysis.conjectures import check, expression
 from lagbandit.analysis.results import analyse
 from lagbandit.errors import InputError
@@ -111,3 +112,34 @@ def test_a_cell_without_a_value_says_why():
     assert verdicts["verdict"].to_list() == ["holds"] + ["not_applicable"] * 4
     assert verdicts["reason"][1:4].str.contains("no number called gap").all()
     assert "not a finite number" in verdicts["reason"][4]
+
+
+@pytest.mark.parametrize(
+    ("formula", "rests"),
+    [
+        ("K*T", {}),
+        ("1 + K + T", {"1": "K + T", "K": "1 + T", "T": "1 + K"}),
+        ("2*sqrt((K*T+D)*ln(K))", {"K * T": "2 * sqrt(D * ln(K))", "D": "2 * sqrt(K * T * ln(K))"}),
+    ],
+)
+def test_each_term_of_each_sum_can_be_removed(formula, rests):
+    assert dict(conjectures.without_each_term(formula)) == rests
+
+
+@pytest.mark.parametrize(
+    ("text", "met"),
+    [
+        ("D <= 10*T", [True, False]),
+        ("0 < D ≤ 5 or T == 3", [True, True]),
+        ("D > 0 and eta < 1", [False, False]),
+    ],
+)
+def test_a_condition_compares(text, met):
+    rows = pl.DataFrame({"total_delay": [5, 50], "horizon": [2, 3]})
+    assert rows.select(conjectures.condition(text)).to_series().to_list() == met
+
+
+@pytest.mark.parametrize("text", ["D", "D = 3", "D in T", "not D"])
+def test_a_condition_must_be_a_comparison(text):
+    with pytest.raises(InputError, match="Compare with"):
+        conjectures.condition(text)

@@ -61,6 +61,8 @@ class Request:
             None if settings["precision"] is None else checks.positive("precision", settings["precision"])
         )
         self.max_seeds = checks.count("max_seeds", settings["max_seeds"], 1, limits.SEEDS)
+        trials = settings["trials"]
+        self.trials = None if trials is None else checks.count("trials", trials, 1, limits.TRIALS)
         self.cluster = self._cluster()
         self._check_parameters()
         self._check_claims()
@@ -125,7 +127,7 @@ class Request:
         return {f"{option.group}.{name}" for option in options for name in option.defaults}
 
     def _check_size(self) -> None:
-        for key, values in (axis for grid in self.grids for axis in grid.axes.items()):
+        for key, values in (axis for grid in self.grids if not grid.search for axis in grid.axes.items()):
             if isinstance(values[0], IntervalSweep):
                 raise InputError(
                     f"Only worst-case searches an interval. Sweep {key} with range(start,stop,step)."

@@ -8,7 +8,9 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from lagbandit import checks
+from lagbandit.analysis import conjectures
 from lagbandit.analysis.ledger.entries import validate
+from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.reading import reading
 from lagbandit.config.sources import PARTS, Sources
@@ -16,7 +18,7 @@ from lagbandit.errors import InputError, unknown
 
 AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
 GRID_KEYS = (*AXES, "seeds", "instances", "seed", "checkpoints", "audit")
-SETTINGS = ("confidence", "precision", "max_seeds")
+SETTINGS = ("confidence", "precision", "max_seeds", "trials")
 CLAIM_KINDS = {"claims": "bound", "orders": "order"}
 
 
@@ -29,6 +31,7 @@ class Grid:
     name: str
     axes: Axes
     claims: list[dict[str, str | None]] = field(default_factory=list)
+    search: tuple[str, str] | None = None  # a formula and a condition, if the grid is its hardest game
 
     @property
     def is_control(self) -> bool:
@@ -43,7 +46,7 @@ class Grid:
         for group in ("losses", "delays"):
             if f"{group}.path" in overrides and f"{group}.extend" not in overrides:
                 axes.pop("horizon", None)
-        return Grid(self.name, axes | overrides, self.claims)
+        return Grid(self.name, axes | overrides, self.claims, self.search)
 
 
 @dataclass
@@ -104,7 +107,7 @@ def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:
     """The mapping with its keys checked, and freed of stray spaces and capitals."""
     if not isinstance(mapping, dict):
         raise InputError(f"{what} must be lines of `key: value`, not {mapping!r:.80}.")
-    entries, known = {}, [*GRID_KEYS, *CLAIM_KINDS, "expect", *also]
+    entries, known = {}, [*GRID_KEYS, *CLAIM_KINDS, "expect", "search", *also]
     for typed, value in mapping.items():
         head, dot, parameter = (piece.strip() for piece in str(typed).partition("."))
         key = head.lower() + dot + parameter
@@ -129,4 +132,17 @@ def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
         ]
     if expect and not claims:
         raise InputError(f"grid '{name}' expects a violation, but has no `claims`.")
-    return Grid(name, {key: from_yaml(key, value, sources) for key, value in entries.items()}, claims)
+    search = _search(entries.pop("search"), claims) if "search" in entries else None
+    return Grid(name, {key: from_yaml(key, value, sources) for key, value in entries.items()}, claims, search)
+
+
+def _search(written: Any, claims: list[dict[str, str | None]]) -> tuple[str, str]:
+    """`search: BOUND`, or `search: {bound: BOUND, where: CONDITION}`. BOUND may name one of the claims."""
+    given = written if isinstance(written, dict) else {"bound": written}
+    for key in given:
+        checks.choice("key of search", key, ["bound", "where"])
+    formulas = {name: name for name in BUILT_IN} | {str(c["name"]): str(c["formula"]) for c in claims}
+    where = str(given.get("where") or "")
+    if where:
+        conjectures.names(where, test=True)
+    return formulas[checks.choice("bound", given.get("bound", "theorem"), formulas)], where

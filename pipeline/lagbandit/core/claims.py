@@ -24,13 +24,24 @@ TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma")  # always allowed, so that on
 
 
 def check(request: Request, planned: Iterable[Planned]) -> None:
-    known = {*TUNED}.union(*(request.parameters(grid.axes) for grid in request.grids))
     try:
-        _check(request, known)
+        _check(request, _known(request))
     except InputError:  # only now is it worth building learners, and reading the grids that were left out
-        for cell in {each.cell.learner.target: each.cell for each in planned}.values():
-            known.update(f"tuned.{name}" for name in _tuned(cell))
-        _check(request, known.union(*(request.parameters(grid.axes) for grid in request.study.grids)))
+        _check(request, _all_known(request, planned))
+
+
+def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
+    conjectures.check(condition, _all_known(request, planned), test=True)
+
+
+def _known(request: Request) -> set[str]:
+    return {*TUNED}.union(*(request.parameters(grid.axes) for grid in request.grids))
+
+
+def _all_known(request: Request, planned: Iterable[Planned]) -> set[str]:
+    cells = {each.cell.learner.target: each.cell for each in planned}.values()
+    tuned = {f"tuned.{name}" for cell in cells for name in _tuned(cell)}
+    return _known(request).union(tuned, *(request.parameters(grid.axes) for grid in request.study.grids))
 
 
 def _check(request: Request, known: set[str]) -> None:
