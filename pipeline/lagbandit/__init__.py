@@ -5,5 +5,6 @@ The public names are those below, those of `lagbandit.compiled`, the command lin
 
 from lagbandit.api import bounds, load, simulate
 from lagbandit.errors import InputError
+from lagbandit.problems.world import Rounds, World
 
-__all__ = ["InputError", "bounds", "load", "simulate"]
+__all__ = ["InputError", "Rounds", "World", "bounds", "load", "simulate"]

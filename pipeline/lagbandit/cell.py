@@ -14,6 +14,8 @@ REVISION = 1  # part of every cell's id; a digest test forces it up when built-i
 
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
 FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
+# These are facts only where the argument has no default. With one, it is the learner's own parameter.
+WORLD_FACTS = ("delay_law", "conversion_window", "policy_count", "context_size")
 
 Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
 
@@ -25,7 +27,11 @@ def resolve(target: str) -> Any:
 
 @cache
 def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
-    return tuple(name for name in inspect.signature(target).parameters if name in FACTS)
+    return tuple(
+        name
+        for name, parameter in inspect.signature(target).parameters.items()
+        if name in FACTS or (name in WORLD_FACTS and parameter.default is parameter.empty)
+    )
 
 
 @cache
@@ -33,7 +39,8 @@ def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return {
         name: parameter
         for name, parameter in inspect.signature(target).parameters.items()
-        if name not in FACTS and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if name not in facts_of(target)
+        and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
 
 
@@ -61,7 +68,7 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One drawn loss table and delay sequence. Every learner meets the same draw."""
+    """One world and its delays. Every learner meets the same draws."""
 
     losses: Part
     delays: Part

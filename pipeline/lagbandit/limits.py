@@ -8,6 +8,7 @@ SEEDS = 1_000_000
 CELLS = 2_000_000
 CHECKPOINTS = 100_000
 TRIALS = 10_000  # of a search
+POLICY_ENTRIES = 1 << 24  # policies x contexts x arms
 FILE_BYTES = 8 << 30
 PENDING_BYTES = 8 << 30  # the feedback in flight for the 64 seeds that run together
 

@@ -10,6 +10,7 @@ class Stream(IntEnum):
     DELAYS = 1
     ARMS = 2  # the draw of an arm from the learner's probabilities
     LEARNER = 3  # a learner's own coins
+    OUTCOMES = 4  # the losses that a seed draws for itself
 
 
 def generator(seed: int, instance: int, stream: Stream, *index: int) -> np.random.Generator:

@@ -12,8 +12,11 @@ from lagbandit.config.axes import Axes, Listed
 from lagbandit.config.sources import Sources
 from lagbandit.errors import InputError, unknown
 from lagbandit.problems.replay import REPLAY_DEFAULTS
+from lagbandit.problems.world import World
 
 REQUIRED = "???"  # Hydra's mark for a value that the user must give
+PLAYS = "lagbandit.problems.plays.read_plays"  # the one reader whose rows are drawn from, and not replayed
+BY_ARM = "means", "rates", "base", "laws", "low", "high"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,19 @@ class Option:
     @property
     def reads_file(self) -> bool:
         return self.group != "learner" and _is_reader(self.callee)
+
+    def sets_delays(self, values: dict[str, Any]) -> bool:
+        """Whether these losses come with their own delays."""
+        if self.target == PLAYS:
+            return values["feedback"] is not None
+        return isinstance(self.callee, type) and issubclass(self.callee, World) and self.callee.sets_delays
+
+    def arms(self, values: dict[str, Any]) -> int | None:
+        """K, where a world has its own, or a built-in option has a list with an entry for each arm."""
+        if isinstance(self.callee, type) and issubclass(self.callee, World):
+            return getattr(self.callee, "arms", None)
+        lists = [values.get(name) for name in BY_ARM] if not self.content else []
+        return next((len(each) for each in lists if isinstance(each, list) and len(each) > 1), None)
 
     def axes(self, given: Axes) -> Axes:
         """The values of each of its parameters, among the axes of a grid."""
@@ -96,7 +112,7 @@ def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Opti
     defaults = {
         key: REQUIRED if each.default is Parameter.empty else each.default for key, each in declared.items()
     }
-    if group != "learner" and _is_reader(callee):
+    if group != "learner" and _is_reader(callee) and target != PLAYS:
         defaults |= REPLAY_DEFAULTS
     given = {key: value for key, value in config.items() if key != "_target_"}
     for key in given.keys() - defaults.keys():

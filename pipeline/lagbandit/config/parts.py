@@ -8,7 +8,7 @@ import numpy as np
 
 from lagbandit import plugins
 from lagbandit.cell import Assets, Part, facts_of
-from lagbandit.config.options import Option
+from lagbandit.config.options import PLAYS, Option
 from lagbandit.config.reading import resolved
 from lagbandit.errors import InputError
 from lagbandit.problems.replay import REPLAY_DEFAULTS
@@ -50,7 +50,7 @@ class Parts:
         content = self._read(
             option, {name: value for name, value in passed.items() if name not in REPLAY_DEFAULTS}
         )
-        resampled = values["extend"] == "resample"
+        resampled = values.get("extend") == "resample"
         part = Part(option.name, option.target, json.dumps(passed, sort_keys=True), content)
         return Settled(option, part, (content, resampled and values["block"]), resampled)
 
@@ -73,7 +73,8 @@ class Parts:
         call = json.dumps([option.target, arguments], sort_keys=True)
         if call not in self._digests:
             array = _array_from(option, arguments)
-            if array.ndim != (2 if option.group == "losses" else 1) or not array.size:
+            listed = array.ndim == 1 and (option.group == "delays" or option.target == PLAYS)
+            if not (listed or array.ndim == 2) or not array.size:
                 raise InputError(f"{option.group}={option.name} gave an array of shape {array.shape}.")
             digest = hashlib.sha256(f"{array.dtype} {array.shape}".encode())
             digest.update(array.data)

@@ -14,7 +14,7 @@ import polars as pl
 from lagbandit import checks, limits
 from lagbandit.cell import REVISION, Assets, Cell, Checkpoints, Problem
 from lagbandit.config.axes import Axes
-from lagbandit.config.options import Option, load_option
+from lagbandit.config.options import PLAYS, Option, load_option
 from lagbandit.config.parts import Draft, Parts, Settled
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import Grid
@@ -109,31 +109,57 @@ class Planner:
     def _problems(self, axes: Axes) -> Iterator[tuple[Problem, str, dict[str, Any]]]:
         instances = max(self._counts(axes, "instances"))
         sizes = product(*(self._counts(axes, key) for key in ("arms", "horizon", "seed")))
-        pairs = product(self._drafts("losses", axes), self._drafts("delays", axes))
-        for drafts, (arms, horizon, seed) in product(pairs, sizes):
+        for drafts, (arms, horizon, seed) in product(self._pairs(axes), sizes):
             context: dict[str, Any] = {"arms": arms, "horizon": horizon, "seed": seed}
             context |= {draft.option.group: draft.values for draft in drafts}
             files = [draft.settle(context) for draft in drafts if draft.option.reads_file]
-            arms, horizon = self._fitted(files, axes, arms, horizon)
+            arms, horizon = self._arms(drafts, files, axes, arms), self._horizon(files, axes, horizon)
             context |= {"arms": arms, "horizon": horizon}
             losses, delays = (draft.settle(context) for draft in drafts)
             for instance in range(instances if losses.random or delays.random else 1):
                 identity = f"{losses.identity} {delays.identity} {arms} {horizon} {seed} {instance}"
                 yield Problem(losses.part, delays.part, arms, horizon, seed, instance), identity, context
 
-    def _fitted(self, files: list[Settled], axes: Axes, arms: int, horizon: int) -> tuple[int, int]:
-        """K and T, where files set them: a loss file sets both, and without one a delay file sets T."""
+    def _pairs(self, axes: Axes) -> Iterator[tuple[Draft, Draft]]:
+        """Losses and delays. Losses that bring their own delays go with delays=none."""
+        delays = self._drafts("delays", axes)
+        for losses in self._drafts("losses", axes):
+            if not losses.option.sets_delays(losses.values):
+                yield from product([losses], delays)
+            elif axes.get("delays", ["none"]) == ["none"] and not any(
+                key.startswith("delays.") for key in axes
+            ):
+                yield from product([losses], self._drafts("delays", {"delays": ["none"]}))
+            else:
+                raise InputError(f"losses={losses.option.name} brings its own delays. Leave out `delays`.")
+
+    def _arms(self, drafts: tuple[Draft, Draft], files: list[Settled], axes: Axes, arms: int) -> int:
+        """K, where a file, a list or a world sets it. All that set it must agree."""
+        found = {f"{each.option.group}={each.option.name}": each.option.arms(each.values) for each in drafts}
         for file in files:
-            shape, settings = self.assets.arrays[file.part.content].shape, file.part.arguments
-            if "horizon" not in axes and file is files[0]:
-                horizon = shape[0]
-            if len(shape) == 2 and "arms" in axes and arms != shape[1]:
-                raise InputError(
-                    f"arms is {arms}, but losses.path has {shape[1]}. Choose with losses.columns=[A,B]."
+            array = self.assets.arrays[file.part.content]
+            columns = array.shape[1] if array.ndim == 2 else None
+            found[f"{file.option.group}.path"] = int(array["arm"].max()) + 1 if array.dtype.names else columns
+        settled = [("arms is", arms)] if "arms" in axes else []
+        settled += [(f"{source} has", count) for source, count in found.items() if count is not None]
+        for source, count in settled:
+            if count != settled[0][1]:
+                is_table = source == "losses.path has" and drafts[0].option.target != PLAYS
+                advice = (
+                    "Choose with losses.columns=[A,B]." if is_table else "The numbers of arms must agree."
                 )
-            arms = checks.count("arms", shape[1], 2) if len(shape) == 2 else arms
-            replay.check(file.option.group, shape[0], horizon, settings["extend"], settings["block"])
-        return arms, horizon
+                raise InputError(f"{settled[0][0]} {settled[0][1]}, but {source} {count}. {advice}")
+        return checks.count("arms", settled[0][1], *COUNTS["arms"]) if settled else arms
+
+    def _horizon(self, files: list[Settled], axes: Axes, horizon: int) -> int:
+        """T, where files set it: the loss file's length, or without one the delay file's."""
+        for file in files:
+            rows, settings = len(self.assets.arrays[file.part.content]), file.part.arguments
+            if "horizon" not in axes and file is files[0]:
+                horizon = rows
+            if file.option.target != PLAYS:
+                replay.check(file.option.group, rows, horizon, settings["extend"], settings["block"])
+        return horizon
 
     def _checkpoints(self, axes: Axes) -> Checkpoints | Literal["linear"]:
         """The rounds to record, if they are listed, and otherwise how many."""

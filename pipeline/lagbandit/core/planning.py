@@ -6,24 +6,34 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from lagbandit.cell import Assets, Cell, Part, facts_of
+from lagbandit.cell import Assets, Cell, Part, Problem, facts_of
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.core import claims, room
 from lagbandit.engine.coins import Coins
-from lagbandit.engine.match import check_learner
+from lagbandit.engine.fit import check_fit, check_learner
+from lagbandit.errors import InputError
+from lagbandit.problems.draw import sketch
+from lagbandit.problems.game import Game
+from lagbandit.problems.laws import Fixed
 
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """The cells of these grids, or else of the request's own. Equal cells are merged."""
     planner, merged = request.planner, dict[str, Planned]()
     memory = None if request.cluster.get("kind") == "attach" else room.memory()
+    sketches: dict[tuple[Part, Part, int], Game] = {}
     for grid in request.grids if grids is None else grids:
         for option in planner.options("learner", grid.axes):
             check_learner(option.name, option.callee)
         for each in planner.cells(grid):
             _check(each.cell, planner.assets)
+            problem, learner = each.cell.problem, each.cell.learner
+            if (world := (problem.losses, problem.delays, problem.arms)) not in sketches:
+                sketches[world] = _sketch(problem, planner.assets)
+            if sketches[world].traits or sketches[world].one_seed:
+                check_fit(learner.name, learner.load(), sketches[world])
             room.check_memory(each, planner.assets, memory)
             first = merged.setdefault(each.cell.id, each)
             first.seeds = max(first.seeds, each.seeds)
@@ -37,11 +47,20 @@ def _check(cell: Cell, assets: Assets) -> None:
     problem = cell.problem
     for group, part, arms, horizon in (
         ("losses", problem.losses, problem.arms, min(problem.horizon, problem.arms)),
-        ("delays", problem.delays, 2, 2),
+        ("delays", problem.delays, problem.arms, 2),
         ("learner", cell.learner, 2, 100),
     ):
         if part.built_in and part.content not in assets.arrays:
             _try_out(group, part, arms, horizon)
+
+
+def _sketch(problem: Problem, assets: Assets) -> Game:
+    try:
+        return sketch(problem, assets.arrays)
+    except Exception as error:
+        if isinstance(error, InputError) or problem.losses.built_in:
+            raise
+        raise InputError(f"losses={problem.losses.name} raised {type(error).__name__}: {error}") from error
 
 
 @lru_cache(1 << 16)
@@ -49,6 +68,7 @@ def _try_out(group: str, part: Part, arms: int, horizon: int) -> None:
     """Call a built-in part on a short game, so that it refuses a bad parameter before any work starts."""
     rng = Coins(np.zeros(1, np.uint64)) if group == "learner" else np.random.default_rng(0)
     game = SimpleNamespace(arms=arms, horizon=horizon, rng=rng, squared_loss=1.0)
+    game.delay_law, game.conversion_window, game.policy_count = Fixed(0), horizon, arms
     facts = {name: getattr(game, name, 0) for name in facts_of(part.load())}
     if isinstance(made := part.load()(**facts, **part.arguments), Iterator):
         next(made)

@@ -13,66 +13,84 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from lagbandit.engine.lanes import (
+    DOUBLE,
     FEATURES,
-    FLOATS,
+    I1,
     I32,
     I64,
-    LANES,
-    WIDTH,
     Emit,
     Vector,
     any_lane,
     broadcast,
     compiled,
+    each,
+    lanes,
+    primitive,
     splat,
     where,
+    width,
 )
-from lagbandit.engine.table import TABLE, Table
+from lagbandit.engine.table import Table, TableType
 
 FEW_ARMS = 16 if "+avx512f" in FEATURES else 4
-DOUBLE = ir.DoubleType()
+
+
+@intrinsic
+def by_scalars(_: Any, table: Any) -> Any:
+    """Whether scalar steps beat masked passes on this table. For one seed they always do."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        rows = builder.extract_value(values[0], 1)
+        return I1(1) if width() == 1 else builder.icmp_signed(">", rows, I64(FEW_ARMS))
+
+    return types.boolean(table), emit
 
 
 def _scalars(builder: ir.IRBuilder, vector: ir.Value) -> Iterator[ir.Value]:
     """Each lane, read back from memory. Marking the loads atomic stops LLVM from shuffling them out."""
+    if width() == 1:
+        return iter([vector])
     spilled = cgutils.alloca_once(builder, vector.type)
     builder.store(vector, spilled)
     first = builder.bitcast(spilled, vector.type.element.as_pointer())
     size = 4 if vector.type.element == I32 else 8
-    return (builder.load_atomic(builder.gep(first, [I32(lane)]), "monotonic", size) for lane in range(WIDTH))
+    return (
+        builder.load_atomic(builder.gep(first, [I32(lane)]), "monotonic", size) for lane in range(width())
+    )
 
 
 def _places(
     context: Any, builder: ir.IRBuilder, data: Any, rows: Any, arm: Any, table: bool
 ) -> Iterator[Any]:
     """For each seed, a pointer to its arm's entry in a table, or in an array that all seeds share."""
-    index = builder.fptosi(arm, ir.VectorType(I32, WIDTH))
+    index = builder.fptosi(arm, each(I32))
     outside = builder.icmp_unsigned(">=", index, broadcast(builder, builder.trunc(rows, I32)))
     with cgutils.if_unlikely(builder, any_lane(builder, outside)):
         context.call_conv.return_user_exc(builder, IndexError, ("arm outside the table",))
     if table:
-        index = builder.mul(index, broadcast(builder, I32(WIDTH)))
+        index = builder.mul(index, broadcast(builder, I32(width())))
     first = builder.bitcast(data, DOUBLE.as_pointer())
     for lane, row in enumerate(_scalars(builder, index)):
         yield builder.gep(first, [builder.add(builder.zext(row, I64), I64(lane * table))], inbounds=True)
 
 
-@intrinsic
-def gather(_: Any, source: Any, arm: Any) -> Any:
-    """`source[arm]`, from a table or an array of floats."""
+def _gather(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+    if table := isinstance(sig.args[0], TableType):
+        data, rows = cgutils.unpack_tuple(builder, values[0], 2)
+    else:
+        array = context.make_array(sig.args[0])(context, builder, values[0])
+        data, rows = array.data, array.nitems
+    places = _places(context, builder, data, rows, values[1], table)
+    if width() == 1:
+        return builder.load(next(places))
+    result = ir.Constant(each(DOUBLE), ir.Undefined)
+    for lane, place in enumerate(places):
+        result = builder.insert_element(result, builder.load(place), I32(lane))
+    return result
 
-    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
-        if source == TABLE:
-            data, rows = cgutils.unpack_tuple(builder, values[0], 2)
-        else:
-            array = context.make_array(source)(context, builder, values[0])
-            data, rows = array.data, array.nitems
-        result = ir.Constant(FLOATS, ir.Undefined)
-        for lane, place in enumerate(_places(context, builder, data, rows, values[1], source == TABLE)):
-            result = builder.insert_element(result, builder.load(place), I32(lane))
-        return result
 
-    return LANES(source, LANES), emit
+# `source[arm]`, from a table or an array of floats.
+gather = primitive(lambda source, arm: lanes()(source, lanes()), _gather, 2)
 
 
 def _scatter(combine: Emit) -> Any:
@@ -85,7 +103,7 @@ def _scatter(combine: Emit) -> Any:
             builder.store(combine(builder, builder.load(place), operand), place)
         return context.get_dummy_value()
 
-    return intrinsic(lambda _, table, arm, operand: (types.none(TABLE, LANES, LANES), emit))
+    return intrinsic(lambda _, table, arm, operand: (types.none(table, lanes(), lanes()), emit))
 
 
 _scatter_add, _scatter_multiply = _scatter(ir.IRBuilder.fadd), _scatter(ir.IRBuilder.fmul)
@@ -94,7 +112,7 @@ _scatter_add, _scatter_multiply = _scatter(ir.IRBuilder.fadd), _scatter(ir.IRBui
 @compiled
 def pick(table: Table, arm: Vector) -> Vector:
     """`table[arm]`."""
-    if len(table) > FEW_ARMS:
+    if by_scalars(table):
         return gather(table, arm)
     value = table[0]
     for i in range(1, len(table)):
@@ -105,7 +123,7 @@ def pick(table: Table, arm: Vector) -> Vector:
 @compiled
 def add_at(table: Table, arm: Vector, amount: Vector) -> None:
     """`table[arm] += amount`."""
-    if len(table) > FEW_ARMS:
+    if by_scalars(table):
         _scatter_add(table, arm, amount)
     else:
         for i in range(len(table)):
@@ -116,7 +134,7 @@ def add_at(table: Table, arm: Vector, amount: Vector) -> None:
 def multiply_at(table: Table, arm: Vector, factor: Vector) -> Vector:
     """`table[arm] *= factor`. Returns the sum of the rows."""
     total = splat(0)
-    if len(table) > FEW_ARMS:
+    if by_scalars(table):
         _scatter_multiply(table, arm, factor)
         for i in range(len(table)):
             total += table[i]

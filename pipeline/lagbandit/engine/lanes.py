@@ -1,21 +1,25 @@
 """Numbers with one value for each seed, for compiled learners. Code that uses them reads as scalar code.
 
-Losses and delays are the same for every seed, so control flow is too, and a group of `WIDTH` seeds runs as
-one vector. Every operation here is exactly rounded and acts on each lane alone, so a seed's result depends
-neither on its neighbours nor on the processor. That is why there is no fast-math and no call to libm.
+Where feedback arrives in the same rounds for every seed, control flow is the same too, and a group of seeds
+runs as one vector. Elsewhere the same source is compiled at width 1, where lanes are plain floats and masks
+plain booleans. Every operation here is exactly rounded and acts on each lane alone, so a seed's result
+depends on neither its neighbours, the width nor the processor. Hence no fast-math and no call to libm.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import config, njit, types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
-from numba.core.typing import signature
+from numba.core.typing import Signature, signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
 FEATURES = (
     config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
@@ -23,57 +27,118 @@ FEATURES = (
 # Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
 WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else 8
 
-I32, I64 = ir.IntType(32), ir.IntType(64)
-FLOATS, INTS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(I64, WIDTH)
-BITS = ir.VectorType(ir.IntType(1), WIDTH)
+I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 Vector = Any  # in annotations: a number for each seed, inside compiled code
 Emit = Callable[..., ir.Value]
+Kind = Callable[[], types.Type]  # gives a Numba type at the current width
+
+_width = ContextVar("width", default=WIDTH)
 
 
-def compiled(function: Callable[..., Any]) -> Any:
-    """Make `function` callable from a compiled learner's methods. It cannot allocate arrays."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return njit(function, forceinline=True, error_model="numpy", _nrt=False, **wrappers)
+def width() -> int:
+    """The number of seeds in the tables that are being made, and in the code that is being compiled."""
+    return _width.get()
+
+
+@contextmanager
+def at_width(seeds: int) -> Iterator[None]:
+    """`seeds` is a power of two."""
+    token = _width.set(seeds)
+    try:
+        yield
+    finally:
+        _width.reset(token)
+
+
+class compiled:
+    """Makes a function callable from a compiled learner's methods. It cannot allocate arrays."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        flags = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+        self.at = cache(lambda _width: njit(function, error_model="numpy", **flags))
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        return types.Dispatcher(self.at(width()))
+
+    def __call__(self, *args: Any) -> Any:
+        raise TypeError("This function can be called only from compiled code.")
 
 
 class VectorType(types.Type):
-    def __init__(self, name: str, llvm: ir.Type) -> None:
-        super().__init__(name)
-        self.llvm = llvm
+    element: ir.Type
+
+    def __init__(self, seeds: int) -> None:
+        super().__init__(f"{type(self).__name__.removesuffix('Type').lower()} of {seeds}")
+        self.llvm = ir.VectorType(self.element, seeds)
+
+
+class LanesType(VectorType):
+    element = DOUBLE
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
-        return self if self == LANES and isinstance(other, types.Number) else None
+        return self if isinstance(other, types.Number) else None
 
     def can_convert_from(self, context: Any, other: types.Type) -> Any:
         return Conversion.safe if self.unify(context, other) else None
 
 
-@register_model(VectorType)
+class MaskType(VectorType):
+    element = I1
+
+
+@register_model(LanesType)
+@register_model(MaskType)
 class VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: VectorType) -> None:
         super().__init__(manager, numba_type, numba_type.llvm)
 
 
-LANES, MASK = VectorType("lanes", FLOATS), VectorType("mask", BITS)
+def lanes() -> types.Type:
+    return types.float64 if width() == 1 else LanesType(width())
+
+
+def mask() -> types.Type:
+    return types.boolean if width() == 1 else MaskType(width())
+
+
+def each(element: ir.Type) -> ir.Type:
+    """The LLVM type of one `element` for each seed."""
+    return element if width() == 1 else ir.VectorType(element, width())
+
+
+def alignment() -> int:
+    """Of a row of a table, in bytes."""
+    return min(64, 8 * width())
+
+
+def constant(element: ir.Type, value: float) -> ir.Constant:
+    return ir.Constant(each(element), value if width() == 1 else [value] * width())
+
+
+def ints(value: int) -> ir.Constant:
+    return constant(I64, value if value < 2**63 else value - 2**64)
 
 
 def broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    vector = ir.VectorType(value.type, WIDTH)
-    first = builder.insert_element(ir.Constant(vector, ir.Undefined), value, I32(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(I32, WIDTH), [0] * WIDTH))
+    if width() == 1:
+        return value
+    first = builder.insert_element(ir.Constant(each(value.type), ir.Undefined), value, I32(0))
+    return builder.shuffle_vector(first, first, constant(I32, 0))
 
 
-@lower_cast(types.Number, LANES)
+@lower_cast(types.Number, LanesType)
 def _spread(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value) -> ir.Value:
     return broadcast(builder, context.cast(builder, value, source, types.float64))
 
 
 def _llvm(name: str) -> Emit:
     def emit(builder: ir.IRBuilder, *args: ir.Value) -> ir.Value:
-        kind = ir.FunctionType(FLOATS, [FLOATS] * len(args))
+        kind = ir.FunctionType(each(DOUBLE), [each(DOUBLE)] * len(args))
+        suffix = "f64" if width() == 1 else f"v{width()}f64"
         return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64"), args
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), args
         )
 
     return emit
@@ -83,54 +148,68 @@ def _compare(sign: str) -> Emit:
     return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
 
 
-def ints(value: int) -> ir.Constant:
-    return ir.Constant(INTS, [value if value < 2**63 else value - 2**64] * WIDTH)
-
-
-def define_operator(name: Any, lower: Any, result: types.Type, *operands: types.Type) -> None:
-    """Teach Numba an operator. A scalar operand stands for the same number in every lane."""
+def define(name: Any, typed: Callable[..., Signature | None], lower: Emit, *operands: Any) -> None:
+    """Teach Numba a function or an operator. Unlike an intrinsic's, its signature is not remembered."""
 
     class Template(AbstractTemplate):
         key = name
 
         def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
-            return signature(result, *operands) if operands[0] in args else None
+            return typed(*args) if len(args) == len(operands) else None
 
     infer_global(name, types.Function(Template))
     lower_builtin(name, *operands)(lower)
 
 
-def _operator(name: Any, emit: Emit, result: VectorType, *operands: VectorType) -> None:
-    define_operator(name, lambda context, builder, sig, values: emit(builder, *values), result, *operands)
+def primitive(typed: Callable[..., Signature], lower: Emit, arguments: int) -> Any:
+    def function(*args: Any) -> Any:
+        raise TypeError("This function can be called only from compiled code.")
+
+    define(function, typed, lower, *[types.Any] * arguments)
+    return function
+
+
+def vector_function(emit: Emit, result: Kind, *operands: Kind) -> Any:
+    """A scalar operand stands for the same number in every lane."""
+    return primitive(
+        lambda *args: signature(result(), *(operand() for operand in operands)),
+        lambda context, builder, sig, values: emit(builder, *values),
+        len(operands),
+    )
+
+
+def _operator(name: Any, emit: Emit, result: Kind, operand: type[VectorType], count: int) -> None:
+    """At width 1, Numba's own operators serve."""
+
+    def typed(*args: types.Type) -> Signature | None:
+        vector = next((arg for arg in args if isinstance(arg, operand)), None)
+        return None if vector is None else signature(result(), *[vector] * count)
+
+    define(name, typed, lambda context, builder, sig, values: emit(builder, *values), *[operand] * count)
 
 
 for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _form in (_name, f"i{_name}"):
-        _operator(getattr(operator, _form), getattr(ir.IRBuilder, _emit), LANES, LANES, LANES)
+        _operator(getattr(operator, _form), getattr(ir.IRBuilder, _emit), lanes, LanesType, 2)
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _operator(getattr(operator, _name), _compare(_sign), MASK, LANES, LANES)
-_operator(operator.ne, lambda builder, a, b: builder.fcmp_unordered("!=", a, b), MASK, LANES, LANES)
-_operator(operator.neg, ir.IRBuilder.fneg, LANES, LANES)
-_operator(abs, _llvm("fabs"), LANES, LANES)
-_operator(operator.and_, ir.IRBuilder.and_, MASK, MASK, MASK)
-_operator(operator.or_, ir.IRBuilder.or_, MASK, MASK, MASK)
-_operator(operator.invert, ir.IRBuilder.not_, MASK, MASK)
+    _operator(getattr(operator, _name), _compare(_sign), mask, LanesType, 2)
+_operator(operator.ne, lambda builder, a, b: builder.fcmp_unordered("!=", a, b), mask, LanesType, 2)
+_operator(operator.neg, ir.IRBuilder.fneg, lanes, LanesType, 1)
+_operator(abs, _llvm("fabs"), lanes, LanesType, 1)
+_operator(operator.and_, ir.IRBuilder.and_, mask, MaskType, 2)
+_operator(operator.or_, ir.IRBuilder.or_, mask, MaskType, 2)
+_operator(operator.invert, ir.IRBuilder.not_, mask, MaskType, 1)
 
 
-def vector_function(emit: Emit, result: types.Type, *operands: types.Type) -> Any:
-    typed = result(*operands), lambda context, builder, sig, values: emit(builder, *values)
-    return intrinsic((lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed)[len(operands) - 1])
+def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
+    bits = ir.IntType(width())
+    return builder.icmp_unsigned("!=", builder.bitcast(chosen, bits), bits(0))
 
 
-def any_lane(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
-    bits = ir.IntType(WIDTH)
-    return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
-
-
-splat = vector_function(lambda builder, x: x, LANES, LANES)
-where = vector_function(ir.IRBuilder.select, LANES, MASK, LANES, LANES)
-minimum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y), LANES, LANES, LANES)
-maximum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y), LANES, LANES, LANES)
-sqrt = vector_function(_llvm("sqrt"), LANES, LANES)
-fma = vector_function(_llvm("fma"), LANES, LANES, LANES, LANES)
-any_seed = vector_function(any_lane, types.boolean, MASK)
+splat = vector_function(lambda builder, x: x, lanes, lanes)
+where = vector_function(ir.IRBuilder.select, lanes, mask, lanes, lanes)
+minimum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y), lanes, lanes, lanes)
+maximum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y), lanes, lanes, lanes)
+sqrt = vector_function(_llvm("sqrt"), lanes, lanes)
+fma = vector_function(_llvm("fma"), lanes, lanes, lanes, lanes)
+any_seed = vector_function(any_lane, lambda: types.boolean, mask)

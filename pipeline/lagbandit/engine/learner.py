@@ -19,6 +19,15 @@ class Terms(NamedTuple):
     other: Any = 0.0
 
 
+class Guarantee(NamedTuple):
+    """A bound, and what it is about. A bare number or `Terms` has these defaults."""
+
+    bound: Terms | float
+    measure: str = "best_arm"  # the measure of regret; see problems/setting.py
+    probability: float | None = None  # that one run's realised regret meets it; None bounds the expectation
+    covers: tuple[str, ...] = ()  # the traits of a world that it allows for, such as "delays_by_arm"
+
+
 class NotApplicable(Exception):
     """An assumption of the bound fails. The message names it."""
 
@@ -26,7 +35,7 @@ class NotApplicable(Exception):
 class Learner(Compiled):
     """`__init__` runs in Python and names the facts that the learner may know. Two methods run compiled:
 
-    `act(t)` returns a `Play`; under `announced` feedback it is `act(t, delay)`.
+    `act(t)` returns a `Play`; some feedback models add the delay, the context or the advice.
     `learn(t, feedback)` is called for each arrival at the end of round t, except in the last round.
 
     `theorem(game)` and `sharp(game)`, if present, run in Python on an instance that never plays.
@@ -35,6 +44,8 @@ class Learner(Compiled):
     feedback: ClassVar[str] = "timestamped"
     cost: ClassVar[float] = 1.0  # time for a round, relative to Exp3: the scheduler's estimate
     tables_per_outstanding: ClassVar[int] = 0  # the same for memory
+    one_seed = False  # whether it must run one seed at a time, and so may branch on its lanes
+    accepts: ClassVar[tuple[str, ...]] = ()  # the traits that it can play under, of those that others cannot
 
     patience: float  # the loop discards the feedback of a round whose delay is above this
     skipped: int  # rounds that the learner has given up on by itself

@@ -1,4 +1,4 @@
-"""The one protocol loop. It owns time, delays, sampling and regret, for one group of seeds."""
+"""The one protocol loop. It owns time, sampling and regret, for one group of seeds."""
 
 import numpy as np
 
@@ -6,11 +6,14 @@ from lagbandit.engine import state
 from lagbandit.engine.audit import Audit, NoAudit
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.feedback import CHANNELS, Stamped
-from lagbandit.engine.indexing import FEW_ARMS, gather
+from lagbandit.engine.indexing import by_scalars, gather
 from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.engine.learner import Learner
+from lagbandit.engine.stages import Stage
 from lagbandit.engine.table import Lanes, Table
+from lagbandit.engine.waits import Waits
 from lagbandit.problems.game import Game
+from lagbandit.problems.setting import Block
 
 TOLERANCE = 1e-6  # on the sum of the probabilities; single precision passes
 RESTARTS_KEPT = 256
@@ -25,7 +28,7 @@ def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Ve
     """
     arm, weight, loss = splat(0), weights[0], splat(losses[0])
     below, weighted = weight, weight * loss
-    if len(weights) > FEW_ARMS:
+    if by_scalars(weights):
         for i in range(1, len(weights)):
             arm += where(below <= target, 1, 0)
             below += weights[i]
@@ -44,12 +47,20 @@ def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Ve
 
 
 class Loop(state.Compiled):
-    def __init__(self, learner: Learner, game: Game, coins: Coins, checked: bool, audit: bool) -> None:
-        self.learner, self.coins, self.checked = learner, coins, checked
-        self.channel = CHANNELS[learner.feedback](game.arms, game.longest_useful_delay)
-        self.audit = Audit(game.arms, game.max_delay) if audit else NoAudit()
-        self.arms, self.delays, self.losses = game.arms, game.delays, np.zeros(0)
-        self.checkpoints, self.leaders = game.checkpoints, game.losses.leaders
+    def __init__(
+        self,
+        learner: Learner,
+        game: Game,
+        stage: Stage,
+        waits: Waits,
+        coins: Coins,
+        checked: bool,
+        audit: bool,
+    ) -> None:
+        self.learner, self.stage, self.waits, self.coins, self.checked = learner, stage, waits, coins, checked
+        self.channel = CHANNELS[learner.feedback](game)
+        self.audit = Audit(game.arms, game.longest_possible_delay) if audit else NoAudit()
+        self.arms, self.horizon, self.checkpoints, self.rounds = game.arms, game.horizon, game.checkpoints, 0
         self.t, self.discarded, self.recorded, self.restarts = 0, 0, 0, 0
         self.expected_loss: Vector = Lanes()
         self.realised_loss: Vector = Lanes()
@@ -59,21 +70,23 @@ class Loop(state.Compiled):
         self.least: Vector = Lanes()  # and then the least of them
         self.sum: Vector = Lanes()
 
-    def advance(self, losses: np.ndarray) -> None:
-        """Play a round for each row of `losses`, or stop at a fault."""
-        self.losses = losses.ravel()
-        self.learner.reserve(self.t, len(losses))
-        self.channel.reserve(len(losses))
-        self.audit.reserve(len(losses))
+    def advance(self, block: Block) -> None:
+        """Play the next of the game's blocks of rounds, or stop at a fault."""
+        self.rounds = len(block)
+        self.stage.load(block)
+        self.learner.reserve(self.t, len(block))
+        self.channel.reserve(len(block))
+        self.audit.reserve(len(block))
         state.run(self)
 
     def run(self) -> None:
-        learner, channel, arms, horizon = self.learner, self.channel, self.arms, len(self.delays)
-        for start in range(0, len(self.losses), arms):
-            self.t += 1
-            t, losses, delay = self.t, self.losses[start : start + arms], int(self.delays[self.t - 1])
+        learner, channel, stage, waits = self.learner, self.channel, self.stage, self.waits
+        arms, horizon, before = self.arms, self.horizon, self.t
+        for row in range(self.rounds):
+            self.t = t = before + row + 1
+            stage.begin(t)
 
-            weights, stated = channel.ask(learner, t, delay)
+            weights, stated = channel.ask(learner, t, waits.announced(t), stage)
             if len(weights) != arms:
                 raise ValueError("act must return a table with a row for each arm")
             total = splat(stated)
@@ -81,7 +94,11 @@ class Loop(state.Compiled):
                 total = self.check(weights, total)
                 if any_seed(self.fault > 0):
                     return
-            arm, weight, loss, weighted = draw(weights, losses, self.coins.uniform(t) * total)
+            start = stage.costs(t, row, weights, total)
+            costs = stage.table[start : start + arms]
+            arm, weight, cost, weighted = draw(weights, costs, self.coins.uniform(t) * total)
+            loss = stage.play(t, arm, cost)
+            delay = waits.delay(t, arm, loss, stage)
             inverse = 1 / total
             self.expected_loss += weighted * inverse
             self.realised_loss += loss
@@ -89,13 +106,14 @@ class Loop(state.Compiled):
             kept = delay <= learner.patience
             self.discarded += not kept
             self.audit.watch(t, delay if kept else 0, weights, total)
+            self.audit.count(t, delay, arm)
             if learner.restarts != self.restarts:
                 self.note_restart(t)
             if t == self.checkpoints[self.recorded]:
-                self.record(weights[self.leaders[self.recorded]] / total)
+                self.record(weights[stage.leader(self.recorded)] / total)
 
             if kept and t + delay < horizon:  # later feedback could change no play
-                channel.post(Stamped(t, arm, loss, weight * inverse), delay, losses)
+                channel.post(Stamped(t, arm, loss, weight * inverse), delay, stage, costs)
             if t < horizon:
                 channel.deliver(learner, t, arm)
 

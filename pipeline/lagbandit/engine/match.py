@@ -1,44 +1,41 @@
 """A learner against a game: builds the learner for each group of seeds, and runs the loop."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lagbandit import checks, streams
+from lagbandit import streams
 from lagbandit.cell import facts_of
+from lagbandit.engine.audit import Audit
+from lagbandit.engine.callback import Caller, Interrupted
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.feedback import CHANNELS
-from lagbandit.engine.lanes import WIDTH
+from lagbandit.engine.fit import check_fit, check_learner, feedback_of, knowledge_of
+from lagbandit.engine.lanes import WIDTH, at_width
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.loop import RECORDED, Loop
-from lagbandit.engine.plain import BRIDGES, Bridge, Interrupted
-from lagbandit.engine.state import is_built_in
+from lagbandit.engine.plain import BRIDGES, Bridge
+from lagbandit.engine.stages import Stage, stage_for
+from lagbandit.engine.state import Compiled, is_built_in
+from lagbandit.engine.waits import waits_for
 from lagbandit.errors import InputError
 from lagbandit.problems.game import Game
+from lagbandit.problems.setting import Block, SharedTable
 from lagbandit.streams import Stream
 
-SEEDS_PER_PASS = 64  # they share one stream of the losses
+__all__ = ["SEEDS_PER_PASS", "Match", "Played", "check_learner", "feedback_of", "knowledge_of"]
+
+SEEDS_PER_PASS = 64  # in lanes, they share one stream of the losses
 
 
 class Played(NamedTuple):
     traces: dict[str, np.ndarray]  # a row for each seed and checkpoint, ordered by seed
-    restart_rounds: list[int]
-
-
-def feedback_of(cls: type) -> str:
-    return checks.choice("feedback model", getattr(cls, "feedback", "timestamped"), CHANNELS)
-
-
-def knowledge_of(cls: type) -> list[str]:
-    """The facts that the learner must know in advance, beyond the number of arms."""
-    return [fact for fact in facts_of(cls) if fact not in ("arms", "rng")]
-
-
-def check_learner(name: str, cls: Any) -> None:
-    if not (isinstance(cls, type) and hasattr(cls, "act") and hasattr(cls, "learn")):
-        raise InputError(f"Learner '{name}' must be a class with the methods act and learn.")
-    feedback_of(cls)
+    restart_rounds: list[int]  # of the last seed
+    pulls: np.ndarray | None = None  # by seed and arm, if audited
+    most_outstanding: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +47,8 @@ class Match:
     seed: int = 0
     instance: int = 0
     audit: bool = False
+    width: int = WIDTH  # the seeds in a loop, where the learner and the world allow more than one
+    stage: Callable[[Game], Stage] | None = None  # makes a loop's world, in place of the game's own
 
     def build(self, seeds: range = range(1)) -> Any:
         """An instance that knows only the facts it names. A plain learner plays one seed."""
@@ -59,42 +58,55 @@ class Match:
         }
         return self.cls(**facts, **self.params)
 
+    def of_seed(self, seed: int) -> "Match":
+        return self if self.game.own_delays is None else replace(self, game=self.game.of_seed(seed))
+
+    def loop_width(self) -> int:
+        if self.game.one_seed or CHANNELS[feedback_of(self.cls)].one_seed:
+            return 1
+        if (
+            feedback_of(self.cls) == "full" and self.game.setting.own_draws
+        ):  # lanes share one vector of losses
+            return 1
+        return 1 if issubclass(self.cls, Learner) and self.build().one_seed else self.width
+
     def play(self, seeds: range) -> Played:
-        records, restart_rounds = [], []
-        for batch in _split(seeds, SEEDS_PER_PASS):
-            loops = {group: self._loop(group) for group in _split(batch, WIDTH)}
-            for losses in self.game.blocks():
-                for group, loop in loops.items():
-                    self._advance(loop, group, losses)
-            for group, loop in loops.items():
-                records.append(loop.records.values[:, : len(group)].T)
-                restart_rounds = loop.restart_rounds[loop.restart_rounds > 0].tolist()
-        return Played(self._traces(seeds, np.concatenate(records)), restart_rounds)
+        check_fit(self.name, self.cls, self.game)
+        width, parts = self.loop_width(), []
+        together = SEEDS_PER_PASS // WIDTH if isinstance(self.game.setting, SharedTable) else 1
+        with at_width(width):
+            for batch in _split(seeds, width * together):
+                loops = {group: self.of_seed(group.start).loop(group) for group in _split(batch, width)}
+                for block in self.game.blocks():
+                    for group, loop in loops.items():
+                        self.advance(loop, group, block)
+                parts += [self._played(loop, group) for group, loop in loops.items()]
+        return _joined(parts)
 
-    def _rng(self, seeds: range) -> Coins | np.random.Generator:
-        if issubclass(self.cls, Learner):
-            return Coins(streams.keys(self.seed, self.instance, Stream.LEARNER, seeds))
-        return streams.generator(self.seed, self.instance, Stream.LEARNER, seeds.start)
-
-    def _loop(self, seeds: range) -> Loop:
-        feedback = feedback_of(self.cls)
+    def loop(self, seeds: range) -> Loop:
+        """A loop for at most as many seeds as the current width."""
+        game = self.game
         if issubclass(self.cls, Learner):
             learner = self.build(seeds)
         else:
-            learner = BRIDGES[feedback]([self.build(one) for one in _split(seeds, 1)], self.game.arms)
-        coins = Coins(streams.keys(self.seed, self.instance, Stream.ARMS, seeds))
-        return Loop(learner, self.game, coins, checked=not is_built_in(self.cls), audit=self.audit)
+            learner = BRIDGES[feedback_of(self.cls)]([self.build(one) for one in _split(seeds, 1)], game.arms)
+            learner.fit(game)
+        stage = (
+            self.stage(game)
+            if self.stage
+            else stage_for(game, seeds, partial(self._coins, Stream.OUTCOMES, seeds))
+        )
+        waits = waits_for(
+            game, partial(streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)
+        )
+        coins = self._coins(Stream.ARMS, seeds)
+        return Loop(learner, game, stage, waits, coins, checked=not is_built_in(self.cls), audit=self.audit)
 
-    def _advance(self, loop: Loop, seeds: range, losses: np.ndarray) -> None:
+    def advance(self, loop: Loop, seeds: range, block: Block) -> None:
         try:
-            loop.advance(losses)
+            loop.advance(block)
         except Interrupted:
-            assert isinstance(loop.learner, Bridge)
-            error = loop.learner.error or KeyboardInterrupt()  # it can strike as the callback starts
-            if not isinstance(error, Exception):
-                raise error from None
-            place = self._place(seeds[loop.learner.lane[0]], loop.t)
-            raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+            raise self._interruption(loop, seeds)  # noqa: B904  # it has its own cause
         if loop.fault.values.any():
             lane = int(loop.fault.values.argmax())
             least, total = loop.least.values[0, lane], loop.sum.values[0, lane]
@@ -103,28 +115,76 @@ class Match:
                 f"but the least is {least:g} and the sum is {total:.9g}."
             )
 
+    def _interruption(self, loop: Loop, seeds: range) -> BaseException:
+        """What to raise, now that Python code which the loop called has raised."""
+        caller = next((each for each in _callers(loop) if each.error), None)
+        error = (
+            caller.error if caller and caller.error else KeyboardInterrupt()
+        )  # it can strike as a call starts
+        if not isinstance(error, Exception) or (
+            isinstance(error, InputError) and not isinstance(caller, Bridge)
+        ):
+            error.__suppress_context__ = True
+            return error
+        if isinstance(caller, Bridge):
+            place = self._place(seeds[caller.lane[0]], loop.t)
+        else:
+            place = f"The world of seed {seeds.start}, round {loop.t}"
+        refusal = InputError(f"{place}: {type(error).__name__}: {error}")
+        refusal.__cause__ = error
+        return refusal
+
+    def _coins(self, stream: Stream, seeds: range) -> Coins:
+        return Coins(streams.keys(self.seed, self.instance, stream, seeds))
+
+    def _rng(self, seeds: range) -> Coins | np.random.Generator:
+        if issubclass(self.cls, Learner):
+            return self._coins(Stream.LEARNER, seeds)
+        return streams.generator(self.seed, self.instance, Stream.LEARNER, seeds.start)
+
     def _place(self, seed: int, t: int) -> str:
         return f"Learner '{self.name}', seed {seed}, round {t}"
 
-    def _traces(self, seeds: range, records: np.ndarray) -> dict[str, np.ndarray]:
-        game = self.game
-        recorded = dict(zip(RECORDED, records.reshape(-1, len(RECORDED)).T, strict=True))
-        best_loss = np.tile(game.losses.best, len(seeds))
-        traces = {
-            "seed": np.repeat(np.arange(seeds.start, seeds.stop, dtype=np.int32), len(game.checkpoints)),
-            "t": np.tile(game.checkpoints, len(seeds)),
-            "regret": recorded["expected_loss"] - best_loss,
-            "realised_regret": recorded["realised_loss"] - best_loss,
-            "best_arm_probability": recorded["best_arm_probability"].copy(),
+    def _played(self, loop: Loop, seeds: range) -> Played:
+        count, checkpoints = len(seeds), self.game.checkpoints
+        by_seed = loop.records.values[:, :count].T.reshape(count, len(checkpoints), len(RECORDED))
+        recorded = dict(zip(RECORDED, np.moveaxis(by_seed, 2, 0), strict=True))
+        columns = {
+            "seed": np.arange(seeds.start, seeds.stop, dtype=np.int32).repeat(len(checkpoints)),
+            "t": np.tile(checkpoints, count),
+            "regret": recorded["expected_loss"] - loop.stage.least_cost,
+            "realised_regret": recorded["realised_loss"] - loop.stage.least_loss,
+            "best_arm_probability": recorded["best_arm_probability"],
             "skipped": recorded["skipped"].astype(np.int64),
-            "outstanding": np.tile(game.outstanding[game.checkpoints - 1].astype(np.int64), len(seeds)),
+            "outstanding": np.tile(loop.waits.outstanding(), count),
             "restarts": recorded["restarts"].astype(np.int64),
-            "max_growth": recorded["max_growth"].copy(),
+            "max_growth": recorded["max_growth"],
         }
+        traces = {name: column.ravel() for name, column in columns.items()}
         if not (finite := np.isfinite(traces["regret"])).all():
             place = self._place(*(traces[column][finite.argmin()] for column in ("seed", "t")))
             raise InputError(f"{place}: by this round the probabilities were not finite.")
-        return traces
+        played = Played(traces, loop.restart_rounds[loop.restart_rounds > 0].tolist())
+        if not isinstance(audit := loop.audit, Audit):
+            return played
+        pulls, most = (table.values[:, :count].T for table in (audit.pulls, audit.most_outstanding))
+        return played._replace(pulls=pulls, most_outstanding=most)
+
+
+def _joined(parts: list[Played]) -> Played:
+    traces = {name: np.concatenate([part.traces[name] for part in parts]) for name in parts[0].traces}
+    if parts[0].pulls is None:
+        return Played(traces, parts[-1].restart_rounds)
+    pulls, most = np.concatenate([part[2:] for part in parts], axis=1)
+    return Played(traces, parts[-1].restart_rounds, pulls, most)
+
+
+def _callers(owner: Compiled) -> Iterator[Caller]:
+    if isinstance(owner, Caller):
+        yield owner
+    for value in vars(owner).values():
+        if isinstance(value, Compiled):
+            yield from _callers(value)
 
 
 def _split(seeds: range, size: int) -> list[range]:

@@ -5,13 +5,14 @@ from math import inf, nan
 from llvmlite import ir
 
 from lagbandit.engine.lanes import (
-    FLOATS,
-    INTS,
-    LANES,
+    DOUBLE,
+    I64,
     Vector,
     compiled,
+    each,
     fma,
     ints,
+    lanes,
     splat,
     vector_function,
     where,
@@ -35,17 +36,17 @@ _SERIES = (
 
 
 def _add_to_exponent(builder: ir.IRBuilder, x: ir.Value, rounded: ir.Value) -> ir.Value:
-    shifted = builder.shl(builder.bitcast(rounded, INTS), ints(52))
-    return builder.bitcast(builder.add(builder.bitcast(x, INTS), shifted), FLOATS)
+    shifted = builder.shl(builder.bitcast(rounded, each(I64)), ints(52))
+    return builder.bitcast(builder.add(builder.bitcast(x, each(I64)), shifted), each(DOUBLE))
 
 
 def _exponent_in_low_bits(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    exponent = builder.lshr(builder.bitcast(x, INTS), ints(52))
-    return builder.bitcast(builder.or_(exponent, ints((1023 + 52) << 52)), FLOATS)
+    exponent = builder.lshr(builder.bitcast(x, each(I64)), ints(52))
+    return builder.bitcast(builder.or_(exponent, ints((1023 + 52) << 52)), each(DOUBLE))
 
 
-_times_power_of_two = vector_function(_add_to_exponent, LANES, LANES, LANES)
-_shifted_exponent = vector_function(_exponent_in_low_bits, LANES, LANES)
+_times_power_of_two = vector_function(_add_to_exponent, lanes, lanes, lanes)
+_shifted_exponent = vector_function(_exponent_in_low_bits, lanes, lanes)
 
 
 @compiled

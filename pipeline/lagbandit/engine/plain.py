@@ -1,55 +1,34 @@
 """Lets a plain Python learner, written for one seed, play in the compiled loop."""
 
-import ctypes
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from lagbandit.engine.feedback import Anonymous, Full, Stamped, Unstamped
-from lagbandit.engine.lanes import I64
+from lagbandit.engine.callback import Caller
+from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
 from lagbandit.engine.learner import Learner, Play
 from lagbandit.engine.table import Table
 from lagbandit.errors import InputError
+from lagbandit.problems.game import Game
 
 ACT, LEARN = 0, 1
-_Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 
-@intrinsic
-def _call(_: Any, address: Any, method: Any, t: Any, number: Any) -> Any:
-    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
-        return builder.call(
-            builder.inttoptr(values[0], ir.FunctionType(I64, [I64] * 3).as_pointer()), values[1:]
-        )
-
-    return types.int64(*[types.int64] * 4), emit
-
-
-class Interrupted(Exception):
-    """Unwinds the compiled loop. The learner's own exception is in `Bridge.error`."""
-
-
-class Bridge(Learner):
+class Bridge(Learner, Caller):
     """Hands each lane to its own instance of the user's class."""
 
     def __init__(self, players: Sequence[Any], arms: int) -> None:
+        super().__init__()
         self.players, self.lane = list(players), [0]
-        self.error: BaseException | None = None
         self.probabilities, self.fields, self.losses = Table(arms), Table(3), np.zeros(arms)
-        self.callback = _Callback(self.answer)
-        self.address = ctypes.cast(self.callback, ctypes.c_void_p).value
 
-    def call(self, method: int, t: int, number: int) -> None:
-        if _call(self.address, method, t, number) != 1:
-            raise Interrupted
+    def fit(self, game: Game) -> None:
+        """Make room for what this game shows."""
 
     def act(self, t: int) -> Play:
-        self.call(ACT, t, -1)
+        self.call(ACT, t, 0)
         return self.probabilities, 1.0
 
     def learn(self, t: int, feedback: Any) -> None:
@@ -59,22 +38,20 @@ class Bridge(Learner):
     def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
         return Stamped(round, int(arm), loss, probability)
 
-    def answer(self, method: int, t: int, number: int) -> int:
-        """The Python side of `call`. An exception cannot cross compiled code, so it waits in `error`."""
+    def shown(self, number: int) -> tuple[Any, ...]:
+        """The arguments of `act` after t."""
+        return ()
+
+    def answer(self, method: int, t: int, number: int) -> None:
         probabilities, fields = self.probabilities.values, self.fields.values.T.tolist()
-        try:
-            for lane, player in enumerate(self.players):
-                self.lane[0] = lane
-                if method == LEARN:
-                    player.learn(t, self.unpack(number, *fields[lane]))
-                else:
-                    play = player.act(t) if number < 0 else player.act(t, number)
-                    probabilities[:, lane] = _as_probabilities(play, len(probabilities))
-            probabilities[:, len(self.players) :] = probabilities[:, :1]
-        except BaseException as error:
-            self.error = error
-            return 0
-        return 1
+        shown = self.shown(number) if method == ACT else ()
+        for lane, player in enumerate(self.players):
+            self.lane[0] = lane
+            if method == LEARN:
+                player.learn(t, self.unpack(number, *fields[lane]))
+            else:
+                probabilities[:, lane] = _as_probabilities(player.act(t, *shown), len(probabilities))
+        probabilities[:, len(self.players) :] = probabilities[:, :1]
 
 
 def _as_probabilities(play: Any, arms: int) -> Any:
@@ -91,6 +68,9 @@ class AnnouncedBridge(Bridge):
     def act(self, t: int, delay: int) -> Play:  # type: ignore[override]
         self.call(ACT, t, delay)
         return self.probabilities, 1.0
+
+    def shown(self, number: int) -> tuple[Any, ...]:
+        return (number,)
 
 
 class UnstampedBridge(Bridge):
@@ -123,6 +103,67 @@ class FullBridge(Bridge):
         return Full(round, self.losses.copy())
 
 
+class ConversionBridge(Bridge):
+    feedback = "conversions"
+
+    def learn(self, t: int, feedback: Any) -> None:
+        self.fields[0], self.fields[1] = feedback.arm, feedback.reward
+        self.call(LEARN, t, feedback.round)
+
+    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+        return Conversion(round, int(arm), loss)
+
+
+class ContextualBridge(Bridge):
+    feedback = "contextual"
+
+    def fit(self, game: Game) -> None:
+        self.seen = np.zeros(game.context_size)
+
+    def keep(self, seen: np.ndarray) -> None:
+        for i in range(len(seen)):
+            self.seen[i] = seen[i]
+
+    def act(self, t: int, seen: np.ndarray) -> Play:  # type: ignore[override]
+        self.keep(seen)
+        self.call(ACT, t, 0)
+        return self.probabilities, 1.0
+
+    def learn(self, t: int, feedback: Any) -> None:
+        round, self.fields[0], self.fields[1], self.fields[2], seen = feedback
+        self.keep(seen)
+        self.call(LEARN, t, round)
+
+    def shown(self, number: int) -> tuple[Any, ...]:
+        return (self.seen.copy(),)
+
+    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+        return Contextual(round, int(arm), loss, probability, *self.shown(round))
+
+
+class AdviceBridge(ContextualBridge):
+    feedback = "advice"
+
+    def fit(self, game: Game) -> None:
+        self.seen = np.zeros(game.policy_count * game.arms)
+
+    def shown(self, number: int) -> tuple[Any, ...]:
+        return (self.seen.reshape(-1, len(self.probabilities)).copy(),)
+
+    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+        return Advised(round, int(arm), loss, probability, *self.shown(round))
+
+
 BRIDGES = {
-    cls.feedback: cls for cls in (Bridge, AnnouncedBridge, UnstampedBridge, AnonymousBridge, FullBridge)
+    cls.feedback: cls
+    for cls in (
+        Bridge,
+        AnnouncedBridge,
+        UnstampedBridge,
+        AnonymousBridge,
+        FullBridge,
+        ConversionBridge,
+        ContextualBridge,
+        AdviceBridge,
+    )
 }

@@ -23,9 +23,11 @@ from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from lagbandit.engine.lanes import FEATURES, FLOATS, I64, LANES, WIDTH, compiled
-from lagbandit.engine.table import TABLE, Lanes, Table
+from lagbandit.engine.lanes import DOUBLE, FEATURES, I64, alignment, compiled, each, lanes, width
+from lagbandit.engine.table import Lanes, Table, TableType
 from lagbandit.errors import InputError
+
+LANES = types.Opaque("lanes")  # the kind of a `Lanes` attribute, which is reached through a pointer
 
 
 class Compiled:
@@ -35,12 +37,12 @@ class Compiled:
 class ObjectType(types.Type):
     """A class together with the types of an instance's attributes and their offsets in words."""
 
-    def __init__(self, cls: type, attributes: tuple[tuple[str, types.Type], ...]) -> None:
+    def __init__(self, cls: type, seeds: int, attributes: tuple[tuple[str, types.Type], ...]) -> None:
         self.cls, self.fields, self.words = cls, {}, 0
         for name, kind in attributes:
             self.fields[name] = kind, self.words
             self.words += kind.words if isinstance(kind, ObjectType) else 2
-        described = repr([_source_digest(cls), cls.__qualname__, [(n, k.name) for n, k in attributes]])
+        described = repr([_source_digest(cls), cls.__qualname__, seeds, [(n, k.name) for n, k in attributes]])
         super().__init__(f"{cls.__name__}_{hashlib.sha256(described.encode()).hexdigest()[:20]}")
 
     @property
@@ -59,7 +61,7 @@ def _source_digest(cls: type) -> str:
     """Changes with any code that `cls` could call, since Numba's own cache misses edits to callees."""
     package = Path(__file__).parents[1]
     files = [*sorted(package.glob("engine/*.py")), *sorted(package.glob("learners/**/*.py"))]
-    context = f"{numba.__version__} {FEATURES} {WIDTH} {'' if is_built_in(cls) else id(cls)}"
+    context = f"{numba.__version__} {FEATURES} {'' if is_built_in(cls) else id(cls)}"
     return hashlib.sha256(context.encode() + b"".join(map(_read, files))).hexdigest()
 
 
@@ -72,11 +74,11 @@ def is_built_in(cls: type) -> bool:
 
 @cache
 def _method(function: FunctionType) -> type[AbstractTemplate]:
-    dispatcher = compiled(function)
+    dispatchers = compiled(function)
 
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
-        result = dispatcher.overloads[sig.args]
+        result = dispatchers.at(width()).overloads[sig.args]
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, result.signature, values)
 
@@ -85,6 +87,7 @@ def _method(function: FunctionType) -> type[AbstractTemplate]:
 
         def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
             args = (self.this, *map(types.unliteral, args))
+            dispatcher = dispatchers.at(width())
             dispatcher.compile(args)
             return signature(dispatcher.overloads[args].signature.return_type, *args[1:], recvr=self.this)
 
@@ -97,7 +100,8 @@ class _Attributes(AttributeTemplate):
 
     def generic_resolve(self, owner: ObjectType, name: str) -> types.Type | None:
         if name in owner.fields:
-            return owner.fields[name][0]
+            kind = owner.fields[name][0]
+            return lanes() if kind == LANES else kind
         method = getattr(owner.cls, name, None)
         return types.BoundFunction(_method(method), owner) if isinstance(method, FunctionType) else None
 
@@ -120,12 +124,12 @@ def _get(context: Any, builder: ir.IRBuilder, owner: ObjectType, base: ir.Value,
         return _word(builder, base, offset, I64)
     if isinstance(kind, types.Number):
         return builder.load(_word(builder, base, offset, context.get_value_type(kind)))
-    element = context.get_data_type(kind.dtype) if isinstance(kind, types.Array) else FLOATS
+    element = context.get_data_type(kind.dtype) if isinstance(kind, types.Array) else each(DOUBLE)
     data = _constant(builder, _word(builder, base, offset, element.as_pointer()))
     length = _constant(builder, _word(builder, base, offset + 1, I64))
     if kind == LANES:
-        return builder.load(data, align=64)
-    if kind == TABLE:
+        return builder.load(data, align=alignment())
+    if isinstance(kind, TableType):
         return cgutils.make_anonymous_struct(builder, [data, length])
     array, size = context.make_array(kind)(context, builder), I64(context.get_abi_sizeof(element))
     context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
@@ -138,15 +142,20 @@ def _set(context: Any, builder: ir.IRBuilder, sig: Any, values: Any, name: str) 
     kind, offset = owner.fields[name]
     if not (kind in (LANES, types.float64) or (kind == types.int64 and not isinstance(given, types.Float))):
         raise TypingError(f"Cannot store {given} in self.{name}, which starts as {kind}.")
-    value = context.cast(builder, value, given, kind)
+    value = context.cast(builder, value, given, lanes() if kind == LANES else kind)
     if kind == LANES:
-        builder.store(value, _constant(builder, _word(builder, base, offset, FLOATS.as_pointer())), align=64)
+        builder.store(
+            value,
+            _constant(builder, _word(builder, base, offset, value.type.as_pointer())),
+            align=alignment(),
+        )
     else:
         builder.store(value, _word(builder, base, offset, value.type))
 
 
 _object_type: Callable[..., ObjectType] = cache(ObjectType)
 _array_type = cache(lambda dtype: types.Array(numba.from_dtype(dtype), 1, "C"))
+_table_type = cache(lambda _width: TableType())
 Slots = list[tuple[Compiled, str, Any]]
 
 
@@ -162,14 +171,18 @@ def _lay_out(owner: Compiled, slots: Slots) -> ObjectType:
         elif isinstance(value, int | np.integer):
             kind = types.int64
         elif isinstance(value, Table):
-            kind = LANES if isinstance(value, Lanes) else TABLE
+            if value.width != width():
+                raise InputError(
+                    f"{type(owner).__name__}.{name} must be made when its learner is, not before."
+                )
+            kind = LANES if isinstance(value, Lanes) else _table_type(value.width)
         elif isinstance(value, np.ndarray) and value.ndim == 1 and value.flags.c_contiguous:
             kind = _array_type(value.dtype)
         else:
             continue
         attributes.append((name, kind))
         slots.append((owner, name, value))
-    return _object_type(type(owner), tuple(attributes))
+    return _object_type(type(owner), width(), tuple(attributes))
 
 
 def _classes(kind: ObjectType) -> Iterator[type]:
@@ -208,7 +221,7 @@ def _refuse(error: NumbaError, words: np.ndarray) -> None:
 
 
 def run(root: Compiled) -> None:
-    """Call `root.run()` as compiled code."""
+    """Call `root.run()` as compiled code, at the current width."""
     slots: Slots = []
     entry = _entry_point(_lay_out(root, slots))
     words = np.zeros((len(slots), 2), np.int64)

@@ -7,21 +7,35 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
 
 from lagbandit import limits
-from lagbandit.engine.lanes import FLOATS, I64, LANES, WIDTH, Vector, define_operator
+from lagbandit.engine.lanes import (
+    DOUBLE,
+    I64,
+    Emit,
+    Kind,
+    Vector,
+    alignment,
+    at_width,
+    define,
+    each,
+    lanes,
+    width,
+)
 
 
 class Table:
     """`rows` numbers for each seed, such as one for each arm. Compiled code reads and writes `table[row]`."""
 
     def __init__(self, rows: int, fill: float = 0.0) -> None:
-        raw = np.zeros(rows * WIDTH + 8)
+        self.width = width()
+        raw = np.zeros(rows * self.width + 8)
         start = raw.__array_interface__["data"][0]
         skip = -start % 64 // 8  # to a cache line
         self.address = start + 8 * skip
-        self.values = raw[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+        self.values = raw[skip : skip + rows * self.width].reshape(rows, self.width)
         if fill:
             self.values[:] = fill
 
@@ -33,9 +47,10 @@ class Table:
         if rows <= len(self):
             return self
         limits.refuse_above(
-            limits.PENDING_BYTES, 8 * WIDTH * rows, "The memory for pending feedback, in bytes,"
+            limits.PENDING_BYTES, 8 * self.width * rows, "The memory for pending feedback, in bytes,"
         )
-        larger = Table(max(rows, 2 * len(self)))
+        with at_width(self.width):
+            larger = Table(max(rows, 2 * len(self)))
         larger.values[: len(self)] = self.values
         return larger
 
@@ -62,16 +77,15 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
 
 
 class TableType(types.Type):
-    pass
+    def __init__(self) -> None:
+        super().__init__(f"table of {width()}")
+        self.row = each(DOUBLE)
 
 
 @register_model(TableType)
 class TableModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: TableType) -> None:
-        super().__init__(manager, numba_type, ir.LiteralStructType([FLOATS.as_pointer(), I64]))
-
-
-TABLE = TableType("table")
+        super().__init__(manager, numba_type, ir.LiteralStructType([numba_type.row.as_pointer(), I64]))
 
 
 def _row(context: Any, builder: ir.IRBuilder, table: ir.Value, row: ir.Value) -> ir.Value:
@@ -81,17 +95,24 @@ def _row(context: Any, builder: ir.IRBuilder, table: ir.Value, row: ir.Value) ->
 
 
 def _load(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
-    return builder.load(_row(context, builder, *values), align=64)
+    return builder.load(_row(context, builder, *values), align=alignment())
 
 
 def _store(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
-    builder.store(values[2], _row(context, builder, *values[:2]), align=64)
+    builder.store(values[2], _row(context, builder, *values[:2]), align=alignment())
     return context.get_dummy_value()
 
 
-define_operator(len, lambda c, b, s, v: b.extract_value(v[0], 1), types.int64, TABLE)
-define_operator(operator.getitem, _load, LANES, TABLE, types.int64)
-define_operator(operator.setitem, _store, types.none, TABLE, types.int64, LANES)
+def _operator(name: Any, lower: Emit, result: Kind, *operands: Kind) -> None:
+    def typed(table: types.Type, *_: types.Type) -> Signature | None:
+        return result()(table, *(kind() for kind in operands)) if isinstance(table, TableType) else None
+
+    define(name, typed, lower, TableType, *[types.Any] * len(operands))
+
+
+_operator(len, lambda c, b, s, v: b.extract_value(v[0], 1), lambda: types.int64)
+_operator(operator.getitem, _load, lanes, lambda: types.int64)
+_operator(operator.setitem, _store, lambda: types.none, lambda: types.int64, lanes)
 
 
 @intrinsic
@@ -103,4 +124,4 @@ def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
         _row(context, builder, table, builder.sub(builder.add(first, count), I64(1)))
         return cgutils.make_anonymous_struct(builder, [_row(context, builder, table, first), count])
 
-    return TABLE(TABLE, types.int64, types.int64), emit
+    return table(table, types.int64, types.int64), emit

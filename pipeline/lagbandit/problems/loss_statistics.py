@@ -1,6 +1,7 @@
 """What regret and the bounds need to know about a loss table, from one pass over its blocks."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -28,24 +29,32 @@ def _scan(block: np.ndarray, totals: np.ndarray, squares: np.ndarray) -> tuple[f
     return worst, -1
 
 
-class LossStatistics:
-    def __init__(self, blocks: Iterable[np.ndarray], arms: int, checkpoints: np.ndarray) -> None:
-        self.squares = np.empty(checkpoints[-1])  # ||l_t||^2
-        self.leaders = np.empty(len(checkpoints), np.int64)  # the best arm up to each checkpoint
-        self.best = np.empty(len(checkpoints))  # and its loss
-        totals, worst, t, reached = np.zeros(arms), 0.0, 0, 0
-        for block in blocks:
-            while len(block):
-                part, block = block[: checkpoints[reached] - t], block[checkpoints[reached] - t :]
-                more, bad = _scan(part, totals, self.squares[t:])
-                if bad >= 0:
-                    arm = np.argmin((part[bad] >= 0) & (part[bad] <= 1))
-                    place = f"row {t + bad + 1}, column {arm + 1}"
-                    raise InputError(f"The loss in {place} is {part[bad, arm]}. Losses must lie in [0, 1].")
-                t, worst = t + len(part), worst + more
-                if t == checkpoints[reached]:
-                    self.leaders[reached] = totals.argmin()
-                    self.best[reached] = totals[self.leaders[reached]]
-                    reached += 1
-        self.uniform_regret = float(totals.mean() - self.best[-1])
-        self.worst_regret = float(worst - self.best[-1])
+class LossStatistics(NamedTuple):
+    squares: np.ndarray  # ||l_t||^2
+    leaders: np.ndarray  # the best arm up to each checkpoint, or at least up to the last
+    best: np.ndarray  # and its loss
+    uniform_regret: float
+    worst_regret: float
+
+
+def scanned(blocks: Iterable[np.ndarray], arms: int, checkpoints: np.ndarray) -> LossStatistics:
+    squares, leaders, best = (
+        np.empty(checkpoints[-1]),
+        np.empty(len(checkpoints), np.int64),
+        np.empty(len(checkpoints)),
+    )
+    totals, worst, t, reached = np.zeros(arms), 0.0, 0, 0
+    for block in blocks:
+        while len(block):
+            part, block = block[: checkpoints[reached] - t], block[checkpoints[reached] - t :]
+            more, bad = _scan(part, totals, squares[t:])
+            if bad >= 0:
+                arm = np.argmin((part[bad] >= 0) & (part[bad] <= 1))
+                place = f"row {t + bad + 1}, column {arm + 1}"
+                raise InputError(f"The loss in {place} is {part[bad, arm]}. Losses must lie in [0, 1].")
+            t, worst = t + len(part), worst + more
+            if t == checkpoints[reached]:
+                leaders[reached] = totals.argmin()
+                best[reached] = totals[leaders[reached]]
+                reached += 1
+    return LossStatistics(squares, leaders, best, float(totals.mean() - best[-1]), float(worst - best[-1]))

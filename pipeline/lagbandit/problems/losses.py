@@ -1,6 +1,6 @@
 """Loss generators. Each yields its T x K table a block of rounds at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import sqrt
 
 import numpy as np
@@ -18,9 +18,19 @@ def spans(arms: int, horizon: int) -> Iterator[range]:
     return (range(start, min(start + size, horizon)) for start in range(0, horizon, size))
 
 
-def _means(arms: int, gap: float) -> np.ndarray:
+def gap_means(arms: int, gap: float) -> np.ndarray:
     half = checks.number("losses.gap", gap, 0, 1) / 2
     return np.where(np.arange(arms) == 0, 0.5 - half, 0.5 + half)
+
+
+def listed_means(name: str, given: Sequence[float], arms: int, default: np.ndarray) -> np.ndarray:
+    if not isinstance(given, list | tuple):
+        raise InputError(
+            f"{name} must be a list with a number for each arm, such as [0.4,0.6], not {given!r}."
+        )
+    if len(given) not in (0, arms):
+        raise InputError(f"{name} needs a number for each of {arms} arms, and has {len(given)}.")
+    return np.array([checks.number(f"Each of {name}", each, 0, 1) for each in given]) if given else default
 
 
 def _coins(means: np.ndarray, horizon: int, rng: np.random.Generator) -> Blocks:
@@ -29,13 +39,13 @@ def _coins(means: np.ndarray, horizon: int, rng: np.random.Generator) -> Blocks:
 
 def gap(arms: int, horizon: int, gap: float = 0.5) -> Blocks:
     """Constant losses: 0.5 - gap/2 for the first arm, 0.5 + gap/2 for the others."""
-    block = np.tile(_means(arms, gap), (len(next(spans(arms, horizon))), 1))
+    block = np.tile(gap_means(arms, gap), (len(next(spans(arms, horizon))), 1))
     return (block[: len(rows)] for rows in spans(arms, horizon))
 
 
 def bernoulli(arms: int, horizon: int, rng: np.random.Generator, gap: float = 0.5) -> Blocks:
     """Independent 0/1 losses with mean 0.5 - gap/2 for the first arm, 0.5 + gap/2 for the others."""
-    return _coins(_means(arms, gap), horizon, rng)
+    return _coins(gap_means(arms, gap), horizon, rng)
 
 
 def switching(arms: int, horizon: int, phase: int = 512) -> Blocks:

@@ -58,6 +58,20 @@ _FACTS: dict[str, Any] = {
     "sharp_terms": TERMS,
     "sharp_curve": pl.List(pl.Float64),  # at each checkpoint
     "restart_rounds": pl.List(pl.Int64),
+    "measure": pl.String,  # of regret: best_arm (also if null), pseudo, best_policy or best_per_round
+    "traits": pl.List(pl.String),  # what sets the world apart from a table, such as delays_by_arm
+    "means": pl.List(pl.Float64),  # each arm's mean loss; this and the next three only with pseudo-regret
+    "gaps": pl.List(pl.Float64),
+    "mean_delay": pl.Float64,  # of the law; the largest over the arms
+    "delay_quantiles": pl.List(pl.Float64),  # the same, at 0.01, 0.02, ..., 1
+    "window": pl.Int64,  # of conversions; T if there is none
+    "reported_share": pl.Float64,  # of the conversions, those within the window; the least over the arms
+    "theorem_probability": pl.Float64,  # that one run's realised regret meets it; null if it bounds the mean
+    "sharp_probability": pl.Float64,
+    "theorem_se": pl.Float64,  # null unless the bound is a mean over some seeds' own delays
+    "sharp_se": pl.Float64,
+    "single_run": pl.Boolean,  # every seed is the same run: a deterministic learner on a shared game
+    "drawn_table": pl.Boolean,  # the game that all seeds share was drawn at random
 }
 FACTS = pl.Schema(_FACTS)
 

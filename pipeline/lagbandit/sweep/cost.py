@@ -8,11 +8,13 @@ import numpy as np
 
 from lagbandit import plugins
 from lagbandit.cell import Assets, Cell, Part, Problem, facts_of
+from lagbandit.engine.feedback import CHANNELS
 from lagbandit.engine.lanes import WIDTH
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import SEEDS_PER_PASS, feedback_of
-from lagbandit.problems.draw import generate
-from lagbandit.problems.game import KEPT_ENTRIES
+from lagbandit.problems.draw import generate, gives_laws, plays_one_seed
+from lagbandit.problems.laws import ArmLaws
+from lagbandit.problems.setting import KEPT_ENTRIES
 
 SAMPLE = 1 << 13  # the random or recorded delays looked at to estimate memory
 PATTERN = 1 << 16  # the same for a generator with no randomness, whose delays may follow the horizon
@@ -30,28 +32,33 @@ def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
     """Good to a factor of two or so on current processors."""
     plugins.install(assets)
     cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
-    lanes = -(-seeds // WIDTH) * WIDTH
+    alone = plays_one_seed(cell.problem, assets.arrays) or CHANNELS[feedback_of(cls)].one_seed
+    width = 1 if alone or getattr(cls, "one_seed", False) else WIDTH
+    lanes = -(-seeds // width) * width
     if compiled := issubclass(cls, Learner):
-        nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / WIDTH
+        nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / max(width, 2)
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
-    seconds = 1e-3 + lanes * 1e-5 + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+    seconds = 1e-3 + lanes * (5e-4 if width == 1 else 1e-5) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
     seconds += cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
-    live = min(lanes, SEEDS_PER_PASS)
+    live = min(lanes, SEEDS_PER_PASS * width // WIDTH)
     outstanding, arriving = _in_flight(cell.problem, assets)
-    numbers = arriving * (arms / WIDTH if feedback_of(cls) == "full" else 3)
+    numbers = arriving * (arms / width if feedback_of(cls) == "full" else 3)
     numbers += outstanding * arms * (cell.audit + getattr(cls, "tables_per_outstanding", 0))
     pending = int(8 * live * numbers)
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
     traces = 200 * seeds * cell.recorded
     memory = 48 * horizon + 48 * arms * live + table + traces + 2 * pending
-    return Cost(seconds, memory, SEEDS_PER_PASS // 2 if compiled else 1, pending)
+    return Cost(seconds, memory, SEEDS_PER_PASS // 2 if compiled and width > 1 else 1, pending)
 
 
 def _in_flight(problem: Problem, assets: Assets) -> tuple[float, float]:
     """At their peak, the rounds outstanding and those of them that will arrive before the end."""
     part, horizon = problem.delays, problem.horizon
+    plays = assets.arrays.get(problem.losses.content)
+    if plays is not None and "delay" in (plays.dtype.names or ()):
+        return _peaks(plays["delay"][:: 1 + len(plays) // SAMPLE], horizon)
     if part.content in assets.arrays:
         return _recorded_peaks(assets.arrays[part.content][:horizon], horizon)
     return _generated_peaks(part, problem.arms, horizon) if part.built_in else (min(horizon, SAMPLE) / 2,) * 2
@@ -78,9 +85,11 @@ def _generated_peaks(part: Part, arms: int, horizon: int) -> tuple[float, float]
     """Random delays have one law at any horizon. Others are taken to go on growing as they began."""
 
     def sampled(rounds: int) -> tuple[float, float]:
-        return _peaks(generate(part, Problem(part, part, arms, rounds), np.random.default_rng(0)), horizon)
+        rng = np.random.default_rng(0)
+        made = generate(part, Problem(part, part, arms, rounds), rng)
+        return _peaks(made.longest_of(rng, rounds) if isinstance(made, ArmLaws) else made, horizon)
 
-    if "rng" in facts_of(part.load()):
+    if "rng" in facts_of(part.load()) or gives_laws(part):
         return sampled(min(horizon, SAMPLE))
     outstanding, arriving = sampled(min(horizon, PATTERN))
     if horizon > PATTERN and (shorter := sampled(PATTERN // 4)[0]):

@@ -1,0 +1,210 @@
+"""Laws of a delay: on 0, 1, 2, ... and perhaps infinity, for feedback that never comes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf, log1p
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lagbandit import limits
+
+LONGEST = 10**15  # far past any horizon, and still exact as a float
+
+
+class Law:
+    @property
+    def mean(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def longest(self) -> float:
+        return inf
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        raise NotImplementedError
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        """The CDF at whole numbers that are 0 or more."""
+        raise NotImplementedError
+
+    def cdf(self, delays: ArrayLike) -> Any:
+        """The probability of a delay of at most this."""
+        whole = np.floor(np.asarray(delays, float))
+        return np.where(whole < 0, 0.0, self.at_most(np.maximum(whole, 0)))[()]
+
+    def quantile(self, shares: ArrayLike) -> Any:
+        """The least delay d with cdf(d) >= the share, or infinity if there is none."""
+        wanted = np.asarray(shares, float)
+        low, high = np.zeros_like(wanted), np.full_like(wanted, LONGEST + 1)
+        for _ in range(LONGEST.bit_length()):
+            middle = (low + high) // 2
+            enough = self.at_most(middle) >= wanted - 1e-14  # so that rounding cannot miss an exact tie
+            low, high = np.where(enough, low, middle + 1), np.where(enough, middle, high)
+        return np.where(wanted >= 1, self.longest, np.where(high > LONGEST, inf, high))[()]
+
+
+@dataclass(frozen=True)
+class Fixed(Law):
+    d: float
+
+    @property
+    def mean(self) -> float:
+        return self.d
+
+    longest = mean
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return np.broadcast_to(self.d, count)
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        return np.asarray(delays >= self.d, float)
+
+
+@dataclass(frozen=True)
+class Uniform(Law):
+    """On 0 to 2d."""
+
+    d: int
+
+    @property
+    def mean(self) -> float:
+        return self.d
+
+    @property
+    def longest(self) -> float:
+        return 2 * self.d
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return rng.integers(0, 2 * self.d + 1, count)
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        return np.minimum((delays + 1) / (2 * self.d + 1), 1)
+
+
+@dataclass(frozen=True)
+class Geometric(Law):
+    d: float
+
+    @property
+    def mean(self) -> float:
+        return self.d
+
+    @property
+    def longest(self) -> float:
+        return inf if self.d else 0
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        delays = rng.geometric(1 / (1 + self.d), count)
+        return np.subtract(delays, 1, out=delays)
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        return -np.expm1(-(delays + 1) * (log1p(1 / self.d) if self.d else inf))
+
+
+@dataclass(frozen=True)
+class Pareto(Law):
+    """`least` plus a Pareto II variable, rounded down."""
+
+    scale: float
+    shape: float
+    least: int = 0
+
+    @property
+    def mean(self) -> float:
+        """The tail probabilities, summed for 10,000 rounds and integrated from there."""
+        if not self.scale or self.shape <= 1:
+            return inf if self.scale else self.least
+        head = ((1 + np.arange(1, 10_001) / self.scale) ** -self.shape).sum()
+        tail = self.scale / (self.shape - 1) * (1 + 10_000.5 / self.scale) ** (1 - self.shape)
+        return float(self.least + head + tail)
+
+    @property
+    def longest(self) -> float:
+        return inf if self.scale else self.least
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        delays = rng.pareto(self.shape, count)
+        delays *= self.scale
+        return np.add(np.floor(delays, out=delays), self.least, out=delays)
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        if not self.scale:
+            return Fixed(self.least).at_most(delays)
+        return 1 - (1 + (delays + 1 - self.least) / self.scale) ** -self.shape
+
+
+@dataclass(frozen=True)
+class Mixture(Law):
+    """`rare` with the given probability, and otherwise `usual`."""
+
+    usual: Law
+    rare: Law
+    probability: float
+
+    @property
+    def parts(self) -> list[tuple[Law, float]]:
+        shares = (self.usual, 1 - self.probability), (self.rare, self.probability)
+        return [(law, share) for law, share in shares if share]
+
+    @property
+    def mean(self) -> float:
+        return sum(share * law.mean for law, share in self.parts)
+
+    @property
+    def longest(self) -> float:
+        return max(law.longest for law, _ in self.parts)
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        rare = rng.random(count) < self.probability
+        return np.where(rare, self.rare.draw(rng, count), self.usual.draw(rng, count))
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        return np.sum([share * law.at_most(delays) for law, share in self.parts], axis=0)
+
+
+class Empirical(Law):
+    """Each of these delays is equally likely. Those past the longest game never arrive."""
+
+    def __init__(self, delays: ArrayLike) -> None:
+        self._given = delays
+
+    @cached_property
+    def _sorted(self) -> np.ndarray:
+        delays = np.sort(np.asarray(self._given, float))
+        return np.where(delays > limits.HORIZON, inf, delays)
+
+    @property
+    def mean(self) -> float:
+        return float(self._sorted.mean())
+
+    @property
+    def longest(self) -> float:
+        return float(self._sorted[-1])
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return rng.choice(self._sorted, count)
+
+    def at_most(self, delays: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._sorted, delays, "right") / len(self._sorted)
+
+
+class ArmLaws(NamedTuple):
+    """Each arm's law when its loss is below 1/2, and when it is not."""
+
+    low: tuple[Law, ...]
+    high: tuple[Law, ...]
+
+    def marginals(self, shares_high: Sequence[float]) -> list[Law]:
+        cases = zip(self.low, self.high, shares_high, strict=True)
+        return [low if low == high else Mixture(low, high, share) for low, high, share in cases]
+
+    def longest_of(self, rng: np.random.Generator, rounds: int) -> np.ndarray:
+        """A draw of the longest delay that any play could meet, for each round."""
+        longest = np.zeros(rounds)
+        for low, high in zip(self.low, self.high, strict=True):
+            for law in dict.fromkeys((low, high)):
+                np.maximum(longest, law.draw(rng, rounds), out=longest)
+        return longest

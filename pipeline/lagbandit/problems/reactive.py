@@ -1,0 +1,30 @@
+"""An adversary that sees past plays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lagbandit.problems.game import Game
+from lagbandit.problems.loss_statistics import LossStatistics
+from lagbandit.problems.losses import gap_means, listed_means
+from lagbandit.problems.setting import Setting
+
+
+class Reactive(Setting):
+    """The arm played last has loss 1. The others have their `base` losses, or else those of `gap`."""
+
+    traits, one_seed = frozenset({"reactive"}), True
+
+    def __init__(self, arms: int, base: Sequence[float] = (), gap: float = 0.5) -> None:
+        self.base = listed_means("losses.base", base, arms, gap_means(arms, gap))
+
+    def statistics(self, game: Game) -> LossStatistics:
+        """Of the table that uniform play provokes, on average. The worst regret is an upper bound."""
+        provoked = game.horizon * self.base + (game.horizon - 1) * (1 - self.base) / game.arms
+        return LossStatistics(
+            squares=np.full(game.horizon, float((self.base**2).sum() + 1 - self.base.min() ** 2)),
+            leaders=np.array([provoked.argmin()]),
+            best=np.array([provoked.min()]),
+            uniform_regret=float(provoked.mean() - provoked.min()),
+            worst_regret=game.horizon * float(1 - self.base.min()),
+        )
