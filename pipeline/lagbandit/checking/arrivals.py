@@ -25,10 +25,13 @@ class Batches:
         # A batch plays one arm, which also exposes an update that keeps one arrival for each arm.
         self.draws = np.random.default_rng(0).random(HORIZON // size).repeat(size)
 
-    def first_reaction(self, places: range, other_losses: float) -> int | None:
+    def first_reaction(self, places: range) -> int | None:
         """The first round whose play shows which arm is better, when only these places tell."""
+        low, high, rest = 0.0, 1.0, 0.5
+        if self.subject.feedback == "unstamped":  # arrivals come sorted by loss, so keep their order
+            low, high, rest = 0.1, 0.9, 0.0 if places.start % self.size else 1.0
         tells = np.isin(self.place, places)[:, None]
-        tables = (np.where(tells, losses, other_losses) for losses in ([0.1, 0.9], [0.9, 0.1]))
+        tables = (np.where(tells, losses, rest) for losses in ([low, high], [high, low]))
         one, other = (self.subject.play(self.game, table, self.draws) for table in tables)
         return first_difference(one, other)
 
@@ -47,12 +50,11 @@ def check(subject: Subject) -> Finding:
     heard = []
     for size in BATCHES:
         batches, half = Batches(subject, size), size // 2
-        # The other losses keep the order of play where arrivals come sorted by loss.
-        for which, start, other_losses in (("earlier", 0, 1.0), ("later", half, 0.0)):
-            if batches.first_reaction(range(start, start + half), other_losses):
+        for which, start in (("earlier", 0), ("later", half)):
+            if batches.first_reaction(range(start, start + half)):
                 heard.append(size)
                 continue
-            alone = batches.first_reaction(range(size + start, size + start + half), other_losses)
+            alone = batches.first_reaction(range(size + start, size + start + half))
             if alone and alone < HORIZON / 2:
                 return Finding(
                     Status.FAILED,

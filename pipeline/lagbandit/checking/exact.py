@@ -20,9 +20,13 @@ def check(subject: Subject) -> Finding:
     for losses, delay in _games():
         game = game_of(losses, delay)
         bounds = {name: subject.bound(game, name) for name in ("theorem", "sharp")}
-        stated = {name: bound.value for name, bound in bounds.items() if bound.value is not None}
+        stated = {
+            name: bound.value
+            for name, bound in bounds.items()
+            if bound.value is not None and bound.probability is None
+        }
         if not stated:
-            reasons.append(bounds["theorem"].reason)
+            reasons.append(bounds["theorem"].reason or "Its bound is on one run, not on the expectation.")
             continue
         any_bound, name = True, min(stated, key=stated.__getitem__)
         if stated[name] >= game.losses.worst_regret:

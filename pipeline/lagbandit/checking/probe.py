@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from lagbandit.cell import facts_of
 from lagbandit.engine.audit import NoAudit
 from lagbandit.engine.bounds import Bound, guarantee
-from lagbandit.engine.lanes import WIDTH, Vector
+from lagbandit.engine.fit import feedback_of
+from lagbandit.engine.lanes import Vector, at_width
 from lagbandit.engine.learner import Learner, NotApplicable
-from lagbandit.engine.match import Match, feedback_of
+from lagbandit.engine.match import Match
 from lagbandit.engine.plain import Bridge
 from lagbandit.engine.state import Compiled
 from lagbandit.engine.table import Table
@@ -77,8 +78,8 @@ class Subject:
 
     def play_seeds(self, game: Game, losses: np.ndarray, draws: np.ndarray) -> np.ndarray:
         """The probabilities by round, arm and seed, with a seed for each column of `draws`."""
-        seeds = range(draws.shape[1])
-        groups = (seeds[start : start + WIDTH] for start in seeds[::WIDTH])
+        seeds, width = range(draws.shape[1]), Run(self, game).width
+        groups = (seeds[start : start + width] for start in seeds[::width])
         return np.dstack([Run(self, game, group).advance(losses, draws[:, group]) for group in groups])
 
 
@@ -106,12 +107,14 @@ class _Recorder(NoAudit):
 
 
 class Run:
-    """A few seeds that play side by side, some rounds at a time."""
+    """At most `width` seeds that play side by side, some rounds at a time."""
 
     def __init__(self, subject: Subject, game: Game, seeds: range = range(1)) -> None:
         self._match, self._seeds = subject.match(game), seeds
         try:
-            self._loop = self._match._loop(seeds)
+            self.width = self._match.loop_width()
+            with at_width(self.width):
+                self._loop = self._match.loop(seeds)
         except (InputError, NotApplicable) as error:
             raise Declined(str(error)) from error
         except Exception as error:
@@ -120,11 +123,12 @@ class Run:
 
     def advance(self, losses: np.ndarray, draws: np.ndarray) -> np.ndarray:
         """Play a round for each row, and return the probabilities by round, arm and seed."""
-        loop, recorder = self._loop, _Recorder(losses.size)
-        loop.coins, loop.audit = _Script(loop.t + 1, draws), recorder  # type: ignore[assignment]
+        loop = self._loop
         try:
-            with np.errstate(all="ignore"):
-                self._match._advance(loop, self._seeds, np.ascontiguousarray(losses, float))
+            with at_width(self.width), np.errstate(all="ignore"):
+                loop.audit = recorder = _Recorder(losses.size)
+                loop.coins = _Script(loop.t + 1, draws)  # type: ignore[assignment]
+                self._match.advance(loop, self._seeds, np.ascontiguousarray(losses, float))
         except InputError as error:
             if "does not compile" in str(error):
                 raise
