@@ -1,8 +1,24 @@
 """Short names for learners and problems. Cells share a name only if they share the thing named."""
 
+import zlib
+from collections.abc import Collection, Sequence
+
 import polars as pl
 
 from lagbandit.analysis import words
+
+GROUPS = ("learner", "losses", "delays")  # each is a name with parameters
+PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed")
+LONGEST_VALUE = 40  # characters of a parameter's value that a name spells out
+
+# Each measure of regret: its name on an axis, and what it is measured against.
+MEASURES = {
+    "best_arm": ("regret to the best arm", "the best single arm in hindsight"),
+    "pseudo": ("pseudo-regret", "the arm with the best mean"),
+    "best_policy": ("regret to the best policy", "the best policy of the class"),
+    "best_per_round": ("regret to each round's best", "the best mean in each round's context"),
+}
+SYMBOLS = {"arms": "K", "horizon": "T", "root_seed": "seed"}
 
 
 class Labels:
@@ -12,44 +28,71 @@ class Labels:
         self._schema = summary.schema
         self._horizons = {count: words.rounds(count) for count in summary["horizon"].unique()}
         self._several_roots = summary["root_seed"].n_unique() > 1
-        self._parameters = [n for n in summary.columns if n.startswith(("learner.", "losses.", "delays."))]
+        self.parameters = [n for n in summary.columns if n.partition(".")[0] in GROUPS and "." in n]
         self.pieces = summary.select(
-            "cell", *(self._piece(name).alias(f"_{name}") for name in self._parameters)
+            "cell",
+            *(self._short(name).alias(f"_value_{name}") for name in self.parameters),
+            *(self._worth_naming(name).alias(f"_named_{name}") for name in self.parameters),
         )
 
     def player(self, without: str = "") -> pl.Expr:
-        """Such as `skipper beta=20`. Like `game`, it needs the columns of `pieces`."""
-        return self._part("learner", without)
+        """Such as `skipper beta=20`. Like every name, it needs the columns of `pieces`."""
+        return self.part("learner", [without])
 
     def game(self, without: str = "") -> pl.Expr:
         """Such as `gap, fixed d=100, K=10, T=2^16`."""
-        sizes = {
-            "arms": pl.format("K={}", "arms"),
-            "horizon": "T=" + pl.col("horizon").replace_strict(self._horizons, return_dtype=pl.String),
-        }
-        if self._several_roots:
-            sizes["root_seed"] = pl.format("seed={}", "root_seed")
-        delays = self._part("delays", without).replace("none", "no delay")
-        kept = (text for name, text in sizes.items() if name != without)
-        return pl.concat_str(self._part("losses", without), delays, *kept, separator=", ")
+        hidden = [without] if self._several_roots else [without, "root_seed"]
+        return pl.concat_str((self.part(n, hidden) for n in PROBLEM if n not in hidden), separator=", ")
 
-    def _part(self, group: str, without: str) -> pl.Expr:
-        pieces = (f"_{n}" for n in self._parameters if n.startswith(f"{group}.") and n != without)
-        return pl.concat_str(group, *pieces, separator=" ", ignore_nulls=True)
+    def part(self, column: str, without: Collection[str] = ()) -> pl.Expr:
+        """Such as `K=10`, `d=100`, or for one of GROUPS, `fixed d=100`, less the parameters in `without`."""
+        if column in GROUPS:
+            own = (n for n in self.parameters if n.startswith(f"{column}.") and n not in without)
+            pieces = (pl.when(f"_named_{name}").then(self.part(name)) for name in own)
+            text = pl.concat_str(column, *pieces, separator=" ", ignore_nulls=True)
+            return text.replace("none", "no delay") if column == "delays" else text
+        key = SYMBOLS.get(column) or column.rpartition(".")[2]
+        return self.value(column) if key == "path" else pl.lit(f"{key}=") + self.value(column)
 
-    def _piece(self, name: str) -> pl.Expr:
+    def value(self, column: str) -> pl.Expr:
+        """A column as short text, such as `100` or `2^16`."""
+        if column == "horizon":
+            return pl.col("horizon").replace_strict(self._horizons, return_dtype=pl.String)
+        return pl.col(f"_value_{column}" if column in self.parameters else column).cast(pl.String)
+
+    def _short(self, name: str) -> pl.Expr:
+        """As text. A long value is known by its start, and by its number among the sweep's long values."""
+        text = pl.col(name).cast(pl.String)
+        if self._schema[name].is_numeric():
+            return text.str.strip_suffix(".0")
+        if name.endswith(".path"):
+            base = text.str.extract(r"([^/\\]*)$")
+            return pl.when(text.n_unique().over(base) == 1).then(base).otherwise(text)
+        long = pl.when(text.str.len_chars() > LONGEST_VALUE).then(text)
+        return pl.coalesce(pl.format("{}...#{}", long.str.head(12), long.rank("dense")), text)
+
+    def _worth_naming(self, name: str) -> pl.Expr:
         group, _, key = name.partition(".")
         value, numeric = pl.col(name), self._schema[name].is_numeric()
-        text = value.cast(pl.String)
-        text = text.str.strip_suffix(".0") if numeric else text
-        varies = value.n_unique().over(group) > 1
         if name == "learner.scale" and numeric:
-            shown = value != 1
-        elif group == "learner":  # of a choice such as `cap`, only the unusual value
-            shown = pl.lit(numeric) | (2 * pl.len().over(group, name) <= pl.len().over(group))
-        else:
-            shown = varies | (key == "d")
-        if key != "path":
-            return pl.when(shown).then(pl.lit(f"{key}=") + text)
-        base = text.str.extract(r"([^/\\]*)$")
-        return pl.when(value.n_unique().over(base) == 1).then(base).otherwise(text)
+            return value != 1
+        if group == "learner":  # of a choice such as `cap`, only the unusual value
+            return pl.lit(numeric) | (2 * pl.len().over(group, name) <= pl.len().over(group))
+        return (value.n_unique().over(group) > 1) | (key in ("d", "path"))
+
+
+def common(games: Sequence[str]) -> tuple[str, list[str]]:
+    """What several problems' names all say, such as `K=10`, and what is left of each."""
+    parts = [game.split(", ") for game in games]
+    shared = [part for part in parts[0] if len(games) > 1 and all(part in others for others in parts)]
+    rest = [", ".join(part for part in own if part not in shared) for own in parts]
+    return (", ".join(shared), rest) if len(set(rest)) == len(set(games)) else ("", list(games))
+
+
+def shortened(name: str, length: int = 160) -> str:
+    """A name on one line. A long one keeps its ends, around a checksum that tells it from others."""
+    name = words.line(name)
+    if len(name) <= length:
+        return name
+    end = (length - 12) // 2
+    return f"{name[:end]}..{zlib.crc32(name.encode()):08x}..{name[-end:]}"

@@ -1,7 +1,8 @@
 """What a sweep shows. docs/verdicts.md describes each frame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -15,6 +16,11 @@ from lagbandit.analysis.summary import final_regrets, measure, summarise
 from lagbandit.analysis.verdicts import BUILT_IN, judge, stated_bounds
 from lagbandit.errors import InputError
 from lagbandit.store.schema import Stored
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from lagbandit.analysis.report.scores import Scores
 
 
 class Results:
@@ -63,6 +69,42 @@ class Results:
         """A row for each claim in the study's ledger."""
         return judging.table(self._judged)
 
+    def plot(
+        self,
+        x: str = "t",
+        *,
+        learners: Sequence[str | type] | None = None,
+        where: Mapping[str, object] | None = None,
+        labels: Mapping[Any, str] | None = None,
+        title: str = "",
+        note: bool = True,
+        **design: Any,
+    ) -> "Figure":
+        """Regret against `x`, which is "t", a swept number such as "horizon" or "delays.d", or "learner".
+
+        `learners` and `where` choose the cells, and `labels` renames anything. `design` may set `panels`,
+        `lines`, `y`, `bounds`, `colours`, `xscale`, `yscale`, `sharey`, `width`, `height` and `across`.
+        docs/figures.md explains each.
+        """
+        from lagbandit.analysis.report import plot, selection
+
+        chosen = selection.select(self, learners, where, labels, design.get("bounds"))
+        return plot.figure(chosen, {"x": x, **design}, title, note)
+
+    def table(
+        self,
+        rows: str | Sequence[str] = "learner",
+        columns: str | Sequence[str] = (),
+        *,
+        learners: Sequence[str | type] | None = None,
+        where: Mapping[str, object] | None = None,
+        labels: Mapping[Any, str] | None = None,
+    ) -> "Scores":
+        """Mean regret ± its standard error, with each problem's best and its ties in bold."""
+        from lagbandit.analysis.report import scores, selection
+
+        return scores.tabulate(selection.select(self, learners, where, labels), rows, columns)
+
     @cached_property
     def _judged(self) -> list[judging.Judged]:
         return judging.judge(self._named)
@@ -103,6 +145,15 @@ def _check(bounds: Mapping[str, str], cells: pl.DataFrame) -> None:
 
 def stored_of(results: Results) -> Stored:
     return results._stored
+
+
+def finals_of(results: Results) -> pl.DataFrame:
+    return results._finals
+
+
+def bounds_of(results: Results) -> dict[str, str]:
+    """The conjectures that `analyse` added to the sweep's own claims."""
+    return results._bounds
 
 
 def named_of(results: Results) -> Named:

@@ -1,7 +1,11 @@
 """Numbers as people read them."""
 
 import math
+import re
 from collections.abc import Iterable
+
+# A formula in a label, by Pandoc's rule, which leaves "$5 or $10" alone.
+MATHS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$)(?!\d)")
 
 SYMBOLS = {
     "horizon": "T",

@@ -2,9 +2,13 @@
 
 import polars as pl
 
+from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import CALM, View
+from lagbandit.analysis.scaling import HORIZONS, SLACK
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
+
+DOUBTS = 200  # that get a command
 
 
 def verdicts(view: View, rows: int) -> Table:
@@ -22,7 +26,7 @@ def verdicts(view: View, rows: int) -> Table:
         cells = view.cells.with_columns(player=player, game=game)
         if cells.n_unique(["player", "game"]) <= rows:
             break
-    alone = pl.len() == 1
+    largest = pl.col("regret_mean").arg_max().fill_null(0)
     judged = []
     for name in GUARANTEES:
         outcome = pl.col(f"{name}_verdict")
@@ -36,23 +40,27 @@ def verdicts(view: View, rows: int) -> Table:
         cells.group_by("player", "game", maintain_order=True)
         .agg(
             pl.len().alias("cells"),
-            pl.when(alone).then(pl.col("regret_mean", "regret_low", "regret_high").first()),
+            pl.col("regret_mean", "regret_low", "regret_high", "single_run").get(largest),
             pl.col([f"{name}_ratio" for name in ORDERS]).max(),
             *judged,
             pl.col("news").min(),
+            pl.col("cell")
+            .sort_by("news", "theorem_ratio", descending=[False, True], nulls_last=True)
+            .first(),
         )
         .sort("news", maintain_order=True)
         .drop("news")
         .rename({"regret_mean": "regret"})
     )
-    counts = ("cells", *(f"{name}_cells" for name in GUARANTEES))
+    counts = ("cell", "cells", *(f"{name}_cells" for name in GUARANTEES))
     if frame.height == cells.height:
-        note = f"Regret is a mean, with its {view.level} interval where shown."
+        note = f"Regret is a mean, with its {view.level} interval."
         return Table("verdicts", "The learners' guarantees", frame, note, rows, counts)
     note = (
-        "A row gives its cells' worst verdict, how many have it, and their largest ratio of regret to bound."
+        "A row gives its cells' largest regret, their worst verdict, how many have it, and their largest "
+        "ratio of regret to bound. It leads to its worst cell."
     )
-    return Table("verdicts", "The learners' guarantees", frame, note, rows, ("regret",))
+    return Table("verdicts", "The learners' guarantees", frame, note, rows, ("cell",))
 
 
 def violations(view: View) -> Table:
@@ -66,11 +74,11 @@ def violations(view: View) -> Table:
             "instance",
             "bound",
             pl.col("regret_mean").alias("regret"),
-            *["value", "ratio", "ratio_low", "ratio_high", "seeds", "cell"],
+            *["value", "ratio", "ratio_low", "ratio_high", "seeds", "single_run", "cell"],
         )
     )
     note = f"The ratio is regret over the bound's value, with simultaneous {view.level} limits."
-    return Table("violations", "Violations", frame, note)
+    return Table("violations", "Violations", frame, note, hidden=("cell",))
 
 
 def claims(view: View) -> Table:
@@ -85,7 +93,7 @@ def claims(view: View) -> Table:
             (pl.col("outcome") == pl.col("outcome").first()).sum().alias("verdict_cells"),
             pl.col("game").first().alias("worst_cell"),
             pl.col("regret_mean").first().alias("regret"),
-            pl.col("value", "ratio", "ratio_low", "ratio_high", "reason").first(),
+            pl.col("value", "ratio", "ratio_low", "ratio_high", "reason", "single_run", "cell").first(),
         )
         .with_columns(pl.when(pl.col("value").is_null()).then("reason").alias("reason"))
         .drop("expect")
@@ -93,7 +101,35 @@ def claims(view: View) -> Table:
     note = (
         f"Judged like a theorem. The ratio is regret over the bound, with simultaneous {view.level} limits."
     )
-    return Table("claims", "Claimed bounds", frame, note)
+    return Table("claims", "Claimed bounds", frame, note, hidden=("cell",))
+
+
+def doubts(view: View) -> Table:
+    """Each inconclusive check of a bound, with its limits, its reason and what would settle it."""
+    checks = view.named(view.verdicts.filter(outcome="inconclusive")).sort(
+        "ratio", descending=True, nulls_last=True, maintain_order=True
+    )
+    sizes = (
+        checks.head(DOUBTS).select("seeds", "regret_mean", "lower", "upper", "value", "control").iter_rows()
+    )
+    commands = [
+        reruns.with_more_seeds(view, seeds, mean, upper if mean < value else lower, value, control)
+        for seeds, mean, lower, upper, value, control in sizes
+    ]
+    frame = checks.select(
+        *["player", "game", "instance", "bound", "value"],
+        regret="regret_mean",
+        regret_low="lower",
+        regret_high="upper",
+        seeds="seeds",
+        reason="reason",
+        settling_command=pl.Series(commands, dtype=pl.String).extend_constant(
+            None, checks.height - len(commands)
+        ),
+        cell="cell",
+    )
+    note = f"Regret has its simultaneous {view.level} limits. The command keeps the seeds that are done."
+    return Table("inconclusive", "Inconclusive checks", frame, note, DOUBTS, ("cell",))
 
 
 def exemptions(view: View) -> Table:
@@ -111,7 +147,8 @@ def scaling(view: View) -> Table:
     estimates = [
         f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
     ]
-    frame = view.scaling.sort(news, maintain_order=True).select(
+    series = view.scaling.sort(news, maintain_order=True)
+    frame = series.select(
         "player",
         "game",
         "bound",
@@ -119,6 +156,7 @@ def scaling(view: View) -> Table:
         *estimates,
         "horizons",
         reason=pl.when(pl.col("verdict") == "inconclusive").then("reason"),
+        settling_command=_to_settle_growth(view, series),
     )
     note = (
         "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope "
@@ -128,13 +166,40 @@ def scaling(view: View) -> Table:
     return Table("scaling", "Growth with T", frame, note)
 
 
+def _to_settle_growth(view: View, series: pl.DataFrame) -> pl.Series:
+    """More seeds where the limits are too wide, and otherwise longer games."""
+    played = view.played.group_by("series").agg(
+        pl.col("seeds").max(), horizons_played=pl.col("horizon").unique().sort()
+    )
+    commands: list[str | None] = [None] * series.height
+    rows = (
+        series.with_row_index("place").filter(verdict="inconclusive").head(DOUBTS).join(played, on="series")
+    )
+    for fit in rows.iter_rows(named=True):
+        slope, horizons = fit["slope"], fit["horizons_played"]
+        if fit["slope_high"] is None and fit["seeds"] > 1:
+            longer = [
+                *horizons,
+                *(horizons[-1] * 4**step for step in range(1, max(2, 1 + HORIZONS - len(horizons)))),
+            ]
+            commands[fit["place"]] = reruns.command(view, horizon=",".join(map(str, longer)))
+        elif fit["instances"] > 1:
+            commands[fit["place"]] = reruns.command(view, instances=4 * fit["instances"])
+        else:
+            commands[fit["place"]] = reruns.with_more_seeds(
+                view, fit["seeds"], slope, fit["slope_high"], SLACK
+            )
+    return pl.Series(commands, dtype=pl.String)
+
+
 def troubles(view: View) -> Table:
     frame = (
         view.cells.filter(pl.col("status") != "done")
         .sort("status", maintain_order=True)
         .select("player", "game", "instance", "status", "seeds", "seeds_wanted", "error", "cell")
     )
-    return Table("unfinished", "Failed and unfinished cells", frame, "The same command takes these up again.")
+    note = "The same command takes these up again."
+    return Table("unfinished", "Failed and unfinished cells", frame, note, hidden=("cell",))
 
 
 def ledger(view: View) -> Table:

@@ -6,10 +6,15 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from lagbandit.analysis import outcomes, words
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis.labels import MEASURES, shortened
+from lagbandit.analysis.report.view import CLAIMED, View
 from lagbandit.analysis.verdicts import ORDERS
 
 _PLURALS = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
+_SINGLE_RUN = (
+    "every seed is the same single run, on one drawn table, so it says little of other draws. "
+    "Set instances, or draw losses for each seed with losses=iid."
+)
 
 Line = tuple[str, str]
 
@@ -21,6 +26,7 @@ def sentences(view: View) -> list[Line]:
     claims = Counter(each.outcome for each in view.ledger)
     del checks["not applicable"]
     lines = list(_warnings(view, checks))
+    lines += (_own_bound(view, name) for name in view.claimed)
     if claims:
         lines.append(_tally(f"Ledger of {words.counted(len(view.ledger), 'claim')}", claims))
     if series:
@@ -30,7 +36,7 @@ def sentences(view: View) -> list[Line]:
         _, tally = _tally(f"{words.counted(checks.total(), 'check')} of a bound on {cells}", checks)
         calm = not checks["violated"] and not claims["violated"]
         good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
-        lines.append(("good" if good else "quiet", "No unexpected violation. " * calm + tally))
+        lines.append(("good" if good else "quiet", f"No unexpected violation. {tally}" if calm else tally))
     else:
         lines.append(
             ("quiet", "No bound applies here." if view.played.height else "No cell has a result yet.")
@@ -40,16 +46,45 @@ def sentences(view: View) -> list[Line]:
 
 def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
     statuses, of_all = _counts(view.cells["status"]), f"of {words.counted(view.cells.height, 'cell')}"
+    if checks["violated"]:
+        names = view.verdicts.filter(outcome="violated")["bound"].unique(maintain_order=True).head(CLAIMED)
+        listed = ", ".join(map(shortened, names))
+        yield "bad", f"A bound is violated, in {checks['violated']:,} of the checks: {listed}."
+    lone_draw = (
+        pl.col("single_run") & pl.col("drawn_table") & (pl.col("instance").n_unique().over("game") == 1)
+    )
     for tone, count, text in [
-        ("bad", checks["violated"], "A bound is violated, in {} of the checks."),
         ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
         ("bad", statuses["failed"], f"{{}} {of_all} failed."),
         ("warn", statuses["unfinished"], f"{{}} {of_all} unfinished."),
         ("warn", view.cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few seeds. Add more."),
+        ("warn", view.cells.filter(lone_draw).height, f"In {{}} {of_all} {_SINGLE_RUN}"),
         ("warn", len(view.stored.damaged), "Damaged files left out: {}. Run again to replace them."),
     ]:
         if count:
             yield tone, text.format(f"{count:,}")
+
+
+def measures(view: View) -> str:
+    """What regret means in this sweep."""
+    kinds = view.played.group_by("measure", maintain_order=True).agg(
+        pl.col("losses").unique(maintain_order=True)
+    )
+    meanings = []
+    for measure, losses in kinds.iter_rows():
+        kind = "pseudo-regret, " if measure == "pseudo" else ""
+        where = f" on {shortened(', '.join(losses))}" if kinds.height > 1 else ""
+        meanings.append(f"{kind}against {MEASURES[measure][1]}{where}")
+    return f"Regret is {'; '.join(meanings)}." if meanings else ""
+
+
+def _own_bound(view: View, name: str) -> Line:
+    checks = view.verdicts.filter(bound=name, kind="bound")
+    stated = f"{shortened(name, 60)} = {shortened(checks['formula'][0])}"
+    subject = f"{stated}, on {words.counted(checks.height, 'cell')}"
+    tone, tally = _tally(subject, _counts(checks["outcome"]))
+    ratio = checks.select(pl.col("ratio").max()).item()
+    return tone, tally if ratio is None else f"{tally} Regret reaches {words.number(ratio)} times it."
 
 
 def _counts(values: pl.Series) -> Counter[str]:

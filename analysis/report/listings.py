@@ -73,20 +73,36 @@ def grids(view: View) -> Table:
 
 def cells(view: View) -> Table:
     parameters = view.cells.select(cs.starts_with("learner.", "losses.", "delays.", "tuned.")).columns
-    frame = view.cells.sort("news", "theorem_ratio", descending=[False, True], nulls_last=True).select(
+    tightest = pl.max_horizontal(f"{name}_ratio" for name in view.claimed or ["theorem"])
+    frame = view.cells.sort(
+        "news", tightest, descending=[False, True], nulls_last=True, maintain_order=True
+    ).select(
         "player",
         view.labels.game("horizon").alias("game"),
         "horizon",
         "instance",
         "seeds",
         *(pl.col(source).alias(name) for name, source in _REGRET.items()),
+        *(f"{name}_{part}" for name in [*view.claimed, *GUARANTEES] for part in ("verdict", "ratio")),
         *(f"{name}_ratio" for name in ORDERS),
-        *(f"{name}_{part}" for name in GUARANTEES for part in ("verdict", "ratio")),
         (pl.col("uniform_regret") <= pl.col("theorem")).alias("uniform_passes"),
-        *["status", "cell", "arms", "total_delay", "max_delay", "stability_span", *BUILT_IN, *parameters],
+        *[
+            "status",
+            "measure",
+            "single_run",
+            "cell",
+            "arms",
+            "total_delay",
+            "max_delay",
+            "stability_span",
+            *BUILT_IN,
+            *parameters,
+        ],
     )
-    note = f"Worst news first, then the tightest theorem. Regret is a mean with its {view.level} interval."
-    hidden = frame.columns[frame.columns.index("arms") :]
+    note = f"Worst news first, then the tightest bound. Regret is a mean with its {view.level} interval."
+    hidden = frame.columns[frame.columns.index("measure") :]
+    if (frame["status"] == "done").all():
+        hidden.append("status")
     return Table("cells", "Cells", frame, note, CELLS_SHOWN, tuple(hidden))
 
 

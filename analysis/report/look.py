@@ -1,9 +1,8 @@
-"""How every figure looks: a learner's colour, the style, and one chart at the size of a paper's column."""
+"""How every figure looks: a learner's colour, the style, and a chart of an exact width."""
 
 import textwrap
 import warnings
 import zlib
-from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,24 +11,22 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
-import seaborn as sns
-from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
-from matplotlib.transforms import Bbox
 
-from lagbandit.analysis import words
+from lagbandit.analysis.labels import shortened
 
 COLUMN, PAGE = 3.5, 7.0  # widths, in inches
 DPI = 220
+LETTERS = 18  # of running text, in an inch
 INK, GREY = "#222222", "#777777"
 
-# From Okabe and Ito's and Paul Tol's colour-blind safe schemes. No scheme has this many colours that all
-# differ for every reader, so each line in a figure also has a marker of its own.
+# Mostly from Okabe and Ito's and Paul Tol's colour-blind safe schemes. No scheme has this many colours that
+# all differ for every reader, so learners of one model get distant ones, and each line has its own marker.
 _COLOURS = {
     "skipper": "#0072B2",
     "skipper_doubling": "#009E73",
@@ -45,20 +42,43 @@ _COLOURS = {
     "zimmert_seldin_skipping": "#44AA99",
     "bold": "#999933",
     "delayed_hedge": "#AA4499",
-    "delayed_ucb": "#8C510A",
     "dexp3": "#CC6677",
+    "exp3_ix": "#B2182B",
+    "dada_exp3_ix": "#33BBEE",
+    "delayed_ucb": "#8C510A",
+    "qpm_d": "#DDAA33",
+    "thompson": "#4477AA",
+    "elimination": "#EE6677",
+    "opse": "#228833",
+    "odaaf": "#762A83",
+    "patient": "#009988",
+    "conversion_ucb": "#EE7733",
+    "conversion_klucb": "#364B9A",
+    "exp4": "#AA3377",
+    "histogram": "#5AAE61",
 }
-_PLUG_INS = ["#EE3377", "#004488", "#997700", "#CC3311", "#225555"]
+PALETTE = ["#EE3377", "#004488", "#997700", "#CC3311", "#225555", "#6699CC", "#663333", "#666633"]
 MARKERS = "os^DvX>p"
 
 _STYLE = {
-    **sns.axes_style("whitegrid", {"grid.color": "#E8E8E8", "axes.edgecolor": "#999999"}),
-    **dict.fromkeys(["font.size", "axes.labelsize"], 7.5),
-    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7),
+    # Both ship with Matplotlib. STIX matches a paper's Times, and takes a quarter of DejaVu's time to embed.
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "mathtext.fontset": "stix",
+    **dict.fromkeys(["pdf.fonttype", "ps.fonttype"], 42),  # TrueType: publishers refuse Type 3
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"], 9),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 8),
     **dict.fromkeys(["axes.linewidth", "grid.linewidth"], 0.6),
+    **dict.fromkeys(["xtick.bottom", "ytick.left", "axes.spines.top", "axes.spines.right"], False),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
-    **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
-    "font.family": "DejaVu Sans",  # ships with Matplotlib
+    **dict.fromkeys(["axes.grid", "axes.axisbelow"], True),
+    "axes.edgecolor": "#999999",
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,
+    "grid.color": "#E8E8E8",
+    "legend.columnspacing": 1.0,
+    "legend.frameon": False,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.25,
     "lines.linewidth": 1.3,
     "lines.markersize": 3.8,
     "text.parse_math": False,  # a $ in a name is a dollar sign
@@ -66,7 +86,7 @@ _STYLE = {
 
 
 def colour(learner: str) -> str:
-    return _COLOURS.get(learner) or _PLUG_INS[zlib.crc32(learner.encode()) % len(_PLUG_INS)]
+    return _COLOURS.get(learner) or PALETTE[zlib.crc32(learner.encode()) % 5]
 
 
 def shades(learners: Mapping[str, str]) -> dict[str, str]:
@@ -74,18 +94,35 @@ def shades(learners: Mapping[str, str]) -> dict[str, str]:
     colours = {}
     for line, learner in learners.items():
         kin = [other for other, own in learners.items() if own == learner]
-        depth = np.linspace(0.28, 0.76, len(kin))[kin.index(line)]
-        blend = sns.blend_palette(["white", colour(learner), "black"], as_cmap=True)
-        colours[line] = to_hex(blend(depth)) if len(kin) > 1 else colour(learner)
+        depth = np.linspace(0.28, 0.76, len(kin))[kin.index(line)] if len(kin) > 1 else 0.5
+        red, green, blue = (np.interp(depth, [0, 0.5, 1], [1, own, 0]) for own in to_rgb(colour(learner)))
+        colours[line] = to_hex((red, green, blue))
     return colours
+
+
+def wrapped(name: str, letters: float) -> str:
+    """A name in lines of that many letters. One with a formula stays whole."""
+    return shortened(name) if "$" in name else textwrap.fill(shortened(name), int(letters))
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Decorates a function that draws. The user's own Matplotlib settings neither matter nor change."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the caption has the name in full
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page has the name in full
         yield
+
+
+class StyledFigure(Figure):
+    """Matplotlib chooses how to embed fonts when it saves, so the style must hold then too."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with styled():
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, float]]:
+        self.savefig(png := BytesIO(), format="png")
+        return png.getvalue(), {"width": 120 * self.get_figwidth()}
 
 
 @dataclass(frozen=True)
@@ -97,70 +134,78 @@ class Picture:
     png: bytes
     pdf: bytes
 
-    @property
-    def source(self) -> str:
-        return "data:image/png;base64," + b64encode(self.png).decode()
-
     def files(self) -> list[tuple[str, bytes]]:
         return [(f"figures/{self.name}.png", self.png), (f"figures/{self.name}.pdf", self.pdf)]
 
 
 class Chart:
-    """Axes with a title above and a legend below. Sizes are in inches, and `left` is room for tick labels."""
+    """Panels, with a title above and a legend below. `height` is about one panel's, and sizes are inches."""
 
-    def __init__(self, height: float = 1.9, left: float = 0.5, width: float = COLUMN) -> None:
-        self.figure = Figure((width, height), DPI)
-        self._canvas = FigureCanvasAgg(self.figure)
-        self._width, self._height, self._left, self._bottom = width, height, left, 0.0
-        self._keys: dict[str, Line2D] = {}
-        self.axes = self._add(height)
+    def __init__(self, height: float = 1.9, width: float = COLUMN, panels: int = 1, across: int = 1) -> None:
+        down = -(-panels // across)
+        self._layout = ConstrainedLayoutEngine()
+        self.figure = StyledFigure((width, down * (height + 0.4)), DPI, layout=self._layout)
+        self._canvas, self._keys = FigureCanvasAgg(self.figure), dict[str, Line2D]()
+        grid = self.figure.add_gridspec(down, across)
+        self.panels = [self.figure.add_subplot(grid[index]) for index in range(panels)]
+        self.axes = self.panels[0]
 
     def below(self, height: float) -> Axes:
-        """More axes, under the first and sharing its x axis."""
-        self._bottom -= height + 0.12
+        """More axes, under the only panel and sharing its x axis."""
+        above = self.figure.get_figheight()
+        self.figure.set_figheight(above + height + 0.1)
+        grid = self.figure.add_gridspec(2, 1, height_ratios=[above - 0.4, height])
+        self.axes.set_subplotspec(grid[0])
         self.axes.tick_params(labelbottom=False)
-        return self._add(height, sharex=self.axes)
+        self.axes.xaxis.label.set_visible(False)
+        return self.figure.add_subplot(grid[1], sharex=self.axes)
 
     def key(self, label: str, **style: Any) -> None:
-        self._keys.setdefault(words.line(label, 60), Line2D([], [], **style))
+        self._keys.setdefault(label, Line2D([], [], **style))
+
+    def finish(self, title: str, method: str, maths: bool = False) -> Figure:
+        """Makes room for the title, the legend and the `method`. With `maths`, $...$ in them is typeset."""
+        width, inches = self.figure.get_figwidth(), self.figure.dpi_scale_trans
+        note = textwrap.fill(method, int(22 * width))
+        self.figure.text(0.04, 0.04, note, size=7, color="#555555", va="bottom", transform=inches)
+        foot = 0.115 * len(note.splitlines()) + 0.02
+        if self._keys:
+            foot += self._legend(foot, maths)
+        heading = wrapped(title, (LETTERS - 1) * width)
+        if title:
+            self.figure.suptitle(heading, x=0.04 / width, ha="left", size=9, parse_math=maths)
+        height = self.figure.get_figheight() + foot + 0.16 * len(heading.splitlines())
+        self.figure.set_figheight(height)
+        self._layout.set(rect=(0, foot / height, 1, 1 - foot / height))
+        return self.figure
 
     def picture(self, name: str, title: str, method: str, caption: str = "") -> Picture:
         """`method` goes into the figure, and names its interval and seeds. `caption` is for the page."""
-        note = textwrap.fill(method, int(20 * self._width))
-        heading = textwrap.fill(words.line(title, 200), int(16 * self._width))
-        top = self._height + 0.08
-        self.figure.text(*self._at(0.04, top), note, size=6.3, color="#666666", va="bottom")
-        self.figure.text(*self._at(0.04, top + 0.14 + 0.105 * note.count("\n")), heading, size=8, va="bottom")
-        box = self.figure.get_tightbbox(self._canvas.get_renderer())
-        if self._keys:
-            box = Bbox.union([box, self._legend(box.y0)])
-        box = Bbox([[min(0, box.x0), box.y0 - 0.04], [max(self._width, box.x1), box.y1 + 0.05]])
-        self.figure.savefig(png := BytesIO(), format="png", bbox_inches=box, metadata={"Software": None})
-        for text in self.figure.findobj(Text):
-            # As outlines: publishers refuse Type 3 fonts, and embedding any other takes longer than drawing.
-            text.set_path_effects([patheffects.Normal()])
-        self.figure.savefig(pdf := BytesIO(), format="pdf", bbox_inches=box, metadata={"CreationDate": None})
-        return Picture(name, title, caption, (box.width, box.height), png.getvalue(), pdf.getvalue())
+        figure, png, pdf = self.finish(title, method), BytesIO(), BytesIO()
+        self._layout.execute(figure)
+        figure.set_layout_engine(None)  # both files take this layout
+        for axes in figure.axes:  # its solver's last digits differ from run to run
+            left, bottom, width, height = np.round(axes.get_position().bounds, 4)
+            axes.set_position((left, bottom, width, height))
+        self._canvas.print_png(png, metadata={"Software": None})
+        Figure.savefig(figure, pdf, format="pdf", metadata={"CreationDate": None})
+        inches = figure.get_figwidth(), figure.get_figheight()
+        return Picture(name, title, caption, inches, png.getvalue(), pdf.getvalue())
 
-    def _legend(self, top: float) -> Bbox:
-        legend = self.figure.legend(
-            self._keys.values(),
-            self._keys,
-            loc="upper left",
-            bbox_to_anchor=self._at(0, top),
-            ncols=max(1, int(self._width / (0.35 + 0.05 * max(map(len, self._keys))))),
-            frameon=False,
-            borderaxespad=0.2,
-            columnspacing=1.0,
-            handletextpad=0.5,
-            labelspacing=0.3,
-        )
-        pixels = legend.get_window_extent(self._canvas.get_renderer())
-        return pixels.transformed(self.figure.dpi_scale_trans.inverted())
-
-    def _at(self, x: float, y: float) -> tuple[float, float]:
-        return x / self._width, y / self._height
-
-    def _add(self, height: float, **options: Any) -> Axes:
-        size = self._at(self._width - self._left - 0.15, height)
-        return self.figure.add_axes((*self._at(self._left, self._bottom), *size), **options)
+    def _legend(self, bottom: float, maths: bool) -> float:
+        """Draws it in as many columns as fit, and returns its height."""
+        width = self.figure.get_figwidth()
+        labels = [wrapped(label, LETTERS * (width - 0.5)) for label in self._keys]
+        for columns in range(min(len(labels), int(width / 0.7)), 0, -1):
+            longest = (max(map(len, part)) for part in np.array_split(labels, columns))
+            if columns > 1 and sum(0.3 + letters / 21 for letters in longest) > width:
+                continue
+            legend = self.figure.legend(self._keys.values(), labels, loc="lower center", ncols=columns)
+            legend.set_bbox_to_anchor((width / 2, bottom - 0.06), self.figure.dpi_scale_trans)
+            for text in legend.get_texts():
+                text.set_parse_math(maths)
+            box = legend.get_window_extent(self._canvas.get_renderer())
+            if box.width <= width * DPI or columns == 1:
+                break
+            legend.remove()
+        return box.height / DPI

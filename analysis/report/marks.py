@@ -2,36 +2,30 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-import seaborn as sns
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.markers import CARETRIGHT
 
-from lagbandit.analysis import words
 from lagbandit.analysis.report import look
 from lagbandit.analysis.report.look import Chart
 
-LINES = len(look.MARKERS)  # in one figure
+LINES = len(look.MARKERS)  # in one of the report's figures
 ROWS = 16
 REACH = 20  # a bound this many times the largest regret would flatten the figure, and is left off its scale
 POINTS = 120  # on one line
-
-_BACKING = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+ROW_LETTERS = 36  # in one line of a row's label
 
 
 def tick(value: float, _: object = None) -> str:
-    size, sign = abs(value), "−" * bool(value < 0)
-    if size >= 4096 and math.log2(size).is_integer():
-        return f"{sign}2{f'{math.log2(size):.0f}'.translate(_SUPERSCRIPTS)}"
+    size, sign = abs(value), "−" if value < 0 else ""
     if 1e3 <= size < 1e9 and size % 100 == 0:
         return sign + (f"{size / 1e6:g}M" if size >= 1e6 else f"{size / 1e3:g}k")
-    return sign + (f"{size:,.0f}" if 1e3 <= size < 1e9 else re.sub(r"e\+?(-?)0?", r"e\1", f"{size:.4g}"))
+    return sign + (f"{size:,.0f}" if 1e3 <= size < 1e9 else re.sub(r"e\+?(-?)0?", r"e\1", f"{size:.5g}"))
 
 
 def scale(
@@ -40,11 +34,12 @@ def scale(
     values: Iterable[float | None],
     label: str,
     bounds: Iterable[float | None] = (),
-    log: bool = False,
+    log: bool | None = None,
 ) -> float:
     """Fits an axis to the values and to the bounds within reach of them, and returns its upper end.
 
-    It is logarithmic if asked or if they span an order of magnitude, and linear near zero if they reach it.
+    Unless `log` decides, it is logarithmic if they span an order of magnitude. A logarithmic axis is linear
+    near zero if they reach it.
     """
     data, marks = (
         np.array([v for v in each if v is not None and math.isfinite(v)]) for each in (values, bounds)
@@ -52,32 +47,51 @@ def scale(
     reach = max(REACH * np.abs(data).max(initial=0), marks.min(initial=math.inf))
     shown = np.append(data, marks[marks <= reach])
     axis, inches = getattr(axes, f"{which}axis"), np.array(axes.bbox.size) / look.DPI
-    count = int(inches[0] / 0.42 if which == "x" else inches[1] / 0.23)
+    count = max(3, int(inches[0] / 0.42 if which == "x" else inches[1] / 0.23))
     axis.set_major_locator(_transform(axes, which, shown, log, count))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(tick)
-    axis.set_label_text(words.line(label, 60))
+    axis.set_label_text(look.wrapped(label, max(28, look.LETTERS * inches[0 if which == "x" else 1])))
     if (marks > reach).any():
         setattr(axes.dataLim, f"{which}1", 1.2 * shown.max())
     axes.autoscale(axis=which)
-    return axis.get_view_interval()[1]
+    low, high = axis.get_view_interval()
+    if sum(low <= place <= high for place in axis.get_majorticklocs()) < 2:
+        axis.set_major_locator(ticker.MaxNLocator(3))
+    return high
 
 
-def _transform(axes: Axes, which: str, values: np.ndarray, log: bool, count: int) -> ticker.Locator:
+def _transform(axes: Axes, which: str, values: np.ndarray, log: bool | None, count: int) -> ticker.Locator:
     sizes, set_scale = np.abs(values[values != 0]), getattr(axes, f"set_{which}scale")
-    span = sizes.max() / sizes.min() if len(sizes) else 1
-    if len(sizes) and values.min() > 0 and (log or span >= 10):
+    even = ticker.MaxNLocator(min(count, 5), steps=[1, 2, 2.5, 5, 10])
+    if log is False or not len(sizes):
+        return even
+    span = sizes.max() / sizes.min()
+    if values.min() > 0 and (log or span >= 10):
         set_scale("log")
-        if span >= 5:
-            steps = next((s for s in [(1, 2, 5), (1, 3)] if len(s) * math.log10(span) < count - 1), (1,))
-            return ticker.LogLocator(subs=steps, numticks=count + 1)
-    elif span >= 50:
-        sides, top = 1 + (values.min() < 0), math.floor(math.log10(sizes.max()))
+        steps = next((s for s in [(1, 2, 5), (1, 3)] if len(s) * math.log10(span) < count - 1), (1,))
+        return ticker.LogLocator(subs=steps, numticks=count + 1) if span >= 5 else even
+    if log or span >= 50:
+        sides, top = 2 if values.min() < 0 else 1, math.floor(math.log10(sizes.max()))
         powers = np.arange(max(math.floor(math.log10(sizes.min())), top - 6 // sides), top + 1.0)
         set_scale("symlog", linthresh=10 ** powers[0])
         ticks = 10 ** powers[:: 1 + (len(powers) + (sides - 1) * (len(powers) // 2)) // count]
         return ticker.FixedLocator([*-ticks, 0, *ticks])
-    return ticker.MaxNLocator(min(count, 5), steps=[1, 2, 5, 10])
+    return even
+
+
+def ticks_at(axes: Axes, values: pl.Series) -> None:
+    """On a logarithmic x axis, puts the ticks at the swept values if there is room for them all."""
+    places = values.unique().sort().to_numpy()
+    if len(places) < 2 or axes.get_xscale() == "linear":
+        return
+    pixels = axes.transData.transform(np.column_stack([places, np.ones(len(places))]))[:, 0]
+    if np.diff(pixels).min() < 0.27 * look.DPI:
+        return
+    if places[0] > 0 and places[-1] >= 4096 and (np.log2(places) % 1 == 0).all():
+        axes.set_xticks(places, [f"$2^{{{math.log2(place):.0f}}}$" for place in places], parse_math=True)
+    else:
+        axes.set_xticks(places)
 
 
 def thinned(points: pl.DataFrame) -> pl.DataFrame:
@@ -85,32 +99,42 @@ def thinned(points: pl.DataFrame) -> pl.DataFrame:
     return points[np.linspace(0, points.height - 1, min(points.height, POINTS)).round().astype(int)]
 
 
-def curve(chart: Chart, points: pl.DataFrame, label: str, colour: str, index: int) -> None:
+def curve(
+    chart: Chart, points: pl.DataFrame, label: str, colour: str, index: int, axes: Axes | None = None
+) -> None:
     """`mean` against `x`, in a band from `low` to `high`. `index` picks the marker."""
+    axes = axes or chart.axes
     x, mean, low, high = points.select(pl.col("x", "mean", "low", "high").cast(pl.Float64)).to_numpy().T
-    style = {"color": colour, "marker": look.MARKERS[index % LINES], "markeredgewidth": 0}
-    every = (index % 3, len(x) // 6) if len(x) > 16 else None
-    sns.lineplot(x=x, y=mean, estimator=None, ax=chart.axes, markevery=every, zorder=3, **style)
-    chart.axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0)
+    style: dict[str, Any] = {"color": colour, "marker": look.MARKERS[index % LINES], "markeredgewidth": 0}
+    every = (0.02 + 0.04 * (index % 5), 0.2) if len(x) > 16 else None  # as shares of the panel's diagonal
+    axes.plot(x, mean, markevery=every, zorder=3, **style)
+    axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0)
     if len(x) == 1:
-        chart.axes.vlines(x, low, high, color=colour)
+        axes.vlines(x, low, high, color=colour)
     chart.key(label, **style)
 
 
+def violins(chart: Chart, axes: Axes, runs: pl.DataFrame, colours: Mapping[str, str]) -> None:
+    """The distribution of each `line`'s `mean`, with its quartiles."""
+    import seaborn as sns  # takes seconds, so the report draws nothing that needs it
+
+    lines, order = runs["line"].to_numpy(), list(colours)
+    look_of = {"palette": dict(colours), "cut": 0, "inner": "quart", "linewidth": 0.5, "saturation": 1}
+    sns.violinplot(
+        x=lines, y=runs["mean"].to_numpy(), hue=lines, order=order, density_norm="width", ax=axes, **look_of
+    )
+    axes.set_xticks([])
+    for line, colour in colours.items():
+        chart.key(line, color=colour, linewidth=6, solid_capstyle="butt")
+
+
 def rows(labels: Iterable[Sequence[str]]) -> Chart:
-    """A chart with a row for each label, which may have two parts. Long ones go above their rows."""
-    parts = [[words.line(part, 70) for part in label] for label in labels]
-    longest = max(len(part) for label in parts for part in label)
-    if longest <= 34:
-        chart = Chart(max(0.6, len(parts) * (0.07 + 0.1 * len(parts[0]))), 0.12 + 0.052 * longest)
-        chart.axes.set_yticks(range(len(parts)), ["\n".join(label) for label in parts], size=6.5)
-        chart.axes.set_ylim(len(parts) - 0.5, -0.5)
-    else:
-        chart = Chart(0.1 + 0.29 * len(parts), 0.12)
-        place: dict[str, Any] = {"transform": chart.axes.get_yaxis_transform(), "size": 6.2, "bbox": _BACKING}
-        for y, label in enumerate(parts):
-            chart.axes.text(0.01, y - 0.33, words.line(": ".join(label), 74), **place)
-        chart.axes.set(yticks=[], ylim=(len(parts) - 0.55, -0.8))
+    """A chart with a row for each label, which has a line or more for each of its parts."""
+    texts = ["\n".join(look.wrapped(part, ROW_LETTERS) for part in label) for label in labels]
+    lines = max(text.count("\n") + 1 for text in texts)
+    chart = Chart(max(0.6, len(texts) * (0.06 + 0.115 * lines)))
+    chart.axes.set_yticks(range(len(texts)), texts, size=7.5, linespacing=1.0)
+    chart.axes.set_ylim(len(texts) - 0.5, -0.5)
     chart.axes.yaxis.grid(False)
     return chart
 

@@ -1,6 +1,5 @@
 """The report's files: one page that needs no other, and its figures and tables for use elsewhere."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,9 +7,11 @@ import polars as pl
 import yaml
 
 from lagbandit.analysis import words
-from lagbandit.analysis.report import findings, headline, listings, markup
+from lagbandit.analysis.ledger.judging import Judged
+from lagbandit.analysis.report import explorer, findings, headline, listings, markup, reruns
 from lagbandit.analysis.report.figures import choice, claims
 from lagbandit.analysis.report.look import Picture
+from lagbandit.analysis.report.scores import Scores
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.scaling import SLACK
@@ -28,6 +29,7 @@ class Section(NamedTuple):
     title: str
     pictures: list[Picture]
     tables: list[Table]
+    scores: Scores | None = None
 
     @property
     def note(self) -> str:
@@ -46,10 +48,12 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         about=view.about,
         level=view.level,
         slack=SLACK,
-        command=shlex.join(["lagbandit", *view.about.command]),
+        command=reruns.command(view),
         headline=headline.sentences(view),
-        ledger=list(zip(ledger, drawn, strict=True)),
+        ledger=[(each, picture, _settling(view, each)) for each, picture in zip(ledger, drawn, strict=True)],
+        measures=headline.measures(view),
         sections=sections,
+        cells=explorer.data(view, (table for section in sections for table in section.tables)),
         formulas=formulas.head(FORMULAS).rows(),
         provenance=_provenance(view),
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
@@ -58,6 +62,13 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
     parts: list[Picture | Table] = [*filter(None, drawn), *([findings.ledger(view)] if ledger else [])]
     for section in sections:
         parts += [*section.pictures, *section.tables]
+        if scores := section.scores:
+            for suffix, text in {
+                "csv": scores.to_csv(),
+                "md": scores.to_markdown(),
+                "tex": scores.to_latex(),
+            }.items():
+                yield f"tables/scores.{suffix}", text.encode()
     for part in parts:
         yield from part.files()
 
@@ -66,6 +77,7 @@ def _sections(view: View) -> list[Section]:
     verdicts = [
         findings.violations(view),
         findings.claims(view),
+        findings.doubts(view),
         findings.verdicts(view, VERDICT_ROWS),
         findings.exemptions(view),
     ]
@@ -76,7 +88,11 @@ def _sections(view: View) -> list[Section]:
         Section("growth", "Growth with T", choice.against_horizon(view), [findings.scaling(view)]),
         Section("parameters", "Swept parameters", choice.against_parameters(view), []),
         Section(
-            "comparisons", "Learners compared", [*choice.standings(view), *choice.paired(view)], comparisons
+            "comparisons",
+            "Learners compared",
+            [*choice.standings(view), *choice.paired(view)],
+            comparisons,
+            choice.scores(view),
         ),
         Section("time", "Over time", choice.over_time(view), []),
         Section("tightness", "Tightness", choice.tightness(view), []),
@@ -94,6 +110,14 @@ def _sections(view: View) -> list[Section]:
     return [section for section in filled if section.pictures or section.tables]
 
 
+def _settling(view: View, judged: Judged) -> str:
+    """For an inconclusive claim, the sweep's command with four times its seeds or its instances."""
+    if judged.outcome != "inconclusive":
+        return ""
+    seeds, instances = judged.cells.select(pl.col("seeds").max(), pl.col("instance").n_unique()).row(0)
+    return reruns.command(view, **({"instances": 4 * instances} if instances > 1 else {"seeds": 4 * seeds}))
+
+
 def _provenance(view: View) -> dict[str, str]:
     about, stored = view.about, view.stored
     rounds = view.cells.select((pl.col("seeds") * pl.col("horizon").cast(pl.Float64)).sum()).item()
@@ -105,7 +129,8 @@ def _provenance(view: View) -> dict[str, str]:
         "Left out": stored.other_cells
         and f"{words.counted(stored.other_cells, 'cell')} of other sweeps in this folder",
         "Damaged files": words.line(", ".join(stored.damaged), 2000),
-        "Confidence": f"{view.level}" + f", over up to {about.looks} looks at each cell" * (about.looks > 1),
+        "Confidence": view.level
+        + (f", over up to {about.looks} looks at each cell" if about.looks > 1 else ""),
         "Versions": ", ".join(f"{name} {version}" for name, version in about.versions.items()),
     }
     return {name: str(text) for name, text in facts.items() if text}

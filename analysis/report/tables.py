@@ -1,34 +1,28 @@
 """A table, and its forms as CSV, Markdown and LaTeX. Users' text stays text in each."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import polars as pl
-import polars.selectors as cs
 
 from lagbandit.analysis import outcomes, words
+from lagbandit.analysis.report import escapes
 
 _HEADINGS = {"player": "learner", "game": "problem", "arms": "K", "horizon": "T", "order_formula": "order"}
-_TEX = str.maketrans(
-    {c: f"\\{c}" for c in "#$%&_{}"}
-    | {c: f"{{{c}}}" for c in "[]*"}  # at the start of a row, these would be read as options of \\
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "≤": r"$\leq$", "±": r"$\pm$"}
-)
 
 
 class Column(NamedTuple):
     name: str
     heading: str
-    kind: str  # "number", "verdict", "formula" or "text"
+    kind: str  # "number", "verdict", "formula", "command" or "text"
 
 
 class Entry(NamedTuple):
     text: str
-    value: Any  # to sort by
+    value: float | None  # to sort by
+    kind: str = "text"
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,7 @@ class Table:
         return [
             Column(column.name, _heading(column.name), _kind(column))
             for column in self.frame.head(self.limit).drop(self.hidden)
-            if not column.name.endswith(("_low", "_high")) and not column.is_null().all()
+            if not column.name.endswith(("_low", "_high", "single_run")) and not column.is_null().all()
             if column.name != "instance" or column.max()
         ]
 
@@ -58,6 +52,12 @@ class Table:
     def rows(self) -> list[list[Entry]]:
         shown = self.frame.head(self.limit).iter_rows(named=True)
         return [[_entry(row, column) for column in self.columns] for row in shown]
+
+    @cached_property
+    def cells(self) -> list[str | None]:
+        """For each row shown, the cell that it is about, if it is about one."""
+        shown = self.frame.head(self.limit)
+        return shown["cell"].to_list() if "cell" in shown else [None] * shown.height
 
     @property
     def cut(self) -> str:
@@ -71,20 +71,18 @@ class Table:
             yield f"tables/{self.name}.{suffix}", text.encode()
 
     def csv(self) -> str:
-        """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-        return self.frame.with_columns(cs.string().str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}")).write_csv()
+        return escapes.csv(self.frame)
 
     def markdown(self) -> str:
-        rule = ["---:" if column.kind == "number" else ":---" for column in self.columns]
-        heading, *rows = ([_markdown(text) for text in row] for row in self._texts())
-        lines = [f"| {' | '.join(row)} |" for row in [heading, rule, *rows]]
-        return "\n".join([*lines, "", _markdown(f"{self.title}. {self.note} {self.cut}".strip()), ""])
+        rows = [[escapes.markdown(text) for text in row] for row in self._texts()]
+        numeric = [column.kind == "number" for column in self.columns]
+        return escapes.markdown_table(rows, numeric, f"{self.title}. {self.note} {self.cut}".strip())
 
     def latex(self) -> str:
         alignment = "".join("r" if column.kind == "number" else "l" for column in self.columns)
-        heading, *rows = (" & ".join(t.translate(_TEX) for t in row) + r" \\" for row in self._texts())
+        heading, *rows = (" & ".join(map(escapes.tex, row)) + r" \\" for row in self._texts())
         comment = words.line(f"% {self.title}. {self.note} Needs the booktabs package.")
-        cut = [rf"\multicolumn{{{len(alignment)}}}{{l}}{{{self.cut.translate(_TEX)}}} \\"] if self.cut else []
+        cut = [rf"\multicolumn{{{len(alignment)}}}{{l}}{{{escapes.tex(self.cut)}}} \\"] if self.cut else []
         body = [r"\toprule", heading, r"\midrule", *rows, r"\bottomrule", *cut]
         return "\n".join([comment, rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}", ""])
 
@@ -92,22 +90,20 @@ class Table:
         return [[column.heading for column in self.columns], *([e.text for e in row] for row in self.rows)]
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&$~^@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
-
-
 def _heading(name: str) -> str:
     if name.endswith("_ratio"):
-        return f"regret / {name.removesuffix('_ratio')}"
+        return f"regret / {words.line(name.removesuffix('_ratio'))}"
     if name.endswith("_cells"):
         return "on cells"
+    if name.endswith("_verdict"):
+        return f"{words.line(name.removesuffix('_verdict'))} verdict"
     return _HEADINGS.get(name, name.replace("_", " "))
 
 
 def _kind(column: pl.Series) -> str:
     if column.dtype.is_numeric():
         return "number"
-    return next((kind for kind in ("verdict", "formula") if column.name.endswith(kind)), "text")
+    return next((kind for kind in ("verdict", "formula", "command") if column.name.endswith(kind)), "text")
 
 
 def _entry(row: dict[str, Any], column: Column) -> Entry:
@@ -115,9 +111,12 @@ def _entry(row: dict[str, Any], column: Column) -> Entry:
     if value is None:
         return Entry("", None)
     if column.kind == "number":
-        return Entry(
-            words.estimate(value, row.get(f"{column.name}_low"), row.get(f"{column.name}_high")), value
-        )
+        if column.name == "regret" and row.get("single_run"):
+            return Entry(f"{words.number(value)} (one run)", value, "number")
+        low, high = row.get(f"{column.name}_low"), row.get(f"{column.name}_high")
+        return Entry(words.estimate(value, low, high), value, "number")
     if isinstance(value, bool):
         return Entry("yes" if value else "no", None)
-    return Entry(words.line(value), outcomes.OUTCOMES.index(value) if column.kind == "verdict" else None)
+    if column.kind == "verdict":
+        return Entry(value, outcomes.OUTCOMES.index(value), "verdict")
+    return Entry(words.line(value), None, column.kind)

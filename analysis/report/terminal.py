@@ -9,12 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from lagbandit.analysis import outcomes, words
+from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.report import findings, headline, listings
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
-VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 24, 3  # rows
+VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, DOUBTS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 3, 40, 3  # rows
 
 _STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "green", "quiet": ""}
 
@@ -27,10 +28,12 @@ def show(view: View, console: Console) -> None:
         _verdicts(view, console)
         _scaling(view, console)
         _claims(view, console)
+        _doubts(view, console)
         _leaderboard(view, console)
     _ledger(view.ledger, console)
     _errors(view, console)
     console.print()
+    console.print(Text(headline.measures(view), "dim"))
     for tone, sentence in headline.sentences(view):
         console.print(Text(sentence, _STYLES[tone]))
 
@@ -40,7 +43,7 @@ def _violations(view: View, console: Console) -> None:
     rows = (
         [
             _names(cell),
-            Text(words.line(cell["bound"], 60), _STYLES["bad"]),
+            Text(shortened(cell["bound"], 60), _STYLES["bad"]),
             *(Text(words.number(cell[name])) for name in ("regret", "value", "ratio")),
         ]
         for cell in broken.head(VIOLATIONS).iter_rows(named=True)
@@ -61,18 +64,45 @@ def _verdicts(view: View, console: Console) -> None:
                 cell[f"{name}_verdict"].replace("not applicable", "n/a"), cell[f"{name}_verdict"]
             )
             judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{count}"))
-        size = words.number(cell["cells" if grouped else "regret"])
-        return [_names(cell), Text(size), *(Text(_ratio(cell[f"{name}_ratio"])) for name in ORDERS), *judged]
+        regret = Text(words.number(cell["regret"])) + Text(f"\n{_spread(cell)}", "dim")
+        return [_names(cell), regret, *(Text(_ratio(cell[f"{name}_ratio"])) for name in ORDERS), *judged]
 
     note = "Under each bound: regret / bound."
     if grouped:
-        note = "Each row's worst verdict (on how many cells), and its largest regret / bound."
-    headings = ["learner, problem", "cells" if grouped else "regret", "rate", "oracle\nrate", *GUARANTEES]
+        note = "Each row's largest regret, worst verdict (on how many cells), and largest regret / bound."
+    headings = ["learner, problem", "regret", "rate", "oracle\nrate", *GUARANTEES]
     rows = map(row, table.frame.head(VERDICTS).iter_rows(named=True))
     _print(console, "Verdicts", headings, rows, table.frame.height, note, numbers=(1, 2, 3))
     reasons = findings.exemptions(view).frame.filter(bound="theorem").head(REASONS)
     for learner, reason in reasons.select("learner", "reason").iter_rows():
         console.print(Text(words.line(f"n/a for {learner}: {reason}", 160), "dim"))
+
+
+def _spread(row: dict[str, Any]) -> str:
+    """What goes under a row's regret."""
+    if row["cells"] > 1:
+        return words.counted(row["cells"], "cell")
+    if row["single_run"]:
+        return "one run"
+    return (
+        "" if row["regret_low"] is None else f"±{words.number((row['regret_high'] - row['regret_low']) / 2)}"
+    )
+
+
+def _doubts(view: View, console: Console) -> None:
+    doubts = findings.doubts(view).frame
+    rows = (
+        [
+            _names(check),
+            Text(f"{shortened(check['bound'], 60)}\n{words.number(check['value'])}"),
+            Text(words.estimate(check["regret"], check["regret_low"], check["regret_high"])),
+        ]
+        for check in doubts.head(DOUBTS).iter_rows(named=True)
+    )
+    _print(console, "Inconclusive", ["learner, problem", "bound", "regret [limits]"], rows, doubts.height)
+    if doubts.height:
+        console.print(Text(f"{doubts['reason'][0]} To settle the first:", "dim"))
+        console.out(words.line(doubts["settling_command"][0]))
 
 
 def _scaling(view: View, console: Console) -> None:
@@ -83,7 +113,7 @@ def _scaling(view: View, console: Console) -> None:
         judged = zip(fits["bound"], fits["verdict"], fits["constant"], strict=True)
         lines = (
             Text.assemble(
-                f"{words.line(bound, 24)}: ", _outcome(verdict), f" ({_ratio(constant)})" * bool(constant)
+                f"{shortened(bound, 60)}: ", _outcome(verdict), f" ({_ratio(constant)})" if constant else ""
             )
             for bound, verdict, constant in judged
         )
@@ -104,7 +134,7 @@ def _claims(view: View, console: Console) -> None:
     claims = findings.claims(view).frame
     rows = (
         [
-            Text(words.line(claim["bound"], 60)),
+            Text(shortened(claim["bound"], 60)),
             _names({"player": claim["player"], "game": claim["worst_cell"]}),
             Text(_ratio(claim["ratio"])),
             _outcome(claim["verdict"])
@@ -125,7 +155,7 @@ def _claims(view: View, console: Console) -> None:
 def _leaderboard(view: View, console: Console) -> None:
     if view.contests.height:
         table = listings.leaderboard(view)
-        rows = ([Text(words.line(entry.text, 40)) for entry in row] for row in table.rows[:VERDICTS])
+        rows = ([Text(shortened(entry.text)) for entry in row] for row in table.rows[:VERDICTS])
         headings = [column.heading.replace(" ", "\n", 1) for column in table.columns]
         _print(
             console,
@@ -139,11 +169,11 @@ def _leaderboard(view: View, console: Console) -> None:
 
 
 def _ledger(ledger: list[judging.Judged], console: Console) -> None:
-    run = sorted(
-        (e for e in ledger if e.outcome != "not run"), key=lambda e: outcomes.OUTCOMES.index(e.outcome)
-    )
+    """In the study's own order. Of a long one, the claims with the worst news."""
+    run = [each for each in ledger if not each.absent]
+    worst = sorted(range(len(run)), key=lambda place: outcomes.OUTCOMES.index(run[place].outcome))
     rows = []
-    for each in run[:LEDGER]:
+    for each in (run[place] for place in sorted(worst[:LEDGER])):
         claim = Text(words.line(each.entry.claim, 150))
         if outcomes.TONES[each.outcome] in ("bad", "warn"):
             claim.append("\n" + words.line(each.gist, 300), "dim")
@@ -173,14 +203,14 @@ def _print(
     for row in rows:
         table.add_row(*row)
     if table.row_count:
-        more = f"{there - table.row_count:,} more in the report. " * (there > table.row_count)
+        more = f"{there - table.row_count:,} more in the report. " if there > table.row_count else ""
         console.print(Text(f"\n{title}", "bold"), table)
         if more or note:
             console.print(Text(more + note, "dim"))
 
 
 def _names(cell: dict[str, Any]) -> Text:
-    return Text.assemble(words.line(cell["player"], 70), (f"\n {words.line(cell['game'], 100)}", "dim"))
+    return Text.assemble(shortened(cell["player"]), (f"\n {shortened(cell['game'])}", "dim"))
 
 
 def _outcome(text: str, outcome: str = "") -> Text:

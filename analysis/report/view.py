@@ -3,10 +3,15 @@
 from functools import cached_property
 
 import polars as pl
+import polars.selectors as cs
 
 from lagbandit.analysis import outcomes, words
+from lagbandit.analysis.labels import MEASURES
 from lagbandit.analysis.results import Results, judged_of, named_of, stored_of
-from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES
+from lagbandit.analysis.verdicts import BUILT_IN, ORDERS
+
+CLAIMED = 4  # bounds of the user's own that get columns, heat maps and headlines
+LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
 
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts worst news first
 CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
@@ -26,19 +31,36 @@ class View:
         return self.results.verdicts.cast({"outcome": OUTCOME})
 
     @cached_property
+    def bounds(self) -> list[str]:
+        return self.verdicts["bound"].unique(maintain_order=True).to_list()
+
+    @cached_property
+    def claimed(self) -> list[str]:
+        """The names of the first few bounds that a study or the user claims, worst news first."""
+        claims = self.verdicts.filter(~pl.col("bound").is_in(BUILT_IN), kind="bound")
+        news = claims.group_by("bound", maintain_order=True).agg(pl.col("outcome").min())
+        return news.sort("outcome", maintain_order=True)["bound"].head(CLAIMED).to_list()
+
+    @cached_property
     def cells(self) -> pl.DataFrame:
-        """The named cells, with the built-in bounds' ratios and outcomes, and `news`."""
-        cells = self._named.cells
-        for name in BUILT_IN:
+        """The named cells, with each bound's ratio and outcome, their worst `news`, and `position`."""
+        cells = self._named.cells.with_row_index("position")
+        for name in [*BUILT_IN, *self.claimed]:
             columns = {f"{name}_ratio": "ratio"}
-            if name in GUARANTEES:
+            if name not in ORDERS:
                 columns[f"{name}_verdict"] = "outcome"
-            judged = self.verdicts.filter(bound=name).select("cell", **columns)
+            judged = self.verdicts.filter(bound=name).select("cell", **columns).unique("cell", keep="first")
             cells = cells.join(judged, on="cell", how="left", maintain_order="left")
-        news = self.verdicts.group_by("cell").agg(news=pl.col("outcome").min())
+        news = self.verdicts.group_by("cell").agg(
+            news=pl.col("outcome").min(), control=pl.col("expect").count() > 0
+        )
         trouble = pl.col("status").cast(OUTCOME, strict=False)
         return cells.join(news, on="cell", how="left", maintain_order="left").with_columns(
-            news=pl.min_horizontal("news", trouble, CALM)
+            news=pl.min_horizontal("news", trouble, CALM),
+            measure=pl.coalesce(cs.by_name("measure", require_all=False), pl.lit("best_arm")),
+            single_run=pl.coalesce(cs.by_name("single_run", require_all=False), False),
+            drawn_table=pl.coalesce(cs.by_name("drawn_table", require_all=False), False),
+            lai_robbins=pl.lit(None, pl.Float64),
         )
 
     @cached_property
@@ -58,8 +80,9 @@ class View:
         return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
 
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A frame of cells, with their `player` and `game`."""
-        return frame.join(self.cells.select("cell", "player", "game"), on="cell", maintain_order="left")
+        """A frame of cells, with their `player`, `game`, `single_run` and `control`."""
+        names = self.cells.select("cell", "player", "game", "single_run", "control")
+        return frame.drop("single_run", strict=False).join(names, on="cell", maintain_order="left")
 
     def method(self, points: pl.DataFrame) -> str:
         """Names the sample and the interval, of cells or of their averages over `n` instances."""
@@ -68,6 +91,12 @@ class View:
             instances = words.spread(points["n"], "instance")
             return f"Mean of {instances} of {seeds}, with its {self.level} interval over instances"
         return f"Mean of {seeds}, with its {self.level} confidence interval"
+
+    @staticmethod
+    def measure(cells: pl.DataFrame) -> str:
+        """The name of these cells' regret, such as `pseudo-regret`."""
+        measures = cells["measure"].unique()
+        return MEASURES[measures[0]][0] if len(measures) == 1 else "regret, by each problem's own measure"
 
     def title(self, cells: pl.DataFrame) -> str:
         """The name of the one problem that these cells share."""

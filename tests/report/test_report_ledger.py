@@ -170,10 +170,10 @@ def test_a_violated_claim_is_headline_news_though_every_bound_holds():
     assert "No unexpected violation" not in text
 
 
-def test_the_terminal_gives_a_broken_claim_first_with_its_evidence():
+def test_the_terminal_keeps_the_ledgers_order_and_gives_a_broken_claims_evidence():
     ledger = [{"claim": "Sound", "checks": [SPAN]}, {"claim": "Broken", "checks": [THEOREM]}]
     text = shown(sweep([cell(2000)], ledger=ledger))
-    assert text.index("Broken") < text.index("theorem: violated") < text.index("Sound")
+    assert text.index("Sound") < text.index("Broken") < text.index("theorem: violated")
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def test_a_large_sweep_is_cut_down_but_keeps_its_worst_news():
     html = files["report.html"].decode()
     assert "The first 2,000 of 4,000 rows" in html
     assert "120 evenly chosen values are drawn" in html
-    assert len(html) < 3_000_000
+    assert len(html) < 4_000_000
     assert table(files, "cells").height == 4000
     assert "d=2345" in table(files, "cells")["game"][0]
     assert "d=2345" in text.splitlines()[5]
@@ -147,7 +147,7 @@ def test_a_group_of_cells_takes_its_worst_verdict():
 def test_the_terminal_puts_each_ratio_beside_the_verdict():
     text = shown(sweep([cell(600)]))
     assert re.search(
-        r"skipper +600 +1.20 +0.75 +holds +holds *\n gap, fixed d=5, K=10, T=10,000 +0.60 +0.67", text
+        r"skipper +600 +1.20 +0.75 +holds +holds *\n gap, fixed d=5, K=10, T=10,000 +±1.78 +0.60 +0.67", text
     )
 
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import seaborn as sns
+from matplotlib import colormaps
 
 from lagbandit.analysis import words
+from lagbandit.analysis.labels import common
 from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.view import View
@@ -25,7 +26,7 @@ _TERMS = {
 @look.styled()
 def heat_map(view: View, bound: str) -> Picture:
     """The largest ratio of regret to `bound`, for each learner on each problem."""
-    cells = view.played.drop_nulls(f"{bound}_ratio").with_columns(ratio=f"{bound}_ratio")
+    cells = view.played.with_columns(ratio=f"{bound}_ratio", verdict=f"{bound}_verdict").drop_nulls("ratio")
     if cells["game"].n_unique() > HEAT_ROWS:
         cells = cells.with_columns(game=view.labels.game("horizon"))
     if cells["player"].n_unique() > HEAT_COLUMNS // min(cells["learner"].n_unique(), 2):
@@ -39,43 +40,45 @@ def heat_map(view: View, bound: str) -> Picture:
     shown = cells.join(chosen, on="game", how="semi", maintain_order="left")
     rows = shown["game"].unique(maintain_order=True).to_list()
     columns = list(view.foremost(shown, HEAT_COLUMNS, HEAT_COLUMNS))
-    ratios, texts = np.full((len(rows), len(columns)), np.nan), np.full((len(rows), len(columns)), "", object)
     boxes = (
         shown.filter(pl.col("player").is_in(columns))
-        .group_by("game", "player")
-        .agg(pl.col("ratio").max(), pl.col(f"{bound}_verdict").min())
+        .group_by("game", "player", maintain_order=True)
+        .agg(pl.col("ratio").max(), pl.col("verdict").min())
     )
+    shared, rows_named = common(rows)
+    labels, headings = ([look.wrapped(name, 40) for name in names] for names in (rows_named, columns))
+    left, foot = (
+        0.052 * max(len(line) for name in names for line in name.split("\n")) for names in (labels, headings)
+    )
+    row_height = 0.05 + 0.12 * max(name.count("\n") + 1 for name in labels)
+    column_width = 0.12 + 0.24 * max(name.count("\n") + 1 for name in headings)
+    width = max(look.COLUMN, max(left, foot) + 0.25 + column_width * len(columns))
+    chart = Chart(row_height * max(len(rows), 2) + foot / 2 - 0.2, width)
+    ratios = np.full((len(rows), len(columns)), np.nan)
     for game, player, ratio, verdict in boxes.iter_rows():
-        at = rows.index(game), columns.index(player)
-        text = f"{ratio:.2f}" if abs(ratio) < 10 else f"{ratio:.0f}"
-        ratios[at], texts[at] = ratio, {"vacuous": f"({text})", "violated": f"{text}!"}.get(verdict, text)
-
-    labels = [words.line(row, 44) for row in rows]
-    left = 0.12 + 0.052 * max(map(len, labels))
-    chart = Chart(0.17 * max(len(rows), 2), left, max(look.COLUMN, left + 0.15 + 0.36 * len(columns)))
-    colours = sns.color_palette("mako_r", as_cmap=True)
-    style = {
-        "vmin": 0,
-        "vmax": 1,
-        "cmap": colours,
-        "cbar": False,
-        "linewidths": 0.6,
-        "annot_kws": {"size": 6.3},
-    }
-    sns.heatmap(ratios, annot=texts, fmt="", ax=chart.axes, xticklabels=False, yticklabels=False, **style)
-    chart.axes.set_yticks(np.arange(len(rows)) + 0.5, labels, size=6.5)
-    headings = [words.line(column, 30) for column in columns]
-    chart.axes.set_xticks(
-        np.arange(len(columns)) + 0.5, headings, size=6.5, rotation=30, ha="right", rotation_mode="anchor"
-    )
+        y, x = rows.index(game), columns.index(player)
+        ratios[y, x], text = ratio, f"{ratio:.2f}" if abs(ratio) < 10 else f"{ratio:.0f}"
+        text = f"({text})" if verdict == "vacuous" else f"{text}!" if verdict.startswith("violated") else text
+        ink = "white" if ratio > 0.55 else look.INK
+        chart.axes.text(
+            x + 0.5, y + 0.5, text, color=ink, size=7.5, ha="center", va="center", in_layout=False
+        )
+    colours = colormaps["GnBu"].with_extremes(over="#A31515")
+    chart.axes.pcolormesh(ratios, cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
+    chart.axes.set_yticks(np.arange(len(rows)) + 0.5, labels, size=7.5, linespacing=1.0)
+    slanted = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    chart.axes.set_xticks(np.arange(len(columns)) + 0.5, headings, size=7.5, **slanted)
+    chart.axes.set(ylim=(len(rows), 0), frame_on=False)
     chart.axes.grid(False)
     method = (
-        f"Each box is its cells' largest mean of {words.spread(shown['seeds'], 'seed')}. Darker is tighter. "
+        f"Each box is its cells' largest mean of {words.spread(shown['seeds'], 'seed')}. Darker is tighter, "
+        "and red is above 1. "
         f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
     )
     caption = f"{len(rows)} of {games.height:,} problems: violations, the most shared, then the tightest."
-    title = f"Tightness: regret / {bound}"
-    return chart.picture(f"tightness_{bound}", title, method, caption if len(rows) < games.height else "")
+    title = f"Tightness: {view.measure(shown)} / {bound}" + (f", on {shared}" if shared else "")
+    stem = bound if bound in GUARANTEES else f"claim_{view.claimed.index(bound) + 1}"
+    return chart.picture(f"tightness_{stem}", title, method, caption if len(rows) < games.height else "")
 
 
 @look.styled()
@@ -142,7 +145,7 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> Picture:
     chart.axes.plot(cell["oracle_threshold"], cell["oracle_rate"], zorder=5, **best)
     chart.key(f"least, at b = {words.number(cell['oracle_threshold'])}", **best)
     marks.scale(chart.axes, "x", b, "threshold b")
-    marks.scale(chart.axes, "y", [*objective, *shown["regret_mean"]], "regret")
+    marks.scale(chart.axes, "y", [*objective, *shown["regret_mean"]], view.measure(shown))
     method = view.method(shown)
     caption = "S_b + b ln K + (KT + D_b)/b + K ln K is least at oracle_rate. Level lines are regrets."
     return chart.picture(name, f"The oracle bound: {view.title(cells)}", method, caption)

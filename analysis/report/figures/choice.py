@@ -9,6 +9,8 @@ import polars.selectors as cs
 from lagbandit.analysis.points import along
 from lagbandit.analysis.report.figures import bounds, contrasts, growth
 from lagbandit.analysis.report.look import Picture
+from lagbandit.analysis.report.scores import Scores, tabulate
+from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
@@ -29,11 +31,11 @@ def over_time(view: View) -> list[Picture]:
     def draw(view: View, name: str, cells: pl.DataFrame) -> Picture:
         return growth.over_time(view, name, cells, [*GUARANTEES, *_claims(view, cells)])
 
-    return _on_problems(view, view.played, "over_time", draw, 3)
+    return _on_problems(view, view.played.with_columns(problem="game"), "over_time", draw, 3)
 
 
 def tightness(view: View) -> list[Picture]:
-    stated = [name for name in GUARANTEES if view.played[f"{name}_ratio"].count()]
+    stated = [name for name in [*view.claimed, *GUARANTEES] if view.played[f"{name}_ratio"].count()]
     return [bounds.heat_map(view, name) for name in stated if view.played.height > 1]
 
 
@@ -57,6 +59,16 @@ def paired(view: View) -> list[Picture]:
 def standings(view: View) -> list[Picture]:
     contested = view.played.join(view.contests, on="problem", how="semi", maintain_order="left")
     return _on_problems(view, contested, "leaderboard", contrasts.standings, 6)
+
+
+def scores(view: View) -> Scores | None:
+    """The learners side by side on a few problems, on average over each one's instances."""
+    rivals = view.played.filter(pl.col("player").n_unique().over("game") > 1)
+    if rivals.is_empty():
+        return None
+    cells = pl.concat(_panels(rivals, ["game"], pl.col("player").n_unique(), 6)).sort("position")
+    shown = cells.filter(pl.col("player").is_in(list(view.foremost(cells, 24))))
+    return tabulate(Selection(view, shown), "learner", ())
 
 
 def tails(view: View) -> list[Picture]:

@@ -25,7 +25,7 @@ def draw(view: View, judged: Judged, number: int) -> Picture | None:
         return _inequality(name, check, rows, entry.against)
     if rows.height and check.check in ("average", "coin_blocks"):
         return _averages(view, name, rows, "lower bound" if check.at_least else "exact value")
-    own = view.cells.join(judged.cells, on="cell", how="semi", maintain_order="left")
+    own = view.played.join(judged.cells, on="cell", how="semi", maintain_order="left")
     cells = along(view.labels, own, entry.against)
     if rows.height and cells["game"].n_unique() > 1:
         return _ratios(view, name, check, rows)

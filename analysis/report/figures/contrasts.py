@@ -29,7 +29,7 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
         f"{best['player']}, with regret {words.number(best['regret_mean'])}",
         color=look.colour(best["learner"]),
     )
-    marks.scale(chart.axes, "x", [0, *shown["mean"]], "more regret than the best")
+    marks.scale(chart.axes, "x", [0, *shown["mean"]], f"{view.measure(cells)}, less the best's")
     method = f"Mean of {words.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs"
     caption = (
         f"{shown.height} of {pairs.height:,} rivals: each learner's best."
@@ -67,7 +67,11 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
             label, color=look.INK, marker="o", markerfacecolor="white" if tuning == "theory" else look.INK
         )
     end = marks.scale(
-        chart.axes, "x", [*shown["best_regret"], *shown["theory_regret"]], "regret", shown["theorem"]
+        chart.axes,
+        "x",
+        [*shown["best_regret"], *shown["theory_regret"]],
+        view.measure(cells),
+        shown["theorem"],
     )
     marks.strokes(chart, shown["theorem"], "theorem", end)
     method = f"{view.method(cells)}. The best variant is chosen on half the seeds and measured on the rest."
@@ -86,7 +90,7 @@ def tails(view: View) -> Picture:
         .head(TAIL_ROWS)
     )
     named = shown.select("player", "game", "few_seeds").iter_rows()
-    chart = marks.rows(("⚠ " * few + player, game) for player, game, few in named)
+    chart = marks.rows((f"* {player}" if few else player, game) for player, game, few in named)
     y, colours = np.arange(shown.height), [*map(look.colour, shown["learner"])]
     chart.axes.hlines(y, shown["realised_q05"], shown["realised_q95"], colours, linewidth=7, alpha=0.3)
     chart.key("5% to 95% of runs", color=look.GREY, linewidth=6, alpha=0.4, solid_capstyle="butt")
@@ -104,7 +108,7 @@ def tails(view: View) -> Picture:
     marks.strokes(chart, bound, "theorem, or else sharp", end)
     method = view.method(shown)
     if shown["few_seeds"].any():
-        method += ". ⚠ marks one that rests on a few seeds."
+        method += ". * marks one that rests on a few seeds."
     caption = f"The {shown.height} of {view.played.height:,} cells with the heaviest tails."
     return chart.picture(
         "tails", "Regret of single runs", method, caption if shown.height < view.played.height else ""

@@ -2,6 +2,9 @@
 
 const FIRST_ROWS = matchMedia("(max-width: 760px)").matches ? 4 : 12;
 const MORE_ROWS = 100;
+const PRINTED_ROWS = 200;
+const CELL_DATA = document.getElementById("cell-data");
+const CELLS = new Map(JSON.parse(CELL_DATA?.textContent ?? "[]").map((cell) => [cell.cell, cell]));
 const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, properties) {
@@ -11,57 +14,106 @@ function element(tag, properties) {
 /** Empty cells sort last, whichever the direction. */
 function byColumn(index, sign) {
   return (first, second) => {
-    const [a, b] = [first.cells[index], second.cells[index]];
+    const [a, b] = [first.row.cells[index], second.row.cells[index]];
     if (!a.textContent || !b.textContent) return !a.textContent - !b.textContent;
     if (a.dataset.value === undefined) return sign * collator.compare(a.textContent, b.textContent);
     return sign * (a.dataset.value - b.dataset.value);
   };
 }
 
-/** Sorting on every table; on a long one also a filter, and rows a page at a time. */
+/** The exact values that a row can be chosen by: its cell's, or else its own names, and its verdicts. */
+function valuesOf(row, headings) {
+  const cell = headings.includes("cells") ? undefined : CELLS.get(row.dataset.cell);
+  const named = cell ? ["bound"] : ["learner", "problem", "bound", "grid"];
+  const values = { ...cell?.filters };
+  headings.forEach((heading, index) => {
+    if (named.includes(heading) || heading.endsWith("verdict")) values[heading] = row.cells[index].textContent;
+  });
+  return values;
+}
+
+/** A menu for each kind of value that tells the rows apart. */
+function menusFor(values) {
+  return [...new Set(values.flatMap(Object.keys))].flatMap((name) => {
+    const options = [...new Set(values.map((own) => own[name]))];
+    if (options.length < 2) return [];
+    const menu = element("select", { name, ariaLabel: name });
+    const ordered = options.filter(Boolean).sort((a, b) => numberIn(a) - numberIn(b) || collator.compare(a, b));
+    menu.append(new Option(`${name}: any`, ""), ...ordered.map((value) => new Option(`${name}: ${value}`, value)));
+    return [menu];
+  });
+}
+
+function numberIn(text) {
+  return text.startsWith("2^") ? 2 ** text.slice(2) : Number(text.replaceAll(",", ""));
+}
+
+/** Whole words, so that "exp3 d=10" keeps neither dada_exp3 nor d=100. */
+function wordsIn(text) {
+  return text.toLowerCase().split(/,?\s+|,$/).filter(Boolean);
+}
+
+/** Sorting on every table; on a longer one also filters, and rows a page at a time. */
 function enliven(box) {
   const body = box.querySelector("tbody");
-  const rows = [...body.rows];
-  const texts = new Map(rows.map((row) => [row, [...row.cells].map((c) => c.textContent).join(" ").toLowerCase()]));
-  const filter = element("input", { type: "search", placeholder: "Filter: words that must all appear", ariaLabel: "Filter rows" });
+  const headers = [...box.querySelectorAll("th")];
+  const headings = headers.map((header) => header.textContent);
+  const rows = [...body.rows].map((row) => ({
+    row,
+    values: valuesOf(row, headings),
+    words: new Set(wordsIn([...row.cells].map((cell) => cell.textContent).join(" "))),
+  }));
+  const menus = menusFor(rows.map(({ values }) => values));
+  const search = element("input", { type: "search", placeholder: "Whole words, as in exp3 d=10", ariaLabel: "Filter rows" });
   const count = element("span", { className: "count", role: "status" });
   const more = element("button", { type: "button", className: "more", textContent: "Show more" });
-  const paged = rows.length > 2 * FIRST_ROWS;
-  let shown = paged ? FIRST_ROWS : rows.length;
+  let shown = rows.length > 2 * FIRST_ROWS ? FIRST_ROWS : rows.length;
 
   function update() {
-    const wanted = filter.value.toLowerCase().split(/\s+/);
-    const matching = rows.filter((row) => wanted.every((word) => texts.get(row).includes(word)));
-    body.replaceChildren(...matching.slice(0, shown));
-    count.textContent = `${body.rows.length} of ${matching.length.toLocaleString("en")} rows`;
+    const [wanted, chosen] = [wordsIn(search.value), menus.filter((menu) => menu.value)];
+    const matching = rows.filter(
+      ({ words, values }) => wanted.every((word) => words.has(word)) && chosen.every((menu) => values[menu.name] === menu.value),
+    );
+    matching.forEach(({ row }, index) => row.classList.toggle("later", index >= shown));
+    body.replaceChildren(...matching.slice(0, Math.max(shown, PRINTED_ROWS)).map(({ row }) => row));
+    count.textContent = `${Math.min(shown, matching.length)} of ${matching.length.toLocaleString("en")} rows`;
     more.hidden = matching.length <= shown;
   }
 
-  const headings = [...box.querySelectorAll("th")];
-  for (const row of rows) headings.forEach((heading, index) => (row.cells[index].dataset.heading = heading.textContent));
-  headings.forEach((heading, index) =>
-    heading.addEventListener("click", () => {
-      const ascending = heading.getAttribute("aria-sort") !== "ascending";
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+  for (const { row } of rows) {
+    headings.forEach((heading, index) => (row.cells[index].dataset.heading = heading));
+    if (!CELLS.has(row.dataset.cell)) continue;
+    const name = row.cells[Math.max(headings.indexOf("learner"), 0)];
+    name.replaceChildren(element("a", { href: `#cell=${row.dataset.cell}`, textContent: name.textContent, title: "Show its regret curve" }));
+  }
+  headers.forEach((header, index) =>
+    header.addEventListener("click", () => {
+      const ascending = header.getAttribute("aria-sort") !== "ascending";
+      headers.forEach((other) => other.removeAttribute("aria-sort"));
+      header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
       rows.sort(byColumn(index, ascending ? 1 : -1));
       update();
     }),
   );
-  filter.addEventListener("input", update);
   more.addEventListener("click", () => {
     shown += MORE_ROWS;
     update();
   });
-  if (rows.length > 6) {
-    const tools = element("div", { className: "tools" });
-    tools.append(filter, count, more);
+  if (rows.length > 4) {
+    const tools = element("div", { className: "tools", oninput: update });
+    tools.append(...menus, search, count, more);
     box.querySelector(".scroll").before(tools);
   }
   update();
 }
 
 document.querySelectorAll(".table").forEach(enliven);
+
+for (const link of document.querySelectorAll("a.png")) {
+  Object.assign(link, { href: link.closest("figure").querySelector("img").src, hidden: false });
+}
+
+addEventListener("beforeprint", () => document.querySelectorAll("details.claim").forEach((claim) => (claim.open = true)));
 
 for (const button of document.querySelectorAll(".open-all")) {
   button.hidden = false;

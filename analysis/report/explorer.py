@@ -1,0 +1,82 @@
+"""What the page's script knows of each listed cell: its curve, its bounds, and the values to filter it by."""
+
+from collections.abc import Iterable
+
+import polars as pl
+from markupsafe import Markup
+
+from lagbandit.analysis.labels import MEASURES, SYMBOLS
+from lagbandit.analysis.report import curves
+from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.view import LAI_ROBBINS, View
+
+POINTS = 48  # on a curve
+FILTERS = 12
+
+
+def data(view: View, tables: Iterable[Table]) -> Markup:
+    """JSON for a script element: a list with an object for each cell."""
+    listed = pl.Series([cell for table in tables for cell in table.cells], dtype=pl.String).drop_nulls()
+    cells = view.cells.filter(pl.col("cell").is_in(listed.unique().implode()))
+    bounds = (
+        view.verdicts.filter(kind="bound")
+        .join(cells.select("cell"), on="cell", maintain_order="left")
+        .sort("outcome", maintain_order=True)
+        .with_columns(reason=pl.when(~pl.col("outcome").is_in(["holds", "vacuous"])).then("reason"))
+        .group_by("cell")
+        .agg(
+            bounds=pl.struct(
+                "bound", "outcome", "reason", _rounded("value"), _rounded("lower"), _rounded("upper")
+            )
+        )
+    )
+    names = {measure: name for measure, (name, _) in MEASURES.items()}
+    described = cells.select(
+        *["cell", "player", "game", "instance", "seeds", "single_run", "error", _rounded(LAI_ROBBINS)],
+        measure=pl.col("measure").replace(names),
+        filters=pl.struct(_filters(view, cells)),
+    )
+    whole = described.join(_curves(view, cells), on="cell", how="left", maintain_order="left")
+    text = whole.join(bounds, on="cell", how="left", maintain_order="left").write_json()
+    return Markup(text.replace("<", r"\u003c"))
+
+
+def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
+    """At most POINTS + 1 checkpoints of each cell, evenly chosen and with the last."""
+    place, count = pl.int_range(pl.len()).over("cell"), pl.len().over("cell")
+    sharp = cells.select("cell", sharp=view.stored.cells["sharp_curve"].gather(cells["position"])).explode(
+        "sharp"
+    )
+    return (
+        curves.of_cells(view, cells["cell"])
+        .with_columns(place=place, count=count)
+        .join(
+            sharp.with_columns(place=place, count=count),
+            on=["cell", "place", "count"],
+            how="left",
+            maintain_order="left",
+        )
+        .filter((pl.col("count") - 1 - pl.col("place")) % (pl.col("count") / POINTS).ceil() == 0)
+        .group_by("cell")
+        .agg(_rounded("mean"), _rounded("margin", 2), _rounded("sharp").drop_nulls(), t="x")
+    )
+
+
+def _filters(view: View, cells: pl.DataFrame) -> list[pl.Expr]:
+    """The columns that tell the listed cells apart, each as the text that a name gives its value."""
+    columns = [
+        "learner",
+        "losses",
+        "delays",
+        "arms",
+        "horizon",
+        *view.labels.parameters,
+        "instance",
+        "root_seed",
+    ]
+    varied = [column for column in columns if column == "learner" or cells[column].n_unique() > 1]
+    return [view.labels.value(column).alias(SYMBOLS.get(column, column)) for column in varied[:FILTERS]]
+
+
+def _rounded(column: str, digits: int = 4) -> pl.Expr:
+    return pl.col(column).round_sig_figs(digits).cast(pl.Float32)

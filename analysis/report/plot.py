@@ -1,0 +1,230 @@
+"""Regret as curves, over time or against a swept number: the report's figures, and those made to order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
+from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
+
+from lagbandit import checks
+from lagbandit.analysis import words
+from lagbandit.analysis.points import AXIS_NAMES, along, averaged
+from lagbandit.analysis.report import curves, look, marks
+from lagbandit.analysis.report.look import Chart
+from lagbandit.analysis.report.selection import Columns, Learner, Selection, listed, name_of, refuse_crowd
+from lagbandit.analysis.report.view import BAD
+from lagbandit.analysis.verdicts import GUARANTEES
+from lagbandit.errors import InputError
+
+PANELS, LINES = 36, 32  # in one figure
+TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, all play is close to uniform
+
+_WIDTHS = {"column": look.COLUMN, "page": look.PAGE}
+_SCALES = {"auto": None, "linear": False, "log": True}
+_DASHES = {"theorem": (4, 2), "sharp": (1, 1.5), curves.LAI_ROBBINS: (2, 1)}
+_FORMULA_DASHES = [(1, 0), (6, 2, 1, 2), (9, 2), (4, 1.5, 1, 1.5, 1, 1.5)]
+
+
+@dataclass(frozen=True)
+class Design:
+    """What `Results.plot` was asked for. docs/figures.md explains each field."""
+
+    x: str = "t"
+    y: str = "regret"
+    lines: Columns = "learner"
+    panels: Columns = ()
+    bounds: Sequence[str] = ()
+    colours: Mapping[Learner, str] | str | None = None
+    xscale: str = "auto"
+    yscale: str = "auto"
+    sharey: bool = False
+    width: float | str | None = None
+    height: float | None = None
+    across: int | None = None
+
+
+class Drawing(NamedTuple):
+    chart: Chart
+    shared: str  # the name of what all its cells have in common
+    method: str
+    colours: dict[str, str]  # of each line
+
+
+@look.styled()
+def figure(selection: Selection, options: Mapping[str, Any], title: str, note: bool) -> Figure:
+    """A figure made to order. `options` are fields of a Design."""
+    for name in options:
+        checks.choice(
+            "option of plot", name, [*Design.__annotations__, "learners", "where", "labels", "title", "note"]
+        )
+    design = Design(**{**options, "bounds": listed(options.get("bounds"))})
+    maths = [text for text in (*selection.labels.values(), title) if words.MATHS.search(text)]
+    for text in maths:
+        try:
+            MathTextParser("path").parse(text)
+        except ValueError:
+            raise InputError(f"Matplotlib cannot typeset the formula in the label '{text}'.") from None
+    chart, shared, method, _ = draw(selection, design)
+    for axes in chart.panels:
+        for written in (axes.title, axes.xaxis.label, axes.yaxis.label):
+            written.set_parse_math(bool(maths))
+    return chart.finish(title, ". ".join(filter(None, [shared, method])) if note else "", bool(maths))
+
+
+def draw(selection: Selection, design: Design) -> Drawing:
+    view, x = selection.view, design.x
+    xlog, ylog = (_SCALES[checks.choice(n, getattr(design, n), _SCALES)] for n in ("xscale", "yscale"))
+    checks.choice("y", design.y, curves.TRACED if x == "t" else ["regret"])
+    cells, shared = _placed(selection, design)
+    colours = _colours(cells, design)
+    if x == "learner":
+        points, bounds, method = curves.runs(view, cells), pl.DataFrame(), "Each seed's regret at T"
+    elif x == "t":
+        points, method = curves.over_time(view, cells, design.y)
+        bounds, xlog = curves.bounds_over_time(view, cells, points, design.bounds), bool(xlog)
+    else:
+        cells = pl.concat(map(_thinned, cells.partition_by("panel", "line")))
+        points = averaged(cells, ["panel", "line", "x"], view.about.confidence).sort("x")
+        bounds, method = curves.bounds_at_end(view, cells, design.bounds), view.method(points)
+        if x == "horizon":
+            xlog, ylog = xlog is not False, ylog is not False
+    if x == "t":
+        ylog = ylog if design.yscale != "auto" or xlog else False
+        if xlog:
+            late = pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel")
+            points, bounds = points.filter(late), bounds.filter(late)
+
+    panels = cells["panel"].unique(maintain_order=True)
+    chart, across = _chart(len(panels), design)
+    off_the_scale = False
+    for index, (panel, axes) in enumerate(zip(panels, chart.panels, strict=True)):
+        axes.set_title(look.wrapped(panel, (look.LETTERS - 3) * (chart.figure.get_figwidth() / across - 0.3)))
+        own = points.filter(panel=panel)
+        measure = view.measure(cells.filter(panel=panel))
+        ylabel = selection.label(design.y, curves.TRACED[design.y] or measure)
+        ylabel = ylabel if index % across == 0 or measure != view.measure(cells) else ""
+        if x == "learner":
+            marks.violins(chart, axes, own, colours)
+            marks.scale(axes, "y", (points if design.sharey else own)["mean"], ylabel, log=ylog or False)
+            continue
+        for number, (line, colour) in enumerate(colours.items()):
+            if (drawn := own.filter(line=line)).height:
+                marks.curve(chart, marks.thinned(drawn), line, colour, number, axes)
+        _bounds(chart, axes, bounds.filter(panel=panel), colours, selection, design)
+        xlabel = selection.label(x, AXIS_NAMES.get(x, "round t" if x == "t" else x))
+        marks.scale(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
+        if x != "t":
+            marks.ticks_at(axes, own["x"])
+        in_view = pl.lit(True) if design.sharey else pl.col("panel") == panel
+        heights = bounds.filter(in_view)["value"]
+        top = marks.scale(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
+        off_the_scale |= (heights > top).any()
+    for axes in chart.panels[1:] if design.sharey else []:
+        axes.sharey(chart.axes)
+        axes.autoscale(axis="y")
+    return Drawing(chart, shared, ". ".join([method, *_remarks(cells, bounds, off_the_scale)]) + ".", colours)
+
+
+def _placed(selection: Selection, design: Design) -> tuple[pl.DataFrame, str]:
+    """The cells with their `line`, their `panel` and, along a swept number, their `x`."""
+    view, x = selection.view, design.x
+    if x not in ("t", "learner"):
+        checks.choice("x", x, ["t", "learner", "horizon", "arms", *view.labels.parameters])
+        selection = Selection(view, along(view.labels, selection.cells, x), selection.labels)
+        if selection.cells.is_empty():
+            raise InputError(f"No chosen cell has a number for {x}, so it cannot be the x axis.")
+    lines, panels, shared = selection.split(design.lines, design.panels, [] if x == "learner" else [x])
+    refuse_crowd(panels, PANELS, "panels")
+    refuse_crowd(lines, LINES, "lines")
+    return selection.cells.with_columns(line=lines.replace("", "regret"), panel=panels), shared
+
+
+def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:
+    """Each line's learner's colour, or for lines that are no one learner's, a palette's."""
+    lines = cells.group_by("line", maintain_order=True).agg(pl.col("learner", "player").unique())
+    if isinstance(design.colours, str):
+        import seaborn as sns
+
+        try:
+            return dict(
+                zip(lines["line"], sns.color_palette(design.colours, lines.height).as_hex(), strict=True)
+            )
+        except ValueError:
+            raise InputError(
+                f"'{design.colours}' is not one of seaborn's palettes, such as 'colorblind'."
+            ) from None
+    if lines["learner"].list.len().max() == 1:
+        colours = look.shades(dict(zip(lines["line"], lines["learner"].list.first(), strict=True)))
+    else:
+        colours = dict(zip(lines["line"], cycle(look.PALETTE)))
+    for name, colour in (design.colours or {}).items():
+        if not is_color_like(colour):
+            raise InputError(f"'{colour}' is not a colour. Write one as 'red' or '#0072B2'.")
+        for line, learners, players in lines.iter_rows():
+            if name_of(name) in (line, *learners, *players):
+                colours[line] = colour
+    return colours
+
+
+def _chart(panels: int, design: Design) -> tuple[Chart, int]:
+    """An empty chart, and how many panels stand side by side in it."""
+    width = design.width or ("column" if panels == 1 else "page")
+    if isinstance(width, str):
+        width = _WIDTHS[checks.choice("width", width, _WIDTHS)]
+    width = checks.number("width", width, 1.5, 50)
+    fit = max(1, int(width / 1.7))
+    rows = -(-panels // fit)
+    across = checks.count("across", design.across or -(-panels // rows), 1, PANELS)
+    height = checks.number("height", design.height or min(1.9, 0.62 * width / across + 0.15), 0.4, 20)
+    return Chart(height, width, panels, across), across
+
+
+def _thinned(line: pl.DataFrame) -> pl.DataFrame:
+    even, bad = (marks.thinned(each.select("x").unique().sort("x")) for each in (line, line.filter(BAD)))
+    return line.join(pl.concat([even, bad]), on="x", how="semi", maintain_order="left")
+
+
+def _bounds(
+    chart: Chart,
+    axes: Axes,
+    values: pl.DataFrame,
+    colours: dict[str, str],
+    selection: Selection,
+    design: Design,
+) -> None:
+    """A guarantee takes its line's colour, and a formula is black. A bound known only at T is a marker."""
+    for bound, dashes, marker in zip(design.bounds, cycle(_FORMULA_DASHES), cycle("<*XPh")):
+        lines = (
+            values.filter(bound=bound)
+            .sort("x", "line")
+            .group_by("line", maintain_order=True)
+            .agg("x", "value")
+        )
+        if bound not in GUARANTEES:
+            lines = lines.unique(["x", "value"], maintain_order=True)
+        for line, x, value in lines.iter_rows():
+            label = selection.label(bound, curves.BOUND_NAMES.get(bound, bound))
+            style: dict[str, Any] = {"dashes": _DASHES.get(bound, dashes), "linewidth": 0.9}
+            if len(x) == 1:
+                style = {"marker": marker, "markersize": 5, "markerfacecolor": "white", "linestyle": "none"}
+                label += " at T" if design.x == "t" else ""
+            axes.plot(x, value, color=colours[line] if bound in GUARANTEES else look.INK, zorder=4, **style)
+            chart.key(label, color=look.GREY if bound in GUARANTEES else look.INK, **style)
+
+
+def _remarks(cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scale: bool) -> list[str]:
+    single = cells.filter("single_run", pl.len().over("line", "game") == 1)["line"].unique(
+        maintain_order=True
+    )
+    remarks = {
+        f"One run, with no interval: {', '.join(single)}": len(single),
+        "Lai-Robbins is a limit as T grows, and no floor": bounds.height
+        and curves.LAI_ROBBINS in bounds["bound"],
+        "Some bounds lie above the scale": off_the_scale,
+    }
+    return [remark for remark, applies in remarks.items() if applies]

@@ -1,0 +1,220 @@
+"""A table of learners by problems: mean regret ± its standard error, with the best and its ties in bold."""
+
+import math
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+from markupsafe import Markup
+
+from lagbandit import checks
+from lagbandit.analysis import words
+from lagbandit.analysis.intervals import interval, moments, standard_error
+from lagbandit.analysis.labels import shortened
+from lagbandit.analysis.report import escapes
+from lagbandit.analysis.report.selection import Columns, Selection, listed, refuse_crowd
+from lagbandit.analysis.results import finals_of
+
+ROWS, COLUMNS = 200, 100
+TEXT_WIDTH = 5.5  # inches, as at NeurIPS
+_PADDING = 0.8  # around a column of LaTeX, in ems
+_WIDTHS = {  # of letters, in ems
+    **dict.fromkeys(" .,:()[]iljft-", 0.4),
+    **dict.fromkeys("0123456789_", 0.52),
+    **dict.fromkeys("mw", 0.86),
+    **dict.fromkeys("MW", 1.06),
+}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`frame` has a row for each entry: its `row`, `column`, `mean`, `error`, and whether it is `bold`."""
+
+    frame: pl.DataFrame
+    note: str
+    _own_labels: bool = False  # only then is $...$ a formula
+
+    def __repr__(self) -> str:
+        rows = self._rows(str, "*{}*".format)
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+        return "\n".join([*lines, "", textwrap.fill(self.note.replace("Bold:", "Stars:"), 80)])
+
+    def _repr_html_(self) -> str:
+        heading, *rows = self._rows(Markup.escape, Markup("<b>{}</b>").format)
+        head = "".join(f'<th scope="col">{text}</th>' for text in heading)
+        body = "".join(
+            f'<tr><th scope="row">{name}</th><td>{"</td><td>".join(row)}</td></tr>' for name, *row in rows
+        )
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        return f"{table}<p><small>{Markup.escape(self.note)}</small></p>"
+
+    def to_csv(self) -> str:
+        return escapes.csv(self.frame)
+
+    def to_markdown(self) -> str:
+        rows = self._rows(escapes.markdown, "**{}**".format)
+        return escapes.markdown_table(rows, [False] + [True] * (len(rows[0]) - 1), self.note)
+
+    def to_latex(
+        self, width: float | None = None, caption: str | None = None, label: str | None = None
+    ) -> str:
+        """A `tabular` that needs booktabs. Columns that do not fit in `width` inches continue underneath.
+
+        With a `caption`, which is LaTeX, it is a floating `table` whose caption ends with the `note`.
+        """
+        lines = [
+            r"{\small\setlength{\tabcolsep}{0.4em}%",
+            *self._tabular(7.2 * checks.number("width", width or TEXT_WIDTH, 2, 50)),
+            "}",
+        ]
+        if caption is None:
+            return "\n".join([words.line(f"% {self.note} Needs booktabs."), r"\noindent", *lines, ""])
+        head = [r"\begin{table}", r"\centering", rf"\caption{{{caption} {escapes.tex(self.note)}}}"]
+        return "\n".join([*head, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}", ""])
+
+    def _tabular(self, ems: float) -> Iterator[str]:
+        """Widths are in ems, of at most 10 points: the size of \\small in an 11-point paper."""
+        heading, *rows = self._rows(str, str)
+        entries = [row[1:] for row in self._rows(_tex_score, r"\textbf{{{}}}".format)[1:]]
+        first = min(0.35 * ems, max(_ems(row[0]) for row in rows))
+        room = ems - first - _PADDING
+        longest_word = max(_ems(word) for text in heading for word in text.split() or [""])
+        needed = max(min(longest_word, 9), *(1.15 * _ems(text) for row in rows for text in row[1:]))
+        count = len(heading) - 1
+        blocks = math.ceil(count / max(1, int(room / (needed + _PADDING))))
+        across = math.ceil(count / blocks)
+        yield rf"\begin{{tabular}}{{l{'r' * across}}}"
+        for start in range(0, count, across):
+            names = (
+                self._stacked(text, room / across - _PADDING, "r")
+                for text in heading[1:][start : start + across]
+            )
+            yield r"\midrule" if start else r"\toprule"
+            yield " & ".join(["", *names]) + r" \\"
+            yield r"\midrule"
+            for row, scores in zip(rows, entries, strict=True):
+                yield (
+                    " & ".join([self._stacked(row[0], first, "l"), *scores[start : start + across]]) + r" \\"
+                )
+        yield r"\bottomrule"
+        yield r"\end{tabular}%"
+
+    def _stacked(self, name: str, ems: float, side: str) -> str:
+        """A name as LaTeX, in lines no wider than that. A formula is never broken."""
+        maths = self._own_labels and bool(words.MATHS.search(name))
+        for letters in range(max(len(name), 1), 0, -1):
+            whole = words.MATHS.sub(lambda found: found[0].replace(" ", "\N{NBSP}"), name) if maths else name
+            lines = textwrap.wrap(whole, letters, break_long_words=not maths, break_on_hyphens=not maths)
+            if all(_ems(line) <= ems for line in lines):
+                break
+        escape = escapes.tex_label if maths else escapes.tex
+        text = r"\\".join(escape(line.replace("\N{NBSP}", " ")) for line in lines)
+        return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if len(lines) > 1 else text
+
+    def _rows(self, escape: Callable[[str], str], embolden: Callable[[str], str]) -> list[list[str]]:
+        """The heading and the rows, each with its name first."""
+        texts = {}
+        for row, column, mean, error, bold, single in self.frame.select(
+            "row", "column", "mean", "error", "bold", "single_run"
+        ).iter_rows():
+            text = escape(_estimate(mean, error) + ("†" if single else ""))
+            texts[row, column] = embolden(text) if bold else text
+        rows, columns = (self.frame[side].unique(maintain_order=True) for side in ("row", "column"))
+        body = (
+            [escape(shortened(row)), *(texts.get((row, column), "") for column in columns)] for row in rows
+        )
+        return [["", *(escape(shortened(column)) for column in columns)], *body]
+
+
+def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
+    view = selection.view
+    row, column, shared = selection.split(rows, columns)
+    refuse_crowd(row, ROWS, "rows")
+    refuse_crowd(column, COLUMNS, "columns")
+    measure = selection.label("regret", view.measure(selection.cells))
+    apart = ["game", "instance"] if "instance" in (*listed(rows), *listed(columns)) else ["game"]
+    cells = selection.cells.select(
+        "position",
+        "instance",
+        "seeds",
+        "single_run",
+        row_name=row.replace("", measure),
+        column_name=column.replace("", measure),
+        entry=pl.col("position").min().over("player", *apart),
+        contest=pl.col("position").min().over(apart),
+    ).with_columns(averaged=pl.col("instance").n_unique().over("contest") > 1)
+    entries = cells.unique("entry", keep="first", maintain_order=True).join(
+        _compared(cells, finals_of(view.results), view.about.confidence), on="entry", maintain_order="left"
+    )
+    single = pl.col("single_run") & ~pl.col("averaged")
+    frame = entries.select(
+        pl.col("row_name").alias("row"),
+        pl.col("column_name").alias("column"),
+        "mean",
+        pl.when(~single).then(standard_error).alias("error"),
+        "bold",
+        single.alias("single_run"),
+    )
+    sample = words.spread(cells["seeds"], "seed")
+    if entries["averaged"].any():
+        sample = f"{words.spread(entries.filter('averaged')['n'], 'instance')} of {sample}"
+    note = f"Mean {measure} ± standard error over {sample}" + (f" ({shared})." if shared else ".")
+    if frame["bold"].any():
+        note += f" Bold: the least on each problem, and its ties by a paired test at {view.level}."
+    if frame["single_run"].any():
+        note += " † One run: every seed plays alike."
+    return Scores(frame, note, any(map(words.MATHS.search, selection.labels.values())))
+
+
+def _compared(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
+    """Each entry's moments over its units, which are instances if it has several and otherwise seeds.
+
+    An entry ties with the best unless the interval of their difference, unit by unit, lies above zero. The
+    data pick the best, so the intervals are wide enough to hold for all of a problem's pairs at once.
+    """
+    unit = pl.when("averaged").then("instance").otherwise("seed")
+    units = (
+        cells.join(finals, left_on="position", right_on="row", maintain_order="left_right")
+        .group_by("contest", "entry", unit=unit, maintain_order=True)
+        .agg(pl.col("regret").mean())
+    )
+    entries = moments(units, "regret", "entry").join(cells.select("entry", "contest").unique(), on="entry")
+    entries = entries.with_columns(
+        best=pl.col("entry").sort_by("mean", "entry").first().over("contest"),
+        pairs=(pl.len() * (pl.len() - 1.0) / 2).over("contest"),
+    )
+    differences = (
+        units.join(entries.filter(pl.col("pairs") > 0).select("entry", "best"), on="entry")
+        .join(units.select("unit", best="entry", least="regret"), on=["best", "unit"])
+        .select("entry", difference=pl.col("regret") - pl.col("least"))
+    )
+    limits = moments(differences, "difference", "entry").join(entries.select("entry", "pairs"), on="entry")
+    limits = limits.select("entry", *interval(1 - (1 - confidence) / pl.col("pairs"), "excess"))
+    rounding = 1e-9 * pl.col("mean").abs()
+    tied = (pl.col("excess_low") <= rounding).fill_null(True)
+    return entries.join(limits, on="entry", how="left").with_columns(bold=tied & (pl.col("pairs") > 0))
+
+
+def _estimate(mean: float, error: float | None) -> str:
+    """To the error's second digit, but with no decimals past the mean's third."""
+    if error is None:
+        return words.number(mean)
+    places = max(2 - math.floor(math.log10(abs(mean) or 1)), 0)
+    if error > 0:
+        places = min(max(1 - math.floor(math.log10(error)), 0), places + 1, 6)
+    return f"{mean:z,.{places}f} ± {error:,.{places}f}"
+
+
+def _tex_score(text: str) -> str:
+    return escapes.tex(text.replace("-", "−"))
+
+
+def _ems(text: str) -> float:
+    """At least the width of the text in Computer Modern, whose letters are wider than those of Times."""
+    plain = words.MATHS.sub(lambda found: "M" * len(re.sub(r"\\[a-zA-Z]+", "x", found[0]).strip("$")), text)
+    return sum(
+        _WIDTHS.get(letter, 0.58 if letter.islower() and letter.isascii() else 0.86) for letter in plain
+    )

@@ -1,0 +1,162 @@
+"""The cells of a figure or a table, and the names that they go by in it."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from lagbandit.analysis.labels import GROUPS, PROBLEM
+from lagbandit.analysis.report.view import LAI_ROBBINS, View
+from lagbandit.analysis.results import Results, analyse, bounds_of
+from lagbandit.errors import InputError, LimitError, unknown
+
+log = logging.getLogger("lagbandit")
+
+Learner = str | type
+Columns = str | Sequence[str]
+
+
+def listed(value: object) -> list:
+    """One value or several, as a list."""
+    if isinstance(value, list | tuple | set | range):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def name_of(learner: Learner) -> str:
+    return learner.__name__ if isinstance(learner, type) else str(learner)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Cells with a regret, in the order in which to show them, and the user's own words for some names."""
+
+    view: View
+    cells: pl.DataFrame
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def label(self, name: str, default: str = "") -> str:
+        return self.labels.get(name, default or name)
+
+    def split(
+        self, first: Columns, second: Columns, taken: Sequence[str] = ()
+    ) -> tuple[pl.Series, pl.Series, str]:
+        """Each cell's name by the `first` columns and by the `second`, and the name that all cells share.
+
+        Only instances are ever averaged. So whatever else varies, and is not `taken` by an axis, joins a
+        side too: the learner joins the side that names a learner or else the first, and the rest the other.
+        """
+        sides = [listed(first), listed(second)]
+        used = [*sides[0], *sides[1], *taken]
+        known = [*GROUPS, *PROBLEM, "instance", *self.view.labels.parameters]
+        for column in (*sides[0], *sides[1]):
+            if column not in known:
+                raise unknown("column", column, known)
+            if used.count(column) > 1:
+                raise InputError(f"{column} is asked for twice. Give it one place in the figure or table.")
+        learners = int(any(column.partition(".")[0] == "learner" for column in sides[1]))
+        names = {
+            column: self._names(column, used)
+            for column in dict.fromkeys([*used, "learner", *PROBLEM])
+            if column not in taken
+        }
+        shared = []
+        for column in (column for column in names if column not in used):
+            if names[column].n_unique() > 1:
+                sides[learners if column == "learner" else 1 - learners].append(column)
+            elif column != "root_seed":
+                shared.append(names[column][0])
+
+        def joined(columns: list[str]) -> pl.Series:
+            parts = [names[column] for column in sorted(columns, key=lambda column: "." in column)]
+            empty = pl.repeat(None, self.cells.height, dtype=pl.String)
+            return pl.select(pl.concat_str(empty, *parts, separator=", ", ignore_nulls=True)).to_series()
+
+        return joined(sides[0]), joined(sides[1]), ", ".join(shared)
+
+    def _names(self, column: str, used: Sequence[str]) -> pl.Series:
+        """A label for `fixed` replaces all of `fixed d=10`, unless the parameters tell cells apart."""
+        named = self.cells.select(
+            text=self.view.labels.part(column, used), own=pl.col(column).cast(pl.String)
+        )
+        distinct = named.unique("text").drop_nulls().with_columns(kin=pl.len().over("own"))
+        renamed = {}
+        for text, own, kin in distinct.iter_rows():
+            if text not in self.labels and column in GROUPS and own in self.labels:
+                renamed[text] = self.labels[own] + (text.removeprefix(own) if kin > 1 else "")
+            else:
+                renamed[text] = self.label(text)
+        if len(set(renamed.values())) < len(renamed):
+            raise InputError(f"The labels give two values of {column} the same name. Give each its own.")
+        return named["text"].replace(renamed)
+
+
+def select(
+    results: Results,
+    learners: Learner | Sequence[Learner] | None,
+    where: Mapping[str, object] | None,
+    labels: Mapping[Learner, str] | None,
+    bounds: str | Sequence[str] | None = None,
+) -> Selection:
+    """Any of the `bounds` that the sweep does not know by name is a formula, and gets its values here."""
+    view = View(results)
+    if formulas := [bound for bound in listed(bounds) if bound not in (*view.bounds, LAI_ROBBINS)]:
+        try:
+            view = View(analyse(view.stored, bounds_of(results) | {text: text for text in formulas}))
+        except InputError as error:
+            raise InputError(
+                f"{error} The named bounds are {', '.join(view.bounds)} and {LAI_ROBBINS}."
+            ) from None
+    cells = view.played
+    if cells.is_empty():
+        raise InputError("No cell of this sweep has a result yet.")
+    for column, values in (where or {}).items():
+        if column not in view.results.summary:
+            raise unknown("column", column, view.results.summary.columns)
+        cells = _having(cells, [column], listed(values))
+    if learners is not None:
+        cells = _having(cells, ["learner", "player"], listed(learners))
+    given = {name_of(name): str(text) for name, text in (labels or {}).items()}
+    if given:
+        _warn_of_strays(view, given)
+    return Selection(view, cells, given)
+
+
+def refuse_crowd(names: pl.Series, most: int, what: str) -> None:
+    if (count := names.n_unique()) > most:
+        raise LimitError(
+            f"That would take {count:,} {what}, above the limit of {most}. "
+            "Choose fewer cells, with `where` or `learners`."
+        )
+
+
+def _having(cells: pl.DataFrame, columns: list[str], values: list) -> pl.DataFrame:
+    """The cells that have each of the values in turn, in any of the columns."""
+    kind = pl.Float64 if cells.schema[columns[0]].is_numeric() else pl.String
+    found = []
+    for value in values:
+        text = str(value).lower() if isinstance(value, bool) else name_of(value)
+        found.append(
+            cells.filter(
+                pl.any_horizontal(pl.col(columns).cast(kind) == pl.lit(text).cast(kind, strict=False))
+            )
+        )
+        if found[-1].is_empty():
+            there = cells[columns[0]].drop_nulls().unique(maintain_order=True).cast(pl.String)
+            some = ", ".join(there.head(12)) + (", ..." if len(there) > 12 else "")
+            raise InputError(
+                f"No chosen cell with a result has {columns[0]}={text}. They have: {some or 'none'}."
+            )
+    if not found:
+        raise InputError(f"The list of values for {columns[0]} is empty.")
+    return pl.concat(found).unique("cell", keep="first", maintain_order=True)
+
+
+def _warn_of_strays(view: View, labels: Mapping[str, str]) -> None:
+    """Only a warning, since one set of labels may serve the figures of several sweeps."""
+    columns = ["learner", *PROBLEM, "instance", *view.labels.parameters]
+    texts = view.cells.select(pl.concat_list(*GROUPS, *map(view.labels.part, columns)).explode().unique())
+    known = {*texts.to_series().drop_nulls(), *columns, *view.bounds, *view.results.traces.collect_schema()}
+    for name in labels.keys() - known - {LAI_ROBBINS}:
+        log.warning("A label is not used. %s", unknown("name", name, known))

@@ -1,0 +1,46 @@
+"""Tabulate a sweep's mean regret ± its standard error, with each problem's best and its ties in bold.
+
+lagbandit table results/mine --columns delays
+lagbandit table results/mine --columns delays --label skipper Skipper --out regret.tex
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from rich.console import Console
+
+from lagbandit import checks, exits
+from lagbandit.commands import choosing
+
+FORMATS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".txt": "text"}
+
+
+def arguments(parser: ArgumentParser) -> None:
+    choosing.add_arguments(parser)
+    for name, default in (("rows", ["learner"]), ("columns", [])):
+        purpose = f"what tells {name} apart, such as learner, delays or delays.d"
+        parser.add_argument(
+            f"--{name}", type=choosing.names, default=default, metavar="COLUMN,...", help=purpose
+        )
+    parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as --out ends")
+    parser.add_argument("--out", "-o", metavar="FILE", help=f"ends in {', '.join(FORMATS)}")
+    parser.add_argument("--width", type=float, help="the text width that LaTeX must fit, in inches (5.5)")
+    parser.add_argument("--caption", help="makes the LaTeX a floating table")
+
+
+def main(args: Namespace, console: Console) -> int:
+    form = (
+        args.format or FORMATS[checks.choice("kind of table", choosing.suffix(args.out or "-.txt"), FORMATS)]
+    )
+    results, chosen = choosing.load(args)
+    scores = results.table(args.rows, args.columns, **chosen)
+    text = {
+        "latex": lambda: scores.to_latex(args.width, args.caption),
+        "markdown": scores.to_markdown,
+        "csv": scores.to_csv,
+        "text": lambda: f"{scores}\n",
+    }[form]()
+    if args.out:
+        Path(args.out).write_text(text, encoding="utf-8")
+    console.out(f"Table: {args.out}\n" if args.out else text, end="")
+    return exits.Exit.DONE
