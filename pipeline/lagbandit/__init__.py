@@ -3,8 +3,30 @@
 The public names are those below, those of `lagbandit.compiled`, the command line and its config keys.
 """
 
-from lagbandit.api import bounds, load, simulate
-from lagbandit.errors import InputError
-from lagbandit.problems.world import Rounds, World
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["InputError", "Rounds", "World", "bounds", "load", "simulate"]
+from lagbandit.api import bounds, check, load, profile, run, simulate
+from lagbandit.errors import InputError
+
+if TYPE_CHECKING:
+    from lagbandit.problems.world import Rounds, World
+
+__all__ = [
+    "InputError",
+    "Rounds",
+    "World",
+    "bounds",
+    "check",
+    "load",
+    "profile",
+    "run",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> object:
+    """These need NumPy, which the command must not wait for before it handles Ctrl-C."""
+    if name in ("Rounds", "World"):
+        return getattr(import_module("lagbandit.problems.world"), name)
+    raise AttributeError(f"module 'lagbandit' has no attribute '{name}'")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +14,96 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import ArrayLike
 
+    from lagbandit.analysis.profile.facts import Profile
     from lagbandit.analysis.results import Results
+    from lagbandit.core.checking import Checked
     from lagbandit.engine.match import Match
+
+log = logging.getLogger("lagbandit")
+
+Params = Mapping[str, Any] | None  # the dotted config keys, such as "delays.d"
+Folders = str | PathLike[str] | Sequence[str | PathLike[str]]
+Bounds = str | Sequence[str] | Mapping[str, str]  # "[NAME=]FORMULA", several of them, or formulas by name
+
+CURVE = ("seed", "t", "regret", "realised_regret", "best_arm_probability")
+
+
+def run(*, params: Params = None, bound: Bounds = (), config_dir: Folders = (), **keys: Any) -> Results:
+    """What `lagbandit run` does. Keywords are the config's top-level keys, and a list is a sweep.
+
+    A learner may be a class, and losses or delays a function, an array or a data frame.
+    """
+    from lagbandit.analysis.report.view import View
+    from lagbandit.analysis.results import analyse
+    from lagbandit.config.request import Request
+    from lagbandit.core import calls, publishing, sweeping
+
+    claims = _claims(bound)
+    with calls.keywords(keys, params) as keywords:
+        request = Request(keywords, _folders(config_dir), claims, default_study="paper")
+        out, flags = request.out("run"), (f"--bound={name}={text}" for name, text in claims.items())
+        results = analyse(sweeping.run(request, out, request.command("run", *flags)))
+        if errors := results.summary["error"].drop_nulls().to_list():
+            log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])
+        log.info("Report: %s/%s", out.rstrip("/"), publishing.publish(View(results), out))
+    return results
+
+
+def check(
+    learner: str | type | Sequence[str | type],
+    *,
+    like: str | type | None = None,
+    params: Params = None,
+    config_dir: Folders = (),
+    **keys: Any,
+) -> Checked:
+    """What `lagbandit check` does. `like` should make the same plays; overrides may follow its name."""
+    from lagbandit.config.keywords import Keywords
+    from lagbandit.config.request import Request
+    from lagbandit.core import calls, checking
+
+    with calls.keywords({"learner": learner, **keys}, params) as keywords:
+        request = Request(keywords, _folders(config_dir))
+        if like is None:
+            return checking.check(request)
+        other = (
+            f"learner={like}".split()
+            if isinstance(like, str)
+            else Keywords({"learner": like}, keywords.scratch)
+        )
+        return checking.check(request, Request(other, _folders(config_dir)))
+
+
+def profile(
+    *, simulation: bool = True, params: Params = None, config_dir: Folders = (), **keys: Any
+) -> Profile:
+    """What `lagbandit profile` does, with the keywords of `run`."""
+    from lagbandit.config.request import Request
+    from lagbandit.core import calls, profiling
+
+    with calls.keywords(keys, params) as keywords:
+        request = Request(keywords, _folders(config_dir), defaults={"learner": profiling.LEARNERS})
+        out, flags = request.out("profile"), [] if simulation else ["--no-simulation"]
+        described, _, page = profiling.profile(request, out, request.command("profile", *flags), simulation)
+        log.info("Page: %s/%s", out.rstrip("/"), page)
+    return described
 
 
 def simulate(
-    learner: str | type, losses: ArrayLike, delays: ArrayLike, seeds: int = 64, seed: int = 0, **params: Any
+    learner: str | type,
+    losses: ArrayLike,
+    delays: ArrayLike,
+    seeds: int = 64,
+    seed: int = 0,
+    *,
+    curves: bool | int | Sequence[int] = False,
+    **params: Any,
 ) -> pl.DataFrame:
-    """Play a learner, given by name or as a class, on T x K losses and T delays, in this process.
+    """Play a learner, given by name or as a class, on T x K losses, in this process.
 
-    Returns a row for each seed: `seed`, `regret` and `realised_regret`. `seed` is the root seed.
+    `delays` is one number, T of them, or T x K. `seed` is the root seed. Returns a row for each seed: `seed`,
+    `regret` and `realised_regret`. With `curves` there is a row for each seed and recorded round `t`: these
+    are log-spaced, 32 or as many as you say, or the rounds that you list, and they end with T.
 
     >>> simulate("uniform", [[0, 1], [0, 1]], [1, 0], seeds=2)["regret"].to_list()
     [1.0, 1.0]
@@ -29,8 +111,10 @@ def simulate(
     import polars as pl
 
     count = checks.count("seeds", seeds, 1, limits.SEEDS)
-    traces = _match(learner, losses, delays, params, checks.count("seed", seed)).play(range(count)).traces
-    return pl.DataFrame({column: traces[column] for column in ("seed", "regret", "realised_regret")})
+    match = _match(learner, losses, delays, params, checks.count("seed", seed), curves)
+    traces = match.play(range(count)).traces
+    columns = ("seed", "regret", "realised_regret") if curves is False else CURVE
+    return pl.DataFrame({column: traces[column] for column in columns})
 
 
 def bounds(learner: str | type, losses: ArrayLike, delays: ArrayLike, **params: Any) -> dict[str, float]:
@@ -55,7 +139,34 @@ def load(out: str | PathLike[str], everything: bool = False) -> Results:
     return analyse(read(fspath(out), everything=everything))
 
 
-def _match(learner: str | type, losses: Any, delays: Any, params: dict[str, Any], seed: int = 0) -> Match:
+def _claims(bound: Bounds) -> dict[str, str]:
+    from lagbandit.config.bounds import named_bounds
+
+    if isinstance(bound, Mapping):
+        return {str(name): str(formula) for name, formula in bound.items()}
+    return named_bounds([bound] if isinstance(bound, str) else bound)
+
+
+def _folders(given: Folders) -> list[str]:
+    return [fspath(given)] if isinstance(given, str | PathLike) else [fspath(each) for each in given]
+
+
+def _checkpoints(curves: bool | int | Sequence[int], horizon: int) -> int | list[int]:
+    if isinstance(curves, bool):
+        return 32 if curves else 1
+    if isinstance(curves, Iterable):
+        return sorted({horizon, *(checks.count("A round in curves", t, 0, horizon) for t in curves)} - {0})
+    return checks.count("curves", curves, 1, limits.CHECKPOINTS)
+
+
+def _match(
+    learner: str | type,
+    losses: ArrayLike,
+    delays: ArrayLike,
+    params: dict[str, Any],
+    seed: int = 0,
+    curves: bool | int | Sequence[int] = False,
+) -> Match:
     import numpy as np
 
     from lagbandit.cell import parameters_of
@@ -74,7 +185,11 @@ def _match(learner: str | type, losses: Any, delays: Any, params: dict[str, Any]
         raise InputError(f"losses must be a T x K table, not of shape {table.shape}.")
     horizon = checks.count("The number of rounds (rows of losses)", len(table), 1, limits.HORIZON)
     arms = checks.count("The number of arms (columns of losses)", table.shape[1], 2, limits.ARMS)
-    game = Game(arms, horizon, lambda _: table, waits)
+    if waits.ndim == 0:
+        waits = np.broadcast_to(waits, horizon)
+    elif waits.shape == (horizon, 1):  # a data frame with one column
+        waits = waits[:, 0]
+    game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon))
     game.losses  # noqa: B018  # reading them checks them
     return Match(name, cls, game, params, seed)
 

@@ -2,14 +2,12 @@
 
 import argparse
 import io
-import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from importlib import import_module
 
-from lagbandit import exits
+from lagbandit import exits, messages
 from lagbandit.sweep.signals import Signals
 
 COMMANDS = {
@@ -25,7 +23,9 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     signals = Signals()
-    with signals.installed(), _messages():
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character shows its code
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with signals.installed(), messages.shown():
         try:
             status = _dispatch(list(sys.argv[1:] if argv is None else argv), signals)
             signals.check()
@@ -67,20 +67,6 @@ def _top_parser() -> argparse.ArgumentParser:
     return top
 
 
-@contextmanager
-def _messages() -> Iterator[None]:
-    """Show the log, and let a terminal that lacks a character show its code instead."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    log, handler = logging.getLogger("lagbandit"), _Messages()
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-
-
 def _drop_unwritable_output() -> None:
     """Python flushes both streams as it ends, and would replace our status if that failed."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
@@ -88,11 +74,3 @@ def _drop_unwritable_output() -> None:
             stream.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-class _Messages(logging.Handler):
-    """Prints to the current sys.stderr, which the progress bar takes over while it shows."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # nobody is reading
-            print(self.format(record), file=sys.stderr)

@@ -1,15 +1,42 @@
 """Imports plug-ins from the source in `Assets`, never from their files."""
 
 import linecache
+import site
 import sys
+import sysconfig
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import NamedTuple
 
 from lagbandit.cell import Assets
+
+_INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+
+
+class Snapshot(NamedTuple):
+    """A class or function that was passed from Python, as `snapshot.take` froze it."""
+
+    digest: str  # the same in another session, and wherever the code stands in its file or notebook
+    pickled: bytes
+    imports: tuple[str, ...]  # what its functions import when they are called
+
+    @property
+    def module(self) -> str:
+        return f"_lagbandit_snapshot_{self.digest[:24]}"
+
+    @property
+    def target(self) -> str:
+        return f"{self.module}.value"
+
+    @property
+    def source(self) -> str:
+        """Of a module that holds the copy, and so travels like any plug-in."""
+        return f"import base64, pickle\nvalue = pickle.loads(base64.b64decode({b64encode(self.pickled)!r}))\n"
 
 
 class _Loader(SourceFileLoader):
@@ -97,6 +124,11 @@ def install(assets: Assets) -> None:
         served.data,
     ):
         _finder.activate(assets)
+
+
+def is_installed(path: Path) -> bool:
+    """Whether it belongs to Python or to an installed package, which every worker has for itself."""
+    return any(map(path.absolute().is_relative_to, _INSTALLED))
 
 
 @contextmanager

@@ -8,9 +8,7 @@ import ast
 import hashlib
 import inspect
 import os
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -18,6 +16,7 @@ from pathlib import Path
 
 from lagbandit.cell import Assets, Part, resolve
 from lagbandit.errors import InputError
+from lagbandit.importing import Snapshot, is_installed
 from lagbandit.importing import install as install
 
 Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
@@ -31,21 +30,28 @@ def collect(target: str, folders: Sequence[Path], assets: Assets) -> str:
     package = target.partition(".")[0]
     if is_taken(package) and (place := next(_files(package, folders), None)):
         raise InputError(f"{Path(*place)} has the name of Python's own or an installed module. Rename it.")
-    gather([target], folders, assets)
+    _gather([target], folders, assets)
     try:
         callee = resolve(target)
     except ImportError as error:
         if error.name and is_taken(error.name) and (place := next(_files(error.name, folders), None)):
             raise InputError(f"{error}. Rename {Path(*place)}, which that module hides.") from None
         raise
-    found = gather([target], folders, assets)  # again, since the module may have added to sys.path
+    found = _gather([target], folders, assets)  # again, since the module may have added to sys.path
     if not found:
         version = getattr(sys.modules[package], "__version__", "")
         found = {f"{target} {version}": inspect.getsource(sys.modules[callee.__module__])}
     return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
 
 
-def gather(names: Iterable[str], folders: Sequence[Path], assets: Assets) -> dict[str, str]:
+def adopt(snapshot: Snapshot, folders: Sequence[Path], assets: Assets) -> str:
+    """The same for a class or function that was passed from Python."""
+    assets.modules[f"{snapshot.module}.py"] = snapshot.source
+    found = _gather(snapshot.imports, folders, assets)
+    return hashlib.sha256(repr([snapshot.digest, *sorted(found.items())]).encode()).hexdigest()
+
+
+def _gather(names: Iterable[str], folders: Sequence[Path], assets: Assets) -> dict[str, str]:
     """Install the local modules that these names import, and return their source. Each is read only once."""
     roots, found, wanted = [*folders, *_local_path()], dict[str, str](), list(names)
     while wanted:
@@ -69,7 +75,7 @@ def is_taken(package: str) -> bool:
     if package == "lagbandit" or package in sys.stdlib_module_names:
         return True
     file = getattr(sys.modules.get(package), "__file__", None)
-    return file is not None and _is_installed(Path(file))
+    return file is not None and is_installed(Path(file))
 
 
 def data_files(arguments: Mapping[str, object]) -> dict[str, str]:
@@ -114,14 +120,9 @@ def _remembered_digest(path: str, stamp: Stamp) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _is_installed(path: Path) -> bool:
-    places = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    return any(map(path.absolute().is_relative_to, places))
-
-
 def _local_path() -> list[Path]:
     """The entries of sys.path that hold neither Python nor installed packages."""
-    return [Path(entry).absolute() for entry in sys.path if not _is_installed(Path(entry))]
+    return [Path(entry).absolute() for entry in sys.path if not is_installed(Path(entry))]
 
 
 def _files(name: str, roots: Sequence[Path]) -> Iterator[tuple[Path, str]]:

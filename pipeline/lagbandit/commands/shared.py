@@ -1,10 +1,8 @@
 """Arguments that several commands take."""
 
-import re
 from argparse import ArgumentParser
-from collections.abc import Sequence
 
-from lagbandit.errors import InputError
+from lagbandit.config.bounds import named_bounds as named_bounds
 
 
 def add_config_dir(parser: ArgumentParser) -> None:
@@ -22,14 +20,3 @@ def add_overrides(parser: ArgumentParser) -> None:
 
 def add_bound(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--bound", action="append", default=[], metavar="[NAME=]FORMULA", help=purpose)
-
-
-def named_bounds(given: Sequence[str]) -> dict[str, str]:
-    bounds: dict[str, str] = {}
-    for number, text in enumerate(given, 1):
-        named = re.fullmatch(r"\s*([\w -]+?)\s*=(.*)", text, re.DOTALL)
-        name, formula = named.groups() if named else ("conjecture" + f"_{number}" * (number > 1), text)
-        if name in bounds:
-            raise InputError(f"Two bounds are called '{name}'. Rename one.")
-        bounds[name] = formula.strip()
-    return bounds

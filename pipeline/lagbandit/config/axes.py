@@ -16,7 +16,7 @@ from lagbandit.config.sources import GROUPS, Sources
 from lagbandit.errors import InputError
 
 Axes = dict[str, list[Any]]
-SWEEP = re.compile(r"\s*(range|choice|glob|sort|shuffle)\(")
+SWEEP = re.compile(r"\s*(range|choice|glob|sort|shuffle|interval|tag)\(")
 TEXT_KEY = re.compile(
     r"out|study|grids|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
 )

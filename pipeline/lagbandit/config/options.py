@@ -87,13 +87,17 @@ class Option:
 
 def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Option:
     config = sources.option(group, name)
-    file = f"{group}/{name}.yaml" if name in sources.names(group) else f"{group}={name}"
+    has_file = name in sources.names(group) and (group, name) not in sources.snapshots
+    file = f"{group}/{name}.yaml" if has_file else f"{group}={name}"
     if not isinstance(config, dict) or not isinstance(target := config.get("_target_"), str):
         raise InputError(f"{file} needs a line such as `_target_: my_module.MyClass`.")
     try:
-        content = (
-            "" if target.startswith("lagbandit.") else plugins.collect(target, sources.code_folders, assets)
-        )
+        if snapshot := sources.snapshots.get((group, name)):
+            content = plugins.adopt(snapshot, sources.code_folders, assets)
+        elif target.startswith("lagbandit."):
+            content = ""
+        else:
+            content = plugins.collect(target, sources.code_folders, assets)
         callee = resolve(target)
         declared = parameters_of(callee)
     except InputError as error:

@@ -14,12 +14,14 @@ from lagbandit.analysis import conjectures
 from lagbandit.analysis.precision import looks
 from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.config.axes import Axes, from_overrides
+from lagbandit.config.keywords import Keywords
 from lagbandit.config.options import Option
 from lagbandit.config.planner import Planner
 from lagbandit.config.reading import resolved
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
+from lagbandit.spelling import override
 from lagbandit.store.schema import About
 
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
@@ -28,7 +30,7 @@ LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-c
 class Request:
     def __init__(
         self,
-        overrides: Sequence[str],
+        overrides: Sequence[str] | Keywords,
         config_dirs: Sequence[str] = (),
         bounds: Mapping[str, str] = {},
         default_study: str | None = None,
@@ -37,7 +39,12 @@ class Request:
     ) -> None:
         self.sources = Sources(config_dirs)
         self.planner = Planner(self.sources)
-        self._given = given = from_overrides(overrides, self.sources)
+        self._typed = overrides
+        self._given = given = (
+            overrides.axes(self.sources)
+            if isinstance(overrides, Keywords)
+            else from_overrides(overrides, self.sources)
+        )
         for key in given:
             if key not in self.sources.defaults and not is_parameter(key) and not key.startswith("cluster."):
                 raise unknown("key", key, [*self.sources.defaults, *self.parameters({})])
@@ -68,6 +75,26 @@ class Request:
         self._check_claims()
         if not searching:
             self._check_size()
+
+    def command(self, name: str, *flags: str) -> list[str]:
+        """The arguments that ask for the same. None can, if a class, a function or an array was passed."""
+        folders = [f"--config-dir={folder}" for folder in self.sources.dirs]
+        if not isinstance(self._typed, Keywords):
+            return [name, *self._typed, *folders, *flags]
+        if self.sources.snapshots or self._typed.files:
+            return []
+        return [name, *map(self._spelled, self._given), *folders, *flags]
+
+    def _spelled(self, key: str) -> str:
+        values = self._given[key]
+        if isinstance(first := values[0], IntervalSweep):
+            interval = f"interval({first.start},{first.end})"
+            return f"{key}=tag(log,{interval})" if "log" in first.tags else f"{key}={interval}"
+        if is_parameter(key):  # whether a list is a sweep depends on what takes it
+            group = key.partition(".")[0]
+            options = (option for grid in self.grids for option in self.planner.options(group, grid.axes))
+            values = next(each for option in options for each in option.axes({key: values}).values())
+        return override(key, values)
 
     def out(self, fallback: str) -> str:
         given = self._one("out", None)

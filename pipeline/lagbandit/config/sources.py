@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from omegaconf import OmegaConf
 
 from lagbandit.config.reading import reading
 from lagbandit.errors import InputError, unknown
+from lagbandit.importing import Snapshot
 
 BUILT_IN = Path(str(files("lagbandit.conf")))
 PARTS = ("learner", "losses", "delays")
@@ -33,6 +35,15 @@ class Sources:
                         f"{file} would not be read. Give its keys as overrides, or move it to "
                         f"{folder / 'study'}/NAME.yaml, with a list of `grids`, and run study=NAME."
                     )
+        self.snapshots: dict[tuple[str, str], Snapshot] = {}  # by group and name
+
+    def add(self, group: str, name: str, snapshot: Snapshot) -> str:
+        """Make an option of a class or function. Returns its name, numbered if another option has it."""
+        taken = {each for each in self.names(group) if self.snapshots.get((group, each)) != snapshot}
+        names = chain([name], (f"{name}_{number}" for number in count(2)))
+        name = next(each for each in names if each not in taken)
+        self.snapshots[group, name] = snapshot
+        return name
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
@@ -53,7 +64,7 @@ class Sources:
         built_in, *users = (_stems(folder / group) for folder in (BUILT_IN, *self.dirs))
         if clashes := built_in & set().union(*users):
             raise InputError(f"Your {group}/{min(clashes)}.yaml has the name of a built-in one. Rename it.")
-        return sorted(built_in.union(*users))
+        return sorted(built_in.union(*users, (name for of, name in self.snapshots if of == group)))
 
     def name(self, group: str, typed: Any) -> str:
         """The option that the user means, in whatever letter case. A part may be named as module.name."""
@@ -75,6 +86,8 @@ class Sources:
         """The option's YAML, with interpolations left as they are."""
         if name in _stems(BUILT_IN / group):
             return (_built_in() if name == self.defaults[group] else _built_in(f"{group}={name}"))[group]
+        if (group, name) in self.snapshots:
+            return {"_target_": self.snapshots[group, name].target}
         if name not in self.names(group):
             return {"_target_": name}
         path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lagbandit.cell import Assets
 from lagbandit.sweep.errands import Errand, Work
 from lagbandit.sweep.signals import Signals
+from lagbandit.sweep.work import forget_game
 from lagbandit.sweep.worker import Report, pack, play_jobs
 
 
@@ -15,6 +16,7 @@ class InlinePool:
     def __init__(self, assets: Assets, signals: Signals) -> None:
         self._assets = assets
         self._signals = signals
+        forget_game()  # that of an earlier run in this process, whose generator may read anything
 
     def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         while queue and not self._signals.caught:

@@ -26,8 +26,12 @@ def play(cell: Cell, seeds: range, assets: Assets) -> Piece:
         with plugins.data_unchanged([cell.learner, cell.problem.losses, cell.problem.delays]):
             return _play(cell, seeds, assets)
     except BaseException:
-        _last_game.clear()  # it may have been drawn from a file that was being edited
+        forget_game()  # it may have been drawn from a file that was being edited
         raise
+
+
+def forget_game() -> None:
+    _last_game.clear()
 
 
 def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
