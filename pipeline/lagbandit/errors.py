@@ -16,6 +16,10 @@ class StoreError(RuntimeError):
     """The disk, the S3 server or the cluster failed. The command line exits with status 2."""
 
 
+class ReadOnlyError(StoreError):
+    """The results folder may not be written to."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest match if it looks like a typo."""
     names = sorted(set(known))

@@ -53,7 +53,7 @@ def test_a_run_migrates_format_1_and_then_reads_only_its_own_shards_once(old, re
     (old / "format.json").write_text('{"format": 2}')  # as a migration that was killed at once leaves it
     reads.clear()
     assert main([*FIRST_SWEEP.split(), "seeds=6", f"out={old}"]) == 0
-    assert len(reads) >= 3
+    assert set(reads.values()) == {1} and len(reads) == 3
     assert all(contents(old)[name] == data for name, data in before.items() if name.startswith("traces/"))
     plain = pl.read_parquet(old / "facts").select(facts.columns).unique()
     assert plain.sort("cell").equals(facts.sort("cell"))

@@ -136,7 +136,7 @@ def test_one_ray_serves_many_calls_and_survives_a_cell_that_kills_its_worker(tmp
     with Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, ASSETS) as runner:
         with monkeypatch.context() as patch:
             assert runner.complete(want(cells[2:], 16)) == (6, 0, 0)
-            patch.delattr(Folder, "_replace")  # from here on, only workers can write
+            patch.delattr("lagbandit.store.disk.Disk.write")  # from here on, only workers can write
             assert runner.complete(want(cells[2:], 32)) == (6, 0, 0)
         assert runner.complete(want(cells, 64)) == (7, 0, 1)
     errors = read(tmp_path / "out", sweep_of(want(cells, 64))).cells["error"]

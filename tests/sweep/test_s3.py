@@ -7,7 +7,6 @@ import pytest
 from sweep_tools import assert_identical, cell, complete, moto, plain_scan, sweep_of, want
 
 from lagbandit.errors import InputError
-from lagbandit.store import folder as folder_module
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.reading import read
 
@@ -52,7 +51,7 @@ def test_a_restart_is_waited_for_and_a_lost_server_is_a_plain_error(s3, monkeypa
     assert folder.read("late") == b"1"
 
     server.stop()
-    monkeypatch.setattr(folder_module, "PATIENCE", 0.2)
+    monkeypatch.setattr("lagbandit.store.s3.PATIENCE", 0.2)
     for action in (
         lambda: folder.write("a", b"1"),
         lambda: folder.read("late"),

@@ -120,8 +120,8 @@ def test_a_view_has_the_documented_schemas(out):
     assert view.cells.schema == pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
     assert view.cells["total_delay"].to_list() == [3 * 200 - 6] * 2
     assert view.traces.collect()["max_growth"].is_null().all()
-    assert Folder(out).read_json("format.json") == {"format": FORMAT}
-    assert Folder(out).read_json("latest.json")["about"]["config"] == {"arms": 3}
+    assert json.loads(Folder(out).read("format.json")) == {"format": FORMAT}
+    assert json.loads(Folder(out).read("latest.json"))["about"]["config"] == {"arms": 3}
 
 
 def test_pandas_and_duckdb_read_the_traces(tmp_path):
@@ -228,7 +228,7 @@ def test_a_newer_format_is_refused_and_left_alone(out):
     ):
         with pytest.raises(InputError, match=rf"is in format {FORMAT + 1}.*Upgrade"):
             action(out)
-    assert Folder(out).read_json("format.json") == {"format": FORMAT + 1}
+    assert json.loads(Folder(out).read("format.json")) == {"format": FORMAT + 1}
 
 
 def test_what_is_not_a_results_folder_is_refused(tmp_path):
@@ -253,7 +253,7 @@ def test_only_our_own_old_leftovers_are_cleared(tmp_path):
 
 def test_a_full_disk_is_a_plain_error_and_harms_nothing(out, monkeypatch):
     def full(_):
-        raise OSError(errno.ENOSPC, "full")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     before = read(out).traces.collect()
     with (

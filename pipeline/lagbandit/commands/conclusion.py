@@ -1,5 +1,7 @@
 """How a command that has results ends."""
 
+import logging
+
 from rich.console import Console
 
 from lagbandit import exits
@@ -7,12 +9,20 @@ from lagbandit.analysis.report import terminal
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
 from lagbandit.core.publishing import publish
+from lagbandit.errors import ReadOnlyError
+
+log = logging.getLogger("lagbandit")
 
 
 def conclude(results: Results, out: str, console: Console) -> int:
     """Write the report, show the verdicts, and return the exit status."""
     view = View(results)
-    page = publish(view, out)
+    try:
+        page = publish(view, out)
+    except ReadOnlyError as error:
+        page = None
+        log.warning("The report is not written, so any in the folder is an earlier one. %s", error)
     terminal.show(view, console)
-    console.out(f"Report: {out.rstrip('/')}/{page}")
+    if page:
+        console.out(f"Report: {out.rstrip('/')}/{page}")
     return exits.of_results(results)

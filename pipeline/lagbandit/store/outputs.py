@@ -6,6 +6,7 @@ so neither a kill nor a second command can leave a file of ours unaccounted for.
 
 import logging
 import posixpath
+import re
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from lagbandit.store.folder import RESERVED, Folder, checksum, fresh_name, older
 log = logging.getLogger("lagbandit")
 
 IN_FLIGHT = timedelta(hours=1)  # no command takes this long between its receipt and its files
+PROFILE_PARTS = re.compile(r"\w+/profile_(delays|outstanding|oracle|learners)\.(png|pdf|csv|md|tex)")
 
 
 class Receipt(NamedTuple):
@@ -102,12 +104,16 @@ class _Ledger:
 
 
 def _format_1_outputs(folder: Folder) -> dict[str, str]:
-    """The owners of the files that a release without receipts wrote here."""
-    first_sweep = folder.dated("sweeps")[:1]
-    records = [parse_json(folder.read(name)) for name in first_sweep]
-    if not any(isinstance(record, dict) and "format" not in record for record in records):
-        return {}
-    listed = parse_json(folder.read("report.json"))
-    drawn = {*folder.names("figures"), *folder.names("tables")}
-    names = [*RESERVED, *(name for name in drawn if isinstance(listed, list) and name in listed)]
-    return dict.fromkeys(names, "report")
+    """The owners of the files that version 0.1.0, which kept no receipts, wrote here."""
+    drawn = [*folder.names("figures"), *folder.names("tables")]
+    owners = {}
+    first_sweep = [parse_json(folder.read(name)) for name in folder.dated("sweeps")[:1]]
+    if any(isinstance(record, dict) and "format" not in record for record in first_sweep):
+        listed = parse_json(folder.read("report.json"))
+        in_report = [name for name in drawn if isinstance(listed, list) and name in listed]
+        owners |= dict.fromkeys([*RESERVED, *in_report], "report")
+        if (folder.read("study/worst_case.yaml") or b"").startswith(b"title: The worst case found for "):
+            owners["study/worst_case.yaml"] = "search"
+    if b"<h1>Profile of the delays</h1>" in (folder.read("profile.html") or b""):
+        owners |= dict.fromkeys(["profile.html", *filter(PROFILE_PARTS.fullmatch, drawn)], "profile")
+    return owners

@@ -1,0 +1,59 @@
+"""Files in a folder on this machine."""
+
+import errno
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from lagbandit.errors import ReadOnlyError, StoreError
+
+T = TypeVar("T")
+
+
+class Disk:
+    """The same methods as `s3.Bucket`. Each is called through `attempt`, which words its errors."""
+
+    def __init__(self, root: str, draft_name: Callable[[], str]) -> None:
+        self.root = Path(root)
+        self._draft_name = draft_name
+
+    def attempt(self, what: str, action: Callable[[], T], patient: bool) -> T:
+        try:
+            return action()
+        except OSError as error:
+            read_only = error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+            kind = ReadOnlyError if read_only else StoreError
+            raise kind(f"Cannot {what} {self.root}: {error.strerror or error}.") from error
+
+    def write(self, name: str, data: bytes) -> None:
+        target, draft = self.root / name, self.root / "tmp" / self._draft_name()
+        for path in (target, draft):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self.root / name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def exists(self, name: str) -> bool:
+        return (self.root / name).is_file()
+
+    def delete(self, name: str) -> None:
+        (self.root / name).unlink(missing_ok=True)
+
+    def names(self, directory: str) -> list[str]:
+        try:
+            with os.scandir(self.root / directory) as entries:
+                return [entry.name for entry in entries if entry.is_file()]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
