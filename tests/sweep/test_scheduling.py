@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from sweep_tools import ASSETS, cell
 
 from lagbandit.sweep import tasks
-from lagbandit.sweep.channel import Cancel, Done, Node, Nodes
+from lagbandit.sweep.channel import Cancel, Crash, Done, Node, Nodes
 from lagbandit.sweep.pool import RayPool
+from lagbandit.sweep.roster import Roster
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Task, job, schedule
 from lagbandit.sweep.worker import Report
@@ -76,7 +77,7 @@ class FakeRelay:
 
     def send(self, message):
         if isinstance(message, Cancel):
-            self.news.append(Done(self.flying.pop(message.key).key, "lost", None))
+            self.news.append(Done(self.flying.pop(message.key).key, None))
         else:
             self.flying[message.key] = message
             self.submitted.append(message)
@@ -86,27 +87,35 @@ class FakeRelay:
         if self.news:
             return self.news.popleft()
         message = self.flying.pop(min(self.flying))
-        task = pickle.loads(message.order)[0]
-        return Done(message.key, *(self.fate(task) or ("report", pickle.dumps(Report(len(task.jobs))))))
+        task = pickle.loads(message.order).args[0]
+        return Done(message.key, self.fate(task) or pickle.dumps(Report(len(task.jobs))))
 
 
-def test_work_in_flight_is_bounded_and_lost_nodes_are_no_fault_of_a_cell():
-    losses = iter(range(50))
-    relay = FakeRelay(
-        {"a": Node("a", 3, 8 * GB)}, lambda task: next(losses, None) is not None and ("lost", None)
-    )
+def test_work_in_flight_is_bounded():
+    relay = FakeRelay({"a": Node("a", 3, 8 * GB)}, lambda task: None)
     queue = deque(Task([each]) for each in jobs_of(*[(100, 8)] * 20))
     reports = [report for _, report in RayPool(relay, None, "", Signals()).run(queue)]
     assert reports == [Report(1)] * 20 and relay.most == 6
 
 
+def test_a_node_short_of_memory_is_passed_over_only_while_another_can_take_the_task():
+    roster, nodes = Roster(), {name: Node(name, 1, GB) for name in ("sick", "well")}
+    roster.update(nodes)
+    roster.rest("sick")
+    assert roster.paused and (placement := roster.place(0)).selector == "!in(sick)"
+    roster.update({"sick": nodes["sick"]})
+    assert roster.is_stranded(placement) and roster.place(0).selector == ""
+
+
 def test_crashes_are_narrowed_down_to_the_guilty_cell():
     jobs = jobs_of(*[(100, 8)] * 50)
-    crash = "crashed", ("Its worker crashed", "")
+    crash = Crash("Its worker crashed", "")
     relay = FakeRelay({"a": Node("a", 2, GB)}, lambda task: jobs[17] in task.jobs and crash)
     reports = [report for _, report in RayPool(relay, None, "", Signals()).run(deque([Task(jobs)]))]
     failed = [failure[:2] for report in reports for failure in report.failures]
-    assert failed == [(jobs[17].cell.id, "Its worker crashed in each of 4 tries.")]
+    assert failed == [
+        (jobs[17].cell.id, "Its worker crashed in the last of 4 tries, none of which finished.")
+    ]
     assert sum(report.handled for report in reports) == 50 and len(relay.submitted) < 20
 
 

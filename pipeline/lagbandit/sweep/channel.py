@@ -35,10 +35,22 @@ class Nodes(NamedTuple):
     by_id: dict[str, Node]
 
 
+class Stranger(NamedTuple):
+    """The task met a node with another lagbandit, and did not run."""
+
+    node: str
+    release: str
+
+
+class Crash(NamedTuple):
+    what: str
+    traceback: str
+    short_node: str = ""  # the node that ran out of memory, if that was the cause
+
+
 class Done(NamedTuple):
     key: int
-    kind: str  # "report", "stranger", "crashed" or "lost"
-    detail: Any  # the pickled report; the node's id and release; or what happened, and its traceback
+    outcome: bytes | Stranger | Crash | None  # bytes are the pickled report, and None means that it never ran
 
 
 class Fatal(NamedTuple):

@@ -28,12 +28,9 @@ class Cluster:
         if cpus is not None and (type(cpus) not in (int, float) or not 1 <= cpus <= 4096 or cpus % 1):
             raise InputError(f"cluster.cpus must be a whole number from 1 to 4,096, not {cpus!r}.")
         if address != "auto":
-            host, _, port = str(address).rpartition(":")
-            if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
-                raise InputError(
-                    f"cluster.address must be the host:port of Ray's head, or auto, not {address!r}. "
-                    "Run the command on a node of the cluster."
-                )
+            _check_address("cluster.address", address)
+        elif kind == "attach" and "://" in os.environ.get("RAY_ADDRESS", ""):
+            _check_address("RAY_ADDRESS", os.environ["RAY_ADDRESS"])
         return cls(kind, cpus and int(cpus), address)
 
     @property
@@ -41,5 +38,20 @@ class Cluster:
         """Unknown for a cluster that has not been joined."""
         if self.kind != "local":
             return 1 if self.kind == "inline" else None
-        affinity = getattr(os, "sched_getaffinity", None)
-        return self.cpus or (len(affinity(0)) if affinity else os.cpu_count())
+        return self.cpus or allowed_cores()
+
+
+def allowed_cores() -> int:
+    """Those that this process may run on, which `taskset` or a SLURM allocation can limit."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def _check_address(source: str, address: object) -> None:
+    host, _, port = str(address).rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+        raise InputError(
+            f"{source} must be the host:port of Ray's head, or auto, not {address!r}. "
+            "Ray Client's ray:// and the dashboard's http:// do not work. "
+            "Run the command on a node of the cluster."
+        )

@@ -10,7 +10,7 @@ import socket
 import time
 from typing import Any
 
-from lagbandit.sweep.cluster import Cluster
+from lagbandit.sweep.cluster import allowed_cores
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -22,6 +22,8 @@ QUIET = {
 ONE_THREAD = dict.fromkeys(
     ["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"
 )
+JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # what `ray job submit` tells its command
+LONGEST_TMPDIR = 32  # bytes; Ray's sockets add about 70, and a socket's path is limited to 103 or 107
 
 
 class ClusterError(Exception):
@@ -30,7 +32,8 @@ class ClusterError(Exception):
 
 def import_ray() -> Any:
     os.environ.update(QUIET)
-    os.environ.setdefault("RAY_AUTH_MODE", "token")
+    if JOB not in os.environ:  # a job has its cluster's own setting
+        os.environ.setdefault("RAY_AUTH_MODE", "token")
     import ray
 
     # This server asks cloud metadata addresses, even with the dashboard and usage reports off.
@@ -38,25 +41,35 @@ def import_ray() -> Any:
     return ray
 
 
+def prepare_node(ray: Any) -> int:
+    """Find room for the sockets of a node that is about to start, and return the cores that it may use."""
+    if len(os.fsencode(ray._common.utils.get_default_system_temp_dir())) > LONGEST_TMPDIR:
+        os.environ["RAY_TMPDIR"] = "/tmp"
+    quota = ray._private.utils.get_num_cpus(override_docker_cpu_warning=True)  # a container's, if any
+    return max(1, min(allowed_cores(), quota))
+
+
 def start(cpus: int | None) -> Any:
+    os.environ.pop(JOB, None)  # the job's files and packages are known only to the cluster that runs it
     os.environ.update(ONE_THREAD, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     ray = import_ray()
     node = ray._private.node.Node
     node.start_monitor = node.start_log_monitor = _nothing  # unused here, and they cost two seconds
+    cores = prepare_node(ray)
     try:
-        _init(ray, "local", num_cpus=cpus, num_gpus=0, include_dashboard=False)
+        _init(ray, "local", num_cpus=cpus or cores, num_gpus=0, include_dashboard=False)
     except Exception as error:  # Ray's start-up has no error class of its own
         raise ClusterError(f"Cannot start Ray (cluster=inline runs without it): {error}") from error
     return ray
 
 
 def join(address: str) -> Any:
+    os.environ["RAY_OVERRIDE_JOB_RUNTIME_ENV"] = "1"  # in a job, ONE_THREAD wins over the job's own variables
     ray = import_ray()
     try:
         if address == "auto":
-            found = ray._private.services.get_ray_address_from_environment("auto", None)
-            address = Cluster.from_config({"kind": "attach", "address": found}).address
-    except (ConnectionError, ValueError):
+            address = ray._private.services.get_ray_address_from_environment("auto", None)
+    except ConnectionError:
         raise ClusterError("Found no Ray cluster. Start one, or set cluster.address=HOST:PORT.") from None
     if not answers(address, tries=1):
         raise ClusterError(f"No Ray cluster answers at {address}.")
@@ -80,7 +93,7 @@ def answers(address: str, tries: int) -> bool:
     for _ in range(tries):
         try:
             socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        except OSError:
+        except (OSError, ValueError, OverflowError):  # RAY_ADDRESS may have no port, or a wrong one
             time.sleep(0.5)
         else:
             return True

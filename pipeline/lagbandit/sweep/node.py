@@ -7,7 +7,7 @@ a loopback address listens only there.
 import argparse
 import sys
 
-from lagbandit.sweep.launch import import_ray
+from lagbandit.sweep.launch import import_ray, prepare_node
 
 
 def main(arguments: list[str]) -> None:
@@ -24,7 +24,8 @@ def main(arguments: list[str]) -> None:
     from ray.scripts.scripts import start
 
     dashboard = ["--include-dashboard=false"] if known.head else []
-    start(["--block", "--disable-usage-stats", *dashboard, *arguments], prog_name="ray start")
+    cores = f"--num-cpus={prepare_node(ray)}"  # a later one among the arguments wins
+    start(["--block", "--disable-usage-stats", cores, *dashboard, *arguments], prog_name="ray start")
 
 
 if __name__ == "__main__":

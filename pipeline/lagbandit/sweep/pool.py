@@ -1,7 +1,6 @@
 """Runs tasks on Ray while workers crash and nodes come and go."""
 
 import logging
-import math
 import pickle
 import subprocess
 import sys
@@ -16,18 +15,28 @@ from itertools import count
 from lagbandit.cell import Assets
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, StoreError, fresh_name
-from lagbandit.sweep.channel import LOST, Cancel, Channel, Done, Fatal, Node, Nodes, Submit, release
+from lagbandit.sweep.channel import (
+    LOST,
+    Cancel,
+    Channel,
+    Crash,
+    Done,
+    Fatal,
+    Nodes,
+    Stranger,
+    Submit,
+    release,
+)
 from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.errands import Errand, Work
+from lagbandit.sweep.roster import Placement, Roster
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Task
 from lagbandit.sweep.worker import Report, perform
 
 log = logging.getLogger("lagbandit")
 
-CRASHES = 4  # of one cell alone, before it is recorded as failed
-INTERPRETER = 200 << 20  # bytes that a worker needs before it plays anything
-MEMORY_STEP = 256 << 20  # Ray reuses a worker's lease only for equal demands
+CRASHES = 4  # of the worker or node that has one cell alone, before it is recorded as failed
 GRACE = 3.0  # seconds for interrupted tasks to store their finished cells
 
 
@@ -81,45 +90,46 @@ class RayPool:
     def __init__(self, channel: Channel, folder: Folder, beacon: str, signals: Signals) -> None:
         self._channel, self._folder, self._beacon, self._signals = channel, folder, beacon, signals
         self._keys = count()
-        self._nodes: dict[str, Node] = {}  # those that may be used
-        self._barred: set[str] = set()
+        self._roster = Roster()
         while not isinstance(self._receive(), Nodes):
             signals.check()
 
     @property
     def cpus(self) -> int:
-        return max(1, sum(node.cpus for node in self._nodes.values()))
+        return max(1, sum(node.cpus for node in self._roster.nodes.values()))
 
     def check_nodes(self) -> None:
         """Refuse to start while any node has another lagbandit."""
-        waiting = {next(self._keys): node for node in self._nodes}
+        roster = self._roster
+        waiting = {next(self._keys): node for node in roster.nodes}
         for key, node in waiting.items():
             self._channel.send(Submit(key, None, nodes=node))
         strangers = []
-        while waiting := {key: node for key, node in waiting.items() if node in self._nodes}:
+        while waiting := {key: node for key, node in waiting.items() if node in roster.nodes}:
             self._signals.check()
             if isinstance(done := self._receive(), Done) and done.key in waiting:
                 node = waiting.pop(done.key)
-                if done.kind == "stranger":
-                    strangers.append(f"{self._nodes[node].name} has {done.detail[1]}")
+                if isinstance(done.outcome, Stranger):
+                    strangers.append(f"{roster.nodes[node].name} has {done.outcome.release}")
         if strangers:
             raise StoreError(f"This is {release()}, but {', and '.join(sorted(strangers))}.")
 
     def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         """Empty the queue, which may grow meanwhile, with at most two tasks in flight for each core."""
-        flying: dict[int, tuple[Work, int]] = {}  # each with the memory that it declared
+        flying: dict[int, tuple[Work, Placement]] = {}
         while (queue or flying) and not self._signals.caught:
-            while queue and len(flying) < 2 * self.cpus:
+            while queue and len(flying) < 2 * self.cpus and not self._roster.paused:
                 task = queue.popleft()
-                flying[self._submit(task)] = task, self._memory(task)
+                placement = self._roster.place(task.bytes)
+                flying[self._submit(task, placement)] = task, placement
             message = self._receive()
             if isinstance(message, Done) and message.key in flying:
                 task, _ = flying.pop(message.key)
                 if report := self._settle(task, message, queue):
                     yield task, report
             elif isinstance(message, Nodes):
-                for key, (task, memory) in flying.items():
-                    if memory > self._memory(task):  # no node that is left could ever run it
+                for key, (_, placement) in flying.items():
+                    if self._roster.is_stranded(placement):
                         self._channel.send(Cancel(key))
         yield from self._wind_down({key: task for key, (task, _) in flying.items()})
 
@@ -129,49 +139,47 @@ class RayPool:
         deadline = time.monotonic() + GRACE
         while flying and time.monotonic() < deadline:
             done = self._receive()
-            if isinstance(done, Done) and (task := flying.pop(done.key, None)) and done.kind == "report":
-                report = pickle.loads(done.detail)
+            if (
+                isinstance(done, Done)
+                and (task := flying.pop(done.key, None))
+                and isinstance(done.outcome, bytes)
+            ):
+                report = pickle.loads(done.outcome)
                 report.failures.clear()  # they may be no more than the interrupt
                 yield task, report
 
-    def _submit(self, task: Task | Errand) -> int:
+    def _submit(self, task: Task | Errand, placement: Placement) -> int:
         call = (
             task.perform if isinstance(task, Errand) else partial(perform, task, self._folder, self._beacon)
         )
-        key, order = next(self._keys), pickle.dumps(call)
-        nodes = f"!in({','.join(sorted(self._barred))})" if self._barred else ""
-        self._channel.send(Submit(key, order, self._memory(task), nodes))
+        key = next(self._keys)
+        self._channel.send(Submit(key, pickle.dumps(call), placement.memory, placement.selector))
         return key
 
-    def _memory(self, task: Task | Errand) -> int:
-        """An estimate above the largest node's memory gets that node to itself."""
-        demand = math.ceil((INTERPRETER + task.bytes) / MEMORY_STEP) * MEMORY_STEP
-        return min(demand, max((node.memory for node in self._nodes.values()), default=demand))
-
     def _settle(self, task: Work, done: Done, queue: deque[Work]) -> Report | None:
-        """The task's report, unless it goes back in the queue. Crashes are narrowed down to one cell."""
-        if done.kind == "report":
-            return pickle.loads(done.detail)
-        if done.kind == "stranger":
-            self._bar(*done.detail)
-        if done.kind != "crashed":
-            queue.appendleft(task)
-        elif isinstance(task, Task) and len(task.jobs) > 1:
+        """The task's report, unless it goes back in the queue."""
+        match done.outcome:
+            case bytes(report):
+                return pickle.loads(report)
+            case Crash() as crash:
+                return self._after_crash(task, crash, queue)
+            case Stranger() as stranger:
+                self._roster.bar(stranger)
+        queue.appendleft(task)
+        return None
+
+    def _after_crash(self, task: Work, crash: Crash, queue: deque[Work]) -> Report | None:
+        """Crashes are narrowed down to one cell, which is given up after `CRASHES` of its own."""
+        if crash.short_node:
+            self._roster.rest(crash.short_node)
+        if isinstance(task, Task) and len(task.jobs) > 1:
             queue.extendleft(task.split(4))  # type: ignore[arg-type]  # a queue of tasks holds no errands
         elif task.crashes + 1 < CRASHES:
             queue.appendleft(replace(task, crashes=task.crashes + 1))
         else:
-            what, traceback = done.detail
-            return Report(1, [Failure(task.name, f"{what} in each of {CRASHES} tries.", traceback)])
+            error = f"{crash.what} in the last of {CRASHES} tries, none of which finished."
+            return Report(1, [Failure(task.name, error, crash.traceback)])
         return None
-
-    def _bar(self, node: str, found: str) -> None:
-        if node not in self._barred:
-            name = self._nodes.pop(node).name if node in self._nodes else f"node {node[:8]}"
-            if not self._nodes:
-                raise StoreError(f"This is {release()}, but {name} has {found}.")
-            log.warning("Not using %s: it has %s, and this is %s.", name, found, release())
-            self._barred.add(node)
 
     def _receive(self) -> Done | Nodes | None:
         try:
@@ -182,7 +190,5 @@ class RayPool:
             self._signals.check()  # a scheduler's SIGTERM can reach Ray too
             raise StoreError(message.message)
         if isinstance(message, Nodes):
-            self._nodes = {key: node for key, node in message.by_id.items() if key not in self._barred}
-            if not self._nodes:
-                log.warning("The cluster has no cores to work on. Waiting for a node to join.")
+            self._roster.update(message.by_id)
         return message

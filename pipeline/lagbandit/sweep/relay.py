@@ -11,12 +11,27 @@ from contextlib import suppress
 from typing import Any
 
 from lagbandit.sweep import launch
-from lagbandit.sweep.channel import LOST, Cancel, Channel, Done, Fatal, Node, Nodes, Submit, release
+from lagbandit.sweep.channel import (
+    LOST,
+    Cancel,
+    Channel,
+    Crash,
+    Done,
+    Fatal,
+    Node,
+    Nodes,
+    Stranger,
+    Submit,
+    release,
+)
 from lagbandit.sweep.launch import ClusterError
 
 
-def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> tuple[str, Any]:
-    """The remote function. As part of __main__ it travels whole, to nodes with any lagbandit or none."""
+def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> bytes | list[str] | None:
+    """The remote function. As part of __main__ it travels whole, to nodes with any lagbandit or none.
+
+    So it returns only built-in types: the pickled report, or the fields of a `Stranger`.
+    """
     import ray
 
     try:
@@ -28,10 +43,10 @@ def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> 
     except Exception as error:
         found = f"no working lagbandit ({error})"
     if found != expected:
-        return "stranger", (ray.get_runtime_context().get_node_id(), found)
+        return [ray.get_runtime_context().get_node_id(), found]
     if order is None or assets is None:
-        return "report", None
-    return "report", pickle.dumps(pickle.loads(order)(Assets(**assets)))
+        return None
+    return pickle.dumps(pickle.loads(order)(Assets(**assets)))
 
 
 class Relay:
@@ -57,7 +72,7 @@ class Relay:
                         self._ray.cancel(ref)
                 case None if self._flying:
                     for ref in self._ray.wait(list(self._flying), timeout=0.01)[0]:
-                        self._channel.send(Done(self._flying.pop(ref), *self._outcome(ref)))
+                        self._channel.send(Done(self._flying.pop(ref), self._outcome(ref)))
 
     def _submit(self, message: Submit) -> Any:
         return self._enter.options(
@@ -66,20 +81,25 @@ class Relay:
             label_selector={"ray.io/node-id": message.nodes} if message.nodes else None,
         ).remote(self._release, message.order, message.order and self._assets)
 
-    def _outcome(self, ref: Any) -> tuple[str, Any]:
+    def _outcome(self, ref: Any) -> bytes | Stranger | Crash | None:
         errors = self._ray.exceptions
         try:
-            return self._ray.get(ref)
+            value = self._ray.get(ref)
+            return Stranger(*value) if isinstance(value, list) else value
         except errors.TaskCancelledError:
-            return "lost", None
+            return None
         except errors.OutOfMemoryError as error:
-            return "crashed", ("Its worker ran out of memory", str(error))
+            nodes = self._nodes.by_id if self._nodes else {}
+            named = next((node for node in nodes if node in str(error)), "")  # only the text has it
+            return Crash("Its worker ran out of memory", str(error), short_node=named)
         except errors.WorkerCrashedError as error:
-            return "crashed", ("Its worker crashed", str(error))
+            return Crash("Its worker crashed", str(error))
         except errors.RayTaskError as error:
-            return "crashed", (f"Its task raised {error.cause!r}", str(error))
-        except (errors.NodeDiedError, errors.ObjectLostError, errors.TaskUnschedulableError):
-            return "lost", None
+            return Crash(f"Its task raised {error.cause!r}", str(error))
+        except (errors.NodeDiedError, errors.ObjectLostError) as error:
+            return Crash("Its node died", str(error))
+        except errors.TaskUnschedulableError as error:
+            return Crash("Ray could not place it", str(error))
         except errors.RayError as error:
             raise ClusterError(f"The Ray cluster failed: {error}") from error
 
