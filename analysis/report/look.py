@@ -166,9 +166,10 @@ class Chart:
     def finish(self, title: str, method: str, maths: bool = False) -> Figure:
         """Makes room for the title, the legend and the `method`. With `maths`, $...$ in them is typeset."""
         width, inches = self.figure.get_figwidth(), self.figure.dpi_scale_trans
-        note = textwrap.fill(method, int(22 * width))
-        self.figure.text(0.04, 0.04, note, size=7, color="#555555", va="bottom", transform=inches)
-        foot = 0.115 * len(note.splitlines()) + 0.02
+        note = textwrap.fill(method, int(23 * width))
+        text = self.figure.text(0.04, 0.04, note, size=7, color="#555555", va="bottom", transform=inches)
+        text.set(linespacing=1.05, parse_math=maths)
+        foot = text.get_window_extent(self._canvas.get_renderer()).y1 / DPI + 0.02
         if self._keys:
             foot += self._legend(foot, maths)
         heading = wrapped(title, (LETTERS - 1) * width)

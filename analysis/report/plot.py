@@ -26,7 +26,7 @@ TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, al
 
 _WIDTHS = {"column": look.COLUMN, "page": look.PAGE}
 _SCALES = {"auto": None, "linear": False, "log": True}
-_DASHES = {"theorem": (4, 2), "sharp": (1, 1.5), curves.LAI_ROBBINS: (2, 1)}
+_PATTERNS = {"theorem": ((4, 2), "<"), "sharp": ((1, 1.5), ">"), curves.LAI_ROBBINS: ((2, 1), "^")}
 _FORMULA_DASHES = [(1, 0), (6, 2, 1, 2), (9, 2), (4, 1.5, 1, 1.5, 1, 1.5)]
 
 
@@ -198,20 +198,28 @@ def _bounds(
     design: Design,
 ) -> None:
     """A guarantee takes its line's colour, and a formula is black. A bound known only at T is a marker."""
-    for bound, dashes, marker in zip(design.bounds, cycle(_FORMULA_DASHES), cycle("<*XPh")):
+    patterns = zip(cycle(_FORMULA_DASHES), cycle("*dph"))
+    for bound in design.bounds:
         lines = (
             values.filter(bound=bound)
             .sort("x", "line")
             .group_by("line", maintain_order=True)
             .agg("x", "value")
         )
+        dashes, marker = _PATTERNS.get(bound) or next(patterns)
         if bound not in GUARANTEES:
             lines = lines.unique(["x", "value"], maintain_order=True)
         for line, x, value in lines.iter_rows():
             label = selection.label(bound, curves.BOUND_NAMES.get(bound, bound))
-            style: dict[str, Any] = {"dashes": _DASHES.get(bound, dashes), "linewidth": 0.9}
+            style: dict[str, Any] = {"dashes": dashes, "linewidth": 0.9}
             if len(x) == 1:
-                style = {"marker": marker, "markersize": 5, "markerfacecolor": "white", "linestyle": "none"}
+                style = {
+                    "marker": marker,
+                    "markerfacecolor": "white",
+                    "markeredgewidth": 0.7,
+                    "markersize": 5,
+                    "linestyle": "none",
+                }
                 label += " at T" if design.x == "t" else ""
             axes.plot(x, value, color=colours[line] if bound in GUARANTEES else look.INK, zorder=4, **style)
             chart.key(label, color=look.GREY if bound in GUARANTEES else look.INK, **style)

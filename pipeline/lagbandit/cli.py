@@ -13,6 +13,8 @@ from lagbandit.sweep.signals import Signals
 COMMANDS = {
     "run": ("run", "simulate a sweep, check its bounds and write its report"),
     "report": ("report", "analyse stored traces again, with your own conjectures if you like"),
+    "plot": ("plot", "draw a figure of a sweep, for a paper"),
+    "table": ("table", "tabulate learners by problems, as text, LaTeX, Markdown or CSV"),
     "status": ("status", "show how far a sweep has come"),
     "list": ("listing", "list the studies, learners, losses and delays, with their parameters"),
     "profile": ("profile", "describe your delays, and compare the learners on them"),

@@ -53,13 +53,13 @@ def heat_map(view: View, bound: str) -> Picture:
     row_height = 0.05 + 0.12 * max(name.count("\n") + 1 for name in labels)
     column_width = 0.12 + 0.24 * max(name.count("\n") + 1 for name in headings)
     width = max(look.COLUMN, max(left, foot) + 0.25 + column_width * len(columns))
-    chart = Chart(row_height * max(len(rows), 2) + foot / 2 - 0.2, width)
+    chart = Chart(row_height * max(len(rows), 2) + foot / 2 - 0.15, width)
     ratios = np.full((len(rows), len(columns)), np.nan)
     for game, player, ratio, verdict in boxes.iter_rows():
         y, x = rows.index(game), columns.index(player)
         ratios[y, x], text = ratio, f"{ratio:.2f}" if abs(ratio) < 10 else f"{ratio:.0f}"
         text = f"({text})" if verdict == "vacuous" else f"{text}!" if verdict.startswith("violated") else text
-        ink = "white" if ratio > 0.55 else look.INK
+        ink = "white" if ratio > 0.7 else look.INK
         chart.axes.text(
             x + 0.5, y + 0.5, text, color=ink, size=7.5, ha="center", va="center", in_layout=False
         )
@@ -71,12 +71,12 @@ def heat_map(view: View, bound: str) -> Picture:
     chart.axes.set(ylim=(len(rows), 0), frame_on=False)
     chart.axes.grid(False)
     method = (
-        f"Each box is its cells' largest mean of {words.spread(shown['seeds'], 'seed')}. Darker is tighter, "
+        f"Each box has its cells' largest {view.measure(shown)}, over {words.spread(shown['seeds'], 'seed')}. Darker is tighter, "
         "and red is above 1. "
         f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
     )
     caption = f"{len(rows)} of {games.height:,} problems: violations, the most shared, then the tightest."
-    title = f"Tightness: {view.measure(shown)} / {bound}" + (f", on {shared}" if shared else "")
+    title = f"Tightness: regret / {bound}" + (f", on {shared}" if shared else "")
     stem = bound if bound in GUARANTEES else f"claim_{view.claimed.index(bound) + 1}"
     return chart.picture(f"tightness_{stem}", title, method, caption if len(rows) < games.height else "")
 

@@ -35,8 +35,12 @@ def over_time(view: View) -> list[Picture]:
 
 
 def tightness(view: View) -> list[Picture]:
-    stated = [name for name in [*view.claimed, *GUARANTEES] if view.played[f"{name}_ratio"].count()]
-    return [bounds.heat_map(view, name) for name in stated if view.played.height > 1]
+    """The user's own bounds, even on a single cell, and the guarantees where there are cells to compare."""
+    counts = {name: view.played[f"{name}_ratio"].count() for name in [*view.claimed, *GUARANTEES]}
+    own = [name for name in view.claimed if counts[name] > 1 or counts[name] == view.played.height > 0]
+    return [
+        bounds.heat_map(view, name) for name in [*own, *(name for name in GUARANTEES if counts[name] > 1)]
+    ]
 
 
 def terms(view: View) -> list[Picture]:
@@ -72,7 +76,9 @@ def scores(view: View) -> Scores | None:
 
 
 def tails(view: View) -> list[Picture]:
-    return [contrasts.tails(view)] if (view.played["seeds"] > 1).any() else []
+    """A lone cell's quantiles are a row of the table, unless its mean rests on a few seeds."""
+    worth_drawing = (view.played["seeds"] > 1).sum() > 1 or view.played["few_seeds"].any()
+    return [contrasts.tails(view)] if worth_drawing else []
 
 
 def _against(view: View, axis: str, most: int) -> Iterator[Picture]:

@@ -29,7 +29,7 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
         f"{best['player']}, with regret {words.number(best['regret_mean'])}",
         color=look.colour(best["learner"]),
     )
-    marks.scale(chart.axes, "x", [0, *shown["mean"]], f"{view.measure(cells)}, less the best's")
+    marks.scale(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
     method = f"Mean of {words.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs"
     caption = (
         f"{shown.height} of {pairs.height:,} rivals: each learner's best."

@@ -2,13 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
-from lagbandit import api
+from lagbandit.analysis.results import Results, analyse
 from lagbandit.errors import InputError
-
-if TYPE_CHECKING:
-    from lagbandit.analysis.results import Results
+from lagbandit.store.reading import read
 
 
 class Chosen(TypedDict):
@@ -36,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def load(args: Namespace) -> tuple["Results", Chosen]:
+def load(args: Namespace) -> tuple[Results, Chosen]:
     where = {}
     for condition in args.where:
         column, equals, values = condition.partition("=")
@@ -44,7 +42,7 @@ def load(args: Namespace) -> tuple["Results", Chosen]:
             raise InputError(f"--where takes COLUMN=VALUE, such as delays.d=10, not '{condition}'.")
         where[column.strip()] = [values] if values.startswith("[") else names(values)
     chosen = Chosen(learners=args.learners, where=where, labels=dict(args.label))
-    return api.load(args.results, everything=args.all), chosen
+    return analyse(read(args.results, everything=args.all)), chosen
 
 
 def names(text: str) -> list[str]:
