@@ -3,7 +3,7 @@
 import textwrap
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -17,6 +17,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from lagbandit.analysis.labels import shortened
 
@@ -163,18 +164,20 @@ class Chart:
     def key(self, label: str, **style: Any) -> None:
         self._keys.setdefault(label, Line2D([], [], **style))
 
-    def finish(self, title: str, method: str, maths: bool = False) -> Figure:
-        """Makes room for the title, the legend and the `method`. With `maths`, $...$ in them is typeset."""
+    def finish(self, title: str, method: str, maths: Sequence[str] = ()) -> Figure:
+        """Makes room for the title, the legend and the `method`. `maths` are the labels to typeset."""
         width, inches = self.figure.get_figwidth(), self.figure.dpi_scale_trans
         note = textwrap.fill(method, int(23 * width))
         text = self.figure.text(0.04, 0.04, note, size=7, color="#555555", va="bottom", transform=inches)
-        text.set(linespacing=1.05, parse_math=maths)
+        text.set_linespacing(1.05)
+        named = [each for axes in self.panels for each in (axes.title, axes.xaxis.label, axes.yaxis.label)]
+        _typeset([text, *named], maths)
         foot = text.get_window_extent(self._canvas.get_renderer()).y1 / DPI + 0.02
         if self._keys:
             foot += self._legend(foot, maths)
         heading = wrapped(title, (LETTERS - 1) * width)
         if title:
-            self.figure.suptitle(heading, x=0.04 / width, ha="left", size=9, parse_math=maths)
+            _typeset([self.figure.suptitle(heading, x=0.04 / width, ha="left", size=9)], maths)
         height = self.figure.get_figheight() + foot + 0.16 * len(heading.splitlines())
         self.figure.set_figheight(height)
         self._layout.set(rect=(0, foot / height, 1, 1 - foot / height))
@@ -193,7 +196,7 @@ class Chart:
         inches = figure.get_figwidth(), figure.get_figheight()
         return Picture(name, title, caption, inches, png.getvalue(), pdf.getvalue())
 
-    def _legend(self, bottom: float, maths: bool) -> float:
+    def _legend(self, bottom: float, maths: Sequence[str]) -> float:
         """Draws it in as many columns as fit, and returns its height."""
         width = self.figure.get_figwidth()
         labels = [wrapped(label, LETTERS * (width - 0.5)) for label in self._keys]
@@ -203,10 +206,14 @@ class Chart:
                 continue
             legend = self.figure.legend(self._keys.values(), labels, loc="lower center", ncols=columns)
             legend.set_bbox_to_anchor((width / 2, bottom - 0.06), self.figure.dpi_scale_trans)
-            for text in legend.get_texts():
-                text.set_parse_math(maths)
+            _typeset(legend.get_texts(), maths)
             box = legend.get_window_extent(self._canvas.get_renderer())
             if box.width <= width * DPI or columns == 1:
                 break
             legend.remove()
         return box.height / DPI
+
+
+def _typeset(texts: Sequence[Text], maths: Sequence[str]) -> None:
+    for text in texts:
+        text.set_parse_math(any(label in text.get_text() for label in maths))

@@ -70,10 +70,7 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
         except ValueError:
             raise InputError(f"Matplotlib cannot typeset the formula in the label '{text}'.") from None
     chart, shared, method, _ = draw(selection, design)
-    for axes in chart.panels:
-        for written in (axes.title, axes.xaxis.label, axes.yaxis.label):
-            written.set_parse_math(bool(maths))
-    return chart.finish(title, ". ".join(filter(None, [shared, method])) if note else "", bool(maths))
+    return chart.finish(title, ". ".join(filter(None, [shared, method])) if note else "", maths)
 
 
 def draw(selection: Selection, design: Design) -> Drawing:

@@ -34,7 +34,7 @@ class Scores:
 
     frame: pl.DataFrame
     note: str
-    _own_labels: bool = False  # only then is $...$ a formula
+    _labels: tuple[str, ...] = ()  # the user's own, in which $...$ is a formula
 
     def __repr__(self) -> str:
         rows = self._rows(str, "*{}*".format)
@@ -104,7 +104,7 @@ class Scores:
 
     def _stacked(self, name: str, ems: float, side: str) -> str:
         """A name as LaTeX, in lines no wider than that. A formula is never broken."""
-        maths = self._own_labels and bool(words.MATHS.search(name))
+        maths = any(label in name and words.MATHS.search(label) for label in self._labels)
         for letters in range(max(len(name), 1), 0, -1):
             whole = words.MATHS.sub(lambda found: found[0].replace(" ", "\N{NBSP}"), name) if maths else name
             lines = textwrap.wrap(whole, letters, break_long_words=not maths, break_on_hyphens=not maths)
@@ -166,7 +166,7 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
         note += f" Bold: the least on each problem, and its ties by a paired test at {view.level}."
     if frame["single_run"].any():
         note += " † One run: every seed plays alike."
-    return Scores(frame, note, any(map(words.MATHS.search, selection.labels.values())))
+    return Scores(frame, note, tuple(selection.labels.values()))
 
 
 def _compared(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:

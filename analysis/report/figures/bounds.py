@@ -71,8 +71,8 @@ def heat_map(view: View, bound: str) -> Picture:
     chart.axes.set(ylim=(len(rows), 0), frame_on=False)
     chart.axes.grid(False)
     method = (
-        f"Each box has its cells' largest {view.measure(shown)}, over {words.spread(shown['seeds'], 'seed')}. Darker is tighter, "
-        "and red is above 1. "
+        f"Each box has its cells' largest {view.measure(shown)}, over "
+        f"{words.spread(shown['seeds'], 'seed')}. Darker is tighter, and red is above 1. "
         f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
     )
     caption = f"{len(rows)} of {games.height:,} problems: violations, the most shared, then the tightest."
