@@ -15,14 +15,11 @@ log = logging.getLogger("lagbandit")
 
 
 def conclude(results: Results, out: str, console: Console) -> int:
-    """Write the report, show the verdicts, and return the exit status."""
+    """Show the verdicts, write the report, and return the exit status."""
     view = View(results)
-    try:
-        page = publish(view, out)
-    except ReadOnlyError as error:
-        page = None
-        log.warning("The report is not written, so any in the folder is an earlier one. %s", error)
     terminal.show(view, console)
-    if page:
-        console.out(f"Report: {out.rstrip('/')}/{page}")
+    try:
+        console.out(f"Report: {out.rstrip('/')}/{publish(view, out)}")
+    except ReadOnlyError as error:
+        log.warning("The report is not written, so any in the folder is an earlier one. %s", error)
     return exits.of_results(results)
