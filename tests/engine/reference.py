@@ -5,10 +5,11 @@ Each function is a generator: it yields the probabilities of round t, given the 
 
 from dataclasses import dataclass, field
 from itertools import count
-from math import e, exp, inf, log, sqrt
+from math import ceil, e, exp, inf, log, sqrt
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import kl_div
 
 from lagbandit import streams
 
@@ -176,13 +177,12 @@ def delayed_hedge(h):
 
 
 def delayed_ucb(h):
-    def rank(t, arm):
-        rewards = [1 - h.loss(s) for s in h.arrived(t) if h.arms[s - 1] == arm]
-        index = np.mean(rewards) + sqrt(2 * log(t) / len(rewards)) if rewards else inf
-        return index, -h.arms.count(arm), -arm
+    def index(t, arm):
+        losses = received(h, t, arm)
+        return 1 - np.mean(losses) + sqrt(2 * log(t) / len(losses)) if losses else inf
 
     for t in count(1):
-        yield np.eye(h.K)[max(range(h.K), key=lambda arm, t=t: rank(t, arm))]
+        yield highest(h, lambda arm, t=t: index(t, arm))
 
 
 def dexp3(h):
@@ -214,3 +214,147 @@ def anonymous(h, base="exp3"):
         if drawing:
             observed = sum(h.loss(s) for r in range(t - d, t + 1) for s in h.arriving(r))
             summed[h.arms[-1]] += observed / (2 * d + 1) / q[h.arms[-1]]
+
+
+def highest(h, index):
+    """All weight on the highest index. Ties go to the arm played least, and then to the lowest."""
+    return np.eye(h.K)[max(range(h.K), key=lambda arm: (index(arm), -h.arms.count(arm), -arm))]
+
+
+def received(h, t, arm):
+    return [h.loss(s) for s in h.arrived(t) if h.arms[s - 1] == arm]
+
+
+def beta_draw(seed, counter, a, b):
+    spread = sqrt((a + b - 2) / (2 * a * b - a - b)) if min(a, b) > 1 else 1
+    for coin in count(1024 * counter, 2):
+        u1, u2 = (uniform_number(streams.Stream.LEARNER, seed, coin + i) for i in (0, 1))
+        odds = (u1 / (1 - u1)) ** spread
+        x = a * odds / (b + a * odds)
+        density = a * log(x * (a + b) / a) + b * log((1 - x) * (a + b) / b)  # over that at the mean
+        if log(u2) <= density - log(4 * u1 * (1 - u1)):
+            return x
+
+
+def thompson(h):
+    def draw(t, arm):
+        rounds = [s for s in h.arrived(t) if h.arms[s - 1] == arm]
+        ones = sum(uniform_number(streams.Stream.LEARNER, h.seed, -s) < h.loss(s) for s in rounds)
+        return beta_draw(h.seed, t * h.K + arm, 1 + ones, 1 + len(rounds) - ones)
+
+    for t in count(1):
+        yield highest(h, lambda arm, t=t: -draw(t, arm))
+
+
+def elimination(h, allow_for_missing=False):
+    def interval(arm):
+        losses = received(h, len(h.arms) + 1, arm)
+        n = h.arms.count(arm) if allow_for_missing else len(losses)
+        if not n:
+            return -inf, inf
+        radius = sqrt(2 * log(h.T) / n)
+        return sum(losses) / n - radius, (sum(losses) + n - len(losses)) / n + radius
+
+    active = list(range(h.K))
+    while True:
+        yield from np.eye(h.K)[active]
+        intervals = {arm: interval(arm) for arm in active}
+        active = [arm for arm in active if intervals[arm][0] <= min(high for _, high in intervals.values())]
+
+
+def opse(h):
+    return elimination(h, allow_for_missing=True)
+
+
+def conversion_ucb(h, epsilon=0.1, kl=False):
+    cdf = [np.mean(np.asarray(h.delays) <= age) for age in range(h.T)]
+
+    def index(t, arm):
+        exposure = sum(cdf[t - 1 - s] for s in range(1, t) if h.arms[s - 1] == arm)
+        if not exposure:
+            return inf
+        rate, level = sum(1 - loss for loss in received(h, t, arm)) / exposure, (1 + epsilon) * log(t)
+        if not kl:
+            return rate + sqrt(level * h.arms.count(arm) / 2) / exposure
+        if rate >= 1 or exposure * kl_div(rate, 1) <= level:
+            return 1
+        return brentq(lambda q: exposure * kl_div(rate, q) - level, rate, 1, xtol=1e-14)
+
+    for t in count(1):
+        yield highest(h, lambda arm, t=t: index(t, arm))
+
+
+def conversion_klucb(h, epsilon=0.1):
+    return conversion_ucb(h, epsilon, kl=True)
+
+
+def patient(h, alpha=0.5):
+    def index(t, arm):
+        n, rewards = h.arms.count(arm), sum(1 - loss for loss in received(h, t, arm))
+        return rewards / n + sqrt(2 * log(2 * h.K * h.T**3) / n) + 2 * n ** -min(alpha, 0.5)
+
+    yield from np.eye(h.K)
+    for t in count(h.K + 1):
+        yield highest(h, lambda arm, t=t: index(t, arm))
+
+
+def odaaf(h, mean_delay=None):
+    mean_delay = np.mean(h.delays) if mean_delay is None else mean_delay
+    active, sums, before = list(range(h.K)), np.zeros(h.K), 0
+    for m in count(1):
+        tolerance = 2 ** (1 - m)
+        z = max(1, log(h.T * tolerance**2))
+        n = next(
+            (n for n in range(1, h.T) if sqrt(2 * z / n) + (4 * z / 3 + 3 * m * mean_delay) / n <= tolerance / 2),
+            2 * h.T,
+        )
+        for arm in active:
+            for _ in range(n - before):
+                yield np.eye(h.K)[arm]
+                sums[arm] += sum(h.loss(s) for s in h.arriving(len(h.arms)))
+        leader = min(active, key=lambda arm: sums[arm])
+        active = [arm for arm in active if sums[arm] - sums[leader] <= n * tolerance]
+        yield from [np.eye(h.K)[leader]] * (n - before)
+        before = n
+
+
+def implicit_exploration(h, eta, gamma):
+    for t in count(1):
+        summed = np.zeros(h.K)
+        for s in h.arrived(t):
+            summed[h.arms[s - 1]] += h.loss(s) / (h.probabilities[s - 1][h.arms[s - 1]] + gamma[s])
+        yield softmax(-eta[t] * summed)
+
+
+def exp3_ix(h):
+    eta = {t: sqrt(h.L / (h.K * t)) for t in h.d}
+    return implicit_exploration(h, eta, {t: eta[t] / 2 for t in h.d})
+
+
+def dada_exp3_ix(h):
+    eta = {t: sqrt(3 * h.L / (2 * t * h.K + total)) / 2 for t, total, _ in counters(h, False)}
+    return implicit_exploration(h, eta, eta)
+
+
+def exp4(h, advice=None):
+    """`advice(t)` has a row for each policy. On a table, the policies are the arms."""
+    advice = advice or (lambda t: np.eye(h.K))
+    policies = len(advice(1))
+    eta = sqrt(log(policies) / (h.T * min(h.K, policies) / 2 + h.D))
+    for t in count(1):
+        summed = sum((advice(s) @ h.estimates([s]) for s in h.arrived(t)), np.zeros(policies))
+        yield softmax(-eta * summed) @ advice(t)
+
+
+def histogram(h, warm_up=30, split=False, bins="power", contexts=None):
+    contexts = np.zeros((h.T, 0)) if contexts is None else contexts
+    for t in count(1):
+        if t <= warm_up or not all(received(h, t, arm) for arm in range(h.K)):
+            yield np.eye(h.K)[(t - 1) % h.K]
+            continue
+        per_axis = max(1, ceil((t ** (1 / 6) if bins == "power" else log(t)) - 1e-9))
+        places = np.minimum(contexts * per_axis // 1, per_axis - 1)
+        near = [s for s in h.arrived(t) if (places[s - 1] == places[t - 1]).all()]
+        means = [np.mean([1 - h.loss(s) for s in near if h.arms[s - 1] == arm] or 0) for arm in range(h.K)]
+        pi = min(t**-0.25 / (h.K - 1 if split else 1), 1 / h.K)
+        yield pi + (1 - h.K * pi) * np.eye(h.K)[np.argmax(means)]

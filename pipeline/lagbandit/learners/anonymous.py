@@ -99,9 +99,8 @@ class AnonymousWrapper(Learner):
         rho, factor = (1 - 1 / (2 * d + 1)) ** (2 * d) / (2 * d + 1), (2 * d + 1) / (d + 1)
         drift = 2 * d * rho * base.stability * game.horizon
         return Terms(
-            0.0,
-            factor * base.penalty / rho,
-            factor * base.variance / rho,
-            factor * drift,
-            3 * d * (1 + factor),
+            penalty=factor * base.penalty / rho,
+            variance=factor * base.variance / rho,
+            delay=factor * drift,
+            other=3 * d * (1 + factor),
         )

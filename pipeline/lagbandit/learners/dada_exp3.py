@@ -11,7 +11,7 @@ import numpy as np
 from lagbandit import checks
 from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.indexing import add_at
-from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
 from lagbandit.engine.table import Table
 from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
 from lagbandit.learners.parts.guarantees import assume_unscaled, m1
@@ -46,7 +46,12 @@ class DadaExp3(Learner):
         """3 sqrt((KT + D) ln K), of which a third is the penalty."""
         assume_unscaled(self.scale)
         eta = log(game.arms) / game.rate
-        return Terms(0.0, game.rate, 2 * eta * game.arms * game.horizon, 2 * eta * game.total_delay)
+        return Terms(penalty=game.rate, variance=2 * eta * game.arms * game.horizon, delay=2 * eta * game.total_delay)
+
+    def bound_after(self, game: Game, rounds: float) -> Guarantee:
+        assume_unscaled(self.scale)
+        half = sqrt(game.arms * rounds * log(game.arms))
+        return Guarantee(Terms(penalty=half, variance=half))
 
     def sharp(self, game: Game) -> Terms:
         replay = Replay(self.backlog, game)

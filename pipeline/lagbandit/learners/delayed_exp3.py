@@ -32,11 +32,12 @@ class DelayedExp3(ConstantRate):
         self.uncapped = given_or("eta", eta, sqrt(log(arms) / (e * arms * horizon / 2 + total_delay)))
         super().__init__(arms, min(self.uncapped, 1 / (2 * e * span) if span else inf), scale)
 
-    def theorem(self, game: Game) -> Terms:
+    def published(self, game: Game) -> Terms:
         assume_unscaled(self.scale)
         return delayed_exp3_terms(game, self.uncapped, self.eta, game.total_delay)
 
 
 def delayed_exp3_terms(game: Game, eta: float, capped: float, total_delay: int) -> Terms:
     """ln K / min(eta, cap) + eta (eKT/2 + D)."""
-    return Terms(0.0, log(game.arms) / capped, eta * e * game.arms * game.horizon / 2, eta * total_delay)
+    variance = eta * e * game.arms * game.horizon / 2
+    return Terms(penalty=log(game.arms) / capped, variance=variance, delay=eta * total_delay)

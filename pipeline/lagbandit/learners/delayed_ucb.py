@@ -1,18 +1,16 @@
 """UCB1 on the feedback received so far (Joulani, Gyorgy and Szepesvari 2013).
 
 It is built for independent losses, and it is deterministic, so an adversary can break it. An arm with no
-feedback has an infinite index. Ties go to the arm played least, or one arm would fill the first delay.
+feedback has an infinite index.
 """
 
 from math import inf
 
-from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.indexing import add_at
-from lagbandit.engine.lanes import splat, sqrt, where
-from lagbandit.engine.learner import Learner, NotApplicable, Play, Terms
-from lagbandit.engine.maths import log
-from lagbandit.engine.table import Table
-from lagbandit.problems.game import Game
+import numpy as np
+
+from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, log, sqrt, where
+from lagbandit.learners.parts.choosing import Indices
+from lagbandit.learners.parts.gaps import cost_of_waiting, positive_gaps
 
 
 class DelayedUcb(Learner):
@@ -21,26 +19,28 @@ class DelayedUcb(Learner):
     cost = 3.0
 
     def __init__(self, arms: int) -> None:
-        self.rewards, self.received, self.pulls, self.choice = (Table(arms) for _ in range(4))
+        self.rewards, self.received, self.indices = Table(arms), Table(arms), Indices(arms)
 
     def act(self, t: int) -> Play:
-        width, best, best_index, best_pulls = 2 * log(t), splat(0), splat(-inf), splat(inf)
-        for i in range(len(self.choice)):
-            n, pulls = self.received[i], self.pulls[i]
-            index = where(n > 0, self.rewards[i] / n + sqrt(width / n), inf)
-            better = (index > best_index) | ((index == best_index) & (pulls < best_pulls))
-            best, best_index = where(better, i, best), where(better, index, best_index)
-            best_pulls = where(better, pulls, best_pulls)
-        for i in range(len(self.choice)):
-            self.choice[i] = where(best == i, 1, 0)
-            self.pulls[i] += self.choice[i]
-        return self.choice, 1.0
+        width = 2 * log(t)
+        for i in range(len(self.rewards)):
+            n = self.received[i]
+            self.indices.index[i] = where(n > 0, self.rewards[i] / n + sqrt(width / n), inf)
+        return self.indices.play()
 
     def learn(self, t: int, feedback: Stamped) -> None:
         add_at(self.rewards, feedback.arm, 1 - feedback.loss)
-        add_at(self.received, feedback.arm, splat(1))
+        add_at(self.received, feedback.arm, 1.0)
 
-    def theorem(self, game: Game) -> Terms:
-        raise NotApplicable("Its guarantee is about regret to the best mean, for independent losses.")
+    def theorem(self, game: Game) -> Guarantee:
+        """The paper's Theorem 7: UCB1's own bound, and the cost of the pulls that are outstanding."""
+        terms = Terms(variance=ucb1_bound(game, game.horizon), delay=cost_of_waiting(game))
+        return Guarantee(terms, "pseudo", covers=("delays_by_arm",))
 
-    sharp = theorem
+    def bound_after(self, game: Game, rounds: float) -> Guarantee:
+        return Guarantee(Terms(variance=ucb1_bound(game, rounds)), "pseudo")
+
+
+def ucb1_bound(game: Game, rounds: float) -> float:
+    gaps = positive_gaps(game)
+    return float(np.sum(8 * np.log(rounds) / gaps + 3.5 * gaps))

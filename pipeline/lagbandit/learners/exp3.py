@@ -8,10 +8,17 @@ from math import log, sqrt
 
 from lagbandit import checks
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
 from lagbandit.learners.parts.guarantees import assume, m1
 from lagbandit.learners.parts.weights import ExponentialWeights
 from lagbandit.problems.game import Game
+
+ANY_DELAYS = ("delays_by_arm", "delays_by_loss")
+
+
+def constant_rate_terms(game: Game, eta: float, total_delay: int) -> Terms:
+    """M1, for any losses: ln K / eta + eta (KT / 2 + D)."""
+    return Terms(penalty=log(game.arms) / eta, variance=eta * game.arms * game.horizon / 2, delay=eta * total_delay)
 
 
 def given_or(name: str, given: float | None, tuned: float) -> float:
@@ -30,8 +37,17 @@ class ConstantRate(Learner):
     def learn(self, t: int, feedback: Stamped) -> None:
         self.weights.charge(feedback.arm, feedback.loss / feedback.probability)
 
-    def sharp(self, game: Game) -> Terms:
-        return m1(game, self.eta)
+    def theorem(self, game: Game) -> Terms | Guarantee:
+        """The paper's or, where the delay depends on the play, ln K / eta + eta (KT / 2 + D+)."""
+        if "delays_by_arm" in game.traits:
+            return Guarantee(constant_rate_terms(game, self.eta, game.total_delay), covers=ANY_DELAYS)
+        return self.published(game)
+
+    def published(self, game: Game) -> Terms:
+        return constant_rate_terms(game, self.eta, game.total_delay)
+
+    def sharp(self, game: Game) -> Guarantee:
+        return Guarantee(m1(game, self.eta), covers=ANY_DELAYS)
 
     def tuning(self) -> dict[str, float]:
         return {"eta": self.eta}
@@ -43,9 +59,9 @@ class Exp3(ConstantRate):
     def __init__(self, arms: int, horizon: int, eta: float | None = None, scale: float = 1.0) -> None:
         super().__init__(arms, given_or("eta", eta, sqrt(2 * log(arms) / (arms * horizon))), scale)
 
-    def theorem(self, game: Game) -> Terms:
+    def published(self, game: Game) -> Terms:
         assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")
-        return Terms(penalty=log(game.arms) / self.eta, variance=self.eta * game.arms * game.horizon / 2)
+        return super().published(game)
 
 
 class SecondOrderExp3(ConstantRate):
@@ -54,6 +70,6 @@ class SecondOrderExp3(ConstantRate):
     def __init__(self, arms: int, squared_loss: float, scale: float = 1.0) -> None:
         super().__init__(arms, sqrt(2 * log(arms) / max(squared_loss, 1)), scale)
 
-    def theorem(self, game: Game) -> Terms:
+    def published(self, game: Game) -> Terms:
         assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")
         return Terms(penalty=log(game.arms) / self.eta, variance=self.eta * game.squared_loss / 2)

@@ -25,11 +25,11 @@ class FixedDelayExp3(ConstantRate):
         self.gamma = checks.number("learner.gamma", given_or("gamma", gamma, tuned), 0, 1)
         super().__init__(arms, self.gamma / (arms * e * (max_delay + 1)), scale)
 
-    def theorem(self, game: Game) -> Terms:
+    def published(self, game: Game) -> Terms:
         assume_unscaled(self.scale)
         d, gamma = game.max_delay, self.gamma
         assume(game.total_delay == d * game.horizon - d * (d + 1) // 2, "The delays are not all equal.")
-        return Terms(0.0, self.penalty / gamma, self.variance * gamma, self.drift * gamma, 2.0 * d)
+        return Terms(penalty=self.penalty / gamma, variance=self.variance * gamma, delay=self.drift * gamma, other=2.0 * d)
 
     def tuning(self) -> dict[str, float]:
         return {"eta": self.eta, "gamma": self.gamma}

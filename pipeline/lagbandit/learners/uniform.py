@@ -9,6 +9,7 @@ from lagbandit.problems.game import Game
 class Uniform(Learner):
     """Plays every arm with probability 1/K, and learns nothing."""
 
+    accepts = ("unbounded", "conversions")
     cost = 0.5
 
     def __init__(self, arms: int) -> None:

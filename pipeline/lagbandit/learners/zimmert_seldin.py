@@ -12,9 +12,10 @@ import numpy as np
 from lagbandit import checks
 from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.lanes import splat
-from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
 from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
 from lagbandit.learners.parts.ftrl import Leader
+from lagbandit.learners.parts.gaps import has_one_best_mean, positive_gaps
 from lagbandit.learners.parts.guarantees import assume_unscaled, m2
 from lagbandit.problems.game import Game
 
@@ -44,10 +45,24 @@ class ZimmertSeldin(Learner):
         self.backlog.arrive(feedback.round)
         self.leader.charge(feedback.arm, feedback.loss / feedback.probability)
 
-    def theorem(self, game: Game) -> Terms:
+    def theorem(self, game: Game) -> Terms | Guarantee:
         assume_unscaled(self.scale)
+        if game.total_delay == 0 and has_one_best_mean(game):
+            return self.bound_after(game, game.horizon)
+        return self.adversarial(game)
+
+    def adversarial(self, game: Game) -> Terms:
         delay = sqrt(8 * game.total_delay * log(game.arms))
         return Terms(variance=4 * sqrt(game.arms * game.horizon), delay=delay)
+
+    def bound_after(self, game: Game, rounds: float) -> Guarantee:
+        """With no delay it is Tsallis-INF, which has a logarithmic bound too (Zimmert and Seldin 2021)."""
+        assume_unscaled(self.scale)
+        if not has_one_best_mean(game):
+            return Guarantee(Terms(variance=4 * sqrt(game.arms * rounds)))
+        gaps = positive_gaps(game)
+        other = 4 * log(rounds) + 1 / gaps.min() + 1.5 * sqrt(game.arms) + 8
+        return Guarantee(Terms(variance=np.sum((4 * log(rounds) + 12) / gaps), other=other), "pseudo")
 
     def sharp(self, game: Game) -> Terms:
         replay = Replay(self.backlog, game)
@@ -60,6 +75,5 @@ class ZimmertSeldinSkipping(ZimmertSeldin):
 
     counter, factor = SkippingBacklog, 1
 
-    def theorem(self, game: Game) -> Terms:
-        assume_unscaled(self.scale)
+    def adversarial(self, game: Game) -> Terms:
         return skipping_terms(game, 4 * sqrt(game.arms * game.horizon))

@@ -86,4 +86,4 @@ def skipping_terms(game: Game, variance: float) -> Terms:
     """`variance` + 10 max(2 ln K, Q), the guarantee that `SkippingBacklog` leads to."""
     skipped, delay = game.thresholds.cheapest_skipping()
     rest = max(0.0, 2 * log(game.arms) - skipped - delay)
-    return Terms(10 * skipped, 0.0, variance, 10 * delay, 10 * rest)
+    return Terms(skipped=10 * skipped, variance=variance, delay=10 * delay, other=10 * rest)

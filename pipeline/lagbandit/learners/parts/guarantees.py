@@ -1,11 +1,11 @@
 """The assumptions of bounds, and the two master theorems. docs/bounds.md has the proofs."""
 
 from math import log, sqrt
-from typing import Any
 
 import numpy as np
 from numba import njit
 
+from lagbandit import checks
 from lagbandit.engine.learner import NotApplicable, Terms
 from lagbandit.problems.delay_statistics import outstanding
 from lagbandit.problems.game import Game
@@ -20,24 +20,31 @@ def assume_unscaled(scale: float) -> None:
     assume(scale == 1, "The theorem is about the rate that theory gives, and scale is not 1.")
 
 
-def m1(game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, delays: Any = None) -> Terms:
+def chance_of_failure(delta: float) -> float:
+    return checks.number("learner.delta", checks.positive("learner.delta", delta), 0, 1)
+
+
+def m1(game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, delays: np.ndarray | None = None) -> Terms:
     """|S| + ln K / eta_T + the sum over kept rounds of eta_t (||l_t||^2 / 2 + sigma'_t).
 
     S is the rounds not `kept`, and sigma'_t counts kept rounds that are outstanding under `delays`.
     """
     rates = np.broadcast_to(eta, game.horizon)
     skipped, variance, delay = _sums(game, rates, kept, delays)
-    return Terms(skipped, log(game.arms) / rates[game.checkpoints - 1], variance / 2, delay)
+    return Terms(
+        skipped=skipped, penalty=log(game.arms) / rates[game.checkpoints - 1], variance=variance / 2, delay=delay
+    )
 
 
 def m2(game: Game, a: np.ndarray, b: np.ndarray, kept: np.ndarray | None) -> Terms:
     """|S| + 2 a_T (sqrt K - 1) + b_T ln K + sqrt K sum 1 / a_t + sum over kept t of sigma'_t / b_t."""
     root, at = sqrt(game.arms), game.checkpoints - 1
     skipped, _, delay = _sums(game, np.divide(1, b, out=np.zeros_like(b), where=b > 0), kept, None)
-    return Terms(skipped, 2 * a[at] * (root - 1) + b[at] * log(game.arms), root * np.cumsum(1 / a)[at], delay)
+    penalty = 2 * a[at] * (root - 1) + b[at] * log(game.arms)
+    return Terms(skipped=skipped, penalty=penalty, variance=root * np.cumsum(1 / a)[at], delay=delay)
 
 
-def _sums(game: Game, rates: np.ndarray, kept: np.ndarray | None, delays: Any) -> np.ndarray:
+def _sums(game: Game, rates: np.ndarray, kept: np.ndarray | None, delays: np.ndarray | None) -> np.ndarray:
     if kept is None:
         kept, sigma = np.ones(game.horizon, bool), game.outstanding
     else:

@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.dada_exp3_ix.DadaExp3Ix

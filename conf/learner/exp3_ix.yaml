@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.exp3_ix.Exp3Ix

@@ -1,0 +1,66 @@
+"""DelayedUCB for conversions (Vernade, Cappe and Perchet 2017). It knows the delays' law F and the window m.
+
+A pull that has not converted may yet do so. So it counts not as 1 but as the chance that a conversion would
+have been reported by now, and the rate is estimated as the conversions over that exposure. The paper's bounds
+are asymptotic; the one here is ours.
+"""
+
+from math import e, inf
+
+import numpy as np
+
+from lagbandit import checks
+from lagbandit.compiled import Conversion, Game, Guarantee, Law, Learner, Play, Terms, log, sqrt
+from lagbandit.learners.parts.choosing import Indices
+from lagbandit.learners.parts.exposure import Exposure
+from lagbandit.learners.parts.gaps import assume_iid_delays, positive_gaps
+from lagbandit.learners.parts.guarantees import assume
+
+
+class ConversionUcb(Learner):
+    """UCB on conversions, corrected for those that are still to be reported."""
+
+    feedback = "conversions"
+    cost = 3.0
+
+    def __init__(self, arms: int, delay_law: Law, conversion_window: int, epsilon: float = 0.1) -> None:
+        self.confidence = 1 + checks.number("learner.epsilon", epsilon)
+        cdf = delay_law.cdf(np.arange(conversion_window + 1))
+        self.reported, self.shortfall = float(cdf[-1]), float((cdf[-1] - cdf).sum())  # tau and W
+        self.exposure, self.rewards, self.indices = Exposure(arms, cdf), np.zeros(arms), Indices(arms)
+
+    def reserve(self, t: int, rounds: int) -> None:
+        self.exposure.reserve(rounds)
+
+    def act(self, t: int) -> Play:
+        self.exposure.update(t)
+        level, indices = self.confidence * log(t), self.indices
+        for i in range(len(self.rewards)):
+            n = self.exposure.of(i)
+            indices.index[i] = self.index(self.rewards[i] / n, n, indices.pulls[i], level) if n > 0 else inf
+        play = indices.play()
+        self.exposure.pull(t, int(indices.arm))
+        return play
+
+    def index(self, rate: float, exposure: float, pulls: float, level: float) -> float:
+        return rate + sqrt(level * pulls / 2) / exposure
+
+    def learn(self, t: int, feedback: Conversion) -> None:
+        self.rewards[int(feedback.arm)] += feedback.reward
+
+    def theorem(self, game: Game) -> Guarantee:
+        """sum_i gap_i (u_i + 1 + 2P), where P bounds the rounds in which one side of an interval fails."""
+        gaps, rates = positive_gaps(game), 1 - np.asarray(game.means)
+        assume_iid_delays(game)
+        assume(game.horizon >= 3 and rates.min() > 0, "The theorem assumes T >= 3 and rates above 0.")
+        assume(self.reported > 0, "No conversion is ever reported: every delay is above the window.")
+        logs = np.log(np.arange(2, game.horizon + 1))
+        levels = self.confidence * logs
+        failures = 1 + np.minimum(1, e * np.ceil(levels * logs) * np.exp(-levels)).sum()
+        sampling, waiting = self.pulls_needed(gaps, rates.max(), levels[-1])
+        terms = Terms(variance=gaps @ sampling, delay=gaps.sum() * waiting, other=gaps.sum() * (1 + 2 * failures))
+        return Guarantee(terms, "pseudo")
+
+    def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
+        """u_i, as the pulls that tell each arm from the best and those that waiting adds."""
+        return 2 * level / (self.reported * gaps) ** 2, 2 * self.shortfall / self.reported

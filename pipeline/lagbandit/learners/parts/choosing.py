@@ -1,0 +1,70 @@
+"""Plays that put all their weight on one arm."""
+
+from math import inf
+
+import numpy as np
+
+from lagbandit.engine.lanes import Vector, splat, where
+from lagbandit.engine.learner import Play
+from lagbandit.engine.state import Compiled
+from lagbandit.engine.table import Lanes, Table
+
+
+class Indices(Compiled):
+    """Plays the arm whose `index` is highest. Ties go to the arm played least, and then to the lowest.
+
+    Ties between infinite indices count too, or one arm would fill the first delay.
+    """
+
+    def __init__(self, arms: int) -> None:
+        self.index, self.pulls, self.weights = Table(arms, inf), Table(arms), Table(arms)
+        self.arm: Vector = Lanes()  # the one played last
+
+    def play(self) -> Play:
+        best, best_index, best_pulls = splat(0), self.index[0], self.pulls[0]
+        for i in range(1, len(self.index)):
+            index, pulls = self.index[i], self.pulls[i]
+            better = (index > best_index) | ((index == best_index) & (pulls < best_pulls))
+            best, best_index = where(better, i, best), where(better, index, best_index)
+            best_pulls = where(better, pulls, best_pulls)
+        for i in range(len(self.index)):
+            weight = where(best == i, 1, 0)
+            self.weights[i] = weight
+            self.pulls[i] += weight
+        self.arm = best
+        return self.weights, 1.0
+
+
+class Choice(Compiled):
+    """For one seed at a time: plays a given arm."""
+
+    def __init__(self, arms: int) -> None:
+        self.weights, self.arm = Table(arms), 0
+
+    def play(self, arm: int) -> Play:
+        self.weights[self.arm] = 0
+        self.weights[arm], self.arm = 1, arm
+        return self.weights, 1.0
+
+
+class Survivors(Compiled):
+    """For one seed at a time: the first `count` of `arms` have not been eliminated. They stay in order."""
+
+    def __init__(self, arms: int) -> None:
+        self.arms, self.count = np.arange(arms), arms
+
+    def least(self, scores: np.ndarray) -> int:
+        """The survivor with the least score, the lowest on ties."""
+        best = self.arms[0]
+        for arm in self.arms[: self.count]:
+            if scores[arm] < scores[best]:
+                best = arm
+        return best
+
+    def eliminate_above(self, scores: np.ndarray, limit: float) -> None:
+        kept = 0
+        for arm in self.arms[: self.count]:
+            if scores[arm] <= limit:
+                self.arms[kept] = arm
+                kept += 1
+        self.count = kept
