@@ -1,0 +1,111 @@
+"""Means, bounds and pull counts from an implementation that shares no code with this one.
+
+In golden_models.json, `mean` and `se` are over `runs` seeds. A null `theorem` means that none applies.
+`waiting` is the measured sum of gap_i G_i, and `without_waiting` the rest of the bound.
+"""
+
+import json
+from functools import cache
+from math import hypot
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lagbandit.api import _built_in
+from lagbandit.config.request import Request
+from lagbandit.core.planning import plan
+from lagbandit.engine.bounds import guarantee
+from lagbandit.engine.match import Match
+from lagbandit.problems.draw import draw
+from lagbandit.problems.game import Game
+from lagbandit.problems.laws import Empirical
+
+FIVE = "losses=iid losses.means=[.7,.5,.3,.5,.7]"
+CONVERSIONS = "losses=conversions losses.rates="
+INSTANCES = {
+    "five-none": f"horizon=5e4 {FIVE} delays=none",
+    "five-fixed": f"horizon=5e4 {FIVE} delays.d=1000",
+    "five-geometric": f"horizon=5e4 {FIVE} delays=geometric delays.d=200",
+    "five-pareto": f"horizon=5e4 {FIVE} delays=power delays.alpha=0.5",
+    "five-lossy": f"horizon=5e4 {FIVE} delays=by_arm delays.laws=[0,0,lossy:0.5,0,0]",
+    "two-misleading": "horizon=5e4 losses=iid losses.means=[.6,.4] delays=by_loss delays.low=[0,1000] "
+    "delays.high=[1000,0]",
+    "conv-low": f"horizon=1e4 {CONVERSIONS}[.03,.1,.05] losses.window=1000 delays=geometric delays.d=500",
+    "conv-high": f"horizon=1e4 {CONVERSIONS}[.3,.6,.4] losses.window=100 delays=geometric delays.d=50",
+    "conv-pareto": f"horizon=5000 {CONVERSIONS}[.6,.8] delays=power delays.alpha=0.7",
+    "conv-uneven": f"horizon=5000 {CONVERSIONS}[.6,.8] delays=by_arm delays.laws=[power:1,power:0.3]",
+    "conv-long": f"horizon=1e5 {CONVERSIONS}[.4,.8] delays=by_arm delays.laws=[power:1,power:0.5]",
+    "anon-fixed": "horizon=25e4 losses=iid losses.means=[.5,.4] delays.d=50",
+    "anon-geometric": f"horizon=25e4 {FIVE} delays=geometric delays.d=50",
+    "both-none": f"horizon=1e4 {FIVE} delays=none",
+    "both-fixed": f"horizon=1e4 {FIVE} delays.d=20",
+    "table-reactive": "horizon=2e4 losses=reactive losses.base=[.7,.5,.3,.5,.7] delays.d=5",
+    "policies": "horizon=2e4 losses=policies arms=3 losses.contexts=3 delays.d=20",
+}
+TABLES = {"table-none": 0, "table-fixed": 20, "table-by-arm": [0, 0, 100, 0, 0]}  # the delays of constant losses
+CASES = json.loads(Path(__file__).with_name("golden_models.json").read_text())
+QUICK = {"two-misleading elimination", "two-misleading opse", "table-none exp3_ix", "table-fixed dada_exp3_ix"}
+SEEDS = 32
+
+
+def name_of(case):
+    return f"{case['instance']} {case['learner']}"
+
+
+@cache
+def match_of(instance, learner):
+    name, *params = learner.split()
+    overrides = [f"learner={name}", *(f"learner.{param}" for param in params)]
+    cell = plan(Request([*overrides, *INSTANCES.get(instance, "").split()]))[0].cell
+    if instance in TABLES:
+        losses = np.tile([0.7, 0.5, 0.3, 0.5, 0.7], (20_000, 1))
+        game = Game(5, 20_000, lambda _: losses, np.array([TABLES[instance]] * 20_000))
+    else:
+        game = draw(cell.problem, {})
+    return Match(name, cell.learner.load(), game, cell.learner.arguments)
+
+
+@pytest.mark.parametrize("case", CASES, ids=name_of)
+def test_bounds(case):
+    bound = guarantee(match_of(case["instance"], case["learner"]), "theorem")
+    if "theorem" in case:
+        assert bound.value == pytest.approx(case["theorem"], rel=1e-8)
+    if "waiting" in case:
+        assert bound.value - bound.terms["delay"] == pytest.approx(case["without_waiting"], rel=1e-8)
+        assert bound.terms["delay"] >= case["waiting"] * (1 - 1e-12)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, marks=() if name_of(case) in QUICK else pytest.mark.slow) for case in CASES],
+    ids=name_of,
+)
+def test_means(case):
+    match = match_of(case["instance"], case["learner"])
+    traces, bound = match.play(range(SEEDS)).traces, guarantee(match, "theorem")
+    regret = traces["regret" if match.game.measure == "pseudo" else "realised_regret"]
+    error = hypot(case["se"], regret.std(ddof=1) / SEEDS**0.5)
+    assert regret.mean() == pytest.approx(case["mean"], rel=1e-9, abs=4 * error)
+    assert (regret.max() if bound.probability else regret.mean()) <= (bound.value or np.inf)
+
+
+@pytest.mark.parametrize(
+    ("name", "window", "pulls"),
+    [
+        ("delayed_ucb", None, [110, 19559, 331]),
+        ("qpm_d", None, [116, 19558, 326]),
+        ("elimination", None, [501, 17486, 2013]),
+        ("opse", None, [524, 17389, 2087]),
+        ("conversion_ucb", 15, [43, 19822, 135]),
+        ("conversion_klucb", 15, [89, 19695, 216]),
+        ("patient", None, [431, 18266, 1303]),
+        ("odaaf", None, [2325, 11014, 6661]),
+    ],
+)
+def test_exact_pull_counts(name, window, pulls):
+    t, arm = np.arange(1, 20_001)[:, None], np.arange(3)
+    losses = ((t * (37 + 16 * arm) + 11 * arm) % 101 < [70, 30, 50]).astype(float)
+    laws = [Empirical(np.arange(23))] * 3
+    game = Game(3, 20_000, lambda _: losses, 7 * t[:, 0] % 23, laws=laws, window=window)
+    assert Match(name, _built_in(name), game, audit=True).play(range(1)).pulls[0].tolist() == pulls
