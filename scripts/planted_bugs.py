@@ -26,7 +26,7 @@ BUGS = {
         },
     ),
     "no importance weight": ("learners/exp3.py", {ESTIMATE: "feedback.loss"}),
-    "a delay equal to beta skipped": ("engine/loop.py", {"<= learner.patience": "< learner.patience"}),
+    "a delay equal to beta skipped": ("engine/loop.py", {"<= patience_of": "< patience_of"}),
     "no restart": ("learners/skipper_doubling.py", {"weights.restart(": "weights.eta = ("}),
     "arrivals overwritten": (
         "engine/feedback.py",

@@ -16,6 +16,7 @@ REVISION = 1  # part of every cell's id; a digest test forces it up when built-i
 FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
 # These are facts only where the argument has no default. With one, it is the learner's own parameter.
 WORLD_FACTS = ("delay_law", "conversion_window", "policy_count", "context_size")
+BASE = "base."  # a wrapper passes the parameters that start with this to its base
 
 Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
 
@@ -36,12 +37,29 @@ def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
 
 @cache
 def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    return {
+    own = {
         name: parameter
         for name, parameter in inspect.signature(target).parameters.items()
         if name not in facts_of(target)
         and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
+    base = base_of(target)
+    return own | {BASE + name: parameter for name, parameter in (parameters_of(base) if base else {}).items()}
+
+
+def is_wrapper(target: object) -> bool:
+    return hasattr(target, "base_class") and hasattr(target, "around")
+
+
+def base_of(target: Any) -> type | None:
+    """The learner that a wrapper holds, unless that is a default that it makes itself."""
+    return target.base_class if is_wrapper(target) else None
+
+
+def split_base(params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A wrapper's own parameters, without `base`, and those of its base."""
+    own = {name: value for name, value in params.items() if name != "base" and not name.startswith(BASE)}
+    return own, {name.removeprefix(BASE): value for name, value in params.items() if name.startswith(BASE)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +71,14 @@ class Part:
     params: str = "{}"  # a JSON object with sorted keys
     content: str = ""  # a digest of the plug-in's source, or of the numbers read from a file
     data: tuple[tuple[str, str], ...] = ()  # the path and the digest of each file that a plug-in opens
+    base: "Part | None" = None  # of a wrapper. Its name, parameters, content and data are in the above too.
 
     def load(self) -> Any:
-        return resolve(self.target)
+        return resolve(self.target).around(self.base.load()) if self.base else resolve(self.target)
 
     @property
     def built_in(self) -> bool:
-        return self.target.startswith("lagbandit.")
+        return self.target.startswith("lagbandit.") and (not self.base or self.base.built_in)
 
     @property
     def arguments(self) -> dict[str, Any]:

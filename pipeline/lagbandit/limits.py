@@ -7,6 +7,7 @@ HORIZON = 1_000_000_000
 SEEDS = 1_000_000
 CELLS = 2_000_000
 CHECKPOINTS = 100_000
+COPIES = 100_000  # of a base that the user gives to BOLD
 TRIALS = 10_000  # of a search
 POLICY_ENTRIES = 1 << 24  # policies x contexts x arms
 FILE_BYTES = 8 << 30

@@ -17,7 +17,7 @@ def generator(seed: int, instance: int, stream: Stream, *index: int) -> np.rando
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(instance, stream, *index)))
 
 
-def keys(seed: int, instance: int, stream: Stream, seeds: range) -> np.ndarray:
+def keys(seed: int, instance: int, stream: Stream, seeds: range, *index: int) -> np.ndarray:
     """64 random bits for each seed index, the same whichever range it is asked in."""
-    bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(instance, stream)))
+    bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(instance, stream, *index)))
     return bits.advance(seeds.start).random_raw(len(seeds))

@@ -5,8 +5,8 @@ from importlib.resources import files
 import numpy as np
 from hypothesis import strategies as st
 
-from lagbandit.api import _built_in
 from lagbandit.engine.match import Match
+from lagbandit.learners.catalogue import class_of
 from lagbandit.problems.game import Game
 
 NAMES = sorted(
@@ -44,7 +44,7 @@ def games(longest_game=90):
 
 def play(learner, losses, delays, seeds=range(3), audit=False, **params):
     """Each trace column as a seeds x rounds array."""
-    cls = _built_in(learner) if isinstance(learner, str) else learner
+    cls = class_of(learner, params)
     played = Match(cls.__name__, cls, game(losses, delays), params, audit=audit).play(seeds)
     columns = {name: column.reshape(len(seeds), -1) for name, column in played.traces.items()}
     return columns | {"restart_rounds": played.restart_rounds}

@@ -305,7 +305,11 @@ def odaaf(h, mean_delay=None):
         tolerance = 2 ** (1 - m)
         z = max(1, log(h.T * tolerance**2))
         n = next(
-            (n for n in range(1, h.T) if sqrt(2 * z / n) + (4 * z / 3 + 3 * m * mean_delay) / n <= tolerance / 2),
+            (
+                n
+                for n in range(1, h.T)
+                if sqrt(2 * z / n) + (4 * z / 3 + 3 * m * mean_delay) / n <= tolerance / 2
+            ),
             2 * h.T,
         )
         for arm in active:
@@ -358,3 +362,19 @@ def histogram(h, warm_up=30, split=False, bins="power", contexts=None):
         means = [np.mean([1 - h.loss(s) for s in near if h.arms[s - 1] == arm] or 0) for arm in range(h.K)]
         pi = min(t**-0.25 / (h.K - 1 if split else 1), 1 / h.K)
         yield pi + (1 - h.K * pi) * np.eye(h.K)[np.argmax(means)]
+
+
+def qpm_d(h):
+    taken = [[] for _ in range(h.K)]
+
+    def wanted():
+        n = 1 + sum(map(len, taken))
+        indices = [1 - np.mean(x) + sqrt(2 * log(n) / len(x)) if x else inf for x in taken]
+        return max(range(h.K), key=lambda arm: (indices[arm], -len(taken[arm]), -arm))
+
+    for t in count(1):
+        arrived = sorted(h.arrived(t), key=lambda s: s + h.d[s])
+        queues = [[h.loss(s) for s in arrived if h.arms[s - 1] == arm] for arm in range(h.K)]
+        while len(taken[arm := wanted()]) < len(queues[arm]):
+            taken[arm].append(queues[arm][len(taken[arm])])
+        yield np.eye(h.K)[arm]

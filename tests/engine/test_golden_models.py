@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lagbandit.api import _built_in
 from lagbandit.config.request import Request
 from lagbandit.core.planning import plan
 from lagbandit.engine.bounds import guarantee
 from lagbandit.engine.match import Match
+from lagbandit.learners.catalogue import built_in
 from lagbandit.problems.draw import draw
 from lagbandit.problems.game import Game
 from lagbandit.problems.laws import Empirical
@@ -43,9 +43,18 @@ INSTANCES = {
     "table-reactive": "horizon=2e4 losses=reactive losses.base=[.7,.5,.3,.5,.7] delays.d=5",
     "policies": "horizon=2e4 losses=policies arms=3 losses.contexts=3 delays.d=20",
 }
-TABLES = {"table-none": 0, "table-fixed": 20, "table-by-arm": [0, 0, 100, 0, 0]}  # the delays of constant losses
+TABLES = {
+    "table-none": 0,
+    "table-fixed": 20,
+    "table-by-arm": [0, 0, 100, 0, 0],
+}  # the delays of constant losses
 CASES = json.loads(Path(__file__).with_name("golden_models.json").read_text())
-QUICK = {"two-misleading elimination", "two-misleading opse", "table-none exp3_ix", "table-fixed dada_exp3_ix"}
+QUICK = {
+    "two-misleading elimination",
+    "two-misleading opse",
+    "table-none exp3_ix",
+    "table-fixed dada_exp3_ix",
+}
 SEEDS = 32
 
 
@@ -108,4 +117,4 @@ def test_exact_pull_counts(name, window, pulls):
     losses = ((t * (37 + 16 * arm) + 11 * arm) % 101 < [70, 30, 50]).astype(float)
     laws = [Empirical(np.arange(23))] * 3
     game = Game(3, 20_000, lambda _: losses, 7 * t[:, 0] % 23, laws=laws, window=window)
-    assert Match(name, _built_in(name), game, audit=True).play(range(1)).pulls[0].tolist() == pulls
+    assert Match(name, built_in(name), game, audit=True).play(range(1)).pulls[0].tolist() == pulls

@@ -9,10 +9,16 @@ from games import LEARNERS, game, games, label, play, random_game
 from hypothesis import example, given, settings
 
 import lagbandit
+from lagbandit.cell import parameters_of
 from lagbandit.engine import match
+from lagbandit.learners.catalogue import built_in
 from lagbandit.problems import losses as loss_generators
 
 every_learner = pytest.mark.parametrize(("name", "params"), LEARNERS, ids=label)
+
+
+def scaled(name, scale):
+    return {"scale": scale} if "scale" in parameters_of(built_in(name)) else {}
 
 
 @every_learner
@@ -44,14 +50,14 @@ def test_picks_the_same_arms_as_the_reference(name, params, drawn):
 def test_probabilities_are_valid_in_every_round(name, params, monkeypatch):
     monkeypatch.setattr(match, "is_built_in", lambda _: False)  # so the loop checks them, as a plug-in's
     losses, delays = random_game(4, 6, 3000, 4)
-    scale = {} if name in ("uniform", "delayed_ucb") else {"scale": 300}
+    scale = scaled(name, 300)
     assert np.isfinite(play(name, losses.round(), delays, range(32), **params, **scale)["regret"]).all()
 
 
 @every_learner
 def test_a_seed_depends_neither_on_its_neighbours_nor_on_blocks(name, params, monkeypatch):
     losses, delays = random_game(5, 6, 1500, 9)
-    scale = {} if name in ("uniform", "delayed_ucb") else {"scale": 30}
+    scale = scaled(name, 30)
     together = play(name, losses, delays, range(70), **params, **scale)
     monkeypatch.setattr(loss_generators, "BLOCK_ENTRIES", 500)
     apart = play(name, losses, delays, range(63, 66), **params, **scale)
@@ -66,7 +72,8 @@ def test_meets_its_own_bounds(name, params, longest):
     losses = (losses < [0.1, 0.9, 0.9]).astype(float)
     regret = lagbandit.simulate(name, losses, delays, seeds=32, **params)["regret"]
     bounds = lagbandit.bounds(name, losses, delays, **params)
-    assert regret.mean() <= min(bounds.get("sharp", np.inf), bounds.get("theorem", np.inf), 24_000)
+    assert regret.mean() <= min(bounds.get("sharp", np.inf), bounds.get("theorem", np.inf))
+    assert name == "uniform" or regret.mean() < 0.9 * 16_000  # what uniform play has
     assert bounds.get("sharp", 0) <= bounds.get("theorem", np.inf)
 
 

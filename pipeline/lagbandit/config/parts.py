@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from lagbandit import plugins
-from lagbandit.cell import Assets, Part, facts_of
+from lagbandit.cell import BASE, Assets, Part, facts_of, split_base
+from lagbandit.config.bases import Wrapping
 from lagbandit.config.options import PLAYS, Option
 from lagbandit.config.reading import resolved
 from lagbandit.errors import InputError
@@ -44,6 +45,8 @@ class Parts:
 
     def settle(self, option: Option, values: dict[str, Any]) -> Settled:
         values = {name: option.typed(name, value) for name, value in values.items()}
+        if isinstance(option, Wrapping):
+            return self._wrapping(option, values)
         passed = {name: value for name, value in values.items() if _is_json(value)}
         if not option.reads_file:
             return self._called(option, values, passed)
@@ -53,6 +56,18 @@ class Parts:
         resampled = values.get("extend") == "resample"
         part = Part(option.name, option.target, json.dumps(passed, sort_keys=True), content)
         return Settled(option, part, (content, resampled and values["block"]), resampled)
+
+    def _wrapping(self, option: Wrapping, values: dict[str, Any]) -> Settled:
+        """With its default base, a wrapper has no parameter `base`."""
+        own, its = split_base(values)
+        alone = self._called(option, own, own)
+        if option.base is None:
+            return alone
+        base = self.settle(option.base, its)
+        params = own | {"base": base.part.name} | {BASE + name: v for name, v in base.part.arguments.items()}
+        content, data = alone.part.content + base.part.content, alone.part.data + base.part.data
+        part = Part(option.name, option.target, json.dumps(params, sort_keys=True), content, data, base.part)
+        return Settled(option, part, (alone.identity, base.identity), base.random)
 
     def _called(self, option: Option, values: dict[str, Any], passed: dict[str, Any]) -> Settled:
         """A plug-in that opens files of its own is identified by what they hold."""

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from math import prod
 from typing import Any, Literal
@@ -14,6 +14,7 @@ import polars as pl
 from lagbandit import checks, limits
 from lagbandit.cell import REVISION, Assets, Cell, Checkpoints, Problem
 from lagbandit.config.axes import Axes
+from lagbandit.config.bases import with_bases
 from lagbandit.config.options import PLAYS, Option, load_option
 from lagbandit.config.parts import Draft, Parts, Settled
 from lagbandit.config.sources import PARTS, Sources
@@ -82,7 +83,9 @@ class Planner:
         self._options: dict[tuple[str, Any], Option] = {}
 
     def options(self, group: str, axes: Axes) -> list[Option]:
-        return [self._option(group, name) for name in axes.get(group, [self.sources.defaults[group]])]
+        load = partial(self._option, group)
+        named = [load(name) for name in axes.get(group, [self.sources.defaults[group]])]
+        return list(with_bases(named, axes, load, "learner.base")) if group == "learner" else named
 
     def size(self, axes: Axes) -> int:
         """The grid's cells before equal ones are merged, without building any."""

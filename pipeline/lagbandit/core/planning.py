@@ -1,7 +1,7 @@
 """From a request to its cells, with the checks that need the engine. Nothing is simulated or stored."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,12 +11,13 @@ from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.core import claims, room
-from lagbandit.engine.coins import Coins
 from lagbandit.engine.fit import check_fit, check_learner
+from lagbandit.engine.match import Match
 from lagbandit.errors import InputError
 from lagbandit.problems.draw import sketch
 from lagbandit.problems.game import Game
 from lagbandit.problems.laws import Fixed
+from lagbandit.problems.stochastic import Iid
 
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
@@ -63,12 +64,18 @@ def _sketch(problem: Problem, assets: Assets) -> Game:
         raise InputError(f"losses={problem.losses.name} raised {type(error).__name__}: {error}") from error
 
 
+@cache
+def _short_game(arms: int, horizon: int) -> Game:
+    return Game(arms, horizon, Iid(arms), np.zeros(horizon), laws=[Fixed(0)] * arms)
+
+
 @lru_cache(1 << 16)
 def _try_out(group: str, part: Part, arms: int, horizon: int) -> None:
     """Call a built-in part on a short game, so that it refuses a bad parameter before any work starts."""
-    rng = Coins(np.zeros(1, np.uint64)) if group == "learner" else np.random.default_rng(0)
-    game = SimpleNamespace(arms=arms, horizon=horizon, rng=rng, squared_loss=1.0)
-    game.delay_law, game.conversion_window, game.policy_count = Fixed(0), horizon, arms
+    if group == "learner":
+        Match(part.name, part.load(), _short_game(arms, horizon), part.arguments).build()
+        return
+    game = SimpleNamespace(arms=arms, horizon=horizon, rng=np.random.default_rng(0))
     facts = {name: getattr(game, name, 0) for name in facts_of(part.load())}
     if isinstance(made := part.load()(**facts, **part.arguments), Iterator):
         next(made)

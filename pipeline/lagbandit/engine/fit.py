@@ -16,7 +16,8 @@ def feedback_of(cls: type) -> str:
 
 def knowledge_of(cls: type) -> list[str]:
     """The facts that the learner must know in advance, beyond the number of arms."""
-    return [fact for fact in facts_of(cls) if fact not in ("arms", "rng")]
+    own = [fact for fact in facts_of(cls) if fact not in ("arms", "rng")]
+    return own + [fact for fact in getattr(cls, "base_knows", ()) if fact not in own]
 
 
 def check_learner(name: str, cls: Any) -> None:
@@ -41,7 +42,7 @@ def _obstacle(cls: type, game: Game) -> str | None:
         return "it needs losses in [0, 1], and these are unbounded."
     if "delays_by_arm" in traits and feedback == "announced":
         return "it must be told each delay before it plays, and here the delay depends on the play."
-    if "delays_by_arm" in traits and "delay_law" in facts_of(cls):
+    if "delays_by_arm" in traits and "delay_law" in knowledge_of(cls):
         return "it must be told the one law of the delays, and here the law depends on the play."
     if isinstance(game.setting, Resampled) and feedback == "full":
         return "it must see every arm's loss, and a log holds only that of the arm played."

@@ -6,6 +6,7 @@ from lagbandit.engine import state
 from lagbandit.engine.audit import Audit, NoAudit
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.feedback import CHANNELS, Stamped
+from lagbandit.engine.held import patience_of, restarts_of, skipped_by
 from lagbandit.engine.indexing import by_scalars, gather
 from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.engine.learner import Learner
@@ -103,11 +104,11 @@ class Loop(state.Compiled):
             self.expected_loss += weighted * inverse
             self.realised_loss += loss
 
-            kept = delay <= learner.patience
+            kept = delay <= patience_of(learner)
             self.discarded += not kept
             self.audit.watch(t, delay if kept else 0, weights, total)
             self.audit.count(t, delay, arm)
-            if learner.restarts != self.restarts:
+            if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
             if t == self.checkpoints[self.recorded]:
                 self.record(weights[stage.leader(self.recorded)] / total)
@@ -129,11 +130,11 @@ class Loop(state.Compiled):
     def note_restart(self, t: int) -> None:
         if self.restarts < RESTARTS_KEPT:
             self.restart_rounds[self.restarts] = t
-        self.restarts = self.learner.restarts
+        self.restarts = restarts_of(self.learner)
 
     def record(self, best_arm_probability: Vector) -> None:
         row, records = len(RECORDED) * self.recorded, self.records
         records[row], records[row + 1] = self.expected_loss, self.realised_loss
-        records[row + 2], records[row + 3] = best_arm_probability, self.discarded + self.learner.skipped
+        records[row + 2], records[row + 3] = best_arm_probability, self.discarded + skipped_by(self.learner)
         records[row + 4], records[row + 5] = self.restarts, self.audit.growth
         self.recorded += 1

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lagbandit import streams
-from lagbandit.cell import facts_of
+from lagbandit.cell import base_of, facts_of, split_base
 from lagbandit.engine.audit import Audit
 from lagbandit.engine.callback import Caller, Interrupted
 from lagbandit.engine.coins import Coins
+from lagbandit.engine.copies import Copies
 from lagbandit.engine.feedback import CHANNELS
 from lagbandit.engine.fit import check_fit, check_learner, feedback_of, knowledge_of
 from lagbandit.engine.lanes import WIDTH, at_width
@@ -21,6 +22,7 @@ from lagbandit.engine.plain import BRIDGES, Bridge
 from lagbandit.engine.stages import Stage, stage_for
 from lagbandit.engine.state import Compiled, is_built_in
 from lagbandit.engine.waits import waits_for
+from lagbandit.engine.wrapping import Base
 from lagbandit.errors import InputError
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import Block, SharedTable
@@ -49,14 +51,27 @@ class Match:
     audit: bool = False
     width: int = WIDTH  # the seeds in a loop, where the learner and the world allow more than one
     stage: Callable[[Game], Stage] | None = None  # makes a loop's world, in place of the game's own
+    told: dict[str, object] = field(default_factory=dict)  # facts that a wrapper gives in place of the game's
+    copy: tuple[int, ...] = ()  # sets apart the random numbers of the copies of a base
 
     def build(self, seeds: range = range(1)) -> Any:
         """An instance that knows only the facts it names. A plain learner plays one seed."""
-        facts = {
-            name: self._rng(seeds) if name == "rng" else getattr(self.game, name)
-            for name in facts_of(self.cls)
-        }
-        return self.cls(**facts, **self.params)
+        facts = {name: self._rng(seeds) if name == "rng" else self.fact(name) for name in facts_of(self.cls)}
+        if not (base := base_of(self.cls)):
+            return self.cls(**facts, **self.params)
+        own, its = split_base(self.params)
+        return self.cls(**facts, **own, base=Base(replace(self, cls=base, params=its), seeds))
+
+    def fact(self, name: str) -> Any:
+        return self.told[name] if name in self.told else getattr(self.game, name)
+
+    def compiled(self, seeds: range) -> Learner:
+        """The learner or, if it is plain, a bridge to an instance for each seed."""
+        if issubclass(self.cls, Learner):
+            return self.build(seeds)
+        bridge = BRIDGES[feedback_of(self.cls)]([self.build(one) for one in _split(seeds, 1)], self.game.arms)
+        bridge.fit(self.game)
+        return bridge
 
     def of_seed(self, seed: int) -> "Match":
         return self if self.game.own_delays is None else replace(self, game=self.game.of_seed(seed))
@@ -85,22 +100,17 @@ class Match:
 
     def loop(self, seeds: range) -> Loop:
         """A loop for at most as many seeds as the current width."""
-        game = self.game
-        if issubclass(self.cls, Learner):
-            learner = self.build(seeds)
-        else:
-            learner = BRIDGES[feedback_of(self.cls)]([self.build(one) for one in _split(seeds, 1)], game.arms)
-            learner.fit(game)
+        game, learner = self.game, self.compiled(seeds)
         stage = (
             self.stage(game)
             if self.stage
-            else stage_for(game, seeds, partial(self._coins, Stream.OUTCOMES, seeds))
+            else stage_for(game, seeds, partial(self.coins, Stream.OUTCOMES, seeds))
         )
         waits = waits_for(
             game, partial(streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)
         )
-        coins = self._coins(Stream.ARMS, seeds)
-        return Loop(learner, game, stage, waits, coins, checked=not is_built_in(self.cls), audit=self.audit)
+        coins = self.coins(Stream.ARMS, seeds)
+        return Loop(learner, game, stage, waits, coins, checked=not _trusted(self.cls), audit=self.audit)
 
     def advance(self, loop: Loop, seeds: range, block: Block) -> None:
         try:
@@ -128,19 +138,21 @@ class Match:
             return error
         if isinstance(caller, Bridge):
             place = self._place(seeds[caller.lane[0]], loop.t)
+        elif isinstance(caller, Copies):
+            place = self._place(seeds.start, loop.t)
         else:
             place = f"The world of seed {seeds.start}, round {loop.t}"
         refusal = InputError(f"{place}: {type(error).__name__}: {error}")
         refusal.__cause__ = error
         return refusal
 
-    def _coins(self, stream: Stream, seeds: range) -> Coins:
-        return Coins(streams.keys(self.seed, self.instance, stream, seeds))
+    def coins(self, stream: Stream, seeds: range) -> Coins:
+        return Coins(streams.keys(self.seed, self.instance, stream, seeds, *self.copy))
 
     def _rng(self, seeds: range) -> Coins | np.random.Generator:
         if issubclass(self.cls, Learner):
-            return self._coins(Stream.LEARNER, seeds)
-        return streams.generator(self.seed, self.instance, Stream.LEARNER, seeds.start)
+            return self.coins(Stream.LEARNER, seeds)
+        return streams.generator(self.seed, self.instance, Stream.LEARNER, seeds.start, *self.copy)
 
     def _place(self, seed: int, t: int) -> str:
         return f"Learner '{self.name}', seed {seed}, round {t}"
@@ -179,10 +191,15 @@ def _joined(parts: list[Played]) -> Played:
     return Played(traces, parts[-1].restart_rounds, pulls, most)
 
 
+def _trusted(cls: type) -> bool:
+    base = base_of(cls)
+    return is_built_in(cls) and (base is None or _trusted(base))
+
+
 def _callers(owner: Compiled) -> Iterator[Caller]:
     if isinstance(owner, Caller):
         yield owner
-    for value in vars(owner).values():
+    for value in [*vars(owner).values(), *(owner.made if isinstance(owner, Copies) else ())]:
         if isinstance(value, Compiled):
             yield from _callers(value)
 

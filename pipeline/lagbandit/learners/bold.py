@@ -1,63 +1,119 @@
 """BOLD (Joulani, Gyorgy and Szepesvari 2013), a reduction from delays to no delay.
 
-Each round goes to the lowest-numbered copy of anytime Exp3 that is not waiting for feedback, or to a new one.
+Each round goes to the lowest-numbered copy of the base that is not waiting for feedback, or to a new one. The
+default base is anytime Exp3.
 """
 
+from functools import partial
 from math import log, sqrt
 
 import numpy as np
 
 from lagbandit import checks
-from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.indexing import add_at
-from lagbandit.engine.learner import Learner, Play, Terms
-from lagbandit.engine.table import Table, grown, rows_of
+from lagbandit.compiled import Game, Guarantee, Play, Stamped, Table, Terms, add_at, softmax
+from lagbandit.engine.copies import Copies
+from lagbandit.engine.state import Compiled
+from lagbandit.engine.table import grown, rows_of
+from lagbandit.engine.wrapping import Base, Wrapper
+from lagbandit.errors import InputError
 from lagbandit.learners.parts.guarantees import assume_unscaled
 from lagbandit.learners.parts.heap import Heap
-from lagbandit.learners.parts.weights import softmax
-from lagbandit.problems.game import Game
+from lagbandit.learners.parts.notes import Notes
+from lagbandit.learners.parts.undelayed import BANDIT, MODELS, NO_DELAY, Undelayed, undelayed, undelayed_bound
 
 
-class Bold(Learner):
-    """A pool of undelayed anytime Exp3 learners, one more than the most feedback ever outstanding."""
+class Bold(Wrapper):
+    """A pool of undelayed learners, one more than the most feedback ever outstanding."""
 
     cost = 2.5
     tables_per_outstanding = 1
+    hides = tuple(NO_DELAY)
 
-    def __init__(self, arms: int, scale: float = 1.0) -> None:
-        self.arms, self.log_arms, self.scale = arms, log(arms), checks.positive("learner.scale", scale)
-        self.weights, self.free, self.copies = Table(arms), Heap(), 0
-        self.copy_of_round = np.zeros(0, np.int32)
-        self.plays = np.zeros(0, np.int64)  # by copy
-        self.summed = Table(0)  # K rows for each copy
+    def __init__(self, arms: int, scale: float = 1.0, base: Base | None = None) -> None:
+        if base and scale != 1:
+            raise InputError("learner.scale is for bold's default base. Set learner.base.scale.")
+        self.pool = BasePool(base) if base else Exp3Pool(arms, checks.positive("learner.scale", scale))
+        self.one_seed = self.pool.one_seed
+        self.free, self.copies, self.copy_of_round = Heap(), 0, Notes(np.int32)
+
+    @classmethod
+    def feedback_for(cls, base_feedback: str) -> str:
+        if base_feedback not in MODELS:
+            raise InputError("bold frees a copy when it gets feedback, and a failure to convert gives none.")
+        return "timestamped" if base_feedback in BANDIT else base_feedback
 
     def reserve(self, t: int, rounds: int) -> None:
-        copies = self.copies + rounds
-        self.copy_of_round = grown(self.copy_of_round, t + rounds + 1)
-        self.plays, self.summed = grown(self.plays, copies), self.summed.grown(copies * self.arms)
-        self.free.reserve(copies)
-
-    def sums_of(self, copy: int) -> Table:
-        return rows_of(self.summed, copy * self.arms, self.arms)
+        self.copy_of_round.reserve(t, rounds)
+        self.free.reserve(self.copies + rounds)
+        self.pool.reserve(self.copies, rounds)
 
     def act(self, t: int) -> Play:
+        return self.act_on(t, 0)
+
+    def act_on(self, t: int, shown: np.ndarray | int) -> Play:
         if self.free.size:
             copy = self.free.pop()
         else:
             copy = self.copies
             self.copies += 1
-        self.copy_of_round[t] = copy
+        self.copy_of_round.put(t, copy + 1)
+        return self.pool.act(copy, shown)
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        copy = int(self.copy_of_round.take(feedback.round)) - 1
+        self.pool.learn(copy, feedback)
+        self.free.push(copy)
+
+    def theorem(self, game: Game) -> Terms | Guarantee:
+        """The sum of the bounds of sigma_max + 1 copies, which is largest if they share the rounds evenly."""
+        return self.pool.bound(game, int(game.outstanding.max()) + 1)
+
+
+class BasePool(Compiled):
+    def __init__(self, base: Base) -> None:
+        self.base, self.copies = base, Copies(partial(undelayed, base), Undelayed.reserve)
+        self.one_seed = self.copies.model.learner.one_seed
+
+    def reserve(self, copies: int, rounds: int) -> None:
+        self.copies.reserve(rounds)
+
+    def act(self, copy: int, shown: np.ndarray | int) -> Play:
+        return self.copies.get(copy).act(shown)
+
+    def learn(self, copy: int, feedback: Stamped) -> None:
+        self.copies.get(copy).learn(feedback)
+
+    def bound(self, game: Game, copies: int) -> Guarantee:
+        said = undelayed_bound(self.base, game, game.horizon / copies)
+        terms = said.bound if isinstance(said.bound, Terms) else Terms(other=said.bound)
+        return Guarantee(Terms(*(copies * term for term in terms)), said.measure)
+
+
+class Exp3Pool(Compiled):
+    """Copies of anytime Exp3 as rows of one table, so that there can be millions."""
+
+    def __init__(self, arms: int, scale: float) -> None:
+        self.arms, self.log_arms, self.scale, self.one_seed = arms, log(arms), scale, False
+        self.plays = np.zeros(0, np.int64)  # by copy
+        self.summed, self.weights = Table(0), Table(arms)
+
+    def reserve(self, copies: int, rounds: int) -> None:
+        self.plays = grown(self.plays, copies + rounds)
+        self.summed = self.summed.grown((copies + rounds) * self.arms)
+
+    def sums_of(self, copy: int) -> Table:
+        return rows_of(self.summed, copy * self.arms, self.arms)
+
+    def act(self, copy: int, shown: np.ndarray | int) -> Play:
         self.plays[copy] += 1
         eta = self.scale * sqrt(self.log_arms / (self.plays[copy] * self.arms))
         return self.weights, softmax(self.sums_of(copy), eta, self.weights)
 
-    def learn(self, t: int, feedback: Stamped) -> None:
-        copy = self.copy_of_round[feedback.round]
+    def learn(self, copy: int, feedback: Stamped) -> None:
         add_at(self.sums_of(copy), feedback.arm, feedback.loss / feedback.probability)
-        self.free.push(copy)
 
-    def theorem(self, game: Game) -> Terms:
-        """2 sqrt((sigma_max + 1) K T ln K)."""
+    def bound(self, game: Game, copies: int) -> Terms:
+        """2 sqrt(copies K T ln K)."""
         assume_unscaled(self.scale)
-        half = sqrt((int(game.outstanding.max()) + 1) * game.arms * game.horizon * self.log_arms)
+        half = sqrt(copies * game.arms * game.horizon * self.log_arms)
         return Terms(penalty=half, variance=half)

@@ -30,6 +30,8 @@ class ConversionKlucb(ConversionUcb):
         return x * log(x / q) + q - x if x > 0 else q
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
-        between = gaps / np.log(best_rate / (best_rate - gaps))  # as far, by kp, from the one rate as the other
+        between = gaps / np.log(
+            best_rate / (best_rate - gaps)
+        )  # as far, by kp, from the one rate as the other
         divergence = between * np.log(between / best_rate) + best_rate - between
         return level / divergence / self.reported, self.shortfall / self.reported

@@ -58,7 +58,9 @@ class ConversionUcb(Learner):
         levels = self.confidence * logs
         failures = 1 + np.minimum(1, e * np.ceil(levels * logs) * np.exp(-levels)).sum()
         sampling, waiting = self.pulls_needed(gaps, rates.max(), levels[-1])
-        terms = Terms(variance=gaps @ sampling, delay=gaps.sum() * waiting, other=gaps.sum() * (1 + 2 * failures))
+        terms = Terms(
+            variance=gaps @ sampling, delay=gaps.sum() * waiting, other=gaps.sum() * (1 + 2 * failures)
+        )
         return Guarantee(terms, "pseudo")
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:

@@ -46,7 +46,9 @@ class DadaExp3(Learner):
         """3 sqrt((KT + D) ln K), of which a third is the penalty."""
         assume_unscaled(self.scale)
         eta = log(game.arms) / game.rate
-        return Terms(penalty=game.rate, variance=2 * eta * game.arms * game.horizon, delay=2 * eta * game.total_delay)
+        return Terms(
+            penalty=game.rate, variance=2 * eta * game.arms * game.horizon, delay=2 * eta * game.total_delay
+        )
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
         assume_unscaled(self.scale)

@@ -41,7 +41,7 @@ class DadaExp3Ix(Learner):
         add_at(self.summed, feedback.arm, feedback.loss / (feedback.probability + gamma))
 
     def theorem(self, game: Game) -> Guarantee:
-        """An adversary that reacts can leak a pending arm through later feedback, so delay costs K times more."""
+        """A reactive adversary can leak a pending arm through later feedback, so delay costs K-fold."""
         sigma = game.outstanding
         eta = self.factor / np.sqrt(np.cumsum(2.0 * game.arms + sigma))
         if "reactive" in game.traits:

@@ -33,7 +33,9 @@ class DelayedHedge(Learner):
 
     def theorem(self, game: Game) -> Terms:
         eta = self.eta
-        return Terms(penalty=log(game.arms) / eta, variance=eta * game.horizon / 8, delay=eta * game.total_delay / 4)
+        return Terms(
+            penalty=log(game.arms) / eta, variance=eta * game.horizon / 8, delay=eta * game.total_delay / 4
+        )
 
     def tuning(self) -> dict[str, float]:
         return {"eta": self.eta}

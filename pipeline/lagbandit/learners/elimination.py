@@ -46,7 +46,7 @@ class Elimination(Learner):
         self.received[int(feedback.arm)] += 1
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i (48 ln T / (q gap_i) + (2 + 1.5 / q) gap_i) + ln K max_i gap_i D_i(q) + 4K / T, at the best q."""
+        """sum_i (48 ln T / (q gap_i) + (2 + 1.5 / q) gap_i) + ln K max_i gap_i D_i(q) + 4K / T."""
         sampling, waiting = np.zeros_like(SHARES), np.zeros_like(SHARES)
         for gap, own, best in delay_quantiles(game):
             sampling += 48 * log(game.horizon) / (SHARES * gap) + (2 + 1.5 / SHARES) * gap

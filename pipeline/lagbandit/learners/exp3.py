@@ -18,7 +18,9 @@ ANY_DELAYS = ("delays_by_arm", "delays_by_loss")
 
 def constant_rate_terms(game: Game, eta: float, total_delay: int) -> Terms:
     """M1, for any losses: ln K / eta + eta (KT / 2 + D)."""
-    return Terms(penalty=log(game.arms) / eta, variance=eta * game.arms * game.horizon / 2, delay=eta * total_delay)
+    return Terms(
+        penalty=log(game.arms) / eta, variance=eta * game.arms * game.horizon / 2, delay=eta * total_delay
+    )
 
 
 def given_or(name: str, given: float | None, tuned: float) -> float:

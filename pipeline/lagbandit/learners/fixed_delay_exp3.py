@@ -29,7 +29,12 @@ class FixedDelayExp3(ConstantRate):
         assume_unscaled(self.scale)
         d, gamma = game.max_delay, self.gamma
         assume(game.total_delay == d * game.horizon - d * (d + 1) // 2, "The delays are not all equal.")
-        return Terms(penalty=self.penalty / gamma, variance=self.variance * gamma, delay=self.drift * gamma, other=2.0 * d)
+        return Terms(
+            penalty=self.penalty / gamma,
+            variance=self.variance * gamma,
+            delay=self.drift * gamma,
+            other=2.0 * d,
+        )
 
     def tuning(self) -> dict[str, float]:
         return {"eta": self.eta, "gamma": self.gamma}

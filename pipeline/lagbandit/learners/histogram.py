@@ -2,8 +2,8 @@
 
 It plays the arms in turn until each has a reward. Then it plays the arm whose mean reward is highest in the
 context's bin, and each other arm with probability pi_t = t^-explore_decay. Bins have the width
-h_t = t^-bin_decay, or 1 / ln t. The rounding of 1 / h_t, a mean of 0 for an empty bin, and the cap of 1 / K on
-pi_t are ours. The paper's Figure 1 is reproduced only if the other arms `split` pi_t between them.
+h_t = t^-bin_decay, or 1 / ln t. The rounding of 1 / h_t, a mean of 0 for an empty bin, and the cap of 1 / K
+on pi_t are ours. The paper's Figure 1 is reproduced only if the other arms `split` pi_t between them.
 """
 
 from math import ceil

@@ -62,7 +62,9 @@ class Odaaf(Learner):
             self.arm = survivors.arms[self.place]
         else:
             self.arm = survivors.least(self.sums)
-            survivors.eliminate_above(self.sums, self.sums[self.arm] + self.quotas[self.phase] * self.tolerance)
+            survivors.eliminate_above(
+                self.sums, self.sums[self.arm] + self.quotas[self.phase] * self.tolerance
+            )
             self.place = survivors.count
 
     def learn(self, t: int, feedback: Anonymous) -> None:
@@ -70,13 +72,15 @@ class Odaaf(Learner):
             self.sums[self.arm] += feedback.total
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i gap_i (n_m + n_(m-1)), for the first m whose tolerance is below gap_i / 2, and the failures."""
+        """sum_i gap_i (n_m + n_(m-1)), at the first m with a tolerance below gap_i / 2, plus failures."""
         gaps = positive_gaps(game)
         phases = [floor(log2(4 / gap)) + 1 for gap in gaps]
         pulls = np.array([self.quota(m) + self.quota(m - 1) for m in phases])
         ending = [m for m in range(1, max(phases, default=0) + 1) if self.quota(m) <= game.horizon]
         failure = 2 * game.arms * sum(exp(-4 * self.level(m)) for m in ending) + self.overflow(game)
-        return Guarantee(Terms(variance=gaps @ pulls, other=failure * game.horizon * gaps.max(initial=0)), "pseudo")
+        return Guarantee(
+            Terms(variance=gaps @ pulls, other=failure * game.horizon * gaps.max(initial=0)), "pseudo"
+        )
 
     def overflow(self, game: Game) -> float:
         """A bound on the probability that more than 3 mean_delay rounds are ever outstanding."""

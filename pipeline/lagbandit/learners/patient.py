@@ -1,4 +1,4 @@
-"""PatientBandits (Gael Manegueu, Vernade, Carpentier and Valko 2020), for conversions with heavy-tailed delays.
+"""PatientBandits (Gael Manegueu, Vernade, Carpentier and Valko 2020), for heavily delayed conversions.
 
 Each arm may have its own unknown law, so long as P(delay > x) <= x^-alpha. It treats a pull that has not
 converted as a failure, and widens the interval by the most that this can cost. The bound here is ours: the

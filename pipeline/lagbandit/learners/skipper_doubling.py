@@ -53,7 +53,7 @@ class SkipperDoubling(Learner):
         return self.base.act(t)
 
     def learn(self, t: int, feedback: Stamped) -> None:
-        if feedback.round >= self.epochs.start:
+        if feedback.round >= self.epochs.start and t - feedback.round <= self.epochs.beta:
             self.base.learn(t, feedback)
 
     def theorem(self, game: Game) -> Terms:

@@ -16,6 +16,7 @@ from lagbandit.compiled import (
     Vector,
     add_at,
     any_seed,
+    compiled,
     exp,
     log,
     minimum,
@@ -23,7 +24,6 @@ from lagbandit.compiled import (
     sqrt,
     where,
 )
-from lagbandit.engine.lanes import compiled
 from lagbandit.learners.parts.choosing import Indices
 
 COINS_PER_DRAW = 1024  # two for each attempt, of which at most 1 - e/4 fail

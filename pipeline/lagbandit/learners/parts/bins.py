@@ -57,7 +57,7 @@ class Bins(Compiled):
             self.count(start)
 
     def best_arm(self, context: np.ndarray) -> int:
-        """The arm with the highest mean in the context's bin, the lowest on ties. An empty bin's mean is 0."""
+        """The arm with the best mean in the context's bin, the lowest on ties. An empty bin's mean is 0."""
         first, best, highest = self.first_entry(context), 0, -inf
         for arm in range(self.arms):
             mean = self.sums[first + arm] / max(self.counts[first + arm], 1)

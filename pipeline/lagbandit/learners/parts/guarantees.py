@@ -24,7 +24,9 @@ def chance_of_failure(delta: float) -> float:
     return checks.number("learner.delta", checks.positive("learner.delta", delta), 0, 1)
 
 
-def m1(game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, delays: np.ndarray | None = None) -> Terms:
+def m1(
+    game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, delays: np.ndarray | None = None
+) -> Terms:
     """|S| + ln K / eta_T + the sum over kept rounds of eta_t (||l_t||^2 / 2 + sigma'_t).
 
     S is the rounds not `kept`, and sigma'_t counts kept rounds that are outstanding under `delays`.
@@ -32,7 +34,10 @@ def m1(game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, dela
     rates = np.broadcast_to(eta, game.horizon)
     skipped, variance, delay = _sums(game, rates, kept, delays)
     return Terms(
-        skipped=skipped, penalty=log(game.arms) / rates[game.checkpoints - 1], variance=variance / 2, delay=delay
+        skipped=skipped,
+        penalty=log(game.arms) / rates[game.checkpoints - 1],
+        variance=variance / 2,
+        delay=delay,
     )
 
 

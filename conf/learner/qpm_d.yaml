@@ -1,0 +1,2 @@
+_target_: lagbandit.learners.qpm_d.QpmD
+base: delayed_ucb

@@ -1,0 +1,80 @@
+"""Choosing a wrapper's base from the command line."""
+
+import subprocess
+import sys
+
+import pytest
+
+import lagbandit
+
+SMALL = "--config-dir conf out=out arms=2 horizon=50 seeds=3 delays.d=2"
+STUBBORN = """
+from choice import ARM
+
+class Stubborn:
+    def __init__(self, flip=False):
+        self.arm = 1 - ARM if flip else ARM
+
+    def act(self, t):
+        return self.arm
+
+    def learn(self, t, feedback):
+        pass
+"""
+
+
+@pytest.fixture(autouse=True)
+def stubborn(write):
+    write("stubborn.py", STUBBORN)
+    write("choice.py", "ARM = 0\n")
+    write("conf/learner/stubborn.yaml", "_target_: stubborn.Stubborn")
+
+
+def test_a_bases_parameters_and_source_are_part_of_the_cell(command, write):
+    line = f"run learner=qpm_d learner.base=stubborn,delayed_ucb learner.base.flip=false,true {SMALL}"
+    for arm, regrets, said in (
+        (0, [0, 25], "3 simulated"),
+        (0, [0, 25], "0 simulated"),
+        (1, [25, 0], "2 simulated"),
+    ):
+        write("choice.py", f"ARM = {arm}\n")
+        assert said in command(line, "cluster=inline").err
+        summary = lagbandit.load("out").summary.drop_nulls("learner.base.flip").sort("learner.base.flip")
+        assert summary.select("learner.base", "regret_mean").rows() == [
+            ("stubborn", each) for each in regrets
+        ]
+
+
+@pytest.mark.slow
+def test_a_base_travels_to_ray_workers(tmp_path):
+    line = (
+        f"run learner=skipper,bold,qpm_d learner.base=stubborn learner.base.flip=true {SMALL} cluster=local"
+    )
+    arguments = [sys.executable, "-m", "lagbandit", *line.split(), "cluster.cpus=1"]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert lagbandit.load(tmp_path / "out").summary["regret_mean"].to_list() == [25] * 3
+
+
+def test_a_learner_with_a_base_of_its_own_keeps_the_key(command):
+    assert (
+        command(f"run learner=skipper,anonymous learner.base=exp3,tsallis {SMALL} cluster=inline").status == 0
+    )
+    bases = lagbandit.load("out").summary.select("learner", "learner.base").rows()
+    assert set(bases) == {("skipper", None), ("anonymous", "exp3"), ("anonymous", "tsallis")}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("learner=bold learner.base=thomson", "Did you mean 'thompson'"),
+        ("learner=bold learner.base=exp3 learner.base.etta=1", "Did you mean 'learner.base.eta'"),
+        ("learner=bold learner.base=exp3 learner.base.eta=-1", "must be above 0"),
+        ("learner=bold learner.base.eta=1", "Nothing in learner=bold takes"),
+        ("learner=skipper learner.base=conversion_ucb delays=by_arm delays.laws=[0,5]", "one law"),
+    ],
+)
+def test_a_bad_base_is_refused_before_any_work(command, tmp_path, overrides, message):
+    done = command(f"run {overrides} arms=2 horizon=50 cluster=inline out=out")
+    assert (done.status, message in " ".join(done.err.split())) == (2, True), done.err
+    assert not (tmp_path / "out").exists()

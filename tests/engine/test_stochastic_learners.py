@@ -1,0 +1,72 @@
+"""What the shared table cannot reach: eliminations, windows, contexts, and the assumptions of the bounds."""
+
+import numpy as np
+import pytest
+import reference
+from games import play
+from scipy import stats
+
+from lagbandit.engine.bounds import guarantee
+from lagbandit.engine.match import Match
+from lagbandit.learners.catalogue import built_in
+from lagbandit.problems import losses as loss_generators
+from lagbandit.problems.game import Game
+from lagbandit.problems.laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
+from lagbandit.problems.stochastic import Conversions, Iid
+
+
+@pytest.mark.parametrize(
+    ("name", "params"), [("elimination", {}), ("opse", {}), ("odaaf", {"mean_delay": 0.5})]
+)
+def test_eliminates_when_the_reference_does(name, params):
+    rng = np.random.default_rng(0)
+    losses, delays = rng.random((700, 3)) / 50 + [0.98, 0, 0.3], rng.integers(0, 4, 700)
+    arms = reference.run(name, losses, delays, **params).arms
+    assert 0 not in arms[-100:]
+    paid = play(name, losses, delays, range(1), **params)["realised_regret"][0] + losses.cumsum(axis=0).min(
+        axis=1
+    )
+    assert paid == pytest.approx(losses[range(700), arms].cumsum())
+
+
+@pytest.mark.parametrize("name", ["conversion_ucb", "dada_exp3_ix", "bold", "qpm_d"])
+def test_what_is_pending_survives_the_end_of_a_block(name, monkeypatch):
+    rng = np.random.default_rng(1)
+    losses, delays = rng.random((400, 3)), rng.geometric(0.1, 400)
+    whole = play(name, losses, delays)["regret"]
+    monkeypatch.setattr(loss_generators, "BLOCK_ENTRIES", 9)
+    assert np.array_equal(play(name, losses, delays)["regret"], whole)
+
+
+@pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 40), (9, 1), (2, 3), (3000, 7000)])
+def test_the_beta_draws_that_thompson_shares_with_its_reference_are_beta(a, b):
+    draws = [reference.beta_draw(0, counter, a, b) for counter in range(1500)]
+    assert stats.kstest(draws, stats.beta(a, b).cdf).pvalue > 0.001
+
+
+LOSSY = Mixture(Fixed(0), Fixed(np.inf), 0.5)
+BY_LOSS = ArmLaws((Fixed(0), Fixed(9)), (Fixed(9), Fixed(0)))
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "laws", "params", "reason"),
+    [
+        ("delayed_ucb", Iid(2), BY_LOSS, {}, "depend on the loss"),
+        ("qpm_d", Iid(2), BY_LOSS, {}, "depend on the loss"),
+        ("elimination", Iid(2), BY_LOSS, {}, "depend on the loss"),
+        ("elimination", Iid(2), None, {}, "independent draws"),
+        ("opse", Iid(2), [LOSSY] * 2, {}, "Too much feedback"),
+        ("odaaf", Iid(2), [Geometric(5)] * 2, {"mean_delay": 4}, "above mean_delay"),
+        ("odaaf", Iid(2), None, {"mean_delay": 1}, "outstanding at once"),
+        ("conversion_ucb", Conversions(2, [0.5, 0]), [Fixed(5)] * 2, {}, "rates above 0"),
+        ("conversion_ucb", Conversions(2, window=4), [Fixed(5)] * 2, {}, "ever reported"),
+        ("patient", Conversions(2), [Pareto(1, 0.3, 1)] * 2, {}, "x^-alpha"),
+        ("patient", Conversions(2, window=4), [Pareto(1, 1, 1)] * 2, {}, "x^-alpha"),
+        ("exp3_ix", Iid(2), None, {}, "no delay"),
+    ],
+)
+def test_a_failed_assumption_is_named(name, setting, laws, params, reason):
+    game = Game(2, 100, setting, np.full(100, 5), laws=laws)
+    bound = guarantee(Match(name, built_in(name), game, params), "theorem")
+    assert bound.value is None
+    assert reason in bound.reason
