@@ -79,7 +79,7 @@ def match_of(instance, learner):
 def test_bounds(case):
     bound = guarantee(match_of(case["instance"], case["learner"]), "theorem")
     if "theorem" in case:
-        assert bound.value == pytest.approx(case["theorem"], rel=1e-8)
+        assert bound.value == (case["theorem"] and pytest.approx(case["theorem"], rel=1e-8))
     if "waiting" in case:
         assert bound.value - bound.terms["delay"] == pytest.approx(case["without_waiting"], rel=1e-8)
         assert bound.terms["delay"] >= case["waiting"] * (1 - 1e-12)
