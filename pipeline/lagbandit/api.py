@@ -171,9 +171,10 @@ def _match(
 
     from lagbandit.cell import parameters_of
     from lagbandit.engine.match import Match, check_learner
+    from lagbandit.learners.catalogue import class_of
     from lagbandit.problems.game import Game
 
-    name, cls = (learner.__name__, learner) if isinstance(learner, type) else (learner, _built_in(learner))
+    name, cls = learner.__name__ if isinstance(learner, type) else learner, class_of(learner, params)
     check_learner(name, cls)
     if strays := params.keys() - parameters_of(cls):
         raise unknown(f"parameter of {name}", min(strays), parameters_of(cls))
@@ -192,17 +193,3 @@ def _match(
     game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon))
     game.losses  # noqa: B018  # reading them checks them
     return Match(name, cls, game, params, seed)
-
-
-def _built_in(name: str) -> type:
-    from importlib.resources import files
-
-    import yaml
-
-    from lagbandit.cell import resolve
-
-    configs = {
-        file.name.removesuffix(".yaml"): file
-        for file in files("lagbandit.conf").joinpath("learner").iterdir()
-    }
-    return resolve(yaml.safe_load(configs[checks.choice("learner", name, configs)].read_bytes())["_target_"])
