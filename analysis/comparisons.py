@@ -4,7 +4,7 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis.intervals import interval, moments
-from lagbandit.analysis.summary import NAMES
+from lagbandit.analysis.summary import NAMES, SAMPLE_SIZE
 
 _PROBLEM = ["problem", *(name for name in NAMES if name not in ("learner", "variant"))]
 _ENTRY = ["problem", "learner"]
@@ -17,7 +17,7 @@ def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
     """
     best = pl.col("regret_mean").arg_min()
     rivals = (
-        summary.select("cell", "problem", *NAMES, "regret_mean")
+        summary.select("cell", "problem", *NAMES, "regret_mean", "single_run")
         .with_row_index("row")
         .drop_nulls("regret_mean")
         .with_columns(
@@ -25,6 +25,7 @@ def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
             reference=pl.col("cell").get(best).over("problem"),
             reference_learner=pl.col("learner").get(best).over("problem"),
             reference_variant=pl.col("variant").get(best).over("problem"),
+            single_run=pl.col("single_run") & pl.col("single_run").get(best).over("problem"),
             pairs=(pl.len() * (pl.len() - 1.0) / 2).over("problem"),
         )
         .filter(pl.col("row") != pl.col("reference_row"))
@@ -41,12 +42,42 @@ def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
         .select("row", difference=pl.col("regret") - pl.col("reference_regret"))
         .collect(engine="streaming")
     )
-    return rivals.join(moments(differences, "difference"), on="row", maintain_order="left").select(
+    rivals = rivals.join(moments(differences, "difference"), on="row", maintain_order="left")
+    return rivals.with_columns(SAMPLE_SIZE).select(
         *["cell", "problem", *NAMES, "reference", "reference_learner", "reference_variant"],
         pl.col("n").alias("seeds"),
         pl.col("mean").alias("difference"),
         *interval(1 - (1 - confidence) / pl.col("pairs"), "difference"),
     )
+
+
+def average(summary: pl.DataFrame, confidence: float) -> pl.DataFrame:
+    """Each series' regret at each horizon, over its instances, and how far it is behind the best learner's."""
+    cells = (
+        summary.drop_nulls("regret_mean")
+        .filter(pl.int_range(pl.len()).eq(pl.col("seeds").arg_max()).over("series", "horizon", "instance"))
+        .filter(pl.len().over("series", "horizon") > 1)
+        .with_row_index("first")
+        .with_columns(
+            pl.col("first").min().over("series", "horizon"),
+            pl.col("problem").get(pl.col("instance").arg_min()).over("series", "horizon"),
+        )
+    )
+    averages = (
+        cells.unique("first", keep="first", maintain_order=True)
+        .select("first", "cell", "series", *NAMES, "measure", "problem")
+        .join(moments(cells, "regret_mean", by="first"), on="first", maintain_order="left")
+        .with_columns(*interval(confidence, "regret"), regret_mean="mean", single_run=False)
+    )
+    # To `pair`, an average is a cell whose seeds are its instances.
+    instances = cells.select(row=pl.col("first").rank("dense") - 1, seed="instance", regret="regret_mean")
+    behind = pair(averages, instances, confidence).drop("problem", *NAMES, "seeds")
+    return averages.select(
+        *["cell", "series", *(name for name in NAMES if name != "instance"), "measure"],
+        pl.col("n").alias("instances"),
+        *["regret_mean", "regret_low", "regret_high"],
+        rank=pl.col("regret_mean").rank("min").over("problem").cast(pl.Int64),
+    ).join(behind, on="cell", how="left", maintain_order="left")
 
 
 def rank(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
@@ -101,7 +132,8 @@ def _best_on_fresh_seeds(cells: pl.DataFrame, finals: pl.DataFrame, confidence: 
     )
     trials = seeds.filter(early).group_by("row").agg(trial=pl.col("regret").mean())
     winners = cells.join(trials, on="row").sort("trial", "row").unique(_ENTRY, keep="first")
-    return winners.join(moments(seeds.filter(~early), "regret"), on="row").select(
+    winners = winners.join(moments(seeds.filter(~early), "regret"), on="row")
+    return winners.with_columns(SAMPLE_SIZE).select(
         *_ENTRY,
         pl.col("cell").alias("best_cell"),
         pl.col("variant").alias("best_variant"),

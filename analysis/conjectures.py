@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable, Iterator
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis import symbols
 from lagbandit.analysis.parameters import PREFIXES
-from lagbandit.analysis.symbols import TERM_NAMES, at_threshold
 from lagbandit.errors import InputError, unknown
 from lagbandit.limits import refuse_above
 
@@ -32,6 +32,7 @@ VARIABLES = {
 }
 # A parameter of the same name comes first, where a cell has one.
 SYMBOLS = {"sigma_max": "max_outstanding", "Q": "skipping_cost", "theorem": "theorem", "sharp": "sharp"}
+SYMBOLS |= {"mean_delay": "mean_delay", "window": "window", "tau": "reported_share"}
 _FUNCTIONS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     **{
         name: getattr(pl.Expr, name)
@@ -58,7 +59,7 @@ _COMPARISONS: dict[type, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
 }
 SPELLINGS = str.maketrans(
     {"^": "**", "×": "*", "·": "*", "−": "-", "≤": "<=", "≥": ">="}
-    | {"π": "pi", "η": "eta", "β": "beta", "σ": "sigma"}
+    | {"π": "pi", "η": "eta", "β": "beta", "σ": "sigma", "Δ": "Delta", "μ": "mu", "τ": "tau"}
 )
 _HINT = "Use numbers, names, + - * / ^ and functions with brackets, and write every *, as in 2*sqrt(K*T)."
 _TEST_HINT = "Compare with <, <=, >, >= or ==, and join with `and` or `or`, as in D <= 10*T and d_max > 0."
@@ -71,10 +72,15 @@ def check(formula: str, extra_names: Iterable[str] = (), test: bool = False) -> 
     """
     extras = {form for name in extra_names for form in (name, name.rpartition(".")[2])}
     extras |= {f"tuned.{name}" for name in extras if "." not in name}
-    known = {*CONSTANTS, *VARIABLES, *SYMBOLS, *TERM_NAMES, *extras}
+    known = {*CONSTANTS, *VARIABLES, *SYMBOLS, *symbols.OF_GAPS, *symbols.TERM_NAMES, *extras}
     for name in names(formula, test):
         if name in known:
             continue
+        if name in symbols.OF_AN_ARM:
+            raise InputError(
+                f"In the formula '{formula}': {name} is one arm's, so it belongs inside a sum, as in "
+                "sum(ln(T)/Delta). Outside one, use Delta_min, Delta_max or mu_star."
+            )
         if set(name) <= known:
             raise InputError(f"Unknown name '{name}' in '{formula}'. Did you mean '{'*'.join(name)}'?")
         recased = sorted(other for other in known if other.lower() == name.lower())
@@ -87,6 +93,18 @@ def expression(formula: str) -> pl.Expr:
     """The formula's value on each row of a summary, and null where it is not a finite number."""
     value = _parse(formula, lambda name: variable(name).fill_null(math.nan))
     return pl.when(value.is_finite()).then(value).alias("value")
+
+
+def why_null(formula: str) -> pl.Expr:
+    """For each row, why the formula would have no value there."""
+
+    def lacking(name: str) -> str:
+        if name in symbols.OF_GAPS or name == "mean_delay":
+            return "Gaps and the law of the delays are known only in a stochastic world, such as losses=iid."
+        return f"This cell has no number called {name}, or has two that differ."
+
+    missing = (pl.when(variable(name).is_null()).then(pl.lit(lacking(name))) for name in names(formula))
+    return pl.coalesce(*missing, pl.lit("The formula is not a finite number on this cell."))
 
 
 def condition(formula: str) -> pl.Expr:
@@ -137,6 +155,8 @@ def variable(name: str) -> pl.Expr:
         return _first(VARIABLES.get(name, name))
     owners = [_first(f"tuned.{name}", f"learner.{name}"), _first(f"losses.{name}"), _first(f"delays.{name}")]
     owned = pl.when(pl.min_horizontal(owners) == pl.max_horizontal(owners)).then(pl.coalesce(owners))
+    if name in symbols.OF_GAPS:
+        return owned.fill_null(symbols.OF_GAPS[name])
     return owned.fill_null(_first(SYMBOLS[name])) if name in SYMBOLS else owned
 
 
@@ -197,10 +217,24 @@ def _translate(node: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_translate(left, lookup), _translate(right, lookup))
         case ast.Call(ast.Name("S" | "D" as name), [threshold], []):
-            return at_threshold(name, _translate(threshold, lookup))
+            return symbols.at_threshold(name, _translate(threshold, lookup))
+        case ast.Call(ast.Name("sum"), [term], []):
+            return pl.when(lookup("Delta_max").is_not_nan()).then(_sum(term, lookup)).otherwise(math.nan)
+        case ast.Call(ast.Name("quantile"), [share], []):
+            quantile = symbols.delay_quantile(_translate(share, lookup))
+            return pl.when(lookup("mean_delay").is_not_nan()).then(quantile).otherwise(math.nan)
         case ast.Call(ast.Name(name), arguments, []) if name not in {*VARIABLES, *CONSTANTS}:
             return _call(name.lower(), [_translate(argument, lookup) for argument in arguments])
     raise InputError(f"'{ast.unparse(node)}' is not plain arithmetic. {_HINT}")
+
+
+def _sum(term: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
+    def of_an_arm(name: str) -> pl.Expr:
+        return pl.col(name) if name in symbols.OF_AN_ARM else lookup(name)
+
+    if any(isinstance(node, ast.Name) and node.id == "sum" for node in ast.walk(term)):
+        raise InputError("a sum over arms cannot lie inside another.")
+    return symbols.over_arms(_translate(term, of_an_arm))
 
 
 def _call(name: str, arguments: list[pl.Expr]) -> pl.Expr:
@@ -209,8 +243,12 @@ def _call(name: str, arguments: list[pl.Expr]) -> pl.Expr:
             return _FUNCTIONS[name](x)
         case [base, power] if name == "pow":
             return base**power
+        case [p, q] if name == "kl":
+            return symbols.divergence(p, q)
         case [_, _, *_] if name in _EXTREMES:
             return pl.concat_list(arguments).list.agg(_EXTREMES[name])
     takes = dict.fromkeys(_FUNCTIONS, "one argument") | dict.fromkeys(_EXTREMES, "two or more arguments")
-    takes["pow"] = "two arguments"
+    takes |= dict.fromkeys(["pow", "kl"], "two arguments") | dict.fromkeys(
+        ["sum", "quantile"], "one argument"
+    )
     raise InputError(f"{name} takes {takes[name]}.") if name in takes else unknown("function", name, takes)

@@ -13,6 +13,11 @@ n, mean, m2, m3 = pl.col("n"), pl.col("mean"), pl.col("m2"), pl.col("m3")
 standard_error = pl.when(n > 1).then((m2 / (n - 1)).sqrt())
 
 
+def allowing_for_rounding(bound: pl.Expr) -> pl.Expr:
+    """Regret is a difference of long sums."""
+    return bound + 1e-9 * bound.abs() + 1e-12 * pl.col("horizon")
+
+
 def moments(rows: pl.DataFrame, value: str, by: str = "row") -> pl.DataFrame:
     """Each group's count, mean, second and third central moments, and extremes."""
     x = pl.col(value)

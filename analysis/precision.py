@@ -19,6 +19,9 @@ def more_seeds(stored: Stored, precision: float, max_seeds: int) -> dict[str, in
     half_width = (pl.col("regret_high") - pl.col("regret_low")) / 2
     size = pl.max_horizontal(pl.col("regret_mean").abs(), NEAR_ZERO * pl.col("horizon").sqrt())
     rough = measure(stored, final_regrets(stored)).filter(
-        pl.col("status") == "done", seeds < max_seeds, (half_width > precision * size).fill_null(True)
+        pl.col("status") == "done",
+        ~pl.col("single_run"),
+        seeds < max_seeds,
+        (half_width > precision * size).fill_null(True),
     )
     return dict(rough.select("cell", (2 * seeds).clip(upper_bound=max_seeds)).iter_rows())

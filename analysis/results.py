@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lagbandit.analysis import conjectures
-from lagbandit.analysis.comparisons import pair, rank
+from lagbandit.analysis.comparisons import average, pair, rank
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.scaling import fit_series
+from lagbandit.analysis.senses import IN_EXPECTATION, Sense
 from lagbandit.analysis.summary import final_regrets, measure, summarise
 from lagbandit.analysis.verdicts import BUILT_IN, judge, stated_bounds
 from lagbandit.errors import InputError
@@ -26,12 +27,12 @@ if TYPE_CHECKING:
 class Results:
     """A sweep's traces and the tables drawn from them, each computed when first asked for."""
 
-    def __init__(self, stored: Stored, bounds: Mapping[str, str]) -> None:
+    def __init__(self, stored: Stored, bounds: Mapping[str, str], sense: Sense = IN_EXPECTATION) -> None:
         self._stored = stored
-        self._bounds = dict(bounds)
+        self._bounds, self._sense = dict(bounds), sense
 
     def __repr__(self) -> str:
-        frames = "traces, summary, verdicts, scaling, paired, leaderboard, ledger"
+        frames = "traces, summary, verdicts, scaling, paired, leaderboard, averages, ledger"
         return f"<Results of {self._stored.cells.height:,} cells: {frames}>"
 
     @property
@@ -47,12 +48,12 @@ class Results:
     @cached_property
     def verdicts(self) -> pl.DataFrame:
         """A row for each cell and bound."""
-        return judge(self._stated, self._measured, self.summary, self._stored.about)
+        return judge(self._stated, self._measured, self.summary, self._finals, self._stored.about)
 
     @cached_property
     def scaling(self) -> pl.DataFrame:
         """A row for each series over T and order of growth."""
-        return fit_series(self._stated, self.summary, self._finals, self._stored.about)
+        return fit_series(self._stated, self.summary, self._finals, self._stored)
 
     @cached_property
     def paired(self) -> pl.DataFrame:
@@ -63,6 +64,11 @@ class Results:
     def leaderboard(self) -> pl.DataFrame:
         """A row for each problem and learner: its regret as theory tunes it, and at its best variant."""
         return rank(self.summary, self._finals, self._stored.about.confidence)
+
+    @cached_property
+    def averages(self) -> pl.DataFrame:
+        """A row for each series and horizon with several instances: regret on the average over them."""
+        return average(self.summary, self._stored.about.confidence)
 
     @cached_property
     def ledger(self) -> pl.DataFrame:
@@ -123,21 +129,22 @@ class Results:
 
     @cached_property
     def _stated(self) -> pl.DataFrame:
-        return stated_bounds(self._stored.cells, self.summary, self._bounds)
+        return stated_bounds(self._stored, self.summary, self._bounds, self._sense)
 
 
-def analyse(stored: Stored, bounds: Mapping[str, str] = {}) -> Results:
-    """Analyse a sweep. `bounds` maps a name to a formula, to be judged on every cell like a theorem."""
+def analyse(stored: Stored, bounds: Mapping[str, str] = {}, sense: Sense = IN_EXPECTATION) -> Results:
+    """Analyse a sweep. `bounds` maps a name to a formula, to be judged on every cell in this `sense`."""
     if bounds:
-        _check(bounds, stored.cells)
-    return Results(stored, bounds)
+        _check(bounds, sense, stored.cells)
+    return Results(stored, bounds, sense)
 
 
-def _check(bounds: Mapping[str, str], cells: pl.DataFrame) -> None:
+def _check(bounds: Mapping[str, str], sense: Sense, cells: pl.DataFrame) -> None:
     claims = cells["claims"].explode().drop_nulls().unique()
     known = [column.name for column in parameters(cells) if "." in column.name]
     for name, formula in bounds.items():
-        clashes = (c["name"] == name and (c["formula"], c["kind"]) != (formula, "bound") for c in claims)
+        stated = {"formula": formula, "kind": "bound", **sense._asdict()}
+        clashes = (claim["name"] == name and claim | stated != claim for claim in claims)
         if name in BUILT_IN or any(clashes):
             raise InputError(f"Another bound is already called '{name}'. Give this one a new name.")
         conjectures.check(formula, known)
@@ -158,6 +165,10 @@ def bounds_of(results: Results) -> dict[str, str]:
 
 def named_of(results: Results) -> Named:
     return results._named
+
+
+def sense_of(results: Results) -> Sense:
+    return results._sense
 
 
 def judged_of(results: Results) -> list[judging.Judged]:

@@ -2,14 +2,17 @@
 
 A *fit* is one series against one formula, and a *point* is one of its horizons, averaged over instances.
 Intervals come from the jackknife: leave out one seed index, or one instance, at every horizon at once.
+A logarithm gets its slope from `increments` instead.
 """
 
 import polars as pl
+import polars.selectors as cs
 
+from lagbandit.analysis import increments
 from lagbandit.analysis.intervals import student
 from lagbandit.analysis.outcomes import outcome
 from lagbandit.analysis.summary import NAMES
-from lagbandit.store.schema import About
+from lagbandit.store.schema import Stored
 
 HORIZONS = 3  # the largest of a series, on which slopes are fitted
 SLACK = 0.1  # the largest slope of log(regret / formula) that still tracks
@@ -20,10 +23,10 @@ _regret, _value, _weight = pl.col("regret"), pl.col("value"), pl.col("weight")
 
 
 def fit_series(
-    stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, about: About
+    stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, stored: Stored
 ) -> pl.DataFrame:
     """A row for each series and order of growth."""
-    cells = _cells(stated, summary)
+    cells, about = _cells(stated, summary), stored.about
     tail = (1 - about.confidence) / (max(cells["series"].n_unique(), 1) * about.looks)
     played = _played(cells)
     points = _points(played)
@@ -41,6 +44,7 @@ def fit_series(
         exponent=(_weight * _regret.log()).filter(fitted).sum(),
         slope=(_weight * (_regret / _value).log()).filter(fitted).sum(),
         constant=pl.col("ratio").max(),
+        single_run=pl.col("single_run").filter(fitted).any(),
     )
     labels = cells.group_by("fit").agg(
         pl.col(*_FIT, *_NAMES).first(),
@@ -48,12 +52,24 @@ def fit_series(
         finished=(pl.col("status") == "done").all(),
         instances=pl.col("instance").n_unique().cast(pl.Int64),
     )
-    return _judged(labels.join(fits, on="fit", how="left").join(margins, on="fit", how="left").sort("fit"))
+    fits = _with_limits(labels.join(fits, on="fit", how="left").join(margins, on="fit", how="left"))
+
+    # Cells stored in format 1 name no measure. They keep the verdicts that they have always had.
+    current = played.filter(stored.cells["measure"].is_not_null().gather(played["row"]))
+    logarithms = increments.logarithms(points.filter(fitted).join(current, on="point", how="semi")).implode()
+    is_logarithm = pl.col("fit").is_in(logarithms)
+    steps = played.join(points.filter(fitted, is_logarithm), on="point", how="semi")
+    fits = fits.with_columns(
+        pl.when(~is_logarithm).then(pl.col("slope", "slope_low", "slope_high")),
+        method=pl.when(is_logarithm).then(pl.lit("increments")).otherwise(pl.lit("ratio")),
+        slack=pl.when(is_logarithm).then(increments.SLACK).otherwise(SLACK),
+    )
+    return _judged(fits.update(increments.gain_slopes(steps, finals, tail), on="fit").sort("fit"))
 
 
 def _cells(stated: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
     orders = stated.filter(kind="order")
-    about = summary.select("series", *NAMES, "status", "seeds", regret="regret_mean")
+    about = summary.select("series", *NAMES, "status", "seeds", "single_run", regret="regret_mean")
     return (
         orders.hstack(about[orders["row"]]).with_row_index("fit").with_columns(pl.col("fit").min().over(_FIT))
     )
@@ -65,7 +81,7 @@ def _played(cells: pl.DataFrame) -> pl.DataFrame:
         cells.drop_nulls(["regret", "value"])
         .sort("seeds", descending=True, maintain_order=True)
         .unique(["fit", "horizon", "instance"], keep="first", maintain_order=True)
-        .select("fit", "row", "horizon", "instance", "seeds", "regret", "value")
+        .select("fit", "row", "horizon", "instance", "seeds", "single_run", "regret", "value")
         .with_row_index("point")
         .with_columns(pl.col("point").min().over("fit", "horizon"), instances=pl.len().over("fit", "horizon"))
     )
@@ -82,6 +98,7 @@ def _points(played: pl.DataFrame) -> pl.DataFrame:
             pl.col("seeds").min(),
             _regret.mean(),
             _value.mean(),
+            single_run=pl.col("single_run").all() & (pl.len() == 1),
         )
         .sort("point")
         .with_columns(
@@ -149,14 +166,14 @@ def _margins(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.DataF
     return errors.join(quantiles, on="fit").select("fit", pl.col(estimates) * pl.col("quantile"))
 
 
-def closeness(low: pl.Expr, high: pl.Expr) -> pl.Expr:
+def closeness(low: pl.Expr, high: pl.Expr, slack: pl.Expr | float = SLACK) -> pl.Expr:
     """How regret tracks a formula, from the limits of their ratio's slope. Null if they allow either."""
     return (
-        pl.when(low >= -SLACK).then(pl.lit("tightly")).when(high < -SLACK).then(pl.lit("with room to spare"))
+        pl.when(low >= -slack).then(pl.lit("tightly")).when(high < -slack).then(pl.lit("with room to spare"))
     )
 
 
-def _judged(fits: pl.DataFrame) -> pl.DataFrame:
+def _with_limits(fits: pl.DataFrame) -> pl.DataFrame:
     def finite(x: pl.Expr) -> pl.Expr:
         return pl.when(x.is_finite()).then(x)
 
@@ -167,16 +184,30 @@ def _judged(fits: pl.DataFrame) -> pl.DataFrame:
     for name in ["exponent", "slope", "constant"]:
         estimate, margin = pl.col(name), finite(pl.col(f"{name}_margin"))
         estimates |= {name: estimate, f"{name}_low": estimate - margin, f"{name}_high": estimate + margin}
-    low, high = estimates["slope_low"], estimates["slope_high"]
+    return fits.with_columns(**estimates)
+
+
+def _judged(fits: pl.DataFrame) -> pl.DataFrame:
+    estimates = [
+        f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
+    ]
+    fits = fits.with_columns(pl.when(~pl.col("single_run")).then(cs.ends_with("_low", "_high")))
+    low, high, slack = pl.col("slope_low"), pl.col("slope_high"), pl.col("slack")
+    by_increments = pl.col("method") == "increments"
     rules = [
         (
-            ~enough,
+            pl.col("horizons") < HORIZONS,
             "inconclusive",
             f"Fewer than {HORIZONS} horizons have a regret and a value of the formula.",
         ),
         (pl.col("least_regret") <= 0, "inconclusive", "A mean regret is not positive."),
         (pl.col("least_value") <= 0, "inconclusive", "The formula is not positive."),
+        (pl.col("single_run"), "inconclusive", "Every seed is one run on one drawn table. Add instances."),
+        (by_increments & (high <= slack), "tracks", "Regret grows no faster than a logarithm."),
+        (by_increments & (low > slack), "outgrows", "Regret gains more and more for each unit of ln T."),
         (pl.col("least_seeds") < 2, "inconclusive", "One seed gives no limits."),
+        (by_increments & high.is_null(), "inconclusive", "Regret does not clearly rise in the first step."),
+        (by_increments, "inconclusive", f"The limits of the slope lie on both sides of {increments.SLACK}."),
         (high.is_null(), "inconclusive", "A mean regret is positive only thanks to one seed or instance."),
         (high <= SLACK, "tracks", "Regret grows no faster than the formula."),
         (low > SLACK, "outgrows", "Regret grows faster than the formula."),
@@ -184,13 +215,11 @@ def _judged(fits: pl.DataFrame) -> pl.DataFrame:
     ]
     return fits.select(
         *["series", *_NAMES, "first_horizon", "horizon", "horizons", "instances"],
-        *["finished", "bound", "formula", "expect"],
-        **estimates,
+        *["finished", "bound", "formula", "expect", "method", "slack"],
+        *estimates,
         verdict=pl.coalesce(pl.when(applies).then(pl.lit(verdict)) for applies, verdict, _ in rules),
         reason=pl.coalesce(pl.when(applies).then(pl.lit(reason)) for applies, _, reason in rules),
     ).with_columns(
         outcome=outcome(pl.col("finished"), "outgrows"),
-        closeness=pl.when(pl.col("verdict") == "tracks").then(
-            closeness(pl.col("slope_low"), pl.col("slope_high"))
-        ),
+        closeness=pl.when(pl.col("verdict") == "tracks").then(closeness(low, high, slack)),
     )

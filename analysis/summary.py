@@ -4,11 +4,13 @@ import polars as pl
 
 from lagbandit.analysis.intervals import interval, moments, standard_error
 from lagbandit.analysis.parameters import parameters
+from lagbandit.analysis.symbols import LAI_ROBBINS
 from lagbandit.store.schema import FACTS, Stored
 
 NAMES = ["learner", "variant", "losses", "delays", "arms", "horizon", "instance"]  # a cell, to a reader
 QUANTILES = {"realised_q05": 0.05, "realised_median": 0.5, "realised_q95": 0.95}
 FEW = 1 / 3  # the share of effective seeds below which a mean rests on a few
+SAMPLE_SIZE = pl.when("single_run").then(1).otherwise("n").alias("n")  # one run, however often it is repeated
 
 _FAMILY = ["losses", "losses_params", "delays", "delays_params", "problem_content", "arms", "root_seed"]
 _FACTS = [name for name, kind in FACTS.items() if not kind.is_nested() and name != "tuning"]
@@ -27,7 +29,10 @@ def final_regrets(stored: Stored) -> pl.DataFrame:
 
 
 def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
-    """The stored cells with their `row`, `status`, and the moments and interval of their regret."""
+    """The stored cells with their `row`, `status`, and the moments and interval of their regret.
+
+    A deterministic learner on one drawn table is a `single_run`, however many seeds repeat it.
+    """
     status = (
         pl.when(pl.col("error").is_not_null())
         .then(pl.lit("failed"))
@@ -36,9 +41,15 @@ def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit("unfinished"))
     )
     return (
-        stored.cells.drop(name for name, kind in FACTS.items() if kind.is_nested())
+        stored.cells.with_columns(
+            pl.col("measure").fill_null("best_arm"),
+            single_run=(pl.col("single_run") & pl.col("drawn_table")).fill_null(False),
+            lai_robbins=LAI_ROBBINS,
+        )
+        .drop(name for name, kind in FACTS.items() if kind.is_nested())
         .with_row_index("row")
         .join(moments(finals, "regret"), on="row", how="left", maintain_order="left")
+        .with_columns(SAMPLE_SIZE)
         .with_columns(
             *interval(stored.about.confidence, "regret"),
             regret_mean="mean",
@@ -68,9 +79,11 @@ def summarise(measured: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
         pl.col("grids").list.join(", "),
         *["status", "error", "seeds", "seeds_wanted"],
         *["regret_mean", "regret_se", "regret_low", "regret_high"],
-        *["realised_mean", *QUANTILES, "realised_max", "effective_seeds"],
+        *["realised_mean", *QUANTILES, "realised_max"],
+        pl.when("single_run").then(1.0).otherwise("effective_seeds").alias("effective_seeds"),
         (pl.col("effective_seeds") < FEW * pl.col("n")).alias("few_seeds"),
         "max_growth",
         *_FACTS,
+        "lai_robbins",
         *columns,
     )

@@ -1,4 +1,4 @@
-"""What formulas read beyond the summary: the terms of a guarantee, and the delays at a threshold."""
+"""What formulas read beyond the summary: a guarantee's terms, the gaps, and the delays."""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +11,62 @@ from lagbandit.store.schema import TERMS, Stored
 
 TERM_NAMES = [f"{bound}.{term.name}" for bound in ("theorem", "sharp") for term in TERMS.fields]
 HISTOGRAM = ["delay_values", "delay_counts"]
+LISTS = ["means", "gaps", "delay_quantiles"]  # the facts of a stochastic world
+
+
+def _listed(name: str) -> pl.Expr:
+    """A column of LISTS, which need not exist."""
+    kind = pl.List(pl.Float64)
+    return pl.coalesce(cs.by_name(name, require_all=False).cast(kind), pl.lit(None, kind))
+
+
+def divergence(p: pl.Expr, q: pl.Expr) -> pl.Expr:
+    """Kullback and Leibler's, between two coins."""
+
+    def term(x: pl.Expr, y: pl.Expr) -> pl.Expr:
+        return pl.when(x == 0).then(0.0).otherwise(x * (x / y).log())
+
+    return term(p, q) + term(1 - p, 1 - q)
+
+
+_mean, _least = pl.element(), pl.element().min()
+# The constant of Lai and Robbins's asymptote for Bernoulli losses, which is this times ln T.
+LAI_ROBBINS = pl.col("means").list.agg(
+    ((_mean - _least) / divergence(_mean, _least)).filter(_mean > _least).sum()
+)
+OF_GAPS = {
+    "Delta_min": _listed("gaps").list.agg(pl.element().filter(pl.element() > 0).min()),
+    "Delta_max": _listed("gaps").list.max(),
+    "mu_star": _listed("means").list.min(),
+}
+OF_AN_ARM = {"Delta": "gaps", "mu": "means"}  # inside a sum
+
+
+def over_arms(term: pl.Expr) -> pl.Expr:
+    """The sum of `term` over the arms that are not best. It reads each arm's OF_AN_ARM as columns."""
+
+    def total(rows: pl.Series) -> pl.Series:
+        return (
+            rows.struct.unnest()
+            .lazy()
+            .with_row_index("_place")
+            .with_columns(**{name: _listed(column) for name, column in OF_AN_ARM.items()})
+            .explode(*OF_AN_ARM)
+            .with_columns(_term=term.fill_null(np.nan))
+            .group_by("_place", maintain_order=True)
+            .agg(pl.col("_term").filter(pl.col("Delta") > 0).sum())
+            .collect()["_term"]
+        )
+
+    return pl.struct(cs.all()).map_batches(total, return_dtype=pl.Float64)
+
+
+def delay_quantile(share: pl.Expr) -> pl.Expr:
+    """The least delay that this share of delays stay within. The share is rounded up to a hundredth."""
+    quantiles = _listed("delay_quantiles")
+    place = pl.when(share > 0, share <= 1).then((100 * share - 1e-9).ceil().clip(lower_bound=1) - 1)
+    every_row = place + 0 * pl.col("horizon")  # so that a constant share is spread over the rows
+    return quantiles.list.get(every_row.cast(pl.Int64), null_on_oob=True).fill_null(np.nan)
 
 
 def uses_threshold(formula: str) -> bool:
@@ -18,7 +74,8 @@ def uses_threshold(formula: str) -> bool:
 
 
 def with_symbols(summary: pl.DataFrame, stored: Stored, formulas: Iterable[str]) -> pl.DataFrame:
-    """The summary with each term's column, and with the histogram of the delays if a formula needs it."""
+    """The summary with each term's column, the LISTS, and the histogram of the delays if a formula needs it."""
+    summary = summary.hstack(stored.cells.select(LISTS))
     for bound in ("theorem", "sharp"):
         terms = stored.cells[f"{bound}_terms"].struct.unnest()
         summary = summary.hstack(terms.select(pl.all().name.prefix(f"{bound}.")))

@@ -46,8 +46,8 @@ def cell(regrets, **fields):
     return row | {"regrets": np.asarray(regrets, float)}
 
 
-def claim(formula, name="mine", kind="bound", expect=None):
-    return {"name": name, "formula": formula, "kind": kind, "expect": expect}
+def claim(formula, name="mine", kind="bound", expect=None, **sense):
+    return {"name": name, "formula": formula, "kind": kind, "expect": expect} | sense
 
 
 def around(mean, spread=1.0, seeds=64, seed=0):

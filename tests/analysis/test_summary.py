@@ -11,7 +11,7 @@ from scipy import stats
 
 from lagbandit.analysis.results import analyse
 
-FRAMES = ["summary", "verdicts", "scaling", "paired", "leaderboard"]
+FRAMES = ["summary", "verdicts", "scaling", "paired", "leaderboard", "averages", "ledger"]
 
 
 def test_statistics_come_from_the_last_checkpoint():
@@ -73,7 +73,7 @@ def test_frames_are_flat_and_keep_their_types_without_results(name, tmp_path):
 
 
 def test_the_public_surface():
-    assert {name for name in dir(analyse(sweep())) if name[0] != "_"} == {"traces", *FRAMES}
+    assert {name for name in dir(analyse(sweep())) if name[0] != "_"} == {"traces", "plot", "table", *FRAMES}
 
 
 def test_analysis_loads_neither_ray_nor_numba():

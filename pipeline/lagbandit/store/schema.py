@@ -92,7 +92,12 @@ SPANS = pl.Schema(
 
 # `kind` is "bound", judged like a theorem, or "order", judged over T like `rate`.
 # `expect` is "violated" in a negative control, and otherwise null.
-CLAIM = pl.Struct(dict.fromkeys(["name", "formula", "kind", "expect"], pl.String))
+# A bound is on mean regret, unless it has a `probability` or is on the `average` over instances.
+# If it names a `measure` of regret, it applies to no other.
+CLAIM = pl.Struct(
+    dict.fromkeys(["name", "formula", "kind", "expect", "measure"], pl.String)
+    | {"probability": pl.Float64, "average": pl.Boolean}
+)
 
 # A row for each cell that a command asked for.
 _PLAN: dict[str, Any] = {
