@@ -52,7 +52,7 @@ def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
 
 
 def average(summary: pl.DataFrame, confidence: float) -> pl.DataFrame:
-    """Each series' regret at each horizon, over its instances, and how far it is behind the best learner's."""
+    """Each series' regret at each horizon, over its instances, and how far it is behind the best."""
     cells = (
         summary.drop_nulls("regret_mean")
         .filter(pl.int_range(pl.len()).eq(pl.col("seeds").arg_max()).over("series", "horizon", "instance"))

@@ -74,7 +74,7 @@ def uses_threshold(formula: str) -> bool:
 
 
 def with_symbols(summary: pl.DataFrame, stored: Stored, formulas: Iterable[str]) -> pl.DataFrame:
-    """The summary with each term's column, the LISTS, and the histogram of the delays if a formula needs it."""
+    """The summary with each term's column, the LISTS, and the delays' histogram if a formula needs it."""
     summary = summary.hstack(stored.cells.select(LISTS))
     for bound in ("theorem", "sharp"):
         terms = stored.cells[f"{bound}_terms"].struct.unnest()

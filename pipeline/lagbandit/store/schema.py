@@ -72,6 +72,7 @@ _FACTS: dict[str, Any] = {
     "sharp_se": pl.Float64,
     "single_run": pl.Boolean,  # every seed is the same run: a deterministic learner on a shared game
     "drawn_table": pl.Boolean,  # the game that all seeds share was drawn at random
+    "game_digest": pl.String,  # of the game as it was drawn
 }
 FACTS = pl.Schema(_FACTS)
 
