@@ -1,4 +1,4 @@
-"""Write the made-up log and loss table in docs/examples. The same seed gives the same files."""
+"""Write the made-up logs and loss table in docs/examples. The same seed gives the same files."""
 
 from pathlib import Path
 
@@ -28,8 +28,19 @@ def losses(rng: np.random.Generator, rows: int = 1000) -> pl.DataFrame:
     return pl.DataFrame(table)
 
 
+def plays(rng: np.random.Generator, rows: int = 2000) -> pl.DataFrame:
+    """Three offers, assigned at random. The one that sells best also takes the longest to sell."""
+    offer = rng.integers(3, size=rows)
+    shown = np.datetime64("2025-03-03T08:00", "ms") + 1000 * rng.exponential(300, rows).cumsum().astype(int)
+    bought = shown + 1000 * rng.exponential(np.array([600, 20_000, 3000])[offer]).astype(int)
+    bought[rng.random(rows) >= np.array([0.1, 0.3, 0.2])[offer]] = np.datetime64("NaT")
+    names = np.array(["banner", "discount", "email"])
+    return pl.DataFrame({"offer": names[offer], "shown_at": shown, "bought_at": bought})
+
+
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
     EXAMPLES.mkdir(parents=True, exist_ok=True)
     log(rng).write_csv(EXAMPLES / "log.csv", datetime_format="%Y-%m-%d %H:%M:%S")
     losses(rng).write_csv(EXAMPLES / "losses.csv", float_precision=3)
+    plays(rng).write_csv(EXAMPLES / "plays.csv", datetime_format="%Y-%m-%d %H:%M:%S")

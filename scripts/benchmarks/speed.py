@@ -67,6 +67,23 @@ def compare(losses: np.ndarray, runs: Runs) -> Iterator[tuple[str, str]]:
         yield f"K = {arms}, {name}", f"{nanoseconds:9,.1f} ns  {best['textbook loop'] / nanoseconds:6.3g} x"
 
 
+def worlds(arms: int, horizon: int) -> Runs:
+    """Whole cells in which every seed draws its own losses, with the means of `table`."""
+    means = ",".join(["0.4"] + ["0.5"] * (arms - 1))
+    by_arm = [10 * (arm + 1) for arm in range(arms)]
+    delays = {
+        "a fixed delay": [f"delays.d={DELAY}"],
+        "geometric delays": ["delays=geometric", f"delays.d={DELAY}"],
+        "a delay for each arm": ["delays=by_arm", f"delays.laws={by_arm}"],
+        "a law for each arm": [
+            "delays=by_arm",
+            f"delays.laws=[{','.join(f'geometric:{d}' for d in by_arm)}]",
+        ],
+    }
+    shared = "learner=exp3", "losses=iid", f"losses.means=[{means}]", f"horizon={horizon}"
+    return {f"exp3 on iid, {name}": (cell(*shared, *own), SEEDS * horizon) for name, own in delays.items()}
+
+
 def everything(losses: np.ndarray) -> Runs:
     sys.path.append(str(Path(__file__).parents[2] / "docs/examples/tutorial"))
     from fast import Fast
@@ -80,6 +97,7 @@ def everything(losses: np.ndarray) -> Runs:
         "learner=skipper", "losses=bernoulli", f"arms={arms}", f"horizon={horizon}", f"delays.d={DELAY}"
     )
     runs["skipper, a whole cell"] = whole, SEEDS * horizon
+    runs |= worlds(arms, horizon)
     runs["tutorial, compiled"], runs["tutorial, plain"] = (
         simulation(Fast, losses),
         simulation(Plain, losses[:300]),
@@ -110,6 +128,9 @@ if __name__ == "__main__":
         cell("learner=skipper_doubling", "delays=pareto", "arms=100", "horizon=1e7")()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         print(f"{peak / 1e9:.2f} GB")
+    elif sys.argv[1:] == ["worlds"]:
+        for label, value in compare(ten := table(10), worlds(10, len(ten))):
+            print(f"{label:<44}{value}", flush=True)
     else:
         short = sys.argv[1:] == ["paper"]
         for label, value in (

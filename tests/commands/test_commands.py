@@ -185,7 +185,8 @@ def test_the_revision_rises_when_built_in_results_change():
     summed = hashlib.sha256()
     for line in (
         "learner=glob(*) losses=bernoulli delays=geometric",
-        "learner=exp3 losses=glob(*,exclude=file) delays=glob(*,exclude=[file,log])",
+        "learner=exp3 losses=bernoulli,coin_blocks,gap,hidden_arm,switching "
+        "delays=at_end,fixed,geometric,none,pareto,separation,spikes,uniform",
     ):
         request = Request([*line.split(), "arms=5", "horizon=3000", "delays.d=3"])
         for each in plan(request):

@@ -22,11 +22,11 @@ def game_facts(game: Game) -> Facts:
     curve = game.thresholds.curve(ORACLE_POINTS)
     points = zip(*(column.tolist() for column in curve.values()), strict=True)
     return {
+        "squared_loss": game.squared_loss,
         **_delay_facts(game),
         **_law_facts(game),
         "measure": game.measure,
         "traits": sorted(game.traits),
-        "squared_loss": game.squared_loss,
         "best_arm": int(game.losses.leaders[-1]),
         "best_loss": float(game.losses.best[-1]),
         "uniform_regret": game.losses.uniform_regret,

@@ -1,0 +1,1 @@
+_target_: chapelle_li.Renewing
