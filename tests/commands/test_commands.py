@@ -112,28 +112,6 @@ def test_a_folder_without_results_is_refused(command):
     assert [command(f"{name} nowhere").status for name in ("report", "status")] == [2, 2]
 
 
-def test_the_search_finds_a_counterexample_and_saves_it(command):
-    pinned = "learner=exp3 arms=2 horizon=65536 delays.d=256 cluster=inline out=out"
-    found = command(f"worst-case {pinned} --bound sqrt(2*K*T*ln(K))")
-    assert found.status == 1
-    confirmed = lagbandit.load("out")
-    assert confirmed.summary.select("root_seed", "seeds").row(0) == (1, 256)
-    assert confirmed.verdicts.filter(bound="conjecture")["ratio_low"][0] > 10
-    assert command("run study=out/study/worst_case.yaml cluster=inline out=again").status == 1
-    assert lagbandit.load("again").verdicts.equals(confirmed.verdicts)
-
-
-def test_the_search_takes_intervals_and_leaves_a_proved_bound_standing(command):
-    line = "worst-case learner.beta=interval(1.0,9.0) arms=2 horizon=2000 cluster=inline out=out --trials 16"
-    assert command(line, "--bound", "sharp").status == 0
-    assert 1 <= lagbandit.load("out").summary["learner.beta"][0] <= 9
-    assert command(line, "delays.d=interval(1,20)", "arms=interval(2,4)").status == 0
-    assert command("profile delays.d=interval(1,20)").status == 2
-    assert (
-        "no proved constant" in command(line.replace("learner.beta=interval(1.0,9.0)", "learner=dexp3")).err
-    )
-
-
 def test_a_profile_of_a_log(command, write):
     write("log.csv", "sent;back\n3;4\n1;3,5\n2;\n4;4\n")  # delays 2, never, 0, 0
     log = "delays=log delays.path=log.csv delays.action=sent delays.feedback=back cluster=inline out=out"

@@ -13,6 +13,7 @@ from lagbandit.cell import REVISION
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 LOG = Path(__file__).parents[3] / "shared/data/obd_men.csv.gz"
+OWN = "losses=log losses.path=a.csv losses.arm=arm"
 
 
 def summary(command, line, *more):
@@ -59,15 +60,15 @@ def test_ucb_on_iid_losses_is_many_runs_and_on_one_table_is_one(command):
         ("delays=by_arm delays.laws=[geometric:5:1,1]", "should read geometric:d"),
         ("delays=by_arm delays.laws=[1.5,1]", "whole number"),
         ("losses=policies losses.contexts=12", "above the limit"),
-        ("losses=log losses.path=a.csv losses.arm=arm", "losses.outcome"),
-        ("losses=log losses.path=a.csv losses.arm=arm losses.outcome=sale", "losses.kind=reward"),
-        ("losses=log losses.path=a.csv losses.arm=arm losses.outcome=sale losses.kind=reward", "1 of 4 rows"),
-        ("losses=log losses.path=a.csv losses.arm=arm losses.action=at losses.feedback=back delays=fixed", "own delays"),
-        ("losses=log losses.path=a.csv losses.arm=arm losses.action=at losses.feedback=back", "only successes"),
-        ("learner=delayed_hedge losses=log losses.path=a.csv losses.arm=arm losses.outcome=at losses.kind=loss losses.rescale=true", "every arm's loss"),
+        (OWN, "losses.outcome"),
+        (f"{OWN} losses.outcome=sale", "losses.kind=reward"),
+        (f"{OWN} losses.outcome=sale losses.kind=reward", "1 of 4 rows"),
+        (f"{OWN} losses.action=at losses.feedback=back delays=fixed", "own delays"),
+        (f"{OWN} losses.action=at losses.feedback=back", "only successes"),
+        (f"learner=delayed_hedge {OWN} losses.outcome=sale losses.kind=loss losses.unknown=0", "every arm"),
         ("delays=table delays.path=b.csv", "row 3, column 'b'"),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_be_played_is_refused_before_any_work(command, write, line, message):
     write("a.csv", "arm,at,back,sale\nx,1,3.5,1\ny,2,,\ny,3,3,0\nx,4,4,0\n")
     write("b.csv", "a,b\n1,2\n0,-1\n")
@@ -80,12 +81,12 @@ def test_what_cannot_be_played_is_refused_before_any_work(command, write, line, 
 @pytest.mark.slow
 def test_a_log_becomes_a_world_with_a_warning(command, write):
     write("a.csv", "arm,at,back,sale\nx,1,3.5,1\ny,2,,\ny,3,3,0.5\nx,4,4,0\n")
+    columns = "losses.outcome=sale losses.kind=reward losses.action=at losses.feedback=back"
     result = command(
-        "run cluster=inline out=out learner=uniform horizon=100 losses=log losses.path=a.csv losses.arm=arm",
-        *"losses.outcome=sale losses.kind=reward losses.unknown=0 losses.action=at losses.feedback=back".split(),
+        f"run cluster=inline out=out learner=uniform horizon=100 {OWN} {columns} losses.unknown=0"
     )
     assert "assigned at random" in " ".join(result.err.split())
-    assert lagbandit.load("out").summary.select("delays", "means").row(0) == ("none", [0.5, 0.75])
+    assert lagbandit.load("out").summary.select("delays", "best_loss").row(0) == ("none", 50)
     assert final_regrets() == pytest.approx(100 * 0.25 / 2)
 
 
@@ -95,7 +96,7 @@ def test_a_real_log_of_clicks(command):
     line = "learner=uniform seeds=2 losses=log losses.arm=item_id losses.outcome=click losses.kind=reward"
     cell = summary(command, line, f"losses.path={LOG}").row(0, named=True)
     assert (cell["arms"], cell["horizon"], cell["best_arm"]) == (34, 10_000, 0)
-    assert 1 - min(cell["means"]) == pytest.approx(4 / 272)
+    assert 1 - cell["best_loss"] / 10_000 == pytest.approx(4 / 272)
 
 
 @pytest.mark.slow
@@ -125,7 +126,7 @@ def test_a_plug_in_world_gives_the_same_seeds_however_they_are_split(command, tm
 @pytest.mark.slow
 def test_the_revision_rises_when_a_world_changes(command):
     """Stored cells are reused by id. If this fails, raise REVISION in cell.py and add its digest."""
-    digests = {1: "?"}
+    digests = {1: "cf284b3720287aef"}
     worlds = "losses=iid,random_means,reactive,policies delays=power,lossy,by_arm,by_loss,arya_yang"
     summary(command, f"learner=exp3 {worlds} arms=3 horizon=2000 seeds=2")
     assert hashlib.sha256(final_regrets().tobytes()).hexdigest()[:16] == digests[REVISION]

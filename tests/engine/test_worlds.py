@@ -3,6 +3,7 @@
 import json
 from math import inf
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -57,9 +58,7 @@ def watch(game, model="timestamped", choose=None, seed=0):
             self.mixed = 0
 
         def note(self, *told):
-            self.mixed = (
-                31 * self.mixed + sum(np.hstack([np.ravel(each) for each in told]).tobytes())
-            ) % 10007
+            self.mixed = crc32(np.hstack([np.ravel(each) for each in told]).tobytes(), self.mixed)
 
         def act(self, t, *more):
             self.note(t, *more)
