@@ -5,10 +5,10 @@ import pytest
 from games import LEARNERS, game, label, random_game
 
 from lagbandit import InputError
-from lagbandit.api import _built_in
 from lagbandit.compiled import Lanes, Learner, Table, exp, log, splat
 from lagbandit.engine.lanes import WIDTH
 from lagbandit.engine.match import Match
+from lagbandit.learners.catalogue import class_of
 from lagbandit.problems.game import Game
 from lagbandit.problems.stochastic import Iid
 
@@ -28,13 +28,13 @@ def assert_same_bits(cls, played, params, widths=(1,)):
 )
 def test_one_seed_at_a_time_gives_the_same_bits_as_lanes(name, params):
     for arms in (3, 19):  # on either side of the switch from masks to scalar steps
-        assert_same_bits(_built_in(name), game(*random_game(arms, arms, 700, 6, 0.02)), params)
+        assert_same_bits(class_of(name, params), game(*random_game(arms, arms, 700, 6, 0.02)), params)
 
 
 @pytest.mark.slow
 def test_any_width_draws_the_same_losses_for_a_seed():
     played = Game(3, 500, Iid(3, [0.2, 0.5, 0.6]), np.full(500, 4), 9)
-    assert_same_bits(_built_in("exp3"), played, {}, widths=(1, 4))
+    assert_same_bits(class_of("exp3", {}), played, {}, widths=(1, 4))
 
 
 class Released(Learner):

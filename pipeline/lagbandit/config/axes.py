@@ -1,9 +1,12 @@
 """The values that each key takes, from overrides in Hydra's grammar or from a study's YAML."""
 
+import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
+from functools import lru_cache
 from math import ceil, isfinite
 from typing import Any
 
@@ -24,6 +27,27 @@ TEXT_KEY = re.compile(
 
 class Listed(list[Any]):
     """A list in a study: a sweep, unless the parameter's own default is a list."""
+
+
+class Globbed(list[Any]):
+    """The options that a pattern matched. Those that cannot be played are left out, and not refused."""
+
+
+@contextmanager
+def skipped_if_globbed(
+    axes: Axes, groups: Sequence[str], refusal: type[InputError] = InputError
+) -> Iterator[None]:
+    try:
+        yield
+    except refusal as reason:
+        if not any(isinstance(axes.get(group), Globbed) for group in groups):
+            raise
+        _tell_once(id(axes), f"Left out of the glob: {reason}")
+
+
+@lru_cache(1024)
+def _tell_once(grid: int, message: str) -> None:
+    logging.getLogger("lagbandit").warning(message)
 
 
 def from_overrides(overrides: Sequence[str], sources: Sources) -> Axes:
@@ -94,7 +118,7 @@ def _values(key: str, value: Any, sources: Sources) -> list[Any]:
         case RangeSweep():
             return _range(key, value)
         case Glob() if key in GROUPS:
-            return value.filter(sources.names(key))
+            return Globbed(value.filter(sources.names(key)))
         case Glob():
             raise InputError(f"glob sweeps only a config group, and {key} is not one.")
         case list() if value and "." not in key:  # no other top-level key takes a list, so it is a sweep

@@ -13,9 +13,9 @@ import polars as pl
 
 from lagbandit import checks, limits
 from lagbandit.cell import REVISION, Assets, Cell, Checkpoints, Problem
-from lagbandit.config.axes import Axes
+from lagbandit.config.axes import Axes, Globbed, skipped_if_globbed
 from lagbandit.config.bases import with_bases
-from lagbandit.config.options import PLAYS, Option, load_option
+from lagbandit.config.options import PLAYS, REQUIRED, Option, load_option
 from lagbandit.config.parts import Draft, Parts, Settled
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import Grid
@@ -76,6 +76,13 @@ def _within(wanted: Checkpoints | Literal["linear"], horizon: int) -> tuple[Chec
     return rounds, hashlib.sha256(repr(rounds).encode()).hexdigest()
 
 
+def _required(values: dict[str, Any]) -> str | None:
+    """The first parameter that still has no value."""
+    return next(
+        (name for name, value in values.items() if isinstance(value, str) and value == REQUIRED), None
+    )
+
+
 class Planner:
     def __init__(self, sources: Sources) -> None:
         self.sources, self.assets = sources, Assets()
@@ -116,7 +123,12 @@ class Planner:
             context: dict[str, Any] = {"arms": arms, "horizon": horizon, "seed": seed}
             context |= {draft.option.group: draft.values for draft in drafts}
             files = [draft.settle(context) for draft in drafts if draft.option.reads_file]
-            arms, horizon = self._arms(drafts, files, axes, arms), self._horizon(files, axes, horizon)
+            fitted = None
+            with skipped_if_globbed(axes, ["losses", "delays"]):
+                fitted = self._arms(drafts, files, axes, arms)
+            if fitted is None:
+                continue
+            arms, horizon = fitted, self._horizon(files, axes, horizon)
             context |= {"arms": arms, "horizon": horizon}
             losses, delays = (draft.settle(context) for draft in drafts)
             for instance in range(instances if losses.random or delays.random else 1):
@@ -134,7 +146,10 @@ class Planner:
             ):
                 yield from product([losses], self._drafts("delays", {"delays": ["none"]}))
             else:
-                raise InputError(f"losses={losses.option.name} brings its own delays. Leave out `delays`.")
+                with skipped_if_globbed(axes, ["losses"]):
+                    raise InputError(
+                        f"losses={losses.option.name} brings its own delays. Leave out `delays`."
+                    )
 
     def _arms(self, drafts: tuple[Draft, Draft], files: list[Settled], axes: Axes, arms: int) -> int:
         """K, where a file, a list or a world sets it. All that set it must agree."""
@@ -185,8 +200,14 @@ class Planner:
         ]
 
     def _drafts(self, group: str, axes: Axes) -> list[Draft]:
-        options = self.options(group, axes)
-        return [Draft(option, values, self._parts) for option in options for values in option.settings(axes)]
+        drafts = []
+        for option in self.options(group, axes):
+            for values in option.settings(axes):
+                if isinstance(axes.get(group), Globbed) and (needed := _required(values)):
+                    log.warning("Left out of the glob: %s=%s needs %s.%s.", group, option.name, group, needed)
+                else:
+                    drafts.append(Draft(option, values, self._parts))
+        return drafts
 
     def _option(self, group: str, typed: Any) -> Option:
         if (group, str(typed)) not in self._options:

@@ -7,41 +7,60 @@ from types import SimpleNamespace
 import numpy as np
 
 from lagbandit.cell import Assets, Cell, Part, Problem, facts_of
+from lagbandit.config.axes import skipped_if_globbed
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
+from lagbandit.config.sources import PARTS
 from lagbandit.config.study import Grid
 from lagbandit.core import claims, room
 from lagbandit.engine.fit import check_fit, check_learner
 from lagbandit.engine.match import Match
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, LimitError
 from lagbandit.problems.draw import sketch
 from lagbandit.problems.game import Game
 from lagbandit.problems.laws import Fixed
 from lagbandit.problems.stochastic import Iid
+
+Sketches = dict[tuple[Part, Part, int], Game]  # by losses, delays and K
 
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """The cells of these grids, or else of the request's own. Equal cells are merged."""
     planner, merged = request.planner, dict[str, Planned]()
     memory = None if request.cluster.get("kind") == "attach" else room.memory()
-    sketches: dict[tuple[Part, Part, int], Game] = {}
+    sketches: Sketches = {}
     for grid in request.grids if grids is None else grids:
         for option in planner.options("learner", grid.axes):
             check_learner(option.name, option.callee)
+        playable = False
         for each in planner.cells(grid):
-            _check(each.cell, planner.assets)
-            problem, learner = each.cell.problem, each.cell.learner
-            if (world := (problem.losses, problem.delays, problem.arms)) not in sketches:
-                sketches[world] = _sketch(problem, planner.assets)
-            if sketches[world].traits or sketches[world].one_seed:
-                check_fit(learner.name, learner.load(), sketches[world])
+            if not _is_playable(each.cell, grid, planner.assets, sketches):
+                continue
+            playable = True
             room.check_memory(each, planner.assets, memory)
             first = merged.setdefault(each.cell.id, each)
             first.seeds = max(first.seeds, each.seeds)
             if first.grids[-1] is not grid:
                 first.grids.append(grid)
+        if not playable:
+            raise InputError("Nothing that the glob matches can be played, which leaves nothing to run.")
     claims.check(request, merged.values())
     return list(merged.values())
+
+
+def _is_playable(cell: Cell, grid: Grid, assets: Assets, sketches: Sketches) -> bool:
+    """Raises the reason if it is not, unless the cell came from a glob."""
+    problem, learner = cell.problem, cell.learner
+    with skipped_if_globbed(grid.axes, ["losses"], LimitError):
+        _check(cell, assets)
+        if (world := (problem.losses, problem.delays, problem.arms)) not in sketches:
+            sketches[world] = _sketch(problem, assets)
+        if not (sketches[world].traits or sketches[world].one_seed):  # every learner can play these
+            return True
+        with skipped_if_globbed(grid.axes, PARTS):
+            check_fit(learner.name, learner.load(), sketches[world])
+            return True
+    return False
 
 
 def _check(cell: Cell, assets: Assets) -> None:

@@ -10,6 +10,7 @@ from lagbandit.cell import facts_of
 from lagbandit.engine.bounds import SAMPLED_SEEDS, averaged, sampled, stated, tuning
 from lagbandit.engine.fit import feedback_of, knowledge_of
 from lagbandit.engine.match import Match, Played
+from lagbandit.problems.digest import digest
 from lagbandit.problems.game import Game
 
 Facts = dict[str, Any]  # by the names of store.schema.FACTS
@@ -25,6 +26,7 @@ def game_facts(game: Game) -> Facts:
         "squared_loss": game.squared_loss,
         **_delay_facts(game),
         **_law_facts(game),
+        "game_digest": digest(game),
         "measure": game.measure,
         "traits": sorted(game.traits),
         "best_arm": int(game.losses.leaders[-1]),
