@@ -17,9 +17,14 @@ log = logging.getLogger("lagbandit")
 
 def run(request: Request, out: str, command: Sequence[str]) -> Stored:
     """Simulate what the folder lacks, with more seeds where the request's precision needs them."""
-    planned = plan(request)
-    about = request.about(command, min(each.seeds for each in planned))
+    searching = any(grid.search for grid in request.grids)
+    planned = plan(request, [grid for grid in request.grids if not grid.search])
     with runner_for(request, out) as runner:
+        if searching:
+            from lagbandit.core.adversary import with_hardest_games  # only a search needs the optimiser
+
+            planned = plan(request, with_hardest_games(request, runner, out))
+        about = request.about(command, min(each.seeds for each in planned))
         stored = complete(runner, out, about, planned)
         while request.precision and (more := more_seeds(stored, request.precision, request.max_seeds)):
             log.info("%s cells need more seeds to reach the precision.", f"{len(more):,}")
@@ -30,7 +35,9 @@ def run(request: Request, out: str, command: Sequence[str]) -> Stored:
 
 
 def forecast(request: Request, out: str) -> Forecast:
-    planned = plan(request)
+    if searches := [grid.name for grid in request.grids if grid.search]:
+        log.warning("This leaves out the searches, of about a minute each: %s.", ", ".join(searches))
+    planned = plan(request, [grid for grid in request.grids if not grid.search])
     room.check_disk(planned, out)
     wanted = [(each.cell, each.seeds) for each in planned]
     with runner_for(request, out) as runner:

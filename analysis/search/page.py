@@ -1,0 +1,83 @@
+"""The search's page, and its figures."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lagbandit.analysis.report import look, marks, markup
+from lagbandit.analysis.search.findings import Confirmed, Findings, Portrait
+
+ARMS = 6  # drawn
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+
+
+def files(findings: Findings, command: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    pictures = {
+        game.role: _portrait(game, findings.portraits[game.role])
+        for game in findings.examples
+        if game.role in findings.portraits
+    }
+    rungs = [rung for rung in findings.ladder if rung.ratio_low]
+    growth = [_ladder(rungs)] if len(rungs) > 1 else []
+    typed = shlex.join(["lagbandit", *command]) if command else ""
+    yield (
+        "search.html",
+        markup.render(
+            "search.html", __package__, findings=findings, pictures=pictures, growth=growth, command=typed
+        ),
+    )
+    for picture in (*pictures.values(), *growth):
+        yield from picture.files()
+
+
+@look.styled()
+def _portrait(game: Confirmed, portrait: Portrait) -> look.Picture:
+    chart = look.Chart(0.85, look.PAGE, panels=3)
+    losses, delays, probabilities = chart.panels
+    edges, arms = np.append(0, portrait.ends), portrait.probabilities.shape[1]
+    telling = np.sort(np.argsort(-portrait.probabilities.max(axis=0), kind="stable")[:ARMS])
+    for arm, colour in zip(telling, _COLOURS, strict=False):
+        width = 2.2 if arm == telling[0] else 1.1  # so that equal lines both show
+        _steps(losses, edges, portrait.losses[:, :, arm], colour, width)
+        probabilities.stairs(portrait.probabilities[:, arm], edges, baseline=None, color=colour, lw=width)
+        chart.key(f"arm {arm + 1}", color=colour)
+    _steps(delays, edges, portrait.delays, look.INK, 1.1)
+    for axes, label in zip(chart.panels, ["loss", "delay", "probability"], strict=True):
+        top = max(portrait.delays.max(), 1) if axes is delays else 1
+        axes.set(xlim=(0, game.horizon), ylim=(-0.06 * top, 1.06 * top), ylabel=label)
+        axes.locator_params(axis="x", integer=True)
+        axes.locator_params(axis="y", nbins=3, integer=axes is delays)
+        axes.xaxis.set_major_formatter(marks.tick)
+        axes.tick_params(labelbottom=axes is probabilities)
+    probabilities.set_xlabel("round")
+    method = f"Probabilities are means of {portrait.seeds} seeds."
+    if len(portrait.ends) < game.horizon:
+        rounds = game.horizon / len(portrait.ends)
+        method += f" Lines are means over about {rounds:.0f} rounds, and bands show the range."
+    if arms > ARMS:
+        method += f" Of {arms} arms, the {ARMS} most played are drawn."
+    name = "".join(letter if letter.isalnum() else "_" for letter in game.role)[:60]
+    return chart.picture(f"search_{name}", f"The game: {game.measured}", method)
+
+
+def _steps(axes: Axes, edges: np.ndarray, values: np.ndarray, colour: str, width: float) -> None:
+    least, mean, largest = values.T
+    axes.stairs(largest, edges, baseline=least, fill=True, color=colour, alpha=0.15, linewidth=0)
+    axes.stairs(mean, edges, baseline=None, color=colour, linewidth=width)
+
+
+@look.styled()
+def _ladder(rungs: list[Confirmed]) -> look.Picture:
+    chart = look.Chart()
+    horizons, ratios, lows, highs = np.array(
+        [(r.horizon, r.ratio, r.ratio_low, r.ratio_high) for r in rungs]
+    ).T
+    chart.axes.errorbar(horizons, ratios, [ratios - lows, highs - ratios], color=_COLOURS[0], marker="o")
+    chart.axes.axhline(1, color=look.INK, linewidth=0.9)
+    chart.key("the bound", color=look.INK, linewidth=0.9)
+    marks.scale(chart.axes, "x", horizons, "horizon T", log=True)
+    marks.scale(chart.axes, "y", [*highs, 1], "regret / bound", log=True)
+    method = f"Means of at least {min(rung.seeds for rung in rungs):,} fresh seeds, with their limits"
+    return chart.picture("search_growth", "The hardest game found at each horizon", method)

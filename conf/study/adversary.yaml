@@ -1,0 +1,59 @@
+title: The theorems against an adversary
+question: Does each built-in guarantee survive a search for its hardest game, and how close does that game come?
+
+arms: 2
+horizon: 16384
+
+grids:
+  - {name: exp3, learner: exp3, delays: none, search: theorem}
+  - {name: exp3_second_order, learner: exp3_second_order, delays: none, search: theorem}
+  - {name: fixed_delay_exp3, learner: fixed_delay_exp3, delays: fixed, search: theorem}
+  - {name: delayed_exp3, learner: delayed_exp3, search: theorem}
+  - {name: skipper, learner: skipper, search: theorem}
+  - {name: skipper_doubling, learner: skipper_doubling, search: theorem}
+  - {name: dada_exp3, learner: dada_exp3, search: theorem}
+  - {name: dada_exp3_skipping, learner: dada_exp3_skipping, search: theorem}
+  - {name: zimmert_seldin, learner: zimmert_seldin, search: theorem}
+  - {name: zimmert_seldin_skipping, learner: zimmert_seldin_skipping, search: theorem}
+  - {name: bold, learner: bold, search: theorem}
+  - {name: delayed_hedge, learner: delayed_hedge, search: theorem}
+  - {name: anonymous, learner: anonymous, search: theorem}
+
+  - name: ucb
+    learner: delayed_ucb
+    delays: none
+    claims: {ucb_rate: sqrt(K*T*ln(T))}
+    search: ucb_rate
+    expect: violated
+
+  - name: delay_term
+    learner: delayed_exp3
+    horizon: 65536
+    claims: {no_delay_term: theorem - theorem.delay}
+    search: no_delay_term
+    expect: violated
+
+ledger:
+  - name: theorems
+    claim: No search finds a counterexample to a learner's theorem
+    note: Each ratio is the closest that a search came, measured again on fresh seeds. It is evidence, not proof.
+    grids: [exp3, exp3_second_order, fixed_delay_exp3, delayed_exp3, skipper, skipper_doubling, dada_exp3,
+            dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping, bold, delayed_hedge, anonymous]
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: ucb
+    claim: Deterministic UCB meets an adversarial bound
+    formula: R_T \leq \sqrt{KT\ln T}
+    expect: violated
+    grids: [ucb]
+    checks:
+      - {check: bound, of: ucb_rate}
+
+  - name: delay_term
+    claim: Delayed Exp3 meets its bound without the delay term
+    formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,eKT/2
+    expect: violated
+    grids: [delay_term]
+    checks:
+      - {check: bound, of: no_delay_term}

@@ -1,0 +1,64 @@
+"""A search's games in the forms that people take away: tables, a study that replays them, and portraits."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+from lagbandit.analysis.search.findings import Portrait
+from lagbandit.config.study import Grid
+from lagbandit.engine.match import Match
+from lagbandit.problems.game import Game
+from lagbandit.problems.setting import SharedTable
+from lagbandit.search.crowd import probabilities
+
+log = logging.getLogger("lagbandit")
+
+MOST_ENTRIES = 10**8  # of a table that is written out or drawn
+STRETCHES, WATCHED_SEEDS = 1024, 32
+
+
+def is_table(game: Game) -> bool:
+    """Whether the game is one table and one column of delays, and small enough to hold."""
+    plain = isinstance(game.setting, SharedTable) and not game.one_seed
+    return plain and game.arms * game.horizon <= MOST_ENTRIES
+
+
+def tables(game: Game) -> Iterator[tuple[str, bytes]]:
+    losses = np.concatenate(list(game.blocks()))
+    columns = {f"arm_{arm + 1}": losses[:, arm] for arm in range(game.arms)}
+    for name, table in (("losses", columns), ("delays", {"delay": game.delays.astype(np.int64)})):
+        pq.write_table(pa.table(table), buffer := BytesIO())
+        yield f"hardest/{name}.parquet", buffer.getvalue()
+
+
+def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
+    """A study of these confirming runs."""
+    listed = []
+    for grid in grids:
+        keys = {
+            key: values if isinstance(values[0], list) else values[0] for key, values in grid.axes.items()
+        }
+        claims = {claim["name"]: claim["formula"] for claim in grid.claims}
+        listed.append({"name": grid.name, **keys} | ({"claims": claims} if claims else {}))
+    plain = json.loads(json.dumps({"title": title, "confidence": confidence, "grids": listed}, default=repr))
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000).encode()
+
+
+def portrait(match: Match) -> Portrait:
+    game = match.game
+    stretches = min(game.horizon, STRETCHES)
+    starts = -(-np.arange(stretches) * game.horizon // stretches)
+    ends = np.append(starts[1:], game.horizon)
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        means = (np.add.reduceat(values, starts).T / (ends - starts)).T
+        return np.stack([np.minimum.reduceat(values, starts), means, np.maximum.reduceat(values, starts)], 1)
+
+    losses, delays = spread(np.concatenate(list(game.blocks()))), spread(game.delays.astype(float))
+    return Portrait(ends, losses, delays, probabilities(match, stretches, WATCHED_SEEDS), WATCHED_SEEDS)

@@ -1,0 +1,1 @@
+"""The adversary: a search for the game with the largest regret / bound. docs/search.md describes it."""

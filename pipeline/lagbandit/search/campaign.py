@@ -1,0 +1,139 @@
+"""A whole search: screen many starts, then climb in stages from fewer and fewer of them.
+
+The stages have a fixed number of climbs, so the answer does not depend on the number of cores, and the cost
+is linear in the number of games.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count, cycle, islice
+from math import inf
+from random import Random
+from typing import NamedTuple
+
+from lagbandit.search import openings
+from lagbandit.search.arena import Goal, best
+from lagbandit.search.climbing import CLOSER, climb, screen
+from lagbandit.search.crowd import against_crowd
+from lagbandit.search.design import phases_of
+from lagbandit.search.orders import Dispatch, Order
+from lagbandit.search.pace import Pace
+from lagbandit.search.shrinking import MOST_PHASES, shrink
+from lagbandit.search.space import Candidate, Space
+
+log = logging.getLogger("lagbandit")
+
+
+class Stage(NamedTuple):
+    lines: int  # of descent, that go on
+    climbs: int
+    step: float
+    grow: bool
+    seeds: int = 1  # times the pace's
+
+
+STAGES = [
+    Stage(lines=16, climbs=16, step=1.0, grow=False),
+    Stage(lines=8, climbs=16, step=0.7, grow=True),
+    Stage(lines=5, climbs=10, step=0.7, grow=True),
+    Stage(lines=3, climbs=8, step=0.5, grow=True),
+    Stage(lines=2, climbs=6, step=0.4, grow=True),
+    Stage(lines=2, climbs=2, step=0.2, grow=False, seeds=4),
+]
+SCREENED, SHRUNK = 0.14, 0.015  # shares of the games
+SHORTEST_CLIMB = 40  # games
+SCREENS = 8  # the orders into which the screening is cut
+KEPT = 0.995  # of its ratio, by the hardest game as it shrinks
+
+
+class Campaign:
+    def __init__(self, space: Space, goal: Goal, pace: Pace, dispatch: Dispatch) -> None:
+        self.space, self.goal, self.pace, self._dispatch = space, goal, pace, dispatch
+        self.games, self.excuse, self.crash = 0, "", ""
+        self._seeds = count(1, 1000)
+
+    def hardest(self, trials: int | None, seconds: float, enough: float = inf) -> Candidate | None:
+        """The game with the largest ratio, in `trials` games or else in about `seconds` of one core.
+
+        It stops early at a ratio of `enough`. None if no game had a ratio.
+        """
+        horizon = max(setting.cell.problem.horizon for setting in self.space.settings)
+        scouting = self.pace.scouting_horizon(horizon)
+        shrinks = [horizon // scouting, 1] if scouting < horizon else [1]
+        budgets = [self.pace.games(horizon // each, seconds / len(shrinks)) for each in shrinks]
+        if trials:
+            last = min(max(trials * budgets[-1] // sum(budgets), SHORTEST_CLIMB), trials)
+            budgets = [trials - last, last][-len(shrinks) :]
+        lines: list[Candidate] = []
+        for factor, games in zip(shrinks, budgets, strict=True):
+            lines = self._at_one_size(factor, games, lines, enough if factor == 1 else inf)
+        if not lines:
+            return None
+        describable = [line for line in lines if len(phases_of(line.design)) <= MOST_PHASES]
+        winner = best([line for line in describable if line.ratio >= 0.98 * lines[0].ratio] or lines)
+        budget = int(SHRUNK * budgets[-1]) + min(budgets[-1] // 10, 20)
+        return self.shrunk(winner, budget, KEPT) if budget else winner
+
+    def shrunk(self, candidate: Candidate, games: int, kept: float, base: float = 0) -> Candidate:
+        return self.ask([(games, shrink, (candidate, 2 * CLOSER * self.pace.seeds, kept, base))])[0]
+
+    def ask(self, wishes: Iterable[tuple[int, Callable[..., list[Candidate]], tuple]]) -> list[Candidate]:
+        """Carry out each step with its budget and arguments, and gather their candidates."""
+        answers = self._dispatch([Order(self.space, self.goal, *wish) for wish in wishes])
+        for answer in answers:
+            self.games += answer.games
+            self.excuse, self.crash = self.excuse or answer.excuse, self.crash or answer.crash
+        return [candidate for answer in answers for candidate in answer.candidates]
+
+    def _at_one_size(
+        self, factor: int, games: int, scouted: list[Candidate], enough: float
+    ) -> list[Candidate]:
+        """The best of each line of descent, hardest first, with horizons cut by `factor`."""
+        end = self.games + games - int(SHRUNK * games) - min(games // 10, 20)
+        stages = STAGES[-min(max(games // (4 * SHORTEST_CLIMB), 1), len(STAGES)) :]
+        screened = max(int(SCREENED * games), min(end - self.games, games // 2, 600), 1)
+        if games < 2 * SHORTEST_CLIMB:
+            screened, stages = end - self.games, []
+        lines = _lines(self._screened(factor, screened, scouted))
+        for number, stage in enumerate(stages):
+            if not lines or lines[0].ratio >= enough:
+                break
+            log.debug("After %d games, the largest ratio is %.3g.", self.games, lines[0].ratio)
+            share = (end - self.games) // (len(stages) - number) // stage.seeds
+            climbs = min(stage.climbs, max(share // SHORTEST_CLIMB, 1))
+            parents = lines[: min(stage.lines, climbs)]
+            arguments = stage.seeds * self.pace.seeds, stage.step, stage.grow
+            climbed = self.ask(
+                (share // climbs, climb, (parent, *arguments, next(self._seeds)))
+                for parent in islice(cycle(parents), climbs)
+            )
+            # A ratio from the screening, or from fewer seeds, would be flattered beside the new ones.
+            lines = _lines([*climbed, *parents] if number and stage.grow else climbed) or lines
+        return lines
+
+    def _screened(self, factor: int, games: int, scouted: Sequence[Candidate]) -> list[Candidate]:
+        space, seeds = self.space, self.pace.seeds
+        horizons = [setting.cell.problem.horizon // factor for setting in space.settings]
+        hints = [each for line in scouted[:3] for each in space.resized(line, horizons[line.setting])]
+        crowds = openings.crowds(space, horizons)[: games // 20]
+        starts = [*hints, *openings.starts(space, horizons, games, Random(factor))]
+        starts = list({repr(space.keys(each)): each for each in starts}.values())[: games - len(crowds)]
+        parts = [part for first in range(SCREENS) if (part := starts[first::SCREENS])]
+        wishes = [(len(part), screen, (part, seeds)) for part in parts]
+        return self.ask([*wishes, *([(len(crowds), against_crowd, (crowds, seeds))] if crowds else [])])
+
+
+def _lines(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The best of each origin, hardest first. A third of one kind of losses waits behind the other kinds."""
+    ranked = sorted((each for each in candidates if each.ratio > -inf), key=lambda each: -each.ratio)
+    firsts: dict[str, Candidate] = {}
+    for candidate in ranked:
+        firsts.setdefault(candidate.origin, candidate)
+    seen: Counter[str] = Counter()
+    turns = {}
+    for origin in firsts:
+        kind = origin.partition(";")[0]
+        turns[origin] = seen[kind] // 2
+        seen[kind] += 1
+    return sorted(firsts.values(), key=lambda each: turns[each.origin])

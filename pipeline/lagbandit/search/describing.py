@@ -1,0 +1,50 @@
+"""A game in a sentence."""
+
+from lagbandit.problems import recipes
+from lagbandit.search.space import Keys
+
+MOST_PHASES = 12
+
+
+def sentence(keys: Keys) -> str:
+    horizon = keys["horizon"]
+    return f"{_group(keys, 'losses', horizon)} {_group(keys, 'delays', horizon)}"
+
+
+def _group(keys: Keys, group: str, horizon: int) -> str:
+    name, prefix = keys[group], f"{group}."
+    if name == "phases":
+        return _story(group, recipes.parse(f"{group}.recipe", keys[f"{group}.recipe"]), horizon)
+    if group == "delays" and name in ("none", "fixed"):
+        return f"Every delay is {keys['delays.d']:,}." if keys.get("delays.d") else "There is no delay."
+    given = [f"{key.removeprefix(prefix)} = {value}" for key, value in keys.items() if key.startswith(prefix)]
+    return f"The {group} are `{name}`{', with ' if given else ''}{' and '.join(given)}."
+
+
+def _story(group: str, acts: tuple[recipes.Act, ...], horizon: int) -> str:
+    subject, count = ("The arms lose", "Feedback comes")[group == "delays"], sum(len(a.phases) for a in acts)
+    if count > MOST_PHASES:
+        return f"The {group} change in {count:,} phases, each begun when the learner had settled."
+    clauses, left = [], horizon
+    for repeats, phases in acts:
+        rounds = min(repeats * sum(phase.rounds for phase in phases), left)
+        left -= rounds
+        span = f"for {_rounds(rounds)}" if left else "to the end" if clauses else "throughout"
+        if len(phases) == 1:
+            clauses.append(f"{_content(group, phases[0].content)} {span}")
+        else:
+            turns = (f"{_content(group, phase.content)} for {_rounds(phase.rounds)}" for phase in phases)
+            clauses.append(f"{' and '.join(turns)}, in turn, {span}")
+    return f"{subject} {'; then '.join(clauses)}."
+
+
+def _content(group: str, content: str) -> str:
+    if group == "losses":
+        return f"({content.replace(',', ', ')})"
+    if content.startswith("batch"):
+        return f"in a batch every {_rounds(int(content.removeprefix('batch')))}"
+    return f"{_rounds(int(content))} late" if int(content) else "at once"
+
+
+def _rounds(count: int) -> str:
+    return "1 round" if count == 1 else f"{count:,} rounds"

@@ -1,0 +1,62 @@
+"""A piece of a search as plain data. Its answer depends on nothing else, so it can be kept."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from lagbandit.cell import REVISION, Assets
+from lagbandit.search.arena import Arena, Goal
+from lagbandit.search.space import Candidate, Space
+
+
+class Answer(NamedTuple):
+    candidates: list[Candidate]
+    games: int
+    excuse: str
+    crash: str
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        candidates, games, excuse, crash = json.loads(text)
+        return cls(list(map(Candidate.from_json, candidates)), int(games), excuse, crash)
+
+
+class Order(NamedTuple):
+    """`step(arena, *arguments)`, in an arena that plays at most `budget` games."""
+
+    space: Space
+    goal: Goal
+    budget: int
+    step: Callable[..., list[Candidate]]
+    arguments: tuple
+
+    @property
+    def name(self) -> str:
+        described = [
+            REVISION,
+            _source(),
+            self.space,
+            self.goal,
+            self.budget,
+            self.step.__name__,
+            self.arguments,
+        ]
+        return hashlib.sha256(repr(described).encode()).hexdigest()[:32]
+
+    def carry_out(self, assets: Assets) -> Answer:
+        arena = Arena(self.space, self.goal, assets, self.budget)
+        candidates = self.step(arena, *self.arguments)
+        return Answer(candidates, self.budget - arena.left, arena.excuse, arena.crash)
+
+
+Dispatch = Callable[[Sequence[Order]], list[Answer]]
+
+
+@cache
+def _source() -> str:
+    """An answer that another version of the search gave is not reused."""
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

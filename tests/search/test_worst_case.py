@@ -1,0 +1,189 @@
+"""`lagbandit worst-case`, through the real command."""
+
+import json
+import re
+import shlex
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from io import StringIO
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import lagbandit
+from lagbandit import importing
+from lagbandit.cli import main
+
+UCB = "learner=delayed_ucb delays=none arms=2 horizon=2048 --bound sqrt(K*T*ln(T)) --trials 160"
+SMALL = "arms=2 horizon=1024 cluster=inline out=out"
+
+
+def command(line):
+    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err, importing.borrowed():
+        status = main(shlex.split(line))
+    return SimpleNamespace(status=status, out=" ".join(out.getvalue().split()), err=err.getvalue())
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def broken(tmp_path_factory):
+    """The search against a bound that deterministic UCB does not meet."""
+    with chdir(folder := tmp_path_factory.mktemp("ucb")):
+        found = command(f"worst-case {UCB} cluster=inline out=out")
+    found.folder = folder / "out"
+    found.games = pl.read_parquet(found.folder / "search.parquet").rows_by_key(
+        "role", named=True, unique=True
+    )
+    return found
+
+
+def test_a_false_bound_is_broken_at_least_as_by_the_classic_table(broken):
+    (verdict,) = pl.read_parquet(broken.folder / "verdicts.parquet").filter(bound="conjecture").to_dicts()
+    assert (broken.status, verdict["verdict"]) == (1, "violated")
+    assert verdict["regret_mean"] >= 2048 / 2  # what a loss of 1 on the arm about to be played gives
+    assert int(re.search(r"hardest of (\d+) games", broken.out)[1]) <= 160
+
+
+def test_the_saved_table_is_the_game_that_was_confirmed(broken):
+    files = (
+        f"{name}=file {name}.path={broken.folder}/hardest/{name}.parquet" for name in ("losses", "delays")
+    )
+    assert command(f"run learner=delayed_ucb {' '.join(files)} seeds=2 cluster=inline out=again").status == 0
+    assert lagbandit.load("again").summary["regret_mean"][0] == pytest.approx(
+        broken.games["the hardest game"]["regret"]
+    )
+
+
+def test_the_printed_recipe_and_the_saved_study_replay_it(broken):
+    shortest = broken.games["the shortest counterexample"]
+    assert shortest["horizon"] <= 32 and shortest["command"] in broken.out
+    assert command(shortest["command"].removeprefix("lagbandit") + " cluster=inline out=a").status == 1
+    assert lagbandit.load("a").summary["regret_mean"][0] == shortest["regret"]
+    assert command(f"run study={broken.folder}/study/worst_case.yaml cluster=inline out=b").status == 1
+    assert lagbandit.load("b").verdicts.equals(lagbandit.load(broken.folder).verdicts)
+
+
+def test_a_wrong_order_is_named(broken):
+    assert re.search(r"The order is wrong: the ratio grows like T\^0\.[45]", broken.out)
+
+
+@pytest.mark.slow
+def test_a_wrong_constant_is_named():
+    found = command(f"worst-case learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 600")
+    assert found.status == 1 and "The constant is wrong" in found.out
+
+
+def test_the_page_draws_each_game(broken):
+    page = (broken.folder / "search.html").read_text()
+    assert page.count("<figure") == page.count("<h2>") >= 3
+    assert (broken.folder / "figures/search_the_hardest_game.pdf").exists()
+
+
+@pytest.mark.slow
+def test_a_search_resumes_and_gives_the_same_answer_on_ray(broken):
+    kept = {file.name: file.read_bytes() for file in (broken.folder / "search").iterdir()}
+    Path("out/search").mkdir(parents=True)
+    for number, (name, answer) in enumerate(sorted(kept.items())):
+        if number % 3:
+            Path("out/search", name).write_bytes(answer if number % 3 == 1 else answer[:9])
+    times = {
+        file: file.stat().st_mtime_ns for file in Path("out/search").iterdir() if file.stat().st_size > 9
+    }
+    assert command(f"worst-case {UCB} cluster.cpus=2 out=out").out == broken.out
+    assert {file.name: file.read_bytes() for file in Path("out/search").iterdir()} == kept
+    assert {file: file.stat().st_mtime_ns for file in times} == times
+
+
+def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
+    found = command(
+        f"worst-case learner=delayed_exp3 {SMALL} --where '2*T <= D <= 3*T and sigma_max < 9' --trials 200"
+    )
+    assert found.status == 0 and "holds" not in found.out
+    games, ratio = re.search(
+        r"no counterexample in (\d+) games.*closest reached ([\d.]+)", found.out
+    ).groups()
+    assert int(games) <= 200 and 0.6 < float(ratio) < 1
+    assert 2048 <= pl.read_parquet("out/hardest/delays.parquet").to_series().sum() <= 3072
+
+
+def test_a_drawn_table_is_kept_and_intervals_are_searched():
+    line = "learner=exp3 losses=bernoulli delays.d=interval(1,20) learner.eta=tag(log,interval(0.001,1.0))"
+    assert command(f"worst-case {line} {SMALL} --bound sharp --trials 60").status == 0
+    (cell,) = lagbandit.load("out").summary.to_dicts()
+    assert 1 <= cell["delays.d"] <= 20 and 0.001 <= cell["learner.eta"] <= 1
+    table, delays = pl.read_parquet("out/hardest/losses.parquet").to_numpy(), np.full(1024, cell["delays.d"])
+    answers = [json.loads(file.read_bytes())[0] for file in Path("out/search").iterdir()]
+    (searched, *_) = [c[-1] for each in answers for c in each if c[2] == {k: cell[k] for k in c[2]}]
+    again = lagbandit.simulate("exp3", table, delays, seeds=cell["seeds"], eta=cell["learner.eta"])
+    assert again["regret"].mean() == pytest.approx(cell["regret_mean"])
+    assert searched == pytest.approx(cell["regret_mean"] / cell["sharp"], rel=0.2)
+
+
+def test_a_term_is_needed_or_not_shown():
+    bound = "sqrt(2*K*T*ln(K)) + 2*sqrt(D) + 1"
+    found = command(f"worst-case learner=delayed_exp3 {SMALL} --bound '3*({bound})' --terms --trials 40")
+    assert found.status == 0
+    assert "2 * sqrt(D): needed" in found.out and "1: not shown" in found.out
+
+
+@pytest.mark.slow
+def test_a_plain_plug_in_is_searched_against_its_own_theorem():
+    Path("greedy.py").write_text(
+        "import numpy as np\n"
+        "class Greedy:\n"
+        "    def __init__(self, arms): self.losses = np.zeros(arms)\n"
+        "    def act(self, t): return int(self.losses.argmin())\n"
+        "    def learn(self, t, feedback): self.losses[feedback.arm] += feedback.loss\n"
+        "    def theorem(self, game): return 2 * game.rate\n"
+    )
+    found = command("worst-case learner=greedy.Greedy arms=2 horizon=64 seeds=2 cluster=inline --trials 20")
+    assert found.status == 1 and "The bound is violated" in found.out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("learner=dexp3 --trials 8", "no proved constant"),
+        ("--where D<0 --trials 8", "meets the condition"),
+        ("--where DD<0", "Unknown name 'DD'"),
+        ("--where D", "not a comparison"),
+        ("learner.beta=interval(9,1)", "must rise"),
+        ("--trials 1e9", "above the limit"),
+        ("study=quick", "takes no study"),
+    ],
+)
+def test_a_search_that_cannot_be_made_says_why(words, cause):
+    refused = command(f"worst-case {SMALL} {words}")
+    assert refused.status == 2 and cause in refused.err
+
+
+@pytest.mark.slow
+def test_a_study_runs_searches_and_judges_their_games():
+    assert (
+        command("run study=adversary grids=ucb,skipper horizon=1024 trials=60 cluster=inline out=out").status
+        == 0
+    )
+    ledger = dict(lagbandit.load("out").ledger.select("name", "verdict").rows())
+    assert (ledger["ucb"], ledger["theorems"]) == ("violated as expected", "incomplete")
+    assert lagbandit.load("out").verdicts.filter(learner="skipper", bound="theorem")["ratio"][0] > 0.6
+
+
+def test_the_symbols_of_the_literature():
+    Path("delays.csv").write_text("delay\n" + "\n".join(["5", "0", "1", "1", "2", "0", "0", "0"]))
+    bounds = {"s": "S(1)", "d": "D(1 + 1)", "sigma": "sigma_max", "q": "Q", "term": "theorem - theorem.delay"}
+    claims = " ".join(f"--bound '{name}={formula}'" for name, formula in bounds.items())
+    command(
+        f"run learner=delayed_exp3 arms=2 delays=file delays.path=delays.csv cluster=inline out=out {claims}"
+    )
+    results = lagbandit.load("out")
+    values = dict(results.verdicts.select("bound", "value").rows())
+    eta = (np.log(2) / (np.e * 8 + 9)) ** 0.5
+    assert [values[name] for name in bounds] == pytest.approx(
+        [2, 4, 2, (9 * np.log(2)) ** 0.5, values["theorem"] - 9 * eta]
+    )
