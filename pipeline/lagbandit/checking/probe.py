@@ -16,6 +16,7 @@ from lagbandit.engine.fit import feedback_of
 from lagbandit.engine.lanes import Vector, at_width
 from lagbandit.engine.learner import Learner, NotApplicable
 from lagbandit.engine.match import Match
+from lagbandit.engine.mistakes import DoesNotCompile
 from lagbandit.engine.plain import Bridge
 from lagbandit.engine.state import Compiled
 from lagbandit.engine.table import Table
@@ -129,9 +130,9 @@ class Run:
                 loop.audit = recorder = _Recorder(losses.size)
                 loop.coins = _Script(loop.t + 1, draws)  # type: ignore[assignment]
                 self._match.advance(loop, self._seeds, np.ascontiguousarray(losses, float))
+        except DoesNotCompile:
+            raise
         except InputError as error:
-            if "does not compile" in str(error):
-                raise
             raise Crash(str(error)) from error
         except Exception as error:
             raise Crash(f"In round {loop.t} it raised {type(error).__name__}: {error}.") from error

@@ -6,24 +6,25 @@ plain booleans. Every operation here is exactly rounded and acts on each lane al
 depends on neither its neighbours, the width nor the processor. Hence no fast-math and no call to libm.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import update_wrapper
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import config, njit, types
+from llvmlite import ir
+from numba import njit, types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.core.typing import Signature, signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
-FEATURES = (
-    config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
-)
+from lagbandit.caching import FEATURES
+from lagbandit.engine.guards import guarded, options_for
+
 # Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
 WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else 8
 
@@ -54,13 +55,25 @@ def at_width(seeds: int) -> Iterator[None]:
 class compiled:
     """Makes a function callable from a compiled learner's methods. It cannot allocate arrays."""
 
+    __name__: str
+    __wrapped__: Callable[..., Any]
+
     def __init__(self, function: Callable[..., Any]) -> None:
-        flags = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-        self.at = cache(lambda _width: njit(function, error_model="numpy", **flags))
+        update_wrapper(self, function)
+        self._dispatchers: dict[tuple[int, bool], Any] = {}
+
+    @property
+    def dispatcher(self) -> Any:
+        """Numba's, for the current width and guards."""
+        if (mode := (width(), guarded())) not in self._dispatchers:
+            flags = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+            options = options_for(self.__wrapped__)
+            self._dispatchers[mode] = njit(self.__wrapped__, error_model="numpy", **flags, **options)
+        return self._dispatchers[mode]
 
     @property
     def _numba_type_(self) -> types.Type:
-        return types.Dispatcher(self.at(width()))
+        return types.Dispatcher(self.dispatcher)
 
     def __call__(self, *args: Any) -> Any:
         raise TypeError("This function can be called only from compiled code.")
@@ -81,11 +94,14 @@ class LanesType(VectorType):
         return self if isinstance(other, types.Number) else None
 
     def can_convert_from(self, context: Any, other: types.Type) -> Any:
-        return Conversion.safe if self.unify(context, other) else None
+        return Conversion.safe if isinstance(other, types.Number | types.Boolean | MaskType) else None
 
 
 class MaskType(VectorType):
     element = I1
+
+    def can_convert_from(self, context: Any, other: types.Type) -> Any:
+        return Conversion.safe if isinstance(other, types.Boolean) else None
 
 
 @register_model(LanesType)
@@ -128,6 +144,19 @@ def broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.shuffle_vector(first, first, constant(I32, 0))
 
 
+@lower_cast(types.Boolean, MaskType)
+def _spread_truth(
+    context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value
+) -> ir.Value:
+    return broadcast(builder, context.cast(builder, value, source, types.boolean))
+
+
+@lower_cast(MaskType, LanesType)
+def _count(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value) -> ir.Value:
+    return builder.uitofp(value, each(DOUBLE))
+
+
+@lower_cast(types.Boolean, LanesType)
 @lower_cast(types.Number, LanesType)
 def _spread(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value) -> ir.Value:
     return broadcast(builder, context.cast(builder, value, source, types.float64))
@@ -155,7 +184,8 @@ def define(name: Any, typed: Callable[..., Signature | None], lower: Emit, *oper
         key = name
 
         def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
-            return typed(*args) if len(args) == len(operands) else None
+            found = typed(*args) if len(args) == len(operands) else None
+            return found if found and all(map(self.context.can_convert, args, found.args)) else None
 
     infer_global(name, types.Function(Template))
     lower_builtin(name, *operands)(lower)
@@ -201,6 +231,19 @@ _operator(operator.or_, ir.IRBuilder.or_, mask, MaskType, 2)
 _operator(operator.invert, ir.IRBuilder.not_, mask, MaskType, 1)
 
 
+def _maximum(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+
+def _minimum(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+
+
+_operator(max, _maximum, lanes, LanesType, 2)
+_operator(min, _minimum, lanes, LanesType, 2)
+_operator(math.sqrt, _llvm("sqrt"), lanes, LanesType, 1)
+
+
 def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
     bits = ir.IntType(width())
     return builder.icmp_unsigned("!=", builder.bitcast(chosen, bits), bits(0))
@@ -208,8 +251,8 @@ def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
 
 splat = vector_function(lambda builder, x: x, lanes, lanes)
 where = vector_function(ir.IRBuilder.select, lanes, mask, lanes, lanes)
-minimum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y), lanes, lanes, lanes)
-maximum = vector_function(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y), lanes, lanes, lanes)
+minimum = vector_function(_minimum, lanes, lanes, lanes)
+maximum = vector_function(_maximum, lanes, lanes, lanes)
 sqrt = vector_function(_llvm("sqrt"), lanes, lanes)
 fma = vector_function(_llvm("fma"), lanes, lanes, lanes, lanes)
 any_seed = vector_function(any_lane, lambda: types.boolean, mask)

@@ -5,10 +5,8 @@ machine words, compiles the methods for that layout, and copies the numbers back
 """
 
 import hashlib
-import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -17,13 +15,18 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.core.errors import NumbaError, TypingError
+from numba.core.errors import NumbaError
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from lagbandit.engine.lanes import DOUBLE, FEATURES, I64, alignment, compiled, each, lanes, width
+from lagbandit.caching import cached
+from lagbandit.engine.fingerprint import fingerprint
+from lagbandit.engine.guards import guarding, mistake
+from lagbandit.engine.guards import is_built_in as is_built_in
+from lagbandit.engine.lanes import DOUBLE, I64, alignment, compiled, each, lanes, width
+from lagbandit.engine.mistakes import explained
 from lagbandit.engine.table import Lanes, Table, TableType
 from lagbandit.errors import InputError
 
@@ -34,15 +37,17 @@ class Compiled:
     """Marks a class whose methods compiled code may call."""
 
 
-class ObjectType(types.Type):
-    """A class together with the types of an instance's attributes and their offsets in words."""
+Field = tuple[str, types.Type, int]  # a name, a type, and an offset in words from the start of its object
 
-    def __init__(self, cls: type, seeds: int, attributes: tuple[tuple[str, types.Type], ...]) -> None:
-        self.cls, self.fields, self.words = cls, {}, 0
-        for name, kind in attributes:
-            self.fields[name] = kind, self.words
-            self.words += kind.words if isinstance(kind, ObjectType) else 2
-        described = repr([_source_digest(cls), cls.__qualname__, seeds, [(n, k.name) for n, k in attributes]])
+
+class ObjectType(types.Type):
+    """A class together with the types of an instance's attributes and their offsets."""
+
+    def __init__(self, cls: type, seeds: int, fields: tuple[Field, ...]) -> None:
+        self.cls, self.fingerprint = cls, fingerprint(cls)
+        self.fields = {name: (kind, offset) for name, kind, offset in fields}
+        layout = [(name, kind.name, offset) for name, kind, offset in fields]
+        described = repr([self.fingerprint or id(cls), seeds, layout])
         super().__init__(f"{cls.__name__}_{hashlib.sha256(described.encode()).hexdigest()[:20]}")
 
     @property
@@ -57,28 +62,12 @@ class ObjectModel(models.PrimitiveModel):
 
 
 @cache
-def _source_digest(cls: type) -> str:
-    """Changes with any code that `cls` could call, since Numba's own cache misses edits to callees."""
-    package = Path(__file__).parents[1]
-    files = [*sorted(package.glob("engine/*.py")), *sorted(package.glob("learners/**/*.py"))]
-    context = f"{numba.__version__} {FEATURES} {'' if is_built_in(cls) else id(cls)}"
-    return hashlib.sha256(context.encode() + b"".join(map(_read, files))).hexdigest()
-
-
-_read = cache(Path.read_bytes)
-
-
-def is_built_in(cls: type) -> bool:
-    return cls.__module__.startswith("lagbandit.")
-
-
-@cache
 def _method(function: FunctionType) -> type[AbstractTemplate]:
-    dispatchers = compiled(function)
+    method = compiled(function)
 
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
-        result = dispatchers.at(width()).overloads[sig.args]
+        result = method.dispatcher.overloads[sig.args]
         context.add_linking_libs([result.library])
         return context.call_internal(builder, result.fndesc, result.signature, values)
 
@@ -87,7 +76,7 @@ def _method(function: FunctionType) -> type[AbstractTemplate]:
 
         def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
             args = (self.this, *map(types.unliteral, args))
-            dispatcher = dispatchers.at(width())
+            dispatcher = method.dispatcher
             dispatcher.compile(args)
             return signature(dispatcher.overloads[args].signature.return_type, *args[1:], recvr=self.this)
 
@@ -138,11 +127,10 @@ def _get(context: Any, builder: ir.IRBuilder, owner: ObjectType, base: ir.Value,
 
 @lower_setattr_generic(ObjectType)
 def _set(context: Any, builder: ir.IRBuilder, sig: Any, values: Any, name: str) -> None:
-    (owner, given), (base, value) = sig.args, values
-    kind, offset = owner.fields[name]
-    if not (kind in (LANES, types.float64) or (kind == types.int64 and not isinstance(given, types.Float))):
-        raise TypingError(f"Cannot store {given} in self.{name}, which starts as {kind}.")
-    value = context.cast(builder, value, given, lanes() if kind == LANES else kind)
+    base, value = values
+    kind, offset = sig.args[0].fields[name]
+    if kind not in (LANES, types.float64, types.int64):
+        raise mistake(f"Compiled code cannot replace self.{name}. Change what it holds instead.")
     if kind == LANES:
         builder.store(
             value,
@@ -156,40 +144,72 @@ def _set(context: Any, builder: ir.IRBuilder, sig: Any, values: Any, name: str) 
 _object_type: Callable[..., ObjectType] = cache(ObjectType)
 _array_type = cache(lambda dtype: types.Array(numba.from_dtype(dtype), 1, "C"))
 _table_type = cache(lambda _width: TableType())
-Slots = list[tuple[Compiled, str, Any]]
 
 
-def _lay_out(owner: Compiled, slots: Slots) -> ObjectType:
-    """Append each attribute that compiled code can see to `slots`. Others stay in Python."""
-    attributes = []
-    for name, value in vars(owner).items():
-        if isinstance(value, Compiled):
-            attributes.append((name, _lay_out(value, slots)))
-            continue
-        if isinstance(value, float | np.floating):
-            kind = types.float64
-        elif isinstance(value, int | np.integer):
-            kind = types.int64
-        elif isinstance(value, Table):
-            if value.width != width():
-                raise InputError(
-                    f"{type(owner).__name__}.{name} must be made when its learner is, not before."
-                )
-            kind = LANES if isinstance(value, Lanes) else _table_type(value.width)
-        elif isinstance(value, np.ndarray) and value.ndim == 1 and value.flags.c_contiguous:
-            kind = _array_type(value.dtype)
-        else:
-            continue
-        attributes.append((name, kind))
-        slots.append((owner, name, value))
-    return _object_type(type(owner), width(), tuple(attributes))
+class Packed:
+    """An object, and those that it holds, as two machine words for each attribute that compiled code sees."""
+
+    def __init__(self, root: Compiled) -> None:
+        self._slots: list[tuple[Compiled, str, Any]] = []
+        self._placed: dict[int, tuple[ObjectType, int] | None] = {}  # so that two names share one object
+        self.kind, _ = self._lay_out(root)
+        self.words = np.zeros(2 * len(self._slots), np.int64)
+        words = self.words.reshape(-1, 2)
+        floats = words.view(np.float64)
+        for index, (_, _, value) in enumerate(self._slots):
+            if isinstance(value, Table):
+                words[index] = value.address, len(value)
+            elif isinstance(value, np.ndarray):
+                words[index] = value.__array_interface__["data"][0], len(value)
+            else:
+                (floats if isinstance(value, float | np.floating) else words)[index, 0] = value
+
+    def unpack(self) -> None:
+        """Copy the numbers back to their attributes."""
+        wholes, reals = self.words[::2].tolist(), self.words.view(np.float64)[::2].tolist()
+        for (owner, name, value), whole, real in zip(self._slots, wholes, reals, strict=True):
+            if not isinstance(value, Table | np.ndarray):
+                setattr(owner, name, real if isinstance(value, float | np.floating) else whole)
+
+    def _lay_out(self, owner: Compiled) -> tuple[ObjectType, int]:
+        """Its type and its first word. Attributes of other types stay in Python."""
+        if id(owner) in self._placed:
+            if placed := self._placed[id(owner)]:
+                return placed
+            raise InputError(f"A {type(owner).__name__} holds itself, which compiled code cannot follow.")
+        self._placed[id(owner)] = None
+        start, fields = 2 * len(self._slots), []
+        for name, value in vars(owner).items():
+            if isinstance(value, Compiled):
+                kind, first = self._lay_out(value)
+                fields.append((name, kind, first - start))
+            elif kind := _type_of(owner, name, value):
+                fields.append((name, kind, 2 * len(self._slots) - start))
+                self._slots.append((owner, name, value))
+        self._placed[id(owner)] = placed = _object_type(type(owner), width(), tuple(fields)), start
+        return placed
 
 
-def _classes(kind: ObjectType) -> Iterator[type]:
-    yield kind.cls
+def _type_of(owner: Compiled, name: str, value: object) -> types.Type | None:
+    if isinstance(value, float | np.floating):
+        return types.float64
+    if isinstance(value, int | np.integer):
+        return types.int64
+    if isinstance(value, Table):
+        if value.width != width():
+            raise InputError(f"{type(owner).__name__}.{name} must be made when its learner is, not before.")
+        return LANES if isinstance(value, Lanes) else _table_type(value.width)
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.flags.c_contiguous:
+        return _array_type(value.dtype)
+    return None
+
+
+def object_types(kind: ObjectType) -> Iterator[ObjectType]:
+    """This one, and those of the objects that it holds."""
+    yield kind
     for field, _ in kind.fields.values():
         if isinstance(field, ObjectType):
-            yield from _classes(field)
+            yield from object_types(field)
 
 
 def _enter(words: np.ndarray) -> None:
@@ -204,40 +224,27 @@ def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
     root = intrinsic(lambda _, words: (kind(words), first_word))
     function = FunctionType(_enter.__code__, {"root": root, "__name__": __name__})
     function.__qualname__ = kind.name  # names the cache file, so that workers never race for one index
-    keep = all(map(is_built_in, _classes(kind)))
+    plug_ins = [each for each in object_types(kind) if not is_built_in(each.cls)]
+    # A global may have changed since the type was named.
+    keep = all(each.fingerprint and each.fingerprint == fingerprint(each.cls) for each in object_types(kind))
     try:
-        return njit(types.void(types.int64[::1]), cache=keep, _nrt=False)(function)
-    except NumbaError as error:
-        return partial(_refuse, error)  # remembered, because failing takes as long as compiling
+        with guarding(bool(plug_ins)):
+            return (cached if keep else njit)(types.void(types.int64[::1]), _nrt=False)(function)
+    except Exception as error:
+        if not (plug_ins or isinstance(error, NumbaError)):
+            raise
+        culprit = f"Class {(plug_ins or [kind])[0].cls.__qualname__}"
+        return partial(_refuse, error, culprit)  # remembered, because failing takes as long as compiling
 
 
-def _refuse(error: NumbaError, words: np.ndarray) -> None:
-    """Numba's message has a paragraph for each caller. The innermost says what is wrong, and where."""
-    text = re.sub(r"\x1b\[\d+m|Failed in nopython mode.*|- Resolution failure.*", "", str(error))
-    cause = " ".join(re.split(r"There are \d+ candidate|During:|File \"", text)[0].split())
-    places = re.findall(r'File "(.+)", line (\d+)', text)
-    place = next((f"{file}, line {line}: " for file, line in places if "lagbandit/engine" not in file), "")
-    raise InputError(f"The learner does not compile. {place}{cause[:300]}") from error
+def _refuse(error: Exception, culprit: str, words: np.ndarray) -> None:
+    raise explained(error, culprit) from error
 
 
 def run(root: Compiled) -> None:
     """Call `root.run()` as compiled code, at the current width."""
-    slots: Slots = []
-    entry = _entry_point(_lay_out(root, slots))
-    words = np.zeros((len(slots), 2), np.int64)
-    floats = words.view(np.float64)
-    for index, (_, _, value) in enumerate(slots):
-        if isinstance(value, Table):
-            words[index] = value.address, len(value)
-        elif isinstance(value, np.ndarray):
-            words[index] = value.__array_interface__["data"][0], len(value)
-        else:
-            (floats if isinstance(value, float | np.floating) else words)[index, 0] = value
+    packed = Packed(root)
     try:
-        entry(words.ravel())
+        _entry_point(packed.kind)(packed.words)
     finally:
-        for (owner, name, value), whole, real in zip(
-            slots, words[:, 0].tolist(), floats[:, 0].tolist(), strict=True
-        ):
-            if not isinstance(value, Table | np.ndarray):
-                setattr(owner, name, real if isinstance(value, float | np.floating) else whole)
+        packed.unpack()

@@ -11,6 +11,7 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
 
 from lagbandit import limits
+from lagbandit.engine.guards import Rows
 from lagbandit.engine.lanes import (
     DOUBLE,
     I64,
@@ -76,7 +77,7 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
-class TableType(types.Type):
+class TableType(Rows):
     def __init__(self) -> None:
         super().__init__(f"table of {width()}")
         self.row = each(DOUBLE)

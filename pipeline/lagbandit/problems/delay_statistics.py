@@ -4,10 +4,11 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from lagbandit.caching import cached
 
 
-@njit(cache=True)
+@cached()
 def outstanding(delays: np.ndarray) -> np.ndarray:
     """sigma_t for each round: how many earlier rounds have yet to arrive when it is played."""
     counts = np.zeros(len(delays), np.int32)
@@ -19,7 +20,7 @@ def outstanding(delays: np.ndarray) -> np.ndarray:
     return counts
 
 
-@njit(cache=True)
+@cached()
 def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
     """N: the most arrivals in any round's wait [t, t + d_t). Those not played in it were outstanding."""
     span = 0
@@ -28,7 +29,7 @@ def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
     return span
 
 
-@njit(cache=True)
+@cached()
 def longest_useful(delays: np.ndarray) -> int:
     """The longest delay whose feedback comes before the last round."""
     longest = 0
@@ -37,7 +38,7 @@ def longest_useful(delays: np.ndarray) -> int:
     return longest
 
 
-@njit(cache=True)
+@cached()
 def _histogram(delays: np.ndarray, longest: int) -> np.ndarray:
     counts = np.zeros(longest + 1, np.int32)
     for delay in delays:

@@ -1,0 +1,53 @@
+"""Keeps compiled code on disk, in files that other processors never open and whose loss costs only time."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from llvmlite import binding
+from numba import config, njit
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+FEATURES = (
+    config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
+)
+_PROCESSOR = f"{binding.get_process_triple()} {config.CPU_NAME or binding.get_host_cpu_name()} {FEATURES}"
+
+
+class _Files(CompileResultCacheImpl):
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        """Numba numbers the files of one index without a lock, so two processors must not share one."""
+        processor = hashlib.sha256(_PROCESSOR.encode()).hexdigest()[:12]
+        return super().get_filename_base(f"{fullname}.{processor}", abiflags)
+
+
+class _Cache(FunctionCache):
+    _impl_class = _Files
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(Exception):  # a full disk, or an index that is damaged and cannot be replaced
+            super().save_overload(signature, result)
+
+
+def cached(signature: Any = None, **options: bool) -> Callable[[Callable[..., Any]], Any]:
+    """In place of `njit(signature, cache=True)`."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        dispatcher = njit(function, **options)
+        with suppress(RuntimeError):  # no folder can be written to
+            dispatcher._cache = _Cache(function)
+        if signature is not None:
+            dispatcher.compile(signature)
+            dispatcher.disable_compile()
+        return dispatcher
+
+    return decorate
