@@ -1,7 +1,6 @@
 from math import log, sqrt
-from typing import Any
 
-from lagbandit.compiled import ExponentialWeights, Learner
+from lagbandit.compiled import ExponentialWeights, Learner, Play, Stamped
 
 
 class Fast(Learner):
@@ -11,8 +10,8 @@ class Fast(Learner):
         eta = boost * sqrt(log(arms) / (arms * horizon / 2 + total_delay))
         self.weights = ExponentialWeights(arms, eta)
 
-    def act(self, t: int) -> Any:
+    def act(self, t: int) -> Play:
         return self.weights.play()
 
-    def learn(self, t: int, feedback: Any) -> None:
+    def learn(self, t: int, feedback: Stamped) -> None:
         self.weights.charge(feedback.arm, feedback.loss / feedback.probability)

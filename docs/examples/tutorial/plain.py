@@ -1,7 +1,8 @@
 from math import log, sqrt
-from typing import Any
 
 import numpy as np
+
+from lagbandit.plain import Game, Stamped
 
 
 class Plain:
@@ -15,8 +16,8 @@ class Plain:
         weights = np.exp(-self.eta * (self.summed - self.summed.min()))
         return weights / weights.sum()
 
-    def learn(self, t: int, feedback: Any) -> None:
+    def learn(self, t: int, feedback: Stamped) -> None:
         self.summed[feedback.arm] += feedback.loss / feedback.probability
 
-    def theorem(self, game: Any) -> float:
+    def theorem(self, game: Game) -> float:
         return log(game.arms) / self.eta + self.eta * (game.arms * game.horizon / 2 + game.total_delay)

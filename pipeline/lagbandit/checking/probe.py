@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lagbandit.cell import facts_of
+from lagbandit.cell import base_of, facts_of
 from lagbandit.engine.audit import NoAudit
 from lagbandit.engine.bounds import Bound, guarantee
 from lagbandit.engine.fit import feedback_of
@@ -55,12 +55,20 @@ class Subject:
         return feedback_of(self.cls)
 
     @property
+    def layers(self) -> list[type]:
+        """The class, and any bases that it wraps."""
+        layers = [self.cls]
+        while base := base_of(layers[-1]):
+            layers.append(base)
+        return layers
+
+    @property
     def compiled(self) -> bool:
-        return issubclass(self.cls, Learner)
+        return all(issubclass(cls, Learner) for cls in self.layers)
 
     @property
     def has_coins(self) -> bool:
-        return "rng" in facts_of(self.cls)
+        return any("rng" in facts_of(cls) for cls in self.layers)
 
     def match(self, game: Game) -> Match:
         return Match(self.name, self.cls, game, self.params, self.seed)

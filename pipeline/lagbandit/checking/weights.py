@@ -75,7 +75,7 @@ def check(subject: Subject) -> Finding:
 
 
 def exemption(subject: Subject) -> str | None:
-    reason = getattr(subject.cls, "biased", None)
+    reason = getattr(subject.layers[-1], "biased", None)
     return f"It is biased on purpose: {reason}" if isinstance(reason, str) else None
 
 

@@ -80,8 +80,6 @@ def _counterpart(like: Request, request: Request, cell: Cell) -> Subject:
 
 
 def _label(learner: Part) -> str:
-    declared = parameters_of(learner.load())
-    chosen = (
-        f"{name}={value}" for name, value in learner.arguments.items() if value != declared[name].default
-    )
+    defaults = {name: each.default for name, each in parameters_of(learner.load()).items()}
+    chosen = (f"{name}={value}" for name, value in learner.arguments.items() if value != defaults.get(name))
     return " ".join([learner.name, *chosen])

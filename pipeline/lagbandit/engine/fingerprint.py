@@ -28,6 +28,17 @@ class _Opaque(Exception):
 
 def fingerprint(cls: type) -> str | None:
     """None if the code must not be kept."""
+    described = _class(cls)
+    return described and hashlib.sha256(f"{_core_digest()} {described}".encode()).hexdigest()
+
+
+def may_use(cls: type, name: str) -> bool:
+    """Whether the class's own methods could reach the engine's function of this name."""
+    described = _class(cls)
+    return described is None or repr(name) in described
+
+
+def _class(cls: type) -> str | None:
     bases = [(base.__module__, base.__qualname__) for base in cls.__mro__]
     outside = (base for base in cls.__mro__ if not base.__module__.startswith(CORE))
     members = [member for base in outside for member in vars(base).items()]
@@ -35,7 +46,7 @@ def fingerprint(cls: type) -> str | None:
         methods = [(name, _function(each, set())) for name, each in members if isinstance(each, FunctionType)]
     except _Opaque:
         return None
-    return hashlib.sha256(repr([_core_digest(), bases, methods]).encode()).hexdigest()
+    return repr([bases, methods])
 
 
 @cache

@@ -11,7 +11,7 @@ from lagbandit.engine.indexing import by_scalars, gather
 from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.stages import Stage
-from lagbandit.engine.table import Lanes, Table
+from lagbandit.engine.table import Lanes, Table, with_total
 from lagbandit.engine.waits import Waits
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import Block
@@ -87,7 +87,7 @@ class Loop(state.Compiled):
             self.t = t = before + row + 1
             stage.begin(t)
 
-            weights, stated = channel.ask(learner, t, waits.announced(t), stage)
+            weights, stated = with_total(channel.ask(learner, t, waits.announced(t), stage))
             if len(weights) != arms:
                 raise ValueError("act must return a table with a row for each arm")
             total = splat(stated)

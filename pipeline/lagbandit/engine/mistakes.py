@@ -48,7 +48,7 @@ class DoesNotCompile(InputError):
     """A learner's methods use something that compiled code lacks."""
 
 
-def explained(error: Exception, otherwise_at: str) -> DoesNotCompile:
+def explained(error: Exception, learner: type) -> DoesNotCompile:
     """Numba's message has a paragraph for each caller. The innermost says what is wrong, and where."""
     words = str(error) if isinstance(error, NumbaError) else "A value is not of the kind that its use needs."
     text = re.sub(r"\x1b\[\d+m|Failed in nopython mode.*|- Resolution failure.*", "", words)
@@ -57,9 +57,16 @@ def explained(error: Exception, otherwise_at: str) -> DoesNotCompile:
         f"{file or other_file}, line {line or other_line}" for file, line, other_file, other_line in places
     )
     place = next(
-        (line for line in lines if not re.search(r"lagbandit.(engine|learners)|numba", line)), otherwise_at
+        (line for line in lines if not re.search(r"lagbandit.(engine|learners)|numba", line)),
+        _place_of_act(learner),
     )
     return DoesNotCompile(f"The learner does not compile. {place}: {_cause(text)}")
+
+
+def _place_of_act(learner: type) -> str:
+    """For an error that names no line of the learner's, such as one about what `act` returns."""
+    code = getattr(getattr(learner, "act", None), "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else learner.__qualname__
 
 
 def _cause(text: str) -> str:

@@ -233,12 +233,12 @@ def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
     except Exception as error:
         if not (plug_ins or isinstance(error, NumbaError)):
             raise
-        culprit = f"Class {(plug_ins or [kind])[0].cls.__qualname__}"
-        return partial(_refuse, error, culprit)  # remembered, because failing takes as long as compiling
+        # Remembered, because failing takes as long as compiling.
+        return partial(_refuse, explained(error, (plug_ins or [kind])[0].cls), error)
 
 
-def _refuse(error: Exception, culprit: str, words: np.ndarray) -> None:
-    raise explained(error, culprit) from error
+def _refuse(refusal: InputError, cause: Exception, words: np.ndarray) -> None:
+    raise refusal from cause
 
 
 def run(root: Compiled) -> None:

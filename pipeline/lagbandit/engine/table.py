@@ -11,15 +11,17 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
 
 from lagbandit import limits
-from lagbandit.engine.guards import Rows
+from lagbandit.engine.guards import Rows, mistake
 from lagbandit.engine.lanes import (
     DOUBLE,
     I64,
     Emit,
     Kind,
+    LanesType,
     Vector,
     alignment,
     at_width,
+    constant,
     define,
     each,
     lanes,
@@ -126,3 +128,22 @@ def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
         return cgutils.make_anonymous_struct(builder, [_row(context, builder, table, first), count])
 
     return table(table, types.int64, types.int64), emit
+
+
+@intrinsic
+def with_total(_: Any, play: Any) -> Any:
+    """What `act` returned, as the weights and their sum. It may have left the sum out."""
+    is_pair = isinstance(play, types.BaseTuple) and len(play) == 2
+    if is_pair and isinstance(play[0], TableType) and isinstance(play[1], types.Number | LanesType):
+        return play(play), lambda context, builder, sig, values: values[0]
+    if not isinstance(play, TableType):
+        raise mistake("act must return a Table with a weight for each arm, or that Table and its sum.")
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        total = cgutils.alloca_once_value(builder, constant(DOUBLE, 0.0))
+        with cgutils.for_range(builder, builder.extract_value(values[0], 1)) as rows:
+            weight = _load(context, builder, None, [values[0], rows.index])
+            builder.store(builder.fadd(builder.load(total), weight), total)
+        return context.make_tuple(builder, sig.return_type, [values[0], builder.load(total)])
+
+    return types.Tuple([play, lanes()])(play), emit

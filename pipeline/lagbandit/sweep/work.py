@@ -9,6 +9,7 @@ from lagbandit.cell import Assets, Cell, Checkpoints, Problem
 from lagbandit.engine.match import Match
 from lagbandit.problems.draw import draw, is_random
 from lagbandit.problems.game import Game
+from lagbandit.sweep import reproducing
 from lagbandit.sweep.facts import Facts, game_facts, learner_facts, play_facts
 
 
@@ -49,4 +50,5 @@ def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
     )
     facts = facts | learner_facts(match)
     played = match.play(seeds)
+    reproducing.confirm(match, seeds, played)
     return Piece(played.traces, facts | play_facts(match, played))

@@ -1,0 +1,21 @@
+"""The types that a plain learner is given and may return. docs/plugins.md teaches them."""
+
+from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
+from lagbandit.engine.learner import Guarantee, NotApplicable, Terms
+from lagbandit.problems.game import Game
+from lagbandit.problems.laws import Law
+
+__all__ = [
+    "Advised",
+    "Anonymous",
+    "Contextual",
+    "Conversion",
+    "Full",
+    "Game",
+    "Guarantee",
+    "Law",
+    "NotApplicable",
+    "Stamped",
+    "Terms",
+    "Unstamped",
+]
