@@ -27,6 +27,8 @@ def assert_same_bits(cls, played, params, widths=(1,)):
     ids=label,
 )
 def test_one_seed_at_a_time_gives_the_same_bits_as_lanes(name, params):
+    if Match(name, class_of(name, params), game(*random_game(0, 3, 9, 1)), params).loop_width() == 1:
+        pytest.skip("it never runs in lanes")
     for arms in (3, 19):  # on either side of the switch from masks to scalar steps
         assert_same_bits(class_of(name, params), game(*random_game(arms, arms, 700, 6, 0.02)), params)
 
