@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from lagbandit.errors import InputError
 from lagbandit.problems.files import NEVER, read_log
+from lagbandit.problems.files.log import load_log
+from lagbandit.problems.files.source import Source
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 ticks = st.integers(0, 12)  # few, so that ties are common
@@ -112,3 +114,14 @@ def test_refusals_name_the_cause(save, log, options, message):
 def test_action_and_feedback_are_two_columns(save):
     with pytest.raises(InputError, match="Name two columns"):
         read_log(save(written([(1, 2)])), "sent", "SENT")
+
+
+def test_what_a_log_tells_besides_its_delays(save):
+    rows = ["10:02,10:01,9,1", ",10:09,9,1", "10:00,10:05,10,TRUE", "10:04,,9,", "10:06,10:06,10,0"]
+    path = save("sent,back,ad,click\n" + "\n".join(rows).replace("10:", "2025-01-01 10:"))
+    log = load_log(Source("delays", path), "sent", "back", "drop", "drop", arm="ad", outcome="click")
+    assert log.delays.tolist() == [1, NEVER, 0]
+    assert (log.times.tolist(), log.gap, log.unit) == ([0, 240, 360], 180, "seconds")
+    assert (log.clipped, log.dropped_early, log.dropped_untimed, log.silent_share) == (0, 1, 1, 1 / 3)
+    assert (log.arm_names, log.arms.tolist()) == (("9", "10"), [1, 0, 1])
+    assert log.outcomes == pytest.approx([1, float("nan"), 0], nan_ok=True)

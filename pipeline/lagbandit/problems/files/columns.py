@@ -66,7 +66,8 @@ def _is_index(table: Table, cells: pl.Series) -> bool | None:
         return False
     is_array = table.source.file.suffix.lower() == ".npy"  # which seldom has an index
     if (steps == 1).all():
-        return True if first and not is_array else None
+        counter = first or (values[0] in (0, 1) and len(values) >= 5)
+        return True if counter and not is_array else None
     return None if first and len(values) >= 10 else False  # row labels with gaps, or dates as numbers
 
 

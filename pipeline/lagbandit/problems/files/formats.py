@@ -128,7 +128,7 @@ def _json_table(source: Source, lines: bool) -> Table:
     with source.open() as file:
         text = file.read(JSON_CHARACTERS + 1)
     limits.refuse_above(JSON_CHARACTERS, len(text), f"The number of characters in {source.path}")
-    if lines or re.search(r"[]}]\s*\n\s*[\[{]", text):
+    if (lines and not text.startswith("[")) or re.search(r"[]}]\s*\n\s*[\[{]", text):
         text = "[" + re.sub(r"(?<=\S)(?=\s*\n\s*\S)", ",", text) + "]"
     data = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
     if isinstance(data, dict):  # columns by name, or one list of records beside facts about it

@@ -173,7 +173,7 @@ def _long(
         raise source.error(f"a game needs at least 2 arms, and column '{table.label(arm)}' gives 1.")
     complete = frame.filter(pl.col("arm").n_unique().over("round") == len(chosen))
     if complete.is_empty():
-        raise source.error(f"no round has a row for each arm. {_A_LOG}")
+        raise source.error(f"no round has a row for each arm ({listed(chosen)}). {_A_LOG}")
     again = ~frame.select(pl.struct("round", "arm").is_first_distinct()).to_series()
     table.refuse(frame, arm, again, "has a second row in this round. Keep one of them.")
     if complete.height < frame.height and incomplete == "refuse":

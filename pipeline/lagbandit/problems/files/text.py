@@ -56,21 +56,25 @@ def _blocks(source: Source, separator: str, width: int) -> Iterator[pl.DataFrame
     line, unfinished, mark = 1, "", f"\\x{ord(separator):02x}"
     unclosed = "a quoted cell does not end. Check the quotes."
     with source.open() as file:
-        while len(unfinished) < _LONGEST_QUOTE and (text := file.read(BLOCK_CHARACTERS) + file.readline()):
+        size = min(1 << 16, BLOCK_CHARACTERS)  # some passes want only the top
+        while len(unfinished) < _LONGEST_QUOTE and (text := file.read(size) + file.readline()):
+            size = min(4 * size, BLOCK_CHARACTERS)
             limits.refuse_above(limits.FILE_BYTES, file.buffer.tell(), f"The unpacked size of {source.path}")
             text = _unpadded(unfinished + text.removesuffix("\n") + "\n", separator)
             # The blank line added here is the last row, unless a quoted cell runs on into the next block.
             cells = _split(text + "\n", separator, width)
-            joined = cells.list.join(separator)
-            lines = joined.str.count_matches("\n", literal=True) + 1
-            rows = (line + lines.cum_sum() - lines).alias(ROW)
-            raw = text.split("\n")
-            for row, count in pl.DataFrame([rows, lines])[:-1].filter(pl.col(CELLS) > 1).iter_rows():
+            lines = pl.Series([text]).str.split("\n")[0]
+            starts = np.arange(len(cells))
+            if len(cells) < len(lines):
+                starts[1:] += cells[:-1].list.join("").str.count_matches("\n").cum_sum().to_numpy()
                 # Arrow would close a stray quote with the next one, and swallow the rows between.
-                if "".join(raw[row - line : row - line + count]).count('"') % 2:
-                    raise source.error(unclosed, row)
-            line, unfinished = rows[-1], "\n".join(raw[rows[-1] - line :])
-            yield pl.DataFrame([rows, cells])[:-1].filter(joined[:-1].str.contains(f"[^\\s{mark}]"))
+                quotes = np.add.reduceat(lines.str.count_matches('"').to_numpy(), starts)[:-1]
+                if (stray := (quotes % 2 == 1) & (np.diff(starts) > 1)).any():
+                    raise source.error(unclosed, line + starts[stray.argmax()])
+            filled = lines.str.contains(f'[^\\s"{mark}]').to_numpy()
+            frame = pl.DataFrame({ROW: line + starts, CELLS: cells}, {ROW: pl.UInt32, CELLS: cells.dtype})
+            yield frame[:-1].filter(np.logical_or.reduceat(filled, starts)[:-1])
+            line, unfinished = line + int(starts[-1]), "\n".join(lines[int(starts[-1]) :])
     if unfinished:
         raise source.error(unclosed, line)
 

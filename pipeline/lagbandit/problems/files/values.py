@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lagbandit.problems.files.cells import is_among, is_missing
+from lagbandit.problems.files.cells import is_among, is_missing, is_value
 from lagbandit.problems.files.source import Source
 from lagbandit.problems.files.table import ROW, Table
 
@@ -31,7 +31,7 @@ def to_numbers(table: Table, frame: pl.DataFrame, keys: Sequence[str], advice: s
             numbers = _parse(cells, decimal)
             if numbers.has_nulls() and (unread := numbers.is_null() & ~is_absent(source, cells)).any():
                 problem = "is not a number" + (" with a decimal comma" if decimal == "comma" else "")
-                if unread[0]:
+                if unread[0] and not any(is_value(str(cell)) for cell in frame.drop(ROW).row(0)):
                     names, rest = source.option("header", frame[ROW][0]), frame[ROW][0] + 1
                     problem += f". If the row is no round, set {names} or {source.option('first_row', rest)}"
                 problem += f". Correct the cell, or list it in {source.option('missing', '[...]')}. {advice}"
