@@ -69,7 +69,7 @@ def test_a_log_survives_any_style(save, style):
     assert read_log(path, "sent_at", "back_at").tolist() == [1, NEVER, NEVER]
 
 
-@quick
+@settings(quick, max_examples=20)
 @given(st.lists(st.text('a ,"\n', max_size=4), min_size=2, max_size=8), st.integers(1, 30))
 def test_rows_and_their_numbers_do_not_depend_on_where_blocks_end(save, notes, size):
     out = io.StringIO()
