@@ -4,6 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
+from lagbandit.analysis.comparisons import average, pair
 from lagbandit.analysis.labels import Labels
 from lagbandit.analysis.symbols import with_symbols
 from lagbandit.store.schema import Stored
@@ -13,10 +14,15 @@ class Named:
     """A `player` is a learner with its parameters, and a `game` is a problem. Both are text."""
 
     def __init__(
-        self, stored: Stored, summary: pl.DataFrame, verdicts: pl.DataFrame, scaling: pl.DataFrame
+        self,
+        stored: Stored,
+        summary: pl.DataFrame,
+        finals: pl.DataFrame,
+        verdicts: pl.DataFrame,
+        scaling: pl.DataFrame,
     ) -> None:
         self.about, self.labels, self.verdicts = stored.about, Labels(summary), verdicts
-        self._stored, self._summary, self._scaling = stored, summary, scaling
+        self._stored, self._summary, self._finals, self._scaling = stored, summary, finals, scaling
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -33,3 +39,10 @@ class Named:
         names = self.cells.unique("series").select("series", "player", game=self.labels.game("horizon"))
         shown = self._scaling.filter((pl.col("horizons") > 1) | pl.col("expect").is_not_null())
         return shown.join(names, on="series", maintain_order="left")
+
+    def contests(self, cells: pl.DataFrame, confidence: float) -> pl.DataFrame:
+        """These cells alone, paired with each problem's best: on the average, if they have instances."""
+        chosen = pl.col("cell").is_in(cells["cell"].implode())
+        summary = self._summary.with_columns(pl.when(chosen).then("regret_mean"))
+        averages = average(summary, confidence).drop_nulls("reference")
+        return averages if averages.height else pair(summary, self._finals, confidence)

@@ -117,7 +117,7 @@ class Results:
 
     @cached_property
     def _named(self) -> Named:
-        return Named(self._stored, self.summary, self.verdicts, self.scaling)
+        return Named(self._stored, self.summary, self._finals, self.verdicts, self.scaling)
 
     @cached_property
     def _finals(self) -> pl.DataFrame:

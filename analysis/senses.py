@@ -1,6 +1,6 @@
 """In what sense a bound is claimed: of mean regret, of most runs, or of the average over instances."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from lagbandit import checks
@@ -28,6 +28,14 @@ class Sense(NamedTuple):
 
 
 IN_EXPECTATION = Sense()
+
+
+def sense_of_bounds(bounds: Collection[str], probability: float | None, average: bool) -> Sense:
+    """The one sense of all the bounds that a command was given."""
+    sense = read_sense({"probability": probability, "average": average})
+    if sense.flags and not bounds:
+        raise InputError(f"{sense.flags[0]} says how to judge a --bound, and none is given.")
+    return sense
 
 
 def read_sense(given: Mapping[str, object]) -> Sense:

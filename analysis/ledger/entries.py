@@ -20,6 +20,8 @@ KINDS = {
     "inequality": ["of", "at_most"],
     "average": ["at_least"],
     "coin_blocks": ["within"],
+    "published": ["values", "within"],
+    "wins": ["learner"],
 }
 _LEAST = {"near": -inf, "within": 0.0}  # the keys that take a number
 
@@ -30,9 +32,15 @@ class Check:
     of: str = ""
     at_most: str = ""
     at_least: str = ""
+    learner: str = ""
+    values: dict[float, str] = field(default_factory=dict)  # a formula for each value of the entry's axis
     near: float = 0.0
     within: float = 0.0
     where: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def formulas(self) -> list[str]:
+        return [formula for formula in (self.at_most, self.at_least, *self.values.values()) if formula]
 
 
 @dataclass(frozen=True)
@@ -77,13 +85,23 @@ def _check(written: Any) -> Check:
     kind = str(_mapping(written, ["check"], [each.name for each in fields(Check)])["check"])
     needed = KINDS[checks.choice("check", kind, KINDS)]
     given = _mapping(written, needed, ["check", "where", *needed])
-    values: dict[str, Any] = {
-        key: checks.number(key, given[key], _LEAST[key]) if key in _LEAST else str(given[key])
-        for key in needed
-    }
-    for key in values.keys() & {"at_most", "at_least"}:
-        conjectures.names(values[key])
-    return Check(kind, where=_where(given), **values)
+    check = Check(kind, where=_where(given), **{key: _value(key, given[key]) for key in needed})
+    for formula in check.formulas:
+        conjectures.names(formula)
+    return check
+
+
+def _value(key: str, written: Any) -> Any:
+    if key in _LEAST:
+        return checks.number(key, written, _LEAST[key])
+    if key != "values":
+        return str(written)
+    try:
+        return {float(place): str(formula) for place, formula in written.items()}
+    except (AttributeError, ValueError):
+        raise InputError(
+            f"values must give a formula at each point of `against`, like {{1: T/20}}, not {written!r:.80}."
+        ) from None
 
 
 def _where(given: dict[str, Any]) -> dict[str, list[Any]]:
@@ -97,7 +115,7 @@ def _mapping(written: Any, needed: list[str], allowed: list[str]) -> dict[str, A
         raise InputError(f"expected lines of `key: value`, not {written!r:.80}.")
     if strays := [key for key in written if key not in allowed]:
         raise unknown("key", strays[0], allowed)
-    given = {key: value for key, value in written.items() if value not in (None, [])}
+    given = {key: value for key, value in written.items() if value not in (None, [], {})}
     if missing := [key for key in needed if key not in given]:
         raise InputError(f"`{missing[0]}` is missing.")
     return given

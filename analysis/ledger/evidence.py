@@ -7,13 +7,14 @@ import polars as pl
 from scipy import special
 
 from lagbandit.analysis import conjectures, words
+from lagbandit.analysis.intervals import student
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.outcomes import OUTCOMES, worst
 from lagbandit.analysis.points import AXIS_NAMES, along, averaged
 from lagbandit.analysis.scaling import HORIZONS, SLACK, closeness
 
-_mean, _low, _high, _target = map(pl.col, ["mean", "low", "high", "target"])
+_mean, _low, _high, _target, _slack = map(pl.col, ["mean", "low", "high", "target", "slack"])
 
 
 class Finding(NamedTuple):
@@ -31,6 +32,10 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
             return _inequality(check, cells)
         case "average" | "coin_blocks":
             return _average(sweep, check, cells)
+        case "published":
+            return _published(sweep, check, cells, axis)
+        case "wins":
+            return _wins(sweep, check, cells)
     return _growth(sweep, check, cells, axis)
 
 
@@ -58,20 +63,72 @@ def _bound(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     if judged.is_empty():
         return Finding("not run", f"No cell has a bound called {check.of}.")
     rows = judged.with_columns(outcome=pl.col("verdict").str.replace("_", " "))
-    outcome, text = worst(rows["outcome"].unique()), f"{check.of}: {_tally(rows['outcome'], 'cell')}."
+    noun = "average" if rows["instances"].count() else "cell"
+    outcome, text = worst(rows["outcome"].unique()), f"{check.of}: {_tally(rows['outcome'], noun)}."
     top = rows.filter(outcome=outcome).sort("ratio", descending=True, nulls_last=True).row(0, named=True)
     if top["ratio"] is None:
         return Finding(outcome, f"{text} {top['reason']}")
     if weak := rows.filter("uniform_passes", outcome="holds").height:
         text += f" On {weak:,} of those where it holds, uniform play would meet it too."
     ratio = words.estimate(top["ratio"], top["ratio_low"], top["ratio_high"])
-    sizes = f"{words.number(top['regret_mean'])} against {words.number(top['value'])}"
-    return Finding(
-        outcome,
-        f"{text} Regret reaches {ratio} times it: {sizes}.",
-        f"regret / {check.of} reaches {words.number(top['ratio'])}",
-        rows,
+    sizes = f"{words.number(top['estimate'])} against {words.number(top['value'])}"
+    brief = f"regret / {check.of} reaches {words.number(top['ratio'])}"
+    if top["probability"] is None:
+        return Finding(outcome, f"{text} Regret reaches {ratio} times it: {sizes}.", brief, rows)
+    quantile = (
+        f"The {words.percent(top['probability'])} quantile of regret reaches {ratio} times it: {sizes}."
     )
+    above = f"{top['runs_above']:,} of {words.counted(top['seeds'], 'run')} above {check.of}"
+    return Finding(outcome, f"{text} {quantile} {top['reason']}", above, rows)
+
+
+def _published(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+    """Whether each published run lies `within` so many standard deviations of one run from our mean."""
+    values = (
+        pl.when(pl.col("x") == x).then(conjectures.expression(text)) for x, text in check.values.items()
+    )
+    rows = along(sweep.labels, cells, axis).with_columns(target=pl.coalesce(values)).drop_nulls("target")
+    if missing := check.values.keys() - set(rows["x"]):
+        return Finding("not run", f"No cell has a published value at {axis}={min(missing):g}.")
+    seeds, distance = pl.col("seeds"), pl.col("distance")
+    deviation = pl.col("regret_se") * seeds.sqrt()
+    rows = rows.with_columns(
+        mean="regret_mean",
+        low=pl.col("regret_mean") - check.within * deviation,
+        high=pl.col("regret_mean") + check.within * deviation,
+        distance=((_target - pl.col("regret_mean")).abs() / deviation).fill_nan(0),
+    )
+    # Both our mean and our deviation are estimates. This is the margin of their ratio, for normal runs.
+    tail = (1 - sweep.about.confidence) / rows.height / sweep.about.looks
+    margin = student(seeds, tail) * ((1 + distance**2 / 2) / seeds).sqrt()
+    too_far = distance.is_infinite() | (distance - margin > check.within)
+    rows = rows.with_columns(_verdict(too_far, distance + margin <= check.within))
+    overall = worst(rows["outcome"].unique())
+    top = rows.filter(outcome=overall).sort(distance).row(-1, named=True)
+    tally = _tally(rows["outcome"], "published run")
+    sizes = f"{words.number(top['target'])} against our {words.number(top['mean'])}"
+    furthest = f"{words.number(top['distance']) or 'an unknown number of'} standard deviations"
+    text = f"{top['player']}: {tally}. The furthest, {sizes}, lies {furthest} of one run away."
+    return Finding(overall, text, f"within {furthest}" if overall == "holds" else f"{furthest} away", rows)
+
+
+def _wins(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
+    """Whether one learner has less regret than each of the others, on every problem."""
+    entered = cells.filter((pl.col("learner") == check.learner).any().over("problem"))
+    confidence = 1 - (1 - sweep.about.confidence) / max(entered["game"].n_unique(), 1) / sweep.about.looks
+    ahead, behind = pl.col("reference_learner") == check.learner, pl.col("learner") == check.learner
+    rows = sweep.contests(entered, confidence).filter(ahead != behind)
+    if rows.is_empty():
+        return Finding("not run", f"No problem has both {check.learner} and another learner.")
+    clear = pl.col("difference_low") > 0
+    rows = rows.with_columns(_verdict((behind & clear).all().over("reference"), ahead & clear))
+    overall = worst(rows["outcome"].unique())
+    top = rows.filter(outcome=overall).sort("difference").row(0, named=True)
+    difference = words.estimate(top["difference"], top["difference_low"], top["difference_high"])
+    closest = f"{top['reference_learner']} is ahead of {top['learner']} by {difference}"
+    text = f"{check.learner} wins: {_tally(rows['outcome'], 'comparison')}."
+    sample = f" on the average of {top['instances']:,} instances" if "instances" in top else ""
+    return Finding(overall, f"{text} At the closest, {closest}{sample}.", closest)
 
 
 def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
@@ -136,6 +193,7 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
         return Finding(
             "inconclusive", f"Growth needs {HORIZONS} values of {along_axis}, each with a regret{against}."
         )
+    slope = "slope of its gain per unit of ln T" if "increments" in fits["method"] else "slope of their ratio"
     if check.check == "exponent":
         least, most = check.near - check.within, check.near + check.within
         outcome = _verdict((_high < least) | (_low > most), (_low >= least) & (_high <= most))
@@ -145,12 +203,12 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
             (_mean - check.near).abs(),
         )
     elif check.check == "tight":
-        outcome = _verdict((_high < -SLACK) | (_low > SLACK), (_low >= -SLACK) & (_high <= SLACK))
-        claim, measure, distance = f"tracks {check.of} tightly", "slope of their ratio", _mean.abs()
+        outcome = _verdict((_high < -_slack) | (_low > _slack), (_low >= -_slack) & (_high <= _slack))
+        claim, measure, distance = f"tracks {check.of} tightly", slope, _mean.abs()
     else:
-        tracks, outgrows = _high <= SLACK, _low > SLACK
+        tracks, outgrows = _high <= _slack, _low > _slack
         outcome = _verdict(outgrows, tracks) if check.check == "tracks" else _verdict(tracks, outgrows)
-        claim, measure = f"{check.check} {check.of}", "slope of their ratio"
+        claim, measure = f"{check.check} {check.of}", slope
         distance = _mean if check.check == "tracks" else -_mean
     rows = fits.with_columns(outcome)
     overall = worst(rows["outcome"].unique())
@@ -158,11 +216,17 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
     who = top["player"] if rows["player"].n_unique() == 1 else "Regret"
     text = f"{who} {claim} over {along_axis}: {_tally(rows['outcome'], 'series')}."
     if top["mean"] is None:
-        return Finding(overall, f"{text} A mean regret is not positive.")
+        return Finding(overall, f"{text} A mean regret is not positive, or does not rise.")
     fitted = words.estimate(top["mean"], top["low"], top["high"])
     text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
     if check.check == "tracks" and overall == "holds":
-        ways = rows.select(closeness(_low, _high)).to_series().drop_nulls().value_counts().sort(pl.first())
+        ways = (
+            rows.select(closeness(_low, _high, _slack))
+            .to_series()
+            .drop_nulls()
+            .value_counts()
+            .sort(pl.first())
+        )
         text += "".join(f" On {count:,} it tracks {way}." for way, count in ways.iter_rows())
     brief = claim if check.of else f"exponent {top['mean']:.2f}"
     return Finding(overall, text, brief + f" for {who}" * bool(check.where))
@@ -173,7 +237,7 @@ def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFr
     return (
         sweep.scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
         .join(cells, on="series", how="semi")
-        .select("player", mean=fitted, low=f"{fitted}_low", high=f"{fitted}_high")
+        .select("player", "method", "slack", mean=fitted, low=f"{fitted}_low", high=f"{fitted}_high")
     )
 
 
@@ -196,6 +260,12 @@ def _over_axis(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> pl
         fitted = (weight * heights).sum() / (weight**2).sum()
         return pl.when(fitted.is_finite()).then(fitted)
 
-    return points.group_by(line).agg(
-        mean=slope("regret_mean", "regret_mean"), low=slope("lower", "upper"), high=slope("upper", "lower")
+    return (
+        points.group_by(line)
+        .agg(
+            mean=slope("regret_mean", "regret_mean"),
+            low=slope("lower", "upper"),
+            high=slope("upper", "lower"),
+        )
+        .with_columns(method=pl.lit("ratio"), slack=SLACK)
     )

@@ -28,21 +28,31 @@ Bounds = str | Sequence[str] | Mapping[str, str]  # "[NAME=]FORMULA", several of
 CURVE = ("seed", "t", "regret", "realised_regret", "best_arm_probability")
 
 
-def run(*, params: Params = None, bound: Bounds = (), config_dir: Folders = (), **keys: Any) -> Results:
+def run(
+    *,
+    params: Params = None,
+    bound: Bounds = (),
+    probability: float | None = None,
+    average: bool = False,
+    config_dir: Folders = (),
+    **keys: Any,
+) -> Results:
     """What `lagbandit run` does. Keywords are the config's top-level keys, and a list is a sweep.
 
     A learner may be a class, and losses or delays a function, an array or a data frame.
     """
     from lagbandit.analysis.report.view import View
     from lagbandit.analysis.results import analyse
+    from lagbandit.analysis.senses import sense_of_bounds
     from lagbandit.config.request import Request
     from lagbandit.core import calls, publishing, sweeping
 
     claims = _claims(bound)
+    sense = sense_of_bounds(claims, probability, average)
     with calls.keywords(keys, params) as keywords:
-        request = Request(keywords, _folders(config_dir), claims, default_study="paper")
+        request = Request(keywords, _folders(config_dir), claims, default_study="paper", sense=sense)
         out, flags = request.out("run"), (f"--bound={name}={text}" for name, text in claims.items())
-        results = analyse(sweeping.run(request, out, request.command("run", *flags)))
+        results = analyse(sweeping.run(request, out, request.command("run", *flags, *sense.flags)))
         if errors := results.summary["error"].drop_nulls().to_list():
             log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])
         log.info("Report: %s/%s", out.rstrip("/"), publishing.publish(View(results), out))

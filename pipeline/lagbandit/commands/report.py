@@ -2,6 +2,7 @@
 
 lagbandit report results/paper
 lagbandit report results/paper --bound "2*sqrt((K*T+D)*ln(K))"
+lagbandit report results/mine --bound "4*sqrt(K*T*ln(K))" --probability 0.95
 """
 
 from argparse import ArgumentParser, Namespace
@@ -23,5 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    results = analyse(read(args.out, everything=args.all), shared.named_bounds(args.bound))
+    results = analyse(
+        read(args.out, everything=args.all), shared.named_bounds(args.bound), shared.sense(args)
+    )
     return conclude(results, args.out, console)

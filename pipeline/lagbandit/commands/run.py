@@ -37,7 +37,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    request = Request(args.overrides, args.config_dir, shared.named_bounds(args.bound), default_study="paper")
+    bounds, sense = shared.named_bounds(args.bound), shared.sense(args)
+    request = Request(args.overrides, args.config_dir, bounds, default_study="paper", sense=sense)
     out = request.out("run")
     if args.cfg:
         plain = json.loads(json.dumps(request.config() | {"out": out}, default=repr))

@@ -1,7 +1,8 @@
 """Arguments that several commands take."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 
+from lagbandit.analysis.senses import Sense, sense_of_bounds
 from lagbandit.config.bounds import named_bounds as named_bounds
 
 
@@ -20,3 +21,13 @@ def add_overrides(parser: ArgumentParser) -> None:
 
 def add_bound(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--bound", action="append", default=[], metavar="[NAME=]FORMULA", help=purpose)
+    parser.add_argument(
+        "--probability", type=float, metavar="P", help="each --bound holds for one run with this probability"
+    )
+    parser.add_argument(
+        "--average", action="store_true", help="each --bound is on the average over instances"
+    )
+
+
+def sense(args: Namespace) -> Sense:
+    return sense_of_bounds(args.bound, args.probability, args.average)

@@ -12,6 +12,7 @@ from hydra.core.override_parser.types import IntervalSweep
 from lagbandit import checks, limits
 from lagbandit.analysis import conjectures
 from lagbandit.analysis.precision import looks
+from lagbandit.analysis.senses import IN_EXPECTATION, Sense
 from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.keywords import Keywords
@@ -19,7 +20,7 @@ from lagbandit.config.options import Option
 from lagbandit.config.planner import Planner
 from lagbandit.config.reading import resolved
 from lagbandit.config.sources import PARTS, Sources
-from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, is_parameter, read_study
+from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, claim_of, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
 from lagbandit.spelling import override
 from lagbandit.store.schema import About
@@ -36,6 +37,7 @@ class Request:
         default_study: str | None = None,
         defaults: Mapping[str, list[Any]] = {},
         searching: bool = False,
+        sense: Sense = IN_EXPECTATION,
     ) -> None:
         self.sources = Sources(config_dirs)
         self.planner = Planner(self.sources)
@@ -54,9 +56,7 @@ class Request:
         name = self._one("study", None if own_grid else default_study)
         self.study = read_study(str(name), self.sources) if name else Study()
         self.grids = [grid.overridden({**defaults, **self.axes}) for grid in self._chosen(self.study.grids)]
-        extra = [
-            {"name": name, "formula": text, "kind": "bound", "expect": None} for name, text in bounds.items()
-        ]
+        extra = [claim_of(name, formula, sense=sense) for name, formula in bounds.items()]
         for grid in self.grids:
             grid.claims = grid.claims if grid.is_control else [*grid.claims, *extra]
 
@@ -181,7 +181,8 @@ class Request:
         for grid in self.grids:
             for claim in grid.claims:
                 name, formula = claim["name"], str(claim["formula"])
-                if name in BUILT_IN or formulas.setdefault(name, formula) != formula:
+                stated = formula, *map(claim.get, Sense._fields)
+                if name in BUILT_IN or formulas.setdefault(name, stated) != stated:
                     raise InputError(f"Two different bounds are called '{name}'. Rename one.")
                 conjectures.names(formula)  # `core.claims` checks them, since learners add their own
 

@@ -10,7 +10,8 @@ from omegaconf import OmegaConf
 from lagbandit import checks
 from lagbandit.analysis import conjectures
 from lagbandit.analysis.ledger.entries import validate
-from lagbandit.analysis.verdicts import BUILT_IN
+from lagbandit.analysis.senses import IN_EXPECTATION, Sense, read_sense
+from lagbandit.analysis.verdicts import BUILT_IN, Claim
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.reading import reading
 from lagbandit.config.sources import PARTS, Sources
@@ -30,7 +31,7 @@ def is_parameter(key: str) -> bool:
 class Grid:
     name: str
     axes: Axes
-    claims: list[dict[str, str | None]] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
     search: tuple[str, str] | None = None  # a formula and a condition, if the grid is its hardest game
 
     @property
@@ -127,16 +128,33 @@ def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
         formulas = entries.pop(key, None) or {}
         if not isinstance(formulas, dict):
             raise InputError(f"{key} must be lines of `name: formula`, not {formulas!r:.80}.")
-        claims += [
-            {"name": str(n), "formula": str(f), "kind": kind, "expect": expect} for n, f in formulas.items()
-        ]
+        claims += [_claim(str(called), written, kind, expect) for called, written in formulas.items()]
     if expect and not claims:
         raise InputError(f"grid '{name}' expects a violation, but has no `claims`.")
     search = _search(entries.pop("search"), claims) if "search" in entries else None
     return Grid(name, {key: from_yaml(key, value, sources) for key, value in entries.items()}, claims, search)
 
 
-def _search(written: Any, claims: list[dict[str, str | None]]) -> tuple[str, str]:
+def _claim(name: str, written: Any, kind: str, expect: str | None) -> Claim:
+    """A formula, or a mapping such as `{formula: sqrt(T), probability: 0.95}`."""
+    given = written if isinstance(written, dict) else {"formula": written}
+    for key in given:
+        checks.choice(
+            f"key of {name}", key, ["formula", *(Sense._fields if kind == "bound" else ["measure"])]
+        )
+    if "formula" not in given:
+        raise InputError(f"{name} has no `formula`.")
+    return claim_of(name, str(given["formula"]), kind, expect, read_sense(given))
+
+
+def claim_of(
+    name: str, formula: str, kind: str = "bound", expect: str | None = None, sense: Sense = IN_EXPECTATION
+) -> Claim:
+    unusual = {key: value for key, value in sense._asdict().items() if value is not None}
+    return {"name": name, "formula": formula, "kind": kind, "expect": expect, **unusual}
+
+
+def _search(written: Any, claims: list[Claim]) -> tuple[str, str]:
     """`search: BOUND`, or `search: {bound: BOUND, where: CONDITION}`. BOUND may name one of the claims."""
     given = written if isinstance(written, dict) else {"bound": written}
     for key in given:

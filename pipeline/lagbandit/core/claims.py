@@ -64,7 +64,7 @@ def _check_entry(entry: Entry, known: set[str], bounds: Collection[str]) -> None
         named.append(entry.against)
     for each in entry.checks:
         named += each.where
-        for formula in filter(None, (each.at_most, each.at_least)):
+        for formula in each.formulas:
             conjectures.check(formula, known)
         if each.check == "inequality":
             named.append(each.of)
