@@ -158,6 +158,14 @@ class Game:
     def oracle_rate(self) -> float:
         return self.thresholds.best().objective + self.arms * log(self.arms)
 
+    @property
+    def max_outstanding(self) -> int:
+        return int(self.outstanding.max())
+
+    @property
+    def skipping_cost(self) -> float:
+        return sum(self.thresholds.cheapest_skipping())
+
     def blocks(self) -> Iterable[Block]:
         return self.setting.blocks(self)
 

@@ -38,6 +38,8 @@ _FACTS: dict[str, Any] = {
     "total_delay": pl.Int64,
     "max_delay": pl.Int64,
     "stability_span": pl.Int64,
+    "max_outstanding": pl.Int64,  # sigma_max
+    "skipping_cost": pl.Float64,  # Q
     "squared_loss": pl.Float64,  # the sum of every squared entry of the loss table
     "best_arm": pl.Int64,
     "best_loss": pl.Float64,
@@ -77,7 +79,10 @@ _FACTS: dict[str, Any] = {
 FACTS = pl.Schema(_FACTS)
 
 # Facts too long to hold for every cell. They are stored beside the others, and decoded only when asked for.
-_LONG_FACTS: dict[str, Any] = {}
+_LONG_FACTS: dict[str, Any] = {
+    "delay_values": pl.List(pl.Int32),  # the distinct delays, rising; null where seeds draw their own
+    "delay_counts": pl.List(pl.Int32),  # how many rounds have each
+}
 LONG_FACTS = pl.Schema(_LONG_FACTS)
 
 # A file in facts/ has a row for each run of seeds in its shard: these columns, and then the cell's facts.

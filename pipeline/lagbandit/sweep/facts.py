@@ -26,6 +26,7 @@ def game_facts(game: Game) -> Facts:
         "squared_loss": game.squared_loss,
         **_delay_facts(game),
         **_law_facts(game),
+        **_histogram(game),
         "game_digest": digest(game),
         "measure": game.measure,
         "traits": sorted(game.traits),
@@ -40,12 +41,20 @@ def game_facts(game: Game) -> Facts:
 
 def _delay_facts(game: Game) -> Facts:
     """Where each seed has its own delays, these are means over the first few seeds."""
-    counts, rates = ("total_delay", "max_delay", "stability_span"), ("rate", "oracle_rate")
+    counts = ("total_delay", "max_delay", "stability_span", "max_outstanding")
+    rates = ("rate", "oracle_rate", "skipping_cost")
     games = map(game.of_seed, range(1 if game.own_delays is None else SAMPLED_SEEDS))
     rows = [{name: getattr(each, name) for name in counts + rates} for each in games]
     return {name: sum(row[name] for row in rows) // len(rows) for name in counts} | {
         name: fmean(row[name] for row in rows) for name in rates
     }
+
+
+def _histogram(game: Game) -> Facts:
+    if game.own_delays is not None:
+        return {}
+    counts = -np.diff(game.thresholds.skipped, prepend=game.horizon)
+    return {"delay_values": game.thresholds.steps.tolist(), "delay_counts": counts.tolist()}
 
 
 def _law_facts(game: Game) -> Facts:
