@@ -6,7 +6,7 @@ The public names are those below, those of `lagbandit.compiled`, the command lin
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lagbandit.api import bounds, check, load, profile, run, simulate
+from lagbandit.api import bounds, check, load, profile, run, simulate, worst_case
 from lagbandit.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ __all__ = [
     "profile",
     "run",
     "simulate",
+    "worst_case",
 ]
 
 

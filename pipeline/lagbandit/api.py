@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from lagbandit.analysis.profile.facts import Profile
     from lagbandit.analysis.results import Results
+    from lagbandit.analysis.search.findings import Findings
     from lagbandit.core.checking import Checked
     from lagbandit.engine.match import Match
 
@@ -57,6 +58,30 @@ def run(
             log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])
         log.info("Report: %s/%s", out.rstrip("/"), publishing.publish(View(results), out))
     return results
+
+
+def worst_case(
+    *,
+    bound: str = "theorem",
+    where: str = "",
+    terms: bool = False,
+    params: Params = None,
+    config_dir: Folders = (),
+    **keys: Any,
+) -> Findings:
+    """What `lagbandit worst-case` does, with the keywords of `run`. `trials` caps the games tried."""
+    from lagbandit.analysis.verdicts import BUILT_IN
+    from lagbandit.config.request import Request
+    from lagbandit.core import calls, searching
+
+    claims = {} if bound in BUILT_IN else _claims(bound)
+    flags = [f"--bound={bound}", *([f"--where={where}"] if where else []), *(["--terms"] if terms else [])]
+    with calls.keywords(keys, params) as keywords:
+        request = Request(keywords, _folders(config_dir), claims, searching=True)
+        out, command = request.out("worst-case"), request.command("worst-case", *flags)
+        findings = searching.worst_case(request, out, command, next(iter(claims), bound), where, terms)
+        log.info("Page: %s", findings.page)
+    return findings
 
 
 def check(
