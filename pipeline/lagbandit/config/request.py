@@ -215,4 +215,6 @@ def _unswept(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _shown(values: list[Any]) -> Any:
+    if isinstance(values[0], IntervalSweep):
+        return f"interval({values[0].start}, {values[0].end})"
     return values[0] if len(values) == 1 else list(values)
