@@ -1,7 +1,7 @@
 """What a search found. Every ratio here was measured on seeds that the search never used."""
 
 from dataclasses import dataclass, field
-from math import log
+from math import log, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -134,18 +134,23 @@ def _ratio(game: Confirmed) -> str:
 
 
 def _growth(ladder: list[Confirmed]) -> str:
-    """From the slope of log ratio against log T between the two longest games, at the ends of its limits."""
-    rungs = [(r.horizon, r.ratio, r.ratio_low, r.ratio_high) for r in ladder if r.ratio and r.ratio_high]
-    measured = [(t, ratio, low, high) for t, ratio, low, high in rungs if low and low > 0]
-    if len(measured) < 2:
+    """From slopes of log ratio against log T, at the ends of the ratios' limits.
+
+    A ratio that is still growing between the two longest games shows a wrong order.
+    """
+    rungs = [rung for rung in ladder if (rung.ratio_low or 0) > 0]
+    if len(rungs) < 2:
         return "It could not be followed to other horizons, so the order of the bound is not tested."
-    ratios = ", ".join(f"{words.number(ratio)} at T = {t:,}" for t, ratio, _, _ in measured)
-    (short, before, before_low, before_high), (long, after, after_low, after_high) = measured[-2:]
-    span = log(long / short)
-    if log(after_low / before_high) / span > SLACK:
-        power = log(after / before) / span
+    ratios = ", ".join(f"{words.number(rung.ratio)} at T = {rung.horizon:,}" for rung in rungs)
+    *shorter, last = rungs
+
+    def slope(rung: Confirmed, before: float | None, after: float | None) -> float:
+        return log(after / before) / log(last.horizon / rung.horizon) if before and after else nan
+
+    if slope(shorter[-1], shorter[-1].ratio_high, last.ratio_low) > SLACK:
+        power = slope(shorter[-1], shorter[-1].ratio, last.ratio)
         return f"The order is wrong: the ratio grows like T^{power:.2f} ({ratios})."
-    if log(after_high / before_low) / span <= SLACK:
+    if any(slope(rung, rung.ratio_low, last.ratio_high) <= SLACK for rung in shorter):
         return (
             f"The constant is wrong, and the order is not shown to be: the ratio is {ratios}. "
             "A missing logarithm would look much the same."

@@ -123,7 +123,7 @@ class _Search:
         claimed = (
             [{"name": bound, "formula": formula, "kind": "bound", "expect": None}] if formula else self.claims
         )
-        seconds = 10 if len(roles) == 1 else 0.3
+        seconds = 10 if len(roles) == 1 else 2
         for role, candidate in roles.items():
             self.games[role] = (
                 candidate,
