@@ -109,7 +109,8 @@ SLURM = {
 while [[ $1 == --* ]]; do [[ $1 == --nodelist=* ]] && export NODE=${1#*=}; shift; done
 [[ $1 == getent ]] && exec "$@"
 [[ $NODE == "${DOWN:-}" ]] && exit 1
-exec "$@" --num-cpus=1 --min-worker-port=0 --max-worker-port=0 --object-store-memory=100000000
+exec setsid "$@" --num-cpus=1 --min-worker-port=0 --max-worker-port=0 --object-store-memory=100000000 \\
+  --no-monitor --include-log-monitor=false
 """,
 }
 

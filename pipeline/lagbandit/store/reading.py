@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from lagbandit.errors import InputError
-from lagbandit.store import failures, parquet
+from lagbandit.store import failures, games, parquet
 from lagbandit.store.folder import Folder, StoreError, checksum, parse_json
 from lagbandit.store.inventory import Inventory, count
 from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
@@ -27,13 +27,15 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
     """What the folder holds of a sweep. A command that runs one passes the inventory that it ran with."""
     wanted = dict(sweep.plan.select("cell", "seeds_wanted").iter_rows())
     inventory.refresh(wanted)
-    shares = [(shard, kept) for shard, share in inventory.shares() if (kept := _within(share, wanted))]
+    shares = _shares(inventory, wanted)
+    if mixed := games.mixed(shard for shard, _ in shares):
+        shares = _shares(inventory, wanted | dict.fromkeys(mixed, 0))
     done: Counter[str] = Counter()
     for _, kept in shares:
         for cell, ranges in kept.items():
             done[cell] += sum(map(len, ranges))
 
-    errors = failures.errors(inventory.folder)
+    errors = failures.errors(inventory.folder) | dict.fromkeys(mixed, games.TWO_GAMES)
     progress = pl.DataFrame(
         {
             "seeds": [done[cell] for cell in wanted],
@@ -52,6 +54,10 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
         damaged=sorted(inventory.damaged),
         long_facts=facts.select("cell", *LONG_FACTS),
     )
+
+
+def _shares(inventory: Inventory, wanted: Mapping[str, int]) -> list[tuple[Shard, Seeds]]:
+    return [(shard, kept) for shard, share in inventory.shares() if (kept := _within(share, wanted))]
 
 
 def _within(share: Seeds, wanted: Mapping[str, int]) -> Seeds:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from lagbandit.cell import Assets, Cell
 from lagbandit.errors import InputError
-from lagbandit.store import failures
+from lagbandit.store import failures, games
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.store.reading import view
@@ -138,11 +138,14 @@ class Runner:
         """How many different cells are wanted, and a job for each gap in their seeds."""
         cells = {cell.id: cell for cell, _ in wanted}
         done = self._inventory.done()
-        return len(cells), [
-            job(cells[name], gap, self._assets)
+        gaps = [
+            (name, gap)
             for name, seeds in _most_seeds(wanted).items()
             for gap in without(range(seeds), done.get(name, ()))
         ]
+        begun = {name for name, _ in gaps if name in done}
+        drawn = games.drawn(self._inventory.shards.values(), begun) if begun else {}
+        return len(cells), [job(cells[name], gap, self._assets, drawn.get(name)) for name, gap in gaps]
 
     def _simulate(self, jobs: list[Job]) -> set[str]:
         """Returns the cells that failed."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lagbandit.cell import Assets, Cell
+from lagbandit.store.games import Drawn
 from lagbandit.sweep.cost import estimate
 
 SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
@@ -23,6 +24,7 @@ class Job(NamedTuple):
     seeds: range
     seconds: float
     bytes: int
+    game: Drawn | None = None  # that of the cell's stored seeds, which these must play too
 
     @property
     def rows(self) -> int:
@@ -53,9 +55,9 @@ class Task:
         return [Task(self.jobs[start : start + size]) for start in range(0, len(self.jobs), size)]
 
 
-def job(cell: Cell, seeds: range, assets: Assets) -> Job:
+def job(cell: Cell, seeds: range, assets: Assets, game: Drawn | None = None) -> Job:
     cost = estimate(cell, len(seeds), assets)
-    return Job(cell, seeds, cost.seconds, cost.bytes)
+    return Job(cell, seeds, cost.seconds, cost.bytes, game)
 
 
 def schedule(jobs: Sequence[Job], cpus: int, assets: Assets) -> list[Task]:
@@ -82,7 +84,8 @@ def _split(whole: Job, longest: float, assets: Assets) -> list[Job]:
     size = step * math.ceil(seeds / math.ceil(parts) / step)
     if whole.rows <= ROWS and estimate(whole.cell, min(size, seeds), assets).seconds > 0.75 * whole.seconds:
         return [whole]  # mostly fixed cost, which every part would pay again
-    return [job(whole.cell, whole.seeds[start : start + size], assets) for start in range(0, seeds, size)]
+    shares = (whole.seeds[start : start + size] for start in range(0, seeds, size))
+    return [job(whole.cell, share, assets, whole.game) for share in shares]
 
 
 def _batch(jobs: Sequence[Job], target: float) -> Iterator[Task]:

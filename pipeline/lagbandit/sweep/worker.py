@@ -11,7 +11,7 @@ import polars as pl
 
 from lagbandit.cell import Assets
 from lagbandit.errors import InputError
-from lagbandit.store import shards
+from lagbandit.store import games, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.schema import TRACES
@@ -58,12 +58,19 @@ def play_jobs(
             if interrupted() or (began > deadline and (played or failures)):
                 break
             try:
-                played.append((job, play(job.cell, job.seeds, assets), time.perf_counter() - began))
+                played.append((job, _play(job, assets), time.perf_counter() - began))
             except (Exception, SystemExit) as error:
                 if interrupted():  # compiled code reports an interrupt as some other error
                     break
                 failures.append(Failure(job.cell.id, one_line(error), traceback.format_exc()))
     return played, failures
+
+
+def _play(job: Job, assets: Assets) -> Piece:
+    piece = play(job.cell, job.seeds, assets)
+    if job.game and not job.game.matches(piece.facts):
+        raise InputError(games.ANOTHER_GAME)
+    return piece
 
 
 def pack(played: Played, failures: list[Failure]) -> Report:
