@@ -42,7 +42,7 @@ def test_every_study_plans(study):
     [
         ("learner=skipper,skipper_doubling delays.d=0,10,100 horizon=1e4,1e5", 12),
         ("learner=exp3,skipper learner.beta=10,20", 3),
-        ("learner=glob(dada*) delays.d=range(0,10,2)", 10),
+        ("learner=glob(zimmert*) delays.d=range(0,10,2)", 10),
         ("learner.beta=range(0.1,0.4,0.1)", 3),
         ("learner.beta=20,20.0,2e1 horizon=1000,1e3", 1),
         ("losses=gap,bernoulli instances=3 seed=0,1", 8),

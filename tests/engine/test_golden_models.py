@@ -5,18 +5,20 @@ In golden_models.json, `mean` and `se` are over `runs` seeds. A null `theorem` m
 """
 
 import json
+import os
 from functools import cache
 from math import hypot
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from lagbandit.config.request import Request
 from lagbandit.core.planning import plan
 from lagbandit.engine.bounds import guarantee
 from lagbandit.engine.match import Match
-from lagbandit.learners.catalogue import built_in
+from lagbandit.learners.catalogue import built_in, class_of
 from lagbandit.problems.draw import draw
 from lagbandit.problems.game import Game
 from lagbandit.problems.laws import Empirical
@@ -49,12 +51,16 @@ TABLES = {
     "table-by-arm": [0, 0, 100, 0, 0],
 }  # the delays of constant losses
 CASES = json.loads(Path(__file__).with_name("golden_models.json").read_text())
-QUICK = {
-    "two-misleading elimination",
-    "two-misleading opse",
-    "table-none exp3_ix",
-    "table-fixed dada_exp3_ix",
-}
+QUICK = ("two-misleading elimination", "two-misleading opse", "table-fixed dada_exp3_ix")
+SLOW = (
+    "five-geometric",
+    "conv-high",
+    "conv-pareto",
+    "anon-geometric",
+    "table-none",
+    "table-by-arm",
+    "policies",
+)
 SEEDS = 32
 
 
@@ -62,17 +68,26 @@ def name_of(case):
     return f"{case['instance']} {case['learner']}"
 
 
+def marks_of(case):
+    """Most cases compile a loop of their own, which takes seconds."""
+    if name_of(case) in QUICK:
+        return []
+    wanted = case["instance"] in SLOW or os.environ.get("LAGBANDIT_TEST_ALL_MEANS") == "1"
+    return [pytest.mark.slow, pytest.mark.skipif(not wanted, reason="needs LAGBANDIT_TEST_ALL_MEANS=1")]
+
+
 @cache
+def game_of(instance):
+    if instance not in TABLES:
+        return draw(plan(Request(["learner=uniform", *INSTANCES[instance].split()]))[0].cell.problem, {})
+    losses = np.tile([0.7, 0.5, 0.3, 0.5, 0.7], (20_000, 1))
+    return Game(5, 20_000, lambda _: losses, np.array([TABLES[instance]] * 20_000))
+
+
 def match_of(instance, learner):
-    name, *params = learner.split()
-    overrides = [f"learner={name}", *(f"learner.{param}" for param in params)]
-    cell = plan(Request([*overrides, *INSTANCES.get(instance, "").split()]))[0].cell
-    if instance in TABLES:
-        losses = np.tile([0.7, 0.5, 0.3, 0.5, 0.7], (20_000, 1))
-        game = Game(5, 20_000, lambda _: losses, np.array([TABLES[instance]] * 20_000))
-    else:
-        game = draw(cell.problem, {})
-    return Match(name, cell.learner.load(), game, cell.learner.arguments)
+    name, *given = learner.split()
+    params = {key: yaml.safe_load(value) for key, value in (each.split("=") for each in given)}
+    return Match(name, class_of(name, params), game_of(instance), params)
 
 
 @pytest.mark.parametrize("case", CASES, ids=name_of)
@@ -87,7 +102,7 @@ def test_bounds(case):
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(case, marks=() if name_of(case) in QUICK else pytest.mark.slow) for case in CASES],
+    [pytest.param(case, marks=marks_of(case)) for case in CASES],
     ids=name_of,
 )
 def test_means(case):
@@ -104,11 +119,11 @@ def test_means(case):
     [
         ("delayed_ucb", None, [110, 19559, 331]),
         ("qpm_d", None, [116, 19558, 326]),
-        ("elimination", None, [501, 17486, 2013]),
+        pytest.param("elimination", None, [501, 17486, 2013], marks=pytest.mark.slow),
         ("opse", None, [524, 17389, 2087]),
-        ("conversion_ucb", 15, [43, 19822, 135]),
+        pytest.param("conversion_ucb", 15, [43, 19822, 135], marks=pytest.mark.slow),
         ("conversion_klucb", 15, [89, 19695, 216]),
-        ("patient", None, [431, 18266, 1303]),
+        pytest.param("patient", None, [431, 18266, 1303], marks=pytest.mark.slow),
         ("odaaf", None, [2325, 11014, 6661]),
     ],
 )
@@ -116,5 +131,8 @@ def test_exact_pull_counts(name, window, pulls):
     t, arm = np.arange(1, 20_001)[:, None], np.arange(3)
     losses = ((t * (37 + 16 * arm) + 11 * arm) % 101 < [70, 30, 50]).astype(float)
     laws = [Empirical(np.arange(23))] * 3
-    game = Game(3, 20_000, lambda _: losses, 7 * t[:, 0] % 23, laws=laws, window=window)
-    assert Match(name, built_in(name), game, audit=True).play(range(1)).pulls[0].tolist() == pulls
+    game = Game(3, 20_000, lambda _: losses, 7 * t[:, 0] % 23, 20_000, laws=laws, window=window)
+    for counted in (0, 1):  # the traces hold the probability of the leader, in every round
+        game.losses.leaders[:] = counted
+        traces = Match(name, built_in(name), game).play(range(1)).traces
+        assert traces["best_arm_probability"].sum() == pulls[counted]

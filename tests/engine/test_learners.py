@@ -14,7 +14,13 @@ from lagbandit.engine import match
 from lagbandit.learners.catalogue import built_in
 from lagbandit.problems import losses as loss_generators
 
-every_learner = pytest.mark.parametrize(("name", "params"), LEARNERS, ids=label)
+# Each class takes seconds to compile, so these are left to the slow tests.
+SLOW = ("conversion_ucb", "elimination", "exp3_ix", "exp4", "histogram", "patient")
+every_learner = pytest.mark.parametrize(
+    ("name", "params"),
+    [pytest.param(name, params, marks=pytest.mark.slow if name in SLOW else ()) for name, params in LEARNERS],
+    ids=label,
+)
 
 
 def scaled(name, scale):
