@@ -11,13 +11,6 @@ GROUPS = ("learner", "losses", "delays")  # each is a name with parameters
 PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed")
 LONGEST_VALUE = 40  # characters of a parameter's value that a name spells out
 
-# Each measure of regret: its name on an axis, and what it is measured against.
-MEASURES = {
-    "best_arm": ("regret to the best arm", "the best single arm in hindsight"),
-    "pseudo": ("pseudo-regret", "the arm with the best mean"),
-    "best_policy": ("regret to the best policy", "the best policy of the class"),
-    "best_per_round": ("regret to each round's best", "the best mean in each round's context"),
-}
 SYMBOLS = {"arms": "K", "horizon": "T", "root_seed": "seed"}
 
 

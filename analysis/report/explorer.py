@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import polars as pl
 from markupsafe import Markup
 
-from lagbandit.analysis.labels import MEASURES, SYMBOLS
+from lagbandit.analysis.labels import SYMBOLS
 from lagbandit.analysis.report import curves
 from lagbandit.analysis.report.tables import Table
-from lagbandit.analysis.report.view import LAI_ROBBINS, View
+from lagbandit.analysis.report.view import LAI_ROBBINS, MEASURES, View
 
 POINTS = 48  # on a curve
 FILTERS = 12
@@ -18,22 +18,22 @@ def data(view: View, tables: Iterable[Table]) -> Markup:
     """JSON for a script element: a list with an object for each cell."""
     listed = pl.Series([cell for table in tables for cell in table.cells], dtype=pl.String).drop_nulls()
     cells = view.cells.filter(pl.col("cell").is_in(listed.unique().implode()))
+    plain = pl.col("outcome").is_in(["holds", "vacuous"]) & pl.col("sense").is_null()  # needs no reasons
     bounds = (
         view.verdicts.filter(kind="bound")
         .join(cells.select("cell"), on="cell", maintain_order="left")
         .sort("outcome", maintain_order=True)
-        .with_columns(reason=pl.when(~pl.col("outcome").is_in(["holds", "vacuous"])).then("reason"))
+        .with_columns(pl.when(~plain).then(pl.col("reason", "lower", "upper")))
         .group_by("cell")
         .agg(
             bounds=pl.struct(
-                "bound", "outcome", "reason", _rounded("value"), _rounded("lower"), _rounded("upper")
+                "bound", "sense", "outcome", "reason", pl.col("value", "lower", "upper").cast(pl.Float32)
             )
         )
     )
-    names = {measure: name for measure, (name, _) in MEASURES.items()}
     described = cells.select(
+        pl.col("measure").replace(MEASURES),
         *["cell", "player", "game", "instance", "seeds", "single_run", "error", _rounded(LAI_ROBBINS)],
-        measure=pl.col("measure").replace(names),
         filters=pl.struct(_filters(view, cells)),
     )
     whole = described.join(_curves(view, cells), on="cell", how="left", maintain_order="left")

@@ -1,14 +1,14 @@
 """The answers, as the page and the terminal both give them: worst news first."""
 
 import polars as pl
+import polars.selectors as cs
 
 from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.report.view import CALM, View
-from lagbandit.analysis.scaling import HORIZONS, SLACK
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
-DOUBTS = 200  # that get a command
+DOUBTS = 100  # in a table, that get a command
 
 
 def verdicts(view: View, rows: int) -> Table:
@@ -33,6 +33,7 @@ def verdicts(view: View, rows: int) -> Table:
         deciding = outcome == outcome.min()
         judged += [
             outcome.min(),
+            pl.col(f"{name}_sense").filter(deciding).first(),
             deciding.sum().alias(f"{name}_cells"),
             pl.col(f"{name}_ratio").filter(deciding).max(),
         ]
@@ -65,19 +66,19 @@ def verdicts(view: View, rows: int) -> Table:
 
 def violations(view: View) -> Table:
     """The cells that break a bound, the furthest above it first."""
-    frame = (
-        view.named(view.verdicts.filter(outcome="violated"))
-        .sort("ratio", descending=True, maintain_order=True)
-        .select(
-            "player",
-            "game",
-            "instance",
-            "bound",
-            pl.col("regret_mean").alias("regret"),
-            *["value", "ratio", "ratio_low", "ratio_high", "seeds", "single_run", "cell"],
-        )
+    broken = view.named(view.verdicts.filter(outcome="violated"))
+    frame = broken.sort("ratio", descending=True, maintain_order=True).select(
+        "player",
+        "game",
+        "instance",
+        "bound",
+        "sense",
+        pl.col("estimate").alias("regret"),
+        *["value", "ratio", "ratio_low", "ratio_high", "runs_above", "seeds", "single_run", "cell"],
     )
-    note = f"The ratio is regret over the bound's value, with simultaneous {view.level} limits."
+    note = (
+        f"The ratio is regret over the bound's value, with simultaneous {view.level} limits.{_senses(broken)}"
+    )
     return Table("violations", "Violations", frame, note, hidden=("cell",))
 
 
@@ -88,12 +89,15 @@ def claims(view: View) -> Table:
         claimed.sort("outcome", "ratio", descending=[False, True], nulls_last=True, maintain_order=True)
         .group_by("bound", "formula", "player", "expect", maintain_order=True)
         .agg(
+            pl.col("sense").first(),
             pl.len().alias("cells"),
             pl.col("outcome").first().alias("verdict"),
             (pl.col("outcome") == pl.col("outcome").first()).sum().alias("verdict_cells"),
             pl.col("game").first().alias("worst_cell"),
-            pl.col("regret_mean").first().alias("regret"),
-            pl.col("value", "ratio", "ratio_low", "ratio_high", "reason", "single_run", "cell").first(),
+            pl.col("estimate").first().alias("regret"),
+            pl.col(
+                "value", "ratio", "ratio_low", "ratio_high", "runs_above", "reason", "single_run", "cell"
+            ).first(),
         )
         .with_columns(pl.when(pl.col("value").is_null()).then("reason").alias("reason"))
         .drop("expect")
@@ -101,35 +105,57 @@ def claims(view: View) -> Table:
     note = (
         f"Judged like a theorem. The ratio is regret over the bound, with simultaneous {view.level} limits."
     )
-    return Table("claims", "Claimed bounds", frame, note, hidden=("cell",))
+    return Table("claims", "Claimed bounds", frame, note + _senses(claimed), hidden=("cell",))
 
 
 def doubts(view: View) -> Table:
     """Each inconclusive check of a bound, with its limits, its reason and what would settle it."""
-    checks = view.named(view.verdicts.filter(outcome="inconclusive")).sort(
-        "ratio", descending=True, nulls_last=True, maintain_order=True
-    )
-    sizes = (
-        checks.head(DOUBTS).select("seeds", "regret_mean", "lower", "upper", "value", "control").iter_rows()
-    )
-    commands = [
-        reruns.with_more_seeds(view, seeds, mean, upper if mean < value else lower, value, control)
-        for seeds, mean, lower, upper, value, control in sizes
-    ]
+    checks = view.named(view.verdicts.filter(outcome="inconclusive").drop_nulls("estimate"))
+    checks = checks.sort("ratio", descending=True, nulls_last=True, maintain_order=True)
+    commands = [reruns.for_check(view, check) for check in checks.head(DOUBTS).iter_rows(named=True)]
     frame = checks.select(
-        *["player", "game", "instance", "bound", "value"],
-        regret="regret_mean",
+        *["player", "game", "instance", "bound", "sense", "value"],
+        regret="estimate",
         regret_low="lower",
         regret_high="upper",
         seeds="seeds",
         reason="reason",
-        settling_command=pl.Series(commands, dtype=pl.String).extend_constant(
-            None, checks.height - len(commands)
-        ),
+        settling_command=pl.Series(commands + [None] * (checks.height - len(commands)), dtype=pl.String),
+        single_run="single_run",
         cell="cell",
     )
-    note = f"Regret has its simultaneous {view.level} limits. The command keeps the seeds that are done."
+    note = (
+        f"Regret has its simultaneous {view.level} limits.{_senses(checks)} The command reuses what is done."
+    )
     return Table("inconclusive", "Inconclusive checks", frame, note, DOUBTS, ("cell",))
+
+
+def averages(view: View) -> Table:
+    """Each learner's regret over a problem's instances, the longest games first."""
+    best = view.cells.select(reference="cell", best="player")
+    frame = (
+        view.named(view.results.averages)
+        .join(best, on="reference", how="left", maintain_order="left")
+        .sort(-pl.col("horizon"), "game", "rank", maintain_order=True)
+        .rename({"regret_mean": "regret"})
+        .select(
+            "player",
+            "game",
+            "instances",
+            cs.starts_with("regret"),
+            "rank",
+            "best",
+            cs.starts_with("difference"),
+        )
+    )
+    note = f"With {view.level} intervals over instances. The difference from the best is paired by instance."
+    return Table("averages", "Averages over instances", frame, note)
+
+
+def _senses(checks: pl.DataFrame) -> str:
+    """A sentence for a table's note, if it needs one."""
+    quantile = " Against a bound with a probability, regret is that quantile of the runs."
+    return quantile if checks["probability"].count() else ""
 
 
 def exemptions(view: View) -> Table:
@@ -148,48 +174,27 @@ def scaling(view: View) -> Table:
         f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
     ]
     series = view.scaling.sort(news, maintain_order=True)
+    unsure = series.with_row_index("place").filter(verdict="inconclusive").head(DOUBTS)
+    commands = {fit["place"]: reruns.for_series(view, fit) for fit in unsure.iter_rows(named=True)}
     frame = series.select(
         "player",
         "game",
         "bound",
         pl.col("outcome").alias("verdict"),
+        "closeness",
         *estimates,
         "horizons",
         reason=pl.when(pl.col("verdict") == "inconclusive").then("reason"),
-        settling_command=_to_settle_growth(view, series),
+        settling_command=pl.Series([commands.get(place) for place in range(series.height)], dtype=pl.String),
     )
     note = (
         "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope "
         "is that of log(regret / bound). The constant is the largest ratio. "
         f"Limits are simultaneous, at {view.level}. Short games may not show the final exponent."
     )
+    if (series["method"] == "increments").any():
+        note += " Against a logarithm, the slope is that of the regret gained for each unit of ln T."
     return Table("scaling", "Growth with T", frame, note)
-
-
-def _to_settle_growth(view: View, series: pl.DataFrame) -> pl.Series:
-    """More seeds where the limits are too wide, and otherwise longer games."""
-    played = view.played.group_by("series").agg(
-        pl.col("seeds").max(), horizons_played=pl.col("horizon").unique().sort()
-    )
-    commands: list[str | None] = [None] * series.height
-    rows = (
-        series.with_row_index("place").filter(verdict="inconclusive").head(DOUBTS).join(played, on="series")
-    )
-    for fit in rows.iter_rows(named=True):
-        slope, horizons = fit["slope"], fit["horizons_played"]
-        if fit["slope_high"] is None and fit["seeds"] > 1:
-            longer = [
-                *horizons,
-                *(horizons[-1] * 4**step for step in range(1, max(2, 1 + HORIZONS - len(horizons)))),
-            ]
-            commands[fit["place"]] = reruns.command(view, horizon=",".join(map(str, longer)))
-        elif fit["instances"] > 1:
-            commands[fit["place"]] = reruns.command(view, instances=4 * fit["instances"])
-        else:
-            commands[fit["place"]] = reruns.with_more_seeds(
-                view, fit["seeds"], slope, fit["slope_high"], SLACK
-            )
-    return pl.Series(commands, dtype=pl.String)
 
 
 def troubles(view: View) -> Table:

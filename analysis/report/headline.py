@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from lagbandit.analysis import outcomes, words
-from lagbandit.analysis.labels import MEASURES, shortened
-from lagbandit.analysis.report.view import CLAIMED, View
-from lagbandit.analysis.verdicts import ORDERS
+from lagbandit.analysis.labels import shortened
+from lagbandit.analysis.report.view import CLAIMED, MEASURES, UNCLAIMED, View
 
 _PLURALS = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
 _SINGLE_RUN = (
-    "every seed is the same single run, on one drawn table, so it says little of other draws. "
+    "the result is a single run: a deterministic learner on one drawn table. "
     "Set instances, or draw losses for each seed with losses=iid."
 )
 
@@ -22,7 +21,8 @@ Line = tuple[str, str]
 def sentences(view: View) -> list[Line]:
     """Bad news first."""
     checks = _counts(view.verdicts.drop_nulls("regret_mean")["outcome"])
-    series = _counts(view.scaling.filter(~pl.col("bound").is_in(ORDERS))["outcome"])
+    own_orders = view.scaling.filter(~pl.col("bound").is_in(UNCLAIMED))
+    series = _counts(own_orders["outcome"])
     claims = Counter(each.outcome for each in view.ledger)
     del checks["not applicable"]
     lines = list(_warnings(view, checks))
@@ -30,7 +30,11 @@ def sentences(view: View) -> list[Line]:
     if claims:
         lines.append(_tally(f"Ledger of {words.counted(len(view.ledger), 'claim')}", claims))
     if series:
-        lines.append(_tally(f"Growth with T, of {series.total():,} series against their own orders", series))
+        tone, tally = _tally(f"Growth with T, of {series.total():,} series against their own orders", series)
+        closeness = ", ".join(
+            f"{count:,} {how}" for how, count in sorted(_counts(own_orders["closeness"]).items())
+        )
+        lines.append((tone, f"{tally} Of those that track: {closeness}." if closeness else tally))
     if checks:
         cells = words.counted(view.cells["regret_mean"].count(), "cell")
         _, tally = _tally(f"{words.counted(checks.total(), 'check')} of a bound on {cells}", checks)
@@ -50,9 +54,7 @@ def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
         names = view.verdicts.filter(outcome="violated")["bound"].unique(maintain_order=True).head(CLAIMED)
         listed = ", ".join(map(shortened, names))
         yield "bad", f"A bound is violated, in {checks['violated']:,} of the checks: {listed}."
-    lone_draw = (
-        pl.col("single_run") & pl.col("drawn_table") & (pl.col("instance").n_unique().over("game") == 1)
-    )
+    lone_draw = pl.col("single_run") & (pl.col("instance").n_unique().over("game") == 1)
     for tone, count, text in [
         ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
         ("bad", statuses["failed"], f"{{}} {of_all} failed."),
@@ -70,21 +72,23 @@ def measures(view: View) -> str:
     kinds = view.played.group_by("measure", maintain_order=True).agg(
         pl.col("losses").unique(maintain_order=True)
     )
-    meanings = []
-    for measure, losses in kinds.iter_rows():
-        kind = "pseudo-regret, " if measure == "pseudo" else ""
-        where = f" on {shortened(', '.join(losses))}" if kinds.height > 1 else ""
-        meanings.append(f"{kind}against {MEASURES[measure][1]}{where}")
-    return f"Regret is {'; '.join(meanings)}." if meanings else ""
+    if kinds.height == 1:
+        return f"The measure is {MEASURES[kinds['measure'][0]]}."
+    parts = (
+        f"{MEASURES[measure]} on {shortened(', '.join(losses))}" for measure, losses in kinds.iter_rows()
+    )
+    return f"The measure is {'; '.join(parts)}." if kinds.height else ""
 
 
 def _own_bound(view: View, name: str) -> Line:
     checks = view.verdicts.filter(bound=name, kind="bound")
     stated = f"{shortened(name, 60)} = {shortened(checks['formula'][0])}"
-    subject = f"{stated}, on {words.counted(checks.height, 'cell')}"
+    sense = "".join(f" {each}" for each in checks["sense"].drop_nulls().head(1))
+    subject = f"{stated}{sense}, in {words.counted(checks.height, 'check')}"
     tone, tally = _tally(subject, _counts(checks["outcome"]))
     ratio = checks.select(pl.col("ratio").max()).item()
-    return tone, tally if ratio is None else f"{tally} Regret reaches {words.number(ratio)} times it."
+    judged = "That quantile of regret" if checks["probability"].count() else "Regret"
+    return tone, tally if ratio is None else f"{tally} {judged} reaches {words.number(ratio)} times it."
 
 
 def _counts(values: pl.Series) -> Counter[str]:

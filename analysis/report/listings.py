@@ -5,7 +5,7 @@ import polars.selectors as cs
 
 from lagbandit.analysis import words
 from lagbandit.analysis.report.tables import Table
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis.report.view import UNCLAIMED, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
 CELLS_SHOWN = 2000
@@ -17,6 +17,9 @@ _FEEDBACK = {
     "unstamped": "arm and loss, with no round",
     "anonymous": "the sum of the round's arrivals",
     "full": "every arm's loss",
+    "conversions": "successes only",
+    "contextual": "round, loss and context",
+    "advice": "round, loss and the policies' advice",
 }
 _REGRET = {"regret": "regret_mean", "regret_low": "regret_low", "regret_high": "regret_high"}
 
@@ -47,7 +50,7 @@ def grids(view: View) -> Table:
     orders = (
         members.join(view.scaling.drop("learner").filter(bound != "oracle_rate"), on="series")
         .filter((bound == "rate") | (pl.len().over(*keys, "bound") == pl.col("members")))
-        .sort(bound.is_in(BUILT_IN), "bound", "outcome", -pl.col("slope"), "series")
+        .sort(bound.is_in(UNCLAIMED), "bound", "outcome", -pl.col("slope"), "series")
         .unique(keys, keep="first")
         .select(
             *keys,
@@ -83,7 +86,11 @@ def cells(view: View) -> Table:
         "instance",
         "seeds",
         *(pl.col(source).alias(name) for name, source in _REGRET.items()),
-        *(f"{name}_{part}" for name in [*view.claimed, *GUARANTEES] for part in ("verdict", "ratio")),
+        *(
+            f"{name}_{part}"
+            for name in [*view.claimed, *GUARANTEES]
+            for part in ("verdict", "sense", "ratio")
+        ),
         *(f"{name}_ratio" for name in ORDERS),
         (pl.col("uniform_regret") <= pl.col("theorem")).alias("uniform_passes"),
         *[

@@ -17,6 +17,7 @@ from lagbandit.analysis.report.look import Chart
 LINES = len(look.MARKERS)  # in one of the report's figures
 ROWS = 16
 REACH = 20  # a bound this many times the largest regret would flatten the figure, and is left off its scale
+LINEAR_REACH = 4
 POINTS = 120  # on one line
 ROW_LETTERS = 36  # in one line of a row's label
 
@@ -44,14 +45,16 @@ def scale(
     data, marks = (
         np.array([v for v in each if v is not None and math.isfinite(v)]) for each in (values, bounds)
     )
-    reach = max(REACH * np.abs(data).max(initial=0), marks.min(initial=math.inf))
+    reach = max(
+        (LINEAR_REACH if log is False else REACH) * np.abs(data).max(initial=0), marks.min(initial=math.inf)
+    )
     shown = np.append(data, marks[marks <= reach])
     axis, inches = getattr(axes, f"{which}axis"), np.array(axes.bbox.size) / look.DPI
     count = max(3, int(inches[0] / 0.42 if which == "x" else inches[1] / 0.23))
     axis.set_major_locator(_transform(axes, which, shown, log, count))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(tick)
-    axis.set_label_text(look.wrapped(label, max(28, look.LETTERS * inches[0 if which == "x" else 1])))
+    axis.set_label_text(look.wrapped(label, max(14, 1.1 * look.LETTERS * inches[0 if which == "x" else 1])))
     if (marks > reach).any():
         setattr(axes.dataLim, f"{which}1", 1.2 * shown.max())
     axes.autoscale(axis=which)

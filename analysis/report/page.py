@@ -7,13 +7,12 @@ import polars as pl
 import yaml
 
 from lagbandit.analysis import words
-from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report import explorer, findings, headline, listings, markup, reruns
 from lagbandit.analysis.report.figures import choice, claims
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.scores import Scores
 from lagbandit.analysis.report.tables import Table
-from lagbandit.analysis.report.view import View
+from lagbandit.analysis.report.view import LAI_ROBBINS, View
 from lagbandit.analysis.scaling import SLACK
 
 VERDICT_ROWS = 120
@@ -48,9 +47,12 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         about=view.about,
         level=view.level,
         slack=SLACK,
+        lai_robbins=view.cells[LAI_ROBBINS].count(),
         command=reruns.command(view),
         headline=headline.sentences(view),
-        ledger=[(each, picture, _settling(view, each)) for each, picture in zip(ledger, drawn, strict=True)],
+        ledger=[
+            (each, picture, reruns.for_claim(view, each)) for each, picture in zip(ledger, drawn, strict=True)
+        ],
         measures=headline.measures(view),
         sections=sections,
         cells=explorer.data(view, (table for section in sections for table in section.tables)),
@@ -81,7 +83,12 @@ def _sections(view: View) -> list[Section]:
         findings.verdicts(view, VERDICT_ROWS),
         findings.exemptions(view),
     ]
-    comparisons = [listings.leaderboard(view), listings.standings(view), listings.paired(view)]
+    comparisons = [
+        findings.averages(view),
+        listings.leaderboard(view),
+        listings.standings(view),
+        listings.paired(view),
+    ]
     sections = [
         Section("unfinished", "Failed and unfinished", [], [findings.troubles(view)]),
         Section("verdicts", "Verdicts", [], verdicts),
@@ -108,14 +115,6 @@ def _sections(view: View) -> list[Section]:
         )
     filled = (each._replace(tables=[t for t in each.tables if t.frame.height]) for each in sections)
     return [section for section in filled if section.pictures or section.tables]
-
-
-def _settling(view: View, judged: Judged) -> str:
-    """For an inconclusive claim, the sweep's command with four times its seeds or its instances."""
-    if judged.outcome != "inconclusive":
-        return ""
-    seeds, instances = judged.cells.select(pl.col("seeds").max(), pl.col("instance").n_unique()).row(0)
-    return reruns.command(view, **({"instances": 4 * instances} if instances > 1 else {"seeds": 4 * seeds}))
 
 
 def _provenance(view: View) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Regret as curves, over time or against a swept number: the report's figures, and those made to order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from lagbandit.analysis.points import AXIS_NAMES, along, averaged
 from lagbandit.analysis.report import curves, look, marks
 from lagbandit.analysis.report.look import Chart
 from lagbandit.analysis.report.selection import Columns, Learner, Selection, listed, name_of, refuse_crowd
-from lagbandit.analysis.report.view import BAD
+from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import GUARANTEES
 from lagbandit.errors import InputError
 
@@ -80,7 +80,11 @@ def draw(selection: Selection, design: Design) -> Drawing:
     cells, shared = _placed(selection, design)
     colours = _colours(cells, design)
     if x == "learner":
-        points, bounds, method = curves.runs(view, cells), pl.DataFrame(), "Each seed's regret at T"
+        points, bounds, method = (
+            curves.runs(view, cells),
+            curves.bounds_at_end(view, cells.with_columns(x="horizon"), []),
+            "Each seed's regret at T",
+        )
     elif x == "t":
         points, method = curves.over_time(view, cells, design.y)
         bounds, xlog = curves.bounds_over_time(view, cells, points, design.bounds), bool(xlog)
@@ -124,7 +128,9 @@ def draw(selection: Selection, design: Design) -> Drawing:
     for axes in chart.panels[1:] if design.sharey else []:
         axes.sharey(chart.axes)
         axes.autoscale(axis="y")
-    return Drawing(chart, shared, ". ".join([method, *_remarks(cells, bounds, off_the_scale)]) + ".", colours)
+    return Drawing(
+        chart, shared, ". ".join([method, *_remarks(view, cells, bounds, off_the_scale)]) + ".", colours
+    )
 
 
 def _placed(selection: Selection, design: Design) -> tuple[pl.DataFrame, str]:
@@ -222,14 +228,21 @@ def _bounds(
             chart.key(label, color=look.GREY if bound in GUARANTEES else look.INK, **style)
 
 
-def _remarks(cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scale: bool) -> list[str]:
-    single = cells.filter("single_run", pl.len().over("line", "game") == 1)["line"].unique(
-        maintain_order=True
-    )
-    remarks = {
-        f"One run, with no interval: {', '.join(single)}": len(single),
-        "Lai-Robbins is a limit as T grows, and no floor": bounds.height
-        and curves.LAI_ROBBINS in bounds["bound"],
-        "Some bounds lie above the scale": off_the_scale,
-    }
-    return [remark for remark, applies in remarks.items() if applies]
+def _remarks(view: View, cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scale: bool) -> Iterator[str]:
+    single = cells.filter("single_run", pl.col("instance").n_unique().over("line", "game") == 1)
+    if single.height:
+        yield f"A single run on one drawn table: {', '.join(single['line'].unique(maintain_order=True))}"
+    drawn = bounds["bound"].unique().to_list()
+    of_runs = view.verdicts.filter(pl.col("bound").is_in(drawn), pl.col("probability").is_not_null())
+    chances = of_runs.join(cells.select("cell", "line"), on="cell", maintain_order="left")
+    for bound, sense, lines in (
+        chances.group_by("bound", "sense", maintain_order=True)
+        .agg(pl.col("line").unique(maintain_order=True))
+        .head(3)
+        .iter_rows()
+    ):
+        yield f"For {', '.join(lines)}, {bound} bounds one run {sense}, and not the mean"
+    if curves.LAI_ROBBINS in drawn:
+        yield "Lai-Robbins is a limit as T grows, and not a floor"
+    if off_the_scale:
+        yield "Some bounds lie above the scale"

@@ -2,10 +2,19 @@
 
 import math
 import shlex
+from collections.abc import Mapping
+from typing import Any
 
 from lagbandit import limits
+from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import bounds_of
+from lagbandit.analysis.results import bounds_of, sense_of
+from lagbandit.analysis.scaling import HORIZONS
+from lagbandit.analysis.verdicts import GUARANTEES
+
+FEWEST = 32  # seeds or instances, for limits that can be trusted
+
+Row = Mapping[str, Any]
 
 
 def command(view: View, **overrides: object) -> str:
@@ -19,24 +28,66 @@ def command(view: View, **overrides: object) -> str:
         return " ".join(changes) or (shlex.join(["lagbandit", *typed]) if typed else "")
     kept = [word for word in typed if word.lstrip("+").partition("=")[0] not in overrides]
     stored = {claim["name"] for claim in view.stored.cells["claims"].explode().drop_nulls().unique()}
-    added = (f"--bound={name}={text}" for name, text in bounds_of(view.results).items() if name not in stored)
+    added = [f"--bound={name}={text}" for name, text in bounds_of(view.results).items() if name not in stored]
+    added += sense_of(view.results).flags if added else []
     if overrides and view.about.study and not any(word.lstrip("+").startswith("study=") for word in kept):
         kept.append(f"study={view.about.study}")
     return shlex.join(["lagbandit", *kept, *changes, *added])
 
 
-def with_more_seeds(
-    view: View, seeds: int, mean: float | None, limit: float | None, target: float, control: bool = False
-) -> str:
-    """Enough seeds to bring the `limit` that is past the `target` to half its distance from the mean.
+def for_check(view: View, check: Row) -> str | None:
+    """What would settle an inconclusive row of the verdicts. A forecast, since the estimate will move."""
+    estimate, value, lower, upper = (check[name] for name in ("estimate", "value", "lower", "upper"))
+    if check["single_run"]:
+        guarantee = check["bound"] in GUARANTEES
+        return command(view, losses="iid") if guarantee else f"{command(view, instances=FEWEST)} --average"
+    if upper is not None and lower is not None and not lower <= value < upper:
+        return None  # the doubt is in the bound's own value
+    factor = _growth(estimate, upper if estimate < value else lower, value)
+    if check["instances"]:
+        return _more(view, "instances", factor * check["instances"], check["control"])
+    if check["probability"] and upper is None:  # enough that no run above the bound would show it
+        risk = (1 - view.about.confidence) / view.about.looks / view.verdicts["probability"].count()
+        factor = max(2, math.log(risk, check["probability"]) / check["seeds"])
+    return _more(view, "seeds", factor * check["seeds"], check["control"])
 
-    Limits close in as the root of the seeds. It is a forecast, since the mean itself will move.
-    """
-    factor = 32.0
-    if mean is not None and limit is not None and mean != target:
-        factor = (2 * (limit - mean) / (target - mean)) ** 2
-    wanted = 2 ** math.ceil(math.log2(min(max(factor, 2), 64) * seeds))
-    wanted = min(max(wanted, 32), limits.SEEDS)
+
+def for_series(view: View, fit: Row) -> str:
+    """For a row of scaling: more seeds or instances where its limits are too wide, or else longer games."""
+    cells = view.cells.filter(series=fit["series"])
+    horizons, seeds, control = sorted(cells["horizon"].unique()), max(cells["seeds"]), cells["control"].any()
+    if len(horizons) >= HORIZONS and cells["single_run"].any() and fit["instances"] == 1:
+        return _more(view, "instances", FEWEST, control)
+    if fit["slope_high"] is None and seeds > 1:
+        steps = range(1, max(1, HORIZONS - len(horizons)) + 1)
+        return command(
+            view, horizon=",".join(map(str, [*horizons, *(horizons[-1] * 4**step for step in steps)]))
+        )
+    factor = _growth(fit["slope"], fit["slope_high"], fit["slack"])
+    if fit["instances"] > 1:
+        return _more(view, "instances", factor * fit["instances"], control)
+    return _more(view, "seeds", factor * seeds, control)
+
+
+def for_claim(view: View, judged: Judged) -> str:
+    """For an inconclusive claim of the ledger, the sweep with four times its seeds or its instances."""
+    if judged.outcome != "inconclusive":
+        return ""
+    seeds, instances = max(judged.cells["seeds"]), judged.cells["instance"].n_unique()
+    return _more(view, "instances", 4 * instances) if instances > 1 else _more(view, "seeds", 4 * seeds)
+
+
+def _growth(estimate: float | None, limit: float | None, target: float) -> float:
+    """How many times larger a sample brings the limit halfway to the target. Limits close in as its root."""
+    if estimate is None or limit is None:
+        return 2
+    if 4 * abs(target - estimate) <= abs(limit - estimate):
+        return 64
+    return max(2, (2 * (limit - estimate) / (target - estimate)) ** 2)
+
+
+def _more(view: View, key: str, wanted: float, control: bool = False) -> str:
+    count = min(max(2 ** math.ceil(math.log2(wanted)), FEWEST), limits.SEEDS)
     if control:  # overrides leave a negative control as it is
-        return f"seeds: {wanted}  # in its grid of the study {view.about.study}"
-    return command(view, seeds=wanted)
+        return f"{key}: {count}  # in its grid of the study {view.about.study}"
+    return command(view, **{key: count})

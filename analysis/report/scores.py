@@ -146,17 +146,17 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
         entry=pl.col("position").min().over("player", *apart),
         contest=pl.col("position").min().over(apart),
     ).with_columns(averaged=pl.col("instance").n_unique().over("contest") > 1)
+    cells = cells.with_columns(single=pl.col("single_run") & ~pl.col("averaged"))
     entries = cells.unique("entry", keep="first", maintain_order=True).join(
         _compared(cells, finals_of(view.results), view.about.confidence), on="entry", maintain_order="left"
     )
-    single = pl.col("single_run") & ~pl.col("averaged")
     frame = entries.select(
         pl.col("row_name").alias("row"),
         pl.col("column_name").alias("column"),
         "mean",
-        pl.when(~single).then(standard_error).alias("error"),
+        pl.when(~pl.col("single")).then(standard_error).alias("error"),
         "bold",
-        single.alias("single_run"),
+        single_run="single",
     )
     sample = words.spread(cells["seeds"], "seed")
     if entries["averaged"].any():
@@ -165,7 +165,7 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
     if frame["bold"].any():
         note += f" Bold: the least on each problem, and its ties by a paired test at {view.level}."
     if frame["single_run"].any():
-        note += " † One run: every seed plays alike."
+        note += " † A single run on one drawn table, with no error and no test."
     return Scores(frame, note, tuple(selection.labels.values()))
 
 
@@ -181,7 +181,9 @@ def _compared(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> p
         .group_by("contest", "entry", unit=unit, maintain_order=True)
         .agg(pl.col("regret").mean())
     )
-    entries = moments(units, "regret", "entry").join(cells.select("entry", "contest").unique(), on="entry")
+    entries = moments(units, "regret", "entry").join(
+        cells.select("entry", "contest", "single").unique("entry"), on="entry"
+    )
     entries = entries.with_columns(
         best=pl.col("entry").sort_by("mean", "entry").first().over("contest"),
         pairs=(pl.len() * (pl.len() - 1.0) / 2).over("contest"),
@@ -194,7 +196,10 @@ def _compared(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> p
     limits = moments(differences, "difference", "entry").join(entries.select("entry", "pairs"), on="entry")
     limits = limits.select("entry", *interval(1 - (1 - confidence) / pl.col("pairs"), "excess"))
     rounding = 1e-9 * pl.col("mean").abs()
-    tied = (pl.col("excess_low") <= rounding).fill_null(True)
+    tested = ~pl.col("single") & ~pl.col("single").sort_by("mean", "entry").first().over("contest")
+    tied = (pl.col("entry") == pl.col("best")) | (tested & (pl.col("excess_low") <= rounding)).fill_null(
+        False
+    )
     return entries.join(limits, on="entry", how="left").with_columns(bold=tied & (pl.col("pairs") > 0))
 
 

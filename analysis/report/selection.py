@@ -8,7 +8,7 @@ import polars as pl
 
 from lagbandit.analysis.labels import GROUPS, PROBLEM
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.results import Results, analyse, bounds_of
+from lagbandit.analysis.results import Results, analyse, bounds_of, sense_of
 from lagbandit.errors import InputError, LimitError, unknown
 
 log = logging.getLogger("lagbandit")
@@ -103,7 +103,11 @@ def select(
     view = View(results)
     if formulas := [bound for bound in listed(bounds) if bound not in (*view.bounds, LAI_ROBBINS)]:
         try:
-            view = View(analyse(view.stored, bounds_of(results) | {text: text for text in formulas}))
+            view = View(
+                analyse(
+                    view.stored, bounds_of(results) | {text: text for text in formulas}, sense_of(results)
+                )
+            )
         except InputError as error:
             raise InputError(
                 f"{error} The named bounds are {', '.join(view.bounds)} and {LAI_ROBBINS}."

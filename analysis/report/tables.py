@@ -95,8 +95,8 @@ def _heading(name: str) -> str:
         return f"regret / {words.line(name.removesuffix('_ratio'))}"
     if name.endswith("_cells"):
         return "on cells"
-    if name.endswith("_verdict"):
-        return f"{words.line(name.removesuffix('_verdict'))} verdict"
+    if name.endswith(("_verdict", "_sense")):
+        return " ".join(words.line(name).rsplit("_", 1))
     return _HEADINGS.get(name, name.replace("_", " "))
 
 
@@ -112,8 +112,10 @@ def _entry(row: dict[str, Any], column: Column) -> Entry:
         return Entry("", None)
     if column.kind == "number":
         if column.name == "regret" and row.get("single_run"):
-            return Entry(f"{words.number(value)} (one run)", value, "number")
+            return Entry(f"{words.number(value)} (a single run)", value, "number")
         low, high = row.get(f"{column.name}_low"), row.get(f"{column.name}_high")
+        if low is not None and high is None:  # a high quantile of too few runs
+            return Entry(f"{words.number(value)} [{words.number(low)}, no limit]", value, "number")
         return Entry(words.estimate(value, low, high), value, "number")
     if isinstance(value, bool):
         return Entry("yes" if value else "no", None)

@@ -18,6 +18,7 @@ from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, DOUBTS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 3, 40, 3  # rows
 
 _STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "green", "quiet": ""}
+_ENDS = ("", "_low", "_high")
 
 Row = list[Text]
 
@@ -29,6 +30,7 @@ def show(view: View, console: Console) -> None:
         _scaling(view, console)
         _claims(view, console)
         _doubts(view, console)
+        _averages(view, console)
         _leaderboard(view, console)
     _ledger(view.ledger, console)
     _errors(view, console)
@@ -43,7 +45,7 @@ def _violations(view: View, console: Console) -> None:
     rows = (
         [
             _names(cell),
-            Text(shortened(cell["bound"], 60), _STYLES["bad"]),
+            Text(_bound(cell), _STYLES["bad"]),
             *(Text(words.number(cell[name])) for name in ("regret", "value", "ratio")),
         ]
         for cell in broken.head(VIOLATIONS).iter_rows(named=True)
@@ -63,7 +65,8 @@ def _verdicts(view: View, console: Console) -> None:
             outcome = _outcome(
                 cell[f"{name}_verdict"].replace("not applicable", "n/a"), cell[f"{name}_verdict"]
             )
-            judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{count}"))
+            chance = (cell[f"{name}_sense"] or "").replace("with probability", "\nw.p.")
+            judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{count}{chance}"))
         regret = Text(words.number(cell["regret"])) + Text(f"\n{_spread(cell)}", "dim")
         return [_names(cell), regret, *(Text(_ratio(cell[f"{name}_ratio"])) for name in ORDERS), *judged]
 
@@ -83,7 +86,7 @@ def _spread(row: dict[str, Any]) -> str:
     if row["cells"] > 1:
         return words.counted(row["cells"], "cell")
     if row["single_run"]:
-        return "one run"
+        return "single run"
     return (
         "" if row["regret_low"] is None else f"±{words.number((row['regret_high'] - row['regret_low']) / 2)}"
     )
@@ -94,28 +97,31 @@ def _doubts(view: View, console: Console) -> None:
     rows = (
         [
             _names(check),
-            Text(f"{shortened(check['bound'], 60)}\n{words.number(check['value'])}"),
+            Text(f"{_bound(check)}\n{words.number(check['value'])}"),
             Text(words.estimate(check["regret"], check["regret_low"], check["regret_high"])),
         ]
         for check in doubts.head(DOUBTS).iter_rows(named=True)
     )
     _print(console, "Inconclusive", ["learner, problem", "bound", "regret [limits]"], rows, doubts.height)
     if doubts.height:
-        console.print(Text(f"{doubts['reason'][0]} To settle the first:", "dim"))
-        console.out(words.line(doubts["settling_command"][0]))
+        reason, command = doubts.select("reason", "settling_command").row(0)
+        console.print(Text(f"{reason} To settle the first:" if command else reason, "dim"))
+        console.out(words.line(command or ""))
 
 
 def _scaling(view: View, console: Console) -> None:
     series = findings.scaling(view).frame.group_by("player", "game", maintain_order=True).all()
 
     def row(fits: dict[str, Any]) -> Row:
-        exponent, low, high = (fits[f"exponent{end}"][0] for end in ("", "_low", "_high"))
-        judged = zip(fits["bound"], fits["verdict"], fits["constant"], strict=True)
+        exponent, low, high = (fits[f"exponent{end}"][0] for end in _ENDS)
+        judged = zip(fits["bound"], fits["verdict"], fits["closeness"], fits["constant"], strict=True)
         lines = (
             Text.assemble(
-                f"{shortened(bound, 60)}: ", _outcome(verdict), f" ({_ratio(constant)})" if constant else ""
+                f"{shortened(bound, 60)}: ",
+                _outcome(f"{verdict} {closeness}" if closeness else verdict, verdict),
+                f" ({_ratio(constant)})" if constant else "",
             )
-            for bound, verdict, constant in judged
+            for bound, verdict, closeness, constant in judged
         )
         limits = "" if low is None else f"\n±{(high - low) / 2:.3f}"
         return [
@@ -125,16 +131,15 @@ def _scaling(view: View, console: Console) -> None:
         ]
 
     headings = ["learner, problem", "exponent", "against each order (largest ratio)"]
-    _print(
-        console, "Growth with T", headings, map(row, series.head(SERIES).iter_rows(named=True)), series.height
-    )
+    rows = map(row, series.head(SERIES).iter_rows(named=True))
+    _print(console, "Growth with T", headings, rows, series.height)
 
 
 def _claims(view: View, console: Console) -> None:
     claims = findings.claims(view).frame
     rows = (
         [
-            Text(shortened(claim["bound"], 60)),
+            Text(_bound(claim)),
             _names({"player": claim["player"], "game": claim["worst_cell"]}),
             Text(_ratio(claim["ratio"])),
             _outcome(claim["verdict"])
@@ -150,6 +155,19 @@ def _claims(view: View, console: Console) -> None:
         claims.height,
         numbers=(2,),
     )
+
+
+def _averages(view: View, console: Console) -> None:
+    table = findings.averages(view)
+    rows = (
+        [
+            _names(row),
+            *(Text(words.estimate(*(row[name + end] for end in _ENDS))) for name in ("regret", "difference")),
+        ]
+        for row in table.frame.head(VERDICTS).iter_rows(named=True)
+    )
+    headings = ["learner, problem", "regret", "behind the best"]
+    _print(console, table.title, headings, rows, table.frame.height, table.note, (1, 2))
 
 
 def _leaderboard(view: View, console: Console) -> None:
@@ -211,6 +229,10 @@ def _print(
 
 def _names(cell: dict[str, Any]) -> Text:
     return Text.assemble(shortened(cell["player"]), (f"\n {shortened(cell['game'])}", "dim"))
+
+
+def _bound(check: dict[str, Any]) -> str:
+    return "\n".join(filter(None, [shortened(check["bound"], 60), check["sense"]]))
 
 
 def _outcome(text: str, outcome: str = "") -> Text:

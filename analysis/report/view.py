@@ -3,15 +3,18 @@
 from functools import cached_property
 
 import polars as pl
-import polars.selectors as cs
 
-from lagbandit.analysis import outcomes, words
-from lagbandit.analysis.labels import MEASURES
+from lagbandit.analysis import outcomes, senses, words
 from lagbandit.analysis.results import Results, judged_of, named_of, stored_of
-from lagbandit.analysis.verdicts import BUILT_IN, ORDERS
+from lagbandit.analysis.verdicts import BUILT_IN, LOGARITHM, ORDERS
 
 CLAIMED = 4  # bounds of the user's own that get columns, heat maps and headlines
 LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
+UNCLAIMED = [
+    *ORDERS,
+    LOGARITHM,
+]  # orders of growth that every sweep gets, and that a learner may rightly outgrow
+MEASURES = senses.MEASURES | {"best_arm": "regret against the best arm"}
 
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts worst news first
 CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
@@ -28,7 +31,12 @@ class View:
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:
-        return self.results.verdicts.cast({"outcome": OUTCOME})
+        """With `sense`, in words, where a bound is not one on a cell's mean."""
+        sense = pl.coalesce(
+            pl.format("with probability {}", pl.col("probability").round_sig_figs(9)),
+            pl.format("on average over {} instances", "instances"),
+        )
+        return self.results.verdicts.cast({"outcome": OUTCOME}).with_columns(sense=sense)
 
     @cached_property
     def bounds(self) -> list[str]:
@@ -48,20 +56,15 @@ class View:
         for name in [*BUILT_IN, *self.claimed]:
             columns = {f"{name}_ratio": "ratio"}
             if name not in ORDERS:
-                columns[f"{name}_verdict"] = "outcome"
+                columns |= {f"{name}_verdict": "outcome", f"{name}_sense": "sense"}
             judged = self.verdicts.filter(bound=name).select("cell", **columns).unique("cell", keep="first")
             cells = cells.join(judged, on="cell", how="left", maintain_order="left")
         news = self.verdicts.group_by("cell").agg(
             news=pl.col("outcome").min(), control=pl.col("expect").count() > 0
         )
         trouble = pl.col("status").cast(OUTCOME, strict=False)
-        return cells.join(news, on="cell", how="left", maintain_order="left").with_columns(
-            news=pl.min_horizontal("news", trouble, CALM),
-            measure=pl.coalesce(cs.by_name("measure", require_all=False), pl.lit("best_arm")),
-            single_run=pl.coalesce(cs.by_name("single_run", require_all=False), False),
-            drawn_table=pl.coalesce(cs.by_name("drawn_table", require_all=False), False),
-            lai_robbins=pl.lit(None, pl.Float64),
-        )
+        cells = cells.join(news, on="cell", how="left", maintain_order="left")
+        return cells.with_columns(news=pl.min_horizontal("news", trouble, CALM))
 
     @cached_property
     def played(self) -> pl.DataFrame:
@@ -82,7 +85,10 @@ class View:
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame of cells, with their `player`, `game`, `single_run` and `control`."""
         names = self.cells.select("cell", "player", "game", "single_run", "control")
-        return frame.drop("single_run", strict=False).join(names, on="cell", maintain_order="left")
+        named = frame.join(names, on="cell", maintain_order="left")
+        if "instances" in frame:  # an average of single runs is not one
+            return named.with_columns(pl.col("single_run") & pl.col("instances").is_null())
+        return named
 
     def method(self, points: pl.DataFrame) -> str:
         """Names the sample and the interval, of cells or of their averages over `n` instances."""
@@ -96,7 +102,7 @@ class View:
     def measure(cells: pl.DataFrame) -> str:
         """The name of these cells' regret, such as `pseudo-regret`."""
         measures = cells["measure"].unique()
-        return MEASURES[measures[0]][0] if len(measures) == 1 else "regret, by each problem's own measure"
+        return MEASURES[measures[0]] if len(measures) == 1 else "regret, by each problem's own measure"
 
     def title(self, cells: pl.DataFrame) -> str:
         """The name of the one problem that these cells share."""

@@ -58,7 +58,7 @@ def test_each_delay_gets_a_panel_and_each_learner_a_line(results):
     assert [ends(axes) for axes in figure.axes] == [[200, 100], [400, 200], [600, 300]]
     assert legend(figure) == ["skipper", "Ours"]
     first = figure.axes[0]
-    assert (first.get_xlabel(), first.get_ylabel()) == ("Round", "regret to the best arm")
+    assert (first.get_xlabel(), first.get_ylabel()) == ("Round", "regret against the best arm")
     assert (first.get_xscale(), first.get_yscale(), figure.get_figwidth()) == ("linear", "linear", look.PAGE)
     assert to_hex(first.lines[0].get_color()) == look.colour("skipper").lower()
 
@@ -220,6 +220,7 @@ def test_the_commands_refuse_a_mistake(folder, tmp_path, monkeypatch, line):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_verdicts_come_before_any_drawing_library_and_seaborn_never(folder):
     program = (
         "import sys; from lagbandit.cli import main;"

@@ -75,6 +75,8 @@ def heat_map(view: View, bound: str) -> Picture:
         f"{words.spread(shown['seeds'], 'seed')}. Darker is tighter, and red is above 1. "
         f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
     )
+    if senses := shown[f"{bound}_sense"].drop_nulls().unique(maintain_order=True).head(3).to_list():
+        method += f" Where the bound is claimed {' or '.join(senses)}, so is the ratio."
     caption = f"{len(rows)} of {games.height:,} problems: violations, the most shared, then the tightest."
     title = f"Tightness: regret / {bound}" + (f", on {shared}" if shared else "")
     stem = bound if bound in GUARANTEES else f"claim_{view.claimed.index(bound) + 1}"

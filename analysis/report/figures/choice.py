@@ -11,8 +11,8 @@ from lagbandit.analysis.report.figures import bounds, contrasts, growth
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.scores import Scores, tabulate
 from lagbandit.analysis.report.selection import Selection
-from lagbandit.analysis.report.view import BAD, View
-from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
+from lagbandit.analysis.report.view import BAD, UNCLAIMED, View
+from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
 CLAIMS = 2  # drawn in one figure
 
@@ -51,7 +51,7 @@ def terms(view: View) -> list[Picture]:
 def oracle(view: View) -> list[Picture]:
     curved = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
     curved = curved.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
-    cells = view.played.join(curved, on="cell", how="semi", maintain_order="left")
+    cells = view.played.filter(measure="best_arm").join(curved, on="cell", how="semi", maintain_order="left")
     return _on_problems(view, cells, "oracle", bounds.oracle, 2)
 
 
@@ -85,7 +85,7 @@ def _against(view: View, axis: str, most: int) -> Iterator[Picture]:
     cells = along(view.labels, view.played, axis).filter(pl.col("x").n_unique().over("game", "player") > 1)
     if axis == "horizon":  # a series with an order of growth of its own is drawn apart, beside that order
         own = (
-            view.scaling.filter(~pl.col("bound").is_in(ORDERS))
+            view.scaling.filter(~pl.col("bound").is_in(UNCLAIMED))
             .group_by("series")
             .agg(order=pl.col("bound").min())
         )
@@ -132,7 +132,9 @@ def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> l
 
 def _claims(view: View, cells: pl.DataFrame) -> list[str]:
     """The claims and orders that most of these cells carry, worst news first."""
-    claimed = view.verdicts.filter(~pl.col("bound").is_in(BUILT_IN)).join(cells, on="cell", how="semi")
+    claimed = view.verdicts.filter(~pl.col("bound").is_in([*GUARANTEES, *UNCLAIMED])).join(
+        cells, on="cell", how="semi"
+    )
     common = claimed.filter((pl.len().over("bound") > cells.height / 2) | (pl.col("verdict") == "violated"))
     return (
         common.sort("outcome", "bound", nulls_last=True)["bound"]

@@ -5,9 +5,10 @@ from typing import Any
 import polars as pl
 
 from lagbandit.analysis import words
+from lagbandit.analysis.labels import common
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.judging import Judged
-from lagbandit.analysis.points import along
+from lagbandit.analysis.points import AXIS_NAMES, along
 from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.figures import growth
 from lagbandit.analysis.report.look import Chart, Picture
@@ -25,11 +26,15 @@ def draw(view: View, judged: Judged, number: int) -> Picture | None:
         return _inequality(name, check, rows, entry.against)
     if rows.height and check.check in ("average", "coin_blocks"):
         return _averages(view, name, rows, "lower bound" if check.at_least else "exact value")
+    if rows.height and check.check == "published":
+        return _published(name, judged)
     own = view.played.join(judged.cells, on="cell", how="semi", maintain_order="left")
     cells = along(view.labels, own, entry.against)
     if rows.height and cells["game"].n_unique() > 1:
         return _ratios(view, name, check, rows)
-    bounds = list(dict.fromkeys(each.of for each in entry.checks if each.of)) or ["rate"]
+    bounds = list(dict.fromkeys(each.of for each in entry.checks if each.of))
+    if not bounds and check.check != "wins":
+        bounds = ["rate"]
     if cells["x"].n_unique() > 1:
         return growth.against(view, name, cells.filter(game=cells["game"][0]), entry.against, bounds)
     return growth.over_time(view, name, own.filter(problem=own["problem"][0]), bounds)
@@ -57,6 +62,10 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
             "the bound is vacuous", color=look.GREY, marker="o", markerfacecolor="white", linestyle="none"
         )
     method = f"Mean of {words.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
+    if shown["probability"].count():
+        method += ". For a bound with a probability, that quantile of the runs instead"
+    if shown["instances"].count():
+        method += ". Averages are over instances"
     caption = (
         f"The tightest {shown.height} of {series.height:,} series." if shown.height < series.height else ""
     )
@@ -93,6 +102,28 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Pictu
     caption = f"{shown.height:,} of {points.height:,} points: the finite ones nearest to failing."
     title = f"{check.of} ≤ {check.at_most}"
     return chart.picture(name, title, method, caption if shown.height < points.height else "")
+
+
+@look.styled()
+def _published(name: str, judged: Judged) -> Picture:
+    """Each published run as a cross, beside our mean and the band in which one run should lie."""
+    found = zip(judged.entry.checks, judged.findings, strict=True)
+    columns = ["player", "game", "x", "seeds", "mean", "low", "high", "target"]
+    rows = pl.concat(
+        f.rows.select(columns) for check, f in found if check.check == "published" and f.rows.height
+    )
+    lines = rows.sort("x").partition_by("player", "game")[: marks.LINES]
+    shared, labels = common([f"{line['player'][0]}, {line['game'][0]}" for line in lines])
+    chart, cross = Chart(), dict[str, Any]({"marker": "x", "markersize": 5, "linestyle": "none"})
+    for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
+        marks.curve(chart, line, label, look.PALETTE[index], index)
+        chart.axes.plot(line["x"], line["target"], color=look.PALETTE[index], zorder=5, **cross)
+    chart.key("published", color=look.INK, **cross)
+    marks.scale(chart.axes, "x", rows["x"], AXIS_NAMES.get(judged.entry.against, judged.entry.against))
+    marks.ticks_at(chart.axes, rows["x"])
+    marks.scale(chart.axes, "y", [*rows["mean"], *rows["target"]], View.measure(judged.cells))
+    method = f"Mean of {words.spread(rows['seeds'], 'seed')}, in the band that the check allows a single run"
+    return chart.picture(name, f"Published runs beside ours: {shared}".removesuffix(": "), method)
 
 
 @look.styled()

@@ -9,7 +9,8 @@ from lagbandit.analysis.points import AXIS_NAMES
 from lagbandit.analysis.report import look, marks, plot
 from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.selection import Selection
-from lagbandit.analysis.report.view import LAI_ROBBINS, View
+from lagbandit.analysis.report.view import LAI_ROBBINS, UNCLAIMED, View
+from lagbandit.analysis.verdicts import GUARANTEES
 
 
 @look.styled()
@@ -18,8 +19,16 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
     shown, caption = _foremost(view, cells)
     if shown.select(pl.col("x").n_unique().over("player").max()).item() > marks.POINTS:
         caption += f" {marks.POINTS} evenly chosen values are drawn, and some with bad news if any."
-    drawing = plot.draw(Selection(view, shown), plot.Design(axis, bounds=[*bounds, LAI_ROBBINS]))
-    if axis == "learner.beta" and (shown["oracle_rate"].count() == shown.height):
+    design = plot.Design(axis, bounds=[*bounds, LAI_ROBBINS])
+    if axis == "horizon" and (shown["measure"] == "pseudo").all():
+        # A logarithm is then a straight line. The guarantees are far above, and would flatten it.
+        drawn = [bound for bound in design.bounds if bound not in (*GUARANTEES, *UNCLAIMED)]
+        design = plot.Design(axis, bounds=drawn, yscale="linear")
+    drawing = plot.draw(Selection(view, shown), design)
+    if (
+        axis == "learner.beta"
+        and view.stored.cells["oracle_curve"].gather(shown["position"]).list.len().fill_null(0).min()
+    ):
         _skipping(view, drawing.chart, shown)
     title = f"Regret against {AXIS_NAMES.get(axis, axis)}: {cells['game'][0]}"
     return drawing.chart.picture(name, title, drawing.method, caption.strip())

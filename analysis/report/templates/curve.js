@@ -4,7 +4,7 @@ const REACH = 4; // a bound this many times the largest regret is left off a lin
 const [BLUE, RED, INK, SOFT] = ["#0b5cad", "#a31515", "#1c2127", "#5b6470"];
 const DASHES = ["7 4", "2 3", "10 3 2 3", "14 4"];
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const plain = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const plain = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
 const part = (name) => document.getElementById(`curve-${name}`);
 
 function shape(tag, attributes, text = "") {
@@ -35,10 +35,10 @@ function axis(values, start, end, log) {
 function boundLines(cell) {
   const lines = cell.bounds
     .filter(({ value }) => value !== null)
-    .map(({ bound, value, outcome }) => {
+    .map(({ bound, sense, value, outcome }) => {
       const traced = bound === "sharp" && cell.sharp.length === cell.t.length;
       const colour = outcome.startsWith("violated") ? RED : INK;
-      return { name: traced ? bound : `${bound} at T`, heights: traced ? cell.sharp : cell.t.map(() => value), colour };
+      return { name: [traced ? bound : `${bound} at T`, sense].filter(Boolean).join(", "), heights: traced ? cell.sharp : cell.t.map(() => value), colour };
     });
   if (cell.lai_robbins === null) return lines;
   return [...lines, { name: "Lai-Robbins (a limit, not a floor)", heights: cell.t.map((t) => cell.lai_robbins * Math.log(t)), colour: SOFT }];
@@ -69,7 +69,7 @@ function chart(cell, width, log) {
   svg.append(shape("polygon", { points: [...points(low), ...points(high).reverse()].join(" "), fill: BLUE, opacity: 0.2 }));
   svg.append(shape("circle", { cx: x.at(cell.t.at(-1)), cy: y.at(cell.mean.at(-1)), r: 3, fill: BLUE }));
 
-  const sample = cell.single_run || cell.seeds < 2 ? "one run" : `mean of ${cell.seeds} seeds, in a pointwise ${CELL_DATA.dataset.level} band`;
+  const sample = cell.single_run || cell.seeds < 2 ? "a single run" : `mean of ${cell.seeds} seeds, in a pointwise ${CELL_DATA.dataset.level} band`;
   const regret = { name: sample, heights: cell.mean, colour: BLUE };
   [regret, ...bounds].forEach((line, index) => {
     const pen = { fill: "none", stroke: line.colour, "stroke-width": index ? 1.3 : 2.2, "stroke-dasharray": index ? DASHES[(index - 1) % 4] : "none" };
@@ -81,12 +81,12 @@ function chart(cell, width, log) {
   return svg;
 }
 
-function verdictOf({ bound, value, outcome, reason, lower, upper }) {
+function verdictOf({ bound, sense, value, outcome, reason, lower, upper }) {
   const tones = JSON.parse(document.getElementById("tones").textContent);
   const item = element("li");
-  const limits = lower === null || value === null ? "" : ` Limits of regret: ${plain.format(lower)} to ${plain.format(upper)}.`;
+  const limits = lower === null || upper === null || value === null ? "" : ` Limits: ${plain.format(lower)} to ${plain.format(upper)}.`;
   item.append(element("span", { className: `badge ${tones[outcome]}`, textContent: outcome }));
-  item.append(` ${bound}${value === null ? "" : ` = ${plain.format(value)}`}.${limits} ${reason ?? ""}`);
+  item.append(` ${bound}${value === null ? "" : ` = ${plain.format(value)}`}${sense ? `, ${sense}` : ""}. ${reason ?? ""}${limits}`);
   return item;
 }
 

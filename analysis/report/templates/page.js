@@ -35,10 +35,11 @@ function valuesOf(row, headings) {
 /** A menu for each kind of value that tells the rows apart. */
 function menusFor(values) {
   return [...new Set(values.flatMap(Object.keys))].flatMap((name) => {
-    const options = [...new Set(values.map((own) => own[name]))];
-    if (options.length < 2) return [];
+    const options = [...new Set(values.map((own) => own[name]))].filter(Boolean);
+    const partial = name.startsWith("delays.") && values.some((own) => !own[name]);
+    if (options.length < (partial ? 1 : 2)) return [];
     const menu = element("select", { name, ariaLabel: name });
-    const ordered = options.filter(Boolean).sort((a, b) => numberIn(a) - numberIn(b) || collator.compare(a, b));
+    const ordered = options.sort((a, b) => numberIn(a) - numberIn(b) || collator.compare(a, b));
     menu.append(new Option(`${name}: any`, ""), ...ordered.map((value) => new Option(`${name}: ${value}`, value)));
     return [menu];
   });
@@ -64,7 +65,7 @@ function enliven(box) {
     words: new Set(wordsIn([...row.cells].map((cell) => cell.textContent).join(" "))),
   }));
   const menus = menusFor(rows.map(({ values }) => values));
-  const search = element("input", { type: "search", placeholder: "Whole words, as in exp3 d=10", ariaLabel: "Filter rows" });
+  const search = element("input", { type: "search", placeholder: "Whole words: exp3 d=10", ariaLabel: "Filter rows" });
   const count = element("span", { className: "count", role: "status" });
   const more = element("button", { type: "button", className: "more", textContent: "Show more" });
   let shown = rows.length > 2 * FIRST_ROWS ? FIRST_ROWS : rows.length;
