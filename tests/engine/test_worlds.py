@@ -263,6 +263,7 @@ def test_only_a_reactive_world_sees_the_plays(monkeypatch):
         (Rounds([[0, 2]]), {}, "unless the world sets unbounded"),
         (Rounds([[0, np.nan]]), {"unbounded": True}, "finite"),
         (Rounds([[0, 1]]), {"context_size": 2}, "`contexts` must be numbers"),
+        (Rounds([[0, 1]], contexts=[[-1]]), {"context_size": 1}, "`contexts` must lie in"),
         (Rounds([[0, 1]], contexts=[2]), {"policies": [[0, 1]]}, "from 0 to 1"),
         (Rounds([[0, 1]], contexts=[0]), {"policies": [[0, 2]]}, "an arm from 0 to 1"),
         (Rounds([[0, 1]], delays=[1]), {}, "sets_delays"),

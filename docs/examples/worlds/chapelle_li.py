@@ -14,18 +14,19 @@ class Items(World):
 
     def __init__(self, arms: int, rng: np.random.Generator, batch: int = 1) -> None:
         self.rng, self.batch, self.context_size = rng, batch, arms
-        self.rates, self.born = rng.beta(4, 4, arms), np.ones(arms)
+        self.rates = rng.beta(4, 4, arms)
 
     def rounds(self, t: int, played: None) -> Rounds:
-        """The rounds up to the next replacement. The context tells when each item was born."""
+        """Up to the next replacement. The context is 1 for an item that is new in that round."""
+        new = np.zeros(len(self.rates))
         if t > 1:
             item = self.rng.integers(len(self.rates))
-            self.rates[item], self.born[item] = self.rng.beta(4, 4), t
+            self.rates[item], new[item] = self.rng.beta(4, 4), 1
         count = self.batch * self.rng.geometric(min(1, self.batch / 1000))
         return Rounds(
             losses=self.rng.random((count, len(self.rates))) >= self.rates,
             means=1 - self.rates,
-            contexts=np.tile(self.born, (count, 1)),
+            contexts=np.outer(np.arange(count) == 0, new),
             delays=-np.arange(t, t + count) % self.batch,
         )
 
@@ -35,9 +36,9 @@ class Renewing(Thompson):
 
     feedback = "contextual"
 
-    def act(self, t: int, born: np.ndarray) -> Play:
-        for item in range(len(born)):
-            if born[item] == t:
+    def act(self, t: int, new: np.ndarray) -> Play:
+        for item in range(len(new)):
+            if new[item]:
                 self.losses[item] = self.received[item] = 0
         return self.sample(t)
 

@@ -120,9 +120,11 @@ class Game:
     @property
     def longest_possible_delay(self) -> int:
         """`max_delay`, unless the delays are drawn as the game goes."""
-        if self.arm_laws is not None:
-            return int(min(self.horizon, max(law.longest for law in self.arm_laws.low + self.arm_laws.high)))
-        return self.horizon if self.setting.sets_delays else self.max_delay
+        if self.setting.sets_delays:
+            return self.horizon
+        if self.arm_laws is None:
+            return self.max_delay
+        return int(min(self.horizon, max(law.longest for law in self.arm_laws.low + self.arm_laws.high)))
 
     @cached_property
     def outstanding(self) -> np.ndarray:

@@ -155,7 +155,10 @@ class Script:
             return (numbers[:, None] + 0.5) / setting.situations, numbers.astype(np.int64)
         if given is None and not setting.context_size:
             return np.zeros((count, 0)), np.zeros(count, np.int64)
-        return self._shaped("contexts", given, (count, setting.context_size)), np.zeros(count, np.int64)
+        contexts = self._shaped("contexts", given, (count, setting.context_size))
+        if not ((contexts >= 0) & (contexts <= 1)).all():
+            raise self._error("`contexts` must lie in [0, 1]")
+        return contexts, np.zeros(count, np.int64)
 
     def _delays(self, given: ArrayLike | None, count: int) -> np.ndarray:
         if (given is not None) != self.setting.sets_delays:

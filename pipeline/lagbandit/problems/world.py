@@ -11,7 +11,7 @@ class Rounds(NamedTuple):
 
     losses: ArrayLike  # n x K
     means: ArrayLike | None = None  # n x K, or K: the expected losses, which regret is then measured with
-    contexts: ArrayLike | None = None  # n x `context_size`; with `policies`, n whole numbers
+    contexts: ArrayLike | None = None  # n x `context_size`, in [0, 1]; with `policies`, n whole numbers
     delays: ArrayLike | None = None  # n, or n x K; only with `sets_delays`
 
 
