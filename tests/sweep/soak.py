@@ -22,10 +22,10 @@ from sweep_tools import assert_identical, moto, plain_scan
 import lagbandit
 from lagbandit.store.folder import Folder
 
-SEEDS = 16  # at the end of a round
+SEEDS = 20  # at the end of a round
 SWEEP = "run learner=soaked,exp3 losses=bernoulli delays.d=3 arms=3 horizon=40 checkpoints=4"
-INLINE = {"command": 20, "tear": 15, "edit": 10, "store": 5}
-ON_RAY = {"worker": 12, "node": 3, "command": 3, "tear": 16, "edit": 12, "store": 4}
+INLINE = {"command": 16, "tear": 44, "edit": 32, "store": 8}
+ON_RAY = {"worker": 16, "node": 4, "command": 3, "tear": 40, "edit": 29, "store": 8}
 
 # Any other value in either file changes the traces.
 PLUGIN = {
@@ -241,7 +241,7 @@ def soak(work, numbers, seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("scripts/soak", description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rounds", type=int, default=20, help="of 50 faults each")
+    parser.add_argument("--rounds", type=int, default=10, help="of 100 faults each")
     parser.add_argument("--first", type=int, default=1, help="the round to begin with")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="lagbandit-soak-") as work:
