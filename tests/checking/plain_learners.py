@@ -130,6 +130,16 @@ class Thompson(Means):
         return int(self.rng.beta(1 + self.summed, 1 + self.count - self.summed).argmin())
 
 
+class Elimination(Means):
+    chosen = None
+
+    def act(self, t):
+        means, radius = self.summed / self.count, np.sqrt(2 * log(t + 1000) / self.count)
+        if self.chosen is None and (means - radius).max() > (means + radius).min():
+            self.chosen = int(means.argmin())
+        return t % len(means) if self.chosen is None else self.chosen
+
+
 class Hedge(Exp3):
     feedback = "full"
 
@@ -181,7 +191,7 @@ class DelayedExp3(Exp3):
 
 SOUND = [
     *(Exp3, Tsallis, Gains, Centred, Floored, Exploring, Implicit, SelfTuned, Guarded, SinglePrecision),
-    *(Impatient, Means, Ucb, Thompson, Hedge, Unstamped, Doubling, DelayedExp3),
+    *(Impatient, Means, Ucb, Thompson, Elimination, Hedge, Unstamped, Doubling, DelayedExp3),
 ]
 
 
@@ -313,7 +323,7 @@ FAULTY = [
     *(
         (planted(bug, base), "arrivals", "never changes")
         for bug in (FirstArrival, LastArrival)
-        for base in (Exp3, Tsallis, Ucb, Thompson, Hedge, Unstamped)
+        for base in (Exp3, Tsallis, Ucb, Thompson, Elimination, Hedge, Unstamped)
     ),
     (planted(OneForEachArm, Exp3), "arrivals", "never changes"),
     (planted(Averaged, Exp3), "arrivals", "averaged"),

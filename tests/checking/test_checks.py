@@ -106,19 +106,27 @@ def check(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_the_command_passes_a_learner_that_plays_like_another(check, tmp_path):
     status, said = check(
         "learner=exp3", "learner.eta=0.1", "horizon=256", "--like", "delayed_exp3 learner.cap=none"
     )
-    assert status == 0 and "like passed" in said and "estimates skipped" in said
+    assert status == 0 and "like passed" in said and "search passed" in said and "estimates skipped" in said
     assert [path.name for path in tmp_path.iterdir()] == ["zoo.py"]
 
 
 @pytest.mark.slow
 def test_the_command_shows_the_smallest_game_on_which_plays_differ(check):
     status, said = check("learner=zoo.Late", "--like", "delayed_exp3")
-    assert status == 1 and "arrivals failed" in said
+    assert status == 1 and "arrivals failed" in said and "search failed On 64 fresh seeds" in said
     assert "like failed In round 3 " in said and "K = 2 and T = 3" in said and "Delays: 1, 0 x2" in said
+
+
+def test_the_command_passes_a_sound_learner(check):
+    status, said = check("learner=zoo.Ucb")
+    assert (
+        status == 0 and "arrivals passed" in said and "search skipped The learner states no theorem" in said
+    )
 
 
 def test_nothing_passes_once_the_seeds_do_not(check):

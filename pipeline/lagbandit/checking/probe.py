@@ -91,6 +91,11 @@ class Subject:
         groups = (seeds[start : start + width] for start in seeds[::width])
         return np.dstack([Run(self, game, group).advance(losses, draws[:, group]) for group in groups])
 
+    def final_regrets(self, game: Game, seeds: int) -> np.ndarray:
+        """With the seeds' own draws."""
+        traces = self.match(game).play(range(seeds)).traces
+        return traces["regret"][traces["t"] == game.horizon]
+
 
 class _Script(Compiled):
     """Stands in for the loop's coins."""

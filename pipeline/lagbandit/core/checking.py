@@ -8,7 +8,7 @@ import polars as pl
 
 from lagbandit import plugins
 from lagbandit.cell import Cell, Part, parameters_of
-from lagbandit.checking import likeness, suite
+from lagbandit.checking import likeness, searching, suite
 from lagbandit.checking.findings import Status
 from lagbandit.checking.probe import Subject
 from lagbandit.config.axes import Axes
@@ -22,7 +22,7 @@ log = logging.getLogger("lagbandit")
 
 COLUMNS = {"learner": pl.String, "check": pl.String, "status": pl.String, "detail": pl.String}
 # The size of the search. The other checks choose their own.
-SIZES: Axes = {"arms": [2], "horizon": [2048], "seeds": [64]}
+SIZES: Axes = {"arms": [2], "horizon": [1024], "seeds": [64]}
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,9 @@ def check(request: Request, like: Request | None = None) -> Checked:
     rows = []
     for planned in _plan(request, request.axes):
         subject, checks = _subject(planned.cell), dict(suite.CHECKS)
+        checks["search"] = partial(
+            searching.check, cell=planned.cell, seeds=planned.seeds, assets=request.planner.assets
+        )
         if like:
             checks["like"] = partial(likeness.check, like=_counterpart(like, request, planned.cell))
         plugins.install(request.planner.assets)
