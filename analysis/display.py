@@ -10,7 +10,7 @@ from lagbandit.analysis.named import Named
 from lagbandit.analysis.outcomes import OUTCOMES
 
 SHOWN = 24  # cells
-FRAMES = "traces, summary, verdicts, scaling, paired, leaderboard, ledger"
+FRAMES = "traces, summary, verdicts, scaling, paired, leaderboard, averages, ledger"
 
 
 def html(sweep: Named, ledger: pl.DataFrame) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lagbandit.analysis import conjectures
+from lagbandit.analysis import conjectures, display
 from lagbandit.analysis.comparisons import average, pair, rank
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.named import Named
@@ -32,8 +32,10 @@ class Results:
         self._bounds, self._sense = dict(bounds), sense
 
     def __repr__(self) -> str:
-        frames = "traces, summary, verdicts, scaling, paired, leaderboard, averages, ledger"
-        return f"<Results of {self._stored.cells.height:,} cells: {frames}>"
+        return f"<Results of {self._stored.cells.height:,} cells: {display.FRAMES}>"
+
+    def _repr_html_(self) -> str:
+        return display.html(self._named, self.ledger)
 
     @property
     def traces(self) -> pl.LazyFrame:

@@ -38,9 +38,15 @@ def plays(rng: np.random.Generator, rows: int = 2000) -> pl.DataFrame:
     return pl.DataFrame({"offer": names[offer], "shown_at": shown, "bought_at": bought})
 
 
+def waits(rng: np.random.Generator, rows: int = 300) -> pl.DataFrame:
+    """Delays that are already counted in rounds."""
+    return pl.DataFrame({"order": np.arange(1, rows + 1), "wait": rng.geometric(0.1, rows) - 1})
+
+
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
     EXAMPLES.mkdir(parents=True, exist_ok=True)
     log(rng).write_csv(EXAMPLES / "log.csv", datetime_format="%Y-%m-%d %H:%M:%S")
     losses(rng).write_csv(EXAMPLES / "losses.csv", float_precision=3)
     plays(rng).write_csv(EXAMPLES / "plays.csv", datetime_format="%Y-%m-%d %H:%M:%S")
+    waits(rng).write_csv(EXAMPLES / "waits.csv")

@@ -70,6 +70,7 @@ def test_redefining_a_class_or_what_it_uses_reruns_its_cells():
     assert scope["Mine"]().act(1) == 0
 
 
+@pytest.mark.slow
 def test_a_class_has_one_id_in_every_session():
     code = f"{STUBBORN}\nfrom lagbandit import snapshot\nprint(snapshot.take('Mine', Mine).digest)"
     digests = {
@@ -131,6 +132,14 @@ def test_arrays_and_data_frames(kind):
     assert results.summary.select("arms", "horizon", "regret_mean").row(0) == (3, 40, pytest.approx(expected))
 
 
+@pytest.mark.slow
+def test_delays_by_arm():
+    delays = np.tile([0, 5, np.inf], (40, 1))
+    results = lagbandit.run(learner="exp3", losses=LOSSES, delays=delays, seeds=2, cluster="inline")
+    expected = lagbandit.simulate("exp3", LOSSES, delays, seeds=2)["regret"].mean()
+    assert results.summary["regret_mean"].to_list() == [pytest.approx(expected)]
+
+
 def test_a_data_frame_takes_the_options_of_a_file():
     rewards = pd.DataFrame({"a": [10, 10, 10], "b": [0, 0, 0], "c": [5, 5, 5]}, index=[7, 8, 9])
     log = pl.DataFrame({"sent": [0, 1, 2], "back": [2.5, None, 2]})
@@ -185,6 +194,20 @@ def test_profile_takes_an_array():
 def test_check_takes_classes():
     checked = lagbandit.check(cell(STUBBORN, {})["Mine"], like="uniform")
     assert "like" in checked.failures["check"]
+
+
+@pytest.mark.slow
+def test_worst_case_takes_a_class():
+    pinned = {"losses": "gap", "params": {"losses.gap": 0.5}, "trials": 8}
+    mine = cell(STUBBORN.replace("ARM = 0", "ARM = 1"), {})["Mine"]
+    findings = lagbandit.worst_case(learner=mine, bound="sqrt(T)", **pinned, **SMALL)
+    assert findings.found
+    assert findings.results.summary["learner"].to_list() == ["Mine"]
+
+
+def test_results_show_as_a_table_in_which_names_stay_text():
+    shown = lagbandit.run(learner="uniform", bound={"<b>": "1"}, **SMALL)._repr_html_()
+    assert all(text in shown for text in ("uniform", "12.5", "&lt;b&gt;", "violated (1.00)"))
 
 
 NOTEBOOK = [
