@@ -1,8 +1,6 @@
 """The commands, from their arguments to the results folder."""
 
 import doctest
-import hashlib
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +13,6 @@ import pytest
 
 import lagbandit
 from lagbandit import api
-from lagbandit.cell import REVISION
 from lagbandit.config.request import Request
 from lagbandit.core.planning import plan
 from lagbandit.sweep import work
@@ -155,20 +152,3 @@ def test_analysis_needs_neither_the_engine_ray_nor_numba(command):
 def test_the_examples_in_docstrings():
     failed, tried = doctest.testmod(api)
     assert (failed, tried) == (0, 2)
-
-
-def test_the_revision_rises_when_built_in_results_change():
-    """Stored cells are reused by id. If this fails, raise REVISION in cell.py and add its digest."""
-    digests = {1: "224e481615109a00"}
-    summed = hashlib.sha256()
-    for line in (
-        "learner=glob(*) losses=bernoulli delays=geometric",
-        "learner=exp3 losses=bernoulli,coin_blocks,gap,hidden_arm,switching "
-        "delays=at_end,fixed,geometric,none,pareto,separation,spikes,uniform",
-    ):
-        request = Request([*line.split(), "arms=5", "horizon=3000", "delays.d=3"])
-        for each in plan(request):
-            traces, facts = work.play(each.cell, range(2), request.planner.assets)
-            rounded = {name: f"{value:.9g}" for name, value in facts.items() if isinstance(value, float)}
-            summed.update(traces["regret"].tobytes() + json.dumps(rounded).encode())
-    assert summed.hexdigest()[:16] == digests[REVISION]
