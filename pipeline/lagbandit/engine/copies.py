@@ -9,10 +9,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from lagbandit import limits
-from lagbandit.engine import state
 from lagbandit.engine.callback import Caller
 from lagbandit.engine.lanes import I64
-from lagbandit.engine.state import Compiled
+from lagbandit.engine.state import Compiled, Packed
 from lagbandit.engine.table import grown
 from lagbandit.errors import InputError
 
@@ -38,7 +37,7 @@ class Copies(Caller, Generic[Copy]):
         self.model = make(0)  # it never runs, and shows the compiler what a copy is
         prepare(self.model, 1)
         self.made: list[Copy] = []
-        self.packed: list[state.Packed] = []
+        self.packed: list[Packed] = []
         self.addresses = np.zeros(0, np.int64)
 
     def reserve(self, rounds: int) -> None:
@@ -59,10 +58,10 @@ class Copies(Caller, Generic[Copy]):
         self.made.append(self.make(number))
         self.packed.append(self._pack(number))
 
-    def _pack(self, number: int) -> "state.Packed":
+    def _pack(self, number: int) -> Packed:
         self.prepare(self.made[number], self.rounds)
-        packed = state.Packed(self.made[number])
-        if packed.kind != state.Packed(self.model).kind:
+        packed = Packed(self.made[number])
+        if packed.kind != Packed(self.model).kind:
             raise InputError("Every instance of the base must have the same attributes, of the same types.")
         self.addresses[number] = packed.words.ctypes.data
         return packed
