@@ -14,10 +14,10 @@ ENTRIES = 1 << 18  # of a shared table; later rounds count through their statist
 def digest(game: Game) -> str:
     """Stored cells depend on this staying the same. Single precision overlooks a processor's last bits."""
     delays = game.delays if game.delay_table is None else game.delay_table
-    hashed = hashlib.sha256(np.ascontiguousarray(delays, "<i4"))
+    hashed = hashlib.sha256(np.ascontiguousarray(delays, "<i4").data)
     for numbers in (game.losses.squares, game.losses.best, game.means, *_first_rounds(game)):
         if numbers is not None:
-            hashed.update(np.ascontiguousarray(numbers, "<f4"))
+            hashed.update(np.ascontiguousarray(numbers, "<f4").data)
     return hashed.hexdigest()[:16]
 
 

@@ -106,7 +106,7 @@ class _Ledger:
 def _format_1_outputs(folder: Folder) -> dict[str, str]:
     """The owners of the files that version 0.1.0, which kept no receipts, wrote here."""
     drawn = [*folder.names("figures"), *folder.names("tables")]
-    owners = {}
+    owners: dict[str, str] = {}
     first_sweep = [parse_json(folder.read(name)) for name in folder.dated("sweeps")[:1]]
     if any(isinstance(record, dict) and "format" not in record for record in first_sweep):
         listed = parse_json(folder.read("report.json"))
