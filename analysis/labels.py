@@ -56,11 +56,14 @@ class Labels:
     def _short(self, name: str) -> pl.Expr:
         """As text. A long value is known by its start, and by its number among the sweep's long values."""
         text = pl.col(name).cast(pl.String)
-        if self._schema[name].is_numeric():
-            return text.str.strip_suffix(".0")
+        if self._schema[name].is_float():  # to three digits, unless two values would then look alike
+            brief = pl.col(name).round_sig_figs(3)
+            fits = (text.str.len_chars() > 9) & (pl.col(name).n_unique().over(brief) == 1)
+            return pl.when(fits & (pl.col(name) % 1 != 0)).then(brief.cast(pl.String)).otherwise(text).str.strip_suffix(".0")
         if name.endswith(".path"):
             base = text.str.extract(r"([^/\\]*)$")
             return pl.when(text.n_unique().over(base) == 1).then(base).otherwise(text)
+        text = pl.when(text.str.contains(r"^[\[{]")).then(text.str.replace_all(", ", ",")).otherwise(text)
         long = pl.when(text.str.len_chars() > LONGEST_VALUE).then(text)
         return pl.coalesce(pl.format("{}...#{}", long.str.head(12), long.rank("dense")), text)
 
@@ -69,9 +72,12 @@ class Labels:
         value, numeric = pl.col(name), self._schema[name].is_numeric()
         if name == "learner.scale" and numeric:
             return value != 1
-        if group == "learner":  # of a choice such as `cap`, only the unusual value
-            return pl.lit(numeric) | (2 * pl.len().over(group, name) <= pl.len().over(group))
-        return (value.n_unique().over(group) > 1) | (key in ("d", "path"))
+        varies = value.n_unique().over(group) > 1
+        if group != "learner":
+            return varies | (key in ("d", "path"))
+        if numeric:  # a number that theory would tune was set by hand
+            return varies | (f"tuned.{key}" in self._schema)
+        return 2 * pl.len().over(group, name) <= pl.len().over(group)  # of a choice, only the unusual value
 
 
 def common(games: Sequence[str]) -> tuple[str, list[str]]:

@@ -78,7 +78,7 @@ def bounds_over_time(
 ) -> pl.DataFrame:
     """`sharp` and the Lai-Robbins curve at each checkpoint, and other bounds at T."""
     rounds = points.group_by(_LINE).agg("x")
-    own = cells.join(rounds, on=_LINE, maintain_order="left")
+    own = cells.drop("x").join(rounds, on=_LINE, maintain_order="left")
     own = own.with_columns(sharp=view.stored.cells["sharp_curve"].gather(own["position"]))
     traced = {
         "sharp": own.filter(pl.col("sharp").list.len() == pl.col("x").list.len())
@@ -89,9 +89,7 @@ def bounds_over_time(
         .select(*_LINE, "x", value=pl.col(LAI_ROBBINS) * pl.col("x").log()),
     }
     parts = [_averaged(traced[name].with_columns(bound=pl.lit(name))) for name in bounds if name in traced]
-    finals = bounds_at_end(
-        view, cells.with_columns(x="horizon"), [name for name in bounds if name not in traced]
-    )
+    finals = bounds_at_end(view, cells, [name for name in bounds if name not in traced])
     return pl.concat([finals, *parts])
 
 

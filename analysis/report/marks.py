@@ -66,7 +66,7 @@ def scale(
 
 def _transform(axes: Axes, which: str, values: np.ndarray, log: bool | None, count: int) -> ticker.Locator:
     sizes, set_scale = np.abs(values[values != 0]), getattr(axes, f"set_{which}scale")
-    even = ticker.MaxNLocator(min(count, 5), steps=[1, 2, 2.5, 5, 10])
+    even = ticker.MaxNLocator(min(count + 1, 6), steps=[1, 2, 2.5, 5, 10])
     if log is False or not len(sizes):
         return even
     span = sizes.max() / sizes.min()

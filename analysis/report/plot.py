@@ -58,10 +58,9 @@ class Drawing(NamedTuple):
 @look.styled()
 def figure(selection: Selection, options: Mapping[str, Any], title: str, note: bool) -> Figure:
     """A figure made to order. `options` are fields of a Design."""
+    known = [*Design.__annotations__, "learners", "where", "labels", "title", "note"]
     for name in options:
-        checks.choice(
-            "option of plot", name, [*Design.__annotations__, "learners", "where", "labels", "title", "note"]
-        )
+        checks.choice("option of plot", name, known)
     design = Design(**{**options, "bounds": listed(options.get("bounds"))})
     maths = [text for text in (*selection.labels.values(), title) if words.MATHS.search(text)]
     for text in maths:
@@ -74,77 +73,84 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
 
 
 def draw(selection: Selection, design: Design) -> Drawing:
-    view, x = selection.view, design.x
-    xlog, ylog = (_SCALES[checks.choice(n, getattr(design, n), _SCALES)] for n in ("xscale", "yscale"))
-    checks.choice("y", design.y, curves.TRACED if x == "t" else ["regret"])
+    view, (xlog, ylog) = selection.view, _logarithmic(design)
     cells, shared = _placed(selection, design)
-    colours = _colours(cells, design)
-    if x == "learner":
-        points, bounds, method = (
-            curves.runs(view, cells),
-            curves.bounds_at_end(view, cells.with_columns(x="horizon"), []),
-            "Each seed's regret at T",
-        )
-    elif x == "t":
-        points, method = curves.over_time(view, cells, design.y)
-        bounds, xlog = curves.bounds_over_time(view, cells, points, design.bounds), bool(xlog)
-    else:
-        cells = pl.concat(map(_thinned, cells.partition_by("panel", "line")))
-        points = averaged(cells, ["panel", "line", "x"], view.about.confidence).sort("x")
-        bounds, method = curves.bounds_at_end(view, cells, design.bounds), view.method(points)
-        if x == "horizon":
-            xlog, ylog = xlog is not False, ylog is not False
-    if x == "t":
-        ylog = ylog if design.yscale != "auto" or xlog else False
-        if xlog:
-            late = pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel")
-            points, bounds = points.filter(late), bounds.filter(late)
-
-    panels = cells["panel"].unique(maintain_order=True)
+    points, bounds, method = _numbers(view, cells, design)
+    colours, panels = _colours(cells, design), cells["panel"].unique(maintain_order=True)
     chart, across = _chart(len(panels), design)
+    title_letters = (look.LETTERS - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
+    xlabel = selection.label(design.x, AXIS_NAMES.get(design.x, "round t" if design.x == "t" else design.x))
     off_the_scale = False
     for index, (panel, axes) in enumerate(zip(panels, chart.panels, strict=True)):
-        axes.set_title(look.wrapped(panel, (look.LETTERS - 3) * (chart.figure.get_figwidth() / across - 0.3)))
+        axes.set_title(look.wrapped(panel, title_letters))
         own = points.filter(panel=panel)
-        measure = view.measure(cells.filter(panel=panel))
-        ylabel = selection.label(design.y, curves.TRACED[design.y] or measure)
-        ylabel = ylabel if index % across == 0 or measure != view.measure(cells) else ""
-        if x == "learner":
+        if design.x == "learner":
             marks.violins(chart, axes, own, colours)
-            marks.scale(axes, "y", (points if design.sharey else own)["mean"], ylabel, log=ylog or False)
-            continue
-        for number, (line, colour) in enumerate(colours.items()):
-            if (drawn := own.filter(line=line)).height:
-                marks.curve(chart, marks.thinned(drawn), line, colour, number, axes)
-        _bounds(chart, axes, bounds.filter(panel=panel), colours, selection, design)
-        xlabel = selection.label(x, AXIS_NAMES.get(x, "round t" if x == "t" else x))
-        marks.scale(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
-        if x != "t":
-            marks.ticks_at(axes, own["x"])
+        else:
+            for number, (line, colour) in enumerate(colours.items()):
+                if (drawn := own.filter(line=line)).height:
+                    marks.curve(chart, marks.thinned(drawn), line, colour, number, axes)
+            _bounds(chart, axes, bounds.filter(panel=panel), colours, selection, design)
+            marks.scale(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
+            if design.x != "t":
+                marks.ticks_at(axes, own["x"])
+        measure = view.measure(cells.filter(panel=panel))
+        labelled = index % across == 0 or measure != view.measure(cells)
+        ylabel = selection.label(design.y, curves.TRACED[design.y] or measure) if labelled else ""
         in_view = pl.lit(True) if design.sharey else pl.col("panel") == panel
         heights = bounds.filter(in_view)["value"]
         top = marks.scale(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
         off_the_scale |= (heights > top).any()
-    for axes in chart.panels[1:] if design.sharey else []:
-        axes.sharey(chart.axes)
-        axes.autoscale(axis="y")
-    return Drawing(
-        chart, shared, ". ".join([method, *_remarks(view, cells, bounds, off_the_scale)]) + ".", colours
-    )
+    chart.figure.align_ylabels()
+    if design.sharey:
+        lows, highs = zip(*(axes.get_ylim() for axes in chart.panels), strict=True)
+        for axes in chart.panels[1:]:
+            axes.sharey(chart.axes)
+        chart.axes.set_ylim(min(lows), max(highs))
+    sentences = [method, *_remarks(view, cells, bounds, off_the_scale)]
+    return Drawing(chart, shared, ". ".join(sentences) + ".", colours)
+
+
+def _logarithmic(design: Design) -> tuple[bool | None, bool | None]:
+    """Whether the x and y axes are. None leaves it to the range of the values."""
+    x, y = (_SCALES[checks.choice("scale", scale, _SCALES)] for scale in (design.xscale, design.yscale))
+    if design.x == "horizon":
+        return x is not False, y is not False
+    if design.x in ("t", "learner") and not x:
+        return False, bool(y)
+    return x, y
 
 
 def _placed(selection: Selection, design: Design) -> tuple[pl.DataFrame, str]:
-    """The cells with their `line`, their `panel` and, along a swept number, their `x`."""
+    """The cells with their `line`, their `panel` and their `x`: the swept number, or else their horizon."""
     view, x = selection.view, design.x
-    if x not in ("t", "learner"):
-        checks.choice("x", x, ["t", "learner", "horizon", "arms", *view.labels.parameters])
-        selection = Selection(view, along(view.labels, selection.cells, x), selection.labels)
-        if selection.cells.is_empty():
-            raise InputError(f"No chosen cell has a number for {x}, so it cannot be the x axis.")
-    lines, panels, shared = selection.split(design.lines, design.panels, [] if x == "learner" else [x])
+    swept = x not in ("t", "learner")
+    cells = along(view.labels, selection.cells, x) if swept else selection.cells.with_columns(x="horizon")
+    if cells.is_empty():
+        checks.choice("x", x, ["t", *view.results.summary.columns])
+        raise InputError(f"No chosen cell has a number for {x}, so it cannot be the x axis.")
+    placed = Selection(view, cells, selection.labels)
+    lines, panels, shared = placed.split(design.lines, design.panels, [] if x == "learner" else [x])
     refuse_crowd(panels, PANELS, "panels")
     refuse_crowd(lines, LINES, "lines")
-    return selection.cells.with_columns(line=lines.replace("", "regret"), panel=panels), shared
+    return cells.with_columns(line=lines.replace("", "regret"), panel=panels), shared
+
+
+def _numbers(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFrame, pl.DataFrame, str]:
+    """The points of the lines, those of the bounds, and a sentence on how they were found."""
+    checks.choice("y", design.y, curves.TRACED if design.x == "t" else ["regret"])
+    if design.bounds and (design.x == "learner" or "regret" not in design.y):
+        raise InputError("Bounds are drawn only beside curves of regret.")
+    if design.x == "learner":
+        return curves.runs(view, cells), curves.bounds_at_end(view, cells, []), "Each seed's regret at T"
+    if design.x != "t":
+        cells = pl.concat(map(_thinned, cells.partition_by("panel", "line")))
+        points = averaged(cells, ["panel", "line", "x"], view.about.confidence).sort("x")
+        return points, curves.bounds_at_end(view, cells, design.bounds), view.method(points)
+    points, method = curves.over_time(view, cells, design.y)
+    bounds = curves.bounds_over_time(view, cells, points, design.bounds)
+    late = pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel") if design.xscale == "log" else pl.lit(True)
+    return points.filter(late), bounds.filter(late), method
 
 
 def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:

@@ -21,8 +21,10 @@ ROWS, COLUMNS = 200, 100
 TEXT_WIDTH = 5.5  # inches, as at NeurIPS
 _PADDING = 0.8  # around a column of LaTeX, in ems
 _WIDTHS = {  # of letters, in ems
-    **dict.fromkeys(" .,:()[]iljft-", 0.4),
-    **dict.fromkeys("0123456789_", 0.52),
+    **dict.fromkeys(".,:[]il", 0.28),
+    " ": 0.34,
+    **dict.fromkeys("()jft", 0.39),
+    **dict.fromkeys("0123456789_", 0.5),
     **dict.fromkeys("mw", 0.86),
     **dict.fromkeys("MW", 1.06),
 }

@@ -1,6 +1,7 @@
 """The cells of a figure or a table, and the names that they go by in it."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -112,7 +113,7 @@ def select(
             raise InputError(
                 f"{error} The named bounds are {', '.join(view.bounds)} and {LAI_ROBBINS}."
             ) from None
-    cells = view.played
+    cells = view.cells.drop_nulls("regret_mean")
     if cells.is_empty():
         raise InputError("No cell of this sweep has a result yet.")
     for column, values in (where or {}).items():
@@ -124,7 +125,7 @@ def select(
     given = {name_of(name): str(text) for name, text in (labels or {}).items()}
     if given:
         _warn_of_strays(view, given)
-    return Selection(view, cells, given)
+    return Selection(view, view.distinct(cells), given)
 
 
 def refuse_crowd(names: pl.Series, most: int, what: str) -> None:
@@ -141,11 +142,9 @@ def _having(cells: pl.DataFrame, columns: list[str], values: list) -> pl.DataFra
     found = []
     for value in values:
         text = str(value).lower() if isinstance(value, bool) else name_of(value)
-        found.append(
-            cells.filter(
-                pl.any_horizontal(pl.col(columns).cast(kind) == pl.lit(text).cast(kind, strict=False))
-            )
-        )
+        text = re.sub(r",\s*", ", ", text) if text.startswith("[") else text  # a list, as the summary has it
+        equal = pl.col(columns).cast(kind) == pl.lit(text).cast(kind, strict=False)
+        found.append(cells.filter(pl.any_horizontal(equal)))
         if found[-1].is_empty():
             there = cells[columns[0]].drop_nulls().unique(maintain_order=True).cast(pl.String)
             some = ", ".join(there.head(12)) + (", ..." if len(there) > 12 else "")

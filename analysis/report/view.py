@@ -68,9 +68,13 @@ class View:
 
     @cached_property
     def played(self) -> pl.DataFrame:
+        return self.distinct(self.cells)
+
+    @staticmethod
+    def distinct(cells: pl.DataFrame) -> pl.DataFrame:
         """The cells with a regret. Of those that differ only in what they record, one is enough."""
         most_seeds = pl.col("seeds").arg_max() == pl.int_range(pl.len())
-        return self.cells.drop_nulls("regret_mean").filter(most_seeds.over("series", "horizon", "instance"))
+        return cells.drop_nulls("regret_mean").filter(most_seeds.over("series", "horizon", "instance"))
 
     @cached_property
     def scaling(self) -> pl.DataFrame:

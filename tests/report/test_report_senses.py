@@ -146,6 +146,15 @@ def test_long_values_give_short_names_that_differ():
     assert common(["gap, d=1, K=2", "gap, d=10, K=2"]) == ("gap, K=2", ["d=1", "d=10"])
 
 
+def test_names_round_decimals_and_leave_out_what_is_fixed():
+    rates = [1 / 6, 0.1234561111, 0.1234562222]
+    view = View(sweep([cell(learner_params={"decay": rate, "warm_up": 30}) for rate in rates]))
+    assert view.cells["player"].to_list() == [f"skipper decay={rate}" for rate in (0.167, *rates[1:])]
+    results = sweep([cell(100 * m, losses_params={"means": [0.5, m]}) for m in (1, 2)])
+    assert results.table().frame["column"].to_list() == ["gap means=[0.5,1]", "gap means=[0.5,2]"]
+    assert results.table(where={"losses.means": "[0.5,2]"}).frame["mean"].to_list() == pytest.approx([200])
+
+
 def test_every_built_in_learner_has_a_colour_of_its_own():
     names = [
         file.name.removesuffix(".yaml") for file in files("lagbandit.conf").joinpath("learner").iterdir()

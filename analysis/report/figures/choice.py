@@ -22,7 +22,7 @@ def against_horizon(view: View) -> list[Picture]:
 
 
 def against_parameters(view: View) -> list[Picture]:
-    numbers = view.played.select(cs.starts_with("learner.", "losses.", "delays."), "arms")
+    numbers = view.played.select(cs.starts_with("learner.", "losses.", "delays.") - cs.boolean(), "arms")
     axes = [column.name for column in numbers if column.cast(pl.Float64, strict=False).n_unique() > 1]
     return [picture for axis in axes for picture in _against(view, axis, 4 if len(axes) <= 2 else 2)]
 
@@ -52,7 +52,7 @@ def oracle(view: View) -> list[Picture]:
     curved = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
     curved = curved.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
     cells = view.played.filter(measure="best_arm").join(curved, on="cell", how="semi", maintain_order="left")
-    return _on_problems(view, cells, "oracle", bounds.oracle, 2)
+    return _on_problems(view, cells, "oracle", bounds.oracle, 2) if view.played.height > 1 else []
 
 
 def paired(view: View) -> list[Picture]:

@@ -28,7 +28,7 @@ def draw(view: View, judged: Judged, number: int) -> Picture | None:
         return _averages(view, name, rows, "lower bound" if check.at_least else "exact value")
     if rows.height and check.check == "published":
         return _published(name, judged)
-    own = view.played.join(judged.cells, on="cell", how="semi", maintain_order="left")
+    own = view.distinct(view.cells.join(judged.cells, on="cell", how="semi", maintain_order="left"))
     cells = along(view.labels, own, entry.against)
     if rows.height and cells["game"].n_unique() > 1:
         return _ratios(view, name, check, rows)
@@ -37,7 +37,7 @@ def draw(view: View, judged: Judged, number: int) -> Picture | None:
         bounds = ["rate"]
     if cells["x"].n_unique() > 1:
         return growth.against(view, name, cells.filter(game=cells["game"][0]), entry.against, bounds)
-    return growth.over_time(view, name, own.filter(problem=own["problem"][0]), bounds)
+    return growth.over_time(view, name, own.filter(game=own["game"][0]), bounds)
 
 
 @look.styled()

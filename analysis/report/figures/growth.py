@@ -36,11 +36,8 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
 
 @look.styled()
 def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str]) -> Picture:
-    """Regret round by round, on average over the instances of one problem."""
-    shown, caption = _foremost(
-        view,
-        view.played.filter(game=cells["game"][0]).join(cells, on="player", how="semi", maintain_order="left"),
-    )
+    """Regret round by round, on average over the instances of the cells' one `game`."""
+    shown, caption = _foremost(view, cells)
     design = plot.Design(bounds=[*bounds, LAI_ROBBINS], xscale="log")
     chart, _, method, colours = plot.draw(Selection(view, shown), design)
     first = shown.unique("player", keep="first", maintain_order=True)
