@@ -22,8 +22,11 @@ class Labels:
         self._horizons = {count: words.rounds(count) for count in summary["horizon"].unique()}
         self._several_roots = summary["root_seed"].n_unique() > 1
         self.parameters = [n for n in summary.columns if n.partition(".")[0] in GROUPS and "." in n]
+        brought = (pl.col("total_delay") > 0).any().over("losses", "delays")  # by a world, such as a log's
+        none = pl.when(brought).then(pl.lit("its own delays")).otherwise(pl.lit("no delay"))
         self.pieces = summary.select(
             "cell",
+            pl.when(delays="none").then(none).otherwise("delays").alias("_delays"),
             *(self._short(name).alias(f"_value_{name}") for name in self.parameters),
             *(self._worth_naming(name).alias(f"_named_{name}") for name in self.parameters),
         )
@@ -42,8 +45,8 @@ class Labels:
         if column in GROUPS:
             own = (n for n in self.parameters if n.startswith(f"{column}.") and n not in without)
             pieces = (pl.when(f"_named_{name}").then(self.part(name)) for name in own)
-            text = pl.concat_str(column, *pieces, separator=" ", ignore_nulls=True)
-            return text.replace("none", "no delay") if column == "delays" else text
+            family = "_delays" if column == "delays" else column
+            return pl.concat_str(family, *pieces, separator=" ", ignore_nulls=True)
         key = SYMBOLS.get(column) or column.rpartition(".")[2]
         return self.value(column) if key == "path" else pl.lit(f"{key}=") + self.value(column)
 
@@ -59,7 +62,12 @@ class Labels:
         if self._schema[name].is_float():  # to three digits, unless two values would then look alike
             brief = pl.col(name).round_sig_figs(3)
             fits = (text.str.len_chars() > 9) & (pl.col(name).n_unique().over(brief) == 1)
-            return pl.when(fits & (pl.col(name) % 1 != 0)).then(brief.cast(pl.String)).otherwise(text).str.strip_suffix(".0")
+            return (
+                pl.when(fits & (pl.col(name) % 1 != 0))
+                .then(brief.cast(pl.String))
+                .otherwise(text)
+                .str.strip_suffix(".0")
+            )
         if name.endswith(".path"):
             base = text.str.extract(r"([^/\\]*)$")
             return pl.when(text.n_unique().over(base) == 1).then(base).otherwise(text)

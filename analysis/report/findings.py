@@ -13,7 +13,7 @@ DOUBTS = 100  # in a table, that get a command
 
 def verdicts(view: View, rows: int) -> Table:
     """Each formula's ratio beside the verdicts, on the finest grouping of cells that fits in `rows`."""
-    family = pl.format("{}, {}", "losses", pl.col("delays").replace("none", "no delay"))
+    family = pl.format("{}, {}", "losses", view.labels.part("delays", view.labels.parameters))
     problems = pl.format("{} problems", pl.col("game").n_unique().over("learner"))
     groupings = [
         (pl.col("player"), pl.col("game")),

@@ -149,7 +149,9 @@ def _numbers(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFr
         return points, curves.bounds_at_end(view, cells, design.bounds), view.method(points)
     points, method = curves.over_time(view, cells, design.y)
     bounds = curves.bounds_over_time(view, cells, points, design.bounds)
-    late = pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel") if design.xscale == "log" else pl.lit(True)
+    late = (
+        pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel") if design.xscale == "log" else pl.lit(True)
+    )
     return points.filter(late), bounds.filter(late), method
 
 

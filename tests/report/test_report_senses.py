@@ -155,6 +155,15 @@ def test_names_round_decimals_and_leave_out_what_is_fixed():
     assert results.table(where={"losses.means": "[0.5,2]"}).frame["mean"].to_list() == pytest.approx([200])
 
 
+def test_a_world_that_brings_its_delays_is_not_said_to_have_none():
+    cells = [
+        cell(losses=name, delays="none", delays_params={}, total_delay=D)
+        for name, D in (("log", 9), ("gap", 0))
+    ]
+    games = View(sweep(cells)).cells["game"].str.replace(", K.*", "")
+    assert games.to_list() == ["log, its own delays", "gap, no delay"]
+
+
 def test_every_built_in_learner_has_a_colour_of_its_own():
     names = [
         file.name.removesuffix(".yaml") for file in files("lagbandit.conf").joinpath("learner").iterdir()
