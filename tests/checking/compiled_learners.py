@@ -21,7 +21,7 @@ class AtArrival(DelayedExp3):
 
 class Unweighted(Skipper):
     def learn(self, t, feedback):
-        self.weights.charge(feedback.arm, feedback.loss)
+        self.base.weights.charge(feedback.arm, feedback.loss)
 
 
 class Clipped(ZimmertSeldin):

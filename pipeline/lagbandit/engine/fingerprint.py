@@ -5,7 +5,7 @@ Numba's own cache misses edits to callees, and to the globals that it freezes in
 
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -57,7 +57,7 @@ def _core_digest() -> str:
     return hashlib.sha256(versions.encode() + b"".join(map(Path.read_bytes, files))).hexdigest()
 
 
-def _function(function: FunctionType, seen: set[int]) -> object:
+def _function(function: Callable[..., Any], seen: set[int]) -> object:
     names = sorted(set(_names(function.__code__)))
     enclosed = tuple(cell.cell_contents for cell in function.__closure__ or ())
     used = _named(function.__globals__, names)

@@ -183,8 +183,8 @@ class Packed:
             if isinstance(value, Compiled):
                 kind, first = self._lay_out(value)
                 fields.append((name, kind, first - start))
-            elif kind := _type_of(owner, name, value):
-                fields.append((name, kind, 2 * len(self._slots) - start))
+            elif stored_as := _type_of(owner, name, value):
+                fields.append((name, stored_as, 2 * len(self._slots) - start))
                 self._slots.append((owner, name, value))
         self._placed[id(owner)] = placed = _object_type(type(owner), width(), tuple(fields)), start
         return placed
