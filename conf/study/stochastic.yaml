@@ -79,7 +79,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: exp3
-    claim: So does that of Delayed Exp3
+    claim: Delayed Exp3's pseudo-regret grows like ln T
     formula: \bar R_T = O(\sum_i (\ln T/\Delta_i + \Delta_i d))
     expect: violated
     grids: [adversarial]
@@ -94,8 +94,8 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: thompson
-    claim: Thompson sampling has the least pseudo-regret on these delays
-    note: It lies below Lai and Robbins's curve, which is a limit and not a floor.
+    claim: Thompson sampling has the least pseudo-regret on random delays
+    note: It may lie below Lai and Robbins's curve, which is a limit and not a floor.
     grids: [laws]
     checks:
       - {check: wins, learner: thompson}
@@ -107,7 +107,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: elimination
-    claim: Elimination meets its own bound on the same game
+    claim: Elimination meets its bound when the delay depends on the loss
     formula: \bar R_T \leq \sum_i (48\ln T/\Delta_i + 3.5\Delta_i) + \Delta_{\max}\,d(1)\ln K + 4K/T
     note: The better arm's wins and the worse arm's losses come 1,000 rounds late, so it discards the better arm.
     expect: violated

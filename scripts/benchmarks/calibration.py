@@ -1,6 +1,10 @@
-"""How often intervals and verdicts are wrong, on games whose expected regret is known."""
+"""How often intervals and verdicts are wrong, on games whose distribution of regret is known.
+
+Name `means` or `probabilities` to measure only the verdicts on bounds of that kind.
+"""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +14,55 @@ from lagbandit.analysis.results import analyse
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "analysis"))  # the games are the tests' own
 
-from calibration_trials import covered, error_rates, power, stored_games, well_sampled
+from calibration_trials import (
+    covered,
+    error_rates,
+    false_verdicts,
+    played_runs,
+    power,
+    sampled_runs,
+    share_of_sweeps,
+    stored_games,
+    well_sampled,
+    with_a_tail,
+)
 from exact_games import Game, tiny_games
 
 SWEEPS = 200
 MAX_SEEDS = 512
 
 
-def measure() -> list[tuple[str, str]]:
-    games = tiny_games(plain=800, skewed=200)
+def measure(kinds: Collection[str] = ("means", "probabilities")) -> list[tuple[str, str]]:
+    games, parts = tiny_games(plain=800, skewed=200), {"means": _means, "probabilities": _probabilities}
+    return [row for kind in kinds for row in parts[kind](games)]
+
+
+def _probabilities(games: list[Game]) -> list[tuple[str, str]]:
+    games = with_a_tail(games)
+    trials = {
+        f"{len(games)} sweeps of 1 game, 1,024 seeds, played by the engine": (played_runs(games, 1024), 1)
+    }
+    for sweeps, cells, seeds in [
+        (4000, 1, 32),
+        (4000, 1, 64),
+        (4000, 1, 256),
+        (4000, 1, 1024),
+        (1000, 10, 256),
+    ]:
+        name = f"{sweeps:,} sweeps of {cells} game(s), {seeds:,} seeds"
+        trials[name] = sampled_runs(games, sweeps * cells, seeds), cells
+    rows = []
+    for name, (runs, cells) in trials.items():
+        violated, holds = false_verdicts(runs, cells)
+        found = f"false violated {violated:.1%}, false holds {holds:.1%}"
+        if cells == 1:
+            caught, shown = share_of_sweeps("violated", runs, 1 / 2), share_of_sweeps("holds", runs, 2)
+            found += f", violated at twice delta {caught:.1%}, holds at half of it {shown:.1%}"
+        rows.append((f"With a probability, {name}", found))
+    return rows
+
+
+def _means(games: list[Game]) -> list[tuple[str, str]]:
     skewed = games[800:]
     rows = [("1,000 tiny games, played by the engine", f"covered {_engine_coverage(games):.1%}")]
     sweeps = {
@@ -76,5 +120,5 @@ def _rare_disaster() -> Game:
 
 
 if __name__ == "__main__":
-    for name, result in measure():
+    for name, result in measure(sys.argv[1:]) if sys.argv[1:] else measure():
         print(f"{name}: {result}")

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from made_up_sweeps import cell, sweep
 
+import lagbandit
 from lagbandit.analysis.precision import looks, more_seeds
 from lagbandit.analysis.results import analyse
 
@@ -69,3 +70,48 @@ def power(games, seeds):
 def well_sampled(games, seeds):
     """The games whose mean over this many seeds has a standard error of at most 0.5%."""
     return [game for game in games if game.deviation / np.sqrt(seeds) <= 0.005 * game.truth]
+
+
+def with_a_tail(games):
+    """The games in which some level of realised regret is exceeded by 4% to 6% of runs."""
+    return [game for game in games if 0.04 <= game.tail[1] <= 0.06]
+
+
+def sampled_runs(games, count, seeds):
+    """`count` games, each with the realised regrets of its seeds."""
+    rng = np.random.default_rng(3)
+    return [(game, game.realised[game.sequences(rng, seeds)]) for game in rng.choice(games, count)]
+
+
+def played_runs(games, seeds):
+    """The same, played by the engine."""
+    plays = (
+        lagbandit.simulate("delayed_exp3", game.losses, game.delays, seeds, index, eta=game.eta, cap="none")
+        for index, game in enumerate(games)
+    )
+    return [(game, play["realised_regret"].to_numpy()) for game, play in zip(games, plays, strict=True)]
+
+
+def share_of_sweeps(verdict, runs, delta_over_truth, cells=1):
+    """How many sweeps of this many cells contain the verdict, for a bound with probability 1 - delta.
+
+    The bound is true if delta is at least the true share of runs above it. One analysis judges all the
+    sweeps, so it is given the risk of all of them.
+    """
+    sweeps = len(runs) // cells
+    made_up = (
+        cell(
+            realised / 2,  # a made-up run's realised regret is twice this
+            theorem=game.tail[0],
+            theorem_probability=1 - delta_over_truth * game.tail[1],
+            **game.facts,
+        )
+        for game, realised in runs
+    )
+    verdicts = analyse(sweep(*made_up, confidence=1 - 0.05 * sweeps)).verdicts.filter(bound="theorem")
+    return (verdicts["verdict"] == verdict).to_numpy().reshape(sweeps, cells).any(axis=1).mean()
+
+
+def false_verdicts(runs, cells=1):
+    """Of `violated` when the bound is only just true, and of `holds` when it is only just false."""
+    return share_of_sweeps("violated", runs, 1, cells), share_of_sweeps("holds", runs, 1 - 1e-6, cells)

@@ -14,6 +14,7 @@ class Game:
     eta: float
     regrets: np.ndarray  # of each sequence of plays
     chances: np.ndarray
+    realised: np.ndarray | None = None  # of each sequence, by the losses of the arms that it drew
 
     @cached_property
     def truth(self):
@@ -34,9 +35,20 @@ class Game:
         worst = self.losses.max(axis=1).sum() - best
         return {"arms": arms, "horizon": horizon, "best_loss": best, "worst_regret": worst}
 
-    def sample(self, rng, seeds):
+    @cached_property
+    def tail(self):
+        """The level that realised regret exceeds with the chance nearest to 5%, and that chance."""
+        levels, places = np.unique(self.realised.round(6), return_inverse=True)
+        above = 1 - np.bincount(places, self.chances).cumsum()
+        level = levels[np.abs(above - 0.05).argmin()] + 6e-7
+        return level, float(self.chances[self.realised > level].sum())
+
+    def sequences(self, rng, seeds):
         cumulative = self.chances.cumsum()
-        return self.regrets[np.searchsorted(cumulative, rng.random(seeds) * cumulative[-1])]
+        return np.searchsorted(cumulative, rng.random(seeds) * cumulative[-1])
+
+    def sample(self, rng, seeds):
+        return self.regrets[self.sequences(rng, seeds)]
 
 
 def enumerate_game(losses, delays, eta):
@@ -51,7 +63,8 @@ def enumerate_game(losses, delays, eta):
         played[t] = p[plays[t], paths]
         for s in np.flatnonzero(np.arange(horizon) + delays == t):
             estimates[plays[s], paths] += losses[s, plays[s]] / np.maximum(played[s], 1e-100)
-    return Game(losses, delays, eta, paid - losses.sum(axis=0).min(), played.prod(axis=0))
+    best, drawn = losses.sum(axis=0).min(), np.take_along_axis(losses, plays, axis=1).sum(axis=0)
+    return Game(losses, delays, eta, paid - best, played.prod(axis=0), drawn - best)
 
 
 def random_game(rng):

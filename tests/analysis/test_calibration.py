@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from calibration_trials import covered, error_rates, power, stored_games, well_sampled
+from calibration_trials import (
+    covered,
+    error_rates,
+    false_verdicts,
+    played_runs,
+    power,
+    sampled_runs,
+    share_of_sweeps,
+    stored_games,
+    well_sampled,
+    with_a_tail,
+)
 from exact_games import enumerate_game, tiny_games
 
 import lagbandit
@@ -47,3 +58,15 @@ def test_a_bound_five_percent_low_is_violated_on_well_sampled_cells(games):
     sampled = well_sampled(games, 1024)
     assert len(sampled) > 100
     assert power(sampled, 1024) >= 0.99
+
+
+def test_verdicts_on_a_probability_spend_their_risk_and_no_more(games):
+    # Of 1,500 sweeps, the standard error of a rate near 4% is 0.5%.
+    for rate in false_verdicts(sampled_runs(with_a_tail(games), 1500, seeds=256)):
+        assert 0.02 <= rate <= 0.05
+
+
+def test_the_engines_runs_have_the_enumerated_tail(games):
+    runs = played_runs(with_a_tail(games)[:100], seeds=1024)
+    assert max(false_verdicts(runs)) <= 0.1
+    assert share_of_sweeps("violated", runs, 1 / 2) >= 0.95 and share_of_sweeps("holds", runs, 2) >= 0.95

@@ -6,37 +6,33 @@ import pytest
 from scipy import stats
 
 import lagbandit
-from lagbandit.cli import main
-
-
-def command(line, *more):
-    return main([*line.split(), *map(str, more)])
 
 
 def conjecture(out):
     return pl.read_parquet(out / "verdicts.parquet").filter(bound="conjecture").row(named=True)
 
 
-def test_a_probability_is_judged_on_the_runs(tmp_path, capsys):
+def test_a_probability_is_judged_on_the_runs(command, tmp_path):
     """Uniform play pays 1 on a coin's heads, so one run's regret is binomial. Its mean is 50 exactly."""
     run = f"run learner=uniform losses.gap=1 arms=2 horizon=100 delays=none cluster=inline out={tmp_path}"
-    assert command(run, "seeds=2000", "--bound=53", "--probability=0.95") == 1
+    assert command(run, "seeds=2000", "--bound=53", "--probability=0.95").status == 1
     row = conjecture(tmp_path)
     assert (row["verdict"], row["estimate"], row["regret_mean"]) == ("violated", 58, 50)
     assert row["share_low"] < stats.binom.sf(53, 100, 0.5) < row["share_high"]
 
-    assert command(f"report {tmp_path} --bound=53") == 2  # the stored claim has that name and another sense
-    assert command(f"report {tmp_path} --probability=0.95") == 2
-    assert "none is given" in capsys.readouterr().err
+    assert (
+        command(f"report {tmp_path} --bound=53").status == 2
+    )  # the stored claim has that name and another sense
+    assert "none is given" in command(f"report {tmp_path} --probability=0.95").err
 
-    assert command(run, "seeds=32") == 0
-    assert command(f"report {tmp_path} --bound=70 --probability=0.95") == 0
+    assert command(run, "seeds=32").status == 0
+    assert command(f"report {tmp_path} --bound=70 --probability=0.95").status == 0
     assert (
         conjecture(tmp_path)["verdict"] == "inconclusive" and "it takes 59" in conjecture(tmp_path)["reason"]
     )
 
 
-def test_one_drawn_table_is_a_single_run_and_instances_give_an_average(tmp_path):
+def test_one_drawn_table_is_a_single_run_and_instances_give_an_average(command, tmp_path):
     keys = {"learner": "delayed_ucb", "losses": "bernoulli", "arms": 2, "horizon": 500, "seeds": 2}
     results = lagbandit.run(**keys, instances=32, bound="30", average=True, cluster="inline", out=tmp_path)
     assert results.summary["single_run"].all() and not results.summary["regret_low"].count()
@@ -55,7 +51,7 @@ def test_one_drawn_table_is_a_single_run_and_instances_give_an_average(tmp_path)
         ("ledger: [{claim: a, checks: {check: published, values: {1: t}, within: 3}}]", "Did you mean 'T'"),
     ],
 )
-def test_a_miswritten_study_is_refused_before_it_runs(tmp_path, capsys, lines, message):
+def test_a_miswritten_study_is_refused_before_it_runs(command, tmp_path, lines, message):
     (study := tmp_path / "mine.yaml").write_text(f"grids: [{{learner: uniform}}]\n{lines}\n")
-    assert command(f"run study={study} cluster=inline out={tmp_path}/out") == 2
-    assert message in capsys.readouterr().err
+    refused = command(f"run study={study} cluster=inline out=out")
+    assert refused.status == 2 and message in refused.err
