@@ -173,13 +173,19 @@ def _decided(bounds: pl.DataFrame, tail: float) -> pl.DataFrame:
         (
             _lower > allowed + doubt,
             "violated",
-            saying("The lower limit of mean regret is above the bound.", "That is too many to be chance."),
+            saying(
+                "The lower limit of mean regret is above the bound.",
+                "Even the lower limit of their share is too high.",
+            ),
         ),
         (pl.col("worst_regret") <= allowed, "vacuous", pl.lit("No play could exceed the bound.")),
         (
             _upper <= allowed - doubt,
             "holds",
-            saying("The upper limit of mean regret is within the bound.", "That is too few to be chance."),
+            saying(
+                "The upper limit of mean regret is within the bound.",
+                "Even the upper limit of their share is allowed.",
+            ),
         ),
         (single, "inconclusive", pl.lit("Every seed is one run on one drawn table. Average over instances.")),
         (of_runs & _upper.is_null(), "inconclusive", pl.format(too_few, "seeds", "seeds_needed")),

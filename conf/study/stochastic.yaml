@@ -36,7 +36,7 @@ grids:
     delays: by_loss
     delays.low: [[0, 1000]]
     delays.high: [[1000, 0]]
-    horizon: 50000
+    horizon: 100000
 
   - name: misled
     learner: elimination
@@ -44,7 +44,7 @@ grids:
     delays: by_loss
     delays.low: [[0, 1000]]
     delays.high: [[1000, 0]]
-    horizon: 50000
+    horizon: 100000
     claims: {elimination_bound: sum(48*ln(T)/Delta + 3.5*Delta) + ln(K)*Delta_max*quantile(1) + 4*K/T}
     expect: violated
 
