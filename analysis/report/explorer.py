@@ -33,7 +33,8 @@ def data(view: View, tables: Iterable[Table]) -> Markup:
     )
     described = cells.select(
         pl.col("measure").replace(MEASURES),
-        *["cell", "player", "game", "instance", "seeds", "single_run", "error", _rounded(LAI_ROBBINS)],
+        *["cell", "player", "game", "instance", "seeds", "single_run", "error"],
+        _rounded(LAI_ROBBINS),
         filters=pl.struct(_filters(view, cells)),
     )
     whole = described.join(_curves(view, cells), on="cell", how="left", maintain_order="left")

@@ -10,9 +10,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextToPath
 
 from lagbandit.analysis.conjectures import SPELLINGS
-from lagbandit.analysis.verdicts import ORDERS
 
-_ORACLE = r"\mathrm{inf}_{b > 0}\,[\,|S_b| + b\ln K + (KT + D_b)/b\,] + K\ln K"
 _NAMES = {"d_max": r"d_{\max}", **{name: f"\\{name} " for name in ("eta", "beta", "gamma", "pi")}}
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 _EM = 100  # TextToPath's units
@@ -47,8 +45,6 @@ def typeset(tex: str, plain: str = "") -> Markup:
 
 def formula(text: str) -> Markup:
     """A bound as a study or a user writes it, such as `2*sqrt(K*T)`."""
-    if text == ORDERS["oracle_rate"]:
-        return typeset(_ORACLE, text)
     try:
         return typeset(_tex(ast.parse(text.translate(SPELLINGS).strip(), mode="eval").body), text)
     except (SyntaxError, ValueError):

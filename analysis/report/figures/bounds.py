@@ -66,7 +66,7 @@ def heat_map(view: View, bound: str) -> Picture:
     colours = colormaps["GnBu"].with_extremes(over="#A31515")
     chart.axes.pcolormesh(ratios, cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
     chart.axes.set_yticks(np.arange(len(rows)) + 0.5, labels, size=7.5, linespacing=1.0)
-    slanted = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     chart.axes.set_xticks(np.arange(len(columns)) + 0.5, headings, size=7.5, **slanted)
     chart.axes.set(ylim=(len(rows), 0), frame_on=False)
     chart.axes.grid(False)

@@ -45,10 +45,12 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
     for level, (colour, rounds) in enumerate(zip(colours.values(), restarts.to_list(), strict=True)):
         if rounds:
             style: dict[str, Any] = {"marker": "|", "markersize": 5, "linestyle": "none"}
-            along_the_foot = {"transform": chart.axes.get_xaxis_transform(), "scalex": False, "scaley": False}
-            chart.axes.plot(
-                rounds, [0.03 + 0.01 * level] * len(rounds), color=colour, **style, **along_the_foot
-            )
+            at_foot: dict[str, Any] = {
+                "transform": chart.axes.get_xaxis_transform(),
+                "scalex": False,
+                "scaley": False,
+            }
+            chart.axes.plot(rounds, [0.03 + 0.01 * level] * len(rounds), color=colour, **style, **at_foot)
             chart.key("restart", color=look.GREY, **style)
     return chart.picture(name, f"Regret over time: {cells['game'][0]}", method, caption)
 
