@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import reference
-from games import play
+from games import play, random_game
 from scipy import stats
 
 from lagbandit.engine.bounds import guarantee
@@ -12,7 +12,9 @@ from lagbandit.learners.catalogue import built_in
 from lagbandit.problems import losses as loss_generators
 from lagbandit.problems.game import Game
 from lagbandit.problems.laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
+from lagbandit.problems.scripted import Scripted
 from lagbandit.problems.stochastic import Conversions, Iid
+from lagbandit.problems.world import Rounds, World
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,40 @@ def test_what_is_pending_survives_the_end_of_a_block(name, monkeypatch):
     whole = play(name, losses, delays)["regret"]
     monkeypatch.setattr(loss_generators, "BLOCK_ENTRIES", 9)
     assert np.array_equal(play(name, losses, delays)["regret"], whole)
+
+
+def assert_plays_like_the_reference(name, params, history, contexts, **declared):
+    class Shown(World):
+        def rounds(self, t, played):
+            return Rounds(history.losses[t - 1 :], contexts=contexts[t - 1 :])
+
+    world = type("Shown", (Shown,), declared)
+    setting = Scripted("shown", lambda seed: world(), history.K, history.T, random=False)
+    traces = (
+        Match(name, built_in(name), Game(history.K, history.T, setting, history.delays), params)
+        .play(range(1))
+        .traces
+    )
+    paid = history.losses[range(history.T), history.arms].sum()
+    expected = (history.probabilities * history.losses).sum()
+    assert traces["regret"] - traces["realised_regret"] == pytest.approx([expected - paid])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("params", [{}, {"bins": "log", "split": True, "warm_up": 0}])
+def test_the_histogram_follows_its_reference_through_new_cuts(params):
+    losses, delays = random_game(2, 3, 200, 9)
+    contexts = np.random.default_rng(3).random((200, 2)).round(1)  # some lie on the edge, at 1
+    history = reference.run("histogram", losses, delays, contexts=contexts, **params)
+    assert_plays_like_the_reference("histogram", params, history, contexts, context_size=2)
+
+
+@pytest.mark.slow
+def test_exp4_follows_its_reference_with_random_policies():
+    rng, (losses, delays) = np.random.default_rng(4), random_game(5, 3, 100, 9)
+    policies, contexts = rng.dirichlet(np.ones(3), (5, 4)), rng.integers(0, 4, 100)
+    history = reference.run("exp4", losses, delays, advice=lambda t: policies[:, contexts[t - 1]])
+    assert_plays_like_the_reference("exp4", {}, history, contexts, policies=policies, measure="best_policy")
 
 
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 40), (9, 1), (2, 3), (3000, 7000)])
