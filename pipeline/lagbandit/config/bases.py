@@ -35,7 +35,8 @@ def with_bases(
 
 def _wrapping(option: Option, base: Option | None) -> Wrapping:
     own = {field.name: getattr(option, field.name) for field in fields(Option)}
-    if base is None:
-        return Wrapping(**own | {"defaults": option.defaults | {"base": None}}, base=None)
-    defaults = option.defaults | {"base": base.name} | {BASE + key: v for key, v in base.defaults.items()}
-    return Wrapping(**own | {"callee": option.callee.around(base.callee), "defaults": defaults}, base=base)
+    own["defaults"] = option.defaults | {"base": base and base.name}
+    if base:
+        own["defaults"] |= {BASE + key: value for key, value in base.defaults.items()}
+        own["callee"] = option.callee.around(base.callee)
+    return Wrapping(**own, base=base)

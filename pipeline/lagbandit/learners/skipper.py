@@ -90,4 +90,4 @@ class Skipper(Wrapper):
         return self.base
 
     def tuning(self) -> dict[str, float]:
-        return (self.source or self.base).tuning() | {"beta": self.beta}
+        return (self.source or self.constant_rate()).tuning() | {"beta": self.beta}

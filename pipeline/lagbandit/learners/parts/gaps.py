@@ -40,5 +40,5 @@ def delay_quantiles(game: Game) -> Iterator[tuple[float, np.ndarray, np.ndarray]
     """For each arm that is not best: its gap, its delay at each of `SHARES`, and a best arm's."""
     gaps, quantiles = gaps_of(game), cache(lambda law: law.quantile(SHARES))
     assume_iid_delays(game)
-    best = quantiles(game.delay_laws[gaps.argmin()])
+    best = quantiles(game.delay_laws[int(gaps.argmin())])
     return ((gap, quantiles(law), best) for gap, law in zip(gaps, game.delay_laws, strict=True) if gap > 0)
