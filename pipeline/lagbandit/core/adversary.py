@@ -7,6 +7,7 @@ from contextlib import suppress
 from math import inf
 
 from lagbandit import limits
+from lagbandit.analysis.verdicts import Claim
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
@@ -63,9 +64,7 @@ class Adversary:
             raise InputError(f"The bound had no value on any game. {excuse}")
         return campaign, winner
 
-    def grid(
-        self, name: str, candidate: Candidate, claimed: list[dict[str, str | None]], seconds: float = 10
-    ) -> Grid:
+    def grid(self, name: str, candidate: Candidate, claimed: list[Claim], seconds: float = 10) -> Grid:
         """The run that confirms a candidate: the very same game, on seeds that the search never used.
 
         It has as many seeds as `seconds` allow, or four times those that were asked for each game.

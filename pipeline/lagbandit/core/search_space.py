@@ -10,6 +10,7 @@ from typing import Any
 from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit import checks
+from lagbandit.analysis.verdicts import Claim
 from lagbandit.config.axes import Axes
 from lagbandit.config.options import Option
 from lagbandit.config.request import Request
@@ -43,7 +44,7 @@ def space_of(request: Request, axes: Axes, families: list[str]) -> Space:
     return Space(tuple({repr(setting.keys): setting for setting in settings}.values()))
 
 
-def grid_of(name: str, keys: Keys, claims: list[dict[str, str | None]] | None = None) -> Grid:
+def grid_of(name: str, keys: Keys, claims: list[Claim] | None = None) -> Grid:
     return Grid(name, {key: [value] for key, value in keys.items()}, claims or [])
 
 

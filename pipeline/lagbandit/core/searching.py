@@ -11,7 +11,7 @@ from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.search.findings import Confirmed, Findings, Term
 from lagbandit.analysis.symbols import TERM_NAMES
-from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES
+from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, Claim
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.core import search_files
@@ -120,9 +120,8 @@ class _Search:
     ) -> tuple[list[Confirmed], Results]:
         """Run these games as a sweep. They are judged against `formula`, or else the search's own bound."""
         bound = "without_term" if formula else self.bound
-        claimed = (
-            [{"name": bound, "formula": formula, "kind": "bound", "expect": None}] if formula else self.claims
-        )
+        own: Claim = {"name": bound, "formula": formula, "kind": "bound", "expect": None}
+        claimed = [own] if formula else self.claims
         seconds = 10 if len(roles) == 1 else 2
         for role, candidate in roles.items():
             self.games[role] = (

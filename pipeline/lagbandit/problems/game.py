@@ -181,7 +181,7 @@ def clip(delays: Any, horizon: int, arms: int | None = None) -> np.ndarray:
             f"Delays must be {horizon:,} numbers, one for each round, or a table of them with a column for "
             f"each arm, not {found}."
         )
-    clipped = np.empty(given.shape, np.int32)
+    clipped = np.empty_like(given, np.int32, order="C")
     for rows in spans(given[0].size, horizon):
         part = given[rows.start : rows.stop]
         check_delays(part, rows.start)

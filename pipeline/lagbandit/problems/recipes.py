@@ -33,7 +33,7 @@ class Act(NamedTuple):
 
 def losses(arms: int, horizon: int, recipe: str = "512*[0,1] + 512*[1,0]") -> Blocks:
     """Phases of constant losses. A phase's last number holds for all the remaining arms."""
-    acts = parse("losses.recipe", recipe)
+    acts = parse("losses.recipe", str(recipe))
     rows = {phase.content: _row(phase.content, arms) for act in acts for phase in act.phases}
     numbers = {content: number for number, content in enumerate(rows)}
     table = np.array(list(rows.values()))
@@ -43,7 +43,7 @@ def losses(arms: int, horizon: int, recipe: str = "512*[0,1] + 512*[1,0]") -> Bl
 
 def delays(horizon: int, recipe: str = "[batch 100]") -> np.ndarray:
     """Phases with a fixed delay, as [64], or whose feedback is released every n rounds, as [batch 64]."""
-    acts = parse("delays.recipe", recipe)
+    acts = parse("delays.recipe", str(recipe))
     sizes, batched = np.array([_delay(phase.content) for act in acts for phase in act.phases]).T
     waits = np.empty(horizon, np.int32)
     for rows, places in zip(spans(1, horizon), _places(acts, spans(1, horizon), horizon), strict=True):
@@ -57,7 +57,8 @@ def delays(horizon: int, recipe: str = "[batch 100]") -> np.ndarray:
 @lru_cache(8)
 def parse(key: str, recipe: str) -> tuple[Act, ...]:
     limits.refuse_above(LENGTH, len(recipe), f"The length of {key}")
-    text, acts, start = re.sub(r"\s*([*+()\[\],])\s*", r"\1", recipe.strip()), [], 0
+    text = re.sub(r" ?([*+()\[\],]) ?", r"\1", " ".join(recipe.split()))
+    acts, start = list[Act](), 0
     while start < len(text) or not acts:
         if not (act := _ACT.match(text, start)):
             raise InputError(

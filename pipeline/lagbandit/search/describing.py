@@ -22,10 +22,11 @@ def _group(keys: Keys, group: str, horizon: int) -> str:
 
 
 def _story(group: str, acts: tuple[recipes.Act, ...], horizon: int) -> str:
-    subject, count = ("The arms lose", "Feedback comes")[group == "delays"], sum(len(a.phases) for a in acts)
+    subject = "Feedback comes" if group == "delays" else "The arms lose"
+    count = sum(len(act.phases) for act in acts)
     if count > MOST_PHASES:
-        return f"The {group} change in {count:,} phases, each begun when the learner had settled."
-    clauses, left = [], horizon
+        return f"The {group} change in {count:,} phases, which the recipe lists."
+    clauses, left = list[str](), horizon
     for repeats, phases in acts:
         rounds = min(repeats * sum(phase.rounds for phase in phases), left)
         left -= rounds
