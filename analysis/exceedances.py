@@ -6,7 +6,6 @@ of that quantile are two of the runs, chosen so that they always agree with the 
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from lagbandit.analysis.intervals import allowing_for_rounding
 
@@ -52,6 +51,8 @@ def exceedances(bounds: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.D
 
 def share_limits(above: np.ndarray, seeds: np.ndarray | int, tail: float) -> tuple[np.ndarray, np.ndarray]:
     """Clopper and Pearson's limits for the chance of a run above the bound."""
+    from scipy import special  # slow to import, and a refusal never needs it
+
     low = np.where(above > 0, special.betaincinv(above, seeds - above + 1, tail), 0.0)
     high = np.where(above < seeds, special.betainccinv(above + 1, seeds - above, tail), 1.0)
     return low, high
@@ -59,6 +60,8 @@ def share_limits(above: np.ndarray, seeds: np.ndarray | int, tail: float) -> tup
 
 def quantile_ranks(seeds: int, probability: float, tail: float) -> tuple[int, int | None, int | None]:
     """Where the quantile and its two limits lie among the sorted runs. Too few runs give no limit."""
+    from scipy import special
+
     counts = np.arange(seeds + 1)
     too_few = int(np.sum(special.bdtr(counts, seeds, 1 - probability) <= tail))
     plausible = int(np.sum(special.bdtrc(counts - 1, seeds, 1 - probability) > tail))

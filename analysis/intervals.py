@@ -4,7 +4,6 @@ Each function works on a frame with a row for each sample and the columns of `mo
 """
 
 import polars as pl
-from scipy import special
 
 # How many times further from the mean than any seen value an unseen one may lie. Regret's long tail is above.
 REACH_BELOW, REACH_ABOVE = 3.0, 6.0
@@ -29,6 +28,8 @@ def moments(rows: pl.DataFrame, value: str, by: str = "row") -> pl.DataFrame:
 
 def student(count: pl.Expr, tail: pl.Expr | float) -> pl.Expr:
     """The point that Student's statistic for `count` values exceeds with probability `tail`."""
+    from scipy import special  # slow to import, and a refusal never needs it
+
     return pl.struct(freedom=count - 1.0, tail=tail).map_batches(
         lambda s: pl.Series(-special.stdtrit(*s.struct.unnest().to_numpy().T), nan_to_null=True),
         return_dtype=pl.Float64,
@@ -55,6 +56,8 @@ def limits(samples: pl.DataFrame, tail: float, floor: pl.Expr, ceiling: pl.Expr)
     At the small tails of a large sweep, the danger is a kind of run that no seed has shown. So each
     limit allows for one more value beyond those seen.
     """
+    from scipy import special
+
     least, most = pl.col("least"), pl.col("most")
     furthest = pl.max_horizontal(most - mean, mean - least)
     below = pl.min_horizontal(least, pl.max_horizontal(floor, mean - REACH_BELOW * (mean - least)))

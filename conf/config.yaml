@@ -4,7 +4,7 @@ defaults:
   - learner: skipper
   - losses: gap
   - delays: fixed
-  - cluster: local
+  - cluster: auto
   - study: null
 
 arms: 10

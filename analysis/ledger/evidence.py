@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from lagbandit.analysis import conjectures, words
 from lagbandit.analysis.intervals import student
@@ -41,6 +40,8 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
 
 def coin_blocks_regret(arms: int, horizon: int, block: int) -> float:
     """Any learner's expected regret on fair coins held for blocks in which no feedback can be used."""
+    from scipy import special  # slow to import, and a refusal never needs it
+
     blocks = horizon // block
     return block * (blocks / 2 - float(np.sum(special.bdtrc(np.arange(blocks), blocks, 0.5) ** arms)))
 

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from llvmlite import binding
 from numba import config, njit
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 
 FEATURES = (
     config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
@@ -26,8 +28,10 @@ class _Cache(FunctionCache):
     _impl_class = _Files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, which takes as long as importing Numba."""
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()
@@ -49,5 +53,15 @@ def cached(signature: Any = None, **options: bool) -> Callable[[Callable[..., An
             dispatcher.compile(signature)
             dispatcher.disable_compile()
         return dispatcher
+
+    return decorate
+
+
+def cached_when_called(signature: str) -> Callable[[Callable[..., Any]], Any]:
+    """The same for a function that only Python calls, so that importing its module loads no machine code."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        dispatcher = cache(lambda: cached(signature)(function))
+        return lambda *arguments: dispatcher()(*arguments)
 
     return decorate

@@ -106,6 +106,10 @@ class Cell:
     audit: bool = False  # whether to record `max_growth`
 
     @property
+    def built_in(self) -> bool:
+        return self.learner.built_in and self.problem.losses.built_in and self.problem.delays.built_in
+
+    @property
     def recorded(self) -> int:
         """The number of rounds that are recorded."""
         if isinstance(self.checkpoints, tuple):

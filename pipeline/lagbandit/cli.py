@@ -1,6 +1,8 @@
 """The command line. Whatever is slow to import waits until Ctrl-C and SIGTERM are handled."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -25,6 +27,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     signals = Signals()
+    if argv is None:  # the process is ours
+        _collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character shows its code
         sys.stdout.reconfigure(errors="backslashreplace")
     with signals.installed(), messages.shown():
@@ -35,6 +39,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = exits.of_error(KeyboardInterrupt() if signals.caught else error)
         _drop_unwritable_output()
     return int(status)
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports and plans make many objects and no garbage, and Python would search them again as it ends."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _dispatch(argv: list[str], signals: Signals) -> int:

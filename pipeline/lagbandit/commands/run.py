@@ -6,7 +6,7 @@
   lagbandit run losses=file losses.path=returns.csv delays=file delays.path=waits.csv
 
 config groups (`lagbandit list` shows their options and parameters):
-  study, learner, losses, delays, and cluster (local, attach or inline)
+  study, learner, losses, delays, and cluster (auto, local, attach or inline)
 other keys (`--cfg job` shows their values):
   arms, horizon, seeds, instances, seed, checkpoints, audit, confidence, precision, max_seeds, grids, out
 """

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -27,6 +28,11 @@ def reading(what: str) -> Iterator[None]:
         raise InputError(f"Cannot read {what}: {' '.join(str(error).split())[:400]}") from None
     finally:
         _utils.get_yaml_loader = original
+
+
+def plain_yaml(file: Path) -> Any:
+    """What Hydra would compose from a file that has no `defaults` list and no `@package`."""
+    return yaml.load(file.read_bytes(), _DecimalLoader)
 
 
 def resolved(what: str, key: str, context: Mapping[str, Any]) -> Any:

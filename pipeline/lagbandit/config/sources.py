@@ -1,18 +1,17 @@
-"""The config files: lagbandit's own and the user's, composed by Hydra."""
+"""The config files: lagbandit's own, which are plain YAML, and the user's, which Hydra composes."""
 
 import json
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from importlib.resources import files
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-import yaml
 from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
-from lagbandit.config.reading import reading
+from lagbandit.config.reading import plain_yaml, reading
 from lagbandit.errors import InputError, unknown
 from lagbandit.importing import Snapshot
 
@@ -22,7 +21,7 @@ GROUPS = (*PARTS, "cluster", "study")
 
 
 class Sources:
-    """Composing is slow, so it is done for each option, never for each cell."""
+    """Composing takes a tenth of a second, so it is done for each of the user's options, and no others."""
 
     def __init__(self, config_dirs: Sequence[str] = ()) -> None:
         self.dirs = [Path(folder).expanduser().absolute() for folder in config_dirs]
@@ -48,9 +47,9 @@ class Sources:
     @cached_property
     def defaults(self) -> dict[str, Any]:
         """The top-level keys, with the name of each group's default option."""
-        root = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())
-        chosen = {group: name for entry in root["defaults"][1:] for group, name in entry.items()}
-        return _built_in() | chosen
+        root = plain_yaml(BUILT_IN / "config.yaml")
+        chosen = {group: name for entry in root.pop("defaults")[1:] for group, name in entry.items()}
+        return root | chosen
 
     @property
     def code_folders(self) -> list[Path]:
@@ -85,7 +84,7 @@ class Sources:
     def option(self, group: str, name: str) -> Any:
         """The option's YAML, with interpolations left as they are."""
         if name in _stems(BUILT_IN / group):
-            return (_built_in() if name == self.defaults[group] else _built_in(f"{group}={name}"))[group]
+            return plain_yaml(BUILT_IN / group / f"{name}.yaml")
         if (group, name) in self.snapshots:
             return {"_target_": self.snapshots[group, name].target}
         if name not in self.names(group):
@@ -102,6 +101,3 @@ def _stems(folder: Path) -> set[str]:
 def _composed(*overrides: str) -> Any:
     with initialize_config_module("lagbandit.conf", version_base=None):
         return OmegaConf.to_container(compose("config", list(overrides)))
-
-
-_built_in = cache(_composed)

@@ -1,23 +1,46 @@
 """Writes a sweep's tables and its report into its folder."""
 
+import hashlib
 import json
+from dataclasses import asdict
 from io import BytesIO
+from pathlib import Path
 
+from lagbandit import analysis
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.results import bounds_of, sense_of
 from lagbandit.store import outputs
 from lagbandit.store.folder import Folder
 
 TABLES = ("summary", "verdicts", "scaling")
+PAGE = "report.html"
 
 
 def publish(view: View, out: str) -> str:
-    """Returns the name of the page in the folder."""
-    # Importing seaborn takes seconds, which a refusal or a dry run should not wait for.
-    from lagbandit.analysis.report import page
+    """Returns the name of the page in the folder. A report that is current is left as it is."""
+    folder, tables = Folder(out), {}
+    for name in TABLES:
+        getattr(view.results, name).rechunk().write_parquet(buffer := BytesIO())
+        tables[f"{name}.parquet"] = buffer.getvalue()
+    source = _source(view, tables)
+    if outputs.is_current(folder, "report", source):
+        return PAGE
+
+    from lagbandit.analysis.report import page  # Matplotlib is slow to import
 
     files = dict(page.files(view))
     files["report.json"] = json.dumps(list(files), indent=2).encode() + b"\n"
-    for name in TABLES:
-        getattr(view.results, name).write_parquet(buffer := BytesIO())
-        files[f"{name}.parquet"] = buffer.getvalue()
-    return outputs.write(Folder(out), "report", files.items())["report.html"]
+    return outputs.write(folder, "report", (files | tables).items(), source)[PAGE]
+
+
+def _source(view: View, tables: dict[str, bytes]) -> str:
+    """A digest of all that the report is made from, its own code included, but not of the time."""
+    about, stored, results = asdict(view.about) | {"started": None}, view.stored, view.results
+    asked = [about, bounds_of(results), sense_of(results), stored.other_cells, stored.damaged]
+    digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
+    for data in tables.values():
+        digest.update(data)
+    for file in sorted(Path(analysis.__file__).parent.rglob("*.*")):
+        if "__pycache__" not in file.parts and file.is_file():
+            digest.update(file.read_bytes())
+    return digest.hexdigest()

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagbandit.caching import cached
+from lagbandit.caching import cached_when_called
 from lagbandit.errors import InputError
 
 
 # One signature, because workers that cache different ones at once can mix up Numba's files.
-@cached("(Array(f8, 2, 'C', True), f8[::1], f8[::1])")
+@cached_when_called("(Array(f8, 2, 'C', True), f8[::1], f8[::1])")
 def _scan(block: np.ndarray, totals: np.ndarray, squares: np.ndarray) -> tuple[float, int]:
     """Add to each arm's total and fill in ||l_t||^2. Returns the worst arms' loss, and a bad row or -1."""
     worst = 0.0

@@ -7,7 +7,7 @@ so neither a kill nor a second command can leave a file of ours unaccounted for.
 import logging
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -22,9 +22,20 @@ PROFILE_PARTS = re.compile(r"\w+/profile_(delays|outstanding|oracle|learners)\.(
 class Receipt(NamedTuple):
     owner: str
     files: dict[str, list[str]]  # for each name, the checksums that it has before and after the writing
+    source: str = ""  # a digest of all that the files were made from, if the owner gave one
+    written: Mapping[str, str] = {}  # the checksum of each file, by the name that it was meant to have
 
 
-def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]]) -> dict[str, str]:
+def is_current(folder: Folder, owner: str, source: str) -> bool:
+    """Whether the owner last made its files from `source`, and they are all in place as it wrote them."""
+    ledger = _Ledger(folder)
+    last = next((each for each in reversed(ledger.receipts.values()) if each.owner == owner), None)
+    if last is None or last.source != source:
+        return False
+    return ledger.present(owner) == last.written
+
+
+def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]], source: str = "") -> dict[str, str]:
     """Make `files` all that `owner` (such as "report") has in the folder, and return where each one went.
 
     A file of the user's keeps its place, and ours goes beside it. What the owner wrote earlier and
@@ -35,9 +46,10 @@ def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]]) -> dic
     places = {name: ledger.place_for(name) for name in contents}
     earlier = ledger.present(owner)
     vouched = {name: [found] for name, found in earlier.items()}
+    written = {name: checksum(data) for name, data in contents.items()}
     for name, place in places.items():
-        vouched.setdefault(place, []).append(checksum(contents[name]))
-    folder.write_json(f"receipts/{fresh_name()}.json", Receipt(owner, vouched)._asdict())
+        vouched.setdefault(place, []).append(written[name])
+    folder.write_json(f"receipts/{fresh_name()}.json", Receipt(owner, vouched, source, written)._asdict())
 
     for name, place in places.items():
         folder.write(place, contents[name])
@@ -99,8 +111,9 @@ class _Ledger:
         for name in self._folder.dated("receipts"):
             if name not in self.receipts:
                 match parse_json(self._folder.read(name)):
-                    case {"owner": str(owner), "files": dict(files)}:
-                        self.receipts[name] = Receipt(owner, files)
+                    case {"owner": str(owner), "files": dict(files), **more}:
+                        source, written = more.get("source", ""), more.get("written", {})
+                        self.receipts[name] = Receipt(owner, files, source, written)
 
 
 def _format_1_outputs(folder: Folder) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lagbandit.errors import InputError, unknown
 
-KEYS = {"local": ["cpus"], "attach": ["address"], "inline": []}
+KEYS = {"auto": ["cpus"], "local": ["cpus"], "attach": ["address"], "inline": []}
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Cluster:
     kind: str
     cpus: int | None = None
     address: str = "auto"
+    optional: bool = False  # whether work that is not worth Ray's start may go without it
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Cluster":
@@ -31,6 +32,8 @@ class Cluster:
             _check_address("cluster.address", address)
         elif kind == "attach" and "://" in os.environ.get("RAY_ADDRESS", ""):
             _check_address("RAY_ADDRESS", os.environ["RAY_ADDRESS"])
+        if kind == "auto":
+            return cls("local", cpus and int(cpus), optional=cpus is None)
         return cls(kind, cpus and int(cpus), address)
 
     @property

@@ -25,6 +25,7 @@ from lagbandit.sweep.worker import Report
 log = logging.getLogger("lagbandit")
 
 ROW_DISK, CELL_DISK = 14, 500  # typical bytes in a shard, for a row of traces and for a cell's facts
+RAY_START = 4.0  # seconds, about, to start and stop a local Ray
 
 Wanted = Sequence[tuple[Cell, int]]  # each cell with its number of seeds
 
@@ -82,7 +83,7 @@ class Runner:
         if self._folder.holds_results():
             self._inventory.refresh(_most_seeds(wanted))
         cells, jobs = self._missing(wanted)
-        cpus = self._cluster.cores
+        cpus = 1 if self._needs_no_ray(jobs) else self._cluster.cores
         tasks = schedule(jobs, cpus or 1, self._assets)
         seconds = [task.seconds for task in tasks]
         return Forecast(
@@ -149,7 +150,7 @@ class Runner:
 
     def _simulate(self, jobs: list[Job]) -> set[str]:
         """Returns the cells that failed."""
-        pool = self._pool = self._pool or self._start()
+        pool = self._pool_for(jobs)
         queue = deque(schedule(jobs, pool.cpus, self._assets))
         left = Counter(each.cell.id for task in queue for each in task.jobs)
         failed: set[str] = set()
@@ -170,6 +171,17 @@ class Runner:
             self._inventory.save(report.shard, report.data)
         if report.failures:
             failures.record(self._folder, report.failures)
+
+    def _needs_no_ray(self, jobs: list[Job]) -> bool:
+        """A plug-in always gets a worker, since it may crash its process, and its time cannot be foreseen."""
+        quick = sum(each.seconds for each in jobs) < RAY_START
+        return self._cluster.optional and quick and all(each.cell.built_in for each in jobs)
+
+    def _pool_for(self, jobs: list[Job]) -> Pool:
+        if not self._pool and self._needs_no_ray(jobs):
+            return InlinePool(self._assets, self._signals)
+        self._pool = self._pool or self._start()
+        return self._pool
 
     def _start(self) -> Pool:
         if self._cluster.kind == "inline":

@@ -5,7 +5,7 @@ from math import log, sqrt
 import numpy as np
 
 from lagbandit import checks
-from lagbandit.caching import cached
+from lagbandit.caching import cached_when_called
 from lagbandit.engine.learner import NotApplicable, Terms
 from lagbandit.problems.delay_statistics import outstanding
 from lagbandit.problems.game import Game
@@ -57,7 +57,7 @@ def _sums(game: Game, rates: np.ndarray, kept: np.ndarray | None, delays: np.nda
     return _accumulate(rates, kept, game.losses.squares, sigma, game.checkpoints)
 
 
-@cached("f8[:, :](Array(f8, 1, 'A', True), b1[::1], f8[::1], i4[::1], i8[::1])")
+@cached_when_called("f8[:, :](Array(f8, 1, 'A', True), b1[::1], f8[::1], i4[::1], i8[::1])")
 def _accumulate(
     rates: np.ndarray, kept: np.ndarray, squares: np.ndarray, sigma: np.ndarray, checkpoints: np.ndarray
 ) -> np.ndarray:

@@ -1,0 +1,112 @@
+"""What a user waits for: a command's start, and a sweep of small cells. Both are ratios within one run.
+
+python scripts/benchmarks/waiting.py [start] [cells] [--cells 10000 100000]
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+import lagbandit
+
+Figures = Iterator[tuple[str, str]]
+
+REPEATS = 5
+LAGBANDIT = [sys.executable, "-u", "-m", "lagbandit"]
+FLOOR = [sys.executable, "-c", "import numba, polars, pyarrow.parquet"]
+TARGETS = {"list": 1.5, "status": 1.5, "a typo": 1.5, "run: verdicts": 2.5, "run: report": 5}
+CELL_TARGETS = {10_000: 7, 100_000: 5}
+ARMS, HORIZON, SEEDS, DELAYS = 4, 1000, 32, 100
+
+
+class Timed(NamedTuple):
+    seconds: float
+    to_verdicts: float  # until the last line before the one that names the report
+
+
+def timed(command: Sequence[str], status: int = 0) -> Timed:
+    began, to_verdicts, lines = time.perf_counter(), 0.0, []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        for line in process.stdout or ():
+            lines.append(line)
+            if not line.startswith("Report:"):
+                to_verdicts = time.perf_counter() - began
+    if process.returncode != status:
+        raise RuntimeError(f"{' '.join(command)} exited with {process.returncode}:\n{''.join(lines)}")
+    return Timed(time.perf_counter() - began, to_verdicts)
+
+
+def start(work: Path) -> Figures:
+    """The least of several interleaved runs, of which the first may compile."""
+    out, rounds = work / "one", []
+    run = [*LAGBANDIT, "run", "horizon=1000", f"out={out}"]
+    for _ in range(REPEATS):
+        floor, first = timed(FLOOR), timed(run)
+        rounds.append(
+            {
+                "floor": floor.seconds,
+                "list": timed([*LAGBANDIT, "list"]).seconds,
+                "status": timed([*LAGBANDIT, "status", str(out)]).seconds,
+                "a typo": timed([*LAGBANDIT, "run", "horizn=1000"], status=2).seconds,
+                "run: verdicts": first.to_verdicts,
+                "run: report": first.seconds,
+                "run again": timed(run).seconds,
+            }
+        )
+        shutil.rmtree(out)
+    least = {name: min(each[name] for each in rounds) for name in rounds[0]}
+    for name, seconds in least.items():
+        yield name, f"{seconds:.2f} s, {seconds / least['floor']:.2f} floors{_against(TARGETS.get(name))}"
+
+
+def loop_seconds() -> float:
+    """What the loop alone needs for one cell's seed-rounds, from a game so long that nothing else counts."""
+    rounds = 500 * HORIZON
+    losses = (np.random.default_rng(0).random((rounds, ARMS)) < 0.5).astype(float)
+    delays, times = np.full(rounds, DELAYS // 2), []
+    for _ in range(REPEATS):
+        began = time.perf_counter()
+        lagbandit.simulate("exp3", losses, delays, seeds=SEEDS)
+        times.append(time.perf_counter() - began)
+    return min(times) * HORIZON / rounds
+
+
+def cells(work: Path, counts: Sequence[int]) -> Figures:
+    """Whole commands, inline and with their report. No two cells share a game, which is the worst case."""
+    sweep = f"run learner=exp3 losses=bernoulli arms={ARMS} horizon={HORIZON} seeds={SEEDS} cluster=inline"
+    timed([*LAGBANDIT, *sweep.split(), f"out={work / 'compile'}"])
+    for count in counts:
+        size = [f"delays.d=range(0,{DELAYS})", f"instances={count // DELAYS}", f"out={work / str(count)}"]
+        before = loop_seconds()
+        seconds = timed([*LAGBANDIT, *sweep.split(), *size]).seconds
+        loop = count * (before + loop_seconds()) / 2
+        ratio = f"{seconds / loop:.1f} times the loop's {loop:.2f} s"
+        yield f"{count:,} cells", f"{seconds:.1f} s, {ratio}{_against(CELL_TARGETS.get(count))}"
+
+
+def _against(target: float | None) -> str:
+    return f" (target {target})" if target else ""
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help="start or cells; both by default")
+    parser.add_argument("--cells", type=int, nargs="+", default=list(CELL_TARGETS), help="multiples of 100")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        parts = {"start": start(Path(scratch)), "cells": cells(Path(scratch), options.cells)}
+        if strays := set(options.parts) - parts.keys():
+            parser.error(f"unknown part: {min(strays)}")
+        for part in options.parts or parts:
+            for label, value in parts[part]:
+                print(f"{label}: {value}", flush=True)

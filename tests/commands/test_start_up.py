@@ -1,0 +1,90 @@
+"""Work that a command leaves undone, so that it answers at once."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from lagbandit.analysis.report import page
+from lagbandit.config import sources
+from lagbandit.errors import StoreError
+from lagbandit.sweep import runner
+
+SMALL = "run learner=exp3 arms=2 horizon=100 delays.d=2 seeds=4 out=out"
+WITH_MODULES = "import sys; from lagbandit.cli import main; main(sys.argv[1:]); print('\\n', *sys.modules)"
+
+
+def imported_by(line, folder):
+    ran = subprocess.run(
+        [sys.executable, "-c", WITH_MODULES, *line.split()], cwd=folder, capture_output=True, text=True
+    )
+    return set(ran.stdout.splitlines()[-1].split())
+
+
+@pytest.fixture
+def no_ray(monkeypatch):
+    def refuse(*_):
+        raise StoreError("Ray was asked for.")
+
+    monkeypatch.setattr(runner, "ray_pool", refuse)
+
+
+@pytest.mark.parametrize(
+    ("more", "on_ray"),
+    [
+        ("", False),
+        ("cluster=local", True),
+        ("cluster.cpus=2", True),
+        ("horizon=1e7 seeds=256", True),
+        ("delays=mine.late", True),
+    ],
+)
+def test_ray_starts_only_if_asked_for_or_worth_it_or_for_a_plug_in(command, write, no_ray, more, on_ray):
+    write("mine.py", "def late(horizon, d=0):\n    return [d] * horizon\n")
+    ran = command(f"{SMALL} {more}")
+    assert (ran.status, "Ray was asked for" in ran.err) == (2 if on_ray else 0, on_ray)
+
+
+def test_a_report_is_drawn_again_only_if_it_would_differ(command, monkeypatch, tmp_path):
+    drawn = []
+
+    def files(view):
+        drawn.append(view)
+        return [("report.html", b"page"), ("figures/a.pdf", b"figure")]
+
+    def draws(line):
+        drawn.clear()
+        assert "Report: out/report" in command(line).out
+        return bool(drawn)
+
+    monkeypatch.setattr(page, "files", files)
+    assert [draws(line) for line in (SMALL, SMALL, "report out")] == [True, False, False]
+    assert [draws(line) for line in ("report out --bound T", "report out --bound 2*T", SMALL)] == [True] * 3
+    assert [draws(f"{SMALL} seeds=6") for _ in range(2)] == [True, False]
+    (tmp_path / "out/figures/a.pdf").unlink()
+    assert [draws("report out") for _ in range(2)] == [True, False]
+    (tmp_path / "out/report.html").write_text("mine")
+    assert "report.lagbandit.html" in command("report out").out
+
+
+@pytest.mark.parametrize("line", ["list", "run horizn=3"])
+def test_what_plays_nothing_imports_nothing_slow(line, tmp_path):
+    imported = imported_by(line, tmp_path)
+    assert "lagbandit.config.options" in imported
+    assert not imported & {"scipy.special", "scipy.linalg", "matplotlib", "ray"}
+
+
+@pytest.mark.slow
+def test_cached_code_loads_without_the_compiler_and_a_current_report_without_matplotlib(tmp_path):
+    _, cached, again = (imported_by(f"{SMALL} out={out}", tmp_path) for out in ("a", "b", "b"))
+    assert not cached & {"numba.np.arraymath", "scipy.linalg", "ray"}
+    assert "matplotlib" in cached - again
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("group", sources.GROUPS)
+def test_built_in_options_are_read_as_hydra_would_compose_them(group):
+    ours = sources.Sources()
+    for name in ours.names(group):
+        assert json.dumps(ours.option(group, name)) == json.dumps(sources._composed(f"{group}={name}")[group])
