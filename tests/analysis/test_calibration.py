@@ -68,5 +68,7 @@ def test_verdicts_on_a_probability_spend_their_risk_and_no_more(games):
 
 def test_the_engines_runs_have_the_enumerated_tail(games):
     runs = played_runs(with_a_tail(games)[:100], seeds=1024)
-    assert max(false_verdicts(runs)) <= 0.1
+    above = sum((realised > game.tail[0]).sum() for game, realised in runs)
+    expected = sum(1024 * game.tail[1] for game, _ in runs)
+    assert abs(above - expected) < 3 * expected**0.5
     assert share_of_sweeps("violated", runs, 1 / 2) >= 0.95 and share_of_sweeps("holds", runs, 2) >= 0.95
