@@ -34,13 +34,13 @@ def exceedances(bounds: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.D
     ranks = pl.DataFrame([seeds, probability])
     pairs = ranks.unique()
     limits = pl.DataFrame(
-        [quantile_ranks(*pair, tail) for pair in pairs.iter_rows()],
+        [quantile_ranks(count, chance, tail) for count, chance in pairs.iter_rows()],
         schema=dict.fromkeys(["estimate", "lower", "upper"], pl.Int64),
         orient="row",
     )
     ranks = ranks.join(pairs.hstack(limits), on=pairs.columns, maintain_order="left")
     return bounds.with_columns(
-        *(pl.col("runs").list.get(ranks[name]).alias(name) for name in limits.columns),
+        *(pl.col("runs").list.get(pl.lit(ranks[name])).alias(name) for name in limits.columns),
         runs_above=above,
         share=above / seeds,
         share_low=pl.Series(share_low, dtype=pl.Float64),
