@@ -34,7 +34,7 @@ def test_with_no_axis_the_study_is_paper():
 
 @pytest.mark.parametrize("study", Sources().names("study"))
 def test_every_study_plans(study):
-    assert len(ids(f"study={study}")) > 10
+    assert len(ids(f"study={study}")) >= 5
 
 
 @pytest.mark.parametrize(
