@@ -247,8 +247,9 @@ def _call(name: str, arguments: list[pl.Expr]) -> pl.Expr:
             return symbols.divergence(p, q)
         case [_, _, *_] if name in _EXTREMES:
             return pl.concat_list(arguments).list.agg(_EXTREMES[name])
-    takes = dict.fromkeys(_FUNCTIONS, "one argument") | dict.fromkeys(_EXTREMES, "two or more arguments")
-    takes |= dict.fromkeys(["pow", "kl"], "two arguments") | dict.fromkeys(
-        ["sum", "quantile"], "one argument"
-    )
+    takes = {
+        **dict.fromkeys([*_FUNCTIONS, "sum", "quantile"], "one argument"),
+        **dict.fromkeys(["pow", "kl"], "two arguments"),
+        **dict.fromkeys(_EXTREMES, "two or more arguments"),
+    }
     raise InputError(f"{name} takes {takes[name]}.") if name in takes else unknown("function", name, takes)

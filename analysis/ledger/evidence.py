@@ -53,8 +53,10 @@ def _verdict(violated: pl.Expr, holds: pl.Expr) -> pl.Expr:
 
 def _tally(outcomes: pl.Series, noun: str) -> str:
     counts = dict(outcomes.value_counts().iter_rows())
+    if len(outcomes) == 1:
+        return outcomes[0]
     if len(counts) == 1:
-        return str(outcomes[0]) + f" on all {words.counted(len(outcomes), noun)}" * (len(outcomes) > 1)
+        return f"{outcomes[0]} on all {words.counted(len(outcomes), noun)}"
     parts = (f"{name} on {counts[name]:,}" for name in OUTCOMES if name in counts)
     return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"
 
@@ -190,7 +192,7 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
     fits = _over_horizons(sweep, check, cells) if axis == "horizon" else _over_axis(sweep, check, cells, axis)
     along_axis = AXIS_NAMES.get(axis, axis)
     if fits.is_empty():
-        against = f" and a value of {check.of}" * bool(check.of)
+        against = f" and a value of {check.of}" if check.of else ""
         return Finding(
             "inconclusive", f"Growth needs {HORIZONS} values of {along_axis}, each with a regret{against}."
         )
@@ -198,11 +200,8 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
     if check.check == "exponent":
         least, most = check.near - check.within, check.near + check.within
         outcome = _verdict((_high < least) | (_low > most), (_low >= least) & (_high <= most))
-        claim, measure, distance = (
-            f"has exponent {check.near:g} ± {check.within:g}",
-            "exponent",
-            (_mean - check.near).abs(),
-        )
+        claim, measure = f"has exponent {check.near:g} ± {check.within:g}", "exponent"
+        distance = (_mean - check.near).abs()
     elif check.check == "tight":
         outcome = _verdict((_high < -_slack) | (_low > _slack), (_low >= -_slack) & (_high <= _slack))
         claim, measure, distance = f"tracks {check.of} tightly", slope, _mean.abs()
@@ -219,7 +218,7 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
     if top["mean"] is None:
         return Finding(overall, f"{text} A mean regret is not positive, or does not rise.")
     fitted = words.estimate(top["mean"], top["low"], top["high"])
-    text += f" The {measure} is {fitted}{' at worst' * (rows.height > 1)}."
+    text += f" The {measure} is {fitted} at worst." if rows.height > 1 else f" The {measure} is {fitted}."
     if check.check == "tracks" and overall == "holds":
         ways = (
             rows.select(closeness(_low, _high, _slack))
@@ -230,7 +229,7 @@ def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Findi
         )
         text += "".join(f" On {count:,} it tracks {way}." for way, count in ways.iter_rows())
     brief = claim if check.of else f"exponent {top['mean']:.2f}"
-    return Finding(overall, text, brief + f" for {who}" * bool(check.where))
+    return Finding(overall, text, f"{brief} for {who}" if check.where else brief)
 
 
 def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFrame:

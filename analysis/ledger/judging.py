@@ -82,7 +82,7 @@ def _judged(sweep: Named, entry: Entry) -> Judged:
     missing = [name for name in entry.grids if not sweep.cells["grids"].list.contains(name).any()]
     in_grids = pl.any_horizontal(not entry.grids, *(grids.contains(pl.lit(name)) for name in entry.grids))
     cells = _where(sweep.cells.filter(in_grids), entry.where)
-    left_out = f"This sweep leaves out the grid{'s' * (len(missing) > 1)} {', '.join(missing)}."
+    left_out = f"This sweep leaves out the {'grids' if len(missing) > 1 else 'grid'} {', '.join(missing)}."
     if cells.is_empty():
         return Judged(entry, "not run", [left_out if missing else _none_with(entry.where)], command)
 

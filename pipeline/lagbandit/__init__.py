@@ -1,6 +1,7 @@
-"""Test regret bounds for adversarial bandits with delayed feedback.
+"""Test regret bounds for bandits with delayed feedback.
 
-The public names are those below, those of `lagbandit.compiled`, the command line and its config keys.
+The public names are those below, those of `lagbandit.compiled` and `lagbandit.plain`, the command line and
+its config keys.
 """
 
 from importlib import import_module

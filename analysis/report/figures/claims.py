@@ -80,9 +80,8 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Pictu
     points = rows.select("mean", "target", "outcome", x=axis if own_axis else "target").unique().drop_nulls()
     shown = points.filter(pl.col("mean").is_finite()).sort(pl.col("target") / pl.col("mean"), "x").head(DOTS)
     chart, limit = Chart(), points.sort("x")
-    chart.axes.plot(
-        limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker="_" * (limit["x"].n_unique() == 1)
-    )
+    dash = "_" if limit["x"].n_unique() == 1 else ""  # a line through one point would not show
+    chart.axes.plot(limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker=dash)
     chart.key(check.at_most, color=look.INK, linewidth=0.9)
     for outcome, marker, colour in (("holds", "o", look.GREY), ("violated", "X", "#BB0000")):
         if (own := shown.filter(outcome=outcome)).height:

@@ -24,6 +24,7 @@ from lagbandit.commands import shared
 from lagbandit.commands.conclusion import conclude
 from lagbandit.config.request import Request
 from lagbandit.core import sweeping
+from lagbandit.exits import Exit
 from lagbandit.sweep.runner import Forecast
 
 
@@ -43,10 +44,10 @@ def main(args: Namespace, console: Console) -> int:
     if args.cfg:
         plain = json.loads(json.dumps(request.config() | {"out": out}, default=repr))
         console.out(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), end="")
-        return 0
+        return Exit.DONE
     if args.dry_run:
         console.out(_described(sweeping.forecast(request, out)))
-        return 0
+        return Exit.DONE
     return conclude(analyse(sweeping.run(request, out, args.command)), out, console)
 
 

@@ -10,7 +10,8 @@ def named_bounds(given: Sequence[str]) -> dict[str, str]:
     bounds: dict[str, str] = {}
     for number, text in enumerate(given, 1):
         named = re.fullmatch(r"\s*([\w -]+?)\s*=(.*)", text, re.DOTALL)
-        name, formula = named.groups() if named else ("conjecture" + f"_{number}" * (number > 1), text)
+        unnamed = "conjecture" if number == 1 else f"conjecture_{number}"
+        name, formula = named.groups() if named else (unnamed, text)
         if name in bounds:
             raise InputError(f"Two bounds are called '{name}'. Rename one.")
         bounds[name] = formula.strip()

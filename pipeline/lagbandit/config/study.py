@@ -58,9 +58,8 @@ class Study:
     grids: list[Grid] = field(default_factory=lambda: [Grid("grid", {})])
     settings: dict[str, Any] = field(default_factory=dict)
     ledger: list[dict[str, Any]] = field(default_factory=list)
-    parameters: list[tuple[str, list[Grid]]] = field(
-        default_factory=list
-    )  # each, with the grids it is set for
+    # Each parameter that the study sets, with the grids that it is set for.
+    parameters: list[tuple[str, list[Grid]]] = field(default_factory=list)
 
 
 def read_study(typed: str, sources: Sources) -> Study:

@@ -56,11 +56,8 @@ class _Search:
     ) -> None:
         self.request, self.runner, self.out, self.command = request, runner, out, command
         (grid,) = request.grids
-        self.adversary, self.bound, self.claims = (
-            Adversary(request, grid.axes, runner, out),
-            bound,
-            grid.claims,
-        )
+        self.adversary = Adversary(request, grid.axes, runner, out)
+        self.bound, self.claims = bound, grid.claims
         self.goal = Goal(bound if bound in BUILT_IN else str(grid.claims[0]["formula"]), where)
         self.games: dict[str, tuple[Candidate, Grid]] = {}  # by role
 
@@ -124,10 +121,8 @@ class _Search:
         claimed = [own] if formula else self.claims
         seconds = 10 if len(roles) == 1 else 2
         for role, candidate in roles.items():
-            self.games[role] = (
-                candidate,
-                self.adversary.grid(f"game_{len(self.games)}", candidate, claimed, seconds),
-            )
+            grid = self.adversary.grid(f"game_{len(self.games)}", candidate, claimed, seconds)
+            self.games[role] = candidate, grid
         grids = [self.games[role][1] for role in roles]
         about = replace(
             self.request.about(self.command, 1), title="The worst case found", question=question, looks=1
