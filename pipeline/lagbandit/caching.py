@@ -42,7 +42,7 @@ class _Cache(FunctionCache):
             super().save_overload(signature, result)
 
 
-def cached(signature: Any = None, **options: bool) -> Callable[[Callable[..., Any]], Any]:
+def cached(signature: Any = None, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """In place of `njit(signature, cache=True)`."""
 
     def decorate(function: Callable[..., Any]) -> Any:

@@ -10,10 +10,12 @@ from numba import types
 from numba.core import cgutils, lowering
 from numba.core import ir as statements
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.errors import NumbaError, TypingError
 from numba.core.typed_passes import NativeLowering
+
+from lagbandit.engine.libraries import InlineCompiler
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 STEPS_BETWEEN_POLLS = 1 << 16  # of a plug-in's loops, after which it looks for Ctrl-C
@@ -44,7 +46,7 @@ def options_for(function: Callable[..., Any]) -> dict[str, Any]:
     """Numba's options. The engine is never guarded, since a learner cannot choose what it indexes."""
     if guarded() and not function.__module__.startswith("lagbandit.engine."):
         return {"pipeline_class": _Compiler, "boundscheck": True}
-    return {}
+    return {"pipeline_class": InlineCompiler}
 
 
 def mistake(words: str) -> TypingError:
@@ -135,7 +137,7 @@ class _Lowering(NativeLowering):
     lowering_class = _Lower
 
 
-class _Compiler(CompilerBase):
+class _Compiler(InlineCompiler):
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [

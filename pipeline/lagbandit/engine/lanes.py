@@ -25,8 +25,12 @@ from numba.extending import lower_builtin, lower_cast, models, register_model
 from lagbandit.caching import FEATURES
 from lagbandit.engine.guards import guarded, options_for
 
+NARROWEST = 8
 # Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
-WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else 8
+WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else NARROWEST
+
+# Narrower lanes are compiled anew, which only a game of this many rounds x arms repays.
+LONG_GAME = 1_000_000
 
 I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
@@ -40,6 +44,13 @@ _width = ContextVar("width", default=WIDTH)
 def width() -> int:
     """The number of seeds in the tables that are being made, and in the code that is being compiled."""
     return _width.get()
+
+
+def narrowed(widest: int, seeds: int, entries: int) -> int:
+    """The width at which to play so many seeds on a game of `entries` rounds x arms."""
+    if entries < LONG_GAME:
+        return widest
+    return min(widest, max(NARROWEST, 1 << (seeds - 1).bit_length()))
 
 
 @contextmanager

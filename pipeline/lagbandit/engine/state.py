@@ -26,6 +26,7 @@ from lagbandit.engine.fingerprint import fingerprint
 from lagbandit.engine.guards import guarding, mistake
 from lagbandit.engine.guards import is_built_in as is_built_in
 from lagbandit.engine.lanes import DOUBLE, I64, alignment, compiled, each, lanes, width
+from lagbandit.engine.libraries import EntryCompiler
 from lagbandit.engine.mistakes import explained
 from lagbandit.engine.table import Lanes, Table, TableType
 from lagbandit.errors import InputError
@@ -229,7 +230,8 @@ def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
     keep = all(each.fingerprint and each.fingerprint == fingerprint(each.cls) for each in object_types(kind))
     try:
         with guarding(bool(plug_ins)):
-            return (cached if keep else njit)(types.void(types.int64[::1]), _nrt=False)(function)
+            options = {"pipeline_class": EntryCompiler, "no_cfunc_wrapper": True, "_nrt": False}
+            return (cached if keep else njit)(types.void(types.int64[::1]), **options)(function)
     except Exception as error:
         if not (plug_ins or isinstance(error, NumbaError)):
             raise
