@@ -205,7 +205,8 @@ def _match(
     import numpy as np
 
     from lagbandit.cell import parameters_of
-    from lagbandit.engine.match import Match, check_learner
+    from lagbandit.engine.fit import check_learner
+    from lagbandit.engine.match import Match
     from lagbandit.learners.catalogue import class_of
     from lagbandit.problems.game import Game
 

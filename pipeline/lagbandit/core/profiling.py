@@ -16,7 +16,8 @@ from lagbandit.config.study import Grid
 from lagbandit.core.planning import plan
 from lagbandit.core.sweeping import complete, runner_for
 from lagbandit.engine.bounds import guarantee
-from lagbandit.engine.match import Match, feedback_of, knowledge_of
+from lagbandit.engine.fit import feedback_of, knowledge_of
+from lagbandit.engine.match import Match
 from lagbandit.errors import InputError, LimitError
 from lagbandit.problems.draw import draw
 from lagbandit.problems.game import Game
