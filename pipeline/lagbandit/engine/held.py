@@ -10,7 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from lagbandit.engine.learner import Learner
-from lagbandit.engine.state import ObjectType
+from lagbandit.engine.objects import ObjectType
 
 
 def _combined(name: str, result: types.Type, keep_own: str) -> Any:

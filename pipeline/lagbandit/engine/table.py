@@ -1,6 +1,7 @@
 """Storage for numbers that differ between seeds."""
 
 import operator
+from ctypes import addressof, c_char
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,10 +36,10 @@ class Table:
     def __init__(self, rows: int, fill: float = 0.0) -> None:
         self.width = width()
         raw = np.zeros(rows * self.width + 8)
-        start = raw.__array_interface__["data"][0]
-        skip = -start % 64 // 8  # to a cache line
-        self.address = start + 8 * skip
-        self.values = raw[skip : skip + rows * self.width].reshape(rows, self.width)
+        start = addressof(c_char.from_buffer(raw.data))
+        skip = -start % 64  # bytes, to a cache line
+        self.address = start + skip
+        self.values: np.ndarray = np.ndarray((rows, self.width), float, raw, skip)
         if fill:
             self.values[:] = fill
 

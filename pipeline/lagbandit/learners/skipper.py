@@ -9,7 +9,7 @@ from math import e, log, sqrt
 import numpy as np
 
 from lagbandit.compiled import Game, Guarantee, NotApplicable, Play, Stamped, Terms
-from lagbandit.engine.state import is_built_in
+from lagbandit.engine.guards import is_built_in
 from lagbandit.engine.wrapping import Base, Wrapper
 from lagbandit.errors import InputError
 from lagbandit.learners.delayed_exp3 import delayed_exp3_terms
