@@ -13,7 +13,7 @@ grids:
     horizon: &long [4096, 16384, 65536, 262144, 1048576, 4194304, 16777216]
 
   - name: separation
-    learner: [delayed_exp3, skipper, skipper_doubling]
+    learner: [delayed_exp3, skipper, skipper_doubling, exp3]
     delays: separation
     horizon: *long
 
@@ -71,6 +71,28 @@ grids:
     horizon: 524288
     orders: *fixed_rate
 
+  # On constant losses regret is ln K / eta, delay or none. On a square wave it comes from the delay itself.
+  - name: delay_cost
+    learner: fixed_delay_exp3
+    losses: switching
+    losses.phase: 8192
+    delays: fixed
+    delays.d: [64, 256, 1024]
+    arms: 2
+    horizon: 524352  # 32 whole waves, and 64 rounds that give the best arm a lead
+    orders: *fixed_rate
+
+  # The same losses, at the three rates that the learner chose above.
+  - name: delay_removed
+    learner: exp3
+    learner.eta: [8.145e-5, 4.129e-5, 2.072e-5]
+    losses: switching
+    losses.phase: 8192
+    delays: none
+    arms: 2
+    horizon: 524352
+    seeds: 256
+
   - name: fixed_arms
     learner: fixed_delay_exp3
     delays: fixed
@@ -98,12 +120,24 @@ grids:
     horizon: 16384
     audit: true
 
+  # With few arms, luck alone would put any learner above this lower bound.
   - name: hidden_arm
-    learner: [exp3, skipper, skipper_doubling]
+    learner: [exp3, skipper]
     losses: hidden_arm
     delays: none
-    horizon: 10000
-    instances: 24
+    arms: 1024
+    horizon: 4096
+    instances: 12
+
+  - name: sees_every_arm
+    learner: delayed_hedge
+    learner.eta: 1
+    losses: hidden_arm
+    delays: none
+    arms: 1024
+    horizon: 4096
+    instances: 12
+    seeds: 2
 
   - name: coin_blocks
     learner: skipper
@@ -187,12 +221,27 @@ ledger:
   - name: fixed_delay
     claim: Under a fixed delay, regret grows with d as stated
     formula: *fixed_formula
-    grids: [fixed_delay]
-    where: *fixed
+    note: The best arm changes every 8,192 rounds, and the learner pays for each change until news of it comes.
+    grids: [delay_cost]
     against: delays.d
     checks:
+      - {check: tight, of: fixed_delay_rate}
       - {check: bound, of: theorem}
-      - {check: tracks, of: fixed_delay_rate}
+
+  - name: slower_rate
+    claim: On those games, regret grows like 1 / eta
+    grids: [delay_cost]
+    against: tuned.eta
+    checks: &inverse_rate
+      - {check: exponent, near: -1.0, within: 0.25}
+
+  - name: delay_removed
+    claim: It does so too when the delays are removed and each eta is kept
+    note: If this held, the growth with d would come from the tuning, and not from the delay.
+    expect: violated
+    grids: [delay_removed]
+    against: learner.eta
+    checks: *inverse_rate
 
   - name: fixed_arms
     claim: Under a fixed delay, regret grows with K as stated
@@ -287,12 +336,32 @@ ledger:
       - {check: tracks, of: rate, where: {learner: skipper_doubling}}
       - {check: tracks, of: oracle_rate, where: {learner: skipper_doubling}}
 
+  - name: separation_exp3
+    claim: Plain Exp3 grows like the square root of T on the same example
+    note: >-
+      It ignores delay, and has less regret here than Skipper with doubling. So the example separates the two bounds, and
+      the rates that they prescribe. It does not show that skipping helps: these delays hardly hurt a learner
+      that keeps its rate.
+    grids: [separation]
+    where: {learner: exp3}
+    checks:
+      - {check: exponent, near: 0.5, within: 0.05}
+
   - name: bandit_lower_bound
     claim: No learner beats the bandit lower bound on average
     formula: \mathbb{E}\,R_T \geq \min\{\sqrt{KT},\ T\}\,/\,20
     note: One random arm is slightly better. The average is over draws of the losses.
     grids: [hidden_arm]
     where: {losses: hidden_arm}
+    checks:
+      - {check: average, at_least: "min(sqrt(K*T), T)/20"}
+
+  - name: sees_every_arm
+    claim: Nor does a learner that sees every arm's loss
+    formula: \mathbb{E}\,R_T \geq \min\{\sqrt{KT},\ T\}\,/\,20
+    note: This is what a simulator that leaks the other arms' losses would show.
+    expect: violated
+    grids: [sees_every_arm]
     checks:
       - {check: average, at_least: "min(sqrt(K*T), T)/20"}
 
