@@ -38,7 +38,7 @@ class Section(NamedTuple):
 def files(view: View) -> Iterator[tuple[str, bytes]]:
     """Each file's path in the results folder, and its content."""
     ledger = view.ledger
-    drawn = [claims.draw(view, judged, number) for number, judged in enumerate(ledger, 1)]
+    drawn = [claims.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
     config = _shortened(view.about.config)

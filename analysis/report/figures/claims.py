@@ -17,7 +17,7 @@ from lagbandit.analysis.report.view import View
 DOTS = 2000
 
 
-def draw(view: View, judged: Judged, number: int) -> Picture | None:
+def picture(view: View, judged: Judged, number: int) -> Picture | None:
     if judged.cells.is_empty():
         return None
     entry, rows, name = judged.entry, judged.findings[0].rows, f"ledger_{number:02}_{judged.entry.name}"
