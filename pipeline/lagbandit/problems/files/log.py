@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lagbandit.errors import InputError
+from lagbandit.problems import remarks
 from lagbandit.problems.files.delays import NEVER
 from lagbandit.problems.files.formats import open_table
 from lagbandit.problems.files.source import Source, reader
@@ -89,7 +90,7 @@ def load_log(
         outcomes = None if outcome is None else to_numbers(table, rows, [keys["outcome"]])[0]
 
     taken = None if action is None else rows[keys["action"]].to_numpy()
-    return Log(
+    log = Log(
         delays=None if feedback is None else _delays(source, rows[keys["action"]], rows[keys["feedback"]]),
         times=None if taken is None else (taken - taken[0]) / (1e6 if dated else 1.0),
         unit="seconds" if dated else "",
@@ -100,6 +101,8 @@ def load_log(
         dropped_early=early if negative == "drop" else 0,
         dropped_untimed=without_time,
     )
+    remarks.add_log(source.group, log)
+    return log
 
 
 def _timed(table: Table, rows: pl.DataFrame, action: str, untimed: str) -> pl.DataFrame:

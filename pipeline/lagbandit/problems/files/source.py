@@ -12,6 +12,7 @@ from zoneinfo import available_timezones
 
 from lagbandit import checks
 from lagbandit.errors import InputError, unknown
+from lagbandit.problems import remarks
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 Result = TypeVar("Result")
@@ -80,6 +81,7 @@ class Source:
 
     def tell(self, message: str, level: int = logging.INFO) -> None:
         logging.getLogger("lagbandit").log(level, "%s: %s", self.path, message)
+        remarks.add_message(self.group, message)
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
         place = str(self.path)
