@@ -13,7 +13,7 @@ import numpy as np
 REVISION = 1  # part of every cell's id; a digest test forces it up when built-in results change
 
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
-FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
+GAME_FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
 # These are facts only where the argument has no default. With one, it is the learner's own parameter.
 WORLD_FACTS = ("delay_law", "conversion_window", "policy_count", "context_size")
 BASE = "base."  # a wrapper passes the parameters that start with this to its base
@@ -31,7 +31,7 @@ def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
     return tuple(
         name
         for name, parameter in inspect.signature(target).parameters.items()
-        if name in FACTS or (name in WORLD_FACTS and parameter.default is parameter.empty)
+        if name in GAME_FACTS or (name in WORLD_FACTS and parameter.default is parameter.empty)
     )
 
 

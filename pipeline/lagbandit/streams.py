@@ -1,6 +1,7 @@
 """Every random number comes from a stream named by the root seed, the instance and its purpose."""
 
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +18,10 @@ def generator(seed: int, instance: int, stream: Stream, *index: int) -> np.rando
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(instance, stream, *index)))
 
 
+@lru_cache(64)  # the cells of an instance all ask for the same
 def keys(seed: int, instance: int, stream: Stream, seeds: range, *index: int) -> np.ndarray:
     """64 random bits for each seed index, the same whichever range it is asked in."""
     bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(instance, stream, *index)))
-    return bits.advance(seeds.start).random_raw(len(seeds))
+    drawn = bits.advance(seeds.start).random_raw(len(seeds))
+    drawn.flags.writeable = False
+    return drawn

@@ -47,7 +47,7 @@ def cell(*overrides: str) -> Callable[[], object]:
     (planned,) = plan(request)
 
     def play() -> None:
-        work._last_game.clear()
+        work.forget_game()
         work.play(planned.cell, range(planned.seeds), request.planner.assets)
 
     return play

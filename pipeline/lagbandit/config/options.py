@@ -7,7 +7,7 @@ from math import prod
 from typing import Any
 
 from lagbandit import plugins
-from lagbandit.cell import FACTS, Assets, facts_of, parameters_of, resolve
+from lagbandit.cell import GAME_FACTS, Assets, facts_of, parameters_of, resolve
 from lagbandit.config.axes import Axes, Listed
 from lagbandit.config.sources import Sources
 from lagbandit.errors import InputError, unknown
@@ -120,7 +120,7 @@ def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Opti
         defaults |= REPLAY_DEFAULTS
     given = {key: value for key, value in config.items() if key != "_target_"}
     for key in given.keys() - defaults.keys():
-        if key in FACTS:
+        if key in GAME_FACTS:
             raise InputError(
                 f"{file} must not set {key}: lagbandit passes it to whatever names it as an argument."
             )

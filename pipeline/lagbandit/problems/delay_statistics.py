@@ -1,11 +1,14 @@
 """What the bounds need to know about a sequence of clipped delays. All of it takes O(T) time."""
 
-from math import log
+from functools import cached_property
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
 
 from lagbandit.caching import cached
+
+STORED_POINTS = 32  # of the oracle curve
 
 
 @cached()
@@ -58,33 +61,51 @@ class Thresholds:
 
     def __init__(self, delays: np.ndarray, arms: int) -> None:
         counts = _histogram(delays, delays.max())
-        self.steps = np.concatenate([[0], np.flatnonzero(counts[1:]) + 1])
-        self.skipped = len(delays) - np.cumsum(counts[self.steps], dtype=np.int64)
-        self.kept_delay = np.cumsum(self.steps * counts[self.steps])
+        occurs = counts > 0
+        occurs[0] = True
+        (self.steps,) = occurs.nonzero()
+        self.counts = counts[self.steps]
+        self.skipped = len(delays) - self.counts.cumsum(dtype=np.int64)
+        self.kept_delay = (self.steps * self.counts).cumsum()
         self.log_arms, self.arm_rounds = log(arms), arms * len(delays)
 
     def at(self, threshold: float) -> tuple[int, int]:
         """The number of delays above `threshold`, and the sum of the others."""
-        step = np.searchsorted(self.steps, threshold, "right") - 1
+        step = self.steps.searchsorted(threshold, "right") - 1
         return int(self.skipped[step]), int(self.kept_delay[step])
 
     def best(self, factor: float = 1.0, variance: float = 1.0) -> Threshold:
         """The infimum over b of S_b + c b ln K + (v KT + D_b) / (c b); c is `factor` and v `variance`."""
         numerator = variance * self.arm_rounds + self.kept_delay
         free = np.sqrt(numerator / self.log_arms) / factor
-        candidates = np.clip(free, self.steps, np.append(self.steps[1:], np.inf))
+        ends = np.concatenate([self.steps[1:], [inf]])
+        candidates = np.minimum(np.maximum(free, self.steps), ends)
         objective = self.skipped + factor * candidates * self.log_arms + numerator / (factor * candidates)
         step = objective.argmin()
         # An infimum at the open end of a step is approached from below.
-        threshold = min(candidates[step], np.nextafter(np.append(self.steps, np.inf)[step + 1], 0))
+        threshold = min(candidates[step], np.nextafter(ends[step], 0))
         return Threshold(*map(float, (threshold, self.skipped[step], self.kept_delay[step], objective[step])))
+
+    @cached_property
+    def oracle(self) -> Threshold:
+        """The best threshold for the objective of the oracle rate."""
+        return self.best()
+
+    @cached_property
+    def oracle_curve(self) -> np.ndarray:
+        """The curve as it is stored: a row for each point, and a column for each field of `Threshold`."""
+        return np.column_stack(list(self.curve(STORED_POINTS).values()))
+
+    @cached_property
+    def skipping_cost(self) -> float:
+        return sum(self.cheapest_skipping())
 
     def curve(self, points: int) -> dict[str, np.ndarray]:
         """The oracle objective on a log grid that spans the delays, and at its best threshold."""
-        best = self.best().threshold
+        best = self.oracle.threshold
         grid = np.logspace(0, np.log10(4 * max(best, self.steps[-1])), points - 1)
         thresholds = np.sort(np.append(grid, best))
-        step = np.searchsorted(self.steps, thresholds, "right") - 1
+        step = self.steps.searchsorted(thresholds, "right") - 1
         skipped, kept_delay = self.skipped[step], self.kept_delay[step]
         objective = skipped + thresholds * self.log_arms + (self.arm_rounds + kept_delay) / thresholds
         columns = thresholds, skipped, kept_delay, objective

@@ -20,11 +20,16 @@ from lagbandit.problems.world import World
 from lagbandit.streams import Stream
 
 Arrays = Mapping[str, np.ndarray]
-_DELAY_FACTS = ("total_delay", "max_delay", "stability_span")
+DELAY_FACTS = frozenset(["total_delay", "max_delay", "stability_span"])  # a table of losses may ask for them
 
 
 def draw(problem: Problem, arrays: Arrays, checkpoints: int | Sequence[int] = 1) -> Game:
-    setting, part = setting_of(problem, arrays), problem.delays
+    return game_in(setting_of(problem, arrays), problem, arrays, checkpoints)
+
+
+def game_in(setting: Setting, problem: Problem, arrays: Arrays, checkpoints: int | Sequence[int]) -> Game:
+    """The problem's setting, with its delays."""
+    part = problem.delays
     game = partial(Game, problem.arms, problem.horizon, setting, checkpoints=checkpoints)
     if isinstance(setting, Scripted) and setting.sets_delays:
         return game(setting.survey.longest)
@@ -98,10 +103,8 @@ def plays_one_seed(problem: Problem, arrays: Arrays) -> bool:
 
 def generate(part: Part, known: Problem | Game, rng: np.random.Generator) -> Any:
     """Delays are made from the problem alone, and a table of losses may know the game's delays."""
-    generator, knowable = (
-        part.load(),
-        {"arms", "horizon", "rng", *(_DELAY_FACTS if isinstance(known, Game) else ())},
-    )
+    generator = part.load()
+    knowable = {"arms", "horizon", "rng", *(DELAY_FACTS if isinstance(known, Game) else ())}
     if unknowable := set(facts_of(generator)) - knowable:
         raise InputError(f"The generator '{part.name}' cannot ask for {', '.join(sorted(unknowable))}.")
     facts = {name: rng if name == "rng" else getattr(known, name) for name in facts_of(generator)}

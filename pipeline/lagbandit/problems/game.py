@@ -2,35 +2,26 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log, sqrt
 from typing import Any
 
 import numpy as np
 
 from lagbandit import limits
-from lagbandit.errors import InputError
-from lagbandit.problems import delay_statistics
+from lagbandit.problems.delay_statistics import Thresholds
+from lagbandit.problems.game_delays import GameDelays
 from lagbandit.problems.laws import ArmLaws, Empirical, Fixed, Law
 from lagbandit.problems.loss_statistics import LossStatistics
-from lagbandit.problems.losses import spans
 from lagbandit.problems.setting import Block, Losses, Setting, SharedTable
-
-_FROM_DELAYS = (
-    "outstanding",
-    "stability_span",
-    "longest_useful_delay",
-    "thresholds",
-    "oracle_rate",
-    "delay_laws",
-)
 
 
 class Game:
     """What the loop plays, and what a learner's theorem reads.
 
-    `delays` are T numbers, or T x K. Where they depend on the play, `self.delays` and the facts that follow
-    are of each round's longest. `laws` are the arms' laws, if the delays are drawn from laws.
+    `delays` are T numbers, T x K, or another game's `GameDelays`. Where they depend on the play,
+    `self.delays` and the facts that follow are of each round's longest.
+    `laws` are the arms' laws, if the delays are drawn from laws.
     `own_delays(seed)` draws the delays of a seed that has its own, and `delays` are then the first seed's.
     """
 
@@ -47,9 +38,8 @@ class Game:
     ) -> None:
         self.arms, self.horizon, self.own_delays = arms, horizon, own_delays
         self.setting = setting = losses if isinstance(losses, Setting) else SharedTable(losses)
-        self.checkpoints = (
-            log_spaced(horizon, checkpoints) if isinstance(checkpoints, int) else np.array(checkpoints)
-        )
+        rounds = log_spaced(horizon, checkpoints) if isinstance(checkpoints, int) else checkpoints
+        self.checkpoints = np.array(rounds)
         self._laws, self.iid_delays = laws, laws is not None
         self.arm_laws = laws if isinstance(laws, ArmLaws) else None
         self._take(delays)
@@ -61,10 +51,11 @@ class Game:
         self.traits = setting.traits | self._delay_traits()
 
     def _take(self, delays: Any) -> None:
-        clipped, self._given = clip(delays, self.horizon, self.arms), delays if self._laws is None else None
-        self.delay_table = clipped if clipped.ndim == 2 else None
-        self.delays = clipped.max(axis=1) if clipped.ndim == 2 else clipped
-        self.total_delay, self.max_delay = int(self.delays.sum(dtype=np.int64)), int(self.delays.max())
+        if not isinstance(delays, GameDelays):
+            delays = GameDelays(delays, self.arms, self.horizon, self._laws)
+        self.checked_delays: GameDelays = delays
+        self.delays, self.delay_table = delays.by_round, delays.table
+        self.total_delay, self.max_delay = delays.total, delays.longest
 
     def _delay_traits(self) -> set[str]:
         laws = self.arm_laws
@@ -79,8 +70,7 @@ class Game:
         if self.own_delays is None or seed == 0:
             return self
         game = copy(self)
-        for name in _FROM_DELAYS:
-            vars(game).pop(name, None)
+        vars(game).pop("delay_laws", None)
         game._take(self.own_delays(seed))
         return game
 
@@ -102,7 +92,7 @@ class Game:
             return self._laws.marginals([0.5] * self.arms if self.means is None else self.means.tolist())
         if self._laws is not None:
             return self._laws
-        given = np.asarray(self._given)
+        given = np.asarray(self.checked_delays.given)
         return [Empirical(given)] * self.arms if given.ndim == 1 else list(map(Empirical, given.T))
 
     @property
@@ -126,23 +116,23 @@ class Game:
             return self.max_delay
         return int(min(self.horizon, max(law.longest for law in self.arm_laws.low + self.arm_laws.high)))
 
-    @cached_property
+    @property
     def outstanding(self) -> np.ndarray:
-        return delay_statistics.outstanding(self.delays)
+        return self.checked_delays.outstanding
 
-    @cached_property
+    @property
     def stability_span(self) -> int:
-        return delay_statistics.stability_span(self.delays, self.outstanding)
+        return self.checked_delays.stability_span
 
-    @cached_property
+    @property
     def longest_useful_delay(self) -> int:
         if "delays_by_arm" in self.traits:
             return self.longest_possible_delay
-        return delay_statistics.longest_useful(self.delays)
+        return self.checked_delays.longest_useful
 
-    @cached_property
-    def thresholds(self) -> delay_statistics.Thresholds:
-        return delay_statistics.Thresholds(self.delays, self.arms)
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.checked_delays.thresholds
 
     @cached_property
     def losses(self) -> LossStatistics:
@@ -156,56 +146,28 @@ class Game:
     def rate(self) -> float:
         return sqrt((self.arms * self.horizon + self.total_delay) * log(self.arms))
 
-    @cached_property
+    @property
     def oracle_rate(self) -> float:
-        return self.thresholds.best().objective + self.arms * log(self.arms)
+        return self.thresholds.oracle.objective + self.arms * log(self.arms)
 
     @property
     def max_outstanding(self) -> int:
-        return int(self.outstanding.max())
+        return self.checked_delays.max_outstanding
 
     @property
     def skipping_cost(self) -> float:
-        return sum(self.thresholds.cheapest_skipping())
+        return self.thresholds.skipping_cost
 
     def blocks(self) -> Iterable[Block]:
         return self.setting.blocks(self)
 
 
-def clip(delays: Any, horizon: int, arms: int | None = None) -> np.ndarray:
-    """Each delay, checked and cut to T - t. Infinity is feedback that never comes."""
-    given = np.asarray(delays)
-    if given.shape not in ((horizon,), (horizon, arms)) or given.dtype.kind not in "iuf":
-        found = f"{given.dtype} of shape {given.shape}"
-        raise InputError(
-            f"Delays must be {horizon:,} numbers, one for each round, or a table of them with a column for "
-            f"each arm, not {found}."
-        )
-    clipped = np.empty_like(given, np.int32, order="C")
-    for rows in spans(given[0].size, horizon):
-        part = given[rows.start : rows.stop]
-        check_delays(part, rows.start)
-        left = np.arange(horizon - rows.start - 1, horizon - rows.stop - 1, -1)
-        clipped[rows.start : rows.stop] = np.minimum(part.T, left).T
-    return clipped
-
-
-def check_delays(delays: np.ndarray, rows_before: int) -> None:
-    valid = (delays >= 0) & (delays == np.floor(delays)) if delays.dtype.kind == "f" else delays >= 0
-    if not valid.all():
-        place = np.unravel_index(valid.argmin(), valid.shape)
-        raise InputError(
-            f"The delay in row {rows_before + place[0] + 1} is {delays[place]}. A delay is a whole "
-            "number of rounds, 0 or more, or infinity for feedback that never comes."
-        )
-
-
+@lru_cache(64)
 def log_spaced(horizon: int, count: int) -> np.ndarray:
     """`count` distinct rounds that end with T, or every round if there are no more than that."""
-    rounds = [0]
+    rounds, last = [], 0
     for left in range(min(count, horizon), 1, -1):
-        last = rounds[-1]
-        rounds.append(
-            min(max(last + 1, round(last * (horizon / max(last, 1)) ** (1 / left))), horizon - left + 1)
-        )
-    return np.array([*rounds[1:], horizon])
+        evenly = round(last * (horizon / max(last, 1)) ** (1 / left))
+        last = min(max(last + 1, evenly), horizon - left + 1)
+        rounds.append(last)
+    return np.array([*rounds, horizon])

@@ -10,23 +10,40 @@ from lagbandit.errors import InputError
 
 
 # One signature, because workers that cache different ones at once can mix up Numba's files.
-@cached_when_called("(Array(f8, 2, 'C', True), f8[::1], f8[::1])")
-def _scan(block: np.ndarray, totals: np.ndarray, squares: np.ndarray) -> tuple[float, int]:
-    """Add to each arm's total and fill in ||l_t||^2. Returns the worst arms' loss, and a bad row or -1."""
-    worst = 0.0
-    for t in range(len(block)):
+@cached_when_called("(Array(f8, 2, 'C', True), i8, i8[::1], f8[::1], f8[::1], i8[::1], f8[::1], f8)")
+def _scan(
+    block: np.ndarray,
+    before: int,
+    checkpoints: np.ndarray,
+    totals: np.ndarray,
+    squares: np.ndarray,
+    leaders: np.ndarray,
+    best: np.ndarray,
+    worst: float,
+) -> tuple[float, int]:
+    """Take in the rounds after `before`. Returns the worst arms' loss so far, and a bad row or -1."""
+    reached, lately = 0, 0.0  # the worst arms' loss is summed by stretches, which rounds less
+    while checkpoints[reached] <= before:
+        reached += 1
+    for row in range(len(block)):
         square, largest, valid = 0.0, 0.0, True
         for i in range(len(totals)):
-            loss = block[t, i]
+            loss = block[row, i]
             totals[i] += loss
             square += loss * loss
             largest = max(largest, loss)
             valid &= 0 <= loss <= 1
         if not valid:
-            return worst, t
-        squares[t] = square
-        worst += largest
-    return worst, -1
+            return worst, row
+        squares[before + row] = square
+        lately += largest
+        if before + row + 1 == checkpoints[reached]:
+            leader = 0
+            for i in range(len(totals)):
+                leader = i if totals[i] < totals[leader] else leader
+            leaders[reached], best[reached] = leader, totals[leader]
+            reached, worst, lately = reached + 1, worst + lately, 0.0
+    return worst + lately, -1
 
 
 class LossStatistics(NamedTuple):
@@ -38,23 +55,14 @@ class LossStatistics(NamedTuple):
 
 
 def scanned(blocks: Iterable[np.ndarray], arms: int, checkpoints: np.ndarray) -> LossStatistics:
-    squares, leaders, best = (
-        np.empty(checkpoints[-1]),
-        np.empty(len(checkpoints), np.int64),
-        np.empty(len(checkpoints)),
-    )
-    totals, worst, t, reached = np.zeros(arms), 0.0, 0, 0
+    totals, squares = np.zeros(arms), np.empty(checkpoints[-1])
+    leaders, best = np.empty(len(checkpoints), np.int64), np.empty(len(checkpoints))
+    worst, before = 0.0, 0
     for block in blocks:
-        while len(block):
-            part, block = block[: checkpoints[reached] - t], block[checkpoints[reached] - t :]
-            more, bad = _scan(part, totals, squares[t:])
-            if bad >= 0:
-                arm = np.argmin((part[bad] >= 0) & (part[bad] <= 1))
-                place = f"row {t + bad + 1}, column {arm + 1}"
-                raise InputError(f"The loss in {place} is {part[bad, arm]}. Losses must lie in [0, 1].")
-            t, worst = t + len(part), worst + more
-            if t == checkpoints[reached]:
-                leaders[reached] = totals.argmin()
-                best[reached] = totals[leaders[reached]]
-                reached += 1
+        worst, bad = _scan(block, before, checkpoints, totals, squares, leaders, best, worst)
+        if bad >= 0:
+            arm = np.argmin((block[bad] >= 0) & (block[bad] <= 1))
+            place = f"row {before + bad + 1}, column {arm + 1}"
+            raise InputError(f"The loss in {place} is {block[bad, arm]}. Losses must lie in [0, 1].")
+        before += len(block)
     return LossStatistics(squares, leaders, best, float(totals.mean() - best[-1]), float(worst - best[-1]))

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from lagbandit import checks
 from lagbandit.errors import InputError
-from lagbandit.problems.game import Game, check_delays
+from lagbandit.problems.game import Game
+from lagbandit.problems.game_delays import check_delays
 from lagbandit.problems.loss_statistics import LossStatistics
 from lagbandit.problems.setting import MEASURES, Setting
 from lagbandit.problems.world import Rounds, World

@@ -56,9 +56,13 @@ class SharedTable(Setting):
 
     def __init__(self, losses: Losses) -> None:
         self._losses, self._kept = losses, list[np.ndarray]()
+        self._statistics: dict[bytes, LossStatistics] = {}  # by checkpoints
 
     def statistics(self, game: "Game") -> LossStatistics:
-        return scanned(self.blocks(game), game.arms, game.checkpoints)
+        checkpoints = game.checkpoints.tobytes()
+        if checkpoints not in self._statistics:
+            self._statistics[checkpoints] = scanned(self.blocks(game), game.arms, game.checkpoints)
+        return self._statistics[checkpoints]
 
     def blocks(self, game: "Game") -> Iterable[np.ndarray]:
         if game.arms * game.horizon > KEPT_ENTRIES:

@@ -15,13 +15,11 @@ from lagbandit.problems.game import Game
 
 Facts = dict[str, Any]  # by the names of store.schema.FACTS
 
-ORACLE_POINTS = 32
 SHARES = np.arange(1, 101) / 100  # at which the quantiles of the delays are stored
 
 
 def game_facts(game: Game) -> Facts:
-    curve = game.thresholds.curve(ORACLE_POINTS)
-    points = zip(*(column.tolist() for column in curve.values()), strict=True)
+    """Those that a formula may name."""
     return {
         "squared_loss": game.squared_loss,
         **_delay_facts(game),
@@ -34,8 +32,7 @@ def game_facts(game: Game) -> Facts:
         "best_loss": float(game.losses.best[-1]),
         "uniform_regret": game.losses.uniform_regret,
         "worst_regret": game.losses.worst_regret,
-        "oracle_threshold": game.thresholds.best().threshold,
-        "oracle_curve": [dict(zip(curve, point, strict=True)) for point in points],
+        "oracle_threshold": game.thresholds.oracle.threshold,
     }
 
 
@@ -43,7 +40,9 @@ def _delay_facts(game: Game) -> Facts:
     """Where each seed has its own delays, these are means over the first few seeds."""
     counts = ("total_delay", "max_delay", "stability_span", "max_outstanding")
     rates = ("rate", "oracle_rate", "skipping_cost")
-    games = map(game.of_seed, range(1 if game.own_delays is None else SAMPLED_SEEDS))
+    if game.own_delays is None:
+        return {name: getattr(game, name) for name in counts + rates}
+    games = map(game.of_seed, range(SAMPLED_SEEDS))
     rows = [{name: getattr(each, name) for name in counts + rates} for each in games]
     return {name: sum(row[name] for row in rows) // len(rows) for name in counts} | {
         name: fmean(row[name] for row in rows) for name in rates
@@ -53,8 +52,7 @@ def _delay_facts(game: Game) -> Facts:
 def _histogram(game: Game) -> Facts:
     if game.own_delays is not None:
         return {}
-    counts = -np.diff(game.thresholds.skipped, prepend=game.horizon)
-    return {"delay_values": game.thresholds.steps.tolist(), "delay_counts": counts.tolist()}
+    return {"delay_values": game.thresholds.steps.tolist(), "delay_counts": game.thresholds.counts.tolist()}
 
 
 def _law_facts(game: Game) -> Facts:

@@ -1,11 +1,12 @@
 """Cuts the missing seeds into tasks of about equal cost: small cells are batched, and large ones split."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lagbandit.cell import Assets, Cell
+from lagbandit.cell import Assets, Cell, Problem
+from lagbandit.problems.dealer import losses_source
 from lagbandit.store.games import Drawn
 from lagbandit.sweep.cost import estimate
 
@@ -72,7 +73,7 @@ def schedule(jobs: Sequence[Job], cpus: int, assets: Assets) -> list[Task]:
         quickest = min(range(len(pieces)), key=lambda index: pieces[index].seconds)
         if pieces[quickest].seconds < target:
             first = [Task([pieces.pop(quickest)])]
-    return first + sorted(_batch(pieces, target), key=lambda task: -task.seconds)
+    return first + sorted(_batch(pieces, target, assets), key=lambda task: -task.seconds)
 
 
 def _split(whole: Job, longest: float, assets: Assets) -> list[Job]:
@@ -88,17 +89,20 @@ def _split(whole: Job, longest: float, assets: Assets) -> list[Job]:
     return [job(whole.cell, share, assets, whole.game) for share in shares]
 
 
-def _batch(jobs: Sequence[Job], target: float) -> Iterator[Task]:
-    """Cells of one problem stay together, since a worker keeps the last problem that it drew."""
-    by_problem: dict[object, list[Job]] = {}
+def _batch(jobs: Sequence[Job], target: float, assets: Assets) -> Iterator[Task]:
+    """Cells stay together by problem, and problems by their losses, since a worker keeps the last of each."""
+    by_problem: dict[Problem, list[Job]] = {}
     for each in jobs:
         if each.seconds >= target:
             yield Task([each])
         else:
             by_problem.setdefault(each.cell.problem, []).append(each)
+    by_losses: dict[Hashable, list[Job]] = {}
+    for problem, group in by_problem.items():
+        by_losses.setdefault(losses_source(problem, assets.arrays), []).extend(group)
     batch: list[Job] = []
     seconds, rows = 0.0, 0
-    for each in (each for group in by_problem.values() for each in group):
+    for each in (each for group in by_losses.values() for each in group):
         if batch and (seconds >= target or rows + each.rows > ROWS):
             yield Task(batch)
             batch, seconds, rows = [], 0.0, 0

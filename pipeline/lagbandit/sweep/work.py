@@ -7,7 +7,8 @@ import numpy as np
 from lagbandit import plugins
 from lagbandit.cell import Assets, Cell, Checkpoints, Problem
 from lagbandit.engine.match import Match
-from lagbandit.problems.draw import draw, is_random
+from lagbandit.problems.dealer import Dealer
+from lagbandit.problems.draw import is_random
 from lagbandit.problems.game import Game
 from lagbandit.sweep import reproducing
 from lagbandit.sweep.facts import Facts, game_facts, learner_facts, play_facts
@@ -18,6 +19,7 @@ class Piece(NamedTuple):
     facts: Facts
 
 
+_dealer = Dealer()
 _last_game: dict[tuple[Problem, Checkpoints], tuple[Game, Facts]] = {}
 
 
@@ -33,17 +35,19 @@ def play(cell: Cell, seeds: range, assets: Assets) -> Piece:
 
 def forget_game() -> None:
     _last_game.clear()
+    _dealer.forget()
 
 
 def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
     problem, learner = cell.problem, cell.learner
     if (problem, cell.checkpoints) not in _last_game:
         _last_game.clear()
-        game = draw(problem, assets.arrays, cell.checkpoints)
+        game = _dealer.draw(problem, assets.arrays, cell.checkpoints)
         drawn = game.shared and any(
             is_random(part, assets.arrays) for part in (problem.losses, problem.delays)
         )
-        _last_game[problem, cell.checkpoints] = game, game_facts(game) | {"drawn_table": drawn}
+        facts = game_facts(game) | {"drawn_table": drawn, "oracle_curve": game.thresholds.oracle_curve}
+        _last_game[problem, cell.checkpoints] = game, facts
     game, facts = _last_game[problem, cell.checkpoints]
     match = Match(
         learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance, cell.audit

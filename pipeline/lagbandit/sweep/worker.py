@@ -14,14 +14,15 @@ from lagbandit.errors import InputError
 from lagbandit.store import games, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, StoreError
-from lagbandit.store.schema import TRACES
+from lagbandit.store.schema import THRESHOLD, TRACES
 from lagbandit.store.shards import CELL_FACTS, Shard, Span
+from lagbandit.sweep.facts import Facts
 from lagbandit.sweep.tasks import LONGEST, Job, Task
 from lagbandit.sweep.work import Piece, play
 
 OVERDUE = 2 * LONGEST  # seconds, after which a task hands back the jobs that it has not begun
 
-Played = list[tuple[Job, Piece, float]]  # with the seconds that each took
+Finished = list[tuple[Job, Piece, float]]  # with the seconds that each took
 
 
 @dataclass
@@ -47,9 +48,9 @@ def perform(task: Task, folder: Folder, beacon: str, assets: Assets) -> Report:
 
 def play_jobs(
     jobs: Sequence[Job], assets: Assets, interrupted: Callable[[], bool] = lambda: False
-) -> tuple[Played, list[Failure]]:
+) -> tuple[Finished, list[Failure]]:
     """Play jobs in turn, until they are done, overdue or interrupted."""
-    played: Played = []
+    played: Finished = []
     failures: list[Failure] = []
     deadline = time.perf_counter() + OVERDUE
     with suppress(KeyboardInterrupt):
@@ -73,13 +74,20 @@ def _play(job: Job, assets: Assets) -> Piece:
     return piece
 
 
-def pack(played: Played, failures: list[Failure]) -> Report:
+def pack(played: Finished, failures: list[Failure]) -> Report:
     if not played:
         return Report(len(failures), failures)
+    spans = [Span(job.cell.id, job.seeds.start, job.seeds.stop, round(took, 6)) for job, _, took in played]
+    facts = _facts_table({job.cell.id: piece.facts for job, piece, _ in played})
+    shard, data = shards.encode(_traces_table(played), spans, facts)
+    return Report(len(played) + len(failures), failures, shard, data)
+
+
+def _traces_table(played: Finished) -> pl.DataFrame:
     pieces = [piece for _, piece, _ in played]
     columns = {name: np.concatenate([piece.traces[name] for piece in pieces]) for name in pieces[0].traces}
     owner = np.repeat(np.arange(len(pieces)), [len(piece.traces["t"]) for piece in pieces])
-    traces = (
+    return (
         pl.DataFrame(columns)
         .with_columns(
             pl.col("max_growth").fill_nan(None),
@@ -88,10 +96,14 @@ def pack(played: Played, failures: list[Failure]) -> Report:
         )
         .select(pl.col(name).cast(kind) for name, kind in TRACES.items())
     )
-    facts = {job.cell.id: {"cell": job.cell.id, **piece.facts} for job, piece, _ in played}
-    spans = [Span(job.cell.id, job.seeds.start, job.seeds.stop, round(took, 6)) for job, _, took in played]
-    shard, data = shards.encode(traces, spans, pl.DataFrame(list(facts.values()), schema=CELL_FACTS))
-    return Report(len(played) + len(failures), failures, shard, data)
+
+
+def _facts_table(by_cell: dict[str, Facts]) -> pl.DataFrame:
+    """The oracle curves are arrays, and go in as one, which is far quicker than a point at a time."""
+    rows = [facts | {"cell": cell, "oracle_curve": None} for cell, facts in by_cell.items()]
+    points = np.concatenate([facts["oracle_curve"] for facts in by_cell.values()])
+    curves = pl.DataFrame(points, dict(THRESHOLD), orient="row").to_struct().reshape((len(rows), -1))
+    return pl.DataFrame(rows, CELL_FACTS).with_columns(oracle_curve=curves.arr.to_list())
 
 
 def one_line(error: BaseException) -> str:
