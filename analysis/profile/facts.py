@@ -1,16 +1,24 @@
-"""What is known about one sequence of delays, and what that suggests."""
+"""What is known about one sequence of delays, and what to do about it."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import polars as pl
 
+from lagbandit.analysis.profile.origin import Origin
+from lagbandit.analysis.profile.recommendation import Recommendation
 from lagbandit.analysis.report.tables import Table
 from lagbandit.analysis.words import SYMBOLS, number
 
+ANSWERS = {
+    "A failure": "If only successes are ever reported, as with purchases or clicks, add --silence=failure "
+    '(in Python, silence="failure"). That gives a window, and compares the learners made for conversions.',
+    "Lost": "If those rows had outcomes, good or bad, that never reached you, add --silence=lost.",
+}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Profile:
     GAME_FACTS: ClassVar = (
         "arms",
@@ -23,7 +31,8 @@ class Profile:
     )
 
     command: list[str]
-    losses: str
+    origin: Origin
+    recommendation: Recommendation | None  # none without simulation, or while there is a `question`
     arms: int
     horizon: int
     total_delay: int
@@ -42,6 +51,40 @@ class Profile:
     beta: float  # the threshold at which Skipper's theorem is least
     beta_skipped: int
     learners: pl.DataFrame
+
+    def __repr__(self) -> str:
+        reasons = (f"{topic}: {text}" for topic, text in self.reasons.items())
+        return "\n".join([self.origin.warning, self.headline, *reasons]).strip()
+
+    @property
+    def losses(self) -> str:
+        return self.origin.losses
+
+    @property
+    def question(self) -> str | None:
+        """What must be answered before anything can be recommended."""
+        if (share := self.origin.unexplained_silence) is None:
+            return None
+        return f"{share:.1%} of the rows have no feedback. Is that silence a failure, or lost feedback?"
+
+    @property
+    def headline(self) -> str:
+        if self.recommendation:
+            return self.recommendation.headline
+        return self.question or "Nothing is recommended without a simulation."
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        if self.recommendation:
+            reasons = self.recommendation.reasons
+        elif self.question:
+            reasons = dict(ANSWERS)
+        else:
+            best = f"learner.beta={self.beta}, which skips {self._share(self.beta_skipped)}"
+            reasons = {"Theory": f"Skipper's guarantee is best at {best}."}
+        if self.origin.notes:
+            reasons["Your data"] = " ".join(self.origin.notes)
+        return reasons
 
     @property
     def simulated(self) -> bool:
@@ -66,55 +109,42 @@ class Profile:
 
     @cached_property
     def table(self) -> Table:
-        rows = [
-            {
-                "name": row["name"],
-                "learner": row["learner"],
-                "must_know": _needs(row),
-                "guarantee": row["theorem"],
-                **{
-                    name.removesuffix("_mean"): value
-                    for name, value in row.items()
-                    if name.startswith("regret")
-                },
-                "note": row.get("error")
-                or row["reason"]
-                or "vacuous" * (row["theorem"] >= self.worst_regret),
-            }
-            for row in self.learners.iter_rows(named=True)
-        ]
-        frame = pl.DataFrame(rows, infer_schema_length=None)
-        note = f"A guarantee holds for any losses; vacuous means no play on losses={self.losses} breaks it."
-        if self.simulated:
-            note += (
-                f" Regret is the mean of {self.learners['seeds'].max()!s} seeds on them, with its interval."
-            )
-        ordered = frame.sort(
-            "regret" if self.simulated else "guarantee", nulls_last=True, maintain_order=True
+        frame = pl.DataFrame(map(self._row, self.learners.iter_rows(named=True)), infer_schema_length=None)
+        note = (
+            "Each has the settings of its theory, or yours. A guarantee is its theorem's limit on regret; "
+            f"vacuous means that no play on losses={self.losses} could break it."
         )
-        return Table("profile_learners", "Learners on these delays", ordered, note, hidden=("name",))
-
-    @property
-    def advice(self) -> list[str]:
-        frame, lines = self.table.frame, []
         if self.simulated:
-            blind = frame.filter(pl.col("must_know") == "nothing", pl.col("guarantee").is_not_null())
-            for what, of in (
-                ("Least regret", frame),
-                ("Least with a guarantee and no advance knowledge", blind),
-            ):
-                lines += [
-                    f"{what}: {row['learner']} ({number(row['regret'])})." for row in of.head(1).to_dicts()
-                ]
-        for row in frame.drop_nulls("guarantee").sort("guarantee").head(1).to_dicts():
-            lines.append(f"Best guarantee: {row['learner']} ({number(row['guarantee'])}).")
-        skips = self._share(self.beta_skipped)
-        return [*lines, f"Skipper's guarantee is best at learner.beta={self.beta}, which skips {skips}."]
+            seeds = self.learners["seeds"].max()
+            note += f" Least regret comes first, as the mean of {seeds!s} seeds with its interval."
+        order = "regret" if self.simulated else "guarantee"
+        ordered = frame.sort(order, nulls_last=True, maintain_order=True)
+        return Table("profile_learners", "Before tuning", ordered, note, hidden=("name",))
+
+    def _row(self, learner: dict[str, Any]) -> dict[str, Any]:
+        regrets = {
+            name.removesuffix("_mean"): value for name, value in learner.items() if name.startswith("regret")
+        }
+        return {
+            "name": learner["name"],
+            "learner": learner["learner"],
+            "must_know": _needs(learner),
+            "guarantee": learner["theorem"],
+            **regrets,
+            "note": self._note(learner),
+        }
+
+    def _note(self, learner: dict[str, Any]) -> str:
+        if trouble := learner.get("error") or learner["reason"]:
+            return trouble
+        return "vacuous" if learner["theorem"] >= self.worst_regret else ""
 
     def _share(self, rounds: int) -> str:
         return f"{rounds:,} rounds ({rounds / self.horizon:.2%})"
 
 
-def _needs(row: dict) -> str:
-    needs = [SYMBOLS.get(fact, fact) for fact in row["knows"]]
-    return ", ".join(needs + ["d_t in advance"] * (row["feedback"] == "announced")) or "nothing"
+def _needs(learner: dict[str, Any]) -> str:
+    needs = [SYMBOLS.get(fact, fact.replace("_", " ")) for fact in learner["knows"]]
+    if learner["feedback"] == "announced":
+        needs.append("d_t in advance")
+    return ", ".join(needs) or "nothing"

@@ -6,43 +6,36 @@ import numpy as np
 import polars as pl
 
 from lagbandit.analysis.profile.facts import Profile
+from lagbandit.analysis.profile.origin import Origin
+from lagbandit.analysis.profile.recommendation import Recommendation
 
 if TYPE_CHECKING:
     from lagbandit.problems.game import Game
 
 POINTS = 400  # on each curve
+SHARES = (0.5, 0.9, 0.99)
 
 
-def measure(game: "Game", losses: str, beta: float, learners: pl.DataFrame, command: list[str]) -> Profile:
-    thresholds, starts = game.thresholds, np.unique(np.arange(POINTS) * game.horizon // POINTS)
-    shown = (
-        np.unique(
-            np.searchsorted(thresholds.steps, [0, *np.geomspace(1, game.max_delay + 1, POINTS)], "right")
-        )
-        - 1
-    )
-    shares = {f"{share:.0%}": share for share in (0.5, 0.9, 0.99)}
+def measure(
+    game: "Game",
+    origin: Origin,
+    beta: float,
+    learners: pl.DataFrame,
+    command: list[str],
+    recommendation: Recommendation | None,
+) -> Profile:
+    thresholds = game.thresholds
     best = thresholds.best()
     return Profile(
         command=command,
-        losses=losses,
+        origin=origin,
+        recommendation=recommendation,
         **{name: getattr(game, name) for name in Profile.GAME_FACTS},
         worst_regret=game.losses.worst_regret,
-        at_end=int((game.delays == np.arange(game.horizon - 1, -1, -1, dtype=np.int32))[:-1].sum()),
-        quantiles={
-            name: int(thresholds.steps[np.argmax(thresholds.skipped <= (1 - share) * game.horizon + 1e-6)])
-            for name, share in shares.items()
-        },
-        tail=pl.DataFrame(
-            {"delay": thresholds.steps[shown], "later": thresholds.skipped[shown] / game.horizon}
-        ),
-        outstanding=pl.DataFrame(
-            {
-                "t": starts + 1,
-                "least": np.minimum.reduceat(game.outstanding, starts),
-                "most": np.maximum.reduceat(game.outstanding, starts),
-            }
-        ),
+        at_end=int(_too_late(game)[:-1].sum()),
+        quantiles={f"{share:.0%}": _quantile(game, share) for share in SHARES},
+        tail=_tail(game),
+        outstanding=_outstanding(game),
         oracle=pl.DataFrame(thresholds.curve(POINTS)),
         oracle_threshold=best.threshold,
         oracle_skipped=int(best.skipped),
@@ -50,3 +43,32 @@ def measure(game: "Game", losses: str, beta: float, learners: pl.DataFrame, comm
         beta_skipped=thresholds.at(beta)[0],
         learners=learners,
     )
+
+
+def waits(game: "Game") -> np.ndarray:
+    """The delays of the outcomes that come in time to be used, or all the delays if none does."""
+    in_time = ~_too_late(game)
+    return game.delays[in_time] if in_time.any() else game.delays
+
+
+def _too_late(game: "Game") -> np.ndarray:
+    rounds_left = np.arange(game.horizon - 1, -1, -1, dtype=np.int32)
+    return game.delays == rounds_left
+
+
+def _quantile(game: "Game", share: float) -> int:
+    few_are_later = game.thresholds.skipped <= (1 - share) * game.horizon + 1e-6
+    return int(game.thresholds.steps[few_are_later.argmax()])
+
+
+def _tail(game: "Game") -> pl.DataFrame:
+    steps, later = game.thresholds.steps, game.thresholds.skipped
+    places = [0, *np.geomspace(1, game.max_delay + 1, POINTS)]
+    shown = np.unique(np.searchsorted(steps, places, "right") - 1)
+    return pl.DataFrame({"delay": steps[shown], "later": later[shown] / game.horizon})
+
+
+def _outstanding(game: "Game") -> pl.DataFrame:
+    starts = np.unique(np.arange(POINTS) * game.horizon // POINTS)
+    least, most = (extreme.reduceat(game.outstanding, starts) for extreme in (np.minimum, np.maximum))
+    return pl.DataFrame({"t": starts + 1, "least": least, "most": most})

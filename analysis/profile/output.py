@@ -1,7 +1,8 @@
-"""A profile in the terminal, and as a page with its figures and table."""
+"""A profile in the terminal, and as a page with its figures and tables."""
 
 from collections.abc import Iterator
 from shlex import join
+from textwrap import fill
 
 from rich import box
 from rich.console import Console
@@ -12,21 +13,22 @@ from lagbandit.analysis.profile.figures import pictures
 from lagbandit.analysis.report.markup import render
 from lagbandit.analysis.words import estimate, line, number
 
+TOPIC = 14  # the width of the column that names each reason
 
-def show(profile: Profile, console: Console) -> None:
+
+def show(profile: Profile, console: Console, page: str) -> None:
+    """It ends with the recommendation, which is then what stays on the screen."""
+    if profile.simulated and profile.origin.warning:
+        _paragraph(console, profile.origin.warning)
+        console.out()
     for name, value in profile.statistics.items():
         console.out(f"{name:<21}{value}")
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    for heading in ("learner", "must know", "guarantee", "regret" if profile.simulated else ""):
-        table.add_column(heading, overflow="fold")
-    for row in profile.table.frame.iter_rows(named=True):
-        guarantee = number(row["guarantee"]) + " (vacuous)" * (row["note"] == "vacuous")
-        regret = estimate(*(row.get(name) for name in ("regret", "regret_low", "regret_high")))
-        table.add_row(line(row["learner"]), row["must_know"], guarantee or "none", regret)
-    console.print("", table, "")
-    console.print(line(profile.table.note), end="\n\n")
-    for sentence in profile.advice:
-        console.out(line(sentence))
+    console.print("", _learners(profile), "")
+    _paragraph(console, profile.table.note)
+    console.out(f"Page: {page}\n")
+    console.out(line(profile.headline), style="bold")
+    for topic, text in profile.reasons.items():
+        _paragraph(console, text, f"{topic:<{TOPIC}}")
 
 
 def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
@@ -34,8 +36,30 @@ def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
     for picture in drawn:
         yield from picture.files()
     yield from profile.table.files()
-    command = join(["lagbandit", *profile.command])
-    yield (
-        "profile.html",
-        render("profile.html", __package__, profile=profile, pictures=drawn, command=command),
-    )
+    if profile.recommendation:
+        yield from profile.recommendation.table.files()
+    command = join(["lagbandit", *profile.command]) if profile.command else ""
+    page = render("profile.html", __package__, profile=profile, pictures=drawn, command=command)
+    yield "profile.html", page
+
+
+def _learners(profile: Profile) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for heading in ("learner", "must know", "guarantee", "regret" if profile.simulated else ""):
+        table.add_column(heading, overflow="fold")
+    for row in profile.table.frame.iter_rows(named=True):
+        guarantee = number(row["guarantee"]) or "none"
+        if row["note"] == "vacuous":
+            guarantee += " (vacuous)"
+        regret = estimate(row.get("regret"), row.get("regret_low"), row.get("regret_high"))
+        table.add_row(line(row["learner"]), row["must_know"], guarantee, regret)
+    return table
+
+
+def _paragraph(console: Console, text: str, lead: str = "") -> None:
+    """Lines break only for a reader, so that a program can search for a whole sentence."""
+    text = lead + line(text)
+    if console.is_terminal:
+        width = min(console.width, 110)
+        text = fill(text, width, subsequent_indent=" " * len(lead), break_on_hyphens=False)
+    console.out(text)

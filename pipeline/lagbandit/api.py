@@ -110,16 +110,29 @@ def check(
 
 
 def profile(
-    *, simulation: bool = True, params: Params = None, config_dir: Folders = (), **keys: Any
+    *,
+    simulation: bool = True,
+    silence: str | None = None,
+    params: Params = None,
+    config_dir: Folders = (),
+    **keys: Any,
 ) -> Profile:
-    """What `lagbandit profile` does, with the keywords of `run`."""
+    """What `lagbandit profile` does, with the keywords of `run`. See its `recommendation`.
+
+    `silence` says what a row with no feedback is: a "failure" to convert, or an outcome that was "lost".
+    """
     from lagbandit.config.request import Request
     from lagbandit.core import calls, profiling
 
+    flags = [] if simulation else ["--no-simulation"]
+    if silence is not None:
+        flags.append(f"--silence={silence}")
     with calls.keywords(keys, params) as keywords:
         request = Request(keywords, _folders(config_dir), defaults={"learner": profiling.LEARNERS})
-        out, flags = request.out("profile"), [] if simulation else ["--no-simulation"]
-        described, _, page = profiling.profile(request, out, request.command("profile", *flags), simulation)
+        out, command = request.out("profile"), request.command("profile", *flags)
+        described, _, page = profiling.profile(request, out, command, simulation, silence)
+        if described.question:
+            log.warning('%s Pass silence="failure" or silence="lost".', described.question)
         log.info("Page: %s/%s", out.rstrip("/"), page)
     return described
 

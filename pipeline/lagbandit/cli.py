@@ -19,7 +19,7 @@ COMMANDS = {
     "table": ("table", "tabulate learners by problems, as text, LaTeX, Markdown or CSV"),
     "status": ("status", "show how far a sweep has come"),
     "list": ("listing", "list the studies, learners, losses and delays, with their parameters"),
-    "profile": ("profile", "describe your delays, and compare the learners on them"),
+    "profile": ("profile", "describe your delays, and recommend a learner and a threshold"),
     "worst-case": ("worst_case", "search for the losses and delays on which a bound is tightest or breaks"),
     "check": ("check", "look for bugs in a learner"),
 }

@@ -1,9 +1,10 @@
-"""Describe one sequence of delays, and say which learner and which threshold suit it.
+"""Describe one sequence of delays, and recommend a learner, its settings and a threshold.
 
   lagbandit profile delays=log delays.path=log.csv delays.action=sent delays.feedback=answered arms=5
+  lagbandit profile losses=log losses.path=log.csv losses.arm=item losses.outcome=click losses.kind=reward
   lagbandit profile delays=pareto learner=skipper,dada_exp3 losses=bernoulli
 
-It takes the overrides of `run`. It compares the bandit learners that have a guarantee, unless you choose.
+It takes the overrides of `run`. It tunes the learners that suit the game, unless you choose them.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -15,6 +16,7 @@ from lagbandit.analysis.profile import output
 from lagbandit.commands import shared
 from lagbandit.config.request import Request
 from lagbandit.core import profiling
+from lagbandit.core.scenarios import SILENCES
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -22,12 +24,19 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-simulation", action="store_true", help="give the statistics and guarantees only"
     )
+    parser.add_argument(
+        "--silence",
+        type=str.lower,
+        choices=SILENCES,
+        help="what a row with no feedback is: a failure to convert, or an outcome that was lost",
+    )
 
 
 def main(args: Namespace, console: Console) -> int:
     request = Request(args.overrides, args.config_dir, defaults={"learner": profiling.LEARNERS})
     out = request.out("profile")
-    profile, results, page = profiling.profile(request, out, args.command, simulate=not args.no_simulation)
-    output.show(profile, console)
-    console.out(f"Page: {out.rstrip('/')}/{page}")
+    profile, results, page = profiling.profile(
+        request, out, args.command, simulate=not args.no_simulation, silence=args.silence
+    )
+    output.show(profile, console, f"{out.rstrip('/')}/{page}")
     return exits.of_results(results) if results else exits.Exit.DONE

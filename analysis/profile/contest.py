@@ -1,0 +1,79 @@
+"""Learners at given settings, ranked on the same runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from lagbandit.analysis.results import Results
+from lagbandit.spelling import spelled
+
+ROUNDING = 1e-6  # regret is a difference of long sums
+MATERIAL = 0.1  # the share of a regret below which a difference does not matter
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    settings: dict[str, Any] = field(default_factory=dict)  # those that are not its defaults
+    knows: tuple[str, ...] = field(default=(), compare=False)  # the facts that it is told in advance
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.name, *(f"{key}={spelled(value)}" for key, value in self.settings.items())])
+
+    @property
+    def overrides(self) -> list[str]:
+        settings = (f"learner.{key}={spelled(value)}" for key, value in self.settings.items())
+        return [f"learner={self.name}", *settings]
+
+
+@dataclass(frozen=True)
+class Standing:
+    entrant: Entrant
+    regret: float
+    low: float
+    high: float
+    behind_low: float  # limits on how much more regret it has than the leader, which hold for all at once
+    behind_high: float
+    guarantee: float | None  # its theorem, unless no play could break that
+
+    @property
+    def ties(self) -> bool:
+        return self.behind_low <= ROUNDING
+
+    @property
+    def clearly_behind(self) -> bool:
+        return self.behind_low > MATERIAL * abs(self.regret) + ROUNDING
+
+    @property
+    def clearly_close(self) -> bool:
+        return self.behind_high <= MATERIAL * abs(self.regret) + ROUNDING
+
+
+@dataclass(frozen=True)
+class Contest:
+    losses: str  # in words
+    runs: int
+    standings: list[Standing]  # the leader first. One that failed has none.
+
+    def of(self, entrant: Entrant) -> Standing | None:
+        return next((each for each in self.standings if each.entrant == entrant), None)
+
+
+def standings(results: Results, entrants: Mapping[str, Entrant]) -> list[Standing]:
+    """`entrants` are by cell. Where there are several instances, it is they that are the sample."""
+    regrets = results.summary.drop_nulls("regret_mean").select("cell", "^regret_(mean|low|high)$")
+    differences = results.paired
+    if results.summary["instance"].n_unique() > 1:
+        differences = results.averages
+        regrets = differences.select(regrets.columns)
+    useful = pl.when(pl.col("theorem") < pl.col("worst_regret")).then("theorem")
+    rows = (
+        regrets.join(differences.select("cell", "^difference_(low|high)$"), on="cell", how="left")
+        .with_columns(pl.col("^difference_.*$").fill_null(0.0))
+        .join(results.summary.select("cell", useful), on="cell")
+        .sort("regret_mean", "cell")
+    )
+    return [Standing(entrants[cell], *numbers) for cell, *numbers in rows.iter_rows()]
