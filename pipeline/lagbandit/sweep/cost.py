@@ -18,7 +18,7 @@ from lagbandit.problems.setting import KEPT_ENTRIES
 
 SAMPLE = 1 << 13  # the random or recorded delays looked at to estimate memory
 PATTERN = 1 << 16  # the same for a generator with no randomness, whose delays may follow the horizon
-CHECKPOINT_SECONDS, ROW_SECONDS = 3e-5, 1.2e-6  # to record a round once, and to store and report a seed's row
+CHECKPOINT_SECONDS, ROW_SECONDS = 5e-6, 6e-7  # to record a round once, and to store and report a seed's row
 
 
 class Cost(NamedTuple):
@@ -39,7 +39,7 @@ def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
         nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / max(width, 2)
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
-    seconds = 1e-3 + lanes * (5e-4 if width == 1 else 1e-5) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+    seconds = 7e-4 + lanes * (5e-4 if width == 1 else 5e-6) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
     seconds += cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
     live = min(lanes, SEEDS_PER_PASS * width // WIDTH)
