@@ -80,16 +80,29 @@ def loop_seconds() -> float:
 
 
 def cells(work: Path, counts: Sequence[int]) -> Figures:
-    """Whole commands, inline and with their report. No two cells share a game, which is the worst case."""
-    sweep = f"run learner=exp3 losses=bernoulli arms={ARMS} horizon={HORIZON} seeds={SEEDS} cluster=inline"
-    timed([*LAGBANDIT, *sweep.split(), f"out={work / 'compile'}"])
+    """Whole commands, inline and with their report. Each crosses tables of losses with 100 delays.
+
+    No two cells share a game, but they do share its halves. With random delays, only the losses are shared.
+    """
+
+    def sweep(count: int, delays: str) -> float:
+        cell = f"learner=exp3 losses=bernoulli arms={ARMS} horizon={HORIZON} seeds={SEEDS}"
+        grid = f"delays={delays} delays.d=range(0,{DELAYS}) instances={count // DELAYS}"
+        took = timed([*LAGBANDIT, "run", *cell.split(), *grid.split(), "cluster=inline", f"out={out}"])
+        shutil.rmtree(out)
+        return took.seconds
+
+    def against_the_loop(count: int, delays: str) -> str:
+        before, seconds, after = loop_seconds(), sweep(count, delays), loop_seconds()
+        loop = count * (before + after) / 2
+        return f"{seconds:.1f} s, {seconds / loop:.1f} times the loop's {loop:.2f} s"
+
+    out = work / "cells"
+    least = min(sweep(2 * DELAYS, "fixed") for _ in range(2))  # the first may compile
+    yield f"{2 * DELAYS} cells", f"{least:.1f} s, nearly all of it start-up and figures"
     for count in counts:
-        size = [f"delays.d=range(0,{DELAYS})", f"instances={count // DELAYS}", f"out={work / str(count)}"]
-        before = loop_seconds()
-        seconds = timed([*LAGBANDIT, *sweep.split(), *size]).seconds
-        loop = count * (before + loop_seconds()) / 2
-        ratio = f"{seconds / loop:.1f} times the loop's {loop:.2f} s"
-        yield f"{count:,} cells", f"{seconds:.1f} s, {ratio}{_against(CELL_TARGETS.get(count))}"
+        yield f"{count:,} cells", against_the_loop(count, "fixed") + _against(CELL_TARGETS.get(count))
+    yield f"{min(counts):,} cells, random delays", against_the_loop(min(counts), "geometric")
 
 
 def _against(target: float | None) -> str:
