@@ -111,9 +111,15 @@ class _Ledger:
         for name in self._folder.dated("receipts"):
             if name not in self.receipts:
                 match parse_json(self._folder.read(name)):
-                    case {"owner": str(owner), "files": dict(files), **more}:
-                        source, written = more.get("source", ""), more.get("written", {})
+                    case {
+                        "owner": str(owner),
+                        "files": dict(files),
+                        "source": str(source),
+                        "written": dict(written),
+                    }:
                         self.receipts[name] = Receipt(owner, files, source, written)
+                    case {"owner": str(owner), "files": dict(files)}:
+                        self.receipts[name] = Receipt(owner, files)
 
 
 def _format_1_outputs(folder: Folder) -> dict[str, str]:
