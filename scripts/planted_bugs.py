@@ -17,7 +17,7 @@ ARRIVAL = "self.opened(self.mailbox.take(t))"
 
 # For each bug, a file and the replacements to make in it.
 BUGS = {
-    "feedback a round early": ("engine/mailbox.py", {"(t + delay) &": "(t + max(delay - 1, 0)) &"}),
+    "feedback a round early": ("engine/mailbox.py", {"(t + delay)": "(t + max(delay - 1, 0))"}),
     "probability at arrival": (
         "learners/exp3.py",
         {

@@ -54,16 +54,9 @@ def by_scalars(_: Any, table: Any) -> Any:
 
 
 def _scalars(builder: ir.IRBuilder, vector: ir.Value) -> Iterator[ir.Value]:
-    """Each lane, read back from memory. Marking the loads atomic stops LLVM from shuffling them out."""
     if width() == 1:
         return iter([vector])
-    spilled = cgutils.alloca_once(builder, vector.type)
-    builder.store(vector, spilled)
-    first = builder.bitcast(spilled, vector.type.element.as_pointer())
-    size = 4 if vector.type.element == I32 else 8
-    return (
-        builder.load_atomic(builder.gep(first, [I32(lane)]), "monotonic", size) for lane in range(width())
-    )
+    return (builder.extract_element(vector, I32(lane)) for lane in range(width()))
 
 
 def _guard(context: Any, builder: ir.IRBuilder, rows: ir.Value, arm: ir.Value) -> None:
@@ -202,5 +195,24 @@ def multiply_at(table: Table, arm: Vector, factor: Vector) -> Vector:
         for i in range(len(table)):
             row = table[i] * where(arm == i, factor, 1)
             table[i] = row
+            total += row
+    return total
+
+
+@compiled
+def add_and_multiply_at(sums: Table, products: Table, arm: Vector, amount: Vector, factor: Vector) -> Vector:
+    """`add_at` on one table and `multiply_at` on another as long, in one pass."""
+    total = splat(0)
+    if by_scalars(products):
+        _scatter_add(sums, arm, amount)
+        _scatter_multiply(products, arm, factor)
+        for i in range(len(products)):
+            total += products[i]
+    else:
+        _require_arm(products, arm)
+        for i in range(len(products)):
+            chosen = arm == i
+            sums[i] += where(chosen, amount, 0)
+            products[i] = row = products[i] * where(chosen, factor, 1)
             total += row
     return total

@@ -11,7 +11,7 @@ from lagbandit.engine.indexing import by_scalars, gather
 from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.stages import Stage
-from lagbandit.engine.table import Lanes, Table, with_total
+from lagbandit.engine.table import Lanes, Table, entries_of, with_total
 from lagbandit.engine.waits import Waits
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import Block
@@ -96,7 +96,7 @@ class Loop(state.Compiled):
                 if any_seed(self.fault > 0):
                     return
             start = stage.costs(t, row, weights, total)
-            costs = stage.table[start : start + arms]
+            costs = entries_of(stage.table, start, arms)
             arm, weight, cost, weighted = draw(weights, costs, self.coins.uniform(t) * total)
             loss = stage.play(t, arm, cost)
             delay = waits.delay(t, arm, loss, stage)
@@ -110,7 +110,7 @@ class Loop(state.Compiled):
             self.audit.count(t, delay, arm)
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
-            if t == self.checkpoints[self.recorded]:
+            if t == self.checkpoints[np.uint64(self.recorded)]:
                 self.record(weights[stage.leader(self.recorded)] / total)
 
             if kept and t + delay < horizon:  # later feedback could change no play

@@ -132,6 +132,7 @@ def _enter(words: np.ndarray) -> None:
 @cache
 def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
     def first_word(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        builder.function.attributes.alignstack = 64  # or each vector spilled there spans two cache lines
         return context.make_array(sig.args[0])(context, builder, values[0]).data
 
     root = intrinsic(lambda _, words: (kind(words), first_word))

@@ -12,7 +12,7 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
 
 from lagbandit import limits
-from lagbandit.engine.guards import Rows, mistake
+from lagbandit.engine.guards import Rows, guarded, mistake
 from lagbandit.engine.lanes import (
     DOUBLE,
     I64,
@@ -93,9 +93,10 @@ class TableModel(models.PrimitiveModel):
 
 
 def _row(context: Any, builder: ir.IRBuilder, table: ir.Value, row: ir.Value) -> ir.Value:
-    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, builder.extract_value(table, 1))):
-        context.call_conv.return_user_exc(builder, IndexError, ("row outside the table",))
-    return builder.gep(builder.extract_value(table, 0), [row])
+    if guarded():
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, builder.extract_value(table, 1))):
+            context.call_conv.return_user_exc(builder, IndexError, ("row outside the table",))
+    return builder.gep(builder.extract_value(table, 0), [row], inbounds=True)
 
 
 def _load(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:
@@ -129,6 +130,19 @@ def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
         return cgutils.make_anonymous_struct(builder, [_row(context, builder, table, first), count])
 
     return table(table, types.int64, types.int64), emit
+
+
+@intrinsic
+def entries_of(_: Any, array: Any, first: Any, count: Any) -> Any:
+    """`array[first : first + count]`, without the work that a slice does to keep within its array."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        part = context.make_array(array)(context, builder, values[0])
+        part.data, part.nitems = builder.gep(part.data, [values[1]]), values[2]
+        part.shape = cgutils.pack_array(builder, [values[2]])
+        return part._getvalue()
+
+    return array(array, types.int64, types.int64), emit
 
 
 @intrinsic

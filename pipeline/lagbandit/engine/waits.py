@@ -21,10 +21,10 @@ class Waits(Compiled):
         self.delays, self.game = game.delays, game
 
     def announced(self, t: int) -> int:
-        return int(self.delays[t - 1])
+        return int(self.delays[np.uint64(t - 1)])
 
     def delay(self, t: int, arm: Vector, loss: Vector, stage: Stage) -> int:
-        return int(self.delays[t - 1])
+        return self.announced(t)
 
     def outstanding(self) -> np.ndarray:
         """At each checkpoint, once the game is over."""
