@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from games import LEARNERS, game, label, random_game
 
-from lagbandit import InputError
+from lagbandit import InputError, simulate
 from lagbandit.compiled import Lanes, Learner, Table, exp, log, splat
-from lagbandit.engine.lanes import WIDTH
+from lagbandit.engine.lanes import LONG_GAME, NARROWEST, WIDTH
 from lagbandit.engine.match import Match
 from lagbandit.learners.catalogue import class_of
 from lagbandit.problems.game import Game
@@ -31,6 +31,14 @@ def test_one_seed_at_a_time_gives_the_same_bits_as_lanes(name, params):
         pytest.skip("it never runs in lanes")
     for arms in (3, 19):  # on either side of the switch from masks to scalar steps
         assert_same_bits(class_of(name, params), game(*random_game(arms, arms, 700, 6, 0.02)), params)
+
+
+@pytest.mark.parametrize("name", ["exp3", pytest.param("zimmert_seldin", marks=pytest.mark.slow)])
+def test_few_seeds_on_a_long_game_run_in_narrow_lanes_with_the_same_bits(name):
+    losses, delays = random_game(0, 10, LONG_GAME // 10, 6, 0.02)
+    assert Match(name, class_of(name, {}), game(losses, delays)).width_for(range(5)) == NARROWEST
+    few, many = (simulate(name, losses, delays, seeds=seeds, curves=True) for seeds in (5, WIDTH + 1))
+    assert few.equals(many.head(few.height))
 
 
 @pytest.mark.slow

@@ -10,7 +10,8 @@ import lagbandit
 from lagbandit import InputError
 from lagbandit.compiled import ExponentialWeights, Learner
 from lagbandit.engine.bounds import guarantee
-from lagbandit.engine.match import Match, knowledge_of
+from lagbandit.engine.fit import knowledge_of
+from lagbandit.engine.match import Match
 from lagbandit.learners.catalogue import class_of
 from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling

@@ -12,7 +12,7 @@ from lagbandit.commands import shared
 from lagbandit.config.options import load_option
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import read_study
-from lagbandit.engine.match import check_learner, feedback_of, knowledge_of
+from lagbandit.engine.fit import check_learner, feedback_of, knowledge_of
 from lagbandit.errors import InputError
 from lagbandit.exits import Exit
 

@@ -29,8 +29,8 @@ NARROWEST = 8
 # Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
 WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else NARROWEST
 
-# Narrower lanes are compiled anew, which only a game of this many rounds x arms repays.
-LONG_GAME = 1_000_000
+# Narrower lanes are compiled anew, which is not worth it for fewer rounds x arms than this.
+LONG_GAME = 200_000
 
 I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 

@@ -14,8 +14,8 @@ from lagbandit.engine.callback import Caller, Interrupted
 from lagbandit.engine.coins import Coins
 from lagbandit.engine.copies import Copies
 from lagbandit.engine.feedback import CHANNELS
-from lagbandit.engine.fit import check_fit, check_learner, feedback_of, knowledge_of
-from lagbandit.engine.lanes import WIDTH, at_width
+from lagbandit.engine.fit import check_fit, feedback_of
+from lagbandit.engine.lanes import WIDTH, at_width, narrowed
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.loop import RECORDED, Loop
 from lagbandit.engine.plain import BRIDGES, Bridge
@@ -27,8 +27,6 @@ from lagbandit.errors import InputError
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import Block, SharedTable
 from lagbandit.streams import Stream
-
-__all__ = ["SEEDS_PER_PASS", "Match", "Played", "check_learner", "feedback_of", "knowledge_of"]
 
 SEEDS_PER_PASS = 64  # in lanes, they share one stream of the losses
 
@@ -79,15 +77,16 @@ class Match:
     def loop_width(self) -> int:
         if self.game.one_seed or CHANNELS[feedback_of(self.cls)].one_seed:
             return 1
-        if (
-            feedback_of(self.cls) == "full" and self.game.setting.own_draws
-        ):  # lanes share one vector of losses
-            return 1
+        if feedback_of(self.cls) == "full" and self.game.setting.own_draws:
+            return 1  # lanes share one vector of losses
         return 1 if issubclass(self.cls, Learner) and self.build().one_seed else self.width
+
+    def width_for(self, seeds: range) -> int:
+        return narrowed(self.loop_width(), len(seeds), self.game.arms * self.game.horizon)
 
     def play(self, seeds: range) -> Played:
         check_fit(self.name, self.cls, self.game)
-        width, parts = self.loop_width(), []
+        width, parts = self.width_for(seeds), []
         together = SEEDS_PER_PASS // WIDTH if isinstance(self.game.setting, SharedTable) else 1
         with at_width(width):
             for batch in _split(seeds, width * together):

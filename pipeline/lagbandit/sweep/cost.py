@@ -9,9 +9,10 @@ import numpy as np
 from lagbandit import plugins
 from lagbandit.cell import Assets, Cell, Part, Problem, facts_of
 from lagbandit.engine.feedback import CHANNELS
+from lagbandit.engine.fit import feedback_of
 from lagbandit.engine.lanes import WIDTH
 from lagbandit.engine.learner import Learner
-from lagbandit.engine.match import SEEDS_PER_PASS, feedback_of
+from lagbandit.engine.match import SEEDS_PER_PASS
 from lagbandit.problems.draw import generate, gives_laws, plays_one_seed
 from lagbandit.problems.laws import ArmLaws
 from lagbandit.problems.setting import KEPT_ENTRIES

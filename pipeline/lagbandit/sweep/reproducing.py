@@ -29,7 +29,7 @@ def confirm(match: Match, seeds: range, played: Played) -> None:
         if not (base := base_of(learner)):
             return
         learner = base
-    width = match.loop_width()
+    width = match.width_for(seeds)
     if not issubclass(learner, Learner):
         _replay(match, seeds[-1:], played, SHARED)
         return
