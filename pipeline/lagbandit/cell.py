@@ -26,6 +26,12 @@ def resolve(target: str) -> Any:
     return getattr(import_module(module), name)
 
 
+def revision_of(target: object) -> str:
+    """What a learner whose results have changed since their release adds to the ids of its cells."""
+    revision = getattr(target, "results_revision", 1)
+    return "" if revision == 1 else f" revision {revision}"
+
+
 @cache
 def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
     return tuple(

@@ -69,6 +69,17 @@ def test_the_ftrl_solver_agrees_with_scipy_from_any_start(data, arms):
         assert found == pytest.approx(reference.ftrl(summed, solve.a, solve.b), rel=1e-8, abs=1e-10)
 
 
+def test_the_ftrl_solver_does_not_cycle_when_many_arms_start_far_away():
+    solve, rng = Solve(40), np.random.default_rng(0)
+    summed = solve.leader.summed.values
+    for _ in range(2000):
+        summed[:] = rng.random(summed.shape) * 10.0 ** rng.integers(0, 10, summed.shape)
+        solve.a, solve.b = 10 ** rng.uniform(-2, 4), 10 ** rng.uniform(2, 9)
+        state.run(solve)
+    found = solve.leader.x.values[:, 0] / solve.leader.total.values[0, 0]
+    assert found == pytest.approx(reference.ftrl(summed[:, 0], solve.a, solve.b), rel=1e-8, abs=1e-10)
+
+
 def test_a_large_rate_keeps_the_probabilities_finite():
     p = play("exp3", np.tile([1, 0.9], (5000, 1)), np.zeros(5000), eta=1)["best_arm_probability"]
     assert ((p >= 0) & (p <= 1)).all()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lagbandit import plugins
-from lagbandit.cell import BASE, Assets, Part, facts_of, split_base
+from lagbandit.cell import BASE, Assets, Part, facts_of, revision_of, split_base
 from lagbandit.config.bases import Wrapping
 from lagbandit.config.options import PLAYS, Option
 from lagbandit.config.reading import resolved
@@ -35,7 +35,7 @@ class Draft:
 class Settled:
     def __init__(self, option: Option, part: Part, identity: Any, random: bool) -> None:
         self.option, self.part, self.random = option, part, random
-        self.identity = json.dumps(identity, sort_keys=True)
+        self.identity = json.dumps(identity, sort_keys=True) + revision_of(option.callee)
 
 
 class Parts:

@@ -44,6 +44,7 @@ class Learner(Compiled):
     feedback: ClassVar[str] = "timestamped"
     cost: ClassVar[float] = 1.0  # time for a round, relative to Exp3: the scheduler's estimate
     tables_per_outstanding: ClassVar[int] = 0  # the same for memory
+    results_revision: ClassVar[int] = 1  # like cell.py's REVISION, for this learner's cells alone
     one_seed = False  # whether it must run one seed at a time, and so may branch on its lanes
     accepts: ClassVar[tuple[str, ...]] = ()  # the traits that it can play under, of those that others cannot
 

@@ -66,13 +66,30 @@ def exp(x: Vector) -> Vector:
 
 
 @compiled
+def _reduced(x: Vector) -> tuple[Vector, Vector]:
+    """The whole n and the small s for which ln x = n ln 2 + 2 (s + s^3 / 3 + s^5 / 5 + ...)."""
+    n = _shifted_exponent(x * 2**0.5) - (2.0**52 + 1023)
+    near_one = _times_power_of_two(x, _ROUNDER - n)
+    return n, (near_one - 1) / (near_one + 1)
+
+
+@compiled
 def log(x: Vector) -> Vector:
     """ln x, to about 1 part in 1e15, for x from 1e-300 to 1e300 and for 0."""
     value = splat(x)
-    n = _shifted_exponent(value * 2**0.5) - (2.0**52 + 1023)
-    near_one = _times_power_of_two(value, _ROUNDER - n)
-    s = (near_one - 1) / (near_one + 1)
+    n, s = _reduced(value)
     square, series = s * s, splat(2 / 19)
     for power in (17, 15, 13, 11, 9, 7, 5, 3, 1):
         series = fma(series, square, 2 / power)
     return where(value > 0, fma(n, LN2, s * series), where(value == 0, -inf, nan))
+
+
+@compiled
+def quick_log(x: Vector) -> Vector:
+    """ln x for positive x, to about 1 part in 1e13, in a chain of operations half as long."""
+    n, s = _reduced(x)
+    square = s * s
+    fourth, even, odd = square * square, splat(2 / 13), splat(2 / 15)
+    for power in (9, 5, 1):
+        even, odd = fma(even, fourth, 2 / power), fma(odd, fourth, 2 / (power + 2))
+    return fma(s, fma(odd, square, even), n * LN2)

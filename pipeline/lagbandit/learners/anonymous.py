@@ -52,6 +52,7 @@ class AnonymousWrapper(Learner):
 
     feedback = "anonymous"
     cost = 2.0
+    results_revision = 2
 
     def __init__(
         self, arms: int, horizon: int, max_delay: int, rng: Coins, base: str = "exp3", scale: float = 1.0

@@ -23,7 +23,8 @@ from lagbandit.problems.game import Game
 class ZimmertSeldin(Learner):
     """FTRL whose regret has the optimal order, sqrt(KT) + sqrt(D ln K)."""
 
-    cost = 12.0
+    cost = 6.0
+    results_revision = 2
     counter, factor = Backlog, 2  # b_t^2 = factor * the count / ln K
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:

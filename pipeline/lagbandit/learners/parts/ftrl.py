@@ -1,15 +1,16 @@
 """Follow the regularised leader, with Tsallis entropy and negative entropy together."""
 
-from math import sqrt as root
+import math
 
 from lagbandit.engine.indexing import add_at
-from lagbandit.engine.lanes import Vector, any_seed, maximum, minimum, splat, sqrt, where
+from lagbandit.engine.lanes import Vector, any_seed, fma, maximum, minimum, splat, sqrt, where
 from lagbandit.engine.learner import Play
-from lagbandit.engine.maths import log
+from lagbandit.engine.maths import quick_log
 from lagbandit.engine.state import Compiled
 from lagbandit.engine.table import Lanes, Table
 
-SETTLED = 1e-6  # Newton's method squares the error, so a relative step this small leaves about 1e-12
+SETTLED = 1e-5  # Newton's method squares the error, so a relative step this small leaves about 1e-10
+NEAR = 4e-4  # after a step this small, short series give x and ln r about as well
 MOST_STEPS = 200
 
 
@@ -17,14 +18,16 @@ class Leader(Compiled):
     """The x in the simplex that minimises <x, summed> - 2a sum sqrt(x_i) + b sum x_i ln x_i.
 
     With r_i = 1 / sqrt(x_i), it solves a r_i + 2b ln r_i = summed_i + mu and (sum r_i^-2)^(-1/2) = 1.
-    Both are concave and close to linear, so Newton's method on r and mu together, started from the last
-    solution, takes two or three steps.
+    Both are concave and close to linear, so Newton's method on r and mu together converges from any start.
+    A step multiplies r_i by 1 + offset_i + slope_i mu. Its divisions set the speed, so it starts from a guess
+    that needs none for each arm, after which one step is usually enough.
     """
 
     def __init__(self, arms: int) -> None:
-        self.summed, self.r, self.x = Table(arms), Table(arms, root(arms)), Table(arms, 1 / arms)
-        self.offset, self.slope = Table(arms), Table(arms)
-        self.total: Vector = Lanes(sum([1 / arms] * arms))
+        self.summed, self.x = Table(arms), Table(arms, 1 / arms)
+        self.r, self.log_r = Table(arms, math.sqrt(arms)), Table(arms, math.log(arms) / 2)
+        self.offset, self.slope = Table(arms), Table(arms, 1.0)
+        self.total: Vector = Lanes(self.x.values[:, 0].cumsum()[-1])
 
     def play(self) -> Play:
         return self.x, self.total
@@ -37,29 +40,58 @@ class Leader(Compiled):
         least = self.summed[0]
         for i in range(1, len(self.r)):
             least = minimum(self.summed[i], least)
+        self.guess(a, b, least, moving)
+        far = moving
         for _ in range(MOST_STEPS):
-            moving = moving & (self.step(a, b, least, moving) > SETTLED)
+            if any_seed(far):
+                self.evaluate(a, b, far)
+            change = self.step(a, b, least, moving)
+            moving, far = change > SETTLED, change > NEAR
             if not any_seed(moving):
                 return
         raise ArithmeticError("the FTRL solver did not converge")
 
+    def guess(self, a: float, b: float, least: Vector, moving: Vector) -> None:
+        """A short step with the slopes of the last solution, bent as the logarithm bends."""
+        mu = self.balance(a, b, least, splat(0))
+        for i in range(len(self.r)):
+            change = minimum(maximum(fma(self.slope[i], mu, self.offset[i]), -0.5), 0.5)
+            self.move(i, where(moving, fma(b * self.slope[i] * change, change, change), 0))
+
+    def evaluate(self, a: float, b: float, moving: Vector) -> None:
+        """Work out all that follows from r."""
+        total = splat(0)
+        for i in range(len(self.r)):
+            r = self.r[i]
+            self.log_r[i] = where(moving, quick_log(r), self.log_r[i])
+            square, derivative = r * r, fma(a, r, 2 * b)
+            inverse = 1 / (square * derivative)
+            self.x[i] = x = where(moving, inverse * derivative, self.x[i])
+            self.slope[i] = where(moving, inverse * square, self.slope[i])
+            total += x
+        self.total = total
+
     def step(self, a: float, b: float, least: Vector, moving: Vector) -> Vector:
-        """Linearise r_i as offset_i + slope_i mu, choose mu, and return the largest relative change."""
+        """Returns the largest relative change. If that is at most `NEAR`, x and ln r have followed it."""
+        mu = self.balance(a, b, least, self.total * (sqrt(self.total) - 1))
+        largest = total = splat(0)
+        for i in range(len(self.r)):
+            change = where(moving, fma(self.slope[i], mu, self.offset[i]), 0)
+            self.move(i, maximum(change, -0.5))  # a longer fall overshoots, and can start a cycle
+            self.log_r[i] = fma(fma(-0.5, change, 1), change, self.log_r[i])
+            self.x[i] = x = self.x[i] * fma(fma(fma(-4, change, 3), change, -2), change, 1)
+            largest, total = maximum(abs(change), largest), total + x
+        self.total = total
+        return largest
+
+    def balance(self, a: float, b: float, least: Vector, excess: Vector) -> Vector:
+        """Fill in the offsets, and return the mu at which the changes, weighed by x, sum to `excess`."""
         pull = push = splat(0)
         for i in range(len(self.r)):
-            r, x = self.r[i], self.x[i]
-            slope = r / (a * r + 2 * b)
-            offset = slope * (self.summed[i] - least + 2 * b * (1 - log(r)))
-            self.offset[i], self.slope[i] = offset, slope
-            pull, push = pull + x * x * r * offset, push + x * x * r * slope
-        mu = (self.total * sqrt(self.total) - pull) / push
-        change = total = splat(0)
-        for i in range(len(self.r)):
-            before = self.r[i]
-            r = where(moving, maximum(self.offset[i] + self.slope[i] * mu, 1), before)
-            inverse = 1 / r
-            x = where(moving, inverse * inverse, self.x[i])
-            self.r[i], self.x[i] = r, x
-            change, total = maximum(abs(r - before) * inverse, change), total + x
-        self.total = total
-        return change
+            residual = fma(-2 * b, self.log_r[i], fma(-a, self.r[i], self.summed[i] - least))
+            self.offset[i] = offset = self.slope[i] * residual
+            pull, push = fma(self.x[i], offset, pull), fma(self.x[i], self.slope[i], push)
+        return (excess - pull) / push
+
+    def move(self, i: int, change: Vector) -> None:
+        self.r[i] = maximum(fma(self.r[i], change, self.r[i]), 1)
