@@ -10,7 +10,7 @@ from lagbandit.analysis.results import Results
 from lagbandit.spelling import spelled
 
 ROUNDING = 1e-6  # regret is a difference of long sums
-MATERIAL = 0.1  # the share of a regret below which a difference does not matter
+MATERIAL, NEGLIGIBLE = 0.1, 0.02  # as shares of a regret: a gain worth having, and a cost worth ignoring
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Standing:
     high: float
     behind_low: float  # limits on how much more regret it has than the leader, which hold for all at once
     behind_high: float
-    guarantee: float | None  # its theorem, unless no play could break that
+    guarantee: float | None  # its theorem, if that promises less regret than uniform play has
 
     @property
     def ties(self) -> bool:
@@ -48,8 +48,8 @@ class Standing:
         return self.behind_low > MATERIAL * abs(self.regret) + ROUNDING
 
     @property
-    def clearly_close(self) -> bool:
-        return self.behind_high <= MATERIAL * abs(self.regret) + ROUNDING
+    def as_good(self) -> bool:
+        return self.ties or self.behind_high <= NEGLIGIBLE * abs(self.regret)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def standings(results: Results, entrants: Mapping[str, Entrant]) -> list[Standin
     if results.summary["instance"].n_unique() > 1:
         differences = results.averages
         regrets = differences.select(regrets.columns)
-    useful = pl.when(pl.col("theorem") < pl.col("worst_regret")).then("theorem")
+    useful = pl.when(pl.col("theorem") < pl.col("uniform_regret")).then("theorem")
     rows = (
         regrets.join(differences.select("cell", "^difference_(low|high)$"), on="cell", how="left")
         .with_columns(pl.col("^difference_.*$").fill_null(0.0))

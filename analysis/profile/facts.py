@@ -32,7 +32,7 @@ class Profile:
 
     command: list[str]
     origin: Origin
-    recommendation: Recommendation | None  # none without simulation, or while there is a `question`
+    recommendation: Recommendation | None  # if there is none, `headline` says why
     arms: int
     horizon: int
     total_delay: int
@@ -71,7 +71,11 @@ class Profile:
     def headline(self) -> str:
         if self.recommendation:
             return self.recommendation.headline
-        return self.question or "Nothing is recommended without a simulation."
+        if self.question:
+            return self.question
+        if self.simulated:
+            return "Nothing is recommended, since no learner could be compared with uniform play."
+        return "Nothing is recommended without a simulation."
 
     @property
     def reasons(self) -> dict[str, str]:
@@ -79,6 +83,8 @@ class Profile:
             reasons = self.recommendation.reasons
         elif self.question:
             reasons = dict(ANSWERS)
+        elif self.simulated or self.origin.conversions:
+            reasons = {}
         else:
             best = f"learner.beta={self.beta}, which skips {self._share(self.beta_skipped)}"
             reasons = {"Theory": f"Skipper's guarantee is best at {best}."}

@@ -47,7 +47,7 @@ def _oracle(profile: Profile) -> Picture:
     below.plot(curve["threshold"], 100 * curve["skipped"] / profile.horizon, color=GREY)
     below.set(ylabel="% skipped")
     marks.scale(below, "x", curve["threshold"], "threshold b", log=True)
-    caption = "The oracle bound without its constants. Skipper's own threshold has them, and is smaller."
+    caption = "The oracle bound without its constants. Its b is for theory, and is not a recommendation."
     method = "S_b + b ln K + (KT + D_b) / b + K ln K, exact."
     return chart.picture("profile_oracle", "The oracle curve", method, caption)
 
@@ -63,4 +63,6 @@ def _learners(profile: Profile) -> Picture:
     chart.key("guarantee", marker="|", linestyle="", color=INK, markersize=7)
     chart.key("worst play", linestyle=":", color=GREY)
     method = f"Mean of {profile.learners['seeds'].max()!s} seeds and its confidence interval."
-    return chart.picture("profile_learners", "Regret and guarantees", method, f"On losses={profile.losses}.")
+    return chart.picture(
+        "profile_learners", "Regret and guarantees, before tuning", method, f"On losses={profile.losses}."
+    )

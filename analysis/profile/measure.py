@@ -47,7 +47,7 @@ def measure(
 
 def waits(game: "Game") -> np.ndarray:
     """The delays of the outcomes that come in time to be used, or all the delays if none does."""
-    in_time = ~_too_late(game)
+    in_time = ~_too_late(game) & (game.delays <= game.conversion_window)
     return game.delays[in_time] if in_time.any() else game.delays
 
 

@@ -119,8 +119,8 @@ class Recommendation:
     def table(self) -> Table:
         rows = [
             {
-                "losses": contest.losses,
                 "learner": each.entrant.label,
+                "losses": contest.losses,
                 "regret": each.regret,
                 "regret_low": each.low,
                 "regret_high": each.high,
@@ -148,7 +148,7 @@ class Recommendation:
     def _settings(self) -> str:
         if not self.beats_uniform:
             return ""
-        sentences = [join(self.entrant.overrides) + ("." if self.settings else ", as it comes.")]
+        sentences = [join(self.entrant.overrides) + ("." if self.settings else ", at its defaults.")]
         if "scale" in self.settings:
             sentences.append("scale multiplies the learning rate that its theory gives.")
         if needs := [FACTS[fact] for fact in self.entrant.knows if fact in FACTS]:
@@ -162,16 +162,14 @@ class Recommendation:
             return f"Uniform play needs none. {arrive}"
         advice = {
             "own": "The learner ignores the later ones.",
-            "enough": f"Using the later ones too would gain less than {percent(MATERIAL)} of its regret.",
-            "longest": "Use them all: no shorter wait was shown to do as well.",
+            "enough": "Use the later ones if you can, but dropping them made no clear difference.",
+            "longest": "Use them all.",
         }
         return f"{arrive} {advice[kind]} A round is one action."
 
     def _gain(self) -> str:
-        rivals = [each for each in self.contest.standings if each.entrant != UNIFORM]
-        if not rivals:
-            return "No other learner played this game to its end."
-        best, uniform = rivals[0], self._standing(UNIFORM)
+        best = next(each for each in self.contest.standings if each.entrant != UNIFORM)
+        uniform = self._standing(UNIFORM)
         subject = "It" if self.beats_uniform else f"The best learner, {best.entrant.label},"
         return (
             f"{subject} has a regret of {estimate(best.regret, best.low, best.high)}, and choosing at random "
@@ -215,8 +213,8 @@ class Recommendation:
             text = f"A theorem limits its regret on these losses to {number(guarantee)}."
         if self.learner in STEADY or self.settings.get("base") in STEADY:
             text += (
-                " It assumes that the arms stay as good as they are. If they change, or someone plays "
-                "against it, it can do worse than choosing at random."
+                " The learner assumes that the arms stay as good as they are. If they change, or someone "
+                "plays against it, it can do worse than choosing at random."
             )
         return text
 

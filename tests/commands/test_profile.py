@@ -10,6 +10,7 @@ import pytest
 import lagbandit
 from lagbandit.analysis.profile.origin import contenders
 
+DATA = Path(__file__).parents[3] / "shared" / "data"
 START = datetime(2025, 3, 3)
 QUICK = "seeds=16 cluster=inline out=out"
 DELAYS = f"delays=log delays.path=log.csv delays.action=sent delays.feedback=back arms=3 {QUICK}"
@@ -92,6 +93,20 @@ def test_a_guarantee_is_quoted_only_if_some_play_could_break_it(command, eta, pr
     said = ending(command(f"profile {game} learner=exp3 learner.eta={eta}"))
     assert f"use exp3 eta={eta}" in said
     assert ("A theorem limits its regret" in said) == promised
+
+
+@pytest.mark.slow
+def test_a_deterministic_learner_meets_many_draws_of_random_delays(command):
+    command(f"profile delays=geometric delays.d=5 arms=3 horizon=300 learner=delayed_ucb {QUICK}")
+    best = finalists().row(0, named=True)
+    assert best["learner"] == "delayed_ucb" and best["regret_low"] < best["regret"] < best["regret_high"]
+
+
+@pytest.mark.slow
+def test_a_learner_that_fails_leaves_no_recommendation(command, write):
+    write("broken.py", "class Broken:\n    def act(self, t): 1 / 0\n    def learn(self, t, feedback): pass\n")
+    shown = command(f"profile arms=2 horizon=50 delays.d=2 learner=broken.Broken,uniform {QUICK}")
+    assert shown.status == 3 and "Nothing is recommended, since" in shown.out
 
 
 @pytest.mark.slow
@@ -193,3 +208,22 @@ def test_python_gives_the_commands_recommendation(command):
     assert advice.headline in shown.out and advice.beats_uniform
     assert advice.regret == pytest.approx(finalists()["regret"][0])
     assert advice.threshold_time == pytest.approx(60 * advice.threshold)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
+def test_a_wide_sweep_finds_nothing_better_on_real_tickets(command):
+    columns = "delays.action=created_date delays.feedback=finished_date delays.negative=clip"
+    game = f"delays=log delays.path={DATA}/jira.csv {columns} cluster=inline"
+    assert "1,662 of 4,123" in ending(command(f"profile {game} out=out"))
+    learners = "thompson,delayed_ucb,exp3,skipper,bold,dada_exp3,zimmert_seldin,zimmert_seldin_skipping"
+    command(f"run {game} learner={learners} learner.scale=1,3,6,12,50 learner.beta=1,8,64 out=wide")
+    assert finalists()["regret_low"][0] < lagbandit.load("wide").summary["regret_high"].min()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
+def test_real_clicks_are_too_few_to_name_the_best_arm(command):
+    columns = "losses.arm=item_id losses.outcome=click losses.kind=reward"
+    line = f"profile losses=log losses.path={DATA}/obd_men.csv.gz {columns} delays.d=50 learner=thompson"
+    assert "cannot tell which arm is best: 34 of its 34" in ending(command(f"{line} {QUICK}"))

@@ -90,9 +90,9 @@ def _recommend(tuner: Tuner, axes: Axes, origin: Origin, game: Game) -> Recommen
     rivals = [each.cell.learner for each in _plan_what_fits(request, grids)]
     own, *others = scenarios(axes, origin, game)
 
-    log.info("Tuning on %s.", own.losses)
+    log.info("Tuning on losses=%s.", own.losses)
     contest = tuner.contest(own, rivals)
-    if contest.of(UNIFORM) is None:  # the world itself failed
+    if contest.of(UNIFORM) is None or len(contest.standings) < 2:
         return None
     winner = chosen(contest, origin)
     threshold = tuner.threshold(own, winner)

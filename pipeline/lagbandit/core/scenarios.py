@@ -138,7 +138,7 @@ def scenarios(axes: Axes, origin: Origin, game: Game) -> list[Scenario]:
     """The profile's own losses, and then, if those are made up, two other kinds."""
     size = {"arms": [game.arms], "horizon": [game.horizon], "instances": [1]}
     axes = _without(axes, "learner") | size
-    own = Scenario(f"losses={origin.losses}", axes)
+    own = Scenario(origin.losses, axes)
     if not origin.made_up or game.setting.sets_delays:
         return [own]
     if origin.conversions and game.means is not None:

@@ -28,8 +28,9 @@ SKIPPER_SHARES = (0.25, 0.5, 0.75, 0.9, 0.99)  # of the outcomes, those that eac
 CUTOFF_SHARES = (0.9, 0.95, 0.99)
 FINALISTS = 4
 
-TUNING_RUNS, CONFIRMING_RUNS, LEAST_RUNS = 1, 4, 16  # the first two are multiples of `seeds`
-SEEDS_PER_TABLE = 8  # where losses are drawn once for all seeds, so that one draw's luck decides nothing
+CONFIRMING = 4  # times as many runs as the tuning, which has `seeds`
+LEAST_SEEDS = 8
+SEEDS_PER_DRAW = 16  # of random losses or delays, so that the luck of one draw decides nothing
 STAGE_SECONDS = 3.0  # forecast, on one core. Unless `seeds` is given, a longer stage has fewer runs.
 
 
@@ -72,7 +73,7 @@ class Tuner:
         return self._confirm(scenario, [*best, UNIFORM, also])
 
     def threshold(self, scenario: Scenario, entrant: Entrant) -> Threshold:
-        """Skipper's own, or else the shortest wait that costs the learner next to nothing."""
+        """Skipper's own, or else the shortest wait at which the learner does as well as with no limit."""
         if entrant.name == "skipper" and "beta" in entrant.settings:
             return self._threshold(int(entrant.settings["beta"]), "own")
         if entrant == UNIFORM:
@@ -83,7 +84,7 @@ class Tuner:
             contest = self._confirm(scenario, [entrant, *cut.values()])
             for beta in sorted(cut, reverse=True):
                 standing = contest.of(cut[beta])
-                if standing is None or not standing.clearly_close:
+                if standing is None or not standing.as_good:
                     break
                 rounds = beta
         return self._threshold(rounds, "enough" if rounds < longest else "longest")
@@ -113,35 +114,38 @@ class Tuner:
         if len(entrants) == len({each.name for each in entrants}) <= FINALISTS:
             return entrants
         best: dict[str, Entrant] = {}
-        for standing in self._play(scenario, entrants, TUNING_RUNS * self.seeds, self.seed + 1).standings:
+        for standing in self._play(scenario, entrants, 1, self.seed + 1).standings:
             best.setdefault(standing.entrant.name, standing.entrant)
         return list(best.values())[:FINALISTS]
 
     def _confirm(self, scenario: Scenario, entrants: list[Entrant]) -> Contest:
-        return self._play(scenario, entrants, CONFIRMING_RUNS * self.seeds, self.seed + 2)
+        return self._play(scenario, entrants, CONFIRMING, self.seed + 2)
 
-    def _play(self, scenario: Scenario, entrants: list[Entrant], runs: int, seed: int) -> Contest:
-        sample = self._sample(plan(self.request, _grids(scenario.axes, entrants)), max(runs, LEAST_RUNS))
+    def _play(self, scenario: Scenario, entrants: list[Entrant], effort: int, seed: int) -> Contest:
+        sample = self._sample(plan(self.request, _grids(scenario.axes, entrants)), effort)
         planned = plan(self.request, _grids(scenario.axes | sample | {"seed": [seed % 2**63]}, entrants))
         stored = complete(self.runner, self.out, self.about, planned, logging.DEBUG)
         by_cell = {each.cell.id: entrants[int(each.grids[0].name)] for each in planned}
         runs = sample["seeds"][0] * sample["instances"][0]
         return Contest(scenario.losses, runs, standings(analyse(stored), by_cell))
 
-    def _sample(self, planned: list[Planned], runs: int) -> Axes:
+    def _sample(self, planned: list[Planned], effort: int) -> Axes:
         """The seeds and instances that make up the runs, or as many of them as there is time for."""
         assets = self.request.planner.assets
-        drawn = is_random(planned[0].cell.problem.losses, assets.arrays)
+        problem = planned[0].cell.problem
+        drawn = is_random(problem.losses, assets.arrays) or is_random(problem.delays, assets.arrays)
 
         def split(runs: int) -> tuple[int, int]:
-            return (SEEDS_PER_TABLE, runs // SEEDS_PER_TABLE) if drawn else (runs, 1)
+            instances = max(effort, runs // SEEDS_PER_DRAW) if drawn else 1
+            return runs // instances, instances
 
         def seconds(runs: int) -> float:
             seeds, instances = split(runs)
             return instances * sum(estimate(each.cell, seeds, assets).seconds for each in planned)
 
+        runs = effort * max(self.seeds, LEAST_SEEDS)
         if "seeds" not in self.request.axes:
-            allowed = max(STAGE_SECONDS, 1.1 * seconds(LEAST_RUNS))  # a part of a vector costs the whole
+            allowed = max(STAGE_SECONDS, 1.1 * seconds(effort * LEAST_SEEDS))  # idle lanes cost as much
             while seconds(runs) > allowed:
                 runs //= 2
         seeds, instances = split(runs)
