@@ -35,6 +35,8 @@ RATINGS = "a,b / -10,0 / 99,5 / 10,-5"
         (LOSSES, "Price,Close,Close / Ticker,A,B / Date,, / 2025-01-01,0.1,0.2", "", TABLE[:1]),
         (LOSSES, "Price,Close,Close / Ticker,A,B / Date,, / 2025-01-01,0.1,0.2", "header=2", TABLE[:1]),
         (LOSSES, "a,b / TRUE,FALSE / false,False / True,true", "kind=reward", [[0, 1], [1, 1], [0, 0]]),
+        (LOSSES, "value,growth / 0.1,0.2 / 0.1,0.2 / 1,0", "", [[0.1, 0.2], [0.1, 0.2], [1, 0]]),
+        (LOSSES, "symbol,control,treatment / A,0,1 / A,1,1 / A,0,0", "", [[0, 1], [1, 1], [0, 0]]),
         (LOSSES, "a,b,open / 0.1,0.2,TRUE / 0.3,0.4,FALSE / 1,0,TRUE", "", TABLE),
         (LOSSES, LONG, "round=round arm=arm value=reward", TABLE),
         (LOSSES, LONG, "round=1 arm=2 value=3 columns=[b,a]", [row[::-1] for row in TABLE]),
@@ -55,6 +57,7 @@ def test_read(read, target, text, options, expected):
         (DELAYS, "Waits, / , / east,3 / west,1", "header=none", "first_row=2", [3, 1]),
         (DELAYS, "delay / 2 / -1 / 0", "", "missing=[-1]", [2, NEVER, 0]),
         (LOSSES, "101,205 / 0.1,0.2 / 0.3,0.4 / 1,0", "rescale=true", "header=1", TABLE),
+        (DELAYS, 'Report / "" / wait / 3 / 1', "", "header=3", [3, 1]),
         (LOSSES, "2024,2025 / 1,2 / 3,4 / 10,0", "rescale=true", "header=1", TABLE),
         (LOSSES, "a,b / x,1,2 / y,3,4 / z,10,0", "rescale=true", "decimal=point", TABLE),
         (LOSSES, "a,b / ms,ms / 0.1,0.2 / 0.3,0.4 / 1,0", "", "first_row=3", TABLE),
@@ -90,6 +93,7 @@ def test_asked_and_then_read(read, target, text, options, advice, expected):
         (LOSSES, "t,arm,loss / 1,a,0 / 2,b,1 / 3,a,1", "round=t arm=arm value=loss", 2, "is a log"),
         (LOSSES, LONG + " / 3,a,0.5", "round=round arm=arm value=reward", 2, "'b' has a row in only 3 of 4"),
         (LOSSES, LONG + " / 2,a,0.5", "round=round arm=arm value=reward", 2, "row 8, column 'arm': 'a' has"),
+        (LOSSES, LONG + " / 3,A,0.5", "round=round arm=arm value=reward", 2, "'A', 'a' could be one arm"),
         (LOSSES, LONG, "arm=arm", 2, "all three"),
         (LOSSES, "AAL,ROW / 1,7 / 4,2 / 3,5", "rescale=true", 2, "'ROW': this could be an index or data"),
         (LOSSES, RATINGS, "rescale=true", 0, "range -10 to 99"),
@@ -99,7 +103,7 @@ def test_asked_and_then_read(read, target, text, options, advice, expected):
         (LOG, "sent,back / 10,11000 / 11,12000 / 12,12500", TIMES, 0, "different units"),
         (LOG, "sent,back / 10000,11 / 11000,12 / 12000,13", TIMES, 2, "different units"),
         (LOG, "sent,back / 2025-10-26 02:30 CET,", f"{TIMES} time_format=%F_%R_%Z", 2, "%Z"),
-        (DELAYS, 'delay,note / 1,"oops / 2,fine / 3,"a b"', "", 2, "row 2: a quoted cell does not end"),
+        (DELAYS, 'delay,note / 1,"oops / 2,fine / 3,"a b"', "", 2, "row 2: a quoted field does not end"),
     ],
 )
 def test_said(read, target, text, options, status, message):

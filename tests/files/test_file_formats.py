@@ -2,7 +2,8 @@ import csv
 import gzip
 import io
 import runpy
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +131,28 @@ def test_parquet_from_pandas(tmp_path, index):
     table = [[0.5, 0.25], [1, 0], [0.75, 0.5]]
     pd.DataFrame(table, index).to_parquet(tmp_path / "[a].parquet")
     assert read_losses(tmp_path / "[a].parquet", rescale=True).tolist() == table
+
+
+def test_parquet_columns_of_other_types_are_no_arms(tmp_path):
+    others = {
+        "tags": [[1], [2, 3]],
+        "site": pl.Series(["1a", "north"], dtype=pl.Categorical),
+        "took": [timedelta(1)] * 2,
+    }
+    pl.DataFrame({"a": [0.5, 1.0], **others, "b": [True, False]}).write_parquet(tmp_path / "a.parquet")
+    assert read_losses(tmp_path / "a.parquet").tolist() == [[0.5, 1], [1, 0]]
+
+
+def test_typed_dates_and_a_named_array(tmp_path):
+    days = np.array(
+        [("2025-01-02", "NaT"), ("2025-01-01", "2025-01-03")], [("sent", "M8[D]"), ("back", "M8[s]")]
+    )
+    np.save(tmp_path / "a.npy", days)
+    pl.DataFrame({"sent": days["sent"].copy(), "back": days["back"].astype("M8[D]")}).write_parquet(
+        tmp_path / "a.pq"
+    )
+    for name, zone in product(["a.npy", "a.pq"], [None, "Europe/Paris"]):
+        assert read_log(tmp_path / name, "sent", "back", time_zone=zone).tolist() == [1, NEVER]
 
 
 def test_typed_times_in_different_zones(tmp_path):

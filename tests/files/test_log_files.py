@@ -95,7 +95,7 @@ def test_feedback_before_its_action(save):
 @pytest.mark.parametrize(
     ("log", "options", "message"),
     [
-        ([(1, 2), ("", 3)], {}, "row 3, column 'sent': an empty cell"),
+        ([(1, 2), ("", 3)], {}, "row 3, column 'sent': an empty field"),
         ([(1, 2), (2, "inf")], {}, "row 3, column 'back': 'inf' is not a time"),
         ([(1, None), (2, "2025-01-01")], {}, "row 3, column 'back': '2025-01-01' is not a number. Correct"),
         ([("2025-02-28", "2025-02-30")], {}, "row 2, column 'back': '2025-02-30' is not a date"),
@@ -125,3 +125,14 @@ def test_what_a_log_tells_besides_its_delays(save):
     assert (log.clipped, log.dropped_early, log.dropped_untimed, log.silent_share) == (0, 1, 1, 1 / 3)
     assert (log.arm_names, log.arms.tolist()) == (("9", "10"), [1, 0, 1])
     assert log.outcomes == pytest.approx([1, float("nan"), 0], nan_ok=True)
+
+
+@pytest.mark.parametrize("other", ["Red", "red.", "\uff52ed"])
+def test_an_arm_that_is_spelled_two_ways_is_not_two_arms(save, other):
+    with pytest.raises(InputError, match=r"column 'ad': .* could be one arm"):
+        load_log(Source("losses", save(f"ad,click\nred,1\nblue,0\n{other},0\n")), arm="ad")
+
+
+def test_an_accent_is_the_same_however_it_is_composed(save):
+    log = load_log(Source("losses", save("ad,click\ncaf\u00e9,1\ncafe\u0301,0\n")), arm="ad")
+    assert log.arm_names == ("caf\u00e9",)

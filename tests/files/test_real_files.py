@@ -58,7 +58,7 @@ def test_json_records(read):
 
 def test_logged_plays(read):
     refused = read("losses=file", None, "rescale=true", name=DATA / "obd_men.csv.gz")
-    assert refused.status == 2 and "'item_id'" in refused.said and "is a log" in refused.said
+    assert refused.status == 2 and "losses.arm=item_id" in refused.said and "is a log" in refused.said
     log = load_log(Source("losses", DATA / "obd_men.csv.gz"), "timestamp", arm="item_id", outcome="click")
     plays, clicks = np.bincount(log.arms), np.bincount(log.arms, log.outcomes)
     assert log.arm_names == tuple(map(str, range(34)))

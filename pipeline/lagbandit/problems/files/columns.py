@@ -4,79 +4,63 @@ import re
 
 import polars as pl
 
-from lagbandit.problems.files.cells import is_missing, mostly_quantities, plain
-from lagbandit.problems.files.table import Table
+from lagbandit.problems.files.table import Records, plain
+from lagbandit.problems.files.values import is_missing, mostly_quantities
 
 DELAY_NAMES = ["delay", "delays"]
-# These also name real arms: the tickers T and ROW, a stock index, arm i. So the values must agree.
-_COUNTER = r"id|idx|round|row|rowid|rownames?"
-_SCALE = (
-    r"[tinx#]|no|nr|index|(round|row)(no|number)|time|ts|step|timestep|trial|iter(ation)?|epoch|episode"
-    r"|period|hour|day|week|month|year|level\d"
+_ALWAYS_INDEX = re.compile(
+    r"(?i:date.?time|time.stamp|(.*[ _.])?(date|timestamp)|.*[ _.](id|at)|unnamed\W*\d+)|.*[a-z](Id|ID|Date)"
 )
-_DATE = r"date|datetime|timestamp|unnamed\d+"
-INDEX_NAME = re.compile(f"{_COUNTER}|{_SCALE}|{_DATE}")
-_INDEX_SUFFIX = re.compile(r".*([ _.](?i:id|date|timestamp|at)|[a-z](Id|ID|Date))")
+# Some of these also name real arms: the tickers T and ROW, a stock index, arm i. So the values must agree.
+INDEX_NAME = re.compile(
+    r"[tinx#]|idx?|no|nr|index|(round|row)(no|number|id|names?)?|date|(date)?time(stamp)?|ts|(time)?step|trial"
+    r"|iter(ation)?|epoch|episode|period|hour|day|week|month|year|level\d"
+)
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d\.0$"  # 20250131, as a float
 
 
-def measurements(table: Table, frame: pl.DataFrame, question: str = "") -> list[str]:
+def measurements(records: Records, frame: pl.DataFrame, question: str = "") -> list[str]:
     """The keys of all but the date, text and index columns.
 
-    One number is enough to keep a column, so that its bad cells are refused rather than dropped with it.
+    One number is enough to keep a column, so that its bad fields are refused rather than dropped with it.
     A column that could be either is refused with `question`, or left out if there is none.
     """
-    verdicts = {key: _is_index(table, frame[key]) for key in table.names if _is_numeric(table, frame[key])}
-    for key, verdict in verdicts.items():
-        if verdict is None and question:
-            raise table.source.error(f"this could be an index or data. {question}", column=table.label(key))
-    return [key for key, verdict in verdicts.items() if verdict is False]
+    keys = []
+    for key, name in records.names.items():
+        fields = frame[key]
+        if fields.dtype == pl.String:  # enough to know an index by; `to_numbers` does the careful reading
+            fields = fields.str.replace(",", ".", literal=True)
+        elif not fields.dtype.is_numeric() and fields.count():
+            continue
+        values = fields.cast(pl.Float64, strict=False)
+        if values.is_finite().any() or mostly_quantities(frame[key]) or (name and is_missing(fields).all()):
+            is_index = _is_index(records, key, values)
+            if is_index is None and question:
+                raise records.source.error(f"this could be an index or data. {question}", column=name or key)
+            if is_index is False:
+                keys.append(key)
+    return keys
 
 
-def _is_numeric(table: Table, cells: pl.Series) -> bool:
-    if mostly_quantities(cells) or (cells.dtype == pl.String and _floats(cells).is_finite().any()):
-        return True
-    return bool(table.names[cells.name]) and is_missing(cells).all()
-
-
-def _is_index(table: Table, cells: pl.Series) -> bool | None:
+def _is_index(records: Records, key: str, values: pl.Series) -> bool | None:
     """None where neither its name nor its values settle it."""
-    name, first = table.names[cells.name], cells.name == "1"
-    if name in table.index or (first and not name and any(table.names.values())):
+    name, first = records.names[key], key == "1"
+    left_unnamed = first and not name and any(records.names.values())
+    if left_unnamed or name in records.index or _ALWAYS_INDEX.fullmatch(name):
         return True
-    if re.fullmatch(_DATE, plain(name)) or _INDEX_SUFFIX.fullmatch(name):
+    named, steps = bool(INDEX_NAME.fullmatch(plain(name))), values.diff().slice(1).fill_null(-1)
+    rises = len(values) >= 3 and (steps >= 0).all() and (steps > 0).any()
+    if not (values == values.floor()).all():
+        return named and rises and name != "ROW"
+    if values.count() and values.is_between(0, 1).all():
+        return named and values.head(3).to_list() in ([0], [1], [0, 1])
+    if values.cast(pl.String).str.contains(_COMPACT_DATE).all(ignore_nulls=False):
         return True
-    named = INDEX_NAME.fullmatch(plain(name))
-    if not named and not _is_whole(_floats(cells.head(10))):
-        return False
-    values = _floats(cells)
-    steps = values.diff().slice(1)
-    if values.is_between(0, 1).all() and _is_whole(values):
-        return bool(named) and (len(values) == 1 or (len(values) == 2 and steps[0] == 1))
-    if values.cast(pl.String).str.contains(_COMPACT_DATE).fill_null(False).all():
-        return True
+    if named and name.isupper() and name != "ID" and len(name) > 1 and not rises:  # it may be a ticker
+        return None
     if named:
-        rises = len(values) >= 2 and (steps >= 0).all() and (steps > 0).any()
-        if not _is_whole(values.drop_nulls()):
-            return rises and len(values) >= 3 and bool(re.fullmatch(_SCALE, plain(name)))
-        if name.isupper() and name != "ID" and len(name) > 1 and not rises:  # it may be a ticker
-            return None
-        return len(name) > 1 or values.is_unique().all() or (rises and len(values) >= 3)
-    if not _is_whole(values) or len(values) < 3 or not (steps > 0).all():
-        return False
-    is_array = table.source.file.suffix.lower() == ".npy"  # which seldom has an index
-    if (steps == 1).all():
-        counter = first or (values[0] in (0, 1) and len(values) >= 5)
-        return True if counter and not is_array else None
-    return None if first and len(values) >= 10 else False  # row labels with gaps, or dates as numbers
-
-
-def _floats(cells: pl.Series) -> pl.Series:
-    """Good enough to recognise an index by; `to_numbers` does the careful reading."""
-    if cells.dtype == pl.String:
-        cells = cells.str.replace(",", ".", literal=True)
-    return cells.cast(pl.Float64, strict=False)
-
-
-def _is_whole(values: pl.Series) -> bool:
-    return (values == values.floor()).fill_null(False).all()
+        return len(name) > 1 or values.is_unique().all() or rises
+    if rises and (steps == 1).all():
+        is_array = records.source.file.suffix.lower() == ".npy"  # which seldom has an index
+        return True if (first or (values[0] in (0, 1) and len(values) >= 5)) and not is_array else None
+    return None if first and len(values) >= 10 and (steps > 0).all() else False  # row labels with gaps

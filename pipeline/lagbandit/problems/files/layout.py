@@ -1,187 +1,166 @@
-"""The table among the rows of a text file or a sheet: its header, and the titles and notes around it."""
+"""The records among the rows of a text file or a sheet: the header, and the titles and notes around them."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise, takewhile, zip_longest
+from statistics import mode
 
 import polars as pl
 
 from lagbandit import limits
-from lagbandit.problems.files.cells import is_label, is_value, plain
+from lagbandit.errors import InputError
 from lagbandit.problems.files.columns import DELAY_NAMES, INDEX_NAME
 from lagbandit.problems.files.source import Source
-from lagbandit.problems.files.table import ROW, Table
+from lagbandit.problems.files.table import ROW, Records, plain
+from lagbandit.problems.files.values import is_label, is_value
 
-CELLS = "cells"
+FIELDS = "fields"
 SAMPLE_ROWS = 200
-Row = tuple[int, list[str]]  # a row that is not blank: its number in the file, and its cells
+Blocks = Callable[[], Iterable[pl.DataFrame]]  # starts a pass over the rows: `ROW` and a list of `FIELDS`
+Row = tuple[int, list[str]]  # a row that is not blank: its number in the file, and its fields
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 _NOTE = re.compile(r"©|\(c\) |copyright .|(source|note)s?:|# ", re.IGNORECASE)
 _WORD = re.compile(r"(# )?[^\W\d]")  # unlike "?" or "3x", which may be a mistyped first value
 
 
-def grid_table(
-    source: Source, blocks: Callable[[], Iterable[pl.DataFrame]], wanted: Sequence[str], point_is_usual: bool
-) -> Table:
-    """`blocks` starts a pass over the rows that are not blank, in frames of `ROW` and a list of `CELLS`."""
+def laid_out(source: Source, blocks: Blocks, wanted: Collection[str], point_is_usual: bool) -> Records:
+    fields = pl.col(FIELDS).list
 
     def blocks_from(row: int) -> Iterator[pl.DataFrame]:
         inside = pl.col(ROW).is_between(row, source.last_row or pl.col(ROW))
-        return filter(len, (frame.filter(inside) for frame in blocks()))
+        return filter(len, (_without_blanks(frame.filter(inside)) for frame in blocks()))
 
     def sample_from(row: int) -> list[Row]:
         rows = islice(chain.from_iterable(frame.iter_rows() for frame in blocks_from(row)), SAMPLE_ROWS)
-        if sample := [(row, [cell.strip() for cell in cells]) for row, cells in rows]:
+        if sample := [(row, list(map(str.strip, found))) for row, found in rows]:
             return sample
         raise source.error("there are no rows of data.")
 
     names, first_row = _top(source, sample_from(source.header if type(source.header) is int else 1), wanted)
-    body = [cells for _, cells in sample_from(first_row)]
-    width = len(names) or Counter(map(len, body)).most_common(1)[0][0]
-    body = [cells for cells in body if not _is_note(cells, width)] or body
-    if names and all(len(cells) == width + 1 and cells[-1] for cells in body):
-        _check_row_names(source, body, first_row, point_is_usual)
-        names = ["", *names]
-    names = names or [""] * width
-    # A separator at the end of each row does not make a column.
-    while len(names) > 1 and not names[-1] and not any(any(cells[len(names) - 1 :]) for cells in body):
-        names = names[:-1]
+    body = [found for _, found in sample_from(first_row)]
+    names = _fitted(source, names or [""] * mode(map(len, body)), body, point_is_usual)
+    width = len(names)
 
     def batches(keys: Sequence[str]) -> Iterator[pl.DataFrame]:
-        columns = {key: pl.col(CELLS).list.get(int(key) - 1).str.strip_chars() for key in keys}
-        height = 0
         for frame, following in pairwise(chain(blocks_from(first_row), [pl.DataFrame()])):
-            height += frame.height
-            limits.refuse_above(limits.HORIZON, height, f"The number of rows in {source.path}")
+            limits.refuse_above(limits.HORIZON, frame[ROW][-1], f"The number of rows in {source.path}")
             if following.is_empty() and not source.last_row:
-                frame = _without_foot(source, frame, len(names), body)
-            _refuse_ragged(source, frame, len(names))
-            yield frame.select(ROW, **columns)
+                frame = _without_foot(source, frame, width, body)
+            extra = fields.slice(width).list.join("").str.contains(r"\S")
+            ragged = frame.filter(fields.len() != width).filter((fields.len() < width) | extra)
+            for row, found in ragged.iter_rows():
+                raise source.error(
+                    f"expected {width} fields and found {len(found)}. Mend the row or its quotes, or set "
+                    f"{source.group}.separator, {source.group}.header or {source.group}.last_row={row - 1}.",
+                    row,
+                )
+            yield frame.select(ROW, **{key: fields.get(int(key) - 1).str.strip_chars() for key in keys})
 
     by_key = {str(i): name for i, name in enumerate(names, 1)}
-    return Table(source, by_key, batches, first_row, point_is_usual)
+    return Records(source, by_key, batches, first_row, point_is_usual)
 
 
-def _top(source: Source, sample: list[Row], wanted: Sequence[str]) -> tuple[list[str], int]:
+def _without_blanks(frame: pl.DataFrame) -> pl.DataFrame:
+    fields = pl.col(FIELDS).list
+    suspects = frame.filter(~fields.first().fill_null("").str.contains(r"\S"))  # few, and joining is slow
+    blank = suspects.filter(~fields.join("").str.contains(r"\S"))
+    return frame.filter(~pl.col(ROW).is_in(blank[ROW].implode()))
+
+
+def header_question(source: Source, row: int) -> InputError:
+    answers = f"{source.option('header', row)} if it is names, or {source.option('header', 'none')} if not"
+    return source.error(f"this row could be column names or data. Set {answers}.", row)
+
+
+def _top(source: Source, sample: list[Row], wanted: Collection[str]) -> tuple[list[str], int]:
     """The column names, if there are any, and the number of the row after them and any titles."""
-    columns = zip_longest(*(cells for _, cells in sample[len(sample) // 2 :][-20:]), fillvalue="")
-    valued = {i for i, cells in enumerate(columns) if sum(map(is_value, cells)) >= max(_labels(cells), 1)}
+    columns = zip_longest(*(fields for _, fields in sample[len(sample) // 2 :][-20:]), fillvalue="")
+    valued = {i for i, fields in enumerate(columns) if sum(map(is_value, fields)) >= max(_labels(fields), 1)}
+    measured = {row: [field for i, field in enumerate(fields) if i in valued] for row, fields in sample}
+    above = list(takewhile(lambda row: 2 * sum(map(is_value, measured[row[0]])) <= len(valued), sample))
+    width = mode(len(fields) for _, fields in reversed(sample))
 
-    def measured(cells: list[str]) -> list[str]:
-        return [cell for i, cell in enumerate(cells) if i in valued]
-
-    above = list(takewhile(lambda row: 2 * sum(map(is_value, measured(row[1]))) <= len(valued), sample))
+    names = {plain(name) for name in wanted if not is_value(name)}
     if source.header != "auto":
         header = None if source.header == "none" else sample[0]
+    elif matches := [row for row in sample if names and names <= set(map(plain, row[1]))]:
+        header = max(matches, key=lambda row: _labels(row[1]))
     elif valued:
-        header = _named_header(sample, wanted) or _guess_header(source, sample, above, measured)
+        header = _header(source, sample, above, measured)
     else:
-        header = _named_header(sample, wanted) or (sample[0] if _labels(sample[0][1]) else None)
+        header = sample[0] if _labels(sample[0][1]) else None
 
-    width = Counter(len(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
     if header:  # pandas ends a header of several rows with one that holds only the name of the index
-        lone = [(row, cells[0]) for row, cells in above if _is_lone(cells) and 0 in valued and width > 1]
-        end = max([header[0], *(row for row, name in lone if INDEX_NAME.fullmatch(plain(name)))])
+        index = [row for row, fields in above if _is_lone(fields) and INDEX_NAME.fullmatch(plain(fields[0]))]
+        end = max([header[0], *index]) if 0 in valued and width > 1 else header[0]
         return header[1], max(source.first_row or end + 1, header[0] + 1)
-
-    titles = list(takewhile(lambda row: _is_lone(row[1]), sample[:-1] if width > 1 else []))
+    titles = list(takewhile(lambda row: width > 1 and _is_lone(row[1]), sample[:-1]))
     if source.first_row or not titles:
         return [], source.first_row or 1
-    end = titles[-1][0]
-    row = next((row for row, cells in titles if len(cells) >= width and 0 not in valued), None)
-    if row and (source.header == "auto" or sample[len(titles)][0] > end + 1):
-        raise source.error(
-            f"this row could be a title, or a round with empty cells. Set {source.option('first_row', row)} "
-            f"if it is a round, or {source.option('first_row', end + 1)} if it is a title.",
-            row,
-        )
-    return [], row or end + 1
+    end = titles[-1][0] + 1
+    full = next((row for row, fields in titles if len(fields) >= width and 0 not in valued), None)
+    if full and (source.header == "auto" or sample[len(titles)][0] > end):
+        problem = "this row could be a round with empty fields, or a title. Say where the rounds start:"
+        raise source.error(f"{problem} {source.option('first_row', full, end)}.", full)
+    return [], full or end
 
 
-def _labels(cells: Iterable[str]) -> int:
-    return sum(map(is_label, cells))
+def _header(source: Source, sample: list[Row], above: list[Row], measured: dict) -> Row | None:
+    """The row above the values with the most different names. `measured` is each row's fields over values."""
 
+    def likelihood(row: Row) -> tuple[int, bool, bool]:  # of two as full, one before a blank row is a title
+        return len(set(row[1][1:]) - {""}), row[0] + 1 in measured, plain(row[1][0]) in DELAY_NAMES
 
-def _is_lone(cells: list[str]) -> bool:
-    return is_label(cells[0]) and not any(cells[1:])
-
-
-def _named_header(sample: list[Row], wanted: Sequence[str]) -> Row | None:
-    """The row that holds the names that the user gave; the wordiest, should another row repeat one."""
-    names = {plain(name) for name in wanted if not is_value(name)}
-    matches = [row for row in sample if names and names <= set(map(plain, row[1]))]
-    return max(matches, key=lambda row: _labels(row[1]), default=None)
-
-
-def _guess_header(
-    source: Source, sample: list[Row], above: list[Row], measured: Callable[[list[str]], list[str]]
-) -> Row | None:
-    """Of the rows above the numbers, the one with the most different names. None if there are only titles."""
-    present = {row for row, _ in sample}
-
-    def likelihood(row: Row) -> tuple[int, bool, bool]:
-        """Between rows equally full, one that a blank row follows is a title."""
-        return len(set(row[1][1:]) - {""}), row[0] + 1 in present, plain(row[1][0]) in DELAY_NAMES
-
-    header = max((row for row in above if _labels(measured(row[1]))), key=likelihood, default=None)
+    header = max((row for row in above if _labels(measured[row[0]])), key=likelihood, default=None)
     if header and _is_lone(header[1]) and any(sample[-1][1][1:]):
         header = None
-    row, cells = header or next((row for row in sample if not _is_lone(row[1])), sample[0])
-    if header and not any(map(is_value, measured(cells))) and (len(cells) > 1 or _WORD.match(cells[0])):
+    row, fields = header or next((row for row in sample if not _is_lone(row[1])), sample[0])
+    if header and not any(map(is_value, measured[row])) and (len(fields) > 1 or _WORD.match(fields[0])):
         return header
-
-    # What is left is a row with numbers in it, and numbers can be names too.
-    if len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]:  # as pandas names an array's
-        return row, cells
-    numbers = list(filter(is_value, cells))
+    if len(fields) > 1 and fields == ["", *map(str, range(len(fields) - 1))]:  # as pandas names an array's
+        return row, fields
+    numbers = list(filter(is_value, fields))  # which can be names too
     counts_up = len(numbers) > 1 and any(numbers == [str(i + n) for n in range(len(numbers))] for i in (0, 1))
-    if header or counts_up or _labels(measured(cells)) or measured(cells[:1]) == [""]:
-        raise source.error(source.header_question(row), row)
+    if header or counts_up or _labels(measured[row]) or (not fields[0] and "" in measured[row][:1]):
+        raise header_question(source, row)
     return None
 
 
-def _check_row_names(source: Source, body: list[list[str]], row: int, commas: bool) -> None:
-    """R gives each row one more cell than the header has. Among commas, so could a decimal one."""
-    firsts = [cells[0] for cells in body]
-    numbered = len(body) > 1 and firsts == [str(i + 1) for i in range(len(body))]
-    pointed = any("." in "".join(cells[1:]) for cells in body) and "." not in "".join(firsts)
-    if commas and not (numbered or pointed or source.decimal == "point"):
-        raise source.error(
-            "each row has one more cell than the header. If the first is the row's name, set "
-            f"{source.option('decimal', 'point')}. Otherwise mend the header, or quote any decimal commas.",
-            row,
-        )
+def _labels(fields: Iterable[str]) -> int:
+    return sum(map(is_label, fields))
 
 
-def _is_note(cells: list[str], width: int) -> bool:
-    """Whether the row starts as a note does, or is a sentence that is too short for a row of the table."""
-    sentence = len(cells) < width and len(cells[0].split()) > 2 and not any(map(is_value, cells))
-    return sentence or (bool(_NOTE.match(cells[0])) and not any(map(is_value, cells[1:])))
+def _is_lone(fields: list[str]) -> bool:
+    return is_label(fields[0]) and not any(fields[1:])
+
+
+def _fitted(source: Source, names: list[str], body: list[list[str]], commas: bool) -> list[str]:
+    """A name for each column. R's row names have none, and a separator that ends each row makes no column."""
+    body = [fields for fields in body if not _is_note(fields, len(names))] or body
+    if all(len(fields) == len(names) + 1 and fields[-1] for fields in body):
+        pointed = any("." in "".join(row[1:]) for row in body) and not any("." in row[0] for row in body)
+        if commas and not pointed and source.decimal != "point":
+            problem = "each row has one more field than the header. Quote any decimal commas, or set"
+            raise source.error(f"{problem} {source.option('decimal', 'point')} if the first names the row.")
+        return ["", *names]
+    while len(names) > 1 and not names[-1] and not any(any(fields[len(names) - 1 :]) for fields in body):
+        names = names[:-1]
+    return names
+
+
+def _is_note(fields: list[str], width: int) -> bool:
+    """Whether the row starts as a note does, or is a sentence that is too short for a record."""
+    sentence = len(fields) < width and len(fields[0].split()) > 2 and not is_value(fields[0])
+    return (sentence or bool(_NOTE.match(fields[0]))) and not any(map(is_value, fields[1:]))
 
 
 def _without_foot(source: Source, frame: pl.DataFrame, width: int, body: list[list[str]]) -> pl.DataFrame:
     """Notes are passed over. A last row that starts with Total is refused, unless others do."""
     while frame.height > 1 and _is_note(frame.row(-1)[1], width):
         frame = frame[:-1]
-    row, cells = frame.row(-1)
-    word = next(filter(None, map(str.strip, cells)), "")
+    row, fields = frame.row(-1)
+    word = next(filter(None, map(str.strip, fields)), "")
     if _TOTAL.fullmatch(word) and not any(word in other for other in body[:-1]):
-        leave_out = source.option("last_row", row - 1)
-        raise source.error(f"'{word}' marks a summary, not a round. Delete the row, or set {leave_out}.", row)
+        raise source.error(f"'{word}' marks a summary. Set {source.option('last_row', row - 1)}.", row)
     return frame
-
-
-def _refuse_ragged(source: Source, frame: pl.DataFrame, width: int) -> None:
-    cells = pl.col(CELLS).list
-    extra = cells.slice(width).list.join("").str.strip_chars()
-    ragged = frame.filter(cells.len() != width).filter((cells.len() < width) | (extra != ""))
-    if ragged.height:
-        row, found = ragged.row(0)
-        raise source.error(
-            f"expected {width} cells and found {len(found)}. Mend the row or its quotes, or set "
-            f"{source.group}.separator or {source.group}.header if the table was misjudged. "
-            f"If it ends above this row, set {source.option('last_row', row - 1)}.",
-            row,
-        )

@@ -12,7 +12,7 @@ from lagbandit.problems import remarks
 from lagbandit.problems.files.delays import NEVER
 from lagbandit.problems.files.formats import open_table
 from lagbandit.problems.files.source import Source, reader
-from lagbandit.problems.files.table import ROW, Column, Table, column_name, column_names
+from lagbandit.problems.files.table import ROW, Column, Records, column_name
 from lagbandit.problems.files.times import to_times
 from lagbandit.problems.files.values import to_arms, to_numbers
 
@@ -68,79 +68,70 @@ def load_log(
     """Without `action`, the rounds are in file order."""
     source.check_choice("negative", negative, ["refuse", "clip", "drop"])
     source.check_choice("untimed", untimed, ["refuse", "drop"])
-    names = column_names(source, action=action, feedback=feedback, arm=arm, outcome=outcome)
     if action is None and (feedback is not None or arm is None):
         raise InputError(f"Set {source.group}.action to the column of the actions' times.")
-    dated, early, without_time = False, 0, 0
-    with open_table(source, list(names.values())) as table:
-        keys = table.find_each(names)
-        plays = [keys[option] for option in ("arm", "outcome") if option in keys]
-        if action is None:
-            rows = table.read(plays)
-        else:
-            times, dated = to_times(table, [keys[name] for name in ("action", "feedback") if name in keys])
-            rows = table.read(plays).with_columns(times) if plays else times
-            without_time = rows[keys["action"]].null_count()
-            rows = _timed(table, rows, keys["action"], untimed)
-        if feedback is not None:
-            rows, early = _in_order(table, rows, keys["action"], keys["feedback"], negative)
-        if rows.is_empty():
-            raise source.error("every row was dropped.")
-        arms = None if arm is None else to_arms(table, rows, keys["arm"])
-        outcomes = None if outcome is None else to_numbers(table, rows, [keys["outcome"]])[0]
-
-    taken = None if action is None else rows[keys["action"]].to_numpy()
-    log = Log(
-        delays=None if feedback is None else _delays(source, rows[keys["action"]], rows[keys["feedback"]]),
-        times=None if taken is None else (taken - taken[0]) / (1e6 if dated else 1.0),
-        unit="seconds" if dated else "",
-        arms=None if arms is None else arms.to_physical().cast(pl.Int64).to_numpy(),
-        arm_names=() if arms is None else tuple(arms.unique().sort()),
-        outcomes=None if outcomes is None else outcomes.cast(pl.Float64).to_numpy(),
-        clipped=early if negative == "clip" else 0,
-        dropped_early=early if negative == "drop" else 0,
-        dropped_untimed=without_time,
-    )
+    given = {"action": action, "feedback": feedback, "arm": arm, "outcome": outcome}
+    names = {k: column_name(f"{source.group}.{k}", name) for k, name in given.items() if name is not None}
+    times, dated, early, without_time = None, False, 0, 0
+    with open_table(source, names.values()) as records:
+        keys = dict(zip(names, records.find_each(names.values()), strict=True))
+        sent, back, played, result = map(keys.get, given)
+        rows = records.read([key for key in (played, result) if key]) if played or result else pl.DataFrame()
+        if sent:
+            columns, dated = to_times(records, [sent, back] if back else [sent])
+            rows = _timed(records, columns.with_columns(rows), sent, untimed)
+            without_time = columns[sent].null_count()
+            rows, early = _in_order(records, rows, sent, back, negative) if back else (rows, 0)
+            if rows.is_empty():
+                raise source.error("every row was dropped.")
+            times = (rows[sent] - rows[sent][0]).to_numpy() / (1e6 if dated else 1.0)
+        arms = to_arms(records, rows, played) if played else None
+        log = Log(
+            delays=_delays(source, rows[sent], rows[back]) if sent and back else None,
+            times=times,
+            unit="seconds" if dated else "",
+            arms=None if arms is None else arms.to_physical().cast(pl.Int64).to_numpy(),
+            arm_names=() if arms is None else tuple(arms.unique().sort()),
+            outcomes=to_numbers(records, rows, [result])[0].cast(pl.Float64).to_numpy() if result else None,
+            clipped=early if negative == "clip" else 0,
+            dropped_early=early if negative == "drop" else 0,
+            dropped_untimed=without_time,
+        )
     remarks.add_log(source.group, log)
     return log
 
 
-def _timed(table: Table, rows: pl.DataFrame, action: str, untimed: str) -> pl.DataFrame:
+def _timed(records: Records, rows: pl.DataFrame, action: str, untimed: str) -> pl.DataFrame:
     """The rows that have an action time, sorted by it."""
-    source, absent = table.source, rows[action].is_null()
+    source, absent = records.source, rows[action].is_null()
     count = f"{absent.sum():,} of {rows.height:,} rows have no action time"
     if untimed == "refuse":
         advice = f"Fill them in, or set {source.option('untimed', 'drop')}."
-        table.refuse(rows, action, absent, f"stands for an action's time. {count}. {advice}")
+        records.refuse(rows, action, absent, f"stands for an action's time. {count}. {advice}")
     elif absent.any():
         source.tell(f"{count}, and are left out.")
     return rows.drop_nulls(action).sort(action, maintain_order=True)
 
 
 def _in_order(
-    table: Table, rows: pl.DataFrame, action: str, feedback: str, negative: str
+    records: Records, rows: pl.DataFrame, action: str, feedback: str, negative: str
 ) -> tuple[pl.DataFrame, int]:
     """Deal with feedback before its action. Returns the rows that stay, and how many were early."""
-    source, is_early = table.source, (rows[feedback] < rows[action]).fill_null(False)
-    early = rows.filter(is_early).sort(ROW)
-    if early.is_empty():
+    source, is_early = records.source, (rows[feedback] < rows[action]).fill_null(False)
+    if (early := rows.filter(is_early)).is_empty():
         return rows, 0
     problem = f"feedback comes before its action in {early.height:,} of {rows.height:,} rows"
-    usual = early.filter(pl.col(feedback) == pl.col(feedback).mode().first())
-    placeholder = usual[feedback][0] <= rows[action][0] and 2 * usual.height > early.height
-    if placeholder:
-        cell = table.read([feedback]).filter(pl.col(ROW) == usual[ROW][0])[feedback][0]
-        never = source.option("missing", f"[{','.join([*source.placeholders, str(cell)])}]")
-        hint = f" If {cell} means that it never came, set {never}."
+    remedy = f" To count them as 0 or to omit them, set {source.option('negative', 'clip', 'drop')}."
+    usual, hint = early.filter(pl.col(feedback) == pl.col(feedback).mode().min()), ""
+    if usual[feedback][0] <= rows[action][0] and 2 * usual.height > early.height:  # a placeholder for never
+        field = records.read([feedback]).filter(pl.col(ROW) == usual[ROW][0])[feedback][0]
+        never = source.option("missing", f"[{','.join([*source.placeholders, str(field)])}]")
+        hint = f" If {field} means that it never came, set {never}."
+        remedy = remedy if usual.height == 1 and usual[feedback][0] >= 0 else ""
     elif early.height >= _NEARLY_ALL * rows[feedback].count():
         hint = " Are the two columns swapped, or in different units?"
-    else:
-        hint = ""
     if negative == "refuse":
-        clip, drop = source.option("negative", "clip"), source.option("negative", "drop")
-        if not placeholder or (usual.height == 1 and usual[feedback][0] >= 0):
-            hint += f" Correct them, count them as 0 with {clip}, or leave them out with {drop}."
-        raise source.error(f"{problem}, first in row {early[ROW][0]}.{hint}")
+        raise source.error(f"{problem}, first in row {early[ROW].sort()[0]}.{hint}{remedy}")
     source.tell(f"{problem}, which {'count as 0' if negative == 'clip' else 'are left out'}.{hint}")
     return rows.filter(~is_early) if negative == "drop" else rows, early.height
 

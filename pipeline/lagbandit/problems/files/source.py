@@ -63,33 +63,21 @@ class Source:
 
     def open(self) -> TextIO:
         encoding = "utf-8-sig" if self.encoding.lower() in ("utf-8", "utf8") else self.encoding
-        if self.file.suffix.lower() == ".gz":
-            return gzip.open(self.file, "rt", encoding=encoding)
-        return self.file.open(encoding=encoding)
+        return (gzip.open if self.file.suffix.lower() == ".gz" else open)(self.file, "rt", encoding=encoding)
 
     def check_choice(self, option: str, value: object, choices: Collection[str]) -> None:
         checks.choice(f"{self.group}.{option}", value, choices)
 
-    def option(self, name: str, value: object) -> str:
-        return f"{self.group}.{name}={value}"
-
-    def header_question(self, row: int) -> str:
-        return (
-            f"this row could be column names or data. Set {self.option('header', row)} if it is names, "
-            f"or {self.option('header', 'none')} if it is data."
-        )
+    def option(self, name: str, *values: object) -> str:
+        return " or ".join(f"{self.group}.{name}={value}" for value in values)
 
     def tell(self, message: str, level: int = logging.INFO) -> None:
         logging.getLogger("lagbandit").log(level, "%s: %s", self.path, message)
         remarks.add_message(self.group, message)
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
-        place = str(self.path)
-        if row is not None:
-            place += f", row {row}"
-        if column is not None:
-            place += f", column '{column}'"
-        return InputError(f"{place}: {message}")
+        place = f"{self.path}, row {row}" if row else self.path
+        return InputError(f"{place}, column '{column}': {message}" if column else f"{place}: {message}")
 
 
 def as_list(option: object) -> list[object]:

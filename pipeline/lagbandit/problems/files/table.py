@@ -1,12 +1,12 @@
-"""A table from any format: its names, and its cells beside the row numbers that the user sees."""
+"""The records of a file in any format: their names, and their fields beside the row numbers users see."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from lagbandit.errors import InputError, unknown
-from lagbandit.problems.files.cells import plain
 from lagbandit.problems.files.source import Source
 
 ROW = "row"
@@ -14,7 +14,7 @@ Column = str | int  # as the user names one: by its header, or by its position f
 
 
 @dataclass(frozen=True)
-class Table:
+class Records:
     """Frames hold `ROW` and the columns asked for, each under its key: its position from 1, as text."""
 
     source: Source
@@ -33,41 +33,38 @@ class Table:
     def labels(self, keys: Iterable[str]) -> str:
         return listed(map(self.label, keys))
 
+    def tell_kept(self, what: str, keys: Collection[str]) -> None:
+        others = sorted(self.names.keys() - set(keys), key=int)
+        self.source.tell(f"{what} {self.labels(keys)}. Left out: {self.labels(others)}.")
+
     def find(self, name: str) -> str:
         """The key of the column with this name, or else with nearly this name, or else at this position."""
         keys = [key for key, known in self.names.items() if known == name]
         keys = keys or [key for key, known in self.names.items() if plain(known) == plain(name)]
         if len(keys) > 1:
             raise self.source.error(f"columns {' and '.join(keys)} are both called '{name}'. Rename one.")
-        if keys:
-            return keys[0]
-        if name in self.names and not any(known.isdigit() for known in self.names.values()):
-            return name
-        if not any(self.names.values()):
-            raise self.source.error(
-                f"no header names a column '{name}'. Give a position from 1 to {len(self.names)}, "
-                f"or the row of the names as {self.source.group}.header=ROW."
-            )
-        raise self.source.error(str(unknown("column", name, filter(None, self.names.values()))))
+        if keys or (name in self.names and not any(known.isdigit() for known in self.names.values())):
+            return keys[0] if keys else name
+        problem = unknown("column", name, map(self.label, self.names))
+        raise self.source.error(f"{problem} If the names were missed, set {self.source.group}.header=ROW.")
 
-    def find_each(self, names: dict[str, str]) -> dict[str, str]:
-        """From the name that each option gives to its key."""
-        keys = {option: self.find(name) for option, name in names.items()}
-        if len(set(keys.values())) < len(keys):
-            given = ", ".join(self.source.option(*pair) for pair in names.items())
-            raise InputError(f"One column is named twice in {given}. Name two columns.")
+    def find_each(self, names: Collection[str]) -> list[str]:
+        keys = list(map(self.find, names))
+        if len(set(keys)) < len(keys):
+            raise self.source.error(f"one column is named twice in {listed(names)}. Name two columns.")
         return keys
 
-    def cell_error(self, frame: pl.DataFrame, key: str, index: int, problem: str) -> InputError:
-        """The error for one cell. `problem` continues a sentence that starts with the cell."""
-        cell = frame[key][index]
-        shown = "an empty cell" if cell in (None, "") else repr(str(cell)[:60])
-        return self.source.error(f"{shown} {problem}", frame[ROW][index], self.label(key))
-
     def refuse(self, frame: pl.DataFrame, key: str, bad: pl.Series, problem: str) -> None:
-        """Raise for the first cell where `bad` is true, if there is one."""
+        """Raise for the first field where `bad` is true, if any. `problem` is said of that field."""
         if bad.any():
-            raise self.cell_error(frame, key, bad.arg_true()[0], problem)
+            row, field = frame.select(ROW, key).filter(bad).row(0)
+            shown = "an empty field" if field in (None, "") else repr(str(field)[:60])
+            raise self.source.error(f"{shown} {problem}".strip(), row, self.label(key))
+
+
+def plain(name: str) -> str:
+    """A column name without its case, spaces or punctuation, so that " Shown At" is "shown_at"."""
+    return re.sub(r"[\W_]", "", name).casefold() or name
 
 
 def listed(names: Iterable[str]) -> str:
@@ -80,9 +77,3 @@ def column_name(option: str, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise InputError(f"{option} takes a column's name or position, not {value!r}.")
     return str(value).strip()
-
-
-def column_names(source: Source, **options: Column | None) -> dict[str, str]:
-    """By option, for those that are set."""
-    given = {option: value for option, value in options.items() if value is not None}
-    return {option: column_name(f"{source.group}.{option}", value) for option, value in given.items()}

@@ -1,89 +1,110 @@
-"""Cells to numbers, with a decimal point or a decimal comma, and to the names of arms."""
+"""What a field holds: nothing, a label, or a number with a decimal point or a decimal comma."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
 
-from lagbandit.problems.files.cells import is_among, is_missing, is_value
-from lagbandit.problems.files.source import Source
-from lagbandit.problems.files.table import ROW, Table
+from lagbandit.problems.files.table import ROW, Records, listed
 
+_MISSING = r"|na|#?n/a|<na>|nan|nat|null|none|\\n|never"
+_NUMBER = r"[-+−]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
+_DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?[-/ ][a-z]{3,9}[-/ ]\d\d|[a-z]{3,9} \d\d?,? \d{4}"
+_DATE = rf"([a-z]+, )?({_DAY}|\d\d[a-z]{{3}}\d{{4}}|\d{{8}}T\d\d).*"
+_VALUE = re.compile(f"{_NUMBER}|{_DATE}|true|false", re.IGNORECASE)
+_QUANTITY = rf"[-(\p{{Sc}}\s]*({_NUMBER})\s*([-)%\p{{Sc}}]|[a-z]{{1,7}})?"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
 _EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
-def is_absent(source: Source, cells: pl.Series) -> pl.Series:
-    """Whether each cell is missing, or spelled as one of `source.missing`. A date covers its whole day."""
-    if not source.placeholders:
-        return is_missing(cells)
-    return is_missing(cells) | is_among(cells, source.placeholders, r"([ T]\d\d?:\d\d.*)?")
+def is_value(field: str) -> bool:
+    return bool(_VALUE.fullmatch(field))
 
 
-def to_numbers(table: Table, frame: pl.DataFrame, keys: Sequence[str], advice: str = "") -> list[pl.Series]:
-    """The columns as numbers, null where missing. Any other cell that is no number is refused."""
-    source = table.source
-    decimal = _decimal(table, frame, [key for key in keys if frame[key].dtype == pl.String])
+def is_label(field: str) -> bool:
+    return not is_value(field) and not re.fullmatch(_MISSING, field.lower())
+
+
+def is_missing(fields: pl.Series, placeholders: Sequence[str] = ()) -> pl.Series:
+    """A placeholder that is a date covers its whole day."""
+    if fields.dtype != pl.String and not placeholders:
+        return (fields.fill_nan(None) if fields.dtype.is_float() else fields).is_null()
+    words = [_MISSING, *(rf"{pl.escape_regex(word)}([ T]\d+:\d.*)?" for word in placeholders)]
+    return fields.cast(pl.String).str.contains(f"(?i)^({'|'.join(words)})$").fill_null(True)
+
+
+def mostly_quantities(fields: pl.Series) -> bool:
+    """Whether most fields are meant as numbers, even if a unit or a currency makes them unreadable."""
+    if fields.dtype != pl.String:
+        return fields.dtype.is_numeric()
+    fields = fields.head(1000)
+    quantities = fields.str.contains(f"(?i)^{_QUANTITY}$") & ~fields.str.contains(f"(?i)^{_DATE}$")
+    return 2 * quantities.sum() > (~is_missing(fields)).sum()
+
+
+def to_numbers(records: Records, frame: pl.DataFrame, keys: Sequence[str], tip: str = "") -> list[pl.Series]:
+    """The columns as numbers, null where missing. Any other field that is no number is refused."""
+    source = records.source
+    decimal = _decimal(records, frame, [key for key in keys if frame[key].dtype == pl.String])
     placeholders = pl.Series(source.placeholders, dtype=pl.String).cast(pl.Float64, strict=False)
     columns = []
     for key in keys:
-        cells = frame[key]
-        if cells.dtype == pl.String:
-            numbers = _parse(cells, decimal)
-            if numbers.has_nulls() and (unread := numbers.is_null() & ~is_absent(source, cells)).any():
-                problem = "is not a number" + (" with a decimal comma" if decimal == "comma" else "")
-                if unread[0] and not any(is_value(str(cell)) for cell in frame.drop(ROW).row(0)):
-                    names, rest = source.option("header", frame[ROW][0]), frame[ROW][0] + 1
-                    problem += f". If the row is no round, set {names} or {source.option('first_row', rest)}"
-                problem += f". Correct the cell, or list it in {source.option('missing', '[...]')}. {advice}"
-                table.refuse(frame, key, unread, problem.rstrip())
-        elif cells.dtype.is_numeric() or cells.dtype == pl.Null:
-            numbers = cells if cells.dtype.is_integer() or cells.dtype.is_float() else cells.cast(pl.Float64)
-        else:
-            raise source.error(f"holds {cells.dtype}, not numbers.", column=table.label(key))
+        numbers = frame[key]
+        if not numbers.dtype.is_numeric():
+            numbers = _parse(numbers.cast(pl.String), decimal)
+        if numbers.has_nulls():
+            unread = numbers.is_null() & ~is_missing(frame[key], source.placeholders)
+            problem = "is not a number" + (" with a decimal comma" if decimal == "comma" else "")
+            top = frame.filter(unread & (numbers.cum_count() == 0)).tail(1)  # above every number
+            for row, *fields in top.select(ROW, *keys).rows():
+                if not any(is_value(str(field)) for field in fields):
+                    problem += f". If row {row} is no round, set {source.option('header', row)}"
+                    problem += f" or {source.option('first_row', row + 1)}"
+            problem += f". Correct it, or list it in {source.option('missing', '[...]')}. {tip}"
+            records.refuse(frame, key, unread, problem)
         if placeholders.count():  # compared at the column's own precision
             kind = numbers.dtype if numbers.dtype.is_float() else pl.Float64
             numbers = numbers.set(numbers.cast(kind).is_in(placeholders.cast(kind).implode()), None)
-        columns.append(numbers.cast(pl.Float64).fill_nan(None) if numbers.dtype.is_float() else numbers)
+        columns.append(numbers if numbers.dtype.is_integer() else numbers.cast(pl.Float64).fill_nan(None))
     return columns
 
 
-def to_arms(table: Table, frame: pl.DataFrame, key: str) -> pl.Series:
+def to_arms(records: Records, frame: pl.DataFrame, key: str) -> pl.Series:
     """An Enum of the names in the column, in order of value if they are numbers and otherwise of text."""
-    cells = frame[key].cast(pl.String)
-    table.refuse(frame, key, is_absent(table.source, frame[key]), "names no arm. Correct or delete the row.")
-    names = cells.unique().to_frame().sort(pl.col(key).cast(pl.Float64, strict=False), key)
-    return cells.cast(pl.Enum(names[key]))
+    fields = frame[key].cast(pl.String).str.normalize("NFC")
+    records.refuse(frame, key, is_missing(fields, records.source.placeholders), "names no arm. Correct it.")
+    names = fields.unique().to_frame().sort(pl.col(key).cast(pl.Float64, strict=False), key)[key]
+    folded = names.str.normalize("NFKC").str.to_lowercase().str.replace(r"\.0*$", "")
+    if len(alike := names.filter(folded.is_duplicated())):
+        problem = f"{listed(map(repr, alike))} could be one arm. Spell them alike, or rename one."
+        raise records.source.error(problem, column=records.label(key))
+    return fields.cast(pl.Enum(names))
 
 
-def _parse(cells: pl.Series, decimal: str) -> pl.Series:
-    """Integers where all are, so that nanosecond counts stay exact; null where a cell is no number."""
+def _parse(fields: pl.Series, decimal: str) -> pl.Series:
+    """Integers where all are, so that nanosecond counts stay exact; null where a field is no number."""
     mark, thousands = _MARKS[decimal]
-    if decimal == "comma" or cells.cast(pl.Float64, strict=False).null_count():
-        cells = cells.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0").str.replace("−", "-")
-        between = rf"[{thousands}'’\s]"
-        grouped = cells.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({between}\d{{3}})+([{mark}]\d*)?$")
-        if grouped.any():
-            cells = cells.str.replace_all(between, "").zip_with(grouped, cells)
-        if decimal == "comma":
-            cells = cells.str.replace_many([",", "."], [".", ","])
-    floats, integers = cells.cast(pl.Float64, strict=False), cells.cast(pl.Int64, strict=False)
+    if decimal == "comma" or fields.filter(fields != "").cast(pl.Float64, strict=False).has_nulls():
+        fields = fields.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
+        fields, between = fields.str.replace_all("−", "-"), rf"[{thousands}'’\s]"
+        grouped = fields.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({between}\d{{3}})+([{mark}]\d*)?$")
+        fields = fields.str.replace_all(between, "").zip_with(grouped, fields)
+        fields = fields.str.replace_many([mark, thousands], [".", ","])
+    floats, integers = fields.cast(pl.Float64, strict=False), fields.cast(pl.Int64, strict=False)
     return integers if integers.count() == floats.count() else floats
 
 
-def _decimal(table: Table, frame: pl.DataFrame, keys: Sequence[str]) -> str:
-    """The decimal mark that the user gave, or the one under which more cells can be read."""
-    source = table.source
-    if source.decimal != "auto" or not keys:
-        return source.decimal
-    cells = pl.concat([frame[key] for key in keys])
-    if table.point_is_usual and not cells.str.contains(",", literal=True).any():
+def _decimal(records: Records, frame: pl.DataFrame, keys: Sequence[str]) -> str:
+    """The decimal mark that the user gave, or the one under which more fields can be read."""
+    if records.source.decimal != "auto":
+        return records.source.decimal
+    fields = pl.concat([pl.Series(dtype=pl.String), *(frame[key] for key in keys)])
+    if not fields.str.contains("," if records.point_is_usual else "[.,]").any():
         return "point"
-    either = cells.str.contains(_EITHER)
-    telling = cells.filter(~either & cells.str.contains("[.,]")).head(1000)
+    telling = fields.filter(~fields.str.contains(_EITHER) & fields.str.contains("[.,]")).head(1000)
     as_point, as_comma = (_parse(telling, decimal).count() for decimal in _MARKS)
-    if as_point == as_comma and either.any():
-        column, index = divmod(either.arg_true()[0], frame.height)
-        options = " or ".join(source.option("decimal", decimal) for decimal in _MARKS)
-        problem = f"could be a fraction or thousands. Name the decimal mark: {options}."
-        raise table.cell_error(frame, keys[column], index, problem)
+    if as_point == as_comma:
+        problem = f"could be a fraction or thousands. Set {records.source.option('decimal', *_MARKS)}."
+        for key in keys:
+            records.refuse(frame, key, frame[key].str.contains(_EITHER), problem)
     return "comma" if as_comma > as_point else "point"
