@@ -24,6 +24,7 @@ LOSSES = [[0.1, 0.2], [0.3, 0.4], [1, 0]]
         '"a" "b"\n"1" 0.1 0.2\n"2" 0.3 0.4\n"3" 1 0\n',
         ",0,1\n0,0.1,0.2\n1,0.3,0.4\n2,1,0\n",
         'a,note,b\n0.1,"two\nlines, and a comma",0.2\n0.3,5" disk,0.4\n1,,0\n',
+        'a,note,b\n0.1,"Hello" she said,0.2\n0.3,"",0.4\n1,,0\n',
         CLEAN.replace("\n", "\r"),
     ],
 )

@@ -46,7 +46,8 @@ def open_table(source: Source, wanted: Collection[str]) -> Iterator[Records]:
 def _open(source: Source, wanted: Collection[str]) -> Records:
     if not (path := source.file).is_file():
         problem = "this is a folder" if path.is_dir() else "there is no such file"
-        raise source.error(f"{problem}. Set {source.group}.path to a local file.")
+        comma = f"""A comma starts a sweep, unless it is quoted twice: "{source.group}.path='a,b.csv'"."""
+        raise source.error(f"{problem}. Set {source.group}.path to a local file. {comma}")
     limits.refuse_above(limits.FILE_BYTES, path.stat().st_size, f"The size in bytes of {source.path}")
     extension = path.name.lower().removesuffix(".gz").rpartition(".")[2]
     if extension in ("xlsx", "xlsm", "xls", "ods"):

@@ -43,7 +43,7 @@ def text_records(source: Source, wanted: Collection[str]) -> Records:
 def _blocks(source: Source, separator: str, width: int) -> Iterator[pl.DataFrame]:
     """The rows, each under the number of its first line."""
     mark = f"\\x{ord(separator):02x}"
-    field = f'(("[^"]*")+ *|[^"\n{mark}][^\n{mark}]*)?'
+    field = f'(("[^"]*")+ *|("[^"\n]*")*[^"\n{mark}][^\n{mark}]*)?'
     whole_rows = f"^({field}({mark}{field})*\n)*"  # Arrow would let a stray quote swallow the next rows
     line, rest, size = 1, "", min(1 << 16, BLOCK_CHARACTERS)  # some passes want only the top
     with source.open() as file:
