@@ -24,7 +24,7 @@ class Confirmed(NamedTuple):
     ratio_low: float | None
     ratio_high: float | None
     verdict: str
-    exact: bool  # a deterministic learner on a fixed table
+    exact: bool  # every seed has the same regret, as with a deterministic learner on a table
     description: str
     command: str  # that replays it
 
@@ -42,7 +42,7 @@ class Confirmed(NamedTuple):
 
     @property
     def sample(self) -> str:
-        return "in the one run that it can have" if self.exact else f"on {self.seeds:,} fresh seeds"
+        return "the same for every seed" if self.exact else f"on {self.seeds:,} fresh seeds"
 
 
 class Term(NamedTuple):

@@ -19,6 +19,12 @@ grids:
   - {name: delayed_hedge, learner: delayed_hedge, search: theorem}
   - {name: anonymous, learner: anonymous, search: theorem}
 
+  # On skipper_doubling's hardest game, its theorem exceeds any regret. On these games it could fail.
+  - name: doubling_testable
+    learner: skipper_doubling
+    horizon: 65536
+    search: {bound: theorem, where: theorem <= T/2}
+
   - name: ucb
     learner: delayed_ucb
     delays: none
@@ -37,8 +43,9 @@ ledger:
   - name: theorems
     claim: No search finds a counterexample to a learner's theorem
     note: Each ratio is the closest that a search came, measured again on fresh seeds. It is evidence, not proof.
-    grids: [exp3, exp3_second_order, fixed_delay_exp3, delayed_exp3, skipper, skipper_doubling, dada_exp3,
-            dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping, bold, delayed_hedge, anonymous]
+    grids: [exp3, exp3_second_order, fixed_delay_exp3, delayed_exp3, skipper, skipper_doubling,
+            doubling_testable, dada_exp3, dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping, bold,
+            delayed_hedge, anonymous]
     checks:
       - {check: bound, of: theorem}
 

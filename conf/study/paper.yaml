@@ -80,6 +80,7 @@ grids:
     delays.d: [64, 256, 1024]
     arms: 2
     horizon: 524352  # 32 whole waves, and 64 rounds that give the best arm a lead
+    seeds: 256
     orders: *fixed_rate
 
   # The same losses, at the three rates that the learner chose above.
@@ -91,7 +92,7 @@ grids:
     delays: none
     arms: 2
     horizon: 524352
-    seeds: 256
+    seeds: 1024
 
   - name: fixed_arms
     learner: fixed_delay_exp3
@@ -173,6 +174,77 @@ grids:
     horizon: [65536, 262144, 1048576, 4194304]
     orders: {anonymous_rate: sqrt((d_max+1)*K*T*ln(K))}
 
+  # The hardest game that study=adversary finds for each learner.
+  - name: hardest_exp3
+    learner: exp3
+    losses: phases
+    losses.recipe: 1000*(7*[0.96,1] + 7*[1,1]) + 2384*[0,1]
+    delays: none
+    arms: 2
+    horizon: 16384
+    seeds: 1024
+    claims: {exp3_rate: sqrt(2*K*T*ln(K))}
+
+  - name: hardest_second_order
+    learner: exp3_second_order
+    losses: coin_blocks
+    losses.block: 130
+    delays: none
+    arms: 2
+    horizon: 16384
+    seeds: 1024
+    claims: {second_order_rate: sqrt(2*squared_loss*ln(K))}
+
+  - name: hardest_fixed_delay
+    learner: fixed_delay_exp3
+    losses: phases
+    losses.recipe: 180*(30*[1,0] + 20*[0,0.8]) + 7384*[0,1]
+    delays: fixed
+    delays.d: 1
+    arms: 2
+    horizon: 16384
+    seeds: 1024
+
+  - name: hardest_delayed_exp3
+    learner: delayed_exp3
+    losses: phases
+    losses.recipe: 16384*[1,0]
+    delays: phases
+    delays.recipe: "[batch 600] + 16383*[0]"
+    arms: 2
+    horizon: 16384
+    seeds: 1024
+
+  - name: hardest_skipper
+    learner: skipper
+    losses: phases
+    losses.recipe: 16384*[0,1]
+    delays: phases
+    delays.recipe: 3000*[200] + 13384*[0]
+    arms: 2
+    horizon: 16384
+    seeds: 1024
+
+  - name: hardest_doubling
+    learner: skipper_doubling
+    losses: phases
+    losses.recipe: 2000*[0,1] + 30912*[0.8,1] + 23258*[1,1] + 9366*[0,1]
+    delays: phases
+    delays.recipe: 32912*[batch 2] + 23258*[0] + 9366*[batch 2]
+    arms: 2
+    horizon: 65536
+    seeds: 1024
+
+  - name: hardest_anonymous
+    learner: anonymous
+    losses: phases
+    losses.recipe: 3000*[1,1] + 13384*[1,0]
+    delays: fixed
+    delays.d: 1
+    arms: 2
+    horizon: 16384
+    seeds: 1024
+
 ledger:
   - name: uniform
     claim: Uniform play has linear regret
@@ -185,7 +257,7 @@ ledger:
   - name: exp3
     claim: Exp3 meets its bound when there is no delay
     formula: R_T \leq \sqrt{2KT\ln K}
-    grids: [exp3]
+    grids: [exp3, hardest_exp3]
     where: {learner: exp3, total_delay: 0}
     checks:
       - {check: bound, of: exp3_rate}
@@ -195,7 +267,7 @@ ledger:
     claim: Exp3 meets its second-order bound
     formula: R_T \leq \sqrt{2\ln K\,\Sigma_t \Vert\ell_t\Vert^2}
     note: The rate is tuned by an oracle that knows the sum. The talk drops the 2 under the root.
-    grids: [second_order]
+    grids: [second_order, hardest_second_order]
     where: {learner: exp3_second_order, total_delay: 0}
     checks:
       - {check: bound, of: second_order_rate}
@@ -212,7 +284,7 @@ ledger:
   - name: fixed_horizon
     claim: Under a fixed delay, regret grows with T as stated
     formula: &fixed_formula R_T = O(d + \sqrt{(K+d)\,T\ln K})
-    grids: [fixed_horizon]
+    grids: [fixed_horizon, hardest_fixed_delay]
     where: &fixed {learner: fixed_delay_exp3, delays: fixed}
     checks:
       - {check: bound, of: theorem}
@@ -228,20 +300,16 @@ ledger:
       - {check: tight, of: fixed_delay_rate}
       - {check: bound, of: theorem}
 
-  - name: slower_rate
-    claim: On those games, regret grows like 1 / eta
-    grids: [delay_cost]
-    against: tuned.eta
-    checks: &inverse_rate
-      - {check: exponent, near: -1.0, within: 0.25}
-
   - name: delay_removed
-    claim: It does so too when the delays are removed and each eta is kept
-    note: If this held, the growth with d would come from the tuning, and not from the delay.
+    claim: Regret grows as much when the delays are removed and each eta is kept
+    formula: R_T = \Theta(1/\eta)
+    note: >-
+      The rate falls like 1 / √d. If this held, the growth with d would come from the tuning, and not from the delay.
     expect: violated
     grids: [delay_removed]
     against: learner.eta
-    checks: *inverse_rate
+    checks:
+      - {check: exponent, near: -1.0, within: 0.25}
 
   - name: fixed_arms
     claim: Under a fixed delay, regret grows with K as stated
@@ -256,7 +324,7 @@ ledger:
   - name: delayed_exp3
     claim: Delayed Exp3 meets its bound with the stability span
     formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,(eKT/2 + D)
-    grids: [horizons, any_delays]
+    grids: [horizons, any_delays, hardest_delayed_exp3]
     where: {learner: delayed_exp3, learner.cap: span}
     checks:
       - {check: bound, of: theorem}
@@ -292,7 +360,7 @@ ledger:
   - name: skipper
     claim: Skipper meets its bound on any delays
     formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta) = O(\sqrt{(KT+D)\ln K})
-    grids: [horizons, separation, tight, any_delays]
+    grids: [horizons, separation, tight, any_delays, hardest_skipper]
     where: {learner: skipper}
     checks:
       - {check: bound, of: theorem}
@@ -301,7 +369,7 @@ ledger:
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
     formula: R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
-    grids: [horizons, separation, any_delays]
+    grids: [horizons, separation, any_delays, hardest_doubling]
     where: {learner: skipper_doubling}
     checks:
       - {check: bound, of: theorem}
@@ -385,7 +453,7 @@ ledger:
   - name: anonymous
     claim: The wrapper meets its bound under anonymous feedback
     formula: R_T = O(\sqrt{(d+1)\,KT\ln K})
-    grids: [anonymous]
+    grids: [anonymous, hardest_anonymous]
     where: {learner: anonymous}
     checks:
       - {check: bound, of: theorem}

@@ -95,7 +95,6 @@ def test_interpolations_are_resolved_for_each_cell():
         ("delays.d=1.5", "whole number"),
         ("losses.gap=2", "between 0 and 1"),
         ("losses=switching losses.phase=0", "at least 1"),
-        ("losses=hidden_arm horizon=5", "at least arms"),
         ("learner.eta=nan", "must be a number"),
         ("learner=delayed_exp3 learner.cap=spam", "Did you mean 'span'"),
         ("learner.beta=${nowhere}", "nowhere"),

@@ -241,4 +241,4 @@ def test_a_notebooks_classes_run_on_ray_and_display(tmp_path):
     *before, shown = notebook.cells[-1].outputs
     assert before[0].output_type == "display_data"  # the progress bar
     assert all(output.get("name") != "stderr" for output in before)
-    assert all(text in shown.data["text/html"] for text in ("Mine", "batches", "&lt;b&gt;", "holds"))
+    assert all(text in shown.data["text/html"] for text in ("Mine", "batches", "&lt;b&gt;", "vacuous"))

@@ -42,7 +42,7 @@ def test_ucb_on_iid_losses_is_many_runs_and_on_one_table_is_one(command):
     )
     assert cells.select("measure", "single_run", "drawn_table").rows() == [
         ("best_arm", True, True),
-        ("best_arm", True, False),
+        ("best_arm", False, False),  # the exact answer, and no sample
     ]
 
 

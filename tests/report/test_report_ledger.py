@@ -197,7 +197,8 @@ def test_a_mistake_in_a_ledger_is_named(entry, message):
 def test_the_shipped_ledgers_are_valid_and_typeset(name):
     study = yaml.safe_load(files("lagbandit.conf").joinpath(f"study/{name}.yaml").read_bytes())
     entries.validate(study["ledger"], [grid["name"] for grid in study["grids"]])
-    assert all(formulas.typeset(entry["formula"]).startswith("<svg") for entry in study["ledger"])
+    stated = [entry["formula"] for entry in study["ledger"] if "formula" in entry]
+    assert stated and all(formulas.typeset(formula).startswith("<svg") for formula in stated)
 
 
 def test_the_papers_cheap_claims_on_real_runs(tmp_path):

@@ -184,7 +184,8 @@ def test_a_changed_grid_reuses_what_applies_and_deletes_nothing(out):
 
 def test_everything_merges_the_grids_and_claims_of_a_cell(tmp_path):
     def claim(name, formula):
-        return {"name": name, "formula": formula, "kind": "bound", "expect": None}
+        unset = dict.fromkeys(["expect", "measure", "probability", "average"])
+        return {"name": name, "formula": formula, "kind": "bound", **unset}
 
     for grid, claims in ("old", [claim("a", "T"), claim("b", "K")]), ("new", [claim("a", "2*T")]):
         plan = pl.DataFrame(

@@ -15,7 +15,7 @@ from lagbandit.config.study import Grid
 from lagbandit.core import claims
 from lagbandit.core.search_space import STOCHASTIC, TABLES, grid_of, space_of
 from lagbandit.errors import InputError
-from lagbandit.search.arena import Goal
+from lagbandit.search.arena import UNMET, Goal
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.orders import Answer, Order
 from lagbandit.search.pace import SECONDS, Pace
@@ -57,6 +57,8 @@ class Adversary:
         """A bound that has no value on any table may be about stochastic losses, which are tried next."""
         campaign = self.campaign(goal)
         winner, excuse = self.hardest(campaign), campaign.crash or campaign.excuse
+        if not winner and excuse == UNMET:
+            raise InputError(UNMET)
         if not winner and not any(key.startswith("losses") for key in self._axes):
             self._open(STOCHASTIC)
             winner = self.hardest(campaign := self.campaign(goal))

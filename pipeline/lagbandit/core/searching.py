@@ -144,7 +144,7 @@ class _Search:
             bound=row["value"],
             description=sentence(self.adversary.space.keys(candidate)),
             command=self._replay(grid),
-            exact=bool(results.summary.filter(cell=row["cell"])["single_run"].item()),
+            exact=not results.summary.filter(cell=row["cell"])["regret_se"].item(),
             **{
                 name: row[name]
                 for name in ("horizon", "seeds", "ratio", "ratio_low", "ratio_high", "verdict")

@@ -71,8 +71,6 @@ def coin_blocks(
 
 
 def hidden_arm(arms: int, horizon: int, rng: np.random.Generator) -> Blocks:
-    """Fair 0/1 losses, with one random arm better by sqrt(K/T)/4: the bandit lower bound."""
-    if horizon < arms:
-        raise InputError(f"losses=hidden_arm needs a horizon of at least arms = {arms}, not {horizon}.")
+    """Fair 0/1 losses, with one random arm better by min(sqrt(K/T), 1)/4: the bandit lower bound."""
     good = np.arange(arms) == rng.integers(arms)
-    return _coins(0.5 - good * sqrt(arms / horizon) / 4, horizon, rng)
+    return _coins(0.5 - good * min(sqrt(arms / horizon), 1) / 4, horizon, rng)

@@ -17,6 +17,7 @@ from lagbandit.sweep.facts import game_facts
 
 FIRST_SEED = 1 << 20  # above any that a sweep can ask for, so that a confirming run is always fresh
 LEAST_BOUND = 0.01  # a smaller value of the bound counts as this, so that every ratio is finite
+UNMET = "No game that was tried meets the condition. Widen it, try more games, or pin the delays."
 _AT_HAND = {"K", "T", "D", "d_max", "theorem", "sharp", *conjectures.CONSTANTS, *symbols.TERM_NAMES}
 
 
@@ -80,8 +81,10 @@ class Arena:
             row |= {name: stated.value} | {f"{name}.{k}": v for k, v in (stated.terms or {}).items()}
             reason = stated.reason or reason
         value, allowed = self._evaluated(row)
-        if value is None or not allowed:
-            raise InputError(reason if allowed else "No game that was tried meets the condition.")
+        if value is None:
+            raise InputError(reason)
+        if not allowed:
+            raise InputError(UNMET)
         return value
 
     def _evaluated(self, row: dict[str, Any]) -> tuple[float | None, bool]:

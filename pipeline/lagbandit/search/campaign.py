@@ -95,7 +95,10 @@ class Campaign:
         screened = max(int(SCREENED * games), min(end - self.games, games // 2, 600), 1)
         if games < 2 * SHORTEST_CLIMB:
             screened, stages = end - self.games, []
-        lines = _lines(self._screened(factor, screened, scouted))
+        rng = Random(factor)
+        lines = _lines(self._screened(factor, screened, scouted, rng))
+        while self.goal.where and not lines and self.games < end:  # few games meet a narrow condition
+            lines = _lines(self._screened(factor, min(screened, end - self.games), [], rng))
         for number, stage in enumerate(stages):
             if not lines or lines[0].ratio >= enough:
                 break
@@ -112,12 +115,14 @@ class Campaign:
             lines = _lines([*climbed, *parents] if number and stage.grow else climbed) or lines
         return lines
 
-    def _screened(self, factor: int, games: int, scouted: Sequence[Candidate]) -> list[Candidate]:
+    def _screened(
+        self, factor: int, games: int, scouted: Sequence[Candidate], rng: Random
+    ) -> list[Candidate]:
         space, seeds = self.space, self.pace.seeds
         horizons = [setting.cell.problem.horizon // factor for setting in space.settings]
         hints = [each for line in scouted[:3] for each in space.resized(line, horizons[line.setting])]
         crowds = openings.crowds(space, horizons)[: games // 20]
-        starts = [*hints, *openings.starts(space, horizons, games, Random(factor))]
+        starts = [*hints, *openings.starts(space, horizons, games, rng)]
         starts = list({repr(space.keys(each)): each for each in starts}.values())[: games - len(crowds)]
         parts = [part for first in range(SCREENS) if (part := starts[first::SCREENS])]
         wishes = [(len(part), screen, (part, seeds)) for part in parts]
