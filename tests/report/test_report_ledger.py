@@ -152,7 +152,7 @@ def test_where_compares_numbers_as_numbers():
 )
 def test_an_entry_with_results_has_a_figure(check, cells):
     view = View(sweep(cells, ledger=[{"name": "../up", "claim": "A claim", "checks": check}]))
-    picture = pictures.draw(view, view.ledger[0], 1)
+    picture = pictures.picture(view, view.ledger[0], 1)
     assert [name for name, _ in picture.files()] == ["figures/ledger_01__up.png", "figures/ledger_01__up.pdf"]
 
 

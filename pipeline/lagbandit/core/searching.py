@@ -35,6 +35,7 @@ log = logging.getLogger("lagbandit")
 HARDEST, SIMPLEST, SHORTEST = "the hardest game", "the simplest counterexample", "the shortest counterexample"
 CLEARLY_BROKEN = 1.15  # a ratio at which the search against a bound without one term stops
 LADDER_SECONDS = 10.0
+ROUNDING = 1e-9  # a standard error below this comes from no difference between the seeds
 LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from its study.
 
 
@@ -138,13 +139,14 @@ class _Search:
         cells = [each.cell.id for each in plan(self.request, [grid])]
         rows = results.verdicts.filter(results.verdicts["cell"].is_in(cells), bound=bound)
         row = rows.sort(rows["verdict"] == "violated", "ratio").row(-1, named=True)
+        error = results.summary.filter(cell=row["cell"])["regret_se"].item() or 0
         return Confirmed(
             role=role,
             regret=row["regret_mean"],
             bound=row["value"],
             description=sentence(self.adversary.space.keys(candidate)),
             command=self._replay(grid),
-            exact=not results.summary.filter(cell=row["cell"])["regret_se"].item(),
+            exact=error < ROUNDING,
             **{
                 name: row[name]
                 for name in ("horizon", "seeds", "ratio", "ratio_low", "ratio_high", "verdict")
