@@ -1,9 +1,10 @@
 """The speed of one core beside a textbook compiled loop, and the memory of a long game.
 
-Each time is the least CPU time of several interleaved runs. lagbandit's is that of `simulate` with 64 seeds,
-its checks and statistics included.
+Each time is the least CPU time of several interleaved runs with 64 seeds. A learner's is that of `simulate`,
+its checks and statistics included, and its "play" that of a game whose statistics are known already.
 """
 
+import argparse
 import os
 import resource
 import subprocess
@@ -11,9 +12,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from math import e, log, sqrt
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from textbook import river, textbook
@@ -23,11 +26,29 @@ from lagbandit.config.request import Request
 from lagbandit.config.sources import Sources
 from lagbandit.core.planning import plan
 from lagbandit.engine.lanes import FEATURES
+from lagbandit.engine.match import Match
+from lagbandit.learners.catalogue import built_in
+from lagbandit.problems.game import Game
 from lagbandit.sweep import work
 
+ROOT = Path(__file__).parents[2]
 SEEDS, DELAY, REPEATS = 64, 50, 7
 PAPER = ["delayed_exp3", "skipper", "skipper_doubling"]
 Runs = dict[str, tuple[Callable[[], object], int]]  # each with its seed-rounds
+
+# Another commit's lagbandit: for each learner that it is sent, it answers with the time of one run.
+TIMER = f"""
+import sys, time, numpy, lagbandit
+losses = numpy.load(sys.argv[1])
+for name in sys.stdin:
+    start = time.process_time()
+    lagbandit.simulate(name.strip(), losses, numpy.full(len(losses), {DELAY}), seeds={SEEDS})
+    print(time.process_time() - start, flush=True)
+"""
+
+
+def show(label: str, value: str) -> None:
+    print(f"{label:<52}{value}", flush=True)
 
 
 def table(arms: int) -> np.ndarray:
@@ -36,9 +57,20 @@ def table(arms: int) -> np.ndarray:
     return (np.random.default_rng(0).random((min(200_000, 5_000_000 // arms), arms)) < means).astype(float)
 
 
+def rate(losses: np.ndarray) -> float:
+    horizon, arms = losses.shape
+    return sqrt(log(arms) / (horizon * (e * arms / 2 + DELAY)))
+
+
 def simulation(learner: str | type, losses: np.ndarray, delays: np.ndarray | None = None) -> tuple:
     delays = np.full(len(losses), DELAY) if delays is None else delays
     return partial(lagbandit.simulate, learner, losses, delays, seeds=SEEDS), SEEDS * len(losses)
+
+
+def play(learner: str, losses: np.ndarray) -> tuple:
+    horizon, arms = losses.shape
+    match = Match(learner, built_in(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY)))
+    return partial(match.play, range(SEEDS)), SEEDS * horizon
 
 
 def cell(*overrides: str) -> Callable[[], object]:
@@ -46,94 +78,179 @@ def cell(*overrides: str) -> Callable[[], object]:
     request = Request(overrides)
     (planned,) = plan(request)
 
-    def play() -> None:
+    def run() -> None:
         work.forget_game()
         work.play(planned.cell, range(planned.seeds), request.planner.assets)
 
-    return play
+    return run
 
 
-def compare(losses: np.ndarray, runs: Runs) -> Iterator[tuple[str, str]]:
+def repeat(times: int, function: Callable[..., object], *arguments: object) -> None:
+    for _ in range(times):
+        function(*arguments)
+
+
+def seconds(run: Callable[[], object]) -> float:
+    start = time.process_time()
+    run()
+    return time.process_time() - start
+
+
+def compare(losses: np.ndarray, runs: Runs) -> dict[str, float]:
+    """Show and return the nanoseconds for each seed and round."""
     horizon, arms = losses.shape
-    eta = sqrt(log(arms) / (horizon * (e * arms / 2 + DELAY)))
-    runs = {"textbook loop": (partial(textbook, losses, DELAY, eta), horizon), **runs}
+    runs = {"textbook loop": (partial(textbook, losses, DELAY, rate(losses)), horizon), **runs}
     best = dict.fromkeys(runs, np.inf)
     for _ in range(REPEATS):
         for name, (run, seed_rounds) in runs.items():
-            start = time.process_time()
-            run()
-            best[name] = min(best[name], 1e9 * (time.process_time() - start) / seed_rounds)
+            best[name] = min(best[name], 1e9 * seconds(run) / seed_rounds)
     for name, nanoseconds in best.items():
-        yield f"K = {arms}, {name}", f"{nanoseconds:9,.1f} ns  {best['textbook loop'] / nanoseconds:6.3g} x"
+        show(f"K = {arms}, {name}", f"{nanoseconds:9,.1f} ns  {best['textbook loop'] / nanoseconds:6.3g} x")
+    return best
 
 
-def worlds(arms: int, horizon: int) -> Runs:
-    """Whole cells in which every seed draws its own losses, with the means of `table`."""
+def kernel(spike: Path | None) -> None:
+    for arms in (2, 10, 100):
+        losses = table(arms)
+        runs = {name: simulation(name, losses) for name in PAPER}
+        runs |= {f"{name}, play": play(name, losses) for name in PAPER}
+        if spike:
+            sys.path.append(str(spike.parent))
+            module = import_module(spike.stem)
+            groups = partial(repeat, SEEDS // module.WIDTH, module.player_losses, losses, rate(losses))
+            runs["spike"] = groups, SEEDS * len(losses)
+        best = compare(losses, runs)
+        for name in PAPER if spike else ():
+            alone, whole = best[f"{name}, play"] / best["spike"], best[name] / best["spike"]
+            show(f"K = {arms}, {name} over the spike", f"{alone:9.2f} for its play, {whole:.2f} in all")
+
+
+def few_seeds() -> None:
+    for arms in (2, 10):
+        shared = "learner=skipper", "losses=bernoulli", f"arms={arms}", "horizon=2e5", f"delays.d={DELAY}"
+        cells = [cell(*shared, f"seeds={seeds}") for seeds in (8, 32)]
+        few, many = np.min([[seconds(each) for each in cells] for _ in range(2 * REPEATS)], axis=0)
+        show(f"K = {arms}, a cell of 8 seeds over one of 32", f"{few / many:9.2f}")
+
+
+def iid(arms: int, horizon: int) -> dict[str, list[str]]:
+    """Cells in which every seed draws its own losses, with the means of `table`."""
     means = ",".join(["0.4"] + ["0.5"] * (arms - 1))
     by_arm = [10 * (arm + 1) for arm in range(arms)]
+    laws = ",".join(f"geometric:{d}" for d in by_arm)
     delays = {
         "a fixed delay": [f"delays.d={DELAY}"],
         "geometric delays": ["delays=geometric", f"delays.d={DELAY}"],
         "a delay for each arm": ["delays=by_arm", f"delays.laws={by_arm}"],
-        "a law for each arm": [
-            "delays=by_arm",
-            f"delays.laws=[{','.join(f'geometric:{d}' for d in by_arm)}]",
-        ],
+        "a law for each arm": ["delays=by_arm", f"delays.laws=[{laws}]"],
     }
-    shared = "learner=exp3", "losses=iid", f"losses.means=[{means}]", f"horizon={horizon}"
-    return {f"exp3 on iid, {name}": (cell(*shared, *own), SEEDS * horizon) for name, own in delays.items()}
+    shared = ["learner=exp3", "losses=iid", f"losses.means=[{means}]", f"horizon={horizon}"]
+    return {f"exp3 on iid, {name}": shared + own for name, own in delays.items()}
 
 
-def everything(losses: np.ndarray) -> Runs:
-    sys.path.append(str(Path(__file__).parents[2] / "docs/examples/tutorial"))
+def worlds() -> None:
+    losses, runs = table(10), {}
+    for name, overrides in iid(10, len(losses)).items():
+        seeds = SEEDS if "a fixed delay" in name else SEEDS // 4  # the others run one at a time
+        runs[name] = cell(*overrides, f"seeds={seeds}"), seeds * len(losses)
+    compare(losses, runs)
+
+
+def learners() -> None:
+    sys.path.append(str(ROOT / "docs/examples/tutorial"))
     from fast import Fast
     from plain import Plain
 
+    losses = table(10)
     horizon, arms = losses.shape
     heavy = np.floor(DELAY / (2 ** (1 / 1.2) - 1) * np.random.default_rng(0).pareto(1.2, horizon))
-    runs = {name: simulation(name, losses) for name in Sources().names("learner")}
+    runs = {}
+    for name in Sources().names("learner"):
+        alone = Match(name, built_in(name), Game(arms, 1, lambda _: losses[:1], [0])).loop_width() == 1
+        runs[name] = simulation(name, losses[:5000] if alone else losses)
     runs |= {f"{name}, Pareto delays": simulation(name, losses, heavy) for name in PAPER}
-    whole = cell(
-        "learner=skipper", "losses=bernoulli", f"arms={arms}", f"horizon={horizon}", f"delays.d={DELAY}"
-    )
-    runs["skipper, a whole cell"] = whole, SEEDS * horizon
-    runs |= worlds(arms, horizon)
-    runs["tutorial, compiled"], runs["tutorial, plain"] = (
-        simulation(Fast, losses),
-        simulation(Plain, losses[:300]),
-    )
+    whole = "learner=skipper", "losses=bernoulli", f"arms={arms}", f"horizon={horizon}", f"delays.d={DELAY}"
+    runs["skipper, a whole cell"] = cell(*whole), SEEDS * horizon
+    runs["tutorial, compiled"] = simulation(Fast, losses)
+    runs["tutorial, plain"] = simulation(Plain, losses[:300])
     if find_spec("river"):
         runs["river's Exp3, no delay"] = partial(river, losses[:10_000]), 10_000
-    return runs
+    compare(losses, runs)
 
 
-def again(mode: str, **environment: str) -> str:
-    return subprocess.check_output([sys.executable, __file__, mode], env=os.environ | environment, text=True)
+def speed_ups(commit: str) -> Iterator[tuple[str, float]]:
+    """Of each learner that the commit has."""
+    losses = table(10)
+    with TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        np.save(f"{folder}/losses.npy", losses)
+        command = [sys.executable, "-c", TIMER, f"{folder}/losses.npy"]
+        environment = os.environ | {"PYTHONPATH": f"{folder}/pipeline"}
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as timer:
+            for name in sorted(file.stem for file in Path(folder, "conf/learner").glob("*.yaml")):
+                (run, _), now, then = simulation(name, losses), [], []
+                for _ in range(REPEATS):
+                    print(name, file=timer.stdin, flush=True)
+                    then.append(float(timer.stdout.readline()))
+                    now.append(seconds(run))
+                yield name, min(then) / min(now)
 
 
-def measure() -> Iterator[tuple[str, str]]:
-    yield "Vectors", "AVX-512" if "+avx512f" in FEATURES else "AVX2" if "+avx2" in FEATURES else "neither"
-    yield "T = 1e7, K = 100: peak memory", again("memory").strip()
-    for arms in (2, 10, 100):
-        losses = table(arms)
-        paper = {name: simulation(name, losses) for name in PAPER}
-        yield from compare(losses, everything(losses) if arms == 10 else paper)
+def again(*arguments: str, **environment: str) -> str:
+    command = [sys.executable, __file__, *arguments]
+    return subprocess.check_output(command, env=os.environ | environment, text=True).strip()
+
+
+def memory() -> None:
+    longest = "learner=skipper_doubling", "delays=pareto", "arms=100", "horizon=1e7"
+    show("T = 1e7, K = 100: peak memory", again("--peak", *longest))
+    for name in ("exp3 on iid, a fixed delay", "exp3 on iid, a law for each arm"):
+        peaks = [again("--peak", *iid(10, horizon)[name], "seeds=2") for horizon in (10**5, 10**7)]
+        show(f"{name}: peak memory", f"{peaks[0]} at T = 1e5, {peaks[1]} at T = 1e7")
+
+
+def peak(overrides: list[str]) -> str:
+    cell(*overrides)()
+    unit = 1 if sys.platform == "darwin" else 1024
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9:.2f} GB"
+
+
+def avx2(spike: Path | None) -> None:
     if "+avx512f" in FEATURES:
         without = FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
-        yield "With AVX2 only", "\n" + again("paper", NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=without)
+        arguments = ["kernel", *(["--spike", str(spike)] if spike else [])]
+        print(again(*arguments, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=without))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="only these: memory kernel seeds worlds learners avx2")
+    parser.add_argument("--spike", type=Path, help="a bare kernel with WIDTH and player_losses(losses, eta)")
+    parser.add_argument("--against", metavar="COMMIT", help="also give the speed-up over this commit")
+    parser.add_argument("--peak", nargs="+", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.peak:
+        print(peak(given.peak))
+        return
+    parts = {
+        "memory": memory,  # first, since on Linux a child's peak starts from its parent's
+        "kernel": partial(kernel, given.spike),
+        "seeds": few_seeds,
+        "worlds": worlds,
+        "learners": learners,
+        "avx2": partial(avx2, given.spike),
+    }
+    if strays := set(given.parts) - set(parts):
+        parser.error(f"there is no part '{min(strays)}'")
+    show("Vectors", "AVX-512" if "+avx512f" in FEATURES else "AVX2" if "+avx2" in FEATURES else "neither")
+    for name, part in parts.items():
+        if name in given.parts or not given.parts:
+            part()
+    for name, speed_up in speed_ups(given.against) if given.against else ():
+        show(f"K = 10, {name} against {given.against}", f"{speed_up:9.2f} x")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["memory"]:
-        cell("learner=skipper_doubling", "delays=pareto", "arms=100", "horizon=1e7")()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(f"{peak / 1e9:.2f} GB")
-    elif sys.argv[1:] == ["worlds"]:
-        for label, value in compare(ten := table(10), worlds(10, len(ten))):
-            print(f"{label:<44}{value}", flush=True)
-    else:
-        short = sys.argv[1:] == ["paper"]
-        for label, value in (
-            compare(ten := table(10), {n: simulation(n, ten) for n in PAPER}) if short else measure()
-        ):
-            print(f"{label:<44}{value}", flush=True)
+    main()

@@ -93,7 +93,7 @@ class DrawnWaits(BroughtWaits, Caller):
         self.left[stack] = self.depth
 
     def unclipped(self, t: int, arm: int, loss: float, stage: Stage) -> int:
-        stack = self.stack_of[arm if loss < 0.5 else self.arms + arm]
+        stack = self.stack_of[arm + self.arms * (loss >= 0.5)]  # a branch would be mispredicted
         if not self.left[stack]:
             self.call(stack, 0, 0)
         self.left[stack] -= 1
