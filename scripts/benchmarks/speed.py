@@ -73,13 +73,14 @@ def play(learner: str, losses: np.ndarray) -> tuple:
     return partial(match.play, range(SEEDS)), SEEDS * horizon
 
 
-def cell(*overrides: str) -> Callable[[], object]:
+def cell(*overrides: str, draws: bool = True) -> Callable[[], object]:
     """All that a worker does for a cell: drawing the problem, its bounds and its traces."""
     request = Request(overrides)
     (planned,) = plan(request)
 
     def run() -> None:
-        work.forget_game()
+        if draws:
+            work.forget_game()
         work.play(planned.cell, range(planned.seeds), request.planner.assets)
 
     return run
@@ -96,16 +97,16 @@ def seconds(run: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def compare(losses: np.ndarray, runs: Runs) -> dict[str, float]:
+def compare(losses: np.ndarray, runs: Runs, repeats: int = REPEATS) -> dict[str, float]:
     """Show and return the nanoseconds for each seed and round."""
     horizon, arms = losses.shape
     runs = {"textbook loop": (partial(textbook, losses, DELAY, rate(losses)), horizon), **runs}
     best = dict.fromkeys(runs, np.inf)
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         for name, (run, seed_rounds) in runs.items():
             best[name] = min(best[name], 1e9 * seconds(run) / seed_rounds)
     for name, nanoseconds in best.items():
-        show(f"K = {arms}, {name}", f"{nanoseconds:9,.1f} ns  {best['textbook loop'] / nanoseconds:6.3g} x")
+        show(f"K = {arms}, {name}", f"{nanoseconds:9,.2f} ns  {best['textbook loop'] / nanoseconds:6.3g} x")
     return best
 
 
@@ -119,7 +120,7 @@ def kernel(spike: Path | None) -> None:
             module = import_module(spike.stem)
             groups = partial(repeat, SEEDS // module.WIDTH, module.player_losses, losses, rate(losses))
             runs["spike"] = groups, SEEDS * len(losses)
-        best = compare(losses, runs)
+        best = compare(losses, runs, REPEATS if arms == 100 else 3 * REPEATS)
         for name in PAPER if spike else ():
             alone, whole = best[f"{name}, play"] / best["spike"], best[name] / best["spike"]
             show(f"K = {arms}, {name} over the spike", f"{alone:9.2f} for its play, {whole:.2f} in all")
@@ -128,9 +129,13 @@ def kernel(spike: Path | None) -> None:
 def few_seeds() -> None:
     for arms in (2, 10):
         shared = "learner=skipper", "losses=bernoulli", f"arms={arms}", "horizon=2e5", f"delays.d={DELAY}"
-        cells = [cell(*shared, f"seeds={seeds}") for seeds in (8, 32)]
-        few, many = np.min([[seconds(each) for each in cells] for _ in range(2 * REPEATS)], axis=0)
-        show(f"K = {arms}, a cell of 8 seeds over one of 32", f"{few / many:9.2f}")
+        ratios = []
+        for draws in (True, False):
+            cells = [cell(*shared, f"seeds={seeds}", draws=draws) for seeds in (8, 32)]
+            few, many = np.min([[seconds(each) for each in cells] for _ in range(3 * REPEATS)], axis=0)
+            ratios.append(few / many)
+        label = f"K = {arms}, a cell of 8 seeds over one of 32"
+        show(label, f"{ratios[0]:9.2f}, or {ratios[1]:.2f} once the game is drawn")
 
 
 def iid(arms: int, horizon: int) -> dict[str, list[str]]:

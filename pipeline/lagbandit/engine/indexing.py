@@ -197,22 +197,3 @@ def multiply_at(table: Table, arm: Vector, factor: Vector) -> Vector:
             table[i] = row
             total += row
     return total
-
-
-@compiled
-def add_and_multiply_at(sums: Table, products: Table, arm: Vector, amount: Vector, factor: Vector) -> Vector:
-    """`add_at` on one table and `multiply_at` on another as long, in one pass."""
-    total = splat(0)
-    if by_scalars(products):
-        _scatter_add(sums, arm, amount)
-        _scatter_multiply(products, arm, factor)
-        for i in range(len(products)):
-            total += products[i]
-    else:
-        _require_arm(products, arm)
-        for i in range(len(products)):
-            chosen = arm == i
-            sums[i] += where(chosen, amount, 0)
-            products[i] = row = products[i] * where(chosen, factor, 1)
-            total += row
-    return total

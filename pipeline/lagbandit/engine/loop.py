@@ -83,6 +83,7 @@ class Loop(state.Compiled):
     def run(self) -> None:
         learner, channel, stage, waits = self.learner, self.channel, self.stage, self.waits
         arms, horizon, before = self.arms, self.horizon, self.t
+        expected, realised = self.expected_loss, self.realised_loss  # in locals, they are stored less often
         for row in range(self.rounds):
             self.t = t = before + row + 1
             stage.begin(t)
@@ -101,8 +102,8 @@ class Loop(state.Compiled):
             loss = stage.play(t, arm, cost)
             delay = waits.delay(t, arm, loss, stage)
             inverse = 1 / total
-            self.expected_loss += weighted * inverse
-            self.realised_loss += loss
+            expected += weighted * inverse
+            realised += loss
 
             kept = delay <= patience_of(learner)
             self.discarded += not kept
@@ -111,12 +112,13 @@ class Loop(state.Compiled):
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
             if t == self.checkpoints[np.uint64(self.recorded)]:
-                self.record(weights[stage.leader(self.recorded)] / total)
+                self.record(expected, realised, weights[stage.leader(self.recorded)] / total)
 
             if kept and t + delay < horizon:  # later feedback could change no play
                 channel.post(Stamped(t, arm, loss, weight * inverse), delay, stage, costs)
             if t < horizon:
                 channel.deliver(learner, t, arm)
+        self.expected_loss, self.realised_loss = expected, realised
 
     def check(self, weights: Table, stated: Vector) -> Vector:
         """Mark the seeds whose probabilities are not valid, and return the sum of the weights."""
@@ -132,9 +134,9 @@ class Loop(state.Compiled):
             self.restart_rounds[self.restarts] = t
         self.restarts = restarts_of(self.learner)
 
-    def record(self, best_arm_probability: Vector) -> None:
+    def record(self, expected: Vector, realised: Vector, best_arm_probability: Vector) -> None:
         row, records = len(RECORDED) * self.recorded, self.records
-        records[row], records[row + 1] = self.expected_loss, self.realised_loss
+        records[row], records[row + 1] = expected, realised
         records[row + 2], records[row + 3] = best_arm_probability, self.discarded + skipped_by(self.learner)
         records[row + 4], records[row + 5] = self.restarts, self.audit.growth
         self.recorded += 1

@@ -1,6 +1,6 @@
 """Exponential weights: p(i) is proportional to exp(-eta * the summed estimates of arm i)."""
 
-from lagbandit.engine.indexing import add_and_multiply_at
+from lagbandit.engine.indexing import add_at, multiply_at
 from lagbandit.engine.lanes import Vector, any_seed, compiled, minimum, splat, where
 from lagbandit.engine.learner import Play
 from lagbandit.engine.maths import LOG2_E, exp2
@@ -36,8 +36,8 @@ class ExponentialWeights(Compiled):
 
     def charge(self, arm: Vector, estimate: Vector) -> None:
         """Add `estimate`, which is at least 0, to the arm's sum."""
-        factor = exp2(-LOG2_E * self.eta * estimate)
-        self.total = total = add_and_multiply_at(self.summed, self.weights, arm, estimate, factor)
+        add_at(self.summed, arm, estimate)
+        self.total = total = multiply_at(self.weights, arm, exp2(-LOG2_E * self.eta * estimate))
         if any_seed(total < FLOOR):
             self.refresh(total < FLOOR)
 
