@@ -40,7 +40,7 @@ class Mailbox(Compiled):
         self.following[slot] = self.following[before]
         self.following[before] = slot
         self.newest[due], self.rounds[slot] = slot, t
-        return slot
+        return int(slot)
 
     def is_due(self, t: int) -> bool:
         return self.newest[self.place(t)] != 0

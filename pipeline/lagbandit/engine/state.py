@@ -67,7 +67,7 @@ class Packed:
         self._placed[id(owner)] = None
         start, fields = len(self._values), []
         for name, value in vars(owner).items():
-            form, word = _form_of(type(value)), len(self._values)
+            form, word = _form_of(value.__class__), len(self._values)
             if form is int or form is float:
                 self._values.append(value)
                 self._format += "q" if form is int else "d"
