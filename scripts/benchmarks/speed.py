@@ -1,7 +1,7 @@
 """The speed of one core beside a textbook compiled loop, and the memory of a long game.
 
-Each time is the least CPU time of several interleaved runs with 64 seeds. A learner's is that of `simulate`,
-its checks and statistics included, and its "play" that of a game whose statistics are known already.
+Each time is the least CPU time of several interleaved runs, with 64 seeds where they run in lanes.
+A learner's is that of `simulate`, its checks and statistics included. Its "play" leaves those out.
 """
 
 import argparse
@@ -62,15 +62,20 @@ def rate(losses: np.ndarray) -> float:
     return sqrt(log(arms) / (horizon * (e * arms / 2 + DELAY)))
 
 
-def simulation(learner: str | type, losses: np.ndarray, delays: np.ndarray | None = None) -> tuple:
+def simulation(
+    learner: str | type, losses: np.ndarray, delays: np.ndarray | None = None, seeds: int = SEEDS
+) -> tuple:
     delays = np.full(len(losses), DELAY) if delays is None else delays
-    return partial(lagbandit.simulate, learner, losses, delays, seeds=SEEDS), SEEDS * len(losses)
+    return partial(lagbandit.simulate, learner, losses, delays, seeds=seeds), seeds * len(losses)
+
+
+def match(learner: str, losses: np.ndarray) -> Match:
+    horizon, arms = losses.shape
+    return Match(learner, built_in(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY)))
 
 
 def play(learner: str, losses: np.ndarray) -> tuple:
-    horizon, arms = losses.shape
-    match = Match(learner, built_in(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY)))
-    return partial(match.play, range(SEEDS)), SEEDS * horizon
+    return partial(match(learner, losses).play, range(SEEDS)), SEEDS * len(losses)
 
 
 def cell(*overrides: str, draws: bool = True) -> Callable[[], object]:
@@ -169,10 +174,10 @@ def learners() -> None:
     losses = table(10)
     horizon, arms = losses.shape
     heavy = np.floor(DELAY / (2 ** (1 / 1.2) - 1) * np.random.default_rng(0).pareto(1.2, horizon))
-    runs = {}
+    runs, short = {}, losses[:20_000]
     for name in Sources().names("learner"):
-        alone = Match(name, built_in(name), Game(arms, 1, lambda _: losses[:1], [0])).loop_width() == 1
-        runs[name] = simulation(name, losses[:5000] if alone else losses)
+        one_at_a_time = match(name, short).loop_width() == 1
+        runs[name] = simulation(name, short, seeds=2) if one_at_a_time else simulation(name, losses)
     runs |= {f"{name}, Pareto delays": simulation(name, losses, heavy) for name in PAPER}
     whole = "learner=skipper", "losses=bernoulli", f"arms={arms}", f"horizon={horizon}", f"delays.d={DELAY}"
     runs["skipper, a whole cell"] = cell(*whole), SEEDS * horizon
