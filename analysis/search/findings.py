@@ -18,7 +18,8 @@ class Confirmed(NamedTuple):
     role: str
     horizon: int
     seeds: int
-    regret: float
+    regret: float  # the mean, or for a bound with a probability that quantile of the runs
+    probability: float | None
     bound: float
     ratio: float | None  # None where the bound is not positive
     ratio_low: float | None
@@ -34,7 +35,10 @@ class Confirmed(NamedTuple):
 
     @property
     def measured(self) -> str:
-        sizes = f"regret {words.number(self.regret)} against {words.number(self.bound)}"
+        regret = (
+            f"a {words.percent(self.probability)} quantile of regret of" if self.probability else "regret"
+        )
+        sizes = f"{regret} {words.number(self.regret)} against {words.number(self.bound)}"
         ratio = words.estimate(
             self.ratio, *((None, None) if self.exact else (self.ratio_low, self.ratio_high))
         )

@@ -18,6 +18,19 @@ grids:
   - {name: bold, learner: bold, search: theorem}
   - {name: delayed_hedge, learner: delayed_hedge, search: theorem}
   - {name: anonymous, learner: anonymous, search: theorem}
+  - {name: exp4, learner: exp4, search: theorem}
+  - {name: exp3_ix, learner: exp3_ix, delays: none, search: theorem}
+  - {name: dada_exp3_ix, learner: dada_exp3_ix, search: theorem}
+
+  # These theorems are about stochastic losses, so their means and delays are searched.
+  - {name: delayed_ucb, learner: delayed_ucb, losses: iid, search: theorem}
+  - {name: qpm_d, learner: qpm_d, losses: iid, search: theorem}
+  - {name: elimination, learner: elimination, losses: iid, search: theorem}
+  - {name: opse, learner: opse, losses: iid, search: theorem}
+  - {name: odaaf, learner: odaaf, losses: iid, search: theorem}
+  - {name: patient, learner: patient, losses: conversions, search: theorem}
+  - {name: conversion_ucb, learner: conversion_ucb, losses: conversions, losses.window: 100, search: theorem}
+  - {name: conversion_klucb, learner: conversion_klucb, losses: conversions, losses.window: 100, search: theorem}
 
   # On skipper_doubling's hardest game, its theorem exceeds any regret. On these games it could fail.
   - name: doubling_testable
@@ -45,7 +58,13 @@ ledger:
     note: Each ratio is the closest that a search came, measured again on fresh seeds. It is evidence, not proof.
     grids: [exp3, exp3_second_order, fixed_delay_exp3, delayed_exp3, skipper, skipper_doubling,
             doubling_testable, dada_exp3, dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping, bold,
-            delayed_hedge, anonymous]
+            delayed_hedge, anonymous, exp4, exp3_ix, dada_exp3_ix]
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: stochastic_theorems
+    claim: Nor to a theorem about stochastic losses
+    grids: [delayed_ucb, qpm_d, elimination, opse, odaaf, patient, conversion_ucb, conversion_klucb]
     checks:
       - {check: bound, of: theorem}
 

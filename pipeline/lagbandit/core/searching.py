@@ -142,7 +142,8 @@ class _Search:
         error = results.summary.filter(cell=row["cell"])["regret_se"].item() or 0
         return Confirmed(
             role=role,
-            regret=row["regret_mean"],
+            regret=row["estimate"],
+            probability=row["probability"],
             bound=row["value"],
             description=sentence(self.adversary.space.keys(candidate)),
             command=self._replay(grid),

@@ -6,32 +6,31 @@ kp(x, q) = x ln(x / q) + q - x, an arm's index is the largest q up to 1 with exp
 
 import numpy as np
 
-from lagbandit.compiled import log
+from lagbandit.compiled import log, sqrt
 from lagbandit.learners.conversion_ucb import ConversionUcb
 
-HALVINGS = 40
+NEWTON_STEPS = 5  # enough for every digit
 
 
 class ConversionKlucb(ConversionUcb):
     """KL-UCB on conversions, corrected for those that are still to be reported."""
 
-    cost = 40.0
+    cost = 15.0
 
     def index(self, rate: float, exposure: float, pulls: float, level: float) -> float:
-        if rate >= 1 or exposure * self.divergence(rate, 1.0) <= level:
+        room = level / exposure
+        if rate >= 1 or self.divergence(rate, 1.0) <= room:
             return 1.0
-        low, high = rate, 1.0
-        for _ in range(HALVINGS):
-            middle = (low + high) / 2
-            low, high = (middle, high) if exposure * self.divergence(rate, middle) <= level else (low, middle)
-        return high
+        q = rate + room + sqrt(room * (room + 2 * rate))  # above the root, to which Newton's steps then fall
+        for _ in range(NEWTON_STEPS):
+            q -= (self.divergence(rate, q) - room) * q / (q - rate)
+        return q
 
     def divergence(self, x: float, q: float) -> float:
         return x * log(x / q) + q - x if x > 0 else q
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
-        between = gaps / np.log(
-            best_rate / (best_rate - gaps)
-        )  # as far, by kp, from the one rate as the other
+        # As far, by kp, from the one rate as from the other.
+        between = gaps / np.log(best_rate / (best_rate - gaps))
         divergence = between * np.log(between / best_rate) + best_rate - between
         return level / divergence / self.reported, self.shortfall / self.reported
