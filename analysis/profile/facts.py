@@ -8,7 +8,7 @@ import polars as pl
 
 from lagbandit.analysis.profile.origin import Origin
 from lagbandit.analysis.profile.recommendation import Recommendation
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.words import SYMBOLS, number
 
 ANSWERS = {
@@ -114,7 +114,7 @@ class Profile:
         }
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> Listing:
         frame = pl.DataFrame(map(self._row, self.learners.iter_rows(named=True)), infer_schema_length=None)
         note = (
             "Each has the settings of its theory, or yours. A guarantee is its theorem's limit on regret; "
@@ -125,7 +125,7 @@ class Profile:
             note += f" Least regret comes first, as the mean of {seeds!s} seeds with its interval."
         order = "regret" if self.simulated else "guarantee"
         ordered = frame.sort(order, nulls_last=True, maintain_order=True)
-        return Table("profile_learners", "Before tuning", ordered, note, hidden=("name",))
+        return Listing("profile_learners", "Before tuning", ordered, note, hidden=("name",))
 
     def _row(self, learner: dict[str, Any]) -> dict[str, Any]:
         regrets = {

@@ -10,7 +10,7 @@ import polars as pl
 
 from lagbandit.analysis.profile.contest import MATERIAL, Contest, Entrant, Standing
 from lagbandit.analysis.profile.origin import Origin
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.words import estimate, number, percent
 
 UNIFORM = Entrant("uniform")
@@ -116,7 +116,7 @@ class Recommendation:
         return {topic: text for topic, text in reasons.items() if text}
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> Listing:
         rows = [
             {
                 "learner": each.entrant.label,
@@ -134,7 +134,7 @@ class Recommendation:
             "The leading learners, each as tuned for those losses, on runs that the tuning never saw. "
             f"Intervals and ties are at {percent(self.confidence)} confidence."
         )
-        return Table("profile_finalists", "After tuning", pl.DataFrame(rows), note)
+        return Listing("profile_finalists", "After tuning", pl.DataFrame(rows), note)
 
     @property
     def _outcome(self) -> str:

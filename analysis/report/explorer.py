@@ -7,14 +7,14 @@ from markupsafe import Markup
 
 from lagbandit.analysis.labels import SYMBOLS
 from lagbandit.analysis.report import curves
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.report.view import LAI_ROBBINS, MEASURES, View
 
 POINTS = 48  # on a curve
 FILTERS = 12
 
 
-def data(view: View, tables: Iterable[Table]) -> Markup:
+def data(view: View, tables: Iterable[Listing]) -> Markup:
     """JSON for a script element: a list with an object for each cell."""
     listed = pl.Series([cell for table in tables for cell in table.cells], dtype=pl.String).drop_nulls()
     cells = view.cells.filter(pl.col("cell").is_in(listed.unique().implode()))

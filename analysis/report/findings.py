@@ -4,14 +4,14 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis.report import reruns
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.report.view import CALM, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
 DOUBTS = 100  # in a table, that get a command
 
 
-def verdicts(view: View, rows: int) -> Table:
+def verdicts(view: View, rows: int) -> Listing:
     """Each formula's ratio beside the verdicts, on the finest grouping of cells that fits in `rows`."""
     family = pl.format("{}, {}", "losses", view.labels.part("delays", view.labels.parameters))
     problems = pl.format("{} problems", pl.col("game").n_unique().over("learner"))
@@ -56,15 +56,15 @@ def verdicts(view: View, rows: int) -> Table:
     counts = ("cell", "cells", *(f"{name}_cells" for name in GUARANTEES))
     if frame.height == cells.height:
         note = f"Regret is a mean, with its {view.level} interval."
-        return Table("verdicts", "The learners' guarantees", frame, note, rows, counts)
+        return Listing("verdicts", "The learners' guarantees", frame, note, rows, counts)
     note = (
         "A row gives its cells' largest regret, their worst verdict, how many have it, and their largest "
         "ratio of regret to bound. It leads to its worst cell."
     )
-    return Table("verdicts", "The learners' guarantees", frame, note, rows, ("cell",))
+    return Listing("verdicts", "The learners' guarantees", frame, note, rows, ("cell",))
 
 
-def violations(view: View) -> Table:
+def violations(view: View) -> Listing:
     """The cells that break a bound, the furthest above it first."""
     broken = view.named(view.verdicts.filter(outcome="violated"))
     frame = broken.sort("ratio", descending=True, maintain_order=True).select(
@@ -79,10 +79,10 @@ def violations(view: View) -> Table:
     note = (
         f"The ratio is regret over the bound's value, with simultaneous {view.level} limits.{_senses(broken)}"
     )
-    return Table("violations", "Violations", frame, note, hidden=("cell",))
+    return Listing("violations", "Violations", frame, note, hidden=("cell",))
 
 
-def claims(view: View) -> Table:
+def claims(view: View) -> Listing:
     """The bounds that a study or the user claims, each at its worst cell."""
     claimed = view.named(view.verdicts.filter(~pl.col("bound").is_in(BUILT_IN), kind="bound"))
     frame = (
@@ -105,10 +105,10 @@ def claims(view: View) -> Table:
     note = (
         f"Judged like a theorem. The ratio is regret over the bound, with simultaneous {view.level} limits."
     )
-    return Table("claims", "Claimed bounds", frame, note + _senses(claimed), hidden=("cell",))
+    return Listing("claims", "Claimed bounds", frame, note + _senses(claimed), hidden=("cell",))
 
 
-def doubts(view: View) -> Table:
+def doubts(view: View) -> Listing:
     """Each inconclusive check of a bound, with its limits, its reason and what would settle it."""
     checks = view.named(view.verdicts.filter(outcome="inconclusive").drop_nulls("estimate"))
     checks = checks.sort("ratio", descending=True, nulls_last=True, maintain_order=True)
@@ -127,10 +127,10 @@ def doubts(view: View) -> Table:
     note = (
         f"Regret has its simultaneous {view.level} limits.{_senses(checks)} The command reuses what is done."
     )
-    return Table("inconclusive", "Inconclusive checks", frame, note, DOUBTS, ("cell",))
+    return Listing("inconclusive", "Inconclusive checks", frame, note, DOUBTS, ("cell",))
 
 
-def averages(view: View) -> Table:
+def averages(view: View) -> Listing:
     """Each learner's regret over a problem's instances, the longest games first."""
     best = view.cells.select(reference="cell", best="player")
     frame = (
@@ -149,7 +149,7 @@ def averages(view: View) -> Table:
         )
     )
     note = f"With {view.level} intervals over instances. The difference from the best is paired by instance."
-    return Table("averages", "Averages over instances", frame, note)
+    return Listing("averages", "Averages over instances", frame, note)
 
 
 def _senses(checks: pl.DataFrame) -> str:
@@ -158,17 +158,17 @@ def _senses(checks: pl.DataFrame) -> str:
     return quantile if checks["probability"].count() else ""
 
 
-def exemptions(view: View) -> Table:
+def exemptions(view: View) -> Listing:
     frame = (
         view.verdicts.filter(pl.col("bound").is_in(GUARANTEES), outcome="not applicable")
         .group_by("learner", "bound", "reason", maintain_order=True)
         .len("cells")
         .sort("bound", descending=True, maintain_order=True)
     )
-    return Table("not_applicable", "Where a guarantee does not apply", frame)
+    return Listing("not_applicable", "Where a guarantee does not apply", frame)
 
 
-def scaling(view: View) -> Table:
+def scaling(view: View) -> Listing:
     news = pl.min_horizontal(pl.col("outcome").min().over("series"), CALM)
     estimates = [
         f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
@@ -194,19 +194,19 @@ def scaling(view: View) -> Table:
     )
     if (series["method"] == "increments").any():
         note += " Against a logarithm, the slope is that of the regret gained for each unit of ln T."
-    return Table("scaling", "Growth with T", frame, note)
+    return Listing("scaling", "Growth with T", frame, note)
 
 
-def troubles(view: View) -> Table:
+def troubles(view: View) -> Listing:
     frame = (
         view.cells.filter(pl.col("status") != "done")
         .sort("status", maintain_order=True)
         .select("player", "game", "instance", "status", "seeds", "seeds_wanted", "error", "cell")
     )
     note = "The same command takes these up again."
-    return Table("unfinished", "Failed and unfinished cells", frame, note, hidden=("cell",))
+    return Listing("unfinished", "Failed and unfinished cells", frame, note, hidden=("cell",))
 
 
-def ledger(view: View) -> Table:
+def ledger(view: View) -> Listing:
     frame = view.results.ledger.select("claim", "verdict", "evidence", "command")
-    return Table("ledger", "Ledger of claims", frame, hidden=("command",))
+    return Listing("ledger", "Ledger of claims", frame, hidden=("command",))

@@ -4,7 +4,7 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis import words
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.report.view import UNCLAIMED, View
 from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
 
@@ -24,7 +24,7 @@ _FEEDBACK = {
 _REGRET = {"regret": "regret_mean", "regret_low": "regret_low", "regret_high": "regret_high"}
 
 
-def grids(view: View) -> Table:
+def grids(view: View) -> Listing:
     """A row for each grid and learner, against the grid's own order of growth, or else `rate`."""
     keys = ["grid", "learner"]
     cells = (
@@ -71,10 +71,10 @@ def grids(view: View) -> Table:
     note = "What each learner is told in advance and what it sees, with its worst verdicts in the grid."
     reasons = frame.select("learner", "why_no_theorem").drop_nulls().unique(maintain_order=True).head(REASONS)
     note += "".join(f" No theorem for {learner}: {reason}" for learner, reason in reasons.iter_rows())
-    return Table("settings", "Settings", frame, note, hidden=("why_no_theorem",))
+    return Listing("settings", "Settings", frame, note, hidden=("why_no_theorem",))
 
 
-def cells(view: View) -> Table:
+def cells(view: View) -> Listing:
     parameters = view.cells.select(cs.starts_with("learner.", "losses.", "delays.", "tuned.")).columns
     tightest = pl.max_horizontal(f"{name}_ratio" for name in view.claimed or ["theorem"])
     frame = view.cells.sort(
@@ -110,10 +110,10 @@ def cells(view: View) -> Table:
     hidden = frame.columns[frame.columns.index("measure") :]
     if (frame["status"] == "done").all():
         hidden.append("status")
-    return Table("cells", "Cells", frame, note, CELLS_SHOWN, tuple(hidden))
+    return Listing("cells", "Cells", frame, note, CELLS_SHOWN, tuple(hidden))
 
 
-def terms(view: View) -> Table:
+def terms(view: View) -> Listing:
     """A row for each cell and guarantee."""
     parts = (
         view.played.join(view.stored.cells.select("cell", terms=f"{name}_terms"), on="cell")
@@ -137,20 +137,20 @@ def terms(view: View) -> Table:
     note = (
         "Skipped rounds, the penalty (ln K / eta), variance, delay and other terms sum to the bound's value."
     )
-    return Table("terms", "Terms of each bound", frame, note, hidden=("cell",))
+    return Listing("terms", "Terms of each bound", frame, note, hidden=("cell",))
 
 
-def tails(view: View) -> Table:
+def tails(view: View) -> Listing:
     frame = view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True).select(
         *["player", "game", "instance", "seeds", "effective_seeds", "few_seeds"],
         pl.col("regret_mean").alias("regret"),
         *["realised_q05", "realised_median", "realised_q95", "realised_max", "cell"],
     )
     note = "Heaviest tails first. Where few seeds carry the mean, add seeds before you trust it."
-    return Table("tails", "Quantiles of realised regret", frame, note, hidden=("cell",))
+    return Listing("tails", "Quantiles of realised regret", frame, note, hidden=("cell",))
 
 
-def paired(view: View) -> Table:
+def paired(view: View) -> Listing:
     players = view.cells.select(reference="cell", best="player")
     frame = (
         view.named(view.results.paired)
@@ -161,10 +161,10 @@ def paired(view: View) -> Table:
     note = (
         f"Regret less that of the problem's best cell, seed by seed, with {view.level} limits for all pairs."
     )
-    return Table("paired", "Paired differences", frame, note, hidden=("cell",))
+    return Listing("paired", "Paired differences", frame, note, hidden=("cell",))
 
 
-def leaderboard(view: View) -> Table:
+def leaderboard(view: View) -> Listing:
     """Ranks compare only within one field, so this covers the problems that the largest field shares."""
     field = pl.col("learner").sort().str.join("\0").over("problem")
     entries = view.results.leaderboard.with_columns(field=field, rivals=pl.len().over("problem"))
@@ -182,10 +182,10 @@ def leaderboard(view: View) -> Table:
     if "best" in tunings:
         note += " Best is the swept variant that wins on half the seeds, measured on the other half."
     frame = frame.sort(f"{tunings[-1]}_mean_rank", "learner", nulls_last=True)
-    return Table("leaderboard", "Leaderboard", frame, note)
+    return Listing("leaderboard", "Leaderboard", frame, note)
 
 
-def standings(view: View) -> Table:
+def standings(view: View) -> Listing:
     """The leaderboard problem by problem, where learners have variants to choose from."""
     games = view.cells.select("problem", "game").unique("problem")
     players = view.cells.select(best_cell="cell", best_variant="player")
@@ -205,4 +205,4 @@ def standings(view: View) -> Table:
         )
     )
     note = f"Mean regret with its {view.level} interval, tuned by theory, and at best on fresh seeds."
-    return Table("standings", "Standings on each problem", frame, note, hidden=("problem",))
+    return Listing("standings", "Standings on each problem", frame, note, hidden=("problem",))

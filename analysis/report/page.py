@@ -11,7 +11,7 @@ from lagbandit.analysis.report import explorer, findings, headline, listings, ma
 from lagbandit.analysis.report.figures import choice, claims
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.scores import Scores
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
 from lagbandit.analysis.scaling import SLACK
 
@@ -27,7 +27,7 @@ class Section(NamedTuple):
     name: str
     title: str
     pictures: list[Picture]
-    tables: list[Table]
+    tables: list[Listing]
     scores: Scores | None = None
 
     @property
@@ -61,7 +61,7 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     yield "report.html", html
-    parts: list[Picture | Table] = [*filter(None, drawn), *([findings.ledger(view)] if ledger else [])]
+    parts: list[Picture | Listing] = [*filter(None, drawn), *([findings.ledger(view)] if ledger else [])]
     for section in sections:
         parts += [*section.pictures, *section.tables]
         if scores := section.scores:

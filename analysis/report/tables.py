@@ -26,7 +26,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class Listing:
     """CSV holds the whole frame. The other forms show its first `limit` rows, rounded.
 
     They fold `x_low` and `x_high` into the column `x`, and leave out `hidden` and empty columns.

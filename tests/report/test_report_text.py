@@ -13,7 +13,7 @@ from staged_sweeps import cell, claim, shown, sweep
 
 from lagbandit.analysis import words
 from lagbandit.analysis.report import formulas, marks
-from lagbandit.analysis.report.tables import Table
+from lagbandit.analysis.report.tables import Listing
 from lagbandit.analysis.report.view import View
 
 TEXTS = st.text(st.sampled_from([*"ab1 _*`[]()<>|\\&#$%^~{}=+-@!:/.\"',\n\té"]), min_size=1, max_size=12)
@@ -21,7 +21,7 @@ quick = settings(max_examples=200, deadline=None, derandomize=True)
 
 
 def one_row(text):
-    return Table("t", "Title", pl.DataFrame({"name": [text], "size": [-1.5]}))
+    return Listing("t", "Title", pl.DataFrame({"name": [text], "size": [-1.5]}))
 
 
 @quick
