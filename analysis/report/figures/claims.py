@@ -30,7 +30,8 @@ def picture(view: View, judged: Judged, number: int) -> Picture | None:
         return _published(name, judged)
     own = view.distinct(view.cells.join(judged.cells, on="cell", how="semi", maintain_order="left"))
     cells = along(view.labels, own, entry.against)
-    if rows.height and cells["game"].n_unique() > 1:
+    of_runs = "probability" in rows and rows["probability"].count() > 0  # a mean's curve would not show it
+    if rows.height and (of_runs or cells["game"].n_unique() > 1):
         return _ratios(view, name, check, rows)
     bounds = list(dict.fromkeys(each.of for each in entry.checks if each.of))
     if not bounds and check.check != "wins":
