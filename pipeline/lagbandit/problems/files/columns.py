@@ -16,6 +16,8 @@ INDEX_NAME = re.compile(
     r"[tinx#]|idx?|no|nr|index|(round|row)(no|number|id|names?)?|date|(date)?time(stamp)?|ts|(time)?step|trial"
     r"|iter(ation)?|epoch|episode|period|hour|day|week|month|year|level\d"
 )
+_COUNTER_NAME = re.compile(r"idx?|no|nr|row.*")  # unlike a time, a count has no fractions
+_NUMBERED_ARM = re.compile(r"arm\d+")
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d\.0$"  # 20250131, as a float
 
 
@@ -48,10 +50,12 @@ def _is_index(records: Records, key: str, values: pl.Series) -> bool | None:
     left_unnamed = first and not name and any(records.names.values())
     if left_unnamed or name in records.index or _ALWAYS_INDEX.fullmatch(name):
         return True
+    if _NUMBERED_ARM.fullmatch(plain(name)):  # as the columns of an array from Python are named
+        return False
     named, steps = bool(INDEX_NAME.fullmatch(plain(name))), values.diff().slice(1).fill_null(-1)
     rises = len(values) >= 3 and (steps >= 0).all() and (steps > 0).any()
     if not (values == values.floor()).all():
-        return named and rises and name != "ROW"
+        return named and rises and not _COUNTER_NAME.fullmatch(plain(name))
     if values.count() and values.is_between(0, 1).all():
         return named and values.head(3).to_list() in ([0], [1], [0, 1])
     if values.cast(pl.String).str.contains(_COMPACT_DATE).all(ignore_nulls=False):

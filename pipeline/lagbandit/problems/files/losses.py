@@ -123,7 +123,7 @@ def _refuse_long(records: Records, frame: pl.DataFrame, arms: list[str]) -> None
     for pair in combinations(names if len(names) <= 5 and frame.height > 4 else [], 2):
         if len(set(arms) - set(pair)) == 1 and _has_every_pair(frame.select(pair)):
             named += [key for key in reversed(pair) if not INDEX_NAME.fullmatch(names[key])]
-    if named or (outcomes and (not others or any(map(repeats, others)))):
+    if named or (outcomes and (not others or any(map(repeats, names.keys() - set(outcomes))))):
         rounds = [key for key in names if INDEX_NAME.fullmatch(names[key])]
         found = rounds, named, outcomes or [key for key in reversed(others) if key not in named]
         when, arm, value = (records.label(keys[0]) if keys else "COLUMN" for keys in found)
