@@ -19,7 +19,9 @@ _TEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"≤": r"$\leq$", "≥": r"$\geq$", "±": r"$\pm$", "×": r"$\times$", "†": r"\dag{}", "−": "$-$"}
+    | {"√": r"$\surd$", "∞": r"$\infty$", "≈": r"$\approx$", "≠": r"$\neq$"}
     | _GREEK
+    | {c.upper(): _GREEK[c].title() for c in "γδθλξπσφψω"}
 )
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"  # how a spreadsheet knows one
 

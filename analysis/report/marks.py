@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.markers import CARETRIGHT
 
 from lagbandit.analysis.report import look
@@ -111,7 +112,8 @@ def curve(
     style: dict[str, Any] = {"color": colour, "marker": look.MARKERS[index % LINES], "markeredgewidth": 0}
     every = (0.02 + 0.04 * (index % 5), 0.2) if len(x) > 16 else None  # as shares of the panel's diagonal
     axes.plot(x, mean, markevery=every, zorder=3, **style)
-    axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0)
+    pale = 0.6 + 0.4 * np.array(to_rgb(colour))  # EPS has no transparency, and the line must still show
+    axes.fill_between(x, low, high, color=pale, alpha=0.55, linewidth=0)
     if len(x) == 1:
         axes.vlines(x, low, high, color=colour)
     chart.key(label, **style)

@@ -16,7 +16,15 @@ from lagbandit.analysis import words
 from lagbandit.analysis.points import AXIS_NAMES, along, averaged
 from lagbandit.analysis.report import curves, look, marks
 from lagbandit.analysis.report.look import Chart
-from lagbandit.analysis.report.selection import Columns, Learner, Selection, listed, name_of, refuse_crowd
+from lagbandit.analysis.report.selection import (
+    Columns,
+    Learner,
+    Selection,
+    listed,
+    mapping,
+    name_of,
+    refuse_crowd,
+)
 from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.verdicts import GUARANTEES
 from lagbandit.errors import InputError
@@ -173,7 +181,7 @@ def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:
         colours = look.shades(dict(zip(lines["line"], lines["learner"].list.first(), strict=True)))
     else:
         colours = dict(zip(lines["line"], cycle(look.PALETTE)))
-    for name, colour in (design.colours or {}).items():
+    for name, colour in mapping("colours", design.colours, '{"skipper": "red"}').items():
         if not is_color_like(colour):
             raise InputError(f"'{colour}' is not a colour. Write one as 'red' or '#0072B2'.")
         for line, learners, players in lines.iter_rows():

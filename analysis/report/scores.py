@@ -65,7 +65,7 @@ class Scores:
     ) -> str:
         """A `tabular` that needs booktabs. Columns that do not fit in `width` inches continue underneath.
 
-        With a `caption`, which is LaTeX, it is a floating `table` whose caption ends with the `note`.
+        With a `caption`, written as a label is, it is a floating `table` whose caption ends with the `note`.
         """
         lines = [
             r"{\small\setlength{\tabcolsep}{0.4em}%",
@@ -74,7 +74,8 @@ class Scores:
         ]
         if caption is None:
             return "\n".join([words.line(f"% {self.note} Needs booktabs."), r"\noindent", *lines, ""])
-        head = [r"\begin{table}", r"\centering", rf"\caption{{{caption} {escapes.tex(self.note)}}}"]
+        caption = f"{escapes.tex_label(caption)} {escapes.tex(self.note)}"
+        head = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
         return "\n".join([*head, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}", ""])
 
     def _tabular(self, ems: float) -> Iterator[str]:

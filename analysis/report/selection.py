@@ -25,6 +25,12 @@ def listed(value: object) -> list:
     return [] if value is None else [value]
 
 
+def mapping(option: str, value: object, example: str) -> Mapping:
+    if not isinstance(value, Mapping | None):
+        raise InputError(f"{option} is a mapping such as {example}, not {value!r:.80}.")
+    return value or {}
+
+
 def name_of(learner: Learner) -> str:
     return learner.__name__ if isinstance(learner, type) else str(learner)
 
@@ -102,6 +108,8 @@ def select(
 ) -> Selection:
     """Any of the `bounds` that the sweep does not know by name is a formula, and gets its values here."""
     view = View(results)
+    if not all(isinstance(bound, str) for bound in listed(bounds)):
+        raise InputError(f'bounds are names or formulas, such as "theorem", not {bounds!r:.80}.')
     if formulas := [bound for bound in listed(bounds) if bound not in (*view.bounds, LAI_ROBBINS)]:
         try:
             view = View(
@@ -116,13 +124,14 @@ def select(
     cells = view.cells.drop_nulls("regret_mean")
     if cells.is_empty():
         raise InputError("No cell of this sweep has a result yet.")
-    for column, values in (where or {}).items():
+    for column, values in mapping("where", where, '{"delays.d": [10, 100]}').items():
         if column not in view.results.summary:
             raise unknown("column", column, view.results.summary.columns)
         cells = _having(cells, [column], listed(values))
     if learners is not None:
         cells = _having(cells, ["learner", "player"], listed(learners))
-    given = {name_of(name): str(text) for name, text in (labels or {}).items()}
+    labels = mapping("labels", labels, '{"skipper": "Ours"}')
+    given = {name_of(name): str(text) for name, text in labels.items()}
     if given:
         _warn_of_strays(view, given)
     return Selection(view, view.distinct(cells), given)

@@ -59,9 +59,11 @@ def crowded():
 )
 def test_a_crowded_table_fits_its_width_and_loses_nothing(crowded, tmp_path, width, rows, columns):
     table = crowded.table(rows, columns, labels={"zimmert_seldin_skipping": r"Ours & co, $\eta = 1/2$, $5"})
-    assert not overfull(table.to_latex(width) + table.to_latex(width, "Regret.", "regret"), tmp_path, width)
+    floating = table.to_latex(width, "With 50% of d_max & $T^2$, Δ ≈ √T.", "regret")
+    assert not overfull(table.to_latex(width) + floating, tmp_path, width)
     text = output("pdftotext", "paper.pdf", "-", folder=tmp_path)
     assert text.count("±") == 2 * 18 + 1  # the caption has one
+    assert "With 50% of d" in text
     assert "$x$" in text and "1/2$" not in text
     assert overfull(table.to_latex(3 * width), tmp_path, width)
 

@@ -1,6 +1,7 @@
 """`results.plot` and `results.table`, and their commands."""
 
 import logging
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -118,6 +119,12 @@ def test_axes_always_have_numbers(regrets, scale):
         )
 
 
+def test_a_band_is_paler_than_its_line_where_nothing_is_transparent(results, tmp_path):
+    results.plot(learners="skipper", colours={"skipper": "#ff0000"}).savefig(tmp_path / "a.eps")
+    colours = re.findall(r"(\S+) (\S+) (\S+) setrgbcolor", (tmp_path / "a.eps").read_text())
+    assert {float(green) for red, green, blue in colours if float(red) == 1 and green == blue} == {0, 0.6}
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -131,6 +138,10 @@ def test_axes_always_have_numbers(regrets, scale):
         ({"labels": {"skipper": "A", "Mine": "A"}}, "the same name"),
         ({"labels": {"skipper": r"$\nonsense$"}}, "cannot typeset"),
         ({"x": "delays.d", "panels": "delays.d"}, "asked for twice"),
+        ({"where": "delays.d=10"}, "where is a mapping"),
+        ({"labels": ["A", "B"]}, "labels is a mapping"),
+        ({"colours": ["red", "blue"]}, "colours is a mapping"),
+        ({"bounds": True}, "bounds are names or formulas"),
         ({"width": "wide"}, "column, page"),
     ],
 )
