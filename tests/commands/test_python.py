@@ -130,6 +130,7 @@ def test_arrays_and_data_frames(kind):
     results = lagbandit.run(learner="exp3", losses=kind(LOSSES), delays=kind(delays), cluster="inline")
     expected = lagbandit.simulate("exp3", LOSSES, delays)["regret"].mean()
     assert results.summary.select("arms", "horizon", "regret_mean").row(0) == (3, 40, pytest.approx(expected))
+    assert results.summary["losses.path"].item() == "given_losses_1.parquet"  # its folder is gone
 
 
 @pytest.mark.slow

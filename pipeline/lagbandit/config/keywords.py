@@ -35,6 +35,7 @@ class Keywords:
                 self._write(key.partition(".")[0], value)
             else:
                 axes[key] = from_yaml(key, _plain(key, value), sources)
+        sources.temporary.update(*self.files.values())
         return axes | {key: [*axes.get(key, []), *paths] for key, paths in self.files.items()}
 
     def _options(self, group: str, value: Any, sources: Sources) -> list[str]:

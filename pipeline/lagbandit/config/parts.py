@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,8 +41,8 @@ class Settled:
 
 
 class Parts:
-    def __init__(self, assets: Assets) -> None:
-        self._assets = assets
+    def __init__(self, assets: Assets, temporary: Collection[str]) -> None:
+        self._assets, self._temporary = assets, temporary
         self._digests: dict[str, str] = {}  # of the numbers that each call to a reader gave
 
     def settle(self, option: Option, values: dict[str, Any]) -> Settled:
@@ -53,6 +55,8 @@ class Parts:
         content = self._read(
             option, {name: value for name, value in passed.items() if name not in REPLAY_DEFAULTS}
         )
+        if str(passed.get("path")) in self._temporary:  # its folder is new in each call, and gone after it
+            passed["path"] = Path(passed["path"]).name
         resampled = values.get("extend") == "resample"
         part = Part(option.name, option.target, json.dumps(passed, sort_keys=True), content)
         return Settled(option, part, (content, resampled and values["block"]), resampled)

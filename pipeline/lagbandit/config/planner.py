@@ -86,7 +86,7 @@ def _required(values: dict[str, Any]) -> str | None:
 class Planner:
     def __init__(self, sources: Sources) -> None:
         self.sources, self.assets = sources, Assets()
-        self._parts = Parts(self.assets)
+        self._parts = Parts(self.assets, sources.temporary)
         self._options: dict[tuple[str, Any], Option] = {}
 
     def options(self, group: str, axes: Axes) -> list[Option]:

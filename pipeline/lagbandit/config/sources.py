@@ -35,6 +35,7 @@ class Sources:
                         f"{folder / 'study'}/NAME.yaml, with a list of `grids`, and run study=NAME."
                     )
         self.snapshots: dict[tuple[str, str], Snapshot] = {}  # by group and name
+        self.temporary: set[str] = set()  # the paths of input files that we wrote, and will delete
 
     def add(self, group: str, name: str, snapshot: Snapshot) -> str:
         """Make an option of a class or function. Returns its name, numbered if another option has it."""

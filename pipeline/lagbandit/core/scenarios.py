@@ -77,7 +77,9 @@ def settle(
     if silence is None:
         return axes, replace(origin, unexplained_silence=recorded.silent_share if mostly_silent else None)
     if checks.choice("silence", silence, SILENCES) == "failure":
-        return _conversions(axes, origin, problem, recorded, scratch)
+        path = scratch / "conversions.parquet"
+        request.sources.temporary.add(str(path))
+        return _conversions(axes, origin, problem, recorded, path)
     if origin.conversions:
         raise InputError(
             f"With losses={origin.losses} as given, silence is a failure. For lost feedback, choose other "
@@ -88,9 +90,9 @@ def settle(
 
 
 def _conversions(
-    axes: Axes, origin: Origin, problem: Problem, recorded: Recorded, scratch: Path
+    axes: Axes, origin: Origin, problem: Problem, recorded: Recorded, path: Path
 ) -> tuple[Axes, Origin]:
-    """A world of conversions, whose delays are drawn from those of the rows that converted."""
+    """A world of conversions, with delays drawn from those of the rows that converted, saved at `path`."""
     if recorded.delays is None or recorded.silent_share == 1:
         raise InputError("To count silence as failure, give a log or a file in which some feedback comes.")
     if "losses" in axes and recorded.plays is None and problem.losses.name != "conversions":
@@ -118,7 +120,7 @@ def _conversions(
         raise InputError("No row with feedback has a reward, so there are no conversions.")
     if recorded.has("delay"):
         notes.append(_pooling(arms[converted], recorded.delays[converted]))
-    pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(path := scratch / "conversions.parquet")
+    pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(path)
     game |= {"delays": ["file"], "delays.path": [str(path)], "delays.extend": ["resample"]}
     game |= {"delays.block": [1], "horizon": [problem.horizon]}
     losses = "conversions" if origin.made_up else origin.losses
