@@ -25,6 +25,7 @@ class Confirmed(NamedTuple):
     ratio_low: float | None
     ratio_high: float | None
     verdict: str
+    reason: str
     exact: bool  # every seed has the same regret, as with a deterministic learner on a table
     description: str
     command: str  # that replays it
@@ -127,7 +128,7 @@ def conclusion(hardest: Confirmed, games: int, where: str) -> str:
         return f"The bound is violated. The hardest of {tried} has {fresh}."
     caveats = {
         "vacuous": " No play at all could break the bound on that game.",
-        "inconclusive": " Its limits lie on both sides of the bound, so try more seeds.",
+        "inconclusive": "" if hardest.exact else f" {hardest.reason}",
     }
     closest = f"the closest reached {_ratio(hardest)} ({fresh})"
     return f"Found no counterexample in {tried}; {closest}.{caveats.get(hardest.verdict, '')}"

@@ -108,7 +108,8 @@ def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
     games, ratio = re.search(
         r"no counterexample in (\d+) games.*closest reached ([\d.]+)", found.out
     ).groups()
-    assert int(games) <= 200 and 0.3 < float(ratio) < 1
+    assert 0.3 < float(ratio) < 1
+    assert 0 < int(games) < 150  # most of the 200 fail the condition, and are no evidence
     assert 2048 <= pl.read_parquet("out/hardest/delays.parquet").to_series().sum() <= 3072
 
 
@@ -123,6 +124,24 @@ def test_a_drawn_table_is_kept_and_intervals_are_searched():
     again = lagbandit.simulate("exp3", table, delays, seeds=cell["seeds"], eta=cell["learner.eta"])
     assert again["regret"].mean() == pytest.approx(cell["regret_mean"])
     assert searched == pytest.approx(cell["regret_mean"] / cell["sharp"], rel=0.2)
+
+
+@pytest.mark.slow
+def test_an_inconclusive_confirmation_gives_its_own_reason():
+    few = command(
+        f"worst-case learner=exp3_ix {SMALL} losses=gap losses.gap=1 delays=none seeds=2 --trials 1"
+    )
+    assert "8 seeds cannot show so high a probability" in few.out
+    line = "learner=delayed_ucb losses=bernoulli delays=none --bound sqrt(K*T) --trials 8"
+    assert "the same for every seed). The hardest game" in command(f"worst-case {line} {SMALL}").out
+
+
+@pytest.mark.slow
+def test_delays_that_depend_on_the_loss_are_searched():
+    line = "learner=delayed_ucb losses=iid losses.means=[0.6,0.4] delays=by_loss --bound T/20 --trials 30"
+    assert command(f"worst-case {line} {SMALL} seeds=2").status == 1
+    (cell,) = lagbandit.load("out").summary.to_dicts()
+    assert len(json.loads(cell["delays.low"])) == len(json.loads(cell["delays.high"])) == 2
 
 
 def test_a_term_is_needed_or_not_shown():

@@ -101,7 +101,7 @@ def with_hardest_games(request: Request, runner: Runner, out: str) -> list[Grid]
             adversary = Adversary(request, grid.axes, runner, out)
             campaign, winner = adversary.winner(Goal(*grid.search))
             log.info(
-                "%s: the hardest of %s games reached %.3g.", grid.name, f"{campaign.games:,}", winner.ratio
+                "%s: the hardest of %s games reached %.3g.", grid.name, f"{campaign.judged:,}", winner.ratio
             )
             grid = adversary.grid(grid.name, winner, grid.claims)
         grids.append(grid)

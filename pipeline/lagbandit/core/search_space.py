@@ -105,6 +105,8 @@ def _open_dials(option: Option, arms: int, horizon: int, taken: set[str]) -> Ite
         **{name: {"low": 0.0, "high": 1.0, "entries": arms} for name in ("means", "rates")},
         "probability": {"low": 1 / horizon, "high": 1.0, "log": True},
     }
+    if option.group == "delays":  # `by_arm` and `by_loss` get a fixed delay for each arm
+        ranges |= dict.fromkeys(["laws", "low", "high"], rounds | {"entries": arms})
     names = [name for name in option.defaults if name in ranges]
     if "means" in names:  # the list or the gap sets the means, and only one of them is searched
         given = any(f"{option.group}.{name}" in taken for name in ("means", "gap"))

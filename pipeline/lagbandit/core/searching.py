@@ -65,9 +65,8 @@ class _Search:
     def findings(self, terms: bool) -> Findings:
         log.info("Searching for the game with the largest regret / bound.")
         campaign, winner = self.adversary.winner(self.goal)
-        games = campaign.games
         (hardest,), results = self._confirm({HARDEST: winner})
-        findings = Findings(self.goal.formula, self.goal.where, games, hardest, results)
+        findings = Findings(self.goal.formula, self.goal.where, campaign.judged, hardest, results)
         if hardest.broken:
             log.info("The bound is broken. Shrinking the game, and following it to other horizons.")
             findings = self._explained(findings, campaign, winner)
@@ -77,7 +76,7 @@ class _Search:
         return replace(findings, results=self._confirm({HARDEST: winner}, findings.conclusion)[1])
 
     def _explained(self, findings: Findings, campaign: Campaign, winner: Candidate) -> Findings:
-        games = min(max(findings.games // 40, 12), campaign.pace.games(winner.horizon, 1.5))
+        games = min(max(campaign.games // 40, 12), campaign.pace.games(winner.horizon, 1.5))
         simple = campaign.shrunk(winner, games, kept=0.7, base=1)
         shorter = following.downwards(campaign, simple, games)
         rungs = following.ladder(campaign, winner, max(games // 2, 12), LADDER_SECONDS)
@@ -110,7 +109,7 @@ class _Search:
             if winner := self.adversary.hardest(campaign, CLEARLY_BROKEN):
                 log.info("Without %s, the search reached %.3g.", name, winner.ratio)
                 (closest,), _ = self._confirm({f"the bound without {name}": winner}, formula=goal.formula)
-                terms.append(Term(name, campaign.games, closest))
+                terms.append(Term(name, campaign.judged, closest))
         return terms
 
     def _confirm(
@@ -150,7 +149,7 @@ class _Search:
             exact=error < ROUNDING,
             **{
                 name: row[name]
-                for name in ("horizon", "seeds", "ratio", "ratio_low", "ratio_high", "verdict")
+                for name in ("horizon", "seeds", "ratio", "ratio_low", "ratio_high", "verdict", "reason")
             },
         )
 

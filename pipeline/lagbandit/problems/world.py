@@ -27,4 +27,4 @@ class World:
 
     def rounds(self, t: int, played: np.ndarray | None) -> Rounds:
         """Round t and any number after it. A reactive world sees the arms `played` since its last call."""
-        raise NotImplementedError
+        raise NotImplementedError("a world needs the method rounds(t, played)")

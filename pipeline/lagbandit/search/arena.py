@@ -28,12 +28,12 @@ class Goal:
 
 
 class Arena:
-    """It plays at most `budget` games. `excuse` says why the first game without a ratio had none."""
+    """It tries at most `budget` games. `judged` of them got a ratio, and `excuse` says why one did not."""
 
     def __init__(self, space: Space, goal: Goal, assets: Assets, budget: int) -> None:
         plugins.install(assets)
         self.space, self.assets, self.left = space, assets, budget
-        self.excuse, self.crash = "", ""
+        self.judged, self.excuse, self.crash = 0, "", ""
         self._goal = goal
         self._last: tuple[dict[str, Any], tuple[Any, ...]] | None = None
         self._value = conjectures.expression(goal.formula)
@@ -63,6 +63,7 @@ class Arena:
         except (InputError, ArithmeticError) as error:
             self.crash = self.crash or str(error)
             return unmeasured
+        self.judged += 1
         return candidate._replace(ratio=float(regret / max(bound, LEAST_BOUND)))
 
     def _bound(self, cell: Cell, match: Match) -> float:

@@ -51,6 +51,7 @@ class Campaign:
     def __init__(self, space: Space, goal: Goal, pace: Pace, dispatch: Dispatch) -> None:
         self.space, self.goal, self.pace, self._dispatch = space, goal, pace, dispatch
         self.games, self.excuse, self.crash = 0, "", ""
+        self.judged = 0  # the games that met the condition, and on which the bound had a value
         self._seeds = count(1, 1000)
 
     def hardest(self, trials: int | None, seconds: float, enough: float = inf) -> Candidate | None:
@@ -83,6 +84,7 @@ class Campaign:
         answers = self._dispatch([Order(self.space, self.goal, *wish) for wish in wishes])
         for answer in answers:
             self.games += answer.games
+            self.judged += answer.judged
             self.excuse, self.crash = self.excuse or answer.excuse, self.crash or answer.crash
         return [candidate for answer in answers for candidate in answer.candidates]
 

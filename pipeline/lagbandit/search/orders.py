@@ -15,13 +15,14 @@ from lagbandit.search.space import Candidate, Space
 class Answer(NamedTuple):
     candidates: list[Candidate]
     games: int
+    judged: int
     excuse: str
     crash: str
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
-        candidates, games, excuse, crash = json.loads(text)
-        return cls(list(map(Candidate.from_json, candidates)), int(games), excuse, crash)
+        candidates, games, judged, excuse, crash = json.loads(text)
+        return cls(list(map(Candidate.from_json, candidates)), int(games), int(judged), excuse, crash)
 
 
 class Order(NamedTuple):
@@ -49,7 +50,7 @@ class Order(NamedTuple):
     def carry_out(self, assets: Assets) -> Answer:
         arena = Arena(self.space, self.goal, assets, self.budget)
         candidates = self.step(arena, *self.arguments)
-        return Answer(candidates, self.budget - arena.left, arena.excuse, arena.crash)
+        return Answer(candidates, self.budget - arena.left, arena.judged, arena.excuse, arena.crash)
 
 
 Dispatch = Callable[[Sequence[Order]], list[Answer]]

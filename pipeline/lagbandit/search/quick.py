@@ -13,7 +13,7 @@ from lagbandit.search.space import Setting, Space
 
 
 class Found(NamedTuple):
-    games: int  # that were tried
+    games: int  # that were judged
     game: Game
     ratio: float  # on the search's own seeds, and so flattered
     overrides: list[str]  # with which `lagbandit run` replays the game
@@ -37,4 +37,4 @@ def hardest(
     if not (winner := campaign.hardest(None, seconds, enough=2)):
         return None
     keys, game = space.keys(winner), draw(space.cell(winner).problem, assets.arrays)
-    return Found(campaign.games, game, winner.ratio, [f"{k}={v}" for k, v in keys.items()], sentence(keys))
+    return Found(campaign.judged, game, winner.ratio, [f"{k}={v}" for k, v in keys.items()], sentence(keys))

@@ -35,6 +35,11 @@ class Dial(NamedTuple):
         values = [self.at(self.share(number, high) + 0.1 * next(steps), high) for number in numbers]
         return values if self.entries else values[0]
 
+    def scaled(self, value: Any, factor: float, high: float) -> Any:
+        numbers = value if self.entries else [value]
+        values = [self.at(self.share(number * factor, high), high) for number in numbers]
+        return values if self.entries else values[0]
+
     def at(self, share: float, high: float) -> float:
         share = min(max(share, 0), 1)
         value = (
@@ -124,8 +129,8 @@ class Space:
             values = dict(candidate.values)
             for dial in self.settings[candidate.setting].dials:
                 if dial.in_rounds:
-                    value = values[dial.key] * (horizon / candidate.horizon) ** periods
-                    values[dial.key] = dial.at(dial.share(value, horizon), horizon)
+                    factor = (horizon / candidate.horizon) ** periods
+                    values[dial.key] = dial.scaled(values[dial.key], factor, horizon)
             design = designs.resized(candidate.design, horizon, periods, openings, gaps)
             yield candidate._replace(horizon=horizon, values=values, design=design)
 
