@@ -269,6 +269,11 @@ class Averaged(Buffered):
         return [feedback._replace(loss=feedback.loss / len(arrivals)) for feedback in arrivals]
 
 
+class Largest(Buffered):
+    def choose(self, arrivals):
+        return sorted(arrivals, key=lambda feedback: feedback.loss)[-1:]
+
+
 class KeptSums:
     def restart(self, t):
         self.start = t
@@ -327,6 +332,7 @@ FAULTY = [
     ),
     (planted(OneForEachArm, Exp3), "arrivals", "never changes"),
     (planted(Averaged, Exp3), "arrivals", "averaged"),
+    (planted(Largest, Exp3), "arrivals", "added up"),
     (planted(KeptSums, Doubling), "restarts", "depends on"),
     (planted(KeptFeedback, Doubling), "restarts", "depends on"),
     (SharedSums, "seeds", "played twice"),

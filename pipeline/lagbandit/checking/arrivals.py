@@ -38,11 +38,11 @@ class Batches:
         one, other = (self.subject.play(self.game, table, self.draws) for table in tables)
         return first_difference(one, other)
 
-    def effect(self, place: int, neutral: float) -> float:
-        """How far the play moves when the first arm's loss is nudged at this place."""
+    def effect(self, places: range, neutral: float) -> float:
+        """How far the play moves when the first arm's loss is nudged at these places."""
         calm, draws = np.full((self.horizon, 2), neutral), np.zeros(self.horizon)
         nudged = calm.copy()
-        nudged[self.place == place, 0] = abs(neutral - NUDGE)
+        nudged[np.isin(self.place, places), 0] = abs(neutral - NUDGE)
         one, other = (self.subject.play(self.game, table, draws) for table in (calm, nudged))
         return float(np.abs(one - other).max())
 
@@ -70,12 +70,12 @@ def check(subject: Subject) -> Finding:
     if (neutral := neutral_loss(subject)) is not None:
         size = max(BATCHES)
         batches = Batches(subject, size, min(HORIZONS))
-        together, lone = (batches.effect(place, neutral) for place in (size - 1, 2 * size - 1))
+        together, lone = (batches.effect(range(first, first + size), neutral) for first in (0, size))
         if together < LEAST_SHARE * lone:
             return Finding(
                 Status.FAILED,
-                f"A loss that arrives with {size - 1} others has {together / lone:.2g} of the effect that it "
-                "has alone. Arrivals must be added up, not averaged or sampled.",
+                f"{size} losses that arrive together have {together / lone:.2g} of the effect that they have "
+                "one at a time. Arrivals must be added up, not averaged or sampled.",
             )
     return Finding(
         Status.PASSED, f"Rounds that arrive together, up to {max(heard)} at once, change its play."
