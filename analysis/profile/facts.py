@@ -73,7 +73,7 @@ class Profile:
             return self.recommendation.headline
         if self.question:
             return self.question
-        if self.simulated:
+        if self.simulated or self.failures:
             return "Nothing is recommended, since no learner could be compared with uniform play."
         return "Nothing is recommended without a simulation."
 
@@ -83,11 +83,13 @@ class Profile:
             reasons = self.recommendation.reasons
         elif self.question:
             reasons = dict(ANSWERS)
-        elif self.simulated or self.origin.conversions:
+        elif self.simulated or self.failures or self.origin.conversions:
             reasons = {}
         else:
             best = f"learner.beta={self.beta}, which skips {self._share(self.beta_skipped)}"
             reasons = {"Theory": f"Skipper's guarantee is best at {best}."}
+        if self.failures:
+            reasons["Failed"] = " ".join(self.failures)
         if self.origin.notes:
             reasons["Your data"] = " ".join(self.origin.notes)
         return reasons
@@ -95,6 +97,11 @@ class Profile:
     @property
     def simulated(self) -> bool:
         return "regret_mean" in self.learners.columns and self.learners["regret_mean"].is_not_null().any()
+
+    @property
+    def failures(self) -> list[str]:
+        rows = self.learners.iter_rows(named=True)
+        return [f"{row['learner']}: {row['error']}" for row in rows if row.get("error")]
 
     @property
     def statistics(self) -> dict[str, str]:

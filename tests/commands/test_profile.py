@@ -167,6 +167,13 @@ def test_an_answer_that_does_not_fit_is_refused(command, line, message):
     assert refused.status == 2 and message in refused.err
 
 
+def test_a_learner_that_fails_is_named_with_its_error(command, write):
+    write("broken.py", "class Broken:\n    def act(self, t): return 1 / 0\n    def learn(self, t, news): ...")
+    shown = command(f"profile learner=broken.Broken arms=2 horizon=20 {QUICK}")
+    assert shown.status == 3 and "without a simulation" not in shown.out
+    assert "broken.Broken: " in shown.out and "ZeroDivisionError" in shown.out
+
+
 def test_silence_that_is_failure_is_not_a_delay_as_well(command):
     table = plays([0.1, 0.2, 0.3])
     table.write_csv("log.csv")
