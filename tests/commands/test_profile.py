@@ -191,7 +191,7 @@ def test_conversions_get_a_window_and_a_learner_made_for_them(command, line):
     said = ending(command(f"profile {line}"))
     assert "use conversion_" in said and "minutes) for each conversion" in said and "\nWindow" in said
     assert 15 <= int(said.partition("wait up to ")[2].split()[0]) <= 19
-    assert set(lagbandit.load("out").summary["delays.path"]) == {"conversions.parquet"}
+    assert lagbandit.load("out").summary["delays.path"].str.starts_with("temporary-").all()
 
 
 @pytest.mark.slow

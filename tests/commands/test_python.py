@@ -130,7 +130,13 @@ def test_arrays_and_data_frames(kind):
     results = lagbandit.run(learner="exp3", losses=kind(LOSSES), delays=kind(delays), cluster="inline")
     expected = lagbandit.simulate("exp3", LOSSES, delays)["regret"].mean()
     assert results.summary.select("arms", "horizon", "regret_mean").row(0) == (3, 40, pytest.approx(expected))
-    assert results.summary["losses.path"].item() == "given_losses_1.parquet"  # its folder is gone
+    assert results.summary["losses.path"].item().startswith("temporary-")  # and no folder that is gone
+
+
+def test_arrays_from_two_calls_have_two_names():
+    for losses in (LOSSES, LOSSES / 2):
+        lagbandit.run(learner="exp3", losses=losses, seeds=2, cluster="inline", out="out")
+    assert lagbandit.load("out", everything=True).table().frame["column"].n_unique() == 2
 
 
 @pytest.mark.slow

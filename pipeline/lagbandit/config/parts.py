@@ -56,7 +56,7 @@ class Parts:
             option, {name: value for name, value in passed.items() if name not in REPLAY_DEFAULTS}
         )
         if str(passed.get("path")) in self._temporary:  # its folder is new in each call, and gone after it
-            passed["path"] = Path(passed["path"]).name
+            passed["path"] = f"temporary-{content[:8]}/{Path(passed['path']).name}"
         resampled = values.get("extend") == "resample"
         part = Part(option.name, option.target, json.dumps(passed, sort_keys=True), content)
         return Settled(option, part, (content, resampled and values["block"]), resampled)
