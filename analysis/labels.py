@@ -8,7 +8,8 @@ import polars as pl
 from lagbandit.analysis import words
 
 GROUPS = ("learner", "losses", "delays")  # each is a name with parameters
-PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed")
+PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed", "version")
+RARE = ("root_seed", "version")  # named only where they vary
 LONGEST_VALUE = 40  # characters of a parameter's value that a name spells out
 
 SYMBOLS = {"arms": "K", "horizon": "T", "root_seed": "seed"}
@@ -17,7 +18,8 @@ SYMBOLS = {"arms": "K", "horizon": "T", "root_seed": "seed"}
 class Labels:
     """A parameter is spelled out where it tells cells apart, or where a reader would want it."""
 
-    def __init__(self, summary: pl.DataFrame) -> None:
+    def __init__(self, summary: pl.DataFrame, plan: pl.DataFrame) -> None:
+        """Both have a row for each cell, in one order."""
         self._schema = summary.schema
         self._horizons = {count: words.rounds(count) for count in summary["horizon"].unique()}
         self._several_roots = summary["root_seed"].n_unique() > 1
@@ -29,6 +31,11 @@ class Labels:
             pl.when(delays="none").then(none).otherwise("delays").alias("_delays"),
             *(self._short(name).alias(f"_value_{name}") for name in self.parameters),
             *(self._worth_naming(name).alias(f"_named_{name}") for name in self.parameters),
+        ).hstack(
+            plan.with_row_index("row").select(
+                version=_version("problem_content", "losses", "delays"),
+                _learner_version=_version("learner_content", "learner"),
+            )
         )
 
     def player(self, without: str = "") -> pl.Expr:
@@ -38,13 +45,16 @@ class Labels:
     def game(self, without: str = "") -> pl.Expr:
         """Such as `gap, fixed d=100, K=10, T=2^16`."""
         hidden = [without] if self._several_roots else [without, "root_seed"]
-        return pl.concat_str((self.part(n, hidden) for n in PROBLEM if n not in hidden), separator=", ")
+        parts = (self.part(n, hidden) for n in PROBLEM if n not in hidden)
+        return pl.concat_str(parts, separator=", ", ignore_nulls=True)
 
     def part(self, column: str, without: Collection[str] = ()) -> pl.Expr:
         """Such as `K=10`, `d=100`, or for one of GROUPS, `fixed d=100`, less the parameters in `without`."""
         if column in GROUPS:
             own = (n for n in self.parameters if n.startswith(f"{column}.") and n not in without)
-            pieces = (pl.when(f"_named_{name}").then(self.part(name)) for name in own)
+            pieces: list[pl.Expr] = [pl.when(f"_named_{name}").then(self.part(name)) for name in own]
+            if column == "learner":
+                pieces.append(pl.format("version={}", "_learner_version"))
             family = "_delays" if column == "delays" else column
             return pl.concat_str(family, *pieces, separator=" ", ignore_nulls=True)
         key = SYMBOLS.get(column) or column.rpartition(".")[2]
@@ -86,6 +96,16 @@ class Labels:
         if numeric:  # a number that theory would tune was set by hand
             return varies | (f"tuned.{key}" in self._schema)
         return 2 * pl.len().over(group, name) <= pl.len().over(group)  # of a choice, only the unusual value
+
+
+def _version(content: str, *groups: str) -> pl.Expr:
+    """Numbers, from the oldest, what an edited file or class held in turn. Null if it held one thing.
+
+    A plan of several sweeps has the latest first.
+    """
+    same = [*groups, *(f"{group}_params" for group in groups)]
+    number = pl.col("row").min().over(*same, content).rank("dense", descending=True).over(same)
+    return pl.when(pl.col(content).n_unique().over(same) > 1).then(number)
 
 
 def common(games: Sequence[str]) -> tuple[str, list[str]]:

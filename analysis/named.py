@@ -21,7 +21,7 @@ class Named:
         verdicts: pl.DataFrame,
         scaling: pl.DataFrame,
     ) -> None:
-        self.about, self.labels, self.verdicts = stored.about, Labels(summary), verdicts
+        self.about, self.labels, self.verdicts = stored.about, Labels(summary, stored.cells), verdicts
         self._stored, self._summary, self._finals, self._scaling = stored, summary, finals, scaling
 
     @cached_property

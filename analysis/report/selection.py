@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from lagbandit.analysis.labels import GROUPS, PROBLEM
+from lagbandit.analysis.labels import GROUPS, PROBLEM, RARE
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
 from lagbandit.analysis.results import Results, analyse, bounds_of, sense_of
 from lagbandit.errors import InputError, LimitError, unknown
@@ -72,7 +72,7 @@ class Selection:
         for column in (column for column in names if column not in used):
             if names[column].n_unique() > 1:
                 sides[learners if column == "learner" else 1 - learners].append(column)
-            elif column != "root_seed":
+            elif column not in RARE:
                 shared.append(names[column][0])
 
         def joined(columns: list[str]) -> pl.Series:

@@ -85,6 +85,9 @@ def test_an_edited_data_file_is_another_problem(command, write, name):
         command(f"run learner=uniform losses=reading.losses losses.{name}=level.txt cluster=inline {SMALL}")
         assert regrets() == [pytest.approx(25 * level)]
     assert lagbandit.load("out", everything=True).summary["problem"].n_unique() == 2
+    lines = command("table out --all --format csv").out.splitlines()[1:]
+    found = {column: float(mean) for _, column, mean, *_ in (line.split(",") for line in lines)}
+    assert found == pytest.approx({"version=1": 10, "version=2": 20})
 
 
 def test_a_data_file_that_changes_during_a_run_fails_its_cell(command, write):

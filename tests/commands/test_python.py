@@ -63,6 +63,8 @@ def test_redefining_a_class_or_what_it_uses_reruns_its_cells():
     assert stored_of(first).about.command == []
     scope["ARM"] = 1
     assert regrets(learner=scope["Mine"]) == [25]
+    both = lagbandit.load(SMALL["out"], everything=True).table().frame
+    assert both.select("row", "mean").rows() == [("Mine version=2", 25), ("Mine version=1", 0)]
     assert regrets(learner=cell(STUBBORN.replace("return ARM", "return 1 - ARM"), {})["Mine"]) == [25]
     moved = lagbandit.run(learner=cell("\n\n# A comment\n" + STUBBORN, {})["Mine"], **SMALL)
     assert moved.summary["cell"].equals(first.summary["cell"])
