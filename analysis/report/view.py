@@ -34,6 +34,7 @@ class View:
         """With `sense`, in words, where a bound is not one on a cell's mean."""
         sense = pl.coalesce(
             pl.format("with probability {}", pl.col("probability").round_sig_figs(9)),
+            pl.when(instances=1).then(pl.lit("on average over 1 instance")),
             pl.format("on average over {} instances", "instances"),
         )
         return self.results.verdicts.cast({"outcome": OUTCOME}).with_columns(sense=sense)

@@ -6,7 +6,8 @@ from types import ModuleType
 
 import pytest
 
-from lagbandit import InputError, caching
+from lagbandit import InputError, caching, simulate
+from lagbandit.compiled import Lanes, Learner, Table
 from lagbandit.engine import state
 from lagbandit.engine.fingerprint import fingerprint
 from lagbandit.engine.lanes import WIDTH, at_width
@@ -62,6 +63,34 @@ def test_a_mistake_gets_its_line_and_a_remedy(mine, line, remedy):
     with pytest.raises(InputError, match=r"mine\.py, line 12: ") as refusal:
         state.run(mine(line)())
     assert remedy in str(refusal.value) and "double" not in str(refusal.value)
+
+
+class ReturnsAnArray(Learner):
+    def __init__(self, arms):
+        self.weights = np.ones(arms)
+
+    def act(self, t):
+        return self.weights
+
+    def learn(self, t, feedback):
+        pass
+
+
+class MisspellsAField(Learner):
+    def __init__(self, arms):
+        self.weights, self.total = Table(arms, 1.0), Lanes(arms)
+
+    def act(self, t):
+        return self.weights, self.total
+
+    def learn(self, t, feedback):
+        self.weights[feedback.action] += 1
+
+
+@pytest.mark.parametrize(("cls", "remedy"), [(ReturnsAnArray, "a Table"), (MisspellsAField, "arm and loss")])
+def test_a_breach_of_the_contract_gets_a_remedy(cls, remedy):
+    with pytest.raises(InputError, match=remedy):
+        simulate(cls, np.zeros((4, 2)), 0)
 
 
 @pytest.mark.parametrize("rows", [3, 40])

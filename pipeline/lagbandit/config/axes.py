@@ -93,6 +93,7 @@ def _parse(key: str, text: str, sources: Sources) -> list[Any]:
     return values
 
 
+@lru_cache
 def _parser(key: str) -> OverridesParser:
     """Hydra sorts a range by swapping its ends, which changes its values. Ours is given the values."""
     functions = create_functions()

@@ -30,11 +30,15 @@ REMEDIES = {
     ),
     r">>> by_scalars": "pick and add_at take a Table.",
     r"failed to unpack table": "A learner that another one wraps must return its weights and their sum.",
+    r"Only accept returning of array": "act must return a Table of weights and their sum, not an array.",
     r"NRT required|function (zeros|ones|empty|full|array|arange)(_like)?\b": (
         "Compiled code cannot make an array or a list. Make it in __init__, and fill it here."
     ),
 }
 GENERAL_REMEDIES = {
+    r"Unknown attribute '\w+' of type (Stamped|Unstamped|Anonymous|Full|Conversion|Contextual|Advised)\(": (
+        "docs/plugins.md lists the fields of each feedback model, such as arm and loss."
+    ),
     r"(Unknown attribute|Cannot resolve setattr).*\w_[0-9a-f]{20}": (
         "Compiled code sees what __init__ sets on self, if it is a number, a one-dimensional array, Lanes, a "
         "Table or a compiled object."
