@@ -4,6 +4,7 @@ import math
 import sys
 from types import ModuleType
 
+import numpy as np
 import pytest
 
 from lagbandit import InputError, caching, simulate
