@@ -71,6 +71,7 @@ class River:
 """
 
 
+@pytest.mark.slow
 def test_rivers_exp3_sweeps_on_ray_with_a_local_module_a_resolver_and_a_rescaled_file(write, tmp_path):
     write("mine/wrapped_river.py", RIVER)
     write("mine/river_tools.py", "def reward(loss):\n    return 1 - loss\n")

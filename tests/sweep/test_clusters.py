@@ -24,6 +24,7 @@ def joined(cluster, monkeypatch):
     return cluster.config
 
 
+@pytest.mark.slow
 def test_a_wrong_token_is_refused(joined, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_TOKEN", "not-the-token")
     with pytest.raises(StoreError, match="token, which is missing or wrong"):
@@ -41,6 +42,7 @@ def test_workers_that_cannot_reach_the_folder_send_their_shards_to_the_driver(
     assert_identical(plain_scan(tmp_path / "out"), plain_scan(tmp_path / "inline"))
 
 
+@pytest.mark.slow
 def test_a_node_with_another_version_is_named_and_never_used(cluster, joined, tmp_path):
     release = tmp_path / "site" / "lagbandit-0.0.1.dist-info"
     release.mkdir(parents=True)

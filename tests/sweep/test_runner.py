@@ -147,6 +147,7 @@ def test_one_ray_serves_many_calls_and_survives_a_cell_that_kills_its_worker(tmp
 
 
 @pytest.mark.parametrize(("number", "cpus"), [(signal.SIGINT, 2), (signal.SIGTERM, 1), (signal.SIGKILL, 1)])
+@pytest.mark.slow
 def test_a_stopped_local_ray_keeps_what_is_finished_and_leaves_no_process(tmp_path, number, cpus):
     wanted = want([cell(n, tmp_path, "queue") for n in range(12)])
     out = tmp_path / "out"
