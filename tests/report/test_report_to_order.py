@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -205,6 +206,14 @@ def folder(tmp_path_factory):
     return str(out)
 
 
+def test_a_current_report_is_never_drawn_again(folder):
+    page = Path(folder, "report.html")
+    drawn = page.stat().st_mtime_ns
+    for _ in range(8):
+        assert main(["report", folder]) == 0
+    assert page.stat().st_mtime_ns == drawn
+
+
 def test_the_commands_write_a_figure_and_a_table(folder, tmp_path, capsys):
     figure, table = tmp_path / "figure.svg", tmp_path / "table.tex"
     options = ["--label", "exp3", "Ours", "--where", "delays.d=20"]
@@ -233,6 +242,7 @@ def test_the_commands_refuse_a_mistake(folder, tmp_path, monkeypatch, line):
 
 @pytest.mark.slow
 def test_the_verdicts_come_before_any_drawing_library_and_seaborn_never(folder):
+    Path(folder, "report.html").unlink()  # or it would be current, and not be drawn
     program = (
         "import sys; from lagbandit.cli import main;"
         "sys.addaudithook(lambda event, about: event == 'import' and about[0] in ('matplotlib', 'seaborn')"

@@ -6,6 +6,9 @@ from dataclasses import asdict
 from io import BytesIO
 from pathlib import Path
 
+import polars as pl
+import polars.selectors as cs
+
 from lagbandit import analysis
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import bounds_of, sense_of
@@ -18,11 +21,7 @@ PAGE = "report.html"
 
 def publish(view: View, out: str) -> str:
     """Returns the name of the page in the folder. A report that is current is left as it is."""
-    folder, tables = Folder(out), {}
-    for name in TABLES:
-        getattr(view.results, name).rechunk().write_parquet(buffer := BytesIO())
-        tables[f"{name}.parquet"] = buffer.getvalue()
-    source = _source(view, tables)
+    folder, source = Folder(out), _source(view)
     if outputs.is_current(folder, "report", source):
         return PAGE
 
@@ -30,16 +29,23 @@ def publish(view: View, out: str) -> str:
 
     files = dict(page.files(view))
     files["report.json"] = json.dumps(list(files), indent=2).encode() + b"\n"
-    return outputs.write(folder, "report", (files | tables).items(), source)[PAGE]
+    files |= {f"{name}.parquet": _parquet(getattr(view.results, name)) for name in TABLES}
+    return outputs.write(folder, "report", files.items(), source)[PAGE]
 
 
-def _source(view: View, tables: dict[str, bytes]) -> str:
+def _parquet(table: pl.DataFrame) -> bytes:
+    table.rechunk().write_parquet(buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def _source(view: View) -> str:
     """A digest of all that the report is made from, its own code included, but not of the time."""
     about, stored, results = asdict(view.about) | {"started": None}, view.stored, view.results
     asked = [about, bounds_of(results), sense_of(results), stored.other_cells, stored.damaged]
     digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
-    for data in tables.values():
-        digest.update(data)
+    # The fits are summed in no fixed order, so their last bits vary from one command to the next.
+    for table in (results.summary, results.verdicts, results.scaling.drop(cs.float())):
+        digest.update(_parquet(table))
     for file in sorted(Path(analysis.__file__).parent.rglob("*.*")):
         if "__pycache__" not in file.parts and file.is_file():
             digest.update(file.read_bytes())
