@@ -14,7 +14,7 @@ from lagbandit.analysis.profile.measure import Profile, measure, waits
 from lagbandit.analysis.profile.origin import Origin
 from lagbandit.analysis.profile.recommendation import UNIFORM, Recommendation, chosen
 from lagbandit.analysis.results import Results, analyse
-from lagbandit.cell import Problem, parameters_of
+from lagbandit.cell import Problem
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
@@ -22,7 +22,7 @@ from lagbandit.config.study import Grid
 from lagbandit.core.planning import plan
 from lagbandit.core.scenarios import Recorded, scenarios, settle
 from lagbandit.core.sweeping import complete, runner_for
-from lagbandit.core.tuning import Tuner
+from lagbandit.core.tuning import Tuner, entrant_of
 from lagbandit.engine.bounds import guarantee
 from lagbandit.engine.fit import check_fit, feedback_of, knowledge_of
 from lagbandit.engine.match import Match
@@ -147,10 +147,7 @@ def _plan_what_fits(request: Request, grids: list[Grid]) -> list[Planned]:
 def _guarantee(planned: Planned, game: Game) -> dict[str, object]:
     learner = planned.cell.learner
     cls = learner.load()
-    declared = parameters_of(cls)
-    changed = [
-        f"{name}={value}" for name, value in learner.arguments.items() if value != declared[name].default
-    ]
+    changed = [f"{name}={value}" for name, value in entrant_of(learner).settings.items()]
     bound = guarantee(Match(learner.name, cls, game, learner.arguments), "theorem")
     return {
         "cell": planned.cell.id,

@@ -21,7 +21,8 @@ PAGE = "report.html"
 
 def publish(view: View, out: str) -> str:
     """Returns the name of the page in the folder. A report that is current is left as it is."""
-    folder, source = Folder(out), _source(view)
+    tables = {f"{name}.parquet": _parquet(getattr(view.results, name)) for name in TABLES}
+    folder, source = Folder(out), _source(view, tables)
     if outputs.is_current(folder, "report", source):
         return PAGE
 
@@ -29,8 +30,7 @@ def publish(view: View, out: str) -> str:
 
     files = dict(page.files(view))
     files["report.json"] = json.dumps(list(files), indent=2).encode() + b"\n"
-    files |= {f"{name}.parquet": _parquet(getattr(view.results, name)) for name in TABLES}
-    return outputs.write(folder, "report", files.items(), source)[PAGE]
+    return outputs.write(folder, "report", (files | tables).items(), source)[PAGE]
 
 
 def _parquet(table: pl.DataFrame) -> bytes:
@@ -38,14 +38,15 @@ def _parquet(table: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def _source(view: View) -> str:
+def _source(view: View, tables: dict[str, bytes]) -> str:
     """A digest of all that the report is made from, its own code included, but not of the time."""
     about, stored, results = asdict(view.about) | {"started": None}, view.stored, view.results
     asked = [about, bounds_of(results), sense_of(results), stored.other_cells, stored.damaged]
     digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
     # The fits are summed in no fixed order, so their last bits vary from one command to the next.
-    for table in (results.summary, results.verdicts, results.scaling.drop(cs.float())):
-        digest.update(_parquet(table))
+    steady = tables | {"scaling.parquet": _parquet(results.scaling.drop(cs.float()))}
+    for data in steady.values():
+        digest.update(data)
     for file in sorted(Path(analysis.__file__).parent.rglob("*.*")):
         if "__pycache__" not in file.parts and file.is_file():
             digest.update(file.read_bytes())

@@ -9,7 +9,7 @@ import numpy as np
 from lagbandit.compiled import log, sqrt
 from lagbandit.learners.conversion_ucb import ConversionUcb
 
-NEWTON_STEPS = 5  # enough for every digit
+NEWTON_STEPS = 5  # enough for about 12 digits
 
 
 class ConversionKlucb(ConversionUcb):
