@@ -19,12 +19,13 @@ class Reactive(Setting):
         self.base = listed_means("losses.base", base, arms, gap_means(arms, gap))
 
     def statistics(self, game: Game) -> LossStatistics:
-        """Of the table that uniform play provokes, on average. The worst regret is an upper bound."""
+        """Of the table that uniform play provokes, on average. The range of regret is that of any play."""
         provoked = game.horizon * self.base + (game.horizon - 1) * (1 - self.base) / game.arms
         return LossStatistics(
             squares=np.full(game.horizon, float((self.base**2).sum() + 1 - self.base.min() ** 2)),
             leaders=np.array([provoked.argmin()]),
             best=np.array([provoked.min()]),
             uniform_regret=float(provoked.mean() - provoked.min()),
+            least_regret=-game.horizon * float(1 - self.base.min()),
             worst_regret=game.horizon * float(1 - self.base.min()),
         )

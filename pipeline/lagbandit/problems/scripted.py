@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -84,19 +85,30 @@ class Scripted(Setting):
         return Survey(totals, least, most, np.concatenate(longest or [[]]))
 
     def statistics(self, game: Game) -> LossStatistics:
-        """Of one draw of the world. The squares are an upper bound, which holds for every draw."""
-        totals, best, most, _ = self.survey
+        """Of one draw of the world, except that the squares and the range of regret cover every draw."""
+        totals, best = self.survey.totals, self.survey.least
         if self.measure == "best_policy":
             best = np.einsum("si,sji->j", totals, game.policies).min()
         elif self.measure != "best_per_round":
             best = totals.sum(axis=0).min()
+        least_regret, worst_regret = self._regret_range(float(best))
         return LossStatistics(
             squares=np.full(self.horizon, float(self.arms)),
             leaders=np.array([totals.sum(axis=0).argmin()]),
             best=np.array([best]),
             uniform_regret=float(totals.sum() / self.arms - best),
-            worst_regret=float(self.horizon if "reactive" in self.traits else most - best),
+            least_regret=least_regret,
+            worst_regret=worst_regret,
         )
+
+    def _regret_range(self, best: float) -> tuple[float, float]:
+        """The survey gives it only if every run meets the same costs."""
+        never_negative = self.measure in ("pseudo", "best_per_round")
+        if "unbounded" in self.traits:
+            return 0.0 if never_negative else -inf, inf
+        if self.measure == "pseudo" or not (self.own_draws or "reactive" in self.traits):
+            return float(self.survey.least - best), float(self.survey.most - best)
+        return 0.0 if never_negative else -float(self.horizon), float(self.horizon)
 
 
 class Script:

@@ -27,6 +27,7 @@ class Stochastic(Setting):
             leaders=np.full(len(game.checkpoints), self.means.argmin()),
             best=game.checkpoints * self.means.min(),
             uniform_regret=game.horizon * float(gaps.mean()),
+            least_regret=0.0,
             worst_regret=game.horizon * float(gaps.max()),
         )
 

@@ -44,7 +44,8 @@ _FACTS: dict[str, Any] = {
     "best_arm": pl.Int64,
     "best_loss": pl.Float64,
     "uniform_regret": pl.Float64,
-    "worst_regret": pl.Float64,  # of playing each round's worst arm
+    "least_regret": pl.Float64,  # no run can have less; on a table, that of playing each round's best arm
+    "worst_regret": pl.Float64,  # no run can have more; infinite with unbounded losses
     "rate": pl.Float64,
     "oracle_rate": pl.Float64,
     "oracle_threshold": pl.Float64,  # the b at which `oracle_rate` is reached

@@ -31,6 +31,7 @@ def game_facts(game: Game) -> Facts:
         "best_arm": int(game.losses.leaders[-1]),
         "best_loss": float(game.losses.best[-1]),
         "uniform_regret": game.losses.uniform_regret,
+        "least_regret": game.losses.least_regret,
         "worst_regret": game.losses.worst_regret,
         "oracle_threshold": game.thresholds.oracle.threshold,
     }
