@@ -3,37 +3,34 @@
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis.intervals import interval, moments
+from lagbandit.analysis.intervals import allowing_for_rounding, interval, moments
 from lagbandit.analysis.summary import NAMES, SAMPLE_SIZE
 
 _PROBLEM = ["problem", *(name for name in NAMES if name not in ("learner", "variant"))]
 _ENTRY = ["problem", "learner"]
 
 
-def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
-    """Each cell's regret less that of its problem's best cell, seed by seed.
+def compare(entries: pl.DataFrame, runs: pl.DataFrame, confidence: float) -> pl.DataFrame:
+    """Each entry against the best on its problem, seed by seed. This is the one place that decides a tie.
 
-    The data pick the best cell, so the intervals are wide enough to hold for all the problem's pairs at once.
+    `entries` have a `row`, `problem`, `horizon`, `regret_mean` and `single_run`, and `runs` a `row`, `seed`
+    and `regret`. An entry `ties` unless the interval of its `difference` lies above 0. The data pick each
+    `reference_row`, so the intervals are wide enough to hold for all the pairs on all the problems at once.
     """
     best = pl.col("regret_mean").arg_min()
-    rivals = (
-        summary.select("cell", "problem", *NAMES, "regret_mean", "single_run")
-        .with_row_index("row")
-        .drop_nulls("regret_mean")
-        .with_columns(
-            reference_row=pl.col("row").get(best).over("problem"),
-            reference=pl.col("cell").get(best).over("problem"),
-            reference_learner=pl.col("learner").get(best).over("problem"),
-            reference_variant=pl.col("variant").get(best).over("problem"),
-            single_run=pl.col("single_run") & pl.col("single_run").get(best).over("problem"),
-            pairs=(pl.len() * (pl.len() - 1.0) / 2).over("problem"),
-        )
-        .filter(pl.col("row") != pl.col("reference_row"))
+    entries = entries.select(
+        "row",
+        "horizon",
+        reference_row=pl.col("row").get(best).over("problem"),
+        least=pl.col("regret_mean").min().over("problem"),
+        single_run=pl.col("single_run") & pl.col("single_run").get(best).over("problem"),
+        rivals=pl.len().over("problem") - 1.0,
     )
-    references = finals.lazy().filter(pl.col("row").is_in(rivals["reference_row"].unique().implode()))
+    pairs, is_best = max(float(entries["rivals"].sum()) / 2, 1), pl.col("row") == pl.col("reference_row")
+    references = runs.lazy().filter(pl.col("row").is_in(entries["reference_row"].unique().implode()))
     differences = (
-        finals.lazy()
-        .join(rivals.lazy().select("row", "reference_row"), on="row", maintain_order="left")
+        runs.lazy()
+        .join(entries.lazy().filter(~is_best).select("row", "reference_row"), on="row", maintain_order="left")
         .join(
             references.select("seed", reference_row="row", reference_regret="regret"),
             on=["reference_row", "seed"],
@@ -42,19 +39,45 @@ def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
         .select("row", difference=pl.col("regret") - pl.col("reference_regret"))
         .collect(engine="streaming")
     )
-    rivals = rivals.join(moments(differences, "difference"), on="row", maintain_order="left")
-    return rivals.with_columns(SAMPLE_SIZE).select(
-        *["cell", "problem", *NAMES, "reference", "reference_learner", "reference_variant"],
-        pl.col("n").alias("seeds"),
-        pl.col("mean").alias("difference"),
-        *interval(1 - (1 - confidence) / pl.col("pairs"), "difference"),
+    rounding = allowing_for_rounding(pl.col("least")) - pl.col("least")
+    lowest = pl.when("single_run").then("difference").otherwise("difference_low")
+    return (
+        entries.join(moments(differences, "difference"), on="row", how="left", maintain_order="left")
+        .with_columns(SAMPLE_SIZE)
+        .with_columns(*interval(1 - (1 - confidence) / pairs, "difference"), difference="mean")
+        .select(
+            *["row", "reference_row", "rivals", "n", "difference", "difference_low", "difference_high"],
+            ties=(lowest <= rounding).fill_null(True),
+        )
+    )
+
+
+def pair(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
+    """Each cell's regret less that of its problem's best cell, seed by seed."""
+    cells = summary.with_row_index("row").drop_nulls("regret_mean")
+    references = cells.select(
+        reference_row="row", reference="cell", reference_learner="learner", reference_variant="variant"
+    )
+    return (
+        cells.select("row", "cell", "problem", *NAMES)
+        .join(compare(cells, finals, confidence).drop_nulls("difference"), on="row", maintain_order="left")
+        .join(references, on="reference_row", maintain_order="left")
+        .select(
+            *["cell", "problem", *NAMES, "reference", "reference_learner", "reference_variant"],
+            pl.col("n").alias("seeds"),
+            *["difference", "difference_low", "difference_high", "ties"],
+        )
     )
 
 
 def average(summary: pl.DataFrame, confidence: float) -> pl.DataFrame:
-    """Each series' regret at each horizon, over its instances, and how far it is behind the best."""
+    """Each series' regret at each horizon, over its instances, and how far it is behind the best.
+
+    One that failed on some instances has no average, and is left out.
+    """
     cells = (
         summary.drop_nulls("regret_mean")
+        .filter(instances_failed=0)
         .filter(pl.int_range(pl.len()).eq(pl.col("seeds").arg_max()).over("series", "horizon", "instance"))
         .filter(pl.len().over("series", "horizon") > 1)
         .with_row_index("first")
@@ -72,29 +95,34 @@ def average(summary: pl.DataFrame, confidence: float) -> pl.DataFrame:
     # To `pair`, an average is a cell whose seeds are its instances.
     instances = cells.select(row=pl.col("first").rank("dense") - 1, seed="instance", regret="regret_mean")
     behind = pair(averages, instances, confidence).drop("problem", *NAMES, "seeds")
-    return averages.select(
+    averages = averages.join(behind, on="cell", how="left", maintain_order="left")
+    return averages.with_columns(pl.col("ties").fill_null(True)).select(
         *["cell", "series", *(name for name in NAMES if name != "instance"), "measure"],
         pl.col("n").alias("instances"),
         *["regret_mean", "regret_low", "regret_high"],
-        rank=pl.col("regret_mean").rank("min").over("problem").cast(pl.Int64),
-    ).join(behind, on="cell", how="left", maintain_order="left")
+        _rank("regret_mean").alias("rank"),
+        *behind.columns[1:],
+    )
+
+
+def _rank(regret: str) -> pl.Expr:
+    """1 for a problem's best and whatever ties with it, and otherwise the place of the mean."""
+    return pl.when("ties").then(1).otherwise(pl.col(regret).rank("min").over("problem")).cast(pl.Int64)
 
 
 def rank(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """For each problem and learner, its regret as theory tunes it and at its best swept variant."""
     cells = summary.with_row_index("row").drop_nulls("regret_mean")
-    theory = (
-        cells.filter(_as_theory_tunes(summary))
-        .unique(_ENTRY, keep="first")
-        .select(
-            *_ENTRY,
-            theory_cell="cell",
-            theory_variant="variant",
-            theory_seeds="seeds",
-            theory_regret="regret_mean",
-            theory_low="regret_low",
-            theory_high="regret_high",
-        )
+    theory = cells.filter(_as_theory_tunes(summary)).unique(_ENTRY, keep="first", maintain_order=True)
+    theory = theory.join(compare(theory, finals, confidence).select("row", "ties"), on="row").select(
+        *_ENTRY,
+        theory_cell="cell",
+        theory_variant="variant",
+        theory_seeds="seeds",
+        theory_regret="regret_mean",
+        theory_low="regret_low",
+        theory_high="regret_high",
+        theory_rank=_rank("regret_mean"),
     )
     entries = cells.group_by(_ENTRY, maintain_order=True).agg(
         pl.col(_PROBLEM[1:]).first(), variants=pl.len().cast(pl.Int64)
@@ -104,10 +132,6 @@ def rank(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.D
         entries.join(theory, on=_ENTRY, how="left", maintain_order="left")
         .join(best, on=_ENTRY, how="left", maintain_order="left")
         .select(*_PROBLEM, pl.exclude(_PROBLEM))
-        .with_columns(
-            pl.col(f"{tuning}_regret").rank("min").over("problem").cast(pl.Int64).alias(f"{tuning}_rank")
-            for tuning in ["theory", "best"]
-        )
     )
 
 
@@ -126,13 +150,15 @@ def _as_theory_tunes(summary: pl.DataFrame) -> pl.Expr:
 def _best_on_fresh_seeds(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """The variant that wins on the first half of the seeds, measured on the rest."""
     halves = cells.select("row", half=(pl.col("seeds_wanted") // 2).min().over(_ENTRY))
-    seeds = finals.select("row", "regret")
+    seeds = finals.select("row", "seed", "regret")
     early = finals["seed"] < finals["row"].replace_strict(
         halves["row"], halves["half"], return_dtype=pl.Int32
     )
     trials = seeds.filter(early).group_by("row").agg(trial=pl.col("regret").mean())
     winners = cells.join(trials, on="row").sort("trial", "row").unique(_ENTRY, keep="first")
-    winners = winners.join(moments(seeds.filter(~early), "regret"), on="row")
+    winners = winners.join(moments(seeds.filter(~early), "regret"), on="row").sort("row")
+    late = compare(winners.with_columns(regret_mean="mean"), seeds.filter(~early), confidence)
+    winners = winners.join(late.select("row", "ties"), on="row")
     return winners.with_columns(SAMPLE_SIZE).select(
         *_ENTRY,
         pl.col("cell").alias("best_cell"),
@@ -140,4 +166,5 @@ def _best_on_fresh_seeds(cells: pl.DataFrame, finals: pl.DataFrame, confidence: 
         pl.col("n").alias("best_seeds"),
         pl.col("mean").alias("best_regret"),
         *interval(confidence, "best"),
+        best_rank=_rank("mean"),
     )

@@ -8,7 +8,7 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import polars as pl
 import polars.selectors as cs
@@ -104,7 +104,9 @@ def why_null(formula: str) -> pl.Expr:
         return f"This cell has no number called {name}, or has two that differ."
 
     missing = (pl.when(variable(name).is_null()).then(pl.lit(lacking(name))) for name in names(formula))
-    return pl.coalesce(*missing, pl.lit("The formula is not a finite number on this cell."))
+    return pl.coalesce(
+        *missing, pl.lit("The formula is not a finite number on this cell, or on one of its runs.")
+    )
 
 
 def condition(formula: str) -> pl.Expr:
@@ -147,10 +149,25 @@ def names(formula: str, test: bool = False) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def facts_named(formula: str, columns: Collection[str]) -> set[str]:
+    """The stored facts that the formula reads, beyond K, T and the parameters. `columns` are a summary's."""
+    facts = {"total_delay"} if symbols.uses_threshold(formula) else set()
+    for name in names(formula):
+        if name.startswith("tuned.") or f"tuned.{name}" in columns:
+            facts.add("tuning")
+        elif name in symbols.OF_GAPS:
+            facts.add("gaps")
+        elif fact := (VARIABLES | SYMBOLS).get(name.partition(".")[0]):
+            facts.add(fact)
+    return facts - {"arms", "horizon"}
+
+
 def variable(name: str) -> pl.Expr:
     """A name's value in a summary: null where a cell has no such number, or has two that differ."""
     if name in CONSTANTS:
         return pl.lit(CONSTANTS[name])
+    if VARIABLES.get(name) == "total_delay":
+        return _first("expected_total_delay", "total_delay")
     if name in VARIABLES or "." in name:
         return _first(VARIABLES.get(name, name))
     owners = [_first(f"tuned.{name}", f"learner.{name}"), _first(f"losses.{name}"), _first(f"delays.{name}")]

@@ -16,17 +16,17 @@ STEEPEST_FALL = -1.0  # stands for gains that vanish
 _early, _late, _span = pl.col("early"), pl.col("late"), pl.col("span")
 
 
-def _gains(column: str) -> dict[str, pl.Expr]:
+def gains(column: str) -> dict[str, pl.Expr]:
     """Of a group's three horizons: the gain per unit of ln T in each step, and how far apart they lie."""
     heights, places = pl.col(column).sort_by("horizon"), pl.col("horizon").sort().log()
-    gains = heights.diff() / places.diff()
-    return {"early": gains.get(1), "late": gains.get(2), "span": (places.get(2) - places.get(0)) / 2}
+    steps = heights.diff() / places.diff()
+    return {"early": steps.get(1), "late": steps.get(2), "span": (places.get(2) - places.get(0)) / 2}
 
 
 def logarithms(points: pl.DataFrame) -> pl.Series:
     """The fits whose formula is a + b ln T with b > 0, on their three `points`."""
-    gains = points.filter(pl.len().over("fit") == 3).group_by("fit").agg(**_gains("value"))
-    return gains.filter(_early > 0, ((_late / _early).log() / _span).abs() < STRAIGHT)["fit"]
+    fits = points.filter(pl.len().over("fit") == 3).group_by("fit").agg(**gains("value"))
+    return fits.filter(_early > 0, ((_late / _early).log() / _span).abs() < STRAIGHT)["fit"]
 
 
 def gain_slopes(played: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.DataFrame:
@@ -44,11 +44,11 @@ def gain_slopes(played: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.D
             ),
         ]
     )
-    gains = units.filter(pl.len().over("fit", "unit") == 3).group_by("fit", "unit").agg(**_gains("regret"))
+    gained = units.filter(pl.len().over("fit", "unit") == 3).group_by("fit", "unit").agg(**gains("regret"))
     reach = student(pl.col("n"), tail) ** 2 / pl.col("n")
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     fits = (
-        gains.group_by("fit")
+        gained.group_by("fit")
         .agg(
             pl.col("early", "late", "span").mean(),
             n=pl.len(),

@@ -22,7 +22,7 @@ class Named:
         scaling: pl.DataFrame,
     ) -> None:
         self.about, self.labels, self.verdicts = stored.about, Labels(summary, stored.cells), verdicts
-        self._stored, self._summary, self._finals, self._scaling = stored, summary, finals, scaling
+        self._stored, self._summary, self.finals, self._scaling = stored, summary, finals, scaling
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -30,7 +30,9 @@ class Named:
         cells = with_symbols(self._summary, self._stored, [str(self.about.ledger)])
         cells = cells.hstack(self.labels.pieces.drop("cell"))
         return cells.with_columns(
-            self._stored.cells["grids"], player=self.labels.player(), game=self.labels.game()
+            *self._stored.cells.select("grids", "varying"),
+            player=self.labels.player(),
+            game=self.labels.game(),
         )
 
     @cached_property
@@ -40,9 +42,15 @@ class Named:
         shown = self._scaling.filter((pl.col("horizons") > 1) | pl.col("expect").is_not_null())
         return shown.join(names, on="series", maintain_order="left")
 
-    def contests(self, cells: pl.DataFrame, confidence: float) -> pl.DataFrame:
+    def with_rows(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """These cells with the `row` by which `finals` knows them."""
+        return cells.join(
+            self._summary.select("cell").with_row_index("row"), on="cell", maintain_order="left"
+        )
+
+    def contests(self, cells: pl.DataFrame) -> pl.DataFrame:
         """These cells alone, paired with each problem's best: on the average, if they have instances."""
-        chosen = pl.col("cell").is_in(cells["cell"].implode())
-        summary = self._summary.with_columns(pl.when(chosen).then("regret_mean"))
+        chosen, confidence = pl.col("cell").is_in(cells["cell"].implode()), self.about.confidence
+        summary = self._summary.with_columns(pl.when(chosen, instances_failed=0).then("regret_mean"))
         averages = average(summary, confidence).drop_nulls("reference")
-        return averages if averages.height else pair(summary, self._finals, confidence)
+        return averages if averages.height else pair(summary, self.finals, confidence)

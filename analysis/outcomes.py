@@ -1,5 +1,6 @@
 """A verdict in the light of what was expected: the one place that knows about negative controls."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import polars as pl
@@ -14,6 +15,7 @@ TONES = {
     "inconclusive": "warn",
     "unfinished": "warn",
     "incomplete": "warn",
+    "unrefuted": "open",
     "violated as expected": "control",
     "outgrows as expected": "control",
     "holds": "good",
@@ -27,6 +29,16 @@ OUTCOMES = list(TONES)
 
 def worst(outcomes: Iterable[str]) -> str:
     return min(outcomes, key=OUTCOMES.index)
+
+
+def tally(outcomes: Iterable[str]) -> str:
+    """Such as `1 holds, 11 vacuous`."""
+    counts = Counter(outcomes)
+    plurals = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
+    present = ((name, counts[name]) for name in OUTCOMES if name in counts)
+    return ", ".join(
+        f"{count:,} {name if count == 1 else plurals.get(name, name)}" for name, count in present
+    )
 
 
 def outcome(finished: pl.Expr, broken: str = "violated") -> pl.Expr:

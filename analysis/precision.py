@@ -1,16 +1,12 @@
-"""Seeds on demand: double the seeds of the cells whose mean is not yet known well enough."""
+"""Seeds for a `precision`: double the seeds of the cells whose mean is not yet known well enough."""
 
 import polars as pl
 
 from lagbandit.analysis.summary import final_regrets, measure
 from lagbandit.store.schema import Stored
 
+MAX_SEEDS = 4096  # for a precision, unless `max_seeds` is given
 NEAR_ZERO = 0.1  # times sqrt(T): a smaller mean is measured as finely as one of this size, and no more
-
-
-def looks(seeds: int, max_seeds: int) -> int:
-    """How many seed counts a cell may be judged at: `seeds`, twice that, and so on up to `max_seeds`."""
-    return 1 + (max(max_seeds - 1, 0) // seeds).bit_length()
 
 
 def more_seeds(stored: Stored, precision: float, max_seeds: int) -> dict[str, int]:
@@ -20,7 +16,7 @@ def more_seeds(stored: Stored, precision: float, max_seeds: int) -> dict[str, in
     size = pl.max_horizontal(pl.col("regret_mean").abs(), NEAR_ZERO * pl.col("horizon").sqrt())
     rough = measure(stored, final_regrets(stored)).filter(
         pl.col("status") == "done",
-        ~pl.col("single_run"),
+        ~pl.col("exact"),
         seeds < max_seeds,
         (half_width > precision * size).fill_null(True),
     )

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lagbandit.analysis import conjectures, display
+from lagbandit.analysis.bounds import BUILT_IN, stated_bounds
 from lagbandit.analysis.comparisons import average, pair, rank
 from lagbandit.analysis.ledger import judging
+from lagbandit.analysis.ledger.entries import kinds_of_checks
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.parameters import parameters
+from lagbandit.analysis.runs import with_run_means
 from lagbandit.analysis.scaling import fit_series
 from lagbandit.analysis.senses import IN_EXPECTATION, Sense
 from lagbandit.analysis.summary import final_regrets, measure, summarise
-from lagbandit.analysis.verdicts import BUILT_IN, judge, stated_bounds
+from lagbandit.analysis.verdicts import judge
 from lagbandit.errors import InputError
 from lagbandit.store.schema import Stored
 
@@ -28,7 +31,7 @@ class Results:
     """A sweep's traces and the tables drawn from them, each computed when first asked for."""
 
     def __init__(self, stored: Stored, bounds: Mapping[str, str], sense: Sense = IN_EXPECTATION) -> None:
-        self._stored = stored
+        self._stored = with_run_means(stored)
         self._bounds, self._sense = dict(bounds), sense
 
     def __repr__(self) -> str:
@@ -50,7 +53,7 @@ class Results:
     @cached_property
     def verdicts(self) -> pl.DataFrame:
         """A row for each cell and bound."""
-        return judge(self._stated, self._measured, self.summary, self._finals, self._stored.about)
+        return judge(self._stated, self.summary, self._finals, self._stored)
 
     @cached_property
     def scaling(self) -> pl.DataFrame:
@@ -97,7 +100,7 @@ class Results:
         from lagbandit.analysis.report import plot, selection
 
         chosen = selection.select(self, learners, where, labels, design.get("bounds"))
-        return plot.figure(chosen, {"x": x, **design}, title, note)
+        return plot.figure(chosen.with_results(), {"x": x, **design}, title, note)
 
     def table(
         self,
@@ -150,6 +153,25 @@ def _check(bounds: Mapping[str, str], sense: Sense, cells: pl.DataFrame) -> None
         if name in BUILT_IN or any(clashes):
             raise InputError(f"Another bound is already called '{name}'. Give this one a new name.")
         conjectures.check(formula, known)
+
+
+def open_checks(results: Results) -> pl.DataFrame:
+    """The checks that more seeds might settle: `cell`, `bound`, and `runs_needed` if that is within reach.
+
+    A comparison in the ledger has no `bound`.
+    """
+    unbounded = results.summary.filter(pl.col("worst_regret").is_infinite())["cell"].implode()
+    checks = results.verdicts.filter(
+        pl.col("verdict").is_in(["unrefuted", "inconclusive"]),
+        pl.col("instances").is_null(),
+        pl.col("runs_needed").is_not_null() | ~pl.col("cell").is_in(unbounded),
+        status="done",
+    ).select("cell", "bound", "runs_needed")
+    if "wins" not in kinds_of_checks(results._stored.about.ledger):  # no other check asks for seeds
+        return checks
+    wanted = (finding.seeds_needed for each in results._judged for finding in each.findings)
+    rows = [(cell, None, seeds) for needs in wanted for cell, seeds in needs.items()]
+    return pl.concat([checks, pl.DataFrame(rows, checks.schema, orient="row")])
 
 
 def stored_of(results: Results) -> Stored:

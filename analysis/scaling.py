@@ -8,14 +8,16 @@ A logarithm gets its slope from `increments` instead.
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis import increments
+from lagbandit.analysis import increments, warm_up
 from lagbandit.analysis.intervals import student
 from lagbandit.analysis.outcomes import outcome
 from lagbandit.analysis.summary import NAMES
+from lagbandit.analysis.verdicts import ONE_DRAW
+from lagbandit.analysis.warm_up import CEILINGS, SLACK
 from lagbandit.store.schema import Stored
 
 HORIZONS = 3  # the largest of a series, on which slopes are fitted
-SLACK = 0.1  # the largest slope of log(regret / formula) that still tracks
+LONGER = (4, 16, 64)  # times the largest, the horizons to add where the games are too short
 
 _FIT = ["series", "bound", "formula"]
 _NAMES = [name for name in NAMES if name not in ("horizon", "instance")]
@@ -26,8 +28,8 @@ def fit_series(
     stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, stored: Stored
 ) -> pl.DataFrame:
     """A row for each series and order of growth."""
-    cells, about = _cells(stated, summary), stored.about
-    tail = (1 - about.confidence) / (max(cells["series"].n_unique(), 1) * about.looks)
+    cells, about = _cells(stated, summary, stored), stored.about
+    tail = (1 - about.confidence) / max(cells["series"].n_unique(), 1)
     played = _played(cells)
     points = _points(played)
     margins = pl.concat([_over_seeds(played, points, finals, tail), _over_instances(played, points, tail)])
@@ -50,6 +52,8 @@ def fit_series(
         pl.col(*_FIT, *_NAMES).first(),
         pl.col("expect").max(),
         finished=(pl.col("status") == "done").all(),
+        failed=(pl.col("status") == "failed").any(),
+        drawn_table=pl.col("drawn_table").any(),
         instances=pl.col("instance").n_unique().cast(pl.Int64),
     )
     fits = _with_limits(labels.join(fits, on="fit", how="left").join(margins, on="fit", how="left"))
@@ -64,12 +68,24 @@ def fit_series(
         method=pl.when(is_logarithm).then(pl.lit("increments")).otherwise(pl.lit("ratio")),
         slack=pl.when(is_logarithm).then(increments.SLACK).otherwise(SLACK),
     )
+    fits = fits.join(warm_up.flags(points.filter(fitted), logarithms), on="fit", how="left")
     return _judged(fits.update(increments.gain_slopes(steps, finals, tail), on="fit").sort("fit"))
 
 
-def _cells(stated: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
-    orders = stated.filter(kind="order")
-    about = summary.select("series", *NAMES, "status", "seeds", "single_run", regret="regret_mean")
+def _cells(stated: pl.DataFrame, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+    """The orders of growth on each cell, beside its regret and what its learner's theorem proves."""
+    orders = stated.filter(kind="order").drop("own")
+    trusted = ~(pl.col("regret_low") > pl.col("theorem")).fill_null(False) & pl.col("theorem").is_not_null()
+    values = {"rate": pl.col("rate"), "oracle_rate": pl.col("oracle_rate"), "ln(T)": pl.col("horizon").log()}
+    about = summary.with_columns(stored.cells["proved_orders"]).select(
+        *["series", *NAMES, "status", "seeds", "single_run", "drawn_table", "uniform_regret"],
+        pl.when(trusted).then("theorem").alias("theorem"),
+        *(
+            pl.when(trusted, pl.col("proved_orders").list.contains(name)).then(value).alias(f"proved {name}")
+            for name, value in values.items()
+        ),
+        regret=pl.when(instances_failed=0).then("regret_mean"),
+    )
     return (
         orders.hstack(about[orders["row"]]).with_row_index("fit").with_columns(pl.col("fit").min().over(_FIT))
     )
@@ -81,7 +97,18 @@ def _played(cells: pl.DataFrame) -> pl.DataFrame:
         cells.drop_nulls(["regret", "value"])
         .sort("seeds", descending=True, maintain_order=True)
         .unique(["fit", "horizon", "instance"], keep="first", maintain_order=True)
-        .select("fit", "row", "horizon", "instance", "seeds", "single_run", "regret", "value")
+        .select(
+            "fit",
+            "row",
+            "horizon",
+            "instance",
+            "seeds",
+            "single_run",
+            "regret",
+            "value",
+            "uniform_regret",
+            *CEILINGS,
+        )
         .with_row_index("point")
         .with_columns(pl.col("point").min().over("fit", "horizon"), instances=pl.len().over("fit", "horizon"))
     )
@@ -98,6 +125,8 @@ def _points(played: pl.DataFrame) -> pl.DataFrame:
             pl.col("seeds").min(),
             _regret.mean(),
             _value.mean(),
+            pl.col("uniform_regret").mean(),
+            *(pl.when(pl.col(name).null_count() == 0).then(pl.col(name).mean()) for name in CEILINGS),
             single_run=pl.col("single_run").all() & (pl.len() == 1),
         )
         .sort("point")
@@ -194,7 +223,11 @@ def _judged(fits: pl.DataFrame) -> pl.DataFrame:
     fits = fits.with_columns(pl.when(~pl.col("single_run")).then(cs.ends_with("_low", "_high")))
     low, high, slack = pl.col("slope_low"), pl.col("slope_high"), pl.col("slack")
     by_increments = pl.col("method") == "increments"
+    longer = pl.concat_str((pl.col("horizon") * factor for factor in LONGER), separator=",")
+    steep, proves, too_short = low > slack, pl.col("proves"), pl.col("too_short")
+    proved = "The learner's theorem proves this order, so these games are too short to show it."
     rules = [
+        (pl.col("failed"), "inconclusive", "Some of its cells failed."),
         (
             pl.col("horizons") < HORIZONS,
             "inconclusive",
@@ -203,23 +236,35 @@ def _judged(fits: pl.DataFrame) -> pl.DataFrame:
         (pl.col("least_regret") <= 0, "inconclusive", "A mean regret is not positive."),
         (pl.col("least_value") <= 0, "inconclusive", "The formula is not positive."),
         (pl.col("single_run"), "inconclusive", "Every seed is one run on one drawn table. Add instances."),
+        (steep & proves, "inconclusive", proved),
+        (steep & too_short, "inconclusive", "The learner is still warming up: these games are too short."),
         (by_increments & (high <= slack), "tracks", "Regret grows no faster than a logarithm."),
-        (by_increments & (low > slack), "outgrows", "Regret gains more and more for each unit of ln T."),
+        (by_increments & steep, "outgrows", "Regret gains more and more for each unit of ln T."),
         (pl.col("least_seeds") < 2, "inconclusive", "One seed gives no limits."),
         (by_increments & high.is_null(), "inconclusive", "Regret does not clearly rise in the first step."),
         (by_increments, "inconclusive", f"The limits of the slope lie on both sides of {increments.SLACK}."),
         (high.is_null(), "inconclusive", "A mean regret is positive only thanks to one seed or instance."),
         (high <= SLACK, "tracks", "Regret grows no faster than the formula."),
-        (low > SLACK, "outgrows", "Regret grows faster than the formula."),
+        (steep, "outgrows", "Regret grows faster than the formula."),
         (pl.lit(True), "inconclusive", f"The limits of the slope lie on both sides of {SLACK}."),
     ]
     return fits.select(
         *["series", *_NAMES, "first_horizon", "horizon", "horizons", "instances"],
         *["finished", "bound", "formula", "expect", "method", "slack"],
         *estimates,
+        "drawn_table",
+        too_short=(too_short | (steep & proves)).fill_null(False),
+        horizons_to_add=pl.when(steep & (proves | too_short) & ~pl.col("failed")).then(longer),
         verdict=pl.coalesce(pl.when(applies).then(pl.lit(verdict)) for applies, verdict, _ in rules),
         reason=pl.coalesce(pl.when(applies).then(pl.lit(reason)) for applies, _, reason in rules),
     ).with_columns(
         outcome=outcome(pl.col("finished"), "outgrows"),
+        reason=pl.concat_str(
+            "reason",
+            pl.format("Add the horizons {}.", "horizons_to_add"),
+            pl.when("drawn_table", instances=1).then(pl.lit(ONE_DRAW)),
+            separator=" ",
+            ignore_nulls=True,
+        ),
         closeness=pl.when(pl.col("verdict") == "tracks").then(closeness(low, high, slack)),
     )

@@ -17,8 +17,11 @@ _FACTS = [name for name, kind in FACTS.items() if not kind.is_nested() and name 
 
 
 def final_regrets(stored: Stored) -> pl.DataFrame:
-    """Each seed's last checkpoint, in order. `row` is its cell's position in `stored.cells`."""
-    rows = stored.cells.lazy().select("cell").with_row_index("row")
+    """Each seed's last checkpoint, in order. `row` is its cell's position in `stored.cells`.
+
+    A cell that failed has none, since the seeds that happened to finish are no sample of its runs.
+    """
+    rows = stored.cells.lazy().with_row_index("row").filter(pl.col("error").is_null()).select("row", "cell")
     return (
         stored.traces.filter(pl.col("t") == pl.col("horizon"))
         .join(rows, on="cell")
@@ -44,6 +47,9 @@ def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
         stored.cells.with_columns(
             pl.col("measure").fill_null("best_arm"),
             single_run=(pl.col("single_run") & pl.col("drawn_table")).fill_null(False),
+            exact=pl.col("exact").fill_null(False),
+            drawn_table=pl.col("drawn_table").fill_null(False),
+            first_seeds=pl.coalesce("first_seeds", "seeds_wanted"),
             lai_robbins=LAI_ROBBINS,
         )
         .drop(name for name, kind in FACTS.items() if kind.is_nested())
@@ -70,14 +76,17 @@ def summarise(measured: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
         max_growth=pl.col("max_growth").max(),
     )
     variant, *columns = parameters(measured)
+    series = [*_FAMILY, "learner", "learner_params", "learner_content"]
+    failed = pl.col("instance").filter(pl.col("status") == "failed").n_unique().cast(pl.Int64)
     return measured.join(spread, on="row", how="left", maintain_order="left").select(
         "cell",
         *(variant if name == "variant" else name for name in NAMES),
         "root_seed",
-        pl.col("cell").min().over(*_FAMILY, "learner", "learner_params", "learner_content").alias("series"),
+        pl.col("cell").min().over(series).alias("series"),
         pl.col("cell").min().over(*_FAMILY, "horizon", "instance").alias("problem"),
         pl.col("grids").list.join(", "),
-        *["status", "error", "seeds", "seeds_wanted"],
+        *["status", "error", "seeds", "seeds_wanted", "first_seeds"],
+        failed.over(*series, "horizon").alias("instances_failed"),
         *["regret_mean", "regret_se", "regret_low", "regret_high"],
         *["realised_mean", *QUANTILES, "realised_max"],
         pl.when("single_run").then(1.0).otherwise("effective_seeds").alias("effective_seeds"),

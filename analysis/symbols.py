@@ -1,12 +1,15 @@
 """What formulas read beyond the summary: a guarantee's terms, the gaps, and the delays."""
 
+import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.problems import laws
 from lagbandit.store.schema import TERMS, Stored
 
 TERM_NAMES = [f"{bound}.{term.name}" for bound in ("theorem", "sharp") for term in TERMS.fields]
@@ -62,11 +65,26 @@ def over_arms(term: pl.Expr) -> pl.Expr:
 
 
 def delay_quantile(share: pl.Expr) -> pl.Expr:
-    """The least delay that this share of delays stay within. The share is rounded up to a hundredth."""
-    quantiles = _listed("delay_quantiles")
-    place = pl.when(share > 0, share <= 1).then((100 * share - 1e-9).ceil().clip(lower_bound=1) - 1)
-    every_row = place + 0 * pl.col("horizon")  # so that a constant share is spread over the rows
-    return quantiles.list.get(every_row.cast(pl.Int64), null_on_oob=True).fill_null(np.nan)
+    """The least delay that this share of each arm's delays stay within."""
+
+    def quantile(row: dict) -> float:
+        share = row["share"]
+        if share is None or not 0 < share <= 1:
+            return np.nan
+        if row.get("delay_laws"):
+            return _quantile(row["delay_laws"], share)
+        # The first two releases stored only the hundredths, which give it if those on both sides agree.
+        stored = row.get("delay_quantiles") or [np.nan] * 100
+        below, above = math.floor(100 * share + 1e-9), math.ceil(100 * share - 1e-9)
+        return stored[above - 1] if below and stored[below - 1] == stored[above - 1] else np.nan
+
+    row = pl.struct(cs.by_name("delay_laws", "delay_quantiles", require_all=False), "horizon", share=share)
+    return row.map_elements(quantile, return_dtype=pl.Float64)
+
+
+@lru_cache(1024)
+def _quantile(stored_laws: str, share: float) -> float:
+    return float(max(law.quantile(share) for law in laws.from_json(stored_laws)))
 
 
 def uses_threshold(formula: str) -> bool:
@@ -74,15 +92,19 @@ def uses_threshold(formula: str) -> bool:
 
 
 def with_symbols(summary: pl.DataFrame, stored: Stored, formulas: Iterable[str]) -> pl.DataFrame:
-    """The summary with each term's column, the LISTS, and the delays' histogram if a formula needs it."""
+    """The summary with each term's column, the LISTS, and the long facts that a formula needs."""
     summary = summary.hstack(stored.cells.select(LISTS))
     for bound in ("theorem", "sharp"):
         terms = stored.cells[f"{bound}_terms"].struct.unnest()
         summary = summary.hstack(terms.select(pl.all().name.prefix(f"{bound}.")))
-    if not any(map(uses_threshold, formulas)):
+    formulas = list(formulas)
+    wanted = HISTOGRAM if any(map(uses_threshold, formulas)) else []
+    wanted = [*wanted, "delay_laws"] if any("quantile" in formula for formula in formulas) else wanted
+    if not wanted:
         return summary
-    histograms = stored.long_facts.select("cell", *HISTOGRAM).collect()
-    return summary.join(histograms, on="cell", how="left", maintain_order="left")
+    return summary.join(
+        stored.long_facts.select("cell", *wanted).collect(), "cell", "left", maintain_order="left"
+    )
 
 
 def at_threshold(symbol: str, threshold: pl.Expr) -> pl.Expr:

@@ -48,6 +48,15 @@ def spread(counts: Iterable[int], noun: str) -> str:
     return counted(most, noun) if least == most else f"{least:,} to {counted(most, noun)}"
 
 
+def duration(seconds: float) -> str:
+    """Such as `under 1 s`, `40 s`, `12 min` or `3.5 h`."""
+    if seconds < 1:
+        return "under 1 s"
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:g}%"
 

@@ -16,8 +16,10 @@ checkpoints: 32
 audit: false
 
 confidence: 0.95
+budget: null
+settle: null
 precision: null
-max_seeds: 4096
+max_seeds: null
 trials: null
 grids: null
 out: null

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from math import inf
 from typing import Any
@@ -62,6 +63,15 @@ def validate(ledger: Any, grids: Collection[str]) -> None:
         for grid in (entry := parse(written, number)).grids:
             if grid not in grids:
                 raise InputError(f"Ledger entry '{entry.name}': {unknown('grid', grid, grids)}")
+
+
+def kinds_of_checks(ledger: list[Any]) -> list[str]:
+    """The kind of every check in the entries that can be read."""
+    kinds = []
+    for number, written in enumerate(ledger, 1):
+        with suppress(InputError):
+            kinds += [check.check for check in parse(written, number).checks]
+    return kinds
 
 
 def parse(written: Any, number: int) -> Entry:

@@ -1,26 +1,22 @@
 """What each kind of check finds on an entry's cells."""
 
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis import conjectures, words
-from lagbandit.analysis.intervals import student
+from lagbandit.analysis import conjectures, samples, words
+from lagbandit.analysis.evidence import first_seeds
+from lagbandit.analysis.intervals import allowing_for_rounding, student
+from lagbandit.analysis.ledger import growth, wins
 from lagbandit.analysis.ledger.entries import Check
+from lagbandit.analysis.ledger.finding import Finding, decided, risk_of_a_check, tally
 from lagbandit.analysis.named import Named
-from lagbandit.analysis.outcomes import OUTCOMES, worst
-from lagbandit.analysis.points import AXIS_NAMES, along, averaged
-from lagbandit.analysis.scaling import HORIZONS, SLACK, closeness
+from lagbandit.analysis.outcomes import worst
+from lagbandit.analysis.points import along
+from lagbandit.store.schema import FACTS
 
-_mean, _low, _high, _target, _slack = map(pl.col, ["mean", "low", "high", "target", "slack"])
+MAXIMA = ("max_growth", "realised_max")  # columns of the summary that are the largest of the runs
 
-
-class Finding(NamedTuple):
-    outcome: str
-    text: str
-    brief: str = ""  # in a few words
-    rows: pl.DataFrame = pl.DataFrame()  # what was judged, for the figure
+_mean, _low, _high, _target = map(pl.col, ["mean", "low", "high", "target"])
 
 
 def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
@@ -34,8 +30,8 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
         case "published":
             return _published(sweep, check, cells, axis)
         case "wins":
-            return _wins(sweep, check, cells)
-    return _growth(sweep, check, cells, axis)
+            return wins.find(sweep, check, cells)
+    return growth.find(sweep, check, cells, axis)
 
 
 def coin_blocks_regret(arms: int, horizon: int, block: int) -> float:
@@ -46,42 +42,38 @@ def coin_blocks_regret(arms: int, horizon: int, block: int) -> float:
     return block * (blocks / 2 - float(np.sum(special.bdtrc(np.arange(blocks), blocks, 0.5) ** arms)))
 
 
-def _verdict(violated: pl.Expr, holds: pl.Expr) -> pl.Expr:
-    outcome = pl.when(violated).then(pl.lit("violated")).when(holds).then(pl.lit("holds"))
-    return outcome.otherwise(pl.lit("inconclusive")).alias("outcome")
-
-
-def _tally(outcomes: pl.Series, noun: str) -> str:
-    counts = dict(outcomes.value_counts().iter_rows())
-    if len(outcomes) == 1:
-        return outcomes[0]
-    if len(counts) == 1:
-        return f"{outcomes[0]} on all {words.counted(len(outcomes), noun)}"
-    parts = (f"{name} on {counts[name]:,}" for name in OUTCOMES if name in counts)
-    return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"
-
-
 def _bound(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     judged = sweep.verdicts.filter(bound=check.of, kind="bound").join(cells, on="cell", how="semi")
     if judged.is_empty():
         return Finding("not run", f"No cell has a bound called {check.of}.")
     rows = judged.with_columns(outcome=pl.col("verdict").str.replace("_", " "))
     noun = "average" if rows["instances"].count() else "cell"
-    outcome, text = worst(rows["outcome"].unique()), f"{check.of}: {_tally(rows['outcome'], noun)}."
-    top = rows.filter(outcome=outcome).sort("ratio", descending=True, nulls_last=True).row(0, named=True)
+    outcome, counts = worst(rows["outcome"].unique()), f"{check.of}: {tally(rows['outcome'], noun)}"
+    text = f"{counts}."
+    if 0 < (unrefuted := rows.filter(outcome="unrefuted")).height < rows.height:
+        shortest = words.rounds(min(unrefuted["horizon"]))
+        text += f" Those where it is only unrefuted have T = {shortest} or more."
+    telling = ["holds", "unrefuted"] if outcome == "unrefuted" else [outcome]
+    top = (
+        rows.filter(pl.col("outcome").is_in(telling))
+        .sort("ratio", descending=True, nulls_last=True)
+        .row(0, named=True)
+    )
     if top["ratio"] is None:
         return Finding(outcome, f"{text} {top['reason']}")
     if weak := rows.filter("uniform_passes", outcome="holds").height:
         text += f" On {weak:,} of those where it holds, uniform play would meet it too."
     ratio = words.estimate(top["ratio"], top["ratio_low"], top["ratio_high"])
     sizes = f"{words.number(top['estimate'])} against {words.number(top['value'])}"
-    brief = f"regret / {check.of} reaches {words.number(top['ratio'])}"
+    if draws := rows.filter("drawn_table").height:
+        text += f" On {words.counted(draws, noun)}, the verdict is about one random draw of the game."
+    brief = f"{counts}; regret reaches {words.number(top['ratio'])} times it"
     if top["probability"] is None:
         return Finding(outcome, f"{text} Regret reaches {ratio} times it: {sizes}.", brief, rows)
     quantile = (
         f"The {words.percent(top['probability'])} quantile of regret reaches {ratio} times it: {sizes}."
     )
-    above = f"{top['runs_above']:,} of {words.counted(top['seeds'], 'run')} above {check.of}"
+    above = f"{counts}; {top['runs_above']:,} of {words.counted(top['seeds'], 'run')} are above it"
     return Finding(outcome, f"{text} {quantile} {top['reason']}", above, rows)
 
 
@@ -102,40 +94,24 @@ def _published(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Fi
         distance=((_target - pl.col("regret_mean")).abs() / deviation).fill_nan(0),
     )
     # Both our mean and our deviation are estimates. This is the margin of their ratio, for normal runs.
-    tail = (1 - sweep.about.confidence) / rows.height / sweep.about.looks
+    tail = (1 - sweep.about.confidence) / rows.height
     margin = student(seeds, tail) * ((1 + distance**2 / 2) / seeds).sqrt()
     too_far = distance.is_infinite() | (distance - margin > check.within)
-    rows = rows.with_columns(_verdict(too_far, distance + margin <= check.within))
+    rows = rows.with_columns(decided(too_far, unrefuted=distance + margin <= check.within))
     overall = worst(rows["outcome"].unique())
     top = rows.filter(outcome=overall).sort(distance).row(-1, named=True)
-    tally = _tally(rows["outcome"], "published run")
+    counts = tally(rows["outcome"], "published run")
     sizes = f"{words.number(top['target'])} against our {words.number(top['mean'])}"
     furthest = f"{words.number(top['distance']) or 'an unknown number of'} standard deviations"
-    text = f"{top['player']}: {tally}. The furthest, {sizes}, lies {furthest} of one run away."
-    return Finding(overall, text, f"within {furthest}" if overall == "holds" else f"{furthest} away", rows)
-
-
-def _wins(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
-    """Whether one learner has less regret than each of the others, on every problem."""
-    entered = cells.filter((pl.col("learner") == check.learner).any().over("problem"))
-    confidence = 1 - (1 - sweep.about.confidence) / max(entered["game"].n_unique(), 1) / sweep.about.looks
-    ahead, behind = pl.col("reference_learner") == check.learner, pl.col("learner") == check.learner
-    rows = sweep.contests(entered, confidence).filter(ahead != behind)
-    if rows.is_empty():
-        return Finding("not run", f"No problem has both {check.learner} and another learner.")
-    clear = pl.col("difference_low") > 0
-    rows = rows.with_columns(_verdict((behind & clear).all().over("reference"), ahead & clear))
-    overall = worst(rows["outcome"].unique())
-    top = rows.filter(outcome=overall).sort("difference").row(0, named=True)
-    difference = words.estimate(top["difference"], top["difference_low"], top["difference_high"])
-    closest = f"{top['reference_learner']} is ahead of {top['learner']} by {difference}"
-    text = f"{check.learner} wins: {_tally(rows['outcome'], 'comparison')}."
-    sample = f" on the average of {top['instances']:,} instances" if "instances" in top else ""
-    return Finding(overall, f"{text} At the closest, {closest}{sample}.", closest)
+    text = f"{top['player']}: {counts}. The furthest, {sizes}, lies {furthest} of one run away."
+    return Finding(
+        overall, text, f"within {furthest}" if overall == "unrefuted" else f"{furthest} away", rows
+    )
 
 
 def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
-    """Exact, on each cell, up to rounding."""
+    """A fact of the game is exact. The largest of the runs can only refute, and a mean can do neither."""
+    named = {check.of, *conjectures.facts_named(check.at_most, cells.columns)}
     rows = cells.with_columns(
         mean=pl.col(check.of).cast(pl.Float64, strict=False) if check.of in cells else None,
         target=conjectures.expression(check.at_most),
@@ -143,33 +119,57 @@ def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
     if rows.is_empty():
         return Finding("not run", f"No cell has both {check.of} and {check.at_most}.")
     within = _mean <= _target + 1e-9 * _target.abs()
-    rows = rows.with_columns(_verdict(~within, within))
+    steady = pl.col("varying").list.set_intersection(sorted(named)).list.len().fill_null(0) == 0
+    is_fact = check.of in FACTS or check.of in ("arms", "horizon") or "." in check.of
+    exact = steady & (is_fact | (pl.col("exact") & (not check.of.startswith("realised"))))
+    refutes = exact | (steady & (check.of in MAXIMA))
+    rows = rows.with_columns(decided(~within & refutes, within & exact, within))
     value, limit = rows.sort(~within, (_mean / _target).fill_nan(0)).select("mean", "target").row(-1)
-    text = f"{check.of} ≤ {check.at_most}: {_tally(rows['outcome'], 'cell')}."
+    overall = worst(rows["outcome"].unique())
     closest = f"at worst {words.number(value)} against {words.number(limit)}"
-    return Finding(worst(rows["outcome"].unique()), f"{text} It is {closest}.", closest, rows)
+    text = f"{check.of} ≤ {check.at_most}: {tally(rows['outcome'], 'cell')}. It is {closest}."
+    if overall in ("unrefuted", "inconclusive"):
+        text += " That is of the runs that were played, and others may differ."
+    return Finding(overall, text, closest, rows)
 
 
 def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
-    """Regret averaged over instances, against a lower bound or an exact value."""
-    if check.check == "average":
-        cells, name = cells.with_columns(target=conjectures.expression(check.at_least)), "lower bound"
-        outcome = _verdict(_high < _target, _low >= _target)
+    """Regret averaged over instances, against a lower bound or an exact value, which no run can guarantee."""
+    is_bound = check.check == "average"
+    if is_bound:
+        name, fixed = "lower bound", not conjectures.facts_named(check.at_least, cells.columns)
+        cells = cells.with_columns(target=conjectures.expression(check.at_least))
     else:
-        cells, name = _with_exact_value(cells), "exact value"
-        outcome = _verdict((_high < _target) | (_low > _target), (_high - _low) / 2 <= check.within * _target)
-    keys = ["player", "game"]
-    if (cells := cells.drop_nulls("target").with_columns(_target.mean().over(keys))).is_empty():
+        name, fixed, cells = "exact value", True, _with_exact_value(cells)
+    if (cells := cells.drop_nulls("target")).is_empty():
         return Finding("not applicable", f"The {name} does not apply to these cells.")
-    confidence = 1 - (1 - sweep.about.confidence) / cells.n_unique(keys) / sweep.about.looks
-    rows = averaged(cells, keys, confidence).with_columns(
-        pl.when(pl.col("n") > 1).then(pl.col("low", "high"))
+    if (cells := cells.filter(instances_failed=0)).is_empty():
+        return Finding("inconclusive", "Some instances failed, so there is no average.")
+    cells = cells.unique(["player", "game", "instance"], keep="first", maintain_order=True)
+    cells = cells.with_columns(first=pl.col("cell").min().over("player", "game"), value=_target, fixed=fixed)
+    averages = samples.over_instances(first_seeds(sweep.with_rows(cells), sweep.finals), "first")
+    risk = risk_of_a_check(sweep.about) / (2 * averages.height)
+    rows = cells.select("player", "game", "horizon", seeds="first_seeds", first="cell").join(
+        samples.with_limits(averages, risk, 1 - 2 * risk), on="first", maintain_order="left"
     )
-    rows = rows.with_columns(outcome)
+    rows = rows.with_columns(mean="estimate", target="value")
+    lower, upper, likely_low, likely_high = map(pl.col, ["lower", "upper", "likely_low", "likely_high"])
+    too_low, reached = allowing_for_rounding(upper) < _target, allowing_for_rounding(lower) >= _target
+    if is_bound:
+        rows = rows.with_columns(decided(too_low, reached, likely_low >= _target), low=lower, high=upper)
+    else:
+        near = _target.is_between(likely_low, likely_high)
+        near &= (likely_high - likely_low) / 2 <= check.within * _target
+        refuted = too_low | (lower > allowing_for_rounding(_target))
+        rows = rows.with_columns(
+            decided(refuted, unrefuted=near),
+            low=pl.when(refuted).then(lower).otherwise(likely_low),
+            high=pl.when(refuted).then(upper).otherwise(likely_high),
+        )
     overall = worst(rows["outcome"].unique())
     top = rows.filter(outcome=overall).sort(_mean / _target).row(0, named=True)
     sizes = f"{words.estimate(top['mean'], top['low'], top['high'])} against {words.number(top['target'])}"
-    text = f"The {name}: {_tally(rows['outcome'], 'average')}."
+    text = f"The {name}: {tally(rows['outcome'], 'average')}."
     sample = f"Over {words.counted(top['n'], 'instance')}, {top['player']} has regret {sizes}."
     return Finding(overall, f"{text} {sample}", f"regret {sizes}", rows)
 
@@ -185,87 +185,3 @@ def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
     games = cells.select("arms", "horizon", "block").unique()
     exact = pl.Series("target", [coin_blocks_regret(*game) for game in games.iter_rows()], pl.Float64)
     return cells.join(games.with_columns(exact), on=games.columns, maintain_order="left")
-
-
-def _growth(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
-    """The slope of log regret, or of log(regret / order), against the log of `axis`."""
-    fits = _over_horizons(sweep, check, cells) if axis == "horizon" else _over_axis(sweep, check, cells, axis)
-    along_axis = AXIS_NAMES.get(axis, axis)
-    if fits.is_empty():
-        against = f" and a value of {check.of}" if check.of else ""
-        return Finding(
-            "inconclusive", f"Growth needs {HORIZONS} values of {along_axis}, each with a regret{against}."
-        )
-    slope = "slope of its gain per unit of ln T" if "increments" in fits["method"] else "slope of their ratio"
-    if check.check == "exponent":
-        least, most = check.near - check.within, check.near + check.within
-        outcome = _verdict((_high < least) | (_low > most), (_low >= least) & (_high <= most))
-        claim, measure = f"has exponent {check.near:g} ± {check.within:g}", "exponent"
-        distance = (_mean - check.near).abs()
-    elif check.check == "tight":
-        outcome = _verdict((_high < -_slack) | (_low > _slack), (_low >= -_slack) & (_high <= _slack))
-        claim, measure, distance = f"tracks {check.of} tightly", slope, _mean.abs()
-    else:
-        tracks, outgrows = _high <= _slack, _low > _slack
-        outcome = _verdict(outgrows, tracks) if check.check == "tracks" else _verdict(tracks, outgrows)
-        claim, measure = f"{check.check} {check.of}", slope
-        distance = _mean if check.check == "tracks" else -_mean
-    rows = fits.with_columns(outcome)
-    overall = worst(rows["outcome"].unique())
-    top = rows.filter(outcome=overall).sort(distance).row(-1, named=True)
-    who = top["player"] if rows["player"].n_unique() == 1 else "Regret"
-    text = f"{who} {claim} over {along_axis}: {_tally(rows['outcome'], 'series')}."
-    if top["mean"] is None:
-        return Finding(overall, f"{text} A mean regret is not positive, or does not rise.")
-    fitted = words.estimate(top["mean"], top["low"], top["high"])
-    text += f" The {measure} is {fitted} at worst." if rows.height > 1 else f" The {measure} is {fitted}."
-    if check.check == "tracks" and overall == "holds":
-        ways = (
-            rows.select(closeness(_low, _high, _slack))
-            .to_series()
-            .drop_nulls()
-            .value_counts()
-            .sort(pl.first())
-        )
-        text += "".join(f" On {count:,} it tracks {way}." for way, count in ways.iter_rows())
-    brief = claim if check.of else f"exponent {top['mean']:.2f}"
-    return Finding(overall, text, f"{brief} for {who}" if check.where else brief)
-
-
-def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFrame:
-    fitted = "slope" if check.of else "exponent"
-    return (
-        sweep.scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
-        .join(cells, on="series", how="semi")
-        .select("player", "method", "slack", mean=fitted, low=f"{fitted}_low", high=f"{fitted}_high")
-    )
-
-
-def _over_axis(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
-    """Least squares on the largest values. Its limits are the extremes that the cells' own limits allow."""
-    line, x, weight = ["player", "game"], pl.col("x"), pl.col("weight")
-    stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", "value", "lower", "upper")
-    points = (
-        along(sweep.labels, cells, axis)
-        .join(stated.drop_nulls("value"), on="cell")
-        .filter(x > 0)
-        .group_by(*line, "x")
-        .agg(pl.col("regret_mean", "lower", "upper").mean() / (pl.col("value").mean() if check.of else 1))
-        .filter(x.rank(descending=True).over(line) <= HORIZONS, pl.len().over(line) >= HORIZONS)
-        .with_columns(weight=x.log() - x.log().mean().over(line))
-    )
-
-    def slope(rising: str, falling: str) -> pl.Expr:
-        heights = pl.when(weight > 0).then(rising).otherwise(falling).fill_null(np.nan).log()
-        fitted = (weight * heights).sum() / (weight**2).sum()
-        return pl.when(fitted.is_finite()).then(fitted)
-
-    return (
-        points.group_by(line)
-        .agg(
-            mean=slope("regret_mean", "regret_mean"),
-            low=slope("lower", "upper"),
-            high=slope("upper", "lower"),
-        )
-        .with_columns(method=pl.lit("ratio"), slack=SLACK)
-    )

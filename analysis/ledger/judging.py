@@ -8,7 +8,8 @@ import polars as pl
 
 from lagbandit.analysis import words
 from lagbandit.analysis.ledger.entries import Entry, parse
-from lagbandit.analysis.ledger.evidence import Finding, find
+from lagbandit.analysis.ledger.evidence import find
+from lagbandit.analysis.ledger.finding import Finding
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.outcomes import outcome
 from lagbandit.errors import InputError
@@ -22,6 +23,7 @@ _PRECEDENCE = [
     "unfinished",
     "incomplete",
     "inconclusive",
+    "unrefuted",
     "not applicable",
     "vacuous",
     "holds",
@@ -42,16 +44,16 @@ class Judged:
         return self.outcome == "not run"
 
     @property
-    def breaks_a_bound(self) -> bool:
-        """Whether it shows an upper or lower bound to be false, outside a negative control."""
-        found = zip(self.entry.checks, self.findings, strict=False)
-        bounds = (finding for check, finding in found if check.check in ("inequality", "average"))
-        return not self.entry.expect and any(finding.outcome == "violated" for finding in bounds)
+    def is_mixed(self) -> bool:
+        """Whether a check's cells have several verdicts, so that the entry's own does not tell them."""
+        return not self.entry.expect and any(
+            "outcome" in each.rows and each.rows["outcome"].n_unique() > 1 for each in self.findings
+        )
 
     @property
     def gist(self) -> str:
         """The first findings in a few words, or else the evidence that stands in the way."""
-        if self.outcome in ("holds", "violated as expected"):
+        if self.outcome in ("holds", "unrefuted", "violated as expected"):
             return "; ".join(finding.brief for finding in self.findings[:3] if finding.brief)
         return next((each.text for each in self.findings if each.outcome == self.outcome), self.evidence[-1])
 
@@ -72,8 +74,7 @@ def table(ledger: list[Judged]) -> pl.DataFrame:
         for each in ledger
     ]
     schema = dict.fromkeys(["name", "claim", "verdict", "evidence", "command"], pl.String)
-    breaks = pl.Series("breaks_a_bound", [each.breaks_a_bound for each in ledger], pl.Boolean)
-    return pl.DataFrame(rows, schema, orient="row").with_columns(breaks)
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def _judged(sweep: Named, entry: Entry) -> Judged:
@@ -104,7 +105,7 @@ def _judged(sweep: Named, entry: Entry) -> Judged:
             evidence.append(f"{count:,} of its {words.counted(cells.height, 'cell')} {status}.")
     verdict = min(outcomes, key=_PRECEDENCE.index)
     row = pl.select(verdict=pl.lit(verdict), expect=pl.lit(entry.expect or None, pl.String))
-    reached = pl.lit(verdict in ("inconclusive", "vacuous", "holds"))
+    reached = pl.lit(verdict in ("inconclusive", "unrefuted", "vacuous", "holds"))
     return Judged(
         entry, row.select(outcome(reached)).item(), list(dict.fromkeys(evidence)), command, findings, played
     )

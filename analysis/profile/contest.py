@@ -9,7 +9,6 @@ import polars as pl
 from lagbandit.analysis.results import Results
 from lagbandit.spelling import spelled
 
-ROUNDING = 1e-6  # regret is a difference of long sums
 MATERIAL, NEGLIGIBLE = 0.1, 0.02  # as shares of a regret: a gain worth having, and a cost worth ignoring
 
 
@@ -37,15 +36,12 @@ class Standing:
     high: float
     behind_low: float  # limits on how much more regret it has than the leader, which hold for all at once
     behind_high: float
+    ties: bool  # with the leader
     guarantee: float | None  # its theorem, if that promises less regret than uniform play has
 
     @property
-    def ties(self) -> bool:
-        return self.behind_low <= ROUNDING
-
-    @property
     def clearly_behind(self) -> bool:
-        return self.behind_low > MATERIAL * abs(self.regret) + ROUNDING
+        return not self.ties and self.behind_low > MATERIAL * abs(self.regret)
 
     @property
     def as_good(self) -> bool:
@@ -71,8 +67,8 @@ def standings(results: Results, entrants: Mapping[str, Entrant]) -> list[Standin
         regrets = differences.select(regrets.columns)
     useful = pl.when(pl.col("theorem") < pl.col("uniform_regret")).then("theorem")
     rows = (
-        regrets.join(differences.select("cell", "^difference_(low|high)$"), on="cell", how="left")
-        .with_columns(pl.col("^difference_.*$").fill_null(0.0))
+        regrets.join(differences.select("cell", "^difference_(low|high)$", "ties"), on="cell", how="left")
+        .with_columns(pl.col("^difference_.*$").fill_null(0.0), pl.col("ties").fill_null(True))
         .join(results.summary.select("cell", useful), on="cell")
         .sort("regret_mean", "cell")
     )

@@ -51,6 +51,8 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
     sample, over = words.spread(cells["seeds"], "seed"), ""
     if (own["instances"] > 1).any():
         sample, over = f"{words.spread(own['instances'], 'instance')} of {sample}", " over instances"
+    else:
+        sample += view.draw(cells)
     return points, f"Mean of {sample}, in a pointwise {view.level} Student band{over}"
 
 

@@ -33,7 +33,7 @@ def data(view: View, tables: Iterable[Listing]) -> Markup:
     )
     described = cells.select(
         pl.col("measure").replace(MEASURES),
-        *["cell", "player", "game", "instance", "seeds", "single_run", "error"],
+        *["cell", "player", "game", "instance", "seeds", "single_run", "drawn_table", "error"],
         _rounded(LAI_ROBBINS),
         filters=pl.struct(_filters(view, cells)),
     )

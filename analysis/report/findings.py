@@ -3,10 +3,10 @@
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.bounds import BUILT_IN, GUARANTEES, ORDERS
 from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.tables import Listing
-from lagbandit.analysis.report.view import CALM, View
-from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
+from lagbandit.analysis.report.view import CALM, View, tallied
 
 DOUBTS = 100  # in a table, that get a command
 
@@ -34,7 +34,8 @@ def verdicts(view: View, rows: int) -> Listing:
         judged += [
             outcome.min(),
             pl.col(f"{name}_sense").filter(deciding).first(),
-            deciding.sum().alias(f"{name}_cells"),
+            tallied(outcome).alias(f"{name}_cells"),
+            ((outcome == "holds") & pl.col(f"{name}_uniform")).sum().alias(f"{name}_uniform"),
             pl.col(f"{name}_ratio").filter(deciding).max(),
         ]
     frame = (
@@ -42,6 +43,7 @@ def verdicts(view: View, rows: int) -> Listing:
         .agg(
             pl.len().alias("cells"),
             pl.col("regret_mean", "regret_low", "regret_high", "single_run").get(largest),
+            pl.col("drawn_table").any(),
             pl.col([f"{name}_ratio" for name in ORDERS]).max(),
             *judged,
             pl.col("news").min(),
@@ -52,14 +54,15 @@ def verdicts(view: View, rows: int) -> Listing:
         .sort("news", maintain_order=True)
         .drop("news")
         .rename({"regret_mean": "regret"})
+        .with_columns(pl.when(cs.ends_with("_uniform") > 0).then(cs.ends_with("_uniform")))
     )
     counts = ("cell", "cells", *(f"{name}_cells" for name in GUARANTEES))
     if frame.height == cells.height:
         note = f"Regret is a mean, with its {view.level} interval."
         return Listing("verdicts", "The learners' guarantees", frame, note, rows, counts)
     note = (
-        "A row gives its cells' largest regret, their worst verdict, how many have it, and their largest "
-        "ratio of regret to bound. It leads to its worst cell."
+        "A row gives its cells' largest regret, their worst verdict, the count of each verdict, and the "
+        "largest ratio of regret to bound with that worst verdict. It leads to its worst cell."
     )
     return Listing("verdicts", "The learners' guarantees", frame, note, rows, ("cell",))
 
@@ -74,7 +77,17 @@ def violations(view: View) -> Listing:
         "bound",
         "sense",
         pl.col("estimate").alias("regret"),
-        *["value", "ratio", "ratio_low", "ratio_high", "runs_above", "seeds", "single_run", "cell"],
+        *[
+            "value",
+            "ratio",
+            "ratio_low",
+            "ratio_high",
+            "runs_above",
+            "seeds",
+            "single_run",
+            "drawn_table",
+            "cell",
+        ],
     )
     note = (
         f"The ratio is regret over the bound's value, with simultaneous {view.level} limits.{_senses(broken)}"
@@ -92,11 +105,23 @@ def claims(view: View) -> Listing:
             pl.col("sense").first(),
             pl.len().alias("cells"),
             pl.col("outcome").first().alias("verdict"),
-            (pl.col("outcome") == pl.col("outcome").first()).sum().alias("verdict_cells"),
+            tallied(pl.col("outcome")).alias("verdict_cells"),
+            ((pl.col("outcome") == "holds") & pl.col("uniform_passes"))
+            .sum()
+            .replace(0, None)
+            .alias("bound_uniform"),
             pl.col("game").first().alias("worst_cell"),
             pl.col("estimate").first().alias("regret"),
             pl.col(
-                "value", "ratio", "ratio_low", "ratio_high", "runs_above", "reason", "single_run", "cell"
+                "value",
+                "ratio",
+                "ratio_low",
+                "ratio_high",
+                "runs_above",
+                "reason",
+                "single_run",
+                "drawn_table",
+                "cell",
             ).first(),
         )
         .with_columns(pl.when(pl.col("value").is_null()).then("reason").alias("reason"))
@@ -109,12 +134,15 @@ def claims(view: View) -> Listing:
 
 
 def doubts(view: View) -> Listing:
-    """Each inconclusive check of a bound, with its limits, its reason and what would settle it."""
-    checks = view.named(view.verdicts.filter(outcome="inconclusive").drop_nulls("estimate"))
-    checks = checks.sort("ratio", descending=True, nulls_last=True, maintain_order=True)
+    """Each unsettled check of a bound, with its limits, its reason and what would settle it."""
+    checks = view.named(view.verdicts.filter(pl.col("outcome").is_in(["inconclusive", "unrefuted"])))
+    checks = checks.sort(
+        pl.col("bound").is_in(GUARANTEES), "outcome", "seconds_needed", nulls_last=True, maintain_order=True
+    )
     commands = [reruns.for_check(view, check) for check in checks.head(DOUBTS).iter_rows(named=True)]
     frame = checks.select(
         *["player", "game", "instance", "bound", "sense", "value"],
+        verdict="outcome",
         regret="estimate",
         regret_low="lower",
         regret_high="upper",
@@ -122,12 +150,13 @@ def doubts(view: View) -> Listing:
         reason="reason",
         settling_command=pl.Series(commands + [None] * (checks.height - len(commands)), dtype=pl.String),
         single_run="single_run",
+        drawn_table="drawn_table",
         cell="cell",
     )
     note = (
         f"Regret has its simultaneous {view.level} limits.{_senses(checks)} The command reuses what is done."
     )
-    return Listing("inconclusive", "Inconclusive checks", frame, note, DOUBTS, ("cell",))
+    return Listing("inconclusive", "Unsettled checks", frame, note, DOUBTS, ("cell",))
 
 
 def averages(view: View) -> Listing:
@@ -184,13 +213,14 @@ def scaling(view: View) -> Listing:
         "closeness",
         *estimates,
         "horizons",
+        pl.when("drawn_table", instances=1).then(pl.lit("one")).alias("random_draws"),
         reason=pl.when(pl.col("verdict") == "inconclusive").then("reason"),
         settling_command=pl.Series([commands.get(place) for place in range(series.height)], dtype=pl.String),
     )
     note = (
         "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope "
         "is that of log(regret / bound). The constant is the largest ratio. "
-        f"Limits are simultaneous, at {view.level}. Short games may not show the final exponent."
+        f"Their intervals are simultaneous, at {view.level}."
     )
     if (series["method"] == "increments").any():
         note += " Against a logarithm, the slope is that of the regret gained for each unit of ln T."

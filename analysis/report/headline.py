@@ -1,7 +1,7 @@
 """The few sentences that sum up a sweep, each with its tone."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -9,10 +9,9 @@ from lagbandit.analysis import outcomes, words
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report.view import CLAIMED, MEASURES, UNCLAIMED, View
 
-_PLURALS = {"holds": "hold", "tracks": "track", "outgrows": "outgrow"}
-_SINGLE_RUN = (
-    "the result is a single run: a deterministic learner on one drawn table. "
-    "Set instances, or draw losses for each seed with losses=iid."
+_ONE_DRAW = (
+    "every seed met one random draw of the game, and the results are about that draw alone. "
+    "Set instances, with --average for a bound, to cover the others."
 )
 
 Line = tuple[str, str]
@@ -38,13 +37,12 @@ def sentences(view: View) -> list[Line]:
     if checks:
         cells = words.counted(view.cells["regret_mean"].count(), "cell")
         _, tally = _tally(f"{words.counted(checks.total(), 'check')} of a bound on {cells}", checks)
+        tally += _uniform_passes(view.verdicts)
         calm = not checks["violated"] and not claims["violated"]
         good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
         lines.append(("good" if good else "quiet", f"No unexpected violation. {tally}" if calm else tally))
     else:
-        lines.append(
-            ("quiet", "No bound applies here." if view.played.height else "No cell has a result yet.")
-        )
+        lines.append(("quiet", "No bound applies here." if view.has_results else "No cell has a result yet."))
     return sorted(lines, key=lambda line: line[0] != "bad")
 
 
@@ -54,13 +52,13 @@ def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
         names = view.verdicts.filter(outcome="violated")["bound"].unique(maintain_order=True).head(CLAIMED)
         listed = ", ".join(map(shortened, names))
         yield "bad", f"A bound is violated, in {checks['violated']:,} of the checks: {listed}."
-    lone_draw = pl.col("single_run") & (pl.col("instance").n_unique().over("game") == 1)
+    lone_draw = pl.col("drawn_table") & (pl.col("instance").n_unique().over("game") == 1)
     for tone, count, text in [
         ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
         ("bad", statuses["failed"], f"{{}} {of_all} failed."),
         ("warn", statuses["unfinished"], f"{{}} {of_all} unfinished."),
-        ("warn", view.cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few seeds. Add more."),
-        ("warn", view.cells.filter(lone_draw).height, f"In {{}} {of_all} {_SINGLE_RUN}"),
+        ("warn", view.cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few costly runs."),
+        ("open", view.cells.filter(lone_draw).height, f"In {{}} {of_all} {_ONE_DRAW}"),
         ("warn", len(view.stored.damaged), "Damaged files left out: {}. Run again to replace them."),
     ]:
         if count:
@@ -86,16 +84,21 @@ def _own_bound(view: View, name: str) -> Line:
     sense = "".join(f" {each}" for each in checks["sense"].drop_nulls().head(1))
     subject = f"{stated}{sense}, in {words.counted(checks.height, 'check')}"
     tone, tally = _tally(subject, _counts(checks["outcome"]))
+    tally += _uniform_passes(checks)
     ratio = checks.select(pl.col("ratio").max()).item()
     judged = "That quantile of regret" if checks["probability"].count() else "Regret"
     return tone, tally if ratio is None else f"{tally} {judged} reaches {words.number(ratio)} times it."
+
+
+def _uniform_passes(checks: pl.DataFrame) -> str:
+    weak = checks.filter("uniform_passes", outcome="holds").height
+    return f" Uniform play would pass {weak:,} of those that hold." if weak else ""
 
 
 def _counts(values: pl.Series) -> Counter[str]:
     return Counter(dict(values.drop_nulls().value_counts().iter_rows()))
 
 
-def _tally(subject: str, counts: Mapping[str, int]) -> Line:
-    present = ((name, counts[name]) for name in outcomes.OUTCOMES if name in counts)
-    listed = ", ".join(f"{n:,} {name if n == 1 else _PLURALS.get(name, name)}" for name, n in present)
+def _tally(subject: str, counts: Counter[str]) -> Line:
+    listed = outcomes.tally(counts.elements())
     return outcomes.TONES[outcomes.worst(counts)].replace("control", "good"), f"{subject}: {listed}."

@@ -4,9 +4,10 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis import words
+from lagbandit.analysis.bounds import BUILT_IN, GUARANTEES, ORDERS
+from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report.tables import Listing
-from lagbandit.analysis.report.view import UNCLAIMED, View
-from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, ORDERS
+from lagbandit.analysis.report.view import UNCLAIMED, View, tallied
 
 CELLS_SHOWN = 2000
 REASONS = 8
@@ -42,6 +43,7 @@ def grids(view: View) -> Listing:
         known.first(),
         pl.col("feedback").first().replace(_FEEDBACK),
         verdict.min(),
+        tallied(verdict).alias("theorem_cells"),
         pl.col("theorem_ratio").filter(verdict == verdict.min()).max(),
         why_no_theorem=pl.when(verdict.min() == "not applicable").then(pl.col("theorem_reason").first()),
     )
@@ -66,7 +68,7 @@ def grids(view: View) -> Listing:
         "order_formula",
         "growth_verdict",
         cs.starts_with("exponent"),
-        *["theorem_verdict", "theorem_ratio", "why_no_theorem"],
+        *["theorem_verdict", "theorem_cells", "theorem_ratio", "why_no_theorem"],
     )
     note = "What each learner is told in advance and what it sees, with its worst verdicts in the grid."
     reasons = frame.select("learner", "why_no_theorem").drop_nulls().unique(maintain_order=True).head(REASONS)
@@ -92,11 +94,12 @@ def cells(view: View) -> Listing:
             for part in ("verdict", "sense", "ratio")
         ),
         *(f"{name}_ratio" for name in ORDERS),
-        (pl.col("uniform_regret") <= pl.col("theorem")).alias("uniform_passes"),
+        pl.col("theorem_uniform").alias("uniform_passes"),
         *[
             "status",
             "measure",
             "single_run",
+            "drawn_table",
             "cell",
             "arms",
             "total_delay",
@@ -146,7 +149,7 @@ def tails(view: View) -> Listing:
         pl.col("regret_mean").alias("regret"),
         *["realised_q05", "realised_median", "realised_q95", "realised_max", "cell"],
     )
-    note = "Heaviest tails first. Where few seeds carry the mean, add seeds before you trust it."
+    note = "Heaviest tails first. Where few seeds carry the mean, its interval may be too narrow."
     return Listing("tails", "Quantiles of realised regret", frame, note, hidden=("cell",))
 
 
@@ -156,29 +159,38 @@ def paired(view: View) -> Listing:
         view.named(view.results.paired)
         .join(players, on="reference", maintain_order="left")
         .sort(-pl.col("horizon"), "game", "instance", "difference", "player")
-        .select("game", "instance", "player", "best", cs.starts_with("difference"), "seeds", "cell")
+        .select("game", "instance", "player", "best", cs.starts_with("difference"), "ties", "seeds", "cell")
     )
-    note = (
-        f"Regret less that of the problem's best cell, seed by seed, with {view.level} limits for all pairs."
-    )
+    note = f"Regret less that of the problem's best cell, by seed, with simultaneous {view.level} intervals."
     return Listing("paired", "Paired differences", frame, note, hidden=("cell",))
 
 
 def leaderboard(view: View) -> Listing:
     """Ranks compare only within one field, so this covers the problems that the largest field shares."""
     field = pl.col("learner").sort().str.join("\0").over("problem")
-    entries = view.results.leaderboard.with_columns(field=field, rivals=pl.len().over("problem"))
+    # A learner that failed on a problem would be ranked only on those that it survived.
+    broken = view.cells.filter((pl.col("status") == "failed").all().over("problem", "learner"))["learner"]
+    entries = view.results.leaderboard.filter(~pl.col("learner").is_in(broken.implode()))
+    entries = entries.with_columns(field=field, rivals=pl.len().over("problem"))
     largest = pl.col("field").sort_by("rivals", pl.len().over("field"), "field").last()
     entries = entries.filter(pl.col("rivals") > 1, pl.col("field") == largest)
     tunings = ["theory", "best"] if (entries["variants"] > 1).any() else ["theory"]
-    frame = entries.group_by("learner").agg(
-        pl.len().alias("problems"),
-        *(pl.col(f"{tuning}_rank").mean().alias(f"{tuning}_mean_rank") for tuning in tunings),
-        *((pl.col(f"{tuning}_rank") == 1).sum().alias(f"{tuning}_wins") for tuning in tunings),
-    )
+    scores = []
+    for tuning in tunings:
+        first = pl.col(f"{tuning}_rank") == 1
+        entries = entries.with_columns((first.sum().over("problem") == 1).alias(f"{tuning}_alone"))
+        scores += [
+            pl.col(f"{tuning}_rank").mean().alias(f"{tuning}_mean_rank"),
+            (first & pl.col(f"{tuning}_alone")).sum().alias(f"{tuning}_wins"),
+            (first & ~pl.col(f"{tuning}_alone")).sum().alias(f"{tuning}_ties"),
+        ]
+    frame = entries.group_by("learner").agg(pl.len().alias("problems"), *scores)
     note = (
-        "Ranks by mean regret, on the problems that all these learners share. Theory is the default tuning."
+        "Ranks by mean regret, on the problems that all these learners share. Those that tie with the best "
+        "share its rank. Theory is the default tuning."
     )
+    if len(broken):
+        note += f" Left out, for failing on some problem: {shortened(', '.join(broken.unique().sort()))}."
     if "best" in tunings:
         note += " Best is the swept variant that wins on half the seeds, measured on the other half."
     frame = frame.sort(f"{tunings[-1]}_mean_rank", "learner", nulls_last=True)

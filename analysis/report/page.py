@@ -128,8 +128,7 @@ def _provenance(view: View) -> dict[str, str]:
         "Left out": stored.other_cells
         and f"{words.counted(stored.other_cells, 'cell')} of other sweeps in this folder",
         "Damaged files": words.line(", ".join(stored.damaged), 2000),
-        "Confidence": view.level
-        + (f", over up to {about.looks} looks at each cell" if about.looks > 1 else ""),
+        "Confidence": view.level,
         "Versions": ", ".join(f"{name} {version}" for name, version in about.versions.items()),
     }
     return {name: str(text) for name, text in facts.items() if text}

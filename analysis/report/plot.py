@@ -13,6 +13,7 @@ from matplotlib.mathtext import MathTextParser
 
 from lagbandit import checks
 from lagbandit.analysis import words
+from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.analysis.points import AXIS_NAMES, along, averaged
 from lagbandit.analysis.report import curves, look, marks
 from lagbandit.analysis.report.look import Chart
@@ -26,7 +27,6 @@ from lagbandit.analysis.report.selection import (
     refuse_crowd,
 )
 from lagbandit.analysis.report.view import BAD, View
-from lagbandit.analysis.verdicts import GUARANTEES
 from lagbandit.errors import InputError
 
 PANELS, LINES = 36, 32  # in one figure

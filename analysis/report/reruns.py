@@ -1,4 +1,4 @@
-"""Commands that repeat a sweep, or that would settle what it leaves inconclusive."""
+"""Commands that repeat a sweep, or that would settle what it leaves open."""
 
 import math
 import shlex
@@ -10,9 +10,9 @@ from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import bounds_of, sense_of
 from lagbandit.analysis.scaling import HORIZONS
-from lagbandit.analysis.verdicts import GUARANTEES
+from lagbandit.spelling import spelled
 
-FEWEST = 32  # seeds or instances, for limits that can be trusted
+FEWEST = 32  # seeds or instances that a command asks for
 
 Row = Mapping[str, Any]
 
@@ -36,26 +36,30 @@ def command(view: View, **overrides: object) -> str:
 
 
 def for_check(view: View, check: Row) -> str | None:
-    """What would settle an inconclusive row of the verdicts. A forecast, since the estimate will move."""
-    estimate, value, lower, upper = (check[name] for name in ("estimate", "value", "lower", "upper"))
-    if check["single_run"]:
-        guarantee = check["bound"] in GUARANTEES
-        return command(view, losses="iid") if guarantee else f"{command(view, instances=FEWEST)} --average"
-    if upper is not None and lower is not None and not lower <= value < upper:
-        return None  # the doubt is in the bound's own value
-    factor = _growth(estimate, upper if estimate < value else lower, value)
+    """What would settle an open row of the verdicts, and simulate nothing else."""
+    if not check["runs_needed"] or view.about.command[:1] not in ([], ["run"]):
+        return None
     if check["instances"]:
-        return _more(view, "instances", factor * check["instances"], check["control"])
-    if check["probability"] and upper is None:  # enough that no run above the bound would show it
-        risk = (1 - view.about.confidence) / view.about.looks / view.verdicts["probability"].count()
-        factor = max(2, math.log(risk, check["probability"]) / check["seeds"])
-    return _more(view, "seeds", factor * check["seeds"], check["control"])
+        return _more(view, "instances", check["runs_needed"], check["control"])
+    typed = [word.partition("=")[2] for word in view.about.command if word.lstrip("+").startswith("settle=")]
+    name = f"{check['cell']}/{check['bound']}"
+    return command(
+        view, settle=",".join([*typed[-1:], name if check["bound"].isidentifier() else spelled(name)])
+    )
 
 
 def for_series(view: View, fit: Row) -> str:
     """For a row of scaling: more seeds or instances where its limits are too wide, or else longer games."""
     cells = view.cells.filter(series=fit["series"])
-    horizons, seeds, control = sorted(cells["horizon"].unique()), max(cells["seeds"]), cells["control"].any()
+    horizons, seeds, control = (
+        sorted(cells["horizon"].unique()),
+        max(cells["first_seeds"]),
+        cells["control"].any(),
+    )
+    if fit["horizons_to_add"]:
+        return command(view, horizon=",".join([*map(str, horizons), fit["horizons_to_add"]]))
+    if (cells["status"] == "failed").any():
+        return ""
     if len(horizons) >= HORIZONS and cells["single_run"].any() and fit["instances"] == 1:
         return _more(view, "instances", FEWEST, control)
     if fit["slope_high"] is None and seeds > 1:
@@ -73,7 +77,7 @@ def for_claim(view: View, judged: Judged) -> str:
     """For an inconclusive claim of the ledger, the sweep with four times its seeds or its instances."""
     if judged.outcome != "inconclusive":
         return ""
-    seeds, instances = max(judged.cells["seeds"]), judged.cells["instance"].n_unique()
+    seeds, instances = max(judged.cells["first_seeds"]), judged.cells["instance"].n_unique()
     return _more(view, "instances", 4 * instances) if instances > 1 else _more(view, "seeds", 4 * seeds)
 
 
@@ -87,7 +91,7 @@ def _growth(estimate: float | None, limit: float | None, target: float) -> float
 
 
 def _more(view: View, key: str, wanted: float, control: bool = False) -> str:
-    count = min(max(2 ** math.ceil(math.log2(wanted)), FEWEST), limits.SEEDS)
+    count = min(FEWEST * math.ceil(wanted / FEWEST), limits.SEEDS)
     if control:  # overrides leave a negative control as it is
         return f"{key}: {count}  # in its grid of the study {view.about.study}"
     return command(view, **{key: count})

@@ -11,7 +11,8 @@ from markupsafe import Markup
 
 from lagbandit import checks
 from lagbandit.analysis import words
-from lagbandit.analysis.intervals import interval, moments, standard_error
+from lagbandit.analysis.comparisons import compare
+from lagbandit.analysis.intervals import moments, standard_error
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report import escapes
 from lagbandit.analysis.report.selection import Columns, Selection, listed, refuse_crowd
@@ -32,7 +33,10 @@ _WIDTHS = {  # of letters, in ems
 
 @dataclass(frozen=True)
 class Scores:
-    """`frame` has a row for each entry: its `row`, `column`, `mean`, `error`, and whether it is `bold`."""
+    """`frame` has a row for each entry: its `row`, `column`, `mean`, `error`, and whether it is `bold`.
+
+    An entry has no mean if any of its `cells` `failed`.
+    """
 
     frame: pl.DataFrame
     note: str
@@ -120,11 +124,14 @@ class Scores:
     def _rows(self, escape: Callable[[str], str], embolden: Callable[[str], str]) -> list[list[str]]:
         """The heading and the rows, each with its name first."""
         texts = {}
-        for row, column, mean, error, bold, single in self.frame.select(
-            "row", "column", "mean", "error", "bold", "single_run"
-        ).iter_rows():
-            text = escape(_estimate(mean, error) + ("†" if single else ""))
-            texts[row, column] = embolden(text) if bold else text
+        for entry in self.frame.iter_rows(named=True):
+            if entry["failed"]:
+                text = "failed" + (
+                    f" on {entry['failed']:,} of {entry['cells']:,}" if entry["cells"] > 1 else ""
+                )
+            else:
+                text = _estimate(entry["mean"], entry["error"]) + ("†" if entry["single_run"] else "")
+            texts[entry["row"], entry["column"]] = embolden(escape(text)) if entry["bold"] else escape(text)
         rows, columns = (self.frame[side].unique(maintain_order=True) for side in ("row", "column"))
         body = (
             [escape(shortened(row)), *(texts.get((row, column), "") for column in columns)] for row in rows
@@ -137,73 +144,68 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
     row, column, shared = selection.split(rows, columns)
     refuse_crowd(row, ROWS, "rows")
     refuse_crowd(column, COLUMNS, "columns")
-    measure = selection.label("regret", view.measure(selection.cells))
+    measure = selection.label("regret", view.measure(selection.cells.drop_nulls("regret_mean")))
     apart = ["game", "instance"] if "instance" in (*listed(rows), *listed(columns)) else ["game"]
     cells = selection.cells.select(
         "position",
         "instance",
         "seeds",
         "single_run",
+        "horizon",
+        "drawn_table",
+        failed=(pl.col("status") == "failed").sum().over("player", *apart).cast(pl.Int64),
+        cells=pl.len().over("player", *apart).cast(pl.Int64),
         row_name=row.replace("", measure),
         column_name=column.replace("", measure),
         entry=pl.col("position").min().over("player", *apart),
         contest=pl.col("position").min().over(apart),
     ).with_columns(averaged=pl.col("instance").n_unique().over("contest") > 1)
     cells = cells.with_columns(single=pl.col("single_run") & ~pl.col("averaged"))
+    whole = cells.filter(failed=0)
     entries = cells.unique("entry", keep="first", maintain_order=True).join(
-        _compared(cells, finals_of(view.results), view.about.confidence), on="entry", maintain_order="left"
+        _compared(whole, finals_of(view.results), view.about.confidence),
+        "entry",
+        "left",
+        maintain_order="left",
     )
     frame = entries.select(
         pl.col("row_name").alias("row"),
         pl.col("column_name").alias("column"),
         "mean",
         pl.when(~pl.col("single")).then(standard_error).alias("error"),
-        "bold",
+        pl.col("bold").fill_null(False),
         single_run="single",
+        cells="cells",
+        failed="failed",
     )
-    sample = words.spread(cells["seeds"], "seed")
+    sample = words.spread((whole if whole.height else cells)["seeds"], "seed")
     if entries["averaged"].any():
-        sample = f"{words.spread(entries.filter('averaged')['n'], 'instance')} of {sample}"
+        sample = f"{words.spread(entries.filter('averaged')['cells'], 'instance')} of {sample}"
+    sample += view.draw(whole.filter(~pl.col("averaged")))
     note = f"Mean {measure} ± standard error over {sample}" + (f" ({shared})." if shared else ".")
     if frame["bold"].any():
-        note += f" Bold: the least on each problem, and its ties by a paired test at {view.level}."
+        note += f" Bold: each problem's least, and its ties by simultaneous paired tests at {view.level}."
     if frame["single_run"].any():
-        note += " † A single run on one drawn table, with no error and no test."
+        note += " † A single run on one drawn table, with no error."
     return Scores(frame, note, tuple(selection.labels.values()))
 
 
 def _compared(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
-    """Each entry's moments over its units, which are instances if it has several and otherwise seeds.
-
-    An entry ties with the best unless the interval of their difference, unit by unit, lies above zero. The
-    data pick the best, so the intervals are wide enough to hold for all of a problem's pairs at once.
-    """
+    """Each entry's moments over its instances, or a lone one's seeds, and whether it is `bold`."""
     unit = pl.when("averaged").then("instance").otherwise("seed")
     units = (
         cells.join(finals, left_on="position", right_on="row", maintain_order="left_right")
-        .group_by("contest", "entry", unit=unit, maintain_order=True)
+        .group_by(row="entry", seed=unit, maintain_order=True)
         .agg(pl.col("regret").mean())
     )
-    entries = moments(units, "regret", "entry").join(
-        cells.select("entry", "contest", "single").unique("entry"), on="entry"
+    entries = (
+        cells.unique("entry", keep="first", maintain_order=True)
+        .select("horizon", row="entry", problem="contest", single_run="single")
+        .join(moments(units, "regret"), on="row", maintain_order="left")
     )
-    entries = entries.with_columns(
-        best=pl.col("entry").sort_by("mean", "entry").first().over("contest"),
-        pairs=(pl.len() * (pl.len() - 1.0) / 2).over("contest"),
-    )
-    differences = (
-        units.join(entries.filter(pl.col("pairs") > 0).select("entry", "best"), on="entry")
-        .join(units.select("unit", best="entry", least="regret"), on=["best", "unit"])
-        .select("entry", difference=pl.col("regret") - pl.col("least"))
-    )
-    limits = moments(differences, "difference", "entry").join(entries.select("entry", "pairs"), on="entry")
-    limits = limits.select("entry", *interval(1 - (1 - confidence) / pl.col("pairs"), "excess"))
-    rounding = 1e-9 * pl.col("mean").abs()
-    tested = ~pl.col("single") & ~pl.col("single").sort_by("mean", "entry").first().over("contest")
-    tied = (pl.col("entry") == pl.col("best")) | (tested & (pl.col("excess_low") <= rounding)).fill_null(
-        False
-    )
-    return entries.join(limits, on="entry", how="left").with_columns(bold=tied & (pl.col("pairs") > 0))
+    ties = compare(entries.with_columns(regret_mean="mean"), units, confidence)
+    bold = ties.select("row", bold=pl.col("ties") & (pl.col("rivals") > 0))
+    return entries.join(bold, on="row").select("n", "mean", "m2", "bold", entry="row")
 
 
 def _estimate(mean: float, error: float | None) -> str:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -37,11 +37,23 @@ def name_of(learner: Learner) -> str:
 
 @dataclass(frozen=True)
 class Selection:
-    """Cells with a regret, in the order in which to show them, and the user's own words for some names."""
+    """Cells that have a regret or failed, in the order to show them, and the user's words for some names."""
 
     view: View
     cells: pl.DataFrame
     labels: Mapping[str, str] = field(default_factory=dict)
+
+    def with_results(self) -> "Selection":
+        """Without the failed cells, and without the other instances that they would be averaged with."""
+        failed = pl.col("status") == "failed"
+        left_out = failed.any().over("series", "horizon")
+        if names := self.cells.filter(failed)["player"].unique(maintain_order=True).to_list():
+            log.warning("Left out where it failed, on any instance: %s.", ", ".join(names[:10]))
+        if (cells := self.cells.filter(~left_out)).is_empty():
+            raise InputError(
+                "Every chosen learner failed, on some instance or on all. Choose one with `where`."
+            )
+        return replace(self, cells=cells)
 
     def label(self, name: str, default: str = "") -> str:
         return self.labels.get(name, default or name)
@@ -121,8 +133,9 @@ def select(
             raise InputError(
                 f"{error} The named bounds are {', '.join(view.bounds)} and {LAI_ROBBINS}."
             ) from None
-    cells = view.cells.drop_nulls("regret_mean")
-    if cells.is_empty():
+    failed = pl.col("status") == "failed"
+    cells = view.cells.filter(failed | pl.col("regret_mean").is_not_null())
+    if not view.has_results:
         raise InputError("No cell of this sweep has a result yet.")
     for column, values in mapping("where", where, '{"delays.d": [10, 100]}').items():
         if column not in view.results.summary:
@@ -134,7 +147,8 @@ def select(
     given = {name_of(name): str(text) for name, text in labels.items()}
     if given:
         _warn_of_strays(view, given)
-    return Selection(view, view.distinct(cells), given)
+    kept = view.distinct(cells)["cell"].implode()
+    return Selection(view, cells.filter(failed | pl.col("cell").is_in(kept)), given)
 
 
 def refuse_crowd(names: pl.Series, most: int, what: str) -> None:

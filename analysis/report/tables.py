@@ -44,7 +44,8 @@ class Listing:
         return [
             Column(column.name, _heading(column.name), _kind(column))
             for column in self.frame.head(self.limit).drop(self.hidden)
-            if not column.name.endswith(("_low", "_high", "single_run")) and not column.is_null().all()
+            if not column.name.endswith(("_low", "_high", "single_run", "drawn_table"))
+            and not column.is_null().all()
             if column.name != "instance" or column.max()
         ]
 
@@ -95,6 +96,8 @@ def _heading(name: str) -> str:
         return f"regret / {words.line(name.removesuffix('_ratio'))}"
     if name.endswith("_cells"):
         return "on cells"
+    if name.endswith("_uniform"):
+        return "holds, but so would uniform play"
     if name.endswith(("_verdict", "_sense")):
         return " ".join(words.line(name).rsplit("_", 1))
     return _HEADINGS.get(name, name.replace("_", " "))
@@ -116,7 +119,8 @@ def _entry(row: dict[str, Any], column: Column) -> Entry:
         low, high = row.get(f"{column.name}_low"), row.get(f"{column.name}_high")
         if low is not None and high is None:  # a high quantile of too few runs
             return Entry(f"{words.number(value)} [{words.number(low)}, no limit]", value, "number")
-        return Entry(words.estimate(value, low, high), value, "number")
+        draw = " (one draw)" if column.name == "regret" and row.get("drawn_table") else ""
+        return Entry(words.estimate(value, low, high) + draw, value, "number")
     if isinstance(value, bool):
         return Entry("yes" if value else "no", None)
     if column.kind == "verdict":

@@ -3,28 +3,37 @@
 from collections.abc import Iterable
 from typing import Any
 
+import polars.selectors as cs
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from lagbandit.analysis import outcomes, words
+from lagbandit.analysis.bounds import GUARANTEES, ORDERS
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.report import findings, headline, listings
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
 VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, DOUBTS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 3, 40, 3  # rows
 
-_STYLES = {"bad": "bold red", "warn": "yellow", "control": "cyan", "good": "green", "quiet": ""}
+_STYLES = {
+    "bad": "bold red",
+    "warn": "yellow",
+    "open": "blue",
+    "control": "cyan",
+    "good": "green",
+    "quiet": "",
+}
+_UNIFORM = "* Uniform play would pass too."
 _ENDS = ("", "_low", "_high")
 
 Row = list[Text]
 
 
 def show(view: View, console: Console) -> None:
-    if view.played.height:
+    if view.has_results:
         _violations(view, console)
         _verdicts(view, console)
         _scaling(view, console)
@@ -61,18 +70,17 @@ def _verdicts(view: View, console: Console) -> None:
     def row(cell: dict[str, Any]) -> Row:
         judged = []
         for name in GUARANTEES:
-            count = f" ({cell[f'{name}_cells']:,})" if cell[f"{name}_cells"] < cell["cells"] else ""
-            outcome = _outcome(
-                cell[f"{name}_verdict"].replace("not applicable", "n/a"), cell[f"{name}_verdict"]
-            )
+            outcome = _counted(cell[f"{name}_cells"], cell[f"{name}_uniform"])
             chance = (cell[f"{name}_sense"] or "").replace("with probability", "\nw.p.")
-            judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{count}{chance}"))
+            judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{chance}"))
         regret = Text(words.number(cell["regret"])) + Text(f"\n{_spread(cell)}", "dim")
         return [_names(cell), regret, *(Text(_ratio(cell[f"{name}_ratio"])) for name in ORDERS), *judged]
 
     note = "Under each bound: regret / bound."
     if grouped:
-        note = "Each row's largest regret, worst verdict (on how many cells), and largest regret / bound."
+        note = "Each row's largest regret, its verdicts, and the largest regret / bound of the worst."
+    if table.frame.select(cs.ends_with("_uniform").count()).sum_horizontal().item():
+        note += f" {_UNIFORM}"
     headings = ["learner, problem", "regret", "rate", "oracle\nrate", *GUARANTEES]
     rows = map(row, table.frame.head(VERDICTS).iter_rows(named=True))
     _print(console, "Verdicts", headings, rows, table.frame.height, note, numbers=(1, 2, 3))
@@ -81,15 +89,27 @@ def _verdicts(view: View, console: Console) -> None:
         console.print(Text(words.line(f"n/a for {learner}: {reason}", 160), "dim"))
 
 
+def _counted(tally: str, uniform_passes: int | None) -> Text:
+    """A line for each verdict of a row's cells, with its count if there are several cells."""
+    lines = []
+    for part in tally.split(", "):
+        count, _, name = part.partition(" ")
+        text = (name if part == tally and count == "1" else part).replace("not applicable", "n/a")
+        name = "holds" if name == "hold" else name
+        lines.append(_outcome(text + ("*" if uniform_passes and name == "holds" else ""), name))
+    return Text("\n").join(lines)
+
+
 def _spread(row: dict[str, Any]) -> str:
     """What goes under a row's regret."""
     if row["cells"] > 1:
         return words.counted(row["cells"], "cell")
     if row["single_run"]:
         return "single run"
-    return (
-        "" if row["regret_low"] is None else f"±{words.number((row['regret_high'] - row['regret_low']) / 2)}"
-    )
+    if row["regret_low"] is None:
+        return ""
+    margin = f"±{words.number((row['regret_high'] - row['regret_low']) / 2)}"
+    return f"{margin}\none draw" if row["drawn_table"] else margin
 
 
 def _doubts(view: View, console: Console) -> None:
@@ -99,13 +119,15 @@ def _doubts(view: View, console: Console) -> None:
             _names(check),
             Text(f"{_bound(check)}\n{words.number(check['value'])}"),
             Text(words.estimate(check["regret"], check["regret_low"], check["regret_high"])),
+            _outcome(check["verdict"]),
         ]
         for check in doubts.head(DOUBTS).iter_rows(named=True)
     )
-    _print(console, "Inconclusive", ["learner, problem", "bound", "regret [limits]"], rows, doubts.height)
+    headings = ["learner, problem", "bound", "regret [limits]", "verdict"]
+    _print(console, "Unsettled checks", headings, rows, doubts.height)
     if doubts.height:
         reason, command = doubts.select("reason", "settling_command").row(0)
-        console.print(Text(f"{reason} To settle the first:" if command else reason, "dim"))
+        console.print(Text(reason if doubts.height == 1 else f"The first: {reason}", "dim"))
         console.out(words.line(command or ""))
 
 
@@ -124,6 +146,7 @@ def _scaling(view: View, console: Console) -> None:
             for bound, verdict, closeness, constant in judged
         )
         limits = "" if low is None else f"\n±{(high - low) / 2:.3f}"
+        limits += "\none draw" if fits["random_draws"][0] else ""
         return [
             _names(fits),
             Text("" if exponent is None else f"{exponent:.3f}{limits}"),
@@ -133,6 +156,11 @@ def _scaling(view: View, console: Console) -> None:
     headings = ["learner, problem", "exponent", "against each order (largest ratio)"]
     rows = map(row, series.head(SERIES).iter_rows(named=True))
     _print(console, "Growth with T", headings, rows, series.height)
+    short = view.scaling.drop_nulls("horizons_to_add")
+    if short.height:
+        first = short.row(0, named=True)
+        who = f"{shortened(first['player'])} against {shortened(first['bound'], 60)}"
+        console.print(Text(f"{who}: {first['reason']}", "dim"))
 
 
 def _claims(view: View, console: Console) -> None:
@@ -142,8 +170,7 @@ def _claims(view: View, console: Console) -> None:
             Text(_bound(claim)),
             _names({"player": claim["player"], "game": claim["worst_cell"]}),
             Text(_ratio(claim["ratio"])),
-            _outcome(claim["verdict"])
-            + Text(f"\n{claim['verdict_cells']:,} of {words.counted(claim['cells'], 'cell')}"),
+            _counted(claim["verdict_cells"], claim["bound_uniform"]),
         ]
         for claim in claims.head(CLAIMS).iter_rows(named=True)
     )
@@ -153,6 +180,7 @@ def _claims(view: View, console: Console) -> None:
         ["bound", "worst cell", "ratio", "verdict"],
         rows,
         claims.height,
+        _UNIFORM if claims["bound_uniform"].count() else "",
         numbers=(2,),
     )
 
@@ -174,7 +202,7 @@ def _leaderboard(view: View, console: Console) -> None:
     if view.contests.height:
         table = listings.leaderboard(view)
         rows = ([Text(shortened(entry.text)) for entry in row] for row in table.rows[:VERDICTS])
-        headings = [column.heading.replace(" ", "\n", 1) for column in table.columns]
+        headings = [column.heading.replace(" ", "\n") for column in table.columns]
         _print(
             console,
             table.title,
@@ -193,7 +221,7 @@ def _ledger(ledger: list[judging.Judged], console: Console) -> None:
     rows = []
     for each in (run[place] for place in sorted(worst[:LEDGER])):
         claim = Text(words.line(each.entry.claim, 150))
-        if outcomes.TONES[each.outcome] in ("bad", "warn"):
+        if outcomes.TONES[each.outcome] in ("bad", "warn") or each.is_mixed:
             claim.append("\n" + words.line(each.gist, 300), "dim")
         rows.append([claim, _outcome(each.outcome)])
     _print(console, "Ledger", ["claim", "verdict"], rows, len(run))

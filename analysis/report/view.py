@@ -5,8 +5,8 @@ from functools import cached_property
 import polars as pl
 
 from lagbandit.analysis import outcomes, senses, words
+from lagbandit.analysis.bounds import BUILT_IN, LOGARITHM, ORDERS
 from lagbandit.analysis.results import Results, judged_of, named_of, stored_of
-from lagbandit.analysis.verdicts import BUILT_IN, LOGARITHM, ORDERS
 
 CLAIMED = 4  # bounds of the user's own that get columns, heat maps and headlines
 LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
@@ -19,6 +19,11 @@ MEASURES = senses.MEASURES | {"best_arm": "regret against the best arm"}
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts worst news first
 CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
 BAD = pl.col("news").is_in([outcome for outcome, tone in outcomes.TONES.items() if tone == "bad"])
+
+
+def tallied(outcome: pl.Expr) -> pl.Expr:
+    """For a group of cells, such as `1 holds, 11 vacuous`."""
+    return outcome.cast(pl.String).implode().map_elements(outcomes.tally, return_dtype=pl.String)
 
 
 class View:
@@ -58,6 +63,7 @@ class View:
             columns = {f"{name}_ratio": "ratio"}
             if name not in ORDERS:
                 columns |= {f"{name}_verdict": "outcome", f"{name}_sense": "sense"}
+                columns[f"{name}_uniform"] = "uniform_passes"
             judged = self.verdicts.filter(bound=name).select("cell", **columns).unique("cell", keep="first")
             cells = cells.join(judged, on="cell", how="left", maintain_order="left")
         news = self.verdicts.group_by("cell").agg(
@@ -69,7 +75,8 @@ class View:
 
     @cached_property
     def played(self) -> pl.DataFrame:
-        return self.distinct(self.cells)
+        """The cells that figures may draw and average: none of a learner that failed on some instances."""
+        return self.distinct(self.cells.filter(instances_failed=0))
 
     @staticmethod
     def distinct(cells: pl.DataFrame) -> pl.DataFrame:
@@ -87,6 +94,10 @@ class View:
         tunable = (pl.col("variants") > 1).mean().over("problem")
         return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
 
+    @cached_property
+    def has_results(self) -> bool:
+        return self.cells["regret_mean"].count() > 0
+
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame of cells, with their `player`, `game`, `single_run` and `control`."""
         names = self.cells.select("cell", "player", "game", "single_run", "control")
@@ -101,7 +112,14 @@ class View:
         if "n" in points and (points["n"] > 1).any():
             instances = words.spread(points["n"], "instance")
             return f"Mean of {instances} of {seeds}, with its {self.level} interval over instances"
-        return f"Mean of {seeds}, with its {self.level} confidence interval"
+        return f"Mean of {seeds}{self.draw(points)}, with its {self.level} confidence interval"
+
+    @staticmethod
+    def draw(cells: pl.DataFrame) -> str:
+        """Words for a sample of seeds that all met the same random game."""
+        return (
+            " on one random draw of the game" if "drawn_table" in cells and cells["drawn_table"].any() else ""
+        )
 
     @staticmethod
     def measure(cells: pl.DataFrame) -> str:

@@ -2,6 +2,7 @@ title: Nonstochastic bandits with unrestricted delays
 question: Do the claims of Thune, Cesa-Bianchi and Seldin (2019), and those they build on, hold, and how tightly?
 
 seeds: 32
+budget: 80
 arms: 10
 losses: gap
 
@@ -17,7 +18,7 @@ grids:
     delays: separation
     horizon: *long
 
-  # Here Skipper's theorem is tight to 0.3%, which 32 seeds cannot resolve.
+  # Here Skipper's theorem is tight to 0.3%, and 32 seeds cannot tell regret from it.
   - name: tight
     learner: skipper
     delays: separation
@@ -127,8 +128,9 @@ grids:
     losses: hidden_arm
     delays: none
     arms: 1024
-    horizon: 4096
-    instances: 12
+    horizon: 1024
+    instances: 64
+    seeds: 2
 
   - name: sees_every_arm
     learner: delayed_hedge
@@ -136,9 +138,9 @@ grids:
     losses: hidden_arm
     delays: none
     arms: 1024
-    horizon: 4096
-    instances: 12
-    seeds: 2
+    horizon: 1024
+    instances: 320
+    seeds: 1
 
   - name: coin_blocks
     learner: skipper
@@ -148,15 +150,17 @@ grids:
     horizon: 10000
     instances: 128
 
-  # Hedge at this rate follows the leader, so it gains most from any early news.
+  # Hedge at this rate follows the leader, so it gains most from any early news. The game is short, since
+  # the instances that a guarantee needs grow with the range of regret.
   - name: coin_greedy
     learner: delayed_hedge
     learner.eta: 100
     losses: coin_blocks
     delays: fixed
     delays.d: 1
-    horizon: 1000
-    instances: 128
+    horizon: 16
+    instances: 256
+    seeds: 1
 
   - name: coin_leak
     learner: delayed_hedge
@@ -164,8 +168,9 @@ grids:
     losses: coin_blocks
     losses.block: 2
     delays: none
-    horizon: 1000
+    horizon: 16
     instances: 128
+    seeds: 1
 
   - name: anonymous
     learner: anonymous
@@ -261,6 +266,13 @@ ledger:
     where: {learner: exp3, total_delay: 0}
     checks:
       - {check: bound, of: exp3_rate}
+
+  - name: exp3_order
+    claim: Exp3's regret has that order
+    formula: R_T = O(\sqrt{KT\ln K})
+    grids: [exp3]
+    where: {learner: exp3, total_delay: 0}
+    checks:
       - {check: tracks, of: rate}
 
   - name: second_order
@@ -281,13 +293,20 @@ ledger:
     checks:
       - {check: bound, of: exp3_rate}
 
-  - name: fixed_horizon
-    claim: Under a fixed delay, regret grows with T as stated
+  - name: fixed_bound
+    claim: Exp3, tuned to a fixed delay, meets its bound
     formula: &fixed_formula R_T = O(d + \sqrt{(K+d)\,T\ln K})
-    grids: [fixed_horizon, hardest_fixed_delay]
+    grids: [fixed_horizon, delay_cost, fixed_arms, hardest_fixed_delay]
     where: &fixed {learner: fixed_delay_exp3, delays: fixed}
     checks:
       - {check: bound, of: theorem}
+
+  - name: fixed_horizon
+    claim: Under a fixed delay, regret grows with T as stated
+    formula: *fixed_formula
+    grids: [fixed_horizon]
+    where: *fixed
+    checks:
       - {check: tracks, of: fixed_delay_rate}
 
   - name: fixed_delay
@@ -298,7 +317,6 @@ ledger:
     against: delays.d
     checks:
       - {check: tight, of: fixed_delay_rate}
-      - {check: bound, of: theorem}
 
   - name: delay_removed
     claim: Regret grows as much when the delays are removed and each eta is kept
@@ -318,7 +336,6 @@ ledger:
     where: *fixed
     against: arms
     checks:
-      - {check: bound, of: theorem}
       - {check: tracks, of: fixed_delay_rate}
 
   - name: delayed_exp3
@@ -359,20 +376,34 @@ ledger:
 
   - name: skipper
     claim: Skipper meets its bound on any delays
-    formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta) = O(\sqrt{(KT+D)\ln K})
+    formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta)
     grids: [horizons, separation, tight, any_delays, hardest_skipper]
     where: {learner: skipper}
     checks:
       - {check: bound, of: theorem}
+
+  - name: skipper_order
+    claim: Skipper's regret has the order of the tuned bound
+    formula: R_T = O(\sqrt{(KT+D)\ln K})
+    grids: [horizons, separation]
+    where: {learner: skipper}
+    checks:
       - {check: tracks, of: rate}
 
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
-    formula: R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    formula: &oracle_formula R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
     grids: [horizons, separation, any_delays, hardest_doubling]
     where: {learner: skipper_doubling}
     checks:
       - {check: bound, of: theorem}
+
+  - name: oracle_order
+    claim: Its regret has the order of the oracle bound
+    formula: *oracle_formula
+    grids: [horizons, separation]
+    where: {learner: skipper_doubling}
+    checks:
       - {check: tracks, of: oracle_rate}
 
   - name: oracle_rate
@@ -452,9 +483,16 @@ ledger:
 
   - name: anonymous
     claim: The wrapper meets its bound under anonymous feedback
-    formula: R_T = O(\sqrt{(d+1)\,KT\ln K})
+    formula: &anonymous_formula R_T = O(\sqrt{(d+1)\,KT\ln K})
     grids: [anonymous, hardest_anonymous]
     where: {learner: anonymous}
     checks:
       - {check: bound, of: theorem}
+
+  - name: anonymous_order
+    claim: Its regret has the order of that bound
+    formula: *anonymous_formula
+    grids: [anonymous]
+    where: {learner: anonymous}
+    checks:
       - {check: tracks, of: anonymous_rate}

@@ -2,6 +2,7 @@ title: Nonstochastic bandits with unrestricted delays, in brief
 question: Do the bounds of Delayed Exp3 and Skipper hold on short games?
 
 seeds: 32
+budget: 5
 arms: 10
 losses: gap
 
@@ -34,11 +35,18 @@ ledger:
 
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
-    formula: R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    formula: &oracle_formula R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
     grids: [horizons]
     where: {learner: skipper_doubling}
     checks:
       - {check: bound, of: theorem}
+
+  - name: oracle_order
+    claim: Its regret has the order of the oracle bound
+    formula: *oracle_formula
+    grids: [horizons]
+    where: {learner: skipper_doubling}
+    checks:
       - {check: tracks, of: oracle_rate}
 
   - name: control

@@ -70,7 +70,7 @@ def worst_case(
     **keys: Any,
 ) -> Findings:
     """What `lagbandit worst-case` does, with the keywords of `run`. `trials` caps the games tried."""
-    from lagbandit.analysis.verdicts import BUILT_IN
+    from lagbandit.analysis.bounds import BUILT_IN
     from lagbandit.config.request import Request
     from lagbandit.core import calls, searching
 

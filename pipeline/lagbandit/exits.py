@@ -33,12 +33,12 @@ def of_outcome(*, found: bool = False, failed: bool = False) -> Exit:
 
 
 def of_results(results: Results) -> Exit:
-    """A finding is a violated bound, in a cell or the ledger, or a finished negative control that is not."""
+    """A finding is a violated bound or claim of the ledger, or a finished negative control that is not."""
     findings = ["violated", "control not violated"]
     judged = (results.verdicts, results.scaling)
     found = any(frame["outcome"].is_in(findings).any() for frame in judged)
     return of_outcome(
-        found=found or results.ledger["breaks_a_bound"].any(),
+        found=found or "violated" in results.ledger["verdict"],
         failed=(results.summary["status"] == "failed").any(),
     )
 

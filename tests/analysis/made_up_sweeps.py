@@ -29,6 +29,7 @@ PLAYED = {
     "squared_loss": 4e4,
     "best_loss": 2500.0,
     "uniform_regret": 4500.0,
+    "least_regret": 0.0,
     "worst_regret": 5000.0,
     "rate": 500.0,
     "oracle_rate": 800.0,

@@ -44,6 +44,7 @@ def cell(regret=500.0, noise=0.01, seeds=32, **fields):
         "squared_loss": 4.0 * horizon,
         "best_loss": horizon / 4,
         "uniform_regret": 0.45 * horizon,
+        "least_regret": 0.0,
         "worst_regret": horizon / 2,
         "rate": 5 * root,
         "oracle_rate": 8 * root,

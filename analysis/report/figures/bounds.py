@@ -7,11 +7,11 @@ import polars as pl
 from matplotlib import colormaps
 
 from lagbandit.analysis import words
+from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.analysis.labels import common
 from lagbandit.analysis.report import look, marks
 from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.verdicts import GUARANTEES
 
 HEAT_ROWS, HEAT_COLUMNS = 24, 16
 _TERMS = {

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.bounds import GUARANTEES, ORDERS
 from lagbandit.analysis.points import along
 from lagbandit.analysis.report.figures import bounds, contrasts, growth
 from lagbandit.analysis.report.look import Picture
 from lagbandit.analysis.report.scores import Scores, tabulate
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.view import BAD, UNCLAIMED, View
-from lagbandit.analysis.verdicts import GUARANTEES, ORDERS
 
 CLAIMS = 2  # drawn in one figure
 
@@ -72,7 +72,11 @@ def scores(view: View) -> Scores | None:
         return None
     cells = pl.concat(_panels(rivals, ["game"], pl.col("player").n_unique(), 6)).sort("position")
     shown = cells.filter(pl.col("player").is_in(list(view.foremost(cells, 24))))
-    return tabulate(Selection(view, shown), "learner", ())
+    failed = view.cells.filter(pl.col("instances_failed") > 0, pl.col("game").is_in(shown["game"].implode()))
+    failed = failed.filter(
+        pl.col("player").is_in(failed["player"].unique(maintain_order=True).head(24).implode())
+    )
+    return tabulate(Selection(view, pl.concat([shown, failed]).sort("position")), "learner", ())
 
 
 def tails(view: View) -> list[Picture]:

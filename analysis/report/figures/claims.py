@@ -15,6 +15,12 @@ from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.view import View
 
 DOTS = 2000
+_MARKS = [
+    ("holds", "o", look.GREY),
+    ("unrefuted", "s", look.GREY),
+    ("inconclusive", "^", "#B36B00"),
+    ("violated", "X", "#BB0000"),
+]
 
 
 def picture(view: View, judged: Judged, number: int) -> Picture | None:
@@ -29,6 +35,8 @@ def picture(view: View, judged: Judged, number: int) -> Picture | None:
     if rows.height and check.check == "published":
         return _published(name, judged)
     own = view.distinct(view.cells.join(judged.cells, on="cell", how="semi", maintain_order="left"))
+    if (own := own.filter(instances_failed=0)).is_empty():
+        return None
     cells = along(view.labels, own, entry.against)
     of_runs = "probability" in rows and rows["probability"].count() > 0  # a mean's curve would not show it
     if rows.height and (of_runs or cells["game"].n_unique() > 1):
@@ -84,7 +92,7 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Pictu
     dash = "_" if limit["x"].n_unique() == 1 else ""  # a line through one point would not show
     chart.axes.plot(limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker=dash)
     chart.key(check.at_most, color=look.INK, linewidth=0.9)
-    for outcome, marker, colour in (("holds", "o", look.GREY), ("violated", "X", "#BB0000")):
+    for outcome, marker, colour in _MARKS:
         if (own := shown.filter(outcome=outcome)).height:
             style: dict[str, Any] = {
                 "marker": marker,

@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.analysis.points import AXIS_NAMES
 from lagbandit.analysis.report import look, marks, plot
 from lagbandit.analysis.report.look import Chart, Picture
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.view import LAI_ROBBINS, UNCLAIMED, View
-from lagbandit.analysis.verdicts import GUARANTEES
 
 
 @look.styled()

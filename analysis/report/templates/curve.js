@@ -69,7 +69,7 @@ function chart(cell, width, log) {
   svg.append(shape("polygon", { points: [...points(low), ...points(high).reverse()].join(" "), fill: BLUE, opacity: 0.2 }));
   svg.append(shape("circle", { cx: x.at(cell.t.at(-1)), cy: y.at(cell.mean.at(-1)), r: 3, fill: BLUE }));
 
-  const sample = cell.single_run || cell.seeds < 2 ? "a single run" : `mean of ${cell.seeds} seeds, in a pointwise ${CELL_DATA.dataset.level} band`;
+  const sample = cell.single_run || cell.seeds < 2 ? "a single run" : `mean of ${cell.seeds} seeds${cell.drawn_table ? " on one draw" : ""}, in a pointwise ${CELL_DATA.dataset.level} band`;
   const regret = { name: sample, heights: cell.mean, colour: BLUE };
   [regret, ...bounds].forEach((line, index) => {
     const pen = { fill: "none", stroke: line.colour, "stroke-width": index ? 1.3 : 2.2, "stroke-dasharray": index ? DASHES[(index - 1) % 4] : "none" };

@@ -8,17 +8,20 @@
 config groups (`lagbandit list` shows their options and parameters):
   study, learner, losses, delays, and cluster (auto, local, attach or inline)
 other keys (`--cfg job` shows their values):
-  arms, horizon, seeds, instances, seed, checkpoints, audit, confidence, precision, max_seeds, grids, out
+  arms, horizon, seeds, instances, seed, checkpoints, audit, confidence, budget, settle, precision,
+  max_seeds, grids, out
 """
 
 import json
 from argparse import ArgumentParser, Namespace
 from datetime import timedelta
+from math import inf
 
 import yaml
 from rich.console import Console
 from rich.filesize import decimal
 
+from lagbandit.analysis import words
 from lagbandit.analysis.results import analyse
 from lagbandit.commands import shared
 from lagbandit.commands.conclusion import conclude
@@ -46,16 +49,18 @@ def main(args: Namespace, console: Console) -> int:
         console.out(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), end="")
         return Exit.DONE
     if args.dry_run:
-        console.out(_described(sweeping.forecast(request, out)))
+        console.out(_described(*sweeping.forecast(request, out)))
         return Exit.DONE
     return conclude(analyse(sweeping.run(request, out, args.command)), out, console)
 
 
-def _described(forecast: Forecast) -> str:
+def _described(forecast: Forecast, budget: float) -> str:
     cores = f"on {forecast.cpus} core(s)" if forecast.cpus else "on one core, to be shared by the cluster's"
+    limit = "as many as it takes" if budget == inf else f"up to {words.duration(budget)} of one core"
+    more = f"\nSeeds:  more where a verdict needs them, {limit}" if budget else ""
     return (
         f"Cells:  {forecast.cells:,}, of which {forecast.done:,} already done\n"
         f"Time:   about {timedelta(seconds=round(forecast.seconds))} {cores}, after start-up\n"
         f"Memory: about {decimal(forecast.memory)} for the largest task\n"
-        f"Disk:   about {decimal(forecast.disk)} more"
+        f"Disk:   about {decimal(forecast.disk)} more{more}"
     )

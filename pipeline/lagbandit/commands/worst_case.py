@@ -14,7 +14,7 @@ from rich.console import Console
 
 from lagbandit import exits
 from lagbandit.analysis import words
-from lagbandit.analysis.verdicts import BUILT_IN
+from lagbandit.analysis.bounds import BUILT_IN
 from lagbandit.commands import shared
 from lagbandit.config.bounds import named_bounds
 from lagbandit.config.request import Request

@@ -21,7 +21,7 @@ from lagbandit.errors import InputError
 Axes = dict[str, list[Any]]
 SWEEP = re.compile(r"\s*(range|choice|glob|sort|shuffle|interval|tag)\(")
 TEXT_KEY = re.compile(
-    r"out|study|grids|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
+    r"out|study|grids|settle|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
 )
 
 

@@ -41,6 +41,8 @@ class Planned:
     cell: Cell
     seeds: int
     grids: list[Grid] = field(default_factory=list)
+    first_seeds: int | None = None  # `seeds`, before any were added on demand
+    seed_seconds: float | None = None  # what one more would cost
 
     def row(self) -> dict[str, Any]:
         problem = self.cell.problem
@@ -57,6 +59,8 @@ class Planned:
             "root_seed": problem.seed,
             "instance": problem.instance,
             "seeds_wanted": self.seeds,
+            "first_seeds": self.first_seeds,
+            "seed_seconds": self.seed_seconds,
             "claims": [claim for grid in self.grids for claim in grid.claims],
         }
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from math import inf
 from platform import python_version
 from typing import Any
 
@@ -11,9 +12,8 @@ from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit import checks, limits
 from lagbandit.analysis import conjectures
-from lagbandit.analysis.precision import looks
+from lagbandit.analysis.bounds import BUILT_IN
 from lagbandit.analysis.senses import IN_EXPECTATION, Sense
-from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.keywords import Keywords
 from lagbandit.config.options import Option
@@ -67,8 +67,14 @@ class Request:
         self.precision = (
             None if settings["precision"] is None else checks.positive("precision", settings["precision"])
         )
-        self.max_seeds = checks.count("max_seeds", settings["max_seeds"], 1, limits.SEEDS)
-        trials = settings["trials"]
+        most, trials = settings["max_seeds"], settings["trials"]
+        self.max_seeds = None if most is None else checks.count("max_seeds", most, 1, limits.SEEDS)
+        # Whoever types `seeds` gets that many, whatever the study's own budget.
+        budget = 0 if "seeds" in given and "budget" not in given else settings["budget"]
+        self.budget = (
+            None if budget is None else inf if budget in (inf, "inf") else checks.number("budget", budget)
+        )
+        self.settle = [str(check) for check in given.get("settle", []) if check is not None]
         self.trials = None if trials is None else checks.count("trials", trials, 1, limits.TRIALS)
         self.cluster = self._cluster()
         self._check_parameters()
@@ -112,10 +118,15 @@ class Request:
         """The whole configuration, with defaults filled in. A list is a sweep."""
         grids = [self._described(grid) for grid in self.grids]
         study = {"study": self.study.name, "grids": grids} if self.study.name else grids[0]
-        settings = {"confidence": self.confidence, "precision": self.precision, "max_seeds": self.max_seeds}
+        settings: dict[str, Any] = {
+            "confidence": self.confidence,
+            "precision": self.precision,
+            "max_seeds": self.max_seeds,
+        }
+        settings["budget"] = "inf" if self.budget == inf else self.budget  # JSON has no infinity
         return study | settings | {"cluster": self.cluster, "out": self._one("out", None)}
 
-    def about(self, command: Sequence[str], least_seeds: int) -> About:
+    def about(self, command: Sequence[str]) -> About:
         return About(
             study=self.study.name,
             title=self.study.title,
@@ -125,7 +136,6 @@ class Request:
             versions={"python": python_version(), **{library: version(library) for library in LIBRARIES}},
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             confidence=self.confidence,
-            looks=looks(least_seeds, self.max_seeds) if self.precision else 1,
             ledger=self.study.ledger,
         )
 

@@ -9,9 +9,9 @@ from omegaconf import OmegaConf
 
 from lagbandit import checks
 from lagbandit.analysis import conjectures
+from lagbandit.analysis.bounds import BUILT_IN, Claim
 from lagbandit.analysis.ledger.entries import validate
 from lagbandit.analysis.senses import IN_EXPECTATION, Sense, read_sense
-from lagbandit.analysis.verdicts import BUILT_IN, Claim
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.reading import reading
 from lagbandit.config.sources import PARTS, Sources
@@ -19,7 +19,7 @@ from lagbandit.errors import InputError, unknown
 
 AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
 GRID_KEYS = (*AXES, "seeds", "instances", "seed", "checkpoints", "audit")
-SETTINGS = ("confidence", "precision", "max_seeds", "trials")
+SETTINGS = ("confidence", "budget", "precision", "max_seeds", "trials")
 CLAIM_KINDS = {"claims": "bound", "orders": "order"}
 
 

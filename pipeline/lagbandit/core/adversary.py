@@ -7,7 +7,7 @@ from contextlib import suppress
 from math import inf
 
 from lagbandit import limits
-from lagbandit.analysis.verdicts import Claim
+from lagbandit.analysis.bounds import Claim
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request

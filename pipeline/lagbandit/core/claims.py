@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from lagbandit.analysis import conjectures
+from lagbandit.analysis.bounds import BUILT_IN
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.results import analyse
-from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.cell import Cell
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request

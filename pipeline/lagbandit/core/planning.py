@@ -20,6 +20,7 @@ from lagbandit.problems.draw import sketch
 from lagbandit.problems.game import Game
 from lagbandit.problems.laws import Fixed
 from lagbandit.problems.stochastic import Iid
+from lagbandit.sweep.cost import seed_seconds
 
 Sketches = dict[tuple[Part, Part, int], Game]  # by losses, delays and K
 
@@ -44,6 +45,8 @@ def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]
                 first.grids.append(grid)
         if not playable:
             raise InputError("Nothing that the glob matches can be played, which leaves nothing to run.")
+    for each in merged.values():
+        each.first_seeds, each.seed_seconds = each.seeds, seed_seconds(each.cell, planner.assets)
     claims.check(request, merged.values())
     return list(merged.values())
 

@@ -19,9 +19,9 @@ from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
+from lagbandit.core.completing import complete, runner_for
 from lagbandit.core.planning import plan
 from lagbandit.core.scenarios import Recorded, scenarios, settle
-from lagbandit.core.sweeping import complete, runner_for
 from lagbandit.core.tuning import Tuner, entrant_of
 from lagbandit.engine.bounds import guarantee
 from lagbandit.engine.fit import check_fit, feedback_of, knowledge_of
@@ -68,7 +68,7 @@ def profile(
 
         results = recommendation = None
         if simulate:
-            about = request.about(command, 1)
+            about = request.about(command)
             with runner_for(request, out) as runner:
                 if origin.unexplained_silence is None:
                     tuner = Tuner(request, runner, out, about, planned[0].seeds, problem.seed, waits(delays))

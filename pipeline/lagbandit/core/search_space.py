@@ -10,7 +10,7 @@ from typing import Any
 from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit import checks
-from lagbandit.analysis.verdicts import Claim
+from lagbandit.analysis.bounds import Claim
 from lagbandit.config.axes import Axes
 from lagbandit.config.options import Option
 from lagbandit.config.request import Request

@@ -7,18 +7,18 @@ from dataclasses import replace
 from io import BytesIO
 
 from lagbandit.analysis import conjectures
+from lagbandit.analysis.bounds import BUILT_IN, GUARANTEES, Claim
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.search.findings import Confirmed, Findings, Term
 from lagbandit.analysis.symbols import TERM_NAMES
-from lagbandit.analysis.verdicts import BUILT_IN, GUARANTEES, Claim
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.core import search_files
 from lagbandit.core.adversary import Adversary
+from lagbandit.core.completing import complete, runner_for
 from lagbandit.core.planning import plan
 from lagbandit.core.publishing import publish
-from lagbandit.core.sweeping import complete, runner_for
 from lagbandit.errors import InputError
 from lagbandit.search import following
 from lagbandit.search.arena import Goal, match_of
@@ -124,9 +124,7 @@ class _Search:
             grid = self.adversary.grid(f"game_{len(self.games)}", candidate, claimed, seconds)
             self.games[role] = candidate, grid
         grids = [self.games[role][1] for role in roles]
-        about = replace(
-            self.request.about(self.command, 1), title="The worst case found", question=question, looks=1
-        )
+        about = replace(self.request.about(self.command), title="The worst case found", question=question)
         results = analyse(complete(self.runner, self.out, about, plan(self.request, grids), logging.DEBUG))
         if failed := results.summary["error"].drop_nulls().to_list():
             raise InputError(f"The confirming run failed. {failed[0]}")

@@ -1,22 +1,28 @@
-"""Brings a results folder up to a request, and reads it back."""
+"""What `run` does: simulates a request's cells, and then the seeds that they need on demand."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import inf
 
-from lagbandit.analysis.precision import more_seeds
-from lagbandit.config.planner import Planned, plan_table
+from lagbandit import limits
+from lagbandit.analysis.precision import MAX_SEEDS, more_seeds
+from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.core import room
+from lagbandit.core.completing import complete, runner_for
+from lagbandit.core.demand import Demand, default_budget, topped_up
 from lagbandit.core.planning import plan
-from lagbandit.store.folder import Folder
-from lagbandit.store.schema import About, Stored, Sweep
-from lagbandit.sweep.runner import Forecast, Runner
+from lagbandit.errors import InputError
+from lagbandit.store.schema import Stored
+from lagbandit.sweep.runner import Forecast
 
 log = logging.getLogger("lagbandit")
 
+UNASKED_SEEDS = 1 << 16  # the most that the default budget gives a cell, which keeps its traces small
+
 
 def run(request: Request, out: str, command: Sequence[str]) -> Stored:
-    """Simulate what the folder lacks, with more seeds where the request's precision needs them."""
+    """Simulate what the folder lacks, with more seeds for the request's precision and for its verdicts."""
     searching = any(grid.search for grid in request.grids)
     planned = plan(request, [grid for grid in request.grids if not grid.search])
     with runner_for(request, out) as runner:
@@ -24,37 +30,46 @@ def run(request: Request, out: str, command: Sequence[str]) -> Stored:
             from lagbandit.core.adversary import with_hardest_games  # only a search needs the optimiser
 
             planned = plan(request, with_hardest_games(request, runner, out))
-        about = request.about(command, min(each.seeds for each in planned))
+        about, demands = request.about(command), list(_demands(request, planned))
         stored = complete(runner, out, about, planned)
-        while request.precision and (more := more_seeds(stored, request.precision, request.max_seeds)):
+        most = request.max_seeds or MAX_SEEDS
+        while request.precision and (more := more_seeds(stored, request.precision, most)):
             log.info("%s cells need more seeds to reach the precision.", f"{len(more):,}")
             for each in planned:
                 each.seeds = more.get(each.cell.id, each.seeds)
             stored = complete(runner, out, about, planned)
+        for demand in demands:
+            stored = topped_up(runner, out, stored, planned, request.planner.assets, demand)
     return stored
 
 
-def forecast(request: Request, out: str) -> Forecast:
+def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
+    """The budget, and then each check that the request names in `settle`."""
+    most = request.max_seeds or limits.SEEDS
+    if request.budget is not None:
+        yield Demand(request.budget, most)
+    else:
+        given = {grid.name for grid in request.grids if "seeds" in grid.axes}
+        free = [each for each in planned if given.isdisjoint(grid.name for grid in each.grids)]
+        budget = default_budget(free, request.planner.assets) if free else 0
+        yield Demand(budget, request.max_seeds or UNASKED_SEEDS, {each.cell.id for each in free})
+    cells = {each.cell.id for each in planned}
+    for check in request.settle:
+        cell, _, bound = check.partition("/")
+        if cell not in cells:
+            raise InputError(
+                f"settle={check} names no cell of this sweep. It takes a cell's id and a bound's name, as "
+                "the report prints them. An id changes with the cell's parameters, files and plug-ins."
+            )
+        yield Demand(inf, most, [cell], [bound] if bound else None)
+
+
+def forecast(request: Request, out: str) -> tuple[Forecast, float]:
+    """What the seeds that were asked for will cost, and the budget for more."""
     if searches := [grid.name for grid in request.grids if grid.search]:
         log.warning("This leaves out the searches, of about a minute each: %s.", ", ".join(searches))
     planned = plan(request, [grid for grid in request.grids if not grid.search])
     room.check_disk(planned, out)
     wanted = [(each.cell, each.seeds) for each in planned]
     with runner_for(request, out) as runner:
-        return runner.forecast(wanted)
-
-
-def runner_for(request: Request, out: str) -> Runner:
-    return Runner(out, request.cluster, request.planner.assets)
-
-
-def complete(
-    runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
-) -> Stored:
-    """Publish these cells as the folder's sweep, simulate what is missing, and read them back."""
-    room.check_disk(planned, out)
-    sweep = Sweep(about, plan_table(planned))
-    Folder(out).publish(sweep)
-    outcome = runner.complete([(each.cell, each.seeds) for each in planned])
-    log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
-    return runner.read(sweep)
+        return runner.forecast(wanted), next(_demands(request, planned)).budget

@@ -14,8 +14,8 @@ from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
+from lagbandit.core.completing import complete
 from lagbandit.core.planning import plan
-from lagbandit.core.sweeping import complete
 from lagbandit.engine.fit import knowledge_of
 from lagbandit.errors import InputError
 from lagbandit.problems.draw import is_random

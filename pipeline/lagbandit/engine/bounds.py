@@ -1,8 +1,5 @@
 """Asks a learner for its guarantees on a game."""
 
-from collections.abc import Iterator
-from math import sqrt
-from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +12,7 @@ from lagbandit.problems.game import Game
 from lagbandit.problems.setting import MEASURES, TRAITS
 
 UNSTATED = {"theorem": "The learner states no theorem.", "sharp": "Neither master theorem is applied to it."}
-SAMPLED_SEEDS = 8  # whose delays stand for all, where each seed has its own
+ORDERS = ("rate", "oracle_rate", "ln(T)")  # that a guarantee can say it proves
 
 
 class Bound(NamedTuple):
@@ -24,48 +21,26 @@ class Bound(NamedTuple):
     terms: dict[str, float] | None = None
     curve: list[float] | None = None  # at each checkpoint, if the learner gives one
     probability: float | None = None  # that one run meets it; None for a bound on the expectation
-    se: float | None = None  # the standard error of `value`, where that is a mean over seeds
-
-
-def sampled(match: Match) -> Iterator[Match]:
-    """The match, or that of each of the first few seeds if they have their own delays."""
-    return map(match.of_seed, range(1 if match.game.own_delays is None else SAMPLED_SEEDS))
+    orders: tuple[str, ...] = ()  # of growth, that it proves
 
 
 def guarantee(match: Match, name: str) -> Bound:
-    """The learner's `theorem` or `sharp`. Where seeds have their own delays, it is a mean over some."""
-    return averaged([stated(each, name) for each in sampled(match)])
+    """The learner's `theorem` or `sharp` on the match's game."""
+    return stated(match, name, match.game)
 
 
-def averaged(bounds: list[Bound]) -> Bound:
-    first, values = bounds[0], [bound.value for bound in bounds if bound.value is not None]
-    if failed := [bound for bound in bounds if bound.value is None]:
-        return failed[0]
-    if all(bound == first for bound in bounds):
-        return first
-    if first.probability is not None:
-        return Bound(reason="It bounds one run by that run's delays, and here each seed draws its own.")
-    terms = [bound.terms or {} for bound in bounds]
-    return Bound(
-        value=fmean(values),
-        terms={term: fmean(each[term] for each in terms) for term in terms[0]},
-        curve=first.curve and np.mean([bound.curve or [] for bound in bounds], axis=0).tolist(),
-        se=stdev(values) / sqrt(len(values)),
-    )
-
-
-def stated(match: Match, name: str) -> Bound:
-    """The bound on this one game, from an instance of its own, since it sees the whole game."""
+def stated(match: Match, name: str, game: Game) -> Bound:
+    """The bound on `game`. It comes from an instance of its own, since it sees the whole game."""
     if not hasattr(match.cls, name):
         return Bound(reason=UNSTATED[name])
     try:
-        said = getattr(match.build(), name)(match.game)
+        said = getattr(match.build(), name)(game.with_expected_delay())
     except NotApplicable as failed:
         return Bound(reason=str(failed))
     if said is None:
         return Bound(reason="The learner says that it does not apply here.")
     said = said if isinstance(said, Guarantee) else Guarantee(said)
-    if reason := _out_of_scope(said, match.game):
+    if reason := _out_of_scope(said, game):
         return Bound(reason=reason)
     terms = said.bound if isinstance(said.bound, Terms) else Terms(other=said.bound)
     curve = np.atleast_1d(sum(terms)).astype(float)
@@ -74,8 +49,9 @@ def stated(match: Match, name: str) -> Bound:
     return Bound(
         value=float(curve[-1]),
         terms={term: float(np.ravel(value)[-1]) for term, value in terms._asdict().items()},
-        curve=curve.tolist() if len(curve) == len(match.game.checkpoints) else None,
+        curve=curve.tolist() if len(curve) == len(game.checkpoints) else None,
         probability=said.probability,
+        orders=tuple(checks.choice("order of growth", order, ORDERS) for order in said.orders),
     )
 
 

@@ -26,6 +26,7 @@ class Guarantee(NamedTuple):
     measure: str = "best_arm"  # the measure of regret; see problems/setting.py
     probability: float | None = None  # that one run's realised regret meets it; None bounds the expectation
     covers: tuple[str, ...] = ()  # the traits of a world that it allows for, such as "delays_by_arm"
+    orders: tuple[str, ...] = ()  # of "rate", "oracle_rate" and "ln(T)", those that it proves as T grows
 
 
 class NotApplicable(Exception):

@@ -65,6 +65,7 @@ class Loop(state.Compiled):
         self.t, self.discarded, self.recorded, self.restarts = 0, 0, 0, 0
         self.expected_loss: Vector = Lanes()
         self.realised_loss: Vector = Lanes()
+        self.left_to_chance: Vector = Lanes()  # the weight of the arms not drawn, summed over the rounds
         self.records = Table(len(RECORDED) * len(game.checkpoints))
         self.restart_rounds = np.zeros(RESTARTS_KEPT, np.int64)
         self.fault: Vector = Lanes()  # 1 for a seed whose probabilities were not valid in round t
@@ -84,6 +85,7 @@ class Loop(state.Compiled):
         learner, channel, stage, waits = self.learner, self.channel, self.stage, self.waits
         arms, horizon, before = self.arms, self.horizon, self.t
         expected, realised = self.expected_loss, self.realised_loss  # in locals, they are stored less often
+        left_to_chance = self.left_to_chance
         for row in range(self.rounds):
             self.t = t = before + row + 1
             stage.begin(t)
@@ -104,6 +106,7 @@ class Loop(state.Compiled):
             inverse = 1 / total
             expected += weighted * inverse
             realised += loss
+            left_to_chance += total - weight
 
             kept = delay <= patience_of(learner)
             self.discarded += not kept
@@ -118,7 +121,7 @@ class Loop(state.Compiled):
                 channel.post(Stamped(t, arm, loss, weight * inverse), delay, stage, costs)
             if t < horizon:
                 channel.deliver(learner, t, arm)
-        self.expected_loss, self.realised_loss = expected, realised
+        self.expected_loss, self.realised_loss, self.left_to_chance = expected, realised, left_to_chance
 
     def check(self, weights: Table, stated: Vector) -> Vector:
         """Mark the seeds whose probabilities are not valid, and return the sum of the weights."""

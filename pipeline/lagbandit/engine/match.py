@@ -34,6 +34,8 @@ SEEDS_PER_PASS = 64  # in lanes, they share one stream of the losses
 class Played(NamedTuple):
     traces: dict[str, np.ndarray]  # a row for each seed and checkpoint, ordered by seed
     restart_rounds: list[int]  # of the last seed
+    single_run: bool  # every seed must make the same plays
+    exact: bool  # every seed must have the same regret
     pulls: np.ndarray | None = None  # by seed and arm, if audited
     most_outstanding: np.ndarray | None = None
 
@@ -84,17 +86,22 @@ class Match:
     def width_for(self, seeds: range) -> int:
         return narrowed(self.loop_width(), len(seeds), self.game.arms * self.game.horizon)
 
-    def play(self, seeds: range) -> Played:
+    def play(self, seeds: range, watcher: "Callable[[Match, int, Loop], None] | None" = None) -> Played:
+        """`watcher` is shown each finished loop, with its first seed and that seed's match."""
         check_fit(self.name, self.cls, self.game)
         width, parts = self.width_for(seeds), []
         together = SEEDS_PER_PASS // WIDTH if isinstance(self.game.setting, SharedTable) else 1
         with at_width(width):
             for batch in _split(seeds, width * together):
-                loops = {group: self.of_seed(group.start).loop(group) for group in _split(batch, width)}
+                matches = {group: self.of_seed(group.start) for group in _split(batch, width)}
+                loops = {group: match.loop(group) for group, match in matches.items()}
                 for block in self.game.blocks():
                     for group, loop in loops.items():
                         self.advance(loop, group, block)
-                parts += [self._played(loop, group) for group, loop in loops.items()]
+                for group, loop in loops.items():
+                    parts.append(self._played(loop, group))
+                    if watcher:
+                        watcher(matches[group], group.start, loop)
         return _joined(parts)
 
     def loop(self, seeds: range) -> Loop:
@@ -175,19 +182,37 @@ class Match:
         if not (finite := np.isfinite(traces["regret"])).all():
             place = self._place(*(traces[column][finite.argmin()] for column in ("seed", "t")))
             raise InputError(f"{place}: by this round the probabilities were not finite.")
-        played = Played(traces, loop.restart_rounds[loop.restart_rounds > 0].tolist())
+        played = Played(
+            traces, loop.restart_rounds[loop.restart_rounds > 0].tolist(), *self._certainty(loop, count)
+        )
         if not isinstance(audit := loop.audit, Audit):
             return played
         pulls, most = (table.values[:, :count].T for table in (audit.pulls, audit.most_outstanding))
         return played._replace(pulls=pulls, most_outstanding=most)
 
+    def _certainty(self, loop: Loop, count: int) -> tuple[bool, bool]:
+        """`single_run` and `exact`. Seeds that happen to agree show neither.
+
+        A run that gave its arm probability 1 in every round is the only run there is, unless the learner or
+        the world has random numbers. With full information, the probabilities do not depend on the draws.
+        """
+        if not self.game.shared or _is_random(self.cls):
+            return False, False
+        single_run = not loop.left_to_chance.values[0, :count].any()
+        return single_run, single_run or (feedback_of(self.cls) == "full" and not self.game.traits)
+
+
+def _is_random(cls: type) -> bool:
+    base = base_of(cls)
+    return "rng" in facts_of(cls) or getattr(cls, "draws_for_base", False) or bool(base and _is_random(base))
+
 
 def _joined(parts: list[Played]) -> Played:
     traces = {name: np.concatenate([part.traces[name] for part in parts]) for name in parts[0].traces}
     if parts[0].pulls is None:
-        return Played(traces, parts[-1].restart_rounds)
-    pulls, most = np.concatenate([part[2:] for part in parts], axis=1)
-    return Played(traces, parts[-1].restart_rounds, pulls, most)
+        return parts[-1]._replace(traces=traces)
+    pulls, most = np.concatenate([part[-2:] for part in parts], axis=1)
+    return parts[-1]._replace(traces=traces, pulls=pulls, most_outstanding=most)
 
 
 def _trusted(cls: type) -> bool:

@@ -28,6 +28,7 @@ class Wrapper(Learner):
 
     base_class: ClassVar[type | None] = None
     hides: ClassVar[tuple[str, ...]] = ()  # the facts that it answers itself, if its base asks
+    draws_for_base: ClassVar[bool] = False  # whether it draws its base's arms itself, with `Base.coins`
 
     @classmethod
     @cache

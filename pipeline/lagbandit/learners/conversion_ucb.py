@@ -13,7 +13,7 @@ from lagbandit import checks
 from lagbandit.compiled import Conversion, Game, Guarantee, Law, Learner, Play, Terms, log, sqrt
 from lagbandit.learners.parts.choosing import Indices
 from lagbandit.learners.parts.exposure import Exposure
-from lagbandit.learners.parts.gaps import assume_iid_delays, positive_gaps
+from lagbandit.learners.parts.gaps import assume_iid_delays, logarithmic, positive_gaps
 from lagbandit.learners.parts.guarantees import assume
 
 
@@ -61,7 +61,7 @@ class ConversionUcb(Learner):
         terms = Terms(
             variance=gaps @ sampling, delay=gaps.sum() * waiting, other=gaps.sum() * (1 + 2 * failures)
         )
-        return Guarantee(terms, "pseudo")
+        return Guarantee(terms, "pseudo", orders=logarithmic(game))
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
         """u_i, as the pulls that tell each arm from the best and those that waiting adds."""

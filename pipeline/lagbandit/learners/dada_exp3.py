@@ -13,7 +13,7 @@ from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.indexing import add_at
 from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
 from lagbandit.engine.table import Table
-from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
+from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_guarantee
 from lagbandit.learners.parts.guarantees import assume_unscaled, m1
 from lagbandit.learners.parts.weights import softmax
 from lagbandit.problems.game import Game
@@ -42,13 +42,12 @@ class DadaExp3(Learner):
         if self.backlog.arrive(feedback.round):
             add_at(self.summed, feedback.arm, feedback.loss / feedback.probability)
 
-    def theorem(self, game: Game) -> Terms:
+    def theorem(self, game: Game) -> Guarantee:
         """3 sqrt((KT + D) ln K), of which a third is the penalty."""
         assume_unscaled(self.scale)
         eta = log(game.arms) / game.rate
-        return Terms(
-            penalty=game.rate, variance=2 * eta * game.arms * game.horizon, delay=2 * eta * game.total_delay
-        )
+        variance, delay = 2 * eta * game.arms * game.horizon, 2 * eta * game.total_delay
+        return Guarantee(Terms(penalty=game.rate, variance=variance, delay=delay), orders=("rate",))
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
         assume_unscaled(self.scale)
@@ -66,6 +65,6 @@ class DadaExp3Skipping(DadaExp3):
 
     counter = SkippingBacklog
 
-    def theorem(self, game: Game) -> Terms:
+    def theorem(self, game: Game) -> Guarantee:
         assume_unscaled(self.scale)
-        return skipping_terms(game, 3 * sqrt(game.arms * game.horizon * log(game.arms)))
+        return skipping_guarantee(game, 3 * sqrt(game.arms * game.horizon * log(game.arms)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, log, sqrt, where
 from lagbandit.learners.parts.choosing import Indices
-from lagbandit.learners.parts.gaps import cost_of_waiting, positive_gaps
+from lagbandit.learners.parts.gaps import cost_of_waiting, logarithmic, positive_gaps
 
 
 class DelayedUcb(Learner):
@@ -35,10 +35,10 @@ class DelayedUcb(Learner):
     def theorem(self, game: Game) -> Guarantee:
         """The paper's Theorem 7: UCB1's own bound, and the cost of the pulls that are outstanding."""
         terms = Terms(variance=ucb1_bound(game, game.horizon), delay=cost_of_waiting(game))
-        return Guarantee(terms, "pseudo", covers=("delays_by_arm",))
+        return Guarantee(terms, "pseudo", covers=("delays_by_arm",), orders=logarithmic(game))
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
-        return Guarantee(Terms(variance=ucb1_bound(game, rounds)), "pseudo")
+        return Guarantee(Terms(variance=ucb1_bound(game, rounds)), "pseudo", orders=("ln(T)",))
 
 
 def ucb1_bound(game: Game, rounds: float) -> float:

@@ -54,4 +54,4 @@ class Elimination(Learner):
         q = (sampling + waiting).argmin()
         assume(waiting[q] < inf, "Nearly all of some arm's feedback is lost.")
         terms = Terms(variance=sampling[q], delay=waiting[q], other=4 * game.arms / game.horizon)
-        return Guarantee(terms, "pseudo", covers=("delays_by_arm",))
+        return Guarantee(terms, "pseudo", covers=("delays_by_arm",), orders=("ln(T)",))

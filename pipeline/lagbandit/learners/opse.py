@@ -35,4 +35,4 @@ class Opse(Elimination):
             q = (samples + waits).argmin()
             sampling, waiting = sampling + gap * samples[q], waiting + gap * waits[q]
         terms = Terms(variance=sampling, delay=waiting, other=4 * game.arms / game.horizon)
-        return Guarantee(terms, "pseudo", covers=("delays_by_arm", "delays_by_loss"))
+        return Guarantee(terms, "pseudo", covers=("delays_by_arm", "delays_by_loss"), orders=("ln(T)",))

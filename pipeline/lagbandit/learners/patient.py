@@ -55,4 +55,4 @@ class Patient(Learner):
             pulls = np.maximum(18 * self.level / gaps**2, (4 / gaps) ** (1 / self.power))
         assume(np.isfinite(pulls).all(), "alpha is too small for the bound to be a number.")
         terms = Terms(variance=gaps @ pulls, other=gaps.sum() + 0.5)
-        return Guarantee(terms, "pseudo", covers=("delays_by_arm",))
+        return Guarantee(terms, "pseudo", covers=("delays_by_arm",), orders=("ln(T)",))

@@ -11,7 +11,7 @@ from lagbandit.engine.wrapping import Base, Wrapper
 from lagbandit.errors import InputError
 from lagbandit.learners.delayed_ucb import DelayedUcb
 from lagbandit.learners.parts.choosing import Choice
-from lagbandit.learners.parts.gaps import cost_of_waiting
+from lagbandit.learners.parts.gaps import cost_of_waiting, logarithmic
 from lagbandit.learners.parts.queues import Queues
 from lagbandit.learners.parts.undelayed import BANDIT, NO_DELAY, undelayed, undelayed_bound
 
@@ -20,6 +20,7 @@ class QpmD(Wrapper):
     """Lets any base play as if there were no delay, by queueing each arm's losses until it asks."""
 
     base_class, hides, one_seed = DelayedUcb, tuple(NO_DELAY), True
+    draws_for_base = True
 
     def __init__(self, arms: int, base: Base) -> None:
         self.source, self.base, self.coins = base, undelayed(base), base.coins()
@@ -67,7 +68,9 @@ class QpmD(Wrapper):
         """The paper's Theorem 6: the base's bound with no delay, and the cost of the pulls outstanding."""
         waiting, said = cost_of_waiting(game), undelayed_bound(self.source, game, game.horizon)
         terms = said.bound if isinstance(said.bound, Terms) else Terms(other=said.bound)
-        return Guarantee(terms._replace(delay=terms.delay + waiting), said.measure, covers=("delays_by_arm",))
+        orders = logarithmic(game) if "ln(T)" in said.orders else ()
+        terms = terms._replace(delay=terms.delay + waiting)
+        return Guarantee(terms, said.measure, covers=("delays_by_arm",), orders=orders)
 
     def tuning(self) -> dict[str, float]:
         return self.source.told(**NO_DELAY).tuning()

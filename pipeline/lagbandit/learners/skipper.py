@@ -36,6 +36,7 @@ class Skipper(Wrapper):
             )
         numerator = (e * arms * horizon / 2 + total_delay) / (4 * e) + total_delay
         self.beta = given_or("beta", beta, sqrt(numerator / (4 * e * log(arms))))
+        self.tuned_by_theory = beta is None and eta is None
         self.patience = self.beta  # so that the loop counts the skipped rounds, and need not carry them
         cap = 1 / (4 * e * self.beta)
         self.uncapped, self.source = given_or("eta", eta, cap), base and base.within(int(self.beta))
@@ -70,7 +71,8 @@ class Skipper(Wrapper):
         if self.source:
             return constant_rate_terms(game, base.eta, kept_delay)._replace(skipped=skipped)
         assume_unscaled(base.scale)
-        return delayed_exp3_terms(game, self.uncapped, base.eta, kept_delay)._replace(skipped=skipped)
+        terms = delayed_exp3_terms(game, self.uncapped, base.eta, kept_delay)._replace(skipped=skipped)
+        return Guarantee(terms, orders=("rate",) if self.tuned_by_theory else ())
 
     def sharp(self, game: Game) -> Terms | Guarantee:
         if self.source and self.keeps_all(game):

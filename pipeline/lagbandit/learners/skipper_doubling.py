@@ -11,7 +11,7 @@ import numpy as np
 
 from lagbandit.engine import state
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.learner import Learner, Play, Terms
+from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
 from lagbandit.learners.exp3 import ConstantRate
 from lagbandit.learners.parts.guarantees import assume_unscaled, m1
 from lagbandit.problems.game import Game
@@ -56,13 +56,14 @@ class SkipperDoubling(Learner):
         if feedback.round >= self.epochs.start and t - feedback.round <= self.epochs.beta:
             self.base.learn(t, feedback)
 
-    def theorem(self, game: Game) -> Terms:
+    def theorem(self, game: Game) -> Guarantee:
         """15 min over beta of [S + 4e beta ln K + (KT + D_beta) / (4e beta)] + 10 e^2 K ln K + 5."""
         assume_unscaled(self.base.scale)
         best, log_arms = game.thresholds.best(4 * e), log(game.arms)
         b = 4 * e * best.threshold
         terms = best.skipped, b * log_arms, game.arms * game.horizon / b, best.kept_delay / b
-        return Terms(*(15 * term for term in terms))._replace(other=10 * e**2 * game.arms * log_arms + 5)
+        bound = Terms(*(15 * term for term in terms))._replace(other=10 * e**2 * game.arms * log_arms + 5)
+        return Guarantee(bound, orders=("rate", "oracle_rate"))
 
     def sharp(self, game: Game) -> Terms:
         """M1 summed over the epochs. A round stops being outstanding when its epoch ends."""

@@ -13,7 +13,7 @@ from lagbandit import checks
 from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.lanes import splat
 from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
-from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_terms
+from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_guarantee
 from lagbandit.learners.parts.ftrl import Leader
 from lagbandit.learners.parts.gaps import has_one_best_mean, positive_gaps
 from lagbandit.learners.parts.guarantees import assume_unscaled, m2
@@ -46,15 +46,15 @@ class ZimmertSeldin(Learner):
         self.backlog.arrive(feedback.round)
         self.leader.charge(feedback.arm, feedback.loss / feedback.probability)
 
-    def theorem(self, game: Game) -> Terms | Guarantee:
+    def theorem(self, game: Game) -> Guarantee:
         assume_unscaled(self.scale)
         if game.total_delay == 0 and has_one_best_mean(game):
             return self.bound_after(game, game.horizon)
         return self.adversarial(game)
 
-    def adversarial(self, game: Game) -> Terms:
+    def adversarial(self, game: Game) -> Guarantee:
         delay = sqrt(8 * game.total_delay * log(game.arms))
-        return Terms(variance=4 * sqrt(game.arms * game.horizon), delay=delay)
+        return Guarantee(Terms(variance=4 * sqrt(game.arms * game.horizon), delay=delay), orders=("rate",))
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
         """With no delay it is Tsallis-INF, which has a logarithmic bound too (Zimmert and Seldin 2021)."""
@@ -63,7 +63,8 @@ class ZimmertSeldin(Learner):
             return Guarantee(Terms(variance=4 * sqrt(game.arms * rounds)))
         gaps = positive_gaps(game)
         other = 4 * log(rounds) + 1 / gaps.min() + 1.5 * sqrt(game.arms) + 8
-        return Guarantee(Terms(variance=np.sum((4 * log(rounds) + 12) / gaps), other=other), "pseudo")
+        terms = Terms(variance=np.sum((4 * log(rounds) + 12) / gaps), other=other)
+        return Guarantee(terms, "pseudo", orders=("ln(T)",))
 
     def sharp(self, game: Game) -> Terms:
         replay = Replay(self.backlog, game)
@@ -76,5 +77,5 @@ class ZimmertSeldinSkipping(ZimmertSeldin):
 
     counter, factor = SkippingBacklog, 1
 
-    def adversarial(self, game: Game) -> Terms:
-        return skipping_terms(game, 4 * sqrt(game.arms * game.horizon))
+    def adversarial(self, game: Game) -> Guarantee:
+        return skipping_guarantee(game, 4 * sqrt(game.arms * game.horizon))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property, lru_cache
 from math import log, sqrt
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -69,10 +69,43 @@ class Game:
         """The game with this seed's delays."""
         if self.own_delays is None or seed == 0:
             return self
+        return self.with_delays(self.own_delays(seed))
+
+    def with_delays(self, delays: np.ndarray) -> "Game":
         game = copy(self)
-        vars(game).pop("delay_laws", None)
-        game._take(self.own_delays(seed))
+        if not self.iid_delays:
+            vars(game).pop("delay_laws", None)
+        game._take(delays)
         return game
+
+    def with_expected_delay(self) -> "Game":
+        """The game as a bound sees it. Where delays are drawn by the arm played, D is E D+."""
+        if not self.draws_by_arm:
+            return self
+        tail = 1 - self._longest_cdf
+        game = copy(self)
+        game.total_delay = float((tail * np.arange(len(tail), 0, -1)).sum())
+        return game
+
+    def draw_longest(self, rng: np.random.Generator) -> np.ndarray:
+        """A new draw of each round's longest delay, where delays are drawn by the arm played."""
+        return self._longest_cdf.searchsorted(rng.random(self.horizon), "right")
+
+    @cached_property
+    def _longest_cdf(self) -> np.ndarray:
+        return cast(ArmLaws, self.arm_laws).longest_cdf(np.arange(self.horizon - 1))
+
+    @property
+    def draws_by_arm(self) -> bool:
+        """Whether each delay is drawn at random as the game goes, from a law that depends on the play."""
+        laws = () if self.arm_laws is None else self.arm_laws.low + self.arm_laws.high
+        return not all(isinstance(law, Fixed) for law in laws)
+
+    @property
+    def delays_vary(self) -> bool:
+        """Whether the facts of the delays, such as d_max, differ from run to run."""
+        by_world = self.setting.sets_delays and self.setting.losses_vary
+        return self.own_delays is not None or self.draws_by_arm or by_world
 
     @property
     def one_seed(self) -> bool:
@@ -82,14 +115,19 @@ class Game:
     @property
     def shared(self) -> bool:
         """Whether only the learner's own draws can set two seeds apart."""
-        laws = () if self.arm_laws is None else self.arm_laws.low + self.arm_laws.high
-        return not self.setting.own_draws and all(isinstance(law, Fixed) for law in laws)
+        return not self.setting.own_draws and not self.draws_by_arm
+
+    @cached_property
+    def high_loss_shares(self) -> np.ndarray:
+        """For each arm, the probability that its loss is at least 1/2."""
+        return self.setting.high_loss_shares(self)
 
     @cached_property
     def delay_laws(self) -> Sequence[Law]:
         """Each arm's law, whatever its loss. Where no law was given, it is that of the game's own delays."""
         if isinstance(self._laws, ArmLaws):
-            return self._laws.marginals([0.5] * self.arms if self.means is None else self.means.tolist())
+            laws = self._laws
+            return laws.low if laws.low == laws.high else laws.marginals(self.high_loss_shares.tolist())
         if self._laws is not None:
             return self._laws
         given = np.asarray(self.checked_delays.given)

@@ -1,5 +1,7 @@
 """Laws of a delay: on 0, 1, 2, ... and perhaps infinity, for feedback that never comes."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -201,6 +203,14 @@ class ArmLaws(NamedTuple):
         cases = zip(self.low, self.high, shares_high, strict=True)
         return [low if low == high else Mixture(low, high, share) for low, high, share in cases]
 
+    def longest_cdf(self, delays: np.ndarray) -> np.ndarray:
+        """The probability that a round's longest delay, as `longest_of` draws it, is at most each one."""
+        pairs = zip(self.low, self.high, strict=True)
+        cdf = np.ones(len(delays))
+        for law, count in Counter(law for pair in pairs for law in dict.fromkeys(pair)).items():
+            cdf *= law.at_most(delays) ** count
+        return cdf
+
     def longest_of(self, rng: np.random.Generator, rounds: int) -> np.ndarray:
         """A draw of the longest delay that any play could meet, for each round."""
         longest = np.zeros(rounds)
@@ -208,3 +218,24 @@ class ArmLaws(NamedTuple):
             for law in dict.fromkeys((low, high)):
                 np.maximum(longest, law.draw(rng, rounds), out=longest)
         return longest
+
+
+def to_json(laws: Sequence[Law]) -> str:
+    """The laws as they are stored. Each is its class's name with its fields."""
+
+    def described(law: Law) -> dict[str, Any]:
+        if isinstance(law, Empirical):
+            delays, counts = np.unique(law._sorted, return_counts=True)
+            return {"law": "Empirical", "delays": delays.tolist(), "counts": counts.tolist()}
+        return {"law": type(law).__name__, **vars(law)}
+
+    return json.dumps(laws, default=described)
+
+
+def from_json(text: str) -> list[Law]:
+    def law_of(fields: dict[str, Any]) -> Law:
+        if (name := fields.pop("law")) == "Empirical":
+            return Empirical(np.repeat(fields["delays"], fields["counts"]))
+        return {kind.__name__: kind for kind in (Fixed, Uniform, Geometric, Pareto, Mixture)}[name](**fields)
+
+    return json.loads(text, object_hook=law_of)

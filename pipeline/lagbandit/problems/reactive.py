@@ -13,10 +13,14 @@ from lagbandit.problems.setting import Setting
 class Reactive(Setting):
     """The arm played last has loss 1. The others have their `base` losses, or else those of `gap`."""
 
-    traits, one_seed = frozenset({"reactive"}), True
+    traits, one_seed, losses_vary = frozenset({"reactive"}), True, True
 
     def __init__(self, arms: int, base: Sequence[float] = (), gap: float = 0.5) -> None:
         self.base = listed_means("losses.base", base, arms, gap_means(arms, gap))
+
+    def high_loss_shares(self, game: Game) -> np.ndarray:
+        """Under uniform play."""
+        return np.where(self.base >= 0.5, 1, 1 / game.arms)
 
     def statistics(self, game: Game) -> LossStatistics:
         """Of the table that uniform play provokes, on average. The range of regret is that of any play."""

@@ -34,6 +34,7 @@ class Survey(NamedTuple):
     least: float  # each round's least cost, summed
     most: float
     longest: np.ndarray  # each round's longest delay
+    high_losses: np.ndarray  # for each arm, how many are at least 1/2
 
 
 class Scripted(Setting):
@@ -46,6 +47,7 @@ class Scripted(Setting):
         world = make(0)
         self.measure = checks.choice(f"measure of losses={name}", world.measure, MEASURES)
         self.traits = frozenset(trait for trait in ("reactive", "unbounded") if getattr(world, trait))
+        self.losses_vary = random or "reactive" in self.traits
         self.sets_delays = type(world).sets_delays  # the planner has read it from the class
         self.context_size = checks.count(f"The context_size of losses={name}", world.context_size)
         if world.policies is not None:
@@ -56,6 +58,7 @@ class Scripted(Setting):
         first, again = (Script(self, 0).take(1000, np.zeros(0, int)) for _ in range(2))
         if not all(map(np.array_equal, first, again)):
             raise InputError(f"losses={name} gave two different results. It may draw only from its `rng`.")
+        self.first_stretch = len(first.losses)  # the rounds that one call returned, up to 1,000
         if self.measure == "pseudo":
             self.means = first.costs[0].copy()
 
@@ -73,16 +76,17 @@ class Scripted(Setting):
     @cached_property
     def survey(self) -> Survey:
         script, rng, played = Script(self, 0), np.random.default_rng(0), np.zeros(0, int)
-        totals, least, most, longest = np.zeros((self.situations, self.arms)), 0.0, 0.0, []
+        totals, least, most = np.zeros((self.situations, self.arms)), 0.0, 0.0
         while script.t < self.horizon:
             rounds = script.take(self.horizon, played)
             played = rng.integers(self.arms, size=len(rounds.costs))
             for arm in range(self.arms):
                 totals[:, arm] += np.bincount(rounds.situations, rounds.costs[:, arm], self.situations)
             least, most = least + rounds.costs.min(axis=1).sum(), most + rounds.costs.max(axis=1).sum()
-            if self.sets_delays:
-                longest.append(rounds.delays.max(axis=1))
-        return Survey(totals, least, most, np.concatenate(longest or [[]]))
+        return Survey(totals, least, most, script.longest_delays, script.high_losses)
+
+    def high_loss_shares(self, game: Game) -> np.ndarray:
+        return self.survey.high_losses / self.horizon
 
     def statistics(self, game: Game) -> LossStatistics:
         """Of one draw of the world, except that the squares and the range of regret cover every draw."""
@@ -106,18 +110,20 @@ class Scripted(Setting):
         never_negative = self.measure in ("pseudo", "best_per_round")
         if "unbounded" in self.traits:
             return 0.0 if never_negative else -inf, inf
-        if self.measure == "pseudo" or not (self.own_draws or "reactive" in self.traits):
+        if self.measure == "pseudo" or not self.losses_vary:
             return float(self.survey.least - best), float(self.survey.most - best)
         return 0.0 if never_negative else -float(self.horizon), float(self.horizon)
 
 
 class Script:
-    """One seed's world."""
+    """One seed's world, and what it has shown so far."""
 
     def __init__(self, setting: Scripted, seed: int) -> None:
         self.setting, self.world, self.t = setting, setting.make(seed), 0  # the rounds taken
         self.rest: Checked | None = None
         self.played: list[np.ndarray] = []
+        self.longest_delays = np.zeros(setting.horizon if setting.sets_delays else 0, np.int32)  # by round
+        self.high_losses = np.zeros(setting.arms)  # for each arm, how many were at least 1/2
 
     def take(self, limit: int, played: np.ndarray) -> Checked:
         """At most `limit` more rounds. `played` are the arms of those that were taken last."""
@@ -130,6 +136,9 @@ class Script:
         if len(rounds.losses) > limit:
             self.rest = Checked(*(column[limit:] for column in rounds))
             rounds = Checked(*(column[:limit] for column in rounds))
+        if self.setting.sets_delays:
+            self.longest_delays[self.t : self.t + len(rounds.losses)] = rounds.delays.max(axis=1)
+        self.high_losses += (rounds.losses >= 0.5).sum(axis=0)
         self.t += len(rounds.losses)
         return rounds
 

@@ -43,8 +43,13 @@ class Setting:
     own_draws = False  # whether each seed draws its own losses, and then its own delays too
     sets_delays = False  # whether it gives each delay with its loss, in place of `delays=`
     one_seed = False  # whether its seeds cannot share a loop
+    losses_vary = False  # whether `statistics` can describe only one run, as in a world that reacts
 
     def statistics(self, game: "Game") -> LossStatistics:
+        raise NotImplementedError
+
+    def high_loss_shares(self, game: "Game") -> np.ndarray:
+        """For each arm, the probability that its loss is at least 1/2."""
         raise NotImplementedError
 
     def blocks(self, game: "Game") -> Iterable[Block]:
@@ -63,6 +68,9 @@ class SharedTable(Setting):
         if checkpoints not in self._statistics:
             self._statistics[checkpoints] = scanned(self.blocks(game), game.arms, game.checkpoints)
         return self._statistics[checkpoints]
+
+    def high_loss_shares(self, game: "Game") -> np.ndarray:
+        return np.sum([(block >= 0.5).sum(axis=0) for block in self.blocks(game)], axis=0) / game.horizon
 
     def blocks(self, game: "Game") -> Iterable[np.ndarray]:
         if game.arms * game.horizon > KEPT_ENTRIES:

@@ -20,6 +20,9 @@ class Stochastic(Setting):
         """E ||l_t||^2. A loss of 0 or 1 is its own square."""
         return float(self.means.sum())
 
+    def high_loss_shares(self, game: Game) -> np.ndarray:
+        return self.means
+
     def statistics(self, game: Game) -> LossStatistics:
         gaps = self.means - self.means.min()
         return LossStatistics(
@@ -77,6 +80,9 @@ class Resampled(Stochastic):
 
     def expected_square(self) -> float:
         return float((np.add.reduceat(self.losses**2, self.starts[:-1]) / np.diff(self.starts)).sum())
+
+    def high_loss_shares(self, game: Game) -> np.ndarray:
+        return np.add.reduceat((self.losses >= 0.5).astype(float), self.starts[:-1]) / np.diff(self.starts)
 
     def laws(self) -> ArmLaws:
         """Each arm's delays. Those of a log of conversions are the delays of its conversions."""

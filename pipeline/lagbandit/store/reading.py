@@ -8,11 +8,11 @@ from typing import NamedTuple
 import polars as pl
 
 from lagbandit.errors import InputError
-from lagbandit.store import failures, games, parquet
+from lagbandit.store import failures, games, older_facts, parquet
 from lagbandit.store.folder import Folder, StoreError, checksum, parse_json
 from lagbandit.store.inventory import Inventory, count
 from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
-from lagbandit.store.shards import CELL_FACTS, Seeds, Shard, among
+from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Seeds, Shard, among
 
 
 def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stored:
@@ -44,7 +44,8 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
         schema={"seeds": pl.Int64, "error": pl.String},
     )
     facts = _facts([shard for shard, _ in shares], list(done))
-    cells = sweep.plan.join(facts.drop(LONG_FACTS.names()).collect(), "cell", "left", maintain_order="left")
+    short = facts.with_columns(has_histogram=pl.col("delay_values").is_not_null()).drop(LONG_FACTS.names())
+    cells = older_facts.filled_in(sweep.plan.join(short.collect(), "cell", "left", maintain_order="left"))
     stored_cells = {span.cell for shard in inventory.listed.values() for span in shard.spans}
     return Stored(
         about=sweep.about,
@@ -53,6 +54,7 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
         other_cells=len(stored_cells - wanted.keys()),
         damaged=sorted(inventory.damaged),
         long_facts=facts.select("cell", *LONG_FACTS),
+        runs=_runs([shard for shard, _ in shares], sweep.plan),
     )
 
 
@@ -73,6 +75,20 @@ def _facts(oldest_first: list[Shard], cells: list[str]) -> pl.LazyFrame:
     """A row for each cell. Its newest shard has the most columns, if a later release topped it up."""
     rows = parquet.scan([shard.facts for shard in oldest_first], CELL_FACTS)
     return rows.filter(pl.col("cell").is_in(cells)).unique("cell", keep="last", maintain_order=True)
+
+
+def _runs(shards: list[Shard], plan: pl.DataFrame) -> pl.LazyFrame:
+    """The facts of each wanted run, once."""
+    return (
+        parquet.scan([shard.facts for shard in shards], CELL_RUNS)
+        .explode("runs")
+        .drop_nulls("runs")
+        .unnest("runs")
+        .join(plan.lazy().select("cell", "seeds_wanted"), on="cell")
+        .filter(pl.col("seed") < pl.col("seeds_wanted"))
+        .drop("seeds_wanted")
+        .unique(["cell", "seed"])
+    )
 
 
 def _traces(shares: list[tuple[Shard, Seeds]], sources: Mapping[str, parquet.Source]) -> pl.LazyFrame:

@@ -71,18 +71,35 @@ _FACTS: dict[str, Any] = {
     "reported_share": pl.Float64,  # of the conversions, those within the window; the least over the arms
     "theorem_probability": pl.Float64,  # that one run's realised regret meets it; null if it bounds the mean
     "sharp_probability": pl.Float64,
-    "theorem_se": pl.Float64,  # null unless the bound is a mean over some seeds' own delays
-    "sharp_se": pl.Float64,
+    "proved_orders": pl.List(pl.String),  # the orders of growth that `theorem` proves, such as rate
     "single_run": pl.Boolean,  # every seed is the same run: a deterministic learner on a shared game
-    "drawn_table": pl.Boolean,  # the game that all seeds share was drawn at random
+    "exact": pl.Boolean,  # every seed must have the same regret: a single run, or full information
+    "drawn_table": pl.Boolean,  # the seeds share one random draw of the losses, the means or the delays
+    "random_losses": pl.Boolean,  # another instance may have other losses
+    "expected_total_delay": pl.Float64,  # E D+, where delays are drawn from the law of the arm played
+    "varying": pl.List(pl.String),  # the facts that differ between runs. Here they are the first seed's.
     "game_digest": pl.String,  # of the game as it was drawn
 }
 FACTS = pl.Schema(_FACTS)
+
+OF_DELAYS = ["total_delay", "max_delay", "stability_span", "max_outstanding", "skipping_cost"]
+OF_DELAYS += ["rate", "oracle_rate"]
+
+# One run's values of its cell's `varying` facts. The others are null.
+_RUN_FACTS: dict[str, Any] = {
+    "seed": pl.Int32,
+    **dict.fromkeys([*OF_DELAYS, "best_loss", "mean_delay"], pl.Float64),
+    "delay_laws": pl.String,
+    **{name: FACTS[name] for name in ("tuning", "theorem", "theorem_reason", "theorem_terms")},
+    **{name: FACTS[name] for name in ("sharp", "sharp_reason", "sharp_terms", "sharp_curve")},
+}
+RUN_FACTS = pl.Schema(_RUN_FACTS)
 
 # Facts too long to hold for every cell. They are stored beside the others, and decoded only when asked for.
 _LONG_FACTS: dict[str, Any] = {
     "delay_values": pl.List(pl.Int32),  # the distinct delays, rising; null where seeds draw their own
     "delay_counts": pl.List(pl.Int32),  # how many rounds have each
+    "delay_laws": pl.String,  # JSON: the arms' distinct laws; only with pseudo-regret
 }
 LONG_FACTS = pl.Schema(_LONG_FACTS)
 
@@ -123,6 +140,8 @@ _PLAN: dict[str, Any] = {
     "root_seed": pl.Int64,
     "instance": pl.Int64,
     "seeds_wanted": pl.Int64,
+    "first_seeds": pl.Int64,  # those wanted before any were added on demand
+    "seed_seconds": pl.Float64,  # the processor time of one more seed, as the cost model has it
     "claims": pl.List(CLAIM),
 }
 PLAN = pl.Schema(_PLAN)
@@ -140,7 +159,6 @@ class About:
     versions: dict[str, str] = field(default_factory=dict)
     started: str = ""  # ISO 8601, in UTC
     confidence: float = 0.95
-    looks: int = 1  # how often a cell may be judged while seeds are added on demand
     ledger: list[dict[str, Any]] = field(default_factory=list)  # the study's `ledger`, as written
 
 
@@ -163,3 +181,5 @@ class Stored:
     long_facts: pl.LazyFrame = field(
         default_factory=lambda: pl.LazyFrame(schema={"cell": pl.String, **LONG_FACTS})
     )
+    # `cell` and RUN_FACTS, with a row for each run of a cell that has `varying` facts
+    runs: pl.LazyFrame = field(default_factory=lambda: pl.LazyFrame(schema={"cell": pl.String, **RUN_FACTS}))

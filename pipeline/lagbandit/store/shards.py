@@ -16,11 +16,12 @@ import polars as pl
 
 from lagbandit.store import parquet
 from lagbandit.store.folder import Folder, checksum
-from lagbandit.store.schema import FACTS, LONG_FACTS, SPANS
+from lagbandit.store.schema import FACTS, LONG_FACTS, RUN_FACTS, SPANS
 
 NAME = re.compile(r"traces/[0-9a-f]{32}\.parquet")
 FACTS_NAME = re.compile(r"facts/(?P<shard>[0-9a-f]{32})-(?P<checksum>[0-9a-f]{32})\.parquet")
 CELL_FACTS = pl.Schema([("cell", pl.String()), *FACTS.items(), *LONG_FACTS.items()])
+CELL_RUNS = pl.Schema([("cell", pl.String()), ("runs", pl.List(pl.Struct(RUN_FACTS)))])
 
 Seeds = Mapping[str, Sequence[range]]  # by cell
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from math import log
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from lagbandit.engine.fit import feedback_of
 from lagbandit.engine.lanes import WIDTH
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import SEEDS_PER_PASS
-from lagbandit.problems.draw import generate, gives_laws, plays_one_seed
+from lagbandit.problems.draw import generate, gives_laws, plays_one_seed, setting_of
 from lagbandit.problems.laws import ArmLaws
+from lagbandit.problems.scripted import Scripted
 from lagbandit.problems.setting import KEPT_ENTRIES
+from lagbandit.problems.world import World
 
+MODEL_WIDTH = 32  # the seeds in a vector, on the machine that budgets are counted for
 SAMPLE = 1 << 13  # the random or recorded delays looked at to estimate memory
 PATTERN = 1 << 16  # the same for a generator with no randomness, whose delays may follow the horizon
 CHECKPOINT_SECONDS, ROW_SECONDS = 5e-6, 6e-7  # to record a round once, and to store and report a seed's row
@@ -29,20 +32,52 @@ class Cost(NamedTuple):
     pending_bytes: int  # the share of `bytes` that feedback in flight takes
 
 
-def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
-    """Good to a factor of two or so on current processors."""
+def modelled_seconds(cell: Cell, seeds: int, assets: Assets) -> float:
+    """The processor time of these seeds, by a rule that is the same on every machine."""
+    return _seconds(cell, seeds, _width(cell, assets, MODEL_WIDTH), assets)
+
+
+def seed_seconds(cell: Cell, assets: Assets) -> float:
+    """The same for one more seed among many."""
+    few, many = (modelled_seconds(cell, seeds, assets) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH))
+    return (many - few) / MODEL_WIDTH
+
+
+def _width(cell: Cell, assets: Assets, widest: int) -> int:
     plugins.install(assets)
-    cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
+    cls = cell.learner.load()
     alone = plays_one_seed(cell.problem, assets.arrays) or CHANNELS[feedback_of(cls)].one_seed
-    width = 1 if alone or getattr(cls, "one_seed", False) else WIDTH
-    lanes = -(-seeds // width) * width
-    if compiled := issubclass(cls, Learner):
+    return 1 if alone or getattr(cls, "one_seed", False) else widest
+
+
+def _seconds(cell: Cell, seeds: int, width: int, assets: Assets) -> float:
+    cls, problem = cell.learner.load(), cell.problem
+    arms, horizon, lanes = problem.arms, problem.horizon, -(-seeds // width) * width
+    if issubclass(cls, Learner):
         nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / max(width, 2)
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
-    seconds = 7e-4 + lanes * (5e-4 if width == 1 else 5e-6) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
-    seconds += cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
+    if width == 1:  # each seed may have its own world and delays, and then its own bounds
+        is_file = problem.losses.content in assets.arrays
+        nanoseconds += seeds * (50 + (0 if is_file else _world_nanoseconds(problem.losses, arms, horizon)))
+    seconds = 7e-4 + lanes * (1e-3 if width == 1 else 5e-6) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+    return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
+
+@lru_cache(1024)
+def _world_nanoseconds(losses: Part, arms: int, horizon: int) -> float:
+    """For a round of a world that is written in Python. It depends on how many rounds a call returns."""
+    if not (isinstance(world := losses.load(), type) and issubclass(world, World)):
+        return 0.0
+    setting = cast(Scripted, setting_of(Problem(losses, losses, arms, horizon), {}))
+    return 30 * arms + 60_000 / setting.first_stretch
+
+
+def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
+    """Good to a factor of two or so on current processors."""
+    width = _width(cell, assets, WIDTH)
+    cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
+    lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, width, assets)
     live = min(lanes, SEEDS_PER_PASS * width // WIDTH)
     outstanding, arriving = _in_flight(cell.problem, assets)
     numbers = arriving * (arms / width if feedback_of(cls) == "full" else 3)
@@ -51,7 +86,9 @@ def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
     traces = 200 * seeds * cell.recorded
     memory = 48 * horizon + 48 * arms * live + table + traces + 2 * pending
-    return Cost(seconds, memory, SEEDS_PER_PASS // 2 if compiled and width > 1 else 1, pending)
+    return Cost(
+        seconds, memory, SEEDS_PER_PASS // 2 if issubclass(cls, Learner) and width > 1 else 1, pending
+    )
 
 
 def _in_flight(problem: Problem, assets: Assets) -> tuple[float, float]:

@@ -8,15 +8,16 @@ from lagbandit import plugins
 from lagbandit.cell import Assets, Cell, Checkpoints, Problem
 from lagbandit.engine.match import Match
 from lagbandit.problems.dealer import Dealer
-from lagbandit.problems.draw import is_random
 from lagbandit.problems.game import Game
 from lagbandit.sweep import reproducing
-from lagbandit.sweep.facts import Facts, game_facts, learner_facts, play_facts
+from lagbandit.sweep.facts import Facts, draw_facts, game_facts, learner_facts, play_facts
+from lagbandit.sweep.run_facts import RunFacts
 
 
 class Piece(NamedTuple):
     traces: dict[str, np.ndarray]
     facts: Facts
+    runs: list[Facts]  # of each seed, if some facts differ between seeds
 
 
 _dealer = Dealer()
@@ -43,16 +44,14 @@ def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
     if (problem, cell.checkpoints) not in _last_game:
         _last_game.clear()
         game = _dealer.draw(problem, assets.arrays, cell.checkpoints)
-        drawn = game.shared and any(
-            is_random(part, assets.arrays) for part in (problem.losses, problem.delays)
-        )
-        facts = game_facts(game) | {"drawn_table": drawn, "oracle_curve": game.thresholds.oracle_curve}
+        facts = game_facts(game) | draw_facts(problem, game, assets.arrays)
+        facts["oracle_curve"] = game.thresholds.oracle_curve
         _last_game[problem, cell.checkpoints] = game, facts
     game, facts = _last_game[problem, cell.checkpoints]
     match = Match(
         learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance, cell.audit
     )
-    facts = facts | learner_facts(match)
-    played = match.play(seeds)
+    facts, runs = facts | learner_facts(match), RunFacts(match)
+    played = match.play(seeds, runs.watcher)
     reproducing.confirm(match, seeds, played)
-    return Piece(played.traces, facts | play_facts(match, played))
+    return Piece(played.traces, facts | play_facts(played) | {"varying": runs.varying}, runs.rows)

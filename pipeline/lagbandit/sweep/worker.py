@@ -15,7 +15,7 @@ from lagbandit.store import games, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.schema import THRESHOLD, TRACES
-from lagbandit.store.shards import CELL_FACTS, Shard, Span
+from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Shard, Span
 from lagbandit.sweep.facts import Facts
 from lagbandit.sweep.tasks import LONGEST, Job, Task
 from lagbandit.sweep.work import Piece, play
@@ -78,7 +78,11 @@ def pack(played: Finished, failures: list[Failure]) -> Report:
     if not played:
         return Report(len(failures), failures)
     spans = [Span(job.cell.id, job.seeds.start, job.seeds.stop, round(took, 6)) for job, _, took in played]
+    runs: dict[str, list[Facts]] = {}
+    for job, piece, _ in played:
+        runs.setdefault(job.cell.id, []).extend(piece.runs)
     facts = _facts_table({job.cell.id: piece.facts for job, piece, _ in played})
+    facts = facts.hstack(pl.DataFrame(list(runs.items()), CELL_RUNS, orient="row").drop("cell"))
     shard, data = shards.encode(_traces_table(played), spans, facts)
     return Report(len(played) + len(failures), failures, shard, data)
 

@@ -5,7 +5,7 @@ from math import log, sqrt
 import numpy as np
 
 from lagbandit.engine import state
-from lagbandit.engine.learner import Terms
+from lagbandit.engine.learner import Guarantee, Terms
 from lagbandit.engine.table import grown
 from lagbandit.problems.game import Game
 
@@ -82,8 +82,9 @@ class Replay(state.Compiled):
             self.kept[index] = self.backlog.arrive(index + 1)
 
 
-def skipping_terms(game: Game, variance: float) -> Terms:
+def skipping_guarantee(game: Game, variance: float) -> Guarantee:
     """`variance` + 10 max(2 ln K, Q), the guarantee that `SkippingBacklog` leads to."""
     skipped, delay = game.thresholds.cheapest_skipping()
     rest = max(0.0, 2 * log(game.arms) - skipped - delay)
-    return Terms(skipped=10 * skipped, variance=variance, delay=10 * delay, other=10 * rest)
+    terms = Terms(skipped=10 * skipped, variance=variance, delay=10 * delay, other=10 * rest)
+    return Guarantee(terms, orders=("rate", "oracle_rate"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from math import inf, log
 
 import numpy as np
 
@@ -30,10 +31,21 @@ def assume_iid_delays(game: Game) -> None:
     assume(game.iid_delays, "The theorem assumes that the delays are independent draws from a law.")
 
 
+def logarithmic(game: Game) -> tuple[str, ...]:
+    """The `orders` of a bound that adds `cost_of_waiting` to a logarithm."""
+    return ("ln(T)",) if game.iid_delays and all(law.mean < inf for law in set(game.delay_laws)) else ()
+
+
 def cost_of_waiting(game: Game) -> float:
     """The sum of gap_i G_i, with the most pulls of arm i ever outstanding, G_i, bounded from the delays."""
     gaps, longest = gaps_of(game), [law.longest for law in game.delay_laws]
-    return float(gaps @ np.minimum(longest, game.outstanding.max()))
+    if not game.draws_by_arm:
+        return float(gaps @ np.minimum(longest, game.outstanding.max()))
+    rounds, log_horizon = np.arange(game.horizon), log(game.horizon)
+    mean_of = cache(lambda law: np.sum(1 - law.at_most(rounds)))
+    means = np.array([mean_of(law) for law in game.delay_laws])
+    expected = means + np.sqrt(2 * means * log_horizon) + log_horizon / 3  # bounds E G_i
+    return float(gaps @ np.minimum(longest, expected))
 
 
 def delay_quantiles(game: Game) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:

@@ -1,0 +1,45 @@
+"""What one check of a ledger entry concludes."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import polars as pl
+
+from lagbandit.analysis import words
+from lagbandit.analysis.evidence import risk_of_bounds
+from lagbandit.analysis.ledger.entries import kinds_of_checks
+from lagbandit.analysis.outcomes import OUTCOMES
+from lagbandit.store.schema import About
+
+SAMPLED = ("average", "coin_blocks", "wins")  # the checks that have samples of their own
+_NEVER = pl.lit(False)
+
+
+class Finding(NamedTuple):
+    outcome: str
+    text: str
+    brief: str = ""  # in a few words
+    rows: pl.DataFrame = pl.DataFrame()  # what was judged, for the figure
+    seeds_needed: Mapping[str, int] = {}  # by cell, to settle it
+
+
+def decided(violated: pl.Expr, holds: pl.Expr = _NEVER, unrefuted: pl.Expr = _NEVER) -> pl.Expr:
+    """Each row's `outcome`. Only what the runs can guarantee `holds`."""
+    rules = {"violated": violated, "holds": holds, "unrefuted": unrefuted, "inconclusive": pl.lit(True)}
+    return pl.coalesce(pl.when(fits).then(pl.lit(name)) for name, fits in rules.items()).alias("outcome")
+
+
+def risk_of_a_check(about: About) -> float:
+    """The SAMPLED checks share the ledger's risk."""
+    count = sum(check in SAMPLED for check in kinds_of_checks(about.ledger))
+    return risk_of_bounds(about) / max(count, 1)
+
+
+def tally(outcomes: pl.Series, noun: str) -> str:
+    counts = dict(outcomes.value_counts().iter_rows())
+    if len(outcomes) == 1:
+        return outcomes[0]
+    if len(counts) == 1:
+        return f"{outcomes[0]} on all {words.counted(len(outcomes), noun)}"
+    parts = (f"{name} on {counts[name]:,}" for name in OUTCOMES if name in counts)
+    return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"

@@ -1,0 +1,78 @@
+"""The check that one learner has less regret than each of the others, on every problem."""
+
+import polars as pl
+
+from lagbandit import limits
+from lagbandit.analysis import samples, words
+from lagbandit.analysis.evidence import first_seeds
+from lagbandit.analysis.intervals import allowing_for_rounding
+from lagbandit.analysis.ledger.entries import Check
+from lagbandit.analysis.ledger.finding import Finding, decided, risk_of_a_check, tally
+from lagbandit.analysis.named import Named
+from lagbandit.analysis.outcomes import worst
+from lagbandit.analysis.verdicts import MARGIN
+
+
+def find(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
+    entered = cells.filter((pl.col("learner") == check.learner).any().over("problem"))
+    ahead, behind = pl.col("reference_learner") == check.learner, pl.col("learner") == check.learner
+    contests = sweep.contests(entered)
+    if (rows := contests.filter(ahead != behind)).is_empty():
+        return Finding("not run", f"No problem has both {check.learner} and another learner.")
+    # The data pick each problem's best, so the limits must hold for all its pairs, in both orders.
+    rivals = contests["reference"].unique_counts()
+    risk = risk_of_a_check(sweep.about) / float((rivals * (rivals + 1)).sum())
+    differences = _differences(sweep, rows).with_columns(target=0.0)
+    found = samples.with_limits(differences, risk, sweep.about.confidence)
+    found = found.with_columns(needed=(MARGIN * samples.runs_needed(differences, risk)).ceil())
+    rows = rows.join(found.select("cell", "exact", "lower", "needed"), on="cell", maintain_order="left")
+
+    least = pl.when("exact").then("difference").otherwise("lower")
+    shown = (least > allowing_for_rounding(pl.lit(0.0))).fill_null(False)
+    rows = rows.with_columns(
+        decided((behind & shown).all().over("reference"), ahead & shown, ahead & ~pl.col("ties"))
+    )
+    overall = worst(rows["outcome"].unique())
+    top = rows.filter(outcome=overall).sort("difference").row(0, named=True)
+    difference = words.estimate(top["difference"], top["difference_low"], top["difference_high"])
+    closest = f"{top['reference_learner']} is ahead of {top['learner']} by {difference}"
+    unit = "instance" if "instances" in top else "seed"
+    sample = f" on the average of {top['instances']:,} instances" if unit == "instance" else ""
+    text = f"{check.learner} wins: {tally(rows['outcome'], 'comparison')}. At the closest, {closest}{sample}."
+    unsettled = rows.filter(~shown, ~pl.col("ties"), pl.col("needed") <= limits.SEEDS)
+    if unsettled.height and overall != "violated":
+        text += f" A guarantee would take about {words.counted(int(max(unsettled['needed'])), unit)}."
+    needs = unsettled.unpivot(["cell", "reference"], index="needed").group_by("value").agg(pl.max("needed"))
+    seeds = {cell: int(needed) for cell, needed in needs.iter_rows()} if unit == "seed" else {}
+    return Finding(overall, text, closest, seeds_needed=seeds)
+
+
+def _differences(sweep: Named, rows: pl.DataFrame) -> pl.DataFrame:
+    """For each row, the sample of its cell's regret less its reference's: by instance, or else by seed."""
+    cells = sweep.with_rows(sweep.cells.drop_nulls("regret_mean"))
+    if "instances" in rows:
+        cells = samples.with_instance_range(first_seeds(cells, sweep.finals), ["series", "horizon"])
+        runs = rows.select(cell=pl.col("cell").append(pl.col("reference")).unique()).join(
+            cells.select("cell", "series", "horizon"), on="cell"
+        )
+        runs = runs.join(
+            cells.select("series", "horizon", "regret", "floor", "ceiling", unit="instance", exact=False),
+            on=["series", "horizon"],
+        ).unique(["cell", "unit"])
+    else:
+        runs = cells.select("cell", "row", "exact", floor="least_regret", ceiling="worst_regret")
+        runs = runs.join(sweep.finals.select("row", "regret", unit="seed"), on="row")
+    width = (pl.col("ceiling") - pl.col("floor")).first()
+    return (
+        rows.select("cell", "reference")
+        .join(runs, on="cell")
+        .join(runs.select("unit", reference="cell", best="regret", both="exact"), on=["reference", "unit"])
+        .sort("cell", "unit")
+        .group_by("cell", maintain_order=True)
+        .agg(
+            values=pl.col("regret") - pl.col("best"),
+            floor=-width,
+            ceiling=width,
+            exact=(pl.col("exact") & pl.col("both")).all(),
+        )
+    )

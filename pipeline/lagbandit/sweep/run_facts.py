@@ -1,0 +1,97 @@
+"""The facts that differ from run to run, such as D where each seed draws its own delays.
+
+They are stored for every run, so that each run can be compared with its own bound.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+from lagbandit import streams
+from lagbandit.engine.bounds import stated
+from lagbandit.engine.fit import knowledge_of
+from lagbandit.engine.loop import Loop
+from lagbandit.engine.match import Match
+from lagbandit.engine.stages import ScriptedStage
+from lagbandit.problems.draw import DELAY_FACTS
+from lagbandit.problems.game import Game
+from lagbandit.store.schema import OF_DELAYS, RUN_FACTS
+from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
+
+
+class RunFacts:
+    """`varying` names the facts that differ in this cell, and `note` adds each run's to `rows`."""
+
+    def __init__(self, match: Match) -> None:
+        game, self.rows = match.game, list[Facts]()
+        self.varying: list[str] = []
+        attributes: set[str] = set()  # of the game, that differ
+        if game.delays_vary:
+            self.varying += OF_DELAYS
+            attributes |= {"checked_delays", "delays", "delay_table", "max_delay", "total_delay"}
+        if game.draws_by_arm:  # D is its expected value
+            self.varying = [name for name in self.varying if name not in ("total_delay", "rate")]
+            attributes.remove("total_delay")
+        if game.setting.losses_vary and game.measure != "pseudo":
+            self.varying.append("best_loss")
+            attributes.add("losses")
+        by_loss = game.setting.losses_vary and "delays_by_loss" in game.traits
+        if by_loss or (game.delays_vary and not game.iid_delays):  # its laws are those that the run met
+            self.varying += ["mean_delay", "delay_laws"] if game.measure == "pseudo" else []
+            attributes.add("delay_laws")
+        told = game.own_delays is not None and not DELAY_FACTS.isdisjoint(knowledge_of(match.cls))
+        told |= "delay_laws" in attributes and "delay_law" in knowledge_of(match.cls)
+        self.varying += ["tuning"] if told else []
+        for name in ("theorem", "sharp"):
+            if attributes and hasattr(match.cls, name) and (told or attributes & _read_by(match, name)):
+                self.varying.append(name)
+
+    @property
+    def watcher(self) -> Callable[[Match, int, Loop], None] | None:
+        return self.note if self.varying else None
+
+    def note(self, match: Match, seed: int, loop: Loop) -> None:
+        game = _game_of_run(match, seed, loop)
+        facts: Facts = {"seed": seed}
+        for name in self.varying:
+            if name in OF_DELAYS:
+                facts[name] = float(getattr(game, name))
+            elif name in ("theorem", "sharp"):
+                facts |= bound_facts(name, stated(match, name, game))
+            elif name == "best_loss":
+                facts[name] = float(game.losses.best[-1])
+            elif name == "tuning":
+                facts |= tuning_facts(match)
+            elif name == "delay_laws":
+                facts |= law_facts(game)
+        self.rows.append({name: facts.get(name) for name in RUN_FACTS})
+
+
+def _game_of_run(match: Match, seed: int, loop: Loop) -> Game:
+    """The game that this run met. A run shows the delays of only the arms played, so laws are drawn again."""
+    game, stage = copy(match.game), loop.stage
+    if game.draws_by_arm:
+        rng = streams.generator(match.seed, match.instance, streams.Stream.DELAYS, seed)
+        game = game.with_delays(game.draw_longest(rng))
+    if isinstance(stage, ScriptedStage):
+        game = game.with_delays(stage.script.longest_delays) if game.setting.sets_delays else game
+        game.high_loss_shares = stage.script.high_losses / game.horizon
+        vars(game).pop("delay_laws", None)
+    if game.setting.losses_vary and game.measure != "pseudo":
+        game.losses = game.losses._replace(best=stage.least_cost)
+    return game
+
+
+def _read_by(match: Match, bound: str) -> set[str]:
+    """The game's attributes that a bound reads. If none differs between runs, neither does the bound."""
+    read = set()
+
+    class Watched(Game):
+        def __getattribute__(self, name: str) -> Any:
+            read.add(name)
+            return super().__getattribute__(name)
+
+    game = copy(match.game)
+    game.__class__ = Watched
+    stated(match, bound, game)
+    return read
