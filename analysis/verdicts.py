@@ -30,7 +30,11 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, sto
     bounds = _with_outlook(bounds)
 
     unplayed, is_order = pl.col("regret_mean").is_null(), pl.col("kind") == "order"
-    judged = pl.when(unplayed).then("status").otherwise(outcome(pl.col("status") == "done"))
+    # A negative control whose runs are above the bound has not failed. It only lacks seeds.
+    finished = (pl.col("status") == "done") & ~(pl.col("estimate") > allowing_for_rounding(_value)).fill_null(
+        False
+    )
+    judged = pl.when(unplayed).then("status").otherwise(outcome(finished))
     about_one_draw = pl.col("drawn_table") & pl.col("verdict").is_in(["holds", "violated", "unrefuted"])
     positive = pl.when(_value > 0).then(_value)
     return bounds.select(

@@ -149,7 +149,7 @@ def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     cells = cells.with_columns(first=pl.col("cell").min().over("player", "game"), value=_target, fixed=fixed)
     averages = samples.over_instances(first_seeds(sweep.with_rows(cells), sweep.finals), "first")
     risk = risk_of_a_check(sweep.about) / (2 * averages.height)
-    rows = cells.select("player", "game", "horizon", seeds="first_seeds", first="cell").join(
+    rows = cells.select("learner", "player", "game", "horizon", seeds="first_seeds", first="cell").join(
         samples.with_limits(averages, risk, 1 - 2 * risk), on="first", maintain_order="left"
     )
     rows = rows.with_columns(mean="estimate", target="value")

@@ -105,7 +105,7 @@ def _judged(sweep: Named, entry: Entry) -> Judged:
             evidence.append(f"{count:,} of its {words.counted(cells.height, 'cell')} {status}.")
     verdict = min(outcomes, key=_PRECEDENCE.index)
     row = pl.select(verdict=pl.lit(verdict), expect=pl.lit(entry.expect or None, pl.String))
-    reached = pl.lit(verdict in ("inconclusive", "unrefuted", "vacuous", "holds"))
+    reached = pl.lit(verdict in ("unrefuted", "vacuous", "holds"))
     return Judged(
         entry, row.select(outcome(reached)).item(), list(dict.fromkeys(evidence)), command, findings, played
     )

@@ -18,7 +18,8 @@ def data(view: View, tables: Iterable[Listing]) -> Markup:
     """JSON for a script element: a list with an object for each cell."""
     listed = pl.Series([cell for table in tables for cell in table.cells], dtype=pl.String).drop_nulls()
     cells = view.cells.filter(pl.col("cell").is_in(listed.unique().implode()))
-    plain = pl.col("outcome").is_in(["holds", "vacuous"]) & pl.col("sense").is_null()  # needs no reasons
+    # These are too many for their reasons to fit. The unrefuted ones have a table of their own.
+    plain = pl.col("outcome").is_in(["holds", "vacuous", "unrefuted"]) & pl.col("sense").is_null()
     bounds = (
         view.verdicts.filter(kind="bound")
         .join(cells.select("cell"), on="cell", maintain_order="left")

@@ -3,6 +3,7 @@ question: Does Exp4 meet its bound under delay, and does Arya and Yang's Figure 
 
 arms: 3
 seeds: 128
+budget: 30
 grids:
   - name: policies
     learner: exp4

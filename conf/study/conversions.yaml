@@ -3,6 +3,7 @@ question: What can be learned when only successes are reported, late, and only w
 
 losses: conversions
 seeds: 64
+budget: 30
 grids:
   - name: common
     learner: [conversion_ucb, conversion_klucb]

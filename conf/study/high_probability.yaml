@@ -2,6 +2,7 @@ title: Bounds that hold with high probability
 question: Do nearly all runs stay within the bound, and not only their mean?
 
 seeds: 256
+budget: 30
 arms: 5
 horizon: 100000
 grids:

@@ -20,6 +20,7 @@ learner:
 learner.scale: [0.25, 1, 4, 16, 64, 256, 1024]
 horizon: 32768
 seeds: 64
+budget: 30
 grids:
   - name: families
     losses: [bernoulli, switching, hidden_arm]

@@ -55,6 +55,7 @@ grids:
     delays.d: 256
     arms: 2
     horizon: 65536
+    seeds: 128
     claims: {exp3_rate: sqrt(2*K*T*ln(K))}
     expect: violated
 

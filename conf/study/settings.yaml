@@ -4,6 +4,7 @@ losses: gap
 arms: 10
 horizon: [16384, 65536, 262144, 1048576, 4194304]
 seeds: 32
+budget: 30
 grids:
   - name: fixed_delay
     learner: fixed_delay_exp3

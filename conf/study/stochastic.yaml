@@ -3,6 +3,7 @@ question: Is pseudo-regret still logarithmic under delay, and which delays break
 
 losses: iid
 seeds: 64
+budget: 30
 grids:
   - name: growth
     learner: [delayed_ucb, qpm_d]

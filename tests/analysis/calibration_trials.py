@@ -4,114 +4,127 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from made_up_sweeps import cell, sweep
+from made_up_sweeps import cell, claim, sweep
 
 import lagbandit
-from lagbandit.analysis.precision import looks, more_seeds
 from lagbandit.analysis.results import analyse
 
-
-@dataclass
-class Rates:
-    covered: float  # the share of cells whose interval held the truth
-    violated: float  # the share of sweeps that ever called a true bound violated
-    holds: float  # the share of sweeps that ever said that a false bound holds
-    seeds: float  # in a cell, on average
+JUST_BELOW = 1 - 1e-6
+VALUES_AT_ONCE = 4_000_000
 
 
-def stored_games(games, draws, **about):
-    """`theorem` is exactly the expected regret, and `sharp` is just below it."""
-    cells = (
-        cell(regrets, instance=index, theorem=game.truth, sharp=game.truth - 1e-6, **game.facts)
-        for index, (game, regrets) in enumerate(zip(games, draws, strict=True))
-    )
-    return sweep(*cells, **about)
+@dataclass(frozen=True)
+class RareCost:
+    """A run costs 8 to 12, except that once in `once_in` it costs the ceiling. That triples the mean."""
+
+    once_in: int
+
+    @property
+    def facts(self):
+        return {"horizon": 20 * self.once_in, "least_regret": 0.0, "worst_regret": 20.0 * self.once_in}
+
+    @property
+    def truth(self):
+        return 20 + 10 * (1 - 1 / self.once_in)
+
+    def sample(self, rng, seeds):
+        costly = rng.random(seeds) < 1 / self.once_in
+        return np.where(costly, self.facts["worst_regret"], rng.uniform(8, 12, seeds))
 
 
-def covered(games, summary):
-    truths = pl.Series([game.truth for game in games])
-    return ((summary["regret_low"] <= truths) & (truths <= summary["regret_high"])).mean()
+def looks(most):
+    """2, 4, 8 and so on."""
+    return [2**power for power in range(1, most.bit_length())]
 
 
-def trial(games, rng, seeds, max_seeds, precision):
-    """One sweep, judged at every look."""
-    draws = [game.sample(rng, max_seeds) for game in games]
-    counts = {f"c{index}": seeds for index in range(len(games))}
-    seen = set()
-    while True:
-        played = [regrets[:count] for regrets, count in zip(draws, counts.values(), strict=True)]
-        stored = stored_games(games, played, looks=looks(seeds, max_seeds))
-        results = analyse(stored)
-        seen |= set(results.verdicts.select("bound", "verdict").unique().rows())
-        if max_seeds == seeds or not (more := more_seeds(stored, precision, max_seeds)):
-            break
-        counts |= more
-    errors = ("theorem", "violated") in seen, ("sharp", "holds") in seen
-    return covered(games, results.summary), *errors, np.mean(list(counts.values()))
+def verdicts_of(sweeps, **about):
+    """The verdicts of several sweeps of one size, each a list of cells, with a `sweep` column.
 
-
-def error_rates(games, sweeps, cells=None, seeds=64, max_seeds=None, precision=0.05):
-    """Each sweep has all the games, or `cells` of them drawn afresh."""
-    rng = np.random.default_rng(1)
-    chosen = (rng.choice(games, cells) if cells else games for _ in range(sweeps))
-    return Rates(
-        *np.mean([trial(some, rng, seeds, max_seeds or seeds, precision) for some in chosen], axis=0)
+    One analysis judges them all, so it is given the risk of all of them.
+    """
+    cells = [each | {"root_seed": index} for index, own in enumerate(sweeps) for each in own]
+    results = analyse(sweep(*cells, confidence=1 - 0.05 * len(sweeps), **about))
+    return results.verdicts.filter(kind="bound").join(
+        results.summary.select("cell", sweep="root_seed"), on="cell"
     )
 
 
-def power(games, seeds):
-    """The share of a sweep's cells on which a bound 5% below the truth is violated."""
-    rng = np.random.default_rng(2)
-    cells = (cell(game.sample(rng, seeds), theorem=0.95 * game.truth, **game.facts) for game in games)
-    verdicts = analyse(sweep(*cells)).verdicts.filter(bound="theorem")
-    return (verdicts["verdict"] == "violated").mean()
+def first_verdicts(games, sweeps, most, make_cells, seed=1):
+    """For each sweep, bound and verdict, the least `look` that gave it. Seeds double from 2 up to `most`.
+
+    `make_cells(game, regrets)` turns a game's runs so far into cells.
+    """
+    rng, found = np.random.default_rng(seed), []
+    together = max(VALUES_AT_ONCE // (most * len(games)), 1)
+    for start in range(0, sweeps, together):
+        draws = [[game.sample(rng, most) for game in games] for _ in range(min(together, sweeps - start))]
+        for look in looks(most):
+            made = [
+                [
+                    each
+                    for game, runs in zip(games, own, strict=True)
+                    for each in make_cells(game, runs[:look])
+                ]
+                for own in draws
+            ]
+            verdicts = verdicts_of(made).select("bound", "verdict", pl.col("sweep") + start, look=look)
+            found.append(verdicts.unique())
+    return pl.concat(found).group_by("sweep", "bound", "verdict").agg(pl.col("look").min())
 
 
-def well_sampled(games, seeds):
-    """The games whose mean over this many seeds has a standard error of at most 0.5%."""
-    return [game for game in games if game.deviation / np.sqrt(seeds) <= 0.005 * game.truth]
+def false_share(first, sweeps):
+    """The share of sweeps that ever said that `true` is violated, or that `false` holds."""
+    wrong = pl.concat(
+        [first.filter(bound="true", verdict="violated"), first.filter(bound="false", verdict="holds")]
+    )
+    return wrong["sweep"].n_unique() / sweeps
 
 
-def with_a_tail(games):
-    """The games in which some level of realised regret is exceeded by 4% to 6% of runs."""
-    return [game for game in games if 0.04 <= game.tail[1] <= 0.06]
+def power(first, sweeps, bound, verdict):
+    """The share of sweeps that reached this verdict, and their median look."""
+    reached = first.filter(bound=bound, verdict=verdict)["look"]
+    return len(reached) / sweeps, reached.median()
 
 
-def sampled_runs(games, count, seeds):
-    """`count` games, each with the realised regrets of its seeds."""
-    rng = np.random.default_rng(3)
-    return [(game, game.realised[game.sequences(rng, seeds)]) for game in rng.choice(games, count)]
+def on_the_mean(game, regrets):
+    """`true` equals the mean, and `false` is just below it. `half` and `twice` are those multiples of it."""
+    factors = {"true": 1, "false": JUST_BELOW, "half": 0.5, "twice": 2}
+    claims = [claim(f"{factor}*theorem", name) for name, factor in factors.items()]
+    return [cell(regrets, theorem=game.truth, claims=claims, **game.facts)]
 
 
-def played_runs(games, seeds):
-    """The same, played by the engine."""
-    plays = (
+def on_average(game, regrets):
+    """The same, where each run is an instance of a random game."""
+    (whole,) = on_the_mean(game, regrets)
+    claims = [each | {"average": True} for each in whole["claims"]]
+    facts = game.facts | {"theorem": game.truth, "measure": "pseudo", "claims": claims, "random_losses": True}
+    return [cell([regret], instance=index, **facts) for index, regret in enumerate(regrets)]
+
+
+def on_own_bounds(game, regrets):
+    """Every run costs the game's mean, and it is each run's own bound that is rarely large."""
+    claims = [claim(f"{factor}*D", name) for name, factor in {"true": 1, "false": JUST_BELOW}.items()]
+    runs = {"total_delay": regrets}
+    return [cell(np.full(len(regrets), game.truth), claims=claims, runs=runs, **game.facts)]
+
+
+def on_a_probability(game, regrets):
+    """The bound is exceeded by the costly runs alone. `half` and `twice` are multiples of their share."""
+    factors = {"true": 1, "false": JUST_BELOW, "half": 0.5, "twice": 2}
+    claims = [claim("30", name, probability=1 - factor / game.once_in) for name, factor in factors.items()]
+    return [cell(regrets, claims=claims, **game.facts)]
+
+
+def played(games, seeds):
+    """Each tiny game's runs, from the engine."""
+    return [
         lagbandit.simulate("delayed_exp3", game.losses, game.delays, seeds, index, eta=game.eta, cap="none")
         for index, game in enumerate(games)
-    )
-    return [(game, play["realised_regret"].to_numpy()) for game, play in zip(games, plays, strict=True)]
+    ]
 
 
-def share_of_sweeps(verdict, runs, delta_over_truth, cells=1):
-    """How many sweeps of this many cells contain the verdict, for a bound with probability 1 - delta.
-
-    The bound is true if delta is at least the true share of runs above it. One analysis judges all the
-    sweeps, so it is given the risk of all of them.
-    """
-    sweeps = len(runs) // cells
-    made_up = (
-        cell(
-            realised / 2,  # a made-up run's realised regret is twice this
-            theorem=game.tail[0],
-            theorem_probability=1 - delta_over_truth * game.tail[1],
-            **game.facts,
-        )
-        for game, realised in runs
-    )
-    verdicts = analyse(sweep(*made_up, confidence=1 - 0.05 * sweeps)).verdicts.filter(bound="theorem")
-    return (verdicts["verdict"] == verdict).to_numpy().reshape(sweeps, cells).any(axis=1).mean()
-
-
-def false_verdicts(runs, cells=1):
-    """Of `violated` when the bound is only just true, and of `holds` when it is only just false."""
-    return share_of_sweeps("violated", runs, 1, cells), share_of_sweeps("holds", runs, 1 - 1e-6, cells)
+def covered(games, draws):
+    """The share of 95% intervals that hold the truth."""
+    summary = analyse(sweep(*map(cell, draws))).summary
+    truths = pl.Series([game.truth for game in games])
+    return ((summary["regret_low"] <= truths) & (truths <= summary["regret_high"])).mean()

@@ -33,7 +33,8 @@ class Game:
         best = self.losses.sum(axis=0).min()
         horizon, arms = self.losses.shape
         worst = self.losses.max(axis=1).sum() - best
-        return {"arms": arms, "horizon": horizon, "best_loss": best, "worst_regret": worst}
+        least = self.losses.min(axis=1).sum() - best
+        return {"arms": arms, "horizon": horizon, "least_regret": least, "worst_regret": worst}
 
     @cached_property
     def tail(self):

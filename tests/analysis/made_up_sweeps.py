@@ -5,9 +5,10 @@ import json
 import numpy as np
 import polars as pl
 
-from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
+from lagbandit.store.schema import FACTS, PLAN, RUN_FACTS, TRACES, About, Stored
 
 CELLS = pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
+RUNS = pl.Schema({"cell": pl.String, **RUN_FACTS})
 PLANNED = {
     "grids": ["main"],
     "learner": "skipper",
@@ -39,12 +40,15 @@ PLAYED = {
 }
 
 
-def cell(regrets, **fields):
-    """A cell with these final regrets, one for each seed. JSON columns are given as dicts."""
-    seeds = {"seeds": len(regrets), "seeds_wanted": len(regrets)}
+def cell(regrets, runs=(), **fields):
+    """A cell with these final regrets, one for each seed. JSON columns are given as dicts.
+
+    `runs` gives each seed's own value of some facts.
+    """
+    seeds = {"seeds": len(regrets), "seeds_wanted": len(regrets), "varying": list(runs)}
     row = PLANNED | (PLAYED if len(regrets) else {}) | seeds | fields
     row = {key: json.dumps(value) if isinstance(value, dict) else value for key, value in row.items()}
-    return row | {"regrets": np.asarray(regrets, float)}
+    return row | {"regrets": np.asarray(regrets, float), "runs": dict(runs)}
 
 
 def claim(formula, name="mine", kind="bound", expect=None, **sense):
@@ -71,4 +75,12 @@ def sweep(*cells, **about):
     )
     first = finals.with_columns(t=pl.lit(1, pl.Int64), regret=0.5, realised_regret=0.5)
     traces = pl.concat([pl.DataFrame(schema=TRACES), first, finals], how="diagonal_relaxed").cast(TRACES)
-    return Stored(About(**about), frame, traces.lazy())
+    own = (
+        pl.DataFrame({name: np.asarray(values, float) for name, values in row["runs"].items()})
+        .with_row_index("seed")
+        .with_columns(cell=pl.lit(row["cell"]))
+        for row in rows
+        if row["runs"]
+    )
+    runs = pl.concat([RUNS.to_frame(), *own], how="diagonal_relaxed").cast(RUNS)
+    return Stored(About(**about), frame, traces.lazy(), runs=runs.lazy())

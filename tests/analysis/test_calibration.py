@@ -3,21 +3,20 @@
 import numpy as np
 import pytest
 from calibration_trials import (
+    RareCost,
     covered,
-    error_rates,
-    false_verdicts,
-    played_runs,
+    false_share,
+    first_verdicts,
+    on_a_probability,
+    on_average,
+    on_own_bounds,
+    on_the_mean,
+    played,
     power,
-    sampled_runs,
-    share_of_sweeps,
-    stored_games,
-    well_sampled,
-    with_a_tail,
 )
 from exact_games import enumerate_game, tiny_games
 
-import lagbandit
-from lagbandit.analysis.results import analyse
+from lagbandit.analysis import betting
 
 
 @pytest.fixture(scope="module")
@@ -33,42 +32,46 @@ def test_enumeration_matches_a_game_worked_by_hand():
 
 
 def test_the_interval_covers_the_engines_expected_regret(games):
-    draws = [
-        lagbandit.simulate("delayed_exp3", g.losses, g.delays, seed=index, eta=g.eta, cap="none")["regret"]
-        for index, g in enumerate(games)
-    ]
-    assert 0.93 <= covered(games, analyse(stored_games(games, draws)).summary) <= 0.97
+    assert 0.93 <= covered(games, [runs["regret"] for runs in played(games, 64)]) <= 0.97
 
 
-def test_large_sweeps_are_calibrated(games):
-    rates = error_rates(games, sweeps=20)
-    assert 0.93 <= rates.covered <= 0.97
-    assert rates.violated <= 0.05 and rates.holds <= 0.05
+@pytest.mark.parametrize(
+    ("cells", "once_in", "most"),
+    [
+        (on_the_mean, 10, 1024),
+        (on_the_mean, 100, 1024),
+        (on_the_mean, 100_000, 64),
+        (on_a_probability, 20, 512),
+        (on_average, 10, 32),
+        (on_own_bounds, 20, 256),
+    ],
+)
+def test_a_rare_costly_run_seldom_leads_to_a_false_verdict_at_any_look(cells, once_in, most):
+    assert false_share(first_verdicts([RareCost(once_in)], 100, most, cells), 100) <= 0.05
 
 
-@pytest.mark.parametrize("max_seeds", [64, 256])
-def test_skewed_sweeps_are_calibrated_with_and_without_seeds_on_demand(games, max_seeds):
-    rates = error_rates(games[800:], sweeps=20, max_seeds=max_seeds)
-    assert 0.93 <= rates.covered <= 0.97
-    assert rates.violated <= 0.05 and rates.holds <= 0.05
-    assert (rates.seeds > 64) == (max_seeds > 64)
+def test_limits_that_ignore_unseen_runs_would_fail_that_test(monkeypatch):
+    def of_the_runs_seen(values, floor, ceiling, risk, counts=1):
+        return limits(values, np.min(values, axis=-1), np.max(values, axis=-1), risk, counts)
+
+    limits = betting.limits
+    monkeypatch.setattr(betting, "limits", of_the_runs_seen)
+    assert false_share(first_verdicts([RareCost(100)], 50, 8, on_the_mean), 50) > 0.5
 
 
-def test_a_bound_five_percent_low_is_violated_on_well_sampled_cells(games):
-    sampled = well_sampled(games, 1024)
-    assert len(sampled) > 100
-    assert power(sampled, 1024) >= 0.99
+def test_a_sweep_of_many_skewed_games_is_seldom_wrong_anywhere(games):
+    assert false_share(first_verdicts(games[950:], 20, 64, on_the_mean), 20) <= 0.05
 
 
-def test_verdicts_on_a_probability_spend_their_risk_and_no_more(games):
-    # Of 1,500 sweeps, the standard error of a rate near 4% is 0.5%.
-    for rate in false_verdicts(sampled_runs(with_a_tail(games), 1500, seeds=256)):
-        assert 0.02 <= rate <= 0.05
+@pytest.mark.parametrize("cells", [on_the_mean, on_a_probability])
+def test_a_bound_that_is_off_by_a_factor_of_two_is_settled(cells):
+    first = first_verdicts([RareCost(10)], 20, 1024, cells)
+    assert power(first, 20, "half", "violated")[0] == power(first, 20, "twice", "holds")[0] == 1
 
 
 def test_the_engines_runs_have_the_enumerated_tail(games):
-    runs = played_runs(with_a_tail(games)[:100], seeds=1024)
-    above = sum((realised > game.tail[0]).sum() for game, realised in runs)
-    expected = sum(1024 * game.tail[1] for game, _ in runs)
+    tailed = [game for game in games if 0.04 <= game.tail[1] <= 0.06][:100]
+    runs = zip(tailed, played(tailed, 1024), strict=True)
+    above = sum((own["realised_regret"] > game.tail[0]).sum() for game, own in runs)
+    expected = sum(1024 * game.tail[1] for game in tailed)
     assert abs(above - expected) < 3 * expected**0.5
-    assert share_of_sweeps("violated", runs, 1 / 2) >= 0.95 and share_of_sweeps("holds", runs, 2) >= 0.95

@@ -25,6 +25,17 @@ def test_equal_learners_are_rarely_told_apart_though_the_reference_is_the_luckie
     assert paired.filter(paired["difference_low"] > 0)["problem"].n_unique() <= 0.05 * 300
 
 
+def test_one_rule_finds_no_winner_among_equal_learners_on_many_problems():
+    rng = np.random.default_rng(0)
+    cells = (cell(rng.normal(100, 10, 64), learner=name, arms=2 + i) for i in range(100) for name in "ab")
+    results = analyse(
+        sweep(*cells, cell(around(100, 10), learner="a", arms=200), cell(around(150), arms=200))
+    )
+    assert results.paired["ties"].to_list() == [True] * 100 + [False]
+    assert (results.leaderboard["theory_rank"] == 1).sum() == 201
+    assert results.table(columns="arms", where={"arms": range(3, 102)}).frame["bold"].all()
+
+
 def test_the_best_variant_is_chosen_on_one_half_and_measured_on_the_other():
     cells = (
         cell([1, 1, 30, 32], learner_params={"scale": 4}),
@@ -42,7 +53,7 @@ def test_the_best_variant_is_chosen_on_one_half_and_measured_on_the_other():
         "best_rank",
     ]
     assert board.select(columns).rows() == [
-        ("skipper", 10, 1, "scale=4", 31, 2, 2),
+        ("skipper", 10, 1, "scale=4", 31, 2, 1),  # two seeds cannot tell 31 from 20
         ("uniform", 20, 2, "", 20, 2, 1),
     ]
     assert board["best_high"][0] == pytest.approx(31 + 12.706, abs=1e-3)

@@ -112,7 +112,7 @@ def test_a_cell_without_a_value_says_why():
     )
     verdicts = analyse(sweep(*cells)).verdicts.filter(bound="mine")
     assert verdicts["value"].to_list() == [2500, None, None, None, None]
-    assert verdicts["verdict"].to_list() == ["holds"] + ["not_applicable"] * 4
+    assert verdicts["verdict"].to_list() == ["unrefuted"] + ["not_applicable"] * 4
     assert verdicts["reason"][1:4].str.contains("no number called gap").all()
     assert "not a finite number" in verdicts["reason"][4]
 

@@ -1,17 +1,6 @@
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from made_up_sweeps import around, cell, sweep
 
-from lagbandit.analysis.precision import looks, more_seeds
-
-
-@settings(derandomize=True)
-@given(st.integers(1, 5000), st.integers(1, 10**6))
-def test_looks_counts_the_doublings(seeds, max_seeds):
-    counts = [seeds]
-    while counts[-1] < max_seeds:
-        counts.append(2 * counts[-1])
-    assert looks(seeds, max_seeds) == len(counts)
+from lagbandit.analysis.precision import more_seeds
 
 
 def test_only_rough_cells_get_more_seeds():

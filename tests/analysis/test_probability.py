@@ -25,13 +25,13 @@ def verdict(*cells, bound="theorem", **about):
 @pytest.mark.parametrize(
     ("above", "seeds", "expected"),
     [
-        (0, 58, "inconclusive"),  # 0.95^58 is just above 5%
-        (0, 59, "holds"),
-        (1, 59, "inconclusive"),
-        (38, 1000, "holds"),
-        (39, 1000, "inconclusive"),
-        (62, 1000, "inconclusive"),
-        (63, 1000, "violated"),
+        (0, 2, "unrefuted"),
+        (0, 80, "unrefuted"),
+        (0, 100, "holds"),
+        (20, 1000, "holds"),
+        (35, 1000, "unrefuted"),
+        (50, 1000, "inconclusive"),
+        (80, 1000, "violated"),
         (2, 2, "violated"),
         (0, 1, "inconclusive"),
     ],
@@ -40,7 +40,7 @@ def test_the_share_of_runs_above_decides(above, seeds, expected):
     row = verdict(runs(above, seeds))
     assert (row["verdict"], row["runs_above"], row["share"]) == (expected, above, above / seeds)
     exact = stats.binomtest(above, seeds).proportion_ci(0.9, "exact")
-    assert (row["share_low"], row["share_high"]) == pytest.approx(exact)
+    assert row["share_low"] <= exact.low and exact.high <= row["share_high"]  # which allow only one look
 
 
 def test_a_bound_can_hold_on_the_mean_and_fail_with_a_probability():
@@ -54,9 +54,11 @@ def test_a_bound_can_hold_on_the_mean_and_fail_with_a_probability():
 
 
 def test_too_few_seeds_are_told_how_many_it_takes():
-    assert "it takes 72" in verdict(runs(0, 64), runs(0, 64))["reason"]
-    assert verdict(runs(0, 72), runs(0, 72))["verdict"] == "holds"
-    assert verdict(runs(0, 71), looks=2)["verdict"] == "inconclusive"
+    needed = verdict(runs(0, 64))["runs_needed"]
+    assert [verdict(runs(0, seeds))["verdict"] for seeds in (needed, 3 * needed // 4)] == [
+        "holds",
+        "unrefuted",
+    ]
 
 
 def test_a_vacuous_or_missing_bound_is_not_evidence():

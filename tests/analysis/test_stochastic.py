@@ -19,7 +19,7 @@ FIVE = {
     "mean_delay": 40.0,
     "delay_quantiles": [*map(float, range(1, 100)), inf],
 }
-SINGLE = {"single_run": True, "drawn_table": True, "measure": "best_arm"}
+SINGLE = {"single_run": True, "exact": True, "drawn_table": True, "measure": "best_arm"}
 HORIZONS = [2**12, 2**16, 2**20]
 
 
@@ -34,7 +34,8 @@ def judged(formula, *cells, sense=Sense()):  # noqa: B008
         ("ln(T)*sum(Δ/kl(mu, mu_star))", 75.18477103),
         ("sum(1) + 10*Delta_min + 100*Delta_max", 46),
         ("quantile(0.5) + mean_delay", 90),
-        ("quantile(0.07) + quantile(0.071) + quantile(1e-12)", 16),
+        ("quantile(0.07)", 7),
+        ("quantile(0.071)", None),  # the first two releases stored only the hundredths
         ("sum(Delta*quantile(1 - Delta/4))", 0.8 * 90 + 0.4 * 95),
         ("quantile(1)", None),
         ("quantile(0)", None),
@@ -74,15 +75,31 @@ def test_a_claim_applies_only_to_the_measure_that_it_names():
 
 
 @pytest.mark.parametrize(
-    ("theorem", "expected"), [(700, "violated"), (880, "inconclusive"), (920, "inconclusive")]
+    ("bounds", "expected", "value"),
+    [
+        ([800, 4000] * 32, "holds", 2400),
+        ([100] * 1023 + [1e9], "violated", 100 + 4900 / 1024),  # a bound says no more than the ceiling does
+        ([100] * 8, "inconclusive", 100),  # a rare run might yet have a large bound
+        ([5000, 7000], "vacuous", 6000),
+    ],
 )
-def test_a_sampled_guarantee_has_its_own_doubt(theorem, expected):
-    verdicts = analyse(sweep(cell(around(900), theorem=theorem, theorem_se=30.0))).verdicts
-    assert verdicts.filter(bound="theorem")["verdict"].item() == expected
+def test_each_run_meets_its_own_bound(bounds, expected, value):
+    stored = sweep(cell([900] * len(bounds), runs={"theorem": bounds, "total_delay": bounds}))
+    rows = analyse(stored, {"mine": "D"}).verdicts.filter(pl.col("bound").is_in(["theorem", "mine"]))
+    assert rows.select("verdict", "value").rows() == [(expected, pytest.approx(value))] * 2
+
+
+def test_a_bound_with_a_probability_counts_the_runs_above_their_own_bounds():
+    regrets = np.arange(1.0, 201)
+    own = cell(regrets, runs={"total_delay": regrets + np.where(regrets <= 3, -1, 1)}, **FIVE)
+    row = judged("D", own, sense=Sense(0.9)).row(named=True)
+    assert (row["runs_above"], row["verdict"]) == (3, "holds")
 
 
 def growth(regret, spread=0.1, **fields):
-    cells = (cell(around(regret(T), spread, seed=T), horizon=T, **FIVE | fields) for T in HORIZONS)
+    cells = (
+        cell(around(regret(T), spread, seed=T), horizon=T, theorem=None, **FIVE | fields) for T in HORIZONS
+    )
     return analyse(sweep(*cells)).scaling
 
 
@@ -95,7 +112,7 @@ def growth(regret, spread=0.1, **fields):
         (lambda T: min(T / 100, 300), "tracks", -1),
         (lambda T: 100 * T**0.1, "outgrows", 0.1),  # and this one's has 0.01
         (lambda T: 5000 + T**0.5, "outgrows", 0.5),
-        (lambda T: 3 * log(T) ** 2, "outgrows", 0.09),
+        (lambda T: 3 * log(T) ** 2, "inconclusive", 0.09),  # its slope is still falling
         (lambda T: 300 * T**0.05, "inconclusive", 0.05),
     ],
 )
@@ -135,20 +152,26 @@ def instances(means, **fields):
     return [cell([mean] * 4, instance=index, **SINGLE | fields) for index, mean in enumerate(means)]
 
 
-@pytest.mark.parametrize(("bound", "expected"), [(80, "violated"), (101, "inconclusive"), (120, "holds")])
+@pytest.mark.parametrize(
+    ("bound", "expected"), [(80, "violated"), (101, "inconclusive"), (120, "unrefuted"), (2000, "holds")]
+)
 def test_a_claim_is_judged_on_the_average_over_instances(bound, expected):
-    cells = instances(around(100, 20))
+    cells = instances(around(100, 20), measure="pseudo")
     row = judged(str(bound), *cells, cells[0], sense=Sense(average=True)).row(named=True)
     assert (row["verdict"], row["instances"], row["instance"]) == (expected, 64, None)
     assert row["lower"] < row["estimate"] == pytest.approx(100) and row["upper"] > 100
-    assert "violated" in judged(str(bound), *cells)["verdict"]
 
 
 def test_an_average_pairs_each_instance_with_its_own_bound():
-    sizes = around(1000, 300)
-    cells = [cell([size - 5, size - 3], instance=index, rate=size) for index, size in enumerate(sizes)]
+    sizes, same_losses = around(2000, 600, 256), {"random_losses": False}
+    cells = [cell([size - 200], instance=index, rate=size, **same_losses) for index, size in enumerate(sizes)]
     assert judged("rate", *cells, sense=Sense(average=True))["verdict"].item() == "holds"
-    assert "One instance" in judged("rate", cells[0], sense=Sense(average=True))["reason"].item()
+    assert judged("rate", cells[0], sense=Sense(average=True))["verdict"].item() == "inconclusive"
+
+
+def test_an_average_ignores_the_seeds_that_came_on_demand():
+    cells = [cell([10, 10, 4000], first_seeds=2), cell([20, 20], instance=1)]
+    assert judged("100", *cells, sense=Sense(average=True))["estimate"].item() == 15
 
 
 def test_learners_are_compared_on_the_average_instance_by_instance():
@@ -162,7 +185,7 @@ def test_learners_are_compared_on_the_average_instance_by_instance():
     assert analyse(sweep(cell([1, 2]))).averages.is_empty()
 
 
-def test_a_single_run_gets_no_interval_anywhere():
+def test_a_single_run_gets_no_interval_and_its_verdict_names_the_draw():
     cells = [
         cell([factor * T**0.5] * 64, horizon=T, rate=T**0.5, learner=name, theorem=4000, sharp=10, **SINGLE)
         for name, factor in [("a", 1), ("b", 2)]
@@ -170,11 +193,12 @@ def test_a_single_run_gets_no_interval_anywhere():
     ]
     results = analyse(stored := sweep(*cells))
     assert results.summary["single_run"].all() and not results.summary["few_seeds"].any()
-    for table in (results.summary, results.verdicts, results.scaling, results.paired, results.leaderboard):
+    for table in (results.summary, results.scaling, results.paired, results.leaderboard):
         limits = table.select(pl.col("^.*(_low|_high|_se|lower|upper)$"))
         assert limits.width and not limits.count().sum_horizontal().item()
     outcomes = results.verdicts.filter(kind="bound").select("bound", "verdict").unique().sort("bound")
-    assert outcomes.rows() == [("sharp", "violated"), ("theorem", "inconclusive")]
+    assert outcomes.rows() == [("sharp", "violated"), ("theorem", "holds")]
+    assert results.verdicts.filter(kind="bound")["reason"].str.contains("one random draw").all()
     assert set(results.scaling["verdict"]) == {"inconclusive"}
     assert more_seeds(stored, 0.01, 4096) == {}
 

@@ -27,7 +27,7 @@ def test_status():
     cells = cell([1, 2]), cell([1, 2], seeds_wanted=4), cell([], seeds_wanted=4), cell([1], error="Boom")
     summary = analyse(sweep(*cells)).summary
     assert summary["status"].to_list() == ["done", "unfinished", "unfinished", "failed"]
-    assert summary["regret_mean"].to_list() == [1.5, 1.5, None, 1]
+    assert summary["regret_mean"].to_list() == [1.5, 1.5, None, None]
     assert summary["regret_high"].is_null().to_list() == [False, False, True, True]
 
 

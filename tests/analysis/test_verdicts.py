@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from made_up_sweeps import around, cell, claim, sweep
 
@@ -13,7 +15,10 @@ def verdict(*cells, bound="theorem", **about):
 @pytest.mark.parametrize(
     ("regrets", "theorem", "expected"),
     [
-        (around(900), 1000, "holds"),
+        (around(900, seeds=256), 1000, "holds"),
+        (around(900), 1000, "unrefuted"),
+        ([900] * 4, 1000, "unrefuted"),  # seeds that agree show nothing
+        (around(1010), 1000, "inconclusive"),
         (around(1100), 1000, "violated"),
         (around(1001, 50), 1000, "inconclusive"),
         (around(999, 50), 1000, "inconclusive"),
@@ -23,13 +28,37 @@ def verdict(*cells, bound="theorem", **about):
         ([1], 5000, "vacuous"),
         (around(6000), 5000, "violated"),  # impossible for correct code, so never hidden as vacuous
         (around(900), None, "not_applicable"),
-        ([0.1 + 0.2] * 64, 0.3, "holds"),
-        ([0.3001] * 64, 0.3, "violated"),
-        (around(-5), 0, "holds"),
     ],
 )
 def test_the_first_verdict_that_fits(regrets, theorem, expected):
     assert verdict(cell(regrets, theorem=theorem))["verdict"] == expected
+
+
+@pytest.mark.parametrize(("regret", "expected"), [(0.1 + 0.2, "holds"), (0.3001, "violated")])
+def test_one_run_is_exact_where_nothing_is_random(regret, expected):
+    assert verdict(cell([regret], theorem=0.3, exact=True))["verdict"] == expected
+
+
+def test_an_unrefuted_bound_says_what_is_ruled_out_and_what_would_settle_it():
+    row = verdict(cell([900] * 64, seed_seconds=0.5))
+    assert 1 - row["share_high"] == pytest.approx((1 / 80) ** (1 / 64), abs=0.002)  # half the wealth, at 2.5%
+    assert "rarer than 1 in 15, but 1 in 41 at the worst" in row["reason"]
+    assert row["seconds_needed"] == (row["runs_needed"] - 64) / 2
+    sizes = row["runs_needed"], 3 * row["runs_needed"] // 4
+    assert [verdict(cell([900] * seeds))["verdict"] for seeds in sizes] == ["holds", "unrefuted"]
+
+
+def test_with_unbounded_losses_nothing_holds():
+    unbounded = {"worst_regret": math.inf, "theorem": 1e6}
+    row = verdict(cell(around(10, seeds=4096), **unbounded))
+    assert (row["verdict"], row["upper"], row["runs_needed"]) == ("unrefuted", None, None)
+    assert verdict(cell(around(1e7), **unbounded))["verdict"] == "violated"
+    assert verdict(cell(around(1e7), least_regret=-math.inf, **unbounded))["verdict"] == "inconclusive"
+
+
+def test_the_seeds_that_a_failed_cell_finished_give_no_verdict():
+    row = verdict(cell(around(10, seeds=4096), seeds_wanted=8192, error="Boom"))
+    assert (row["verdict"], row["outcome"], row["estimate"]) == ("inconclusive", "failed", None)
 
 
 def test_reasons():
@@ -49,16 +78,18 @@ def test_uniform_passes():
     assert [verdict(cell([1, 2], theorem=value))["uniform_passes"] for value in (4400, 4500)] == [False, True]
 
 
-def test_cells_and_looks_share_the_risk():
+def test_cells_share_the_risk():
     one = cell(around(900, 50))
     alone, among = verdict(one), verdict(*[one] * 10)
     assert among["lower"] < alone["lower"] and among["upper"] > alone["upper"]
-    assert verdict(one, looks=10)["upper"] == pytest.approx(among["upper"])
+    assert verdict(one | {"claims": [claim("T/9"), claim("K", "other")]}, confidence=0.995)[
+        "upper"
+    ] == pytest.approx(among["upper"])
     assert verdict(one, confidence=0.995)["upper"] == pytest.approx(among["upper"])
 
 
 def test_a_claim_covers_its_own_cells_and_an_extra_bound_covers_all():
-    stored = sweep(cell(around(200)), cell(around(200), claims=[claim("sqrt(T)")] * 2))
+    stored = sweep(cell([200], exact=True), cell([200], exact=True, claims=[claim("sqrt(T)")] * 2))
     added = analyse(stored, {"extra": "3*sqrt(T)"}).verdicts.filter(kind="bound").drop_nulls("formula")
     assert added.select("cell", "bound", "value", "verdict").rows() == [
         ("c0", "extra", 300, "holds"),
@@ -90,7 +121,13 @@ GROWTH_CONTROL = [claim("sqrt(T)", kind="order", expect="violated")]
         ([cell(around(50), claims=CONTROL, seeds_wanted=128)], 0),
         ([cell(around(800), claims=CONTROL)], 1),
         ([cell(around(600), claims=[claim("100"), *CONTROL])], 0),
-        ([cell(around(T / 20), horizon=T, claims=GROWTH_CONTROL) for T in (100, 1000, 10_000)], 0),
+        (
+            [
+                cell(around(T / 20), horizon=T, theorem=None, sharp=None, claims=GROWTH_CONTROL)
+                for T in (100, 1000, 10_000)
+            ],
+            0,
+        ),
         ([cell(around(T**0.5), horizon=T, claims=GROWTH_CONTROL) for T in (100, 1000, 10_000)], 1),
     ],
 )

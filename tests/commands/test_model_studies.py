@@ -21,17 +21,17 @@ def ledger(command, study, *overrides):
     ],
 )
 def test_a_studys_negative_control_is_violated(command, study, grid, control):
-    claims = ledger(command, study, f"grids={grid}")
+    claims = ledger(command, study, f"grids={grid}", "budget=0")
     assert claims.filter(name=control)["verdict"].item() == "violated as expected"
-    assert set(claims["verdict"]) <= {"violated as expected", "holds", "not run"}
+    assert set(claims["verdict"]) <= {"violated as expected", "holds", "unrefuted", "not run"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("study", "grids", "overrides"),
-    [("contexts", "figure,as_written", ["seeds=48"]), ("stochastic", "misleading,misled", [])],
+    ("study", "grids", "overrides", "verdict"),
+    [("contexts", "figure,as_written", ["seeds=48"], "unrefuted"), ("stochastic", "misleading,misled", [], "holds")],
 )
-def test_a_claim_holds_where_its_control_fails(command, study, grids, overrides):
+def test_a_claim_stands_where_its_control_fails(command, study, grids, overrides, verdict):
     claims = ledger(command, study, f"grids={grids}", *overrides).filter(pl.col("verdict") != "not run")
-    assert claims["verdict"].to_list() == ["holds", "violated as expected"]
+    assert claims["verdict"].to_list() == [verdict, "violated as expected"]
     assert not claims["evidence"].str.contains("vacuous|not applicable|uniform play").any()

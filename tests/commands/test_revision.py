@@ -32,7 +32,7 @@ def digest(lines, columns):
     for line in lines:
         request = Request([*line.split(), "arms=5", "horizon=3000"])
         for each in plan(request):
-            traces, facts = work.play(each.cell, range(2), request.planner.assets)
+            traces, facts, _ = work.play(each.cell, range(2), request.planner.assets)
             rounded = {name: f"{facts[name]:.9g}" for name in FACTS if facts[name] is not None}
             summed.update(b"".join(traces[name].tobytes() for name in columns) + json.dumps(rounded).encode())
     return summed.hexdigest()[:16]

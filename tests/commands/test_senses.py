@@ -27,9 +27,7 @@ def test_a_probability_is_judged_on_the_runs(command, tmp_path):
 
     assert command(run, "seeds=32").status == 0
     assert command(f"report {tmp_path} --bound=70 --probability=0.95").status == 0
-    assert (
-        conjecture(tmp_path)["verdict"] == "inconclusive" and "it takes 59" in conjecture(tmp_path)["reason"]
-    )
+    assert conjecture(tmp_path)["verdict"] == "unrefuted" and conjecture(tmp_path)["runs_needed"] > 59
 
 
 def test_one_drawn_table_is_a_single_run_and_instances_give_an_average(command, tmp_path):

@@ -319,13 +319,13 @@ def test_a_bound_counts_only_where_it_says_it_holds(losses, delays, said, reason
     assert bound.value == 5 if reason is None else bound.value is None and reason in bound.reason
 
 
-def test_a_bound_on_each_seeds_own_delays_is_averaged():
-    game = world(("iid", {}), ("geometric", {"d": 5}))
-    bound = guarantee(
-        Match("d", type("D", (), {"theorem": lambda _, game: game.total_delay}), game), "theorem"
-    )
-    totals = [game.of_seed(seed).total_delay for seed in range(8)]
-    assert (bound.value, bound.se) == pytest.approx((np.mean(totals), np.std(totals, ddof=1) / 8**0.5))
+@pytest.mark.parametrize("laws", [[0, "spikes:0:200:0.01", 3], ["geometric:5", "lossy:0.99", "uniform:9"]])
+def test_the_expected_total_delay_is_that_of_many_draws(laws):
+    game, rng = world(("iid", {}), ("by_arm", {"laws": laws})), np.random.default_rng(0)
+    for draw_longest in (game.draw_longest, lambda rng: game.arm_laws.longest_of(rng, game.horizon)):
+        totals = [game.with_delays(draw_longest(rng)).total_delay for _ in range(2000)]
+        error = np.std(totals) / 2000**0.5
+        assert game.with_expected_delay().total_delay == pytest.approx(np.mean(totals), abs=3 * error)
 
 
 def test_a_new_fact_with_a_default_stays_a_parameter():

@@ -33,7 +33,10 @@ PLANNED = {
 
 
 def cell(regret=500.0, noise=0.01, seeds=32, **fields):
-    """A cell whose seeds have exactly this mean regret. Its theorem is 10 sqrt(T), and its rate half that."""
+    """A cell whose seeds have exactly this mean regret. Its theorem is 10 sqrt(T), and its rate half that.
+
+    With no noise it is exact.
+    """
     row = PLANNED | {"seeds": seeds, "regret": float(regret), "noise": noise}
     horizon = fields.get("horizon", row["horizon"])
     root = horizon**0.5
@@ -44,6 +47,7 @@ def cell(regret=500.0, noise=0.01, seeds=32, **fields):
         "squared_loss": 4.0 * horizon,
         "best_loss": horizon / 4,
         "uniform_regret": 0.45 * horizon,
+        "exact": noise == 0,
         "least_regret": 0.0,
         "worst_regret": horizon / 2,
         "rate": 5 * root,

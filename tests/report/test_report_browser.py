@@ -32,6 +32,7 @@ def opened(tmp_path_factory):
     cells = [
         cell(
             9 * (min(d, 20) + 1) ** 1.3,
+            noise=0,
             learner=learner,
             grids=[NAME],
             delays_params={"d": d},

@@ -25,7 +25,7 @@ def judged(cells, *checks, command=(), **entry):
 
 
 def growing(exponent):
-    return [cell(2 * horizon**exponent, horizon=horizon) for horizon in HORIZONS]
+    return [cell(2 * horizon**exponent, horizon=horizon, theorem=None) for horizon in HORIZONS]
 
 
 def over_delays(exponent, **fields):
@@ -36,12 +36,14 @@ def over_delays(exponent, **fields):
 
 
 def instances(mean, spread=0.05, **fields):
-    return [cell(mean * (1 + spread * (-1) ** i), instance=i, **fields) for i in range(20)]
+    fields = {"horizon": 100, "seeds": 2, "seeds_wanted": 2} | fields
+    return [cell(mean * (1 + spread * (-1) ** i), instance=i, **fields) for i in range(200)]
 
 
-COINS = {"losses": "coin_blocks", "arms": 2, "horizon": 1000, "max_delay": 9}
+COINS = {"losses": "coin_blocks", "arms": 2, "horizon": 100, "max_delay": 9}
 SPAN = {"check": "inequality", "of": "stability_span", "at_most": "2*d_max"}
 GROWTH = {"check": "inequality", "of": "max_growth", "at_most": "e"}
+MEAN = {"check": "inequality", "of": "regret_mean", "at_most": "100"}
 HALF = {"check": "exponent", "near": 0.5, "within": 0.05}
 EXACT = {"check": "coin_blocks", "within": 0.1}
 AT_LEAST = {"check": "average", "at_least": "sqrt(T)"}
@@ -50,37 +52,43 @@ AT_LEAST = {"check": "average", "at_least": "sqrt(T)"}
 @pytest.mark.parametrize(
     ("check", "cells", "outcome"),
     [
-        (THEOREM, [cell(900)], "holds"),
-        (THEOREM, [cell(900), cell(1100, arms=3)], "violated"),
+        (THEOREM, [cell(900, 0)], "holds"),
+        (THEOREM, [cell(900, 0), cell(900, arms=3)], "unrefuted"),
+        (THEOREM, [cell(900), cell(1300, arms=3)], "violated"),
         (THEOREM, [cell(900), cell(1000, arms=3)], "inconclusive"),
         (THEOREM, [cell(900, seeds=1, seeds_wanted=1)], "inconclusive"),
         (THEOREM, [cell(900, theorem=1e9)], "vacuous"),
         (THEOREM, [cell(900, theorem=None, theorem_reason="No.")], "not applicable"),
         ({"check": "bound", "of": "absent"}, [cell()], "incomplete"),
-        ({"check": "tracks", "of": "rate"}, growing(0.5), "holds"),
+        ({"check": "tracks", "of": "rate"}, growing(0.5), "unrefuted"),
         ({"check": "tracks", "of": "rate"}, growing(0.75), "violated"),
         ({"check": "tracks", "of": "rate"}, growing(0.5)[:2], "inconclusive"),
-        ({"check": "outgrows", "of": "rate"}, growing(0.75), "holds"),
+        ({"check": "outgrows", "of": "rate"}, growing(0.75), "unrefuted"),
         ({"check": "outgrows", "of": "rate"}, growing(0.5), "violated"),
-        (HALF, growing(0.52), "holds"),
+        (HALF, growing(0.52), "unrefuted"),
         (HALF, growing(0.55), "inconclusive"),
         (HALF, growing(0.58), "violated"),
         (HALF, growing(0.42), "violated"),
         (SPAN, [cell(stability_span=10)], "holds"),
         (SPAN, [cell(), cell(stability_span=11, arms=3)], "violated"),
-        (GROWTH, [cell(max_growth=2.7)], "holds"),
+        (GROWTH, [cell(max_growth=2.7)], "unrefuted"),
         (GROWTH, [cell(), cell(max_growth=2.72)], "violated"),
         (GROWTH, [cell(max_growth=math.inf)], "violated"),
         (GROWTH, [cell()], "incomplete"),
-        (AT_LEAST, instances(110), "holds"),
-        (AT_LEAST, instances(100), "inconclusive"),
-        (AT_LEAST, instances(90), "violated"),
+        (MEAN, [cell(99)], "unrefuted"),
+        (MEAN, [cell(101)], "inconclusive"),
+        (MEAN, [cell(101, 0)], "violated"),
+        (AT_LEAST, instances(15), "holds"),
+        (AT_LEAST, instances(11), "unrefuted"),
+        (AT_LEAST, instances(10), "inconclusive"),
+        (AT_LEAST, instances(9), "inconclusive"),
+        (AT_LEAST, instances(5), "violated"),
         (AT_LEAST, [cell(500)], "inconclusive"),  # one draw says nothing of the average
-        (EXACT, instances(28.2, **COINS), "holds"),
-        (EXACT, instances(25, **COINS), "violated"),
-        (EXACT, instances(31, **COINS), "violated"),
-        (EXACT, instances(28.2, spread=0.9, **COINS), "inconclusive"),
-        (EXACT, instances(28.2, **COINS | {"horizon": 1001}), "not applicable"),
+        (EXACT, instances(8.81, **COINS), "unrefuted"),
+        (EXACT, instances(5, **COINS), "violated"),
+        (EXACT, instances(13, **COINS), "violated"),
+        (EXACT, instances(8.81, spread=0.9, **COINS), "inconclusive"),
+        (EXACT, instances(8.81, **COINS | {"horizon": 101}), "not applicable"),
     ],
 )
 def test_each_check_can_hold_and_fail(check, cells, outcome):
@@ -90,8 +98,9 @@ def test_each_check_can_hold_and_fail(check, cells, outcome):
 @pytest.mark.parametrize(
     ("cells", "outcome"),
     [
-        (over_delays(0.5), "holds"),
-        (over_delays(0.7), "violated"),
+        (over_delays(0.5), "unrefuted"),
+        (over_delays(0.7, theorem=None), "violated"),
+        (over_delays(0.7), "inconclusive"),  # its theorem does not grow with d at all
         (over_delays(0.6), "inconclusive"),
         (over_delays(0.5)[:2], "inconclusive"),
         (over_delays(0.5, seeds=1, seeds_wanted=1), "inconclusive"),
@@ -136,7 +145,7 @@ def test_missing_cells_never_pass_for_a_claim_that_holds(cells, entry, outcome, 
 
 def test_where_compares_numbers_as_numbers():
     cells = [cell(2000, learner_params={"scale": 2.0}), cell(learner_params={"scale": 1.0})]
-    assert judged(cells, THEOREM, where={"learner.scale": 1}).outcome == "holds"
+    assert judged(cells, THEOREM, where={"learner.scale": 1}).outcome == "unrefuted"
     assert judged(cells, THEOREM, where={"learner.scale": [1, "2"]}).outcome == "violated"
 
 
@@ -203,13 +212,13 @@ def test_the_shipped_ledgers_are_valid_and_typeset(name):
 
 def test_the_papers_cheap_claims_on_real_runs(tmp_path):
     grids = "grids=control,stable,unstable,coin_leak"
-    assert cli.main(["run", "study=paper", grids, "cluster=inline", f"out={tmp_path}"]) == 0
+    assert cli.main(["run", "study=paper", grids, "cluster=inline", "budget=0", f"out={tmp_path}"]) == 0
     ledger = pl.read_csv(tmp_path / "tables/ledger.csv")
     outcomes = dict(zip(ledger["command"].str.extract(r"(\w+)$"), ledger["verdict"], strict=True))
     assert {name: outcome for name, outcome in outcomes.items() if outcome != "not run"} == {
         "control": "violated as expected",
         "span": "incomplete",
-        "stability": "holds",
+        "stability": "unrefuted",
         "instability": "violated as expected",
         "early_feedback": "violated as expected",
     }

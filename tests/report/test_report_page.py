@@ -84,7 +84,7 @@ def test_a_learner_keeps_its_colour(full):
 def test_the_settings_table_has_a_row_for_each_grid(full):
     columns = ["grid", "knows", "order_formula", "growth_verdict", "theorem_verdict", "why_no_theorem"]
     assert table(full, "settings").select(columns).rows() == [
-        ("skipper", "T, D", "sqrt(K*T)", "tracks", "holds", None),
+        ("skipper", "T, D", "sqrt(K*T)", "tracks", "unrefuted", None),
         ("mine", "T, D", "sqrt(K*T)", "tracks", "not applicable", "None."),
     ]
     assert table(full, "settings")["theorem_ratio"][0] == pytest.approx(0.6)
@@ -114,7 +114,7 @@ def test_any_sweep_gets_a_report(cells, sentence):
 
 def test_a_large_sweep_is_cut_down_but_keeps_its_worst_news():
     cells = [
-        cell(1500 if d == 2345 else 500, seeds=8, seeds_wanted=8, delays_params={"d": d}) for d in range(4000)
+        cell(4500 if d == 2345 else 500, seeds=8, seeds_wanted=8, delays_params={"d": d}) for d in range(4000)
     ]
     results = sweep(cells)
     files, text = report(results), shown(results)
@@ -137,17 +137,22 @@ def test_drawing_is_repeatable_whatever_the_users_settings():
     assert first == choice.against_parameters(view)
 
 
-def test_a_group_of_cells_takes_its_worst_verdict():
+def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():
     cells = [cell(500, horizon=10**4), cell(4000, horizon=10**5), cell(500, horizon=10**6), cell(arms=3)]
     first = findings.verdicts(View(sweep(cells)), 2).frame.row(0, named=True)
-    assert (first["cells"], first["theorem_verdict"], first["theorem_cells"]) == (3, "violated", 1)
+    assert (first["cells"], first["theorem_verdict"], first["theorem_cells"]) == (
+        3,
+        "violated",
+        "1 violated, 2 unrefuted",
+    )
     assert first["theorem_ratio"] == pytest.approx(0.4 * 10**0.5)
 
 
 def test_the_terminal_puts_each_ratio_beside_the_verdict():
     text = shown(sweep([cell(600)]))
     assert re.search(
-        r"skipper +600 +1.20 +0.75 +holds +holds *\n gap, fixed d=5, K=10, T=10,000 +±1.78 +0.60 +0.67", text
+        r"skipper +600 +1.20 +0.75 +unrefuted +unrefuted *\n gap, fixed d=5, K=10, T=10,000 +±1.78 +0.60 +0.67",
+        text,
     )
 
 
@@ -165,4 +170,4 @@ def test_a_mean_that_rests_on_a_few_seeds_is_flagged():
     lucky = pl.when(pl.col("seed") > 0, cell="c000001").then(1.0).otherwise("regret")
     results = analyse(replace(stored, traces=stored.traces.with_columns(regret=lucky)))
     assert listings.tails(View(results)).frame["few_seeds"].to_list() == [True, False]
-    assert "In 1 of 2 cells the mean rests on a few seeds" in shown(results)
+    assert "In 1 of 2 cells the mean rests on a few costly runs" in shown(results)

@@ -1,4 +1,4 @@
-"""Measures of regret, bounds with a probability or on average, single runs, and inconclusive checks."""
+"""Measures of regret, bounds with a probability or on average, single runs, and unsettled checks."""
 
 import json
 import math
@@ -9,14 +9,12 @@ from importlib.resources import files
 import pytest
 from staged_sweeps import cell, claim, report, shown, sweep
 
-import lagbandit
 from lagbandit.analysis.labels import common, shortened
 from lagbandit.analysis.report import explorer, findings, listings, look, reruns
 from lagbandit.analysis.report.figures import choice
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import analyse, stored_of
 from lagbandit.analysis.senses import Sense
-from lagbandit.cli import main
 
 IID = {"losses": "iid", "measure": "pseudo", "means": [0.25, 0.5], "gaps": [0.0, 0.25], "arms": 2}
 RUN = ["run", "seeds=32", "horizon=1e4", "out=mine"]
@@ -44,7 +42,7 @@ def test_pseudo_regret_is_named_and_lai_robbins_is_drawn_but_not_judged():
 
 def test_a_single_run_is_flagged_wherever_it_appears():
     results = sweep([cell(892, 0, learner="delayed_ucb", single_run=True, drawn_table=True), cell(900)])
-    assert "In 1 of 2 cells the result is a single run" in said(results)
+    assert "In 1 of 2 cells every seed met one random draw" in said(results)
     assert "892 (a single run)" in listings.cells(View(results)).markdown()
     assert "A single run on one drawn table: delayed_ucb" in note(results.plot())
     assert results.table().frame.select("error", "bold").row(0) == (None, True)
@@ -64,7 +62,9 @@ def test_a_bound_with_a_probability_shows_its_quantile_and_its_runs():
 
 def test_an_average_over_instances_is_judged_compared_and_rerun():
     cells = [
-        cell(mean + i, learner=name, instance=i) for name, mean in (("a", 300), ("b", 340)) for i in range(20)
+        cell(mean + i, learner=name, instance=i, **IID)
+        for name, mean in (("a", 300), ("b", 340))
+        for i in range(20)
     ]
     results = analyse(stored_of(sweep(cells, command=RUN)), {"mine": "T/100"}, Sense(average=True))
     text = said(results)
@@ -83,7 +83,7 @@ def test_tracking_tightly_is_told_from_tracking_with_room_to_spare():
 
 
 def test_the_users_bound_is_in_the_headline_the_cells_and_a_heat_map():
-    results = analyse(stored_of(sweep([cell(600), cell(400, arms=3)])), {"=my bound": "5*sqrt(T)"})
+    results = analyse(stored_of(sweep([cell(600, 0), cell(400, 0, arms=3)])), {"=my bound": "5*sqrt(T)"})
     view = View(results)
     assert "=my bound = 5*sqrt(T), in 2 checks: 1 violated, 1 holds. Regret reaches 1.20 times it." in said(
         results
@@ -100,18 +100,12 @@ def test_the_terminal_shows_regret_when_it_groups_cells():
 
 
 @pytest.mark.parametrize(
-    ("fields", "change"),
-    [
-        ({"regret": 999.9}, "seeds=2048"),
-        ({"seeds": 1, "seeds_wanted": 1}, "seeds=32"),
-        ({"theorem_probability": 0.99}, "seeds=512"),  # 0.99^299 is the first power below 0.05
-        ({"noise": 0, "single_run": True, "drawn_table": True}, "losses=iid"),
-    ],
+    "fields", [{}, {"regret": 999}, {"seeds": 1, "seeds_wanted": 1}, {"theorem_probability": 0.99}]
 )
-def test_an_inconclusive_check_says_what_would_settle_it(fields, change):
+def test_an_unsettled_check_says_what_would_settle_it(fields):
     results = sweep([cell(sharp=None, **fields)], command=RUN)
     (doubt,) = findings.doubts(View(results)).frame.iter_rows(named=True)
-    assert doubt["settling_command"].endswith(f"out=mine {change}")
+    assert doubt["settling_command"].endswith("out=mine settle=c000000/theorem")
     assert doubt["reason"] in said(results) and doubt["settling_command"] in said(results)
 
 
@@ -120,19 +114,6 @@ def test_a_short_series_asks_for_longer_games():
     assert set(findings.scaling(view).frame["settling_command"]) == {
         "lagbandit run seeds=32 out=mine horizon=1000,2000,8000"
     }
-
-
-@pytest.mark.slow
-def test_the_printed_command_settles_the_check(tmp_path, capsys):
-    first = "run learner=exp3 delays=none arms=2 horizon=400 seeds=32 cluster=inline"
-    main([*first.split(), f"out={tmp_path}"])
-    check = lagbandit.load(tmp_path).verdicts.row(0, named=True)
-    close = check["regret_mean"] + 0.6 * (check["upper"] - check["regret_mean"])
-    capsys.readouterr()
-    main(["report", str(tmp_path), "--bound", f"mine={close:.3f}"])
-    (command,) = re.findall(r"^lagbandit (run .*)", capsys.readouterr().out, re.MULTILINE)
-    assert main(shlex.split(command)) == 0
-    assert lagbandit.load(tmp_path).verdicts.filter(bound="mine")["verdict"].to_list() == ["holds"]
 
 
 def test_long_values_give_short_names_that_differ():
