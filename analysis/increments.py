@@ -48,7 +48,8 @@ def gain_slopes(played: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.D
     reach = student(pl.col("n"), tail) ** 2 / pl.col("n")
     a, b, c = pl.col("a"), pl.col("b"), pl.col("c")
     fits = (
-        gained.group_by("fit")
+        gained.sort("fit", "unit")
+        .group_by("fit")
         .agg(
             pl.col("early", "late", "span").mean(),
             n=pl.len(),

@@ -152,7 +152,7 @@ def _over_seeds(
         finals.lazy()
         .join(used.lazy().select("row", "point", mean=_regret, share=share), on="row")
         .group_by("point", unit="seed")
-        .agg(regret_move=((pl.col("mean") - _regret) * pl.col("share")).sum())
+        .agg(regret_move=_total((pl.col("mean") - _regret) * pl.col("share")))
         .with_columns(value_move=0.0)
     )
     return _margins(moves, points.with_columns(units="seeds"), tail)
@@ -185,14 +185,19 @@ def _margins(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.DataF
             constant_margin=pl.when("peak").then(scale * (regret / value - pl.col("ratio"))),
         )
         .group_by("fit", "unit")
-        .sum()
+        .agg(_total(pl.col(estimates)))
         .group_by("fit")
-        .agg((pl.col(estimates) ** 2).sum().sqrt())
+        .agg(_total(pl.col(estimates) ** 2).sqrt())
         .collect(engine="streaming")
     )
     units = points.filter(pl.col("fitted") | pl.col("peak")).group_by("fit").agg(pl.col("units").min())
     quantiles = units.select("fit", quantile=student(pl.col("units"), tail))
     return errors.join(quantiles, on="fit").select("fit", pl.col(estimates) * pl.col("quantile"))
+
+
+def _total(terms: pl.Expr) -> pl.Expr:
+    """A group's sum, in sorted order, so that its last bits do not depend on the number of threads."""
+    return terms.implode().list.sort().list.sum()
 
 
 def closeness(low: pl.Expr, high: pl.Expr, slack: pl.Expr | float = SLACK) -> pl.Expr:

@@ -42,7 +42,8 @@ def _row(
     name: str, games: Sequence[object], sweeps: int, most: int, cells: Callable = trials.on_the_mean
 ) -> tuple[str, str]:
     first = trials.first_verdicts(games, sweeps, most, cells)
-    found = f"{sweeps:,} sweeps of up to {most:,} runs: a false verdict in {trials.false_share(first, sweeps):.1%}"
+    wrong = trials.false_share(first, sweeps)
+    found = f"{sweeps:,} sweeps of up to {most:,} runs: a false verdict in {wrong:.1%}"
     if len(games) == 1 and cells is not trials.on_own_bounds:
         for bound, verdict in (("half", "violated"), ("twice", "holds")):
             share, median = trials.power(first, sweeps, bound, verdict)

@@ -29,7 +29,10 @@ def test_a_studys_negative_control_is_violated(command, study, grid, control):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "grids", "overrides", "verdict"),
-    [("contexts", "figure,as_written", ["seeds=48"], "unrefuted"), ("stochastic", "misleading,misled", [], "holds")],
+    [
+        ("contexts", "figure,as_written", ["seeds=48"], "unrefuted"),
+        ("stochastic", "misleading,misled", [], "holds"),
+    ],
 )
 def test_a_claim_stands_where_its_control_fails(command, study, grids, overrides, verdict):
     claims = ledger(command, study, f"grids={grids}", *overrides).filter(pl.col("verdict") != "not run")

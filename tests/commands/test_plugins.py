@@ -35,7 +35,7 @@ def test_the_tutorial(command, tmp_path):
     assert len((example / "plain.py").read_text().splitlines()) <= 30
     shutil.copytree(example, tmp_path, dirs_exist_ok=True)
     first, second = re.findall(r"^lagbandit (run .*)", text, re.MULTILINE)[:2]
-    assert command("", *shlex.split(first), "cluster=inline", "seeds=32").status == 0
+    assert command("", *shlex.split(first), "cluster=inline").status == 0
     assert lagbandit.load("results/plain").verdicts.filter(bound="theorem")["verdict"].to_list() == ["holds"]
     assert command("", *shlex.split(second), "cluster=inline").status == 1
     assert set(

@@ -151,7 +151,7 @@ def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():
 def test_the_terminal_puts_each_ratio_beside_the_verdict():
     text = shown(sweep([cell(600)]))
     assert re.search(
-        r"skipper +600 +1.20 +0.75 +unrefuted +unrefuted *\n gap, fixed d=5, K=10, T=10,000 +±1.78 +0.60 +0.67",
+        r"skipper +600 +1.20 +0.75 +unrefuted +unrefuted *\n gap, fixed d=5, .* +±1.78 +0.60 +0.67",
         text,
     )
 

@@ -55,7 +55,9 @@ def test_a_run_migrates_format_1_and_then_reads_only_its_own_shards_once(old, re
     assert main([*FIRST_SWEEP.split(), "seeds=6", f"out={old}"]) == 0
     assert set(reads.values()) == {1} and len(reads) == 3
     assert all(contents(old)[name] == data for name, data in before.items() if name.startswith("traces/"))
-    plain = pl.concat(pl.read_parquet(file, columns=facts.columns) for file in (old / "facts").iterdir()).unique()
+    plain = pl.concat(
+        pl.read_parquet(file, columns=facts.columns) for file in (old / "facts").iterdir()
+    ).unique()
     assert plain.sort("cell").equals(facts.sort("cell"))
     now = lagbandit.load(old, everything=True).traces.collect()
     assert_identical(now, plain_scan(old))

@@ -46,6 +46,26 @@ def test_a_users_learner_and_file_run_on_ray_and_a_failed_cell_gives_status_3(tm
     assert "RuntimeError: no arm 4" in capsys.readouterr().out
 
 
+def test_seeds_on_demand_give_the_same_bits_on_ray_and_after_an_interruption(tmp_path):
+    keys = {"learner": ["exp3", "delayed_exp3"], "losses": "iid", "delays": "geometric", "arms": 2}
+    keys |= {
+        "horizon": [200, 400, 800],
+        "params": {"delays.d": 1},
+        "bound": "rate",
+        "seeds": 8,
+        "budget": 0.6,
+    }
+    whole = lagbandit.run(**keys, cluster="inline", out=tmp_path / "whole")
+    assert whole.summary["seeds"].n_unique() > 2 and "unrefuted" in whole.verdicts["verdict"]
+    shutil.copytree(tmp_path / "whole", tmp_path / "cut", ignore=shutil.ignore_patterns("figures"))
+    for shard in sorted((tmp_path / "cut" / "traces").iterdir())[::2]:
+        shard.unlink()
+    resumed = lagbandit.run(**keys, cluster="local", out=tmp_path / "cut")
+    assert_identical(resumed.traces, whole.traces)
+    for table in ("summary", "verdicts", "scaling"):
+        assert getattr(resumed, table).equals(getattr(whole, table))
+
+
 def test_run_resume_status_report_and_load_on_s3(monkeypatch, capsys):
     with moto(monkeypatch) as (_, out):
         assert main(["run", *SMALL, "cluster=inline", f"out={out}"]) == 0

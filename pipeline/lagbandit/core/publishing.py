@@ -7,7 +7,6 @@ from io import BytesIO
 from pathlib import Path
 
 import polars as pl
-import polars.selectors as cs
 
 from lagbandit import analysis
 from lagbandit.analysis.report.view import View
@@ -43,9 +42,7 @@ def _source(view: View, tables: dict[str, bytes]) -> str:
     about, stored, results = asdict(view.about) | {"started": None}, view.stored, view.results
     asked = [about, bounds_of(results), sense_of(results), stored.other_cells, stored.damaged]
     digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
-    # The fits are summed in no fixed order, so their last bits vary from one command to the next.
-    steady = tables | {"scaling.parquet": _parquet(results.scaling.drop(cs.float()))}
-    for data in steady.values():
+    for data in tables.values():
         digest.update(data)
     for file in sorted(Path(analysis.__file__).parent.rglob("*.*")):
         if "__pycache__" not in file.parts and file.is_file():
