@@ -62,7 +62,8 @@ def verdicts(view: View, rows: int) -> Listing:
         return Listing("verdicts", "The learners' guarantees", frame, note, rows, counts)
     note = (
         "A row gives its cells' largest regret, their worst verdict, the count of each verdict, and the "
-        "largest ratio of regret to bound with that worst verdict. It leads to its worst cell."
+        "largest ratio of regret to bound with that worst verdict. Of the cells that hold, it counts those "
+        "that uniform play passes too. It leads to its worst cell."
     )
     return Listing("verdicts", "The learners' guarantees", frame, note, rows, ("cell",))
 

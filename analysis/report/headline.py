@@ -38,11 +38,13 @@ def sentences(view: View) -> list[Line]:
         cells = words.counted(view.cells["regret_mean"].count(), "cell")
         _, tally = _tally(f"{words.counted(checks.total(), 'check')} of a bound on {cells}", checks)
         tally += _uniform_passes(view.verdicts)
-        calm = not checks["violated"] and not claims["violated"]
+        calm = not (checks["violated"] or checks["control not violated"] or claims["violated"])
         good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
         lines.append(("good" if good else "quiet", f"No unexpected violation. {tally}" if calm else tally))
     else:
         lines.append(("quiet", "No bound applies here." if view.has_results else "No cell has a result yet."))
+    if drawn := view.cells.filter("drawn_table", pl.col("instance").n_unique().over("game") == 1).height:
+        lines.append(("quiet", f"In {drawn:,} of {words.counted(view.cells.height, 'cell')} {_ONE_DRAW}"))
     return sorted(lines, key=lambda line: line[0] != "bad")
 
 
@@ -52,13 +54,11 @@ def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
         names = view.verdicts.filter(outcome="violated")["bound"].unique(maintain_order=True).head(CLAIMED)
         listed = ", ".join(map(shortened, names))
         yield "bad", f"A bound is violated, in {checks['violated']:,} of the checks: {listed}."
-    lone_draw = pl.col("drawn_table") & (pl.col("instance").n_unique().over("game") == 1)
     for tone, count, text in [
         ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
         ("bad", statuses["failed"], f"{{}} {of_all} failed."),
         ("warn", statuses["unfinished"], f"{{}} {of_all} unfinished."),
         ("warn", view.cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few costly runs."),
-        ("open", view.cells.filter(lone_draw).height, f"In {{}} {of_all} {_ONE_DRAW}"),
         ("warn", len(view.stored.damaged), "Damaged files left out: {}. Run again to replace them."),
     ]:
         if count:

@@ -97,7 +97,7 @@ def _heading(name: str) -> str:
     if name.endswith("_cells"):
         return "on cells"
     if name.endswith("_uniform"):
-        return "holds, but so would uniform play"
+        return "uniform passes"
     if name.endswith(("_verdict", "_sense")):
         return " ".join(words.line(name).rsplit("_", 1))
     return _HEADINGS.get(name, name.replace("_", " "))

@@ -269,7 +269,7 @@ ledger:
       - {check: bound, of: exp3_rate}
 
   - name: exp3_order
-    claim: Exp3's regret has that order
+    claim: With no delay, Exp3's regret has the order of its bound
     formula: R_T = O(\sqrt{KT\ln K})
     grids: [exp3]
     where: {learner: exp3, total_delay: 0}
@@ -400,7 +400,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: oracle_order
-    claim: Its regret has the order of the oracle bound
+    claim: The regret of Skipper with doubling has the order of the oracle bound
     formula: *oracle_formula
     grids: [horizons, separation]
     where: {learner: skipper_doubling}
@@ -491,7 +491,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: anonymous_order
-    claim: Its regret has the order of that bound
+    claim: The wrapper's regret has the order of its bound
     formula: *anonymous_formula
     grids: [anonymous]
     where: {learner: anonymous}

@@ -43,7 +43,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: oracle_order
-    claim: Its regret has the order of the oracle bound
+    claim: The regret of Skipper with doubling has the order of the oracle bound
     formula: *oracle_formula
     grids: [horizons]
     where: {learner: skipper_doubling}

@@ -61,6 +61,9 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
         .unique(["player", "family"], keep="first", maintain_order=True)
     )
     shown = series.head(marks.ROWS).with_columns(mean="ratio", low="ratio_low", high="ratio_high")
+    edge = 1.5 * max(1, *shown["ratio"])  # the upper limit of a long game would squeeze all the rest
+    is_cut = (shown["high"] > edge).any()
+    shown = shown.with_columns(pl.col("high").clip(upper_bound=edge))
     alone = shown["player"].n_unique() == 1
     chart = marks.rows(shown.select("game" if alone else ["player", "game"]).rows())
     hollow = shown.select(vacuous).to_series().to_numpy()
@@ -71,6 +74,8 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
             "the bound is vacuous", color=look.GREY, marker="o", markerfacecolor="white", linestyle="none"
         )
     method = f"Mean of {words.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
+    if is_cut:
+        method += f", cut off at {edge:.2g}"
     if shown["probability"].count():
         method += ". For a bound with a probability, that quantile of the runs instead"
     if shown["instances"].count():
