@@ -27,8 +27,8 @@ def stated_bounds(
 ) -> pl.DataFrame:
     """A row for each cell and bound, with its `value` or else the `reason` that it has none.
 
-    Where the value differs between runs, `own` lists each seed's, and `value` is their mean.
-    `fixed` says that it is the same for every instance too.
+    Where the value differs between runs, `own` lists each seed's own value, and `value` is their mean.
+    `fixed` says that the formula reads only K, T and parameters, so that every instance has one value.
     """
     claimed = (
         stored.cells.select("claims")

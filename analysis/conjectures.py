@@ -103,7 +103,10 @@ def why_null(formula: str) -> pl.Expr:
             return "Gaps and the law of the delays are known only in a stochastic world, such as losses=iid."
         return f"This cell has no number called {name}, or has two that differ."
 
-    missing = (pl.when(variable(name).is_null()).then(pl.lit(lacking(name))) for name in names(formula))
+    missing = [pl.when(variable(name).is_null()).then(pl.lit(lacking(name))) for name in names(formula)]
+    if symbols.uses_threshold(formula):
+        unshared = "S(b) and D(b) need stored delays that all seeds share, and this cell has none."
+        missing.append(pl.when(pl.col("delay_values").is_null()).then(pl.lit(unshared)))
     return pl.coalesce(
         *missing, pl.lit("The formula is not a finite number on this cell, or on one of its runs.")
     )

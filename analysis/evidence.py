@@ -20,8 +20,12 @@ def gathered(bounds: pl.DataFrame, finals: pl.DataFrame, about: About) -> pl.Dat
     """The bounds with their samples' limits, `runs_needed` to settle each, and the share of runs above.
 
     `bounds` are the stated ones, beside their cells' facts. The instances of an average become one row.
+    `no_play_exceeds` says that a bound is at least the worst possible regret. If the bound differs between
+    runs or instances, that is known only of those that were seen, and `vacuous_so_far` says it instead.
     """
-    bounds = bounds.with_row_index("order")
+    bounds = bounds.with_row_index("order").with_columns(
+        uncut=_value, no_play_exceeds=False, vacuous_so_far=False
+    )
     is_bound = pl.col("kind") == "bound"
     of_average = is_bound & pl.col("average").fill_null(False)
     of_runs = is_bound & pl.col("probability").is_not_null()
@@ -102,11 +106,9 @@ def _own(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
     least = pl.col("own").list.eval(pl.element().struct.field("value")).list.min()
     found = samples.against_own_bounds(_runs_of(bounds, finals), "order")
     return (
-        bounds.with_columns(no_play_exceeds=(_worst <= allowing_for_rounding(least)).fill_null(False))
+        bounds.with_columns(vacuous_so_far=(_worst <= allowing_for_rounding(least)).fill_null(False))
         .join(found, on="order", how="left", suffix="_cut")
-        .with_columns(
-            value=pl.when("no_play_exceeds").then(_value).otherwise(pl.coalesce("value_cut", _value))
-        )
+        .with_columns(value=pl.coalesce("value_cut", _value))
         .drop("value_cut")
     )
 
@@ -121,7 +123,8 @@ def _probable(bounds: pl.DataFrame, finals: pl.DataFrame, risk: float, confidenc
     values = runs.group_by("order").agg(values=run - (_value - _value.mean()), least=_value.min())
     bounds = bounds.join(values, on="order", how="left").with_columns(
         pl.col("values").fill_null([]),
-        no_play_exceeds=(_worst <= allowing_for_rounding(pl.col("least"))).fill_null(False),
+        no_play_exceeds=pl.col("own").is_null() & (_worst <= _allowed),
+        vacuous_so_far=(_worst <= allowing_for_rounding(pl.col("least"))).fill_null(False),
     )
     indicators = bounds.select(values=_above(), floor=0.0, ceiling=1.0, target=1 - pl.col("probability"))
     shares = samples.with_limits(indicators, risk, confidence)
@@ -148,22 +151,25 @@ def _averages(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
     )
     cells = first_seeds(bounds, finals)
     whole = cells.filter((_value.is_not_null() & (pl.col("instances_failed") == 0)).all().over("order"))
-    status, means = pl.col("status"), ["regret_mean", "uniform_regret"]
+    status, means = pl.col("status"), ["regret_mean", "uniform_regret", "uncut"]
     return (
         bounds.group_by("order")
         .agg(
-            pl.exclude(*means, "value", "status", "seeds", "reason").first(),
+            pl.exclude(
+                *means, "value", "worst_regret", "vacuous_so_far", "status", "seeds", "reason"
+            ).first(),
             pl.col(means).mean(),
             pl.col("seeds").min(),
             pl.col("reason").sort_by(_value.is_not_null(), pl.col("regret_mean").is_null()).first(),
             status=pl.when((status == "failed").any()).then(pl.lit("failed")).otherwise(status.max()),
             instances=pl.len().cast(pl.Int64),
-            no_play_exceeds=(_worst <= _allowed).all(),
+            vacuous_so_far=(_worst <= _allowed).all(),
         )
         .join(samples.over_instances(whole, "order"), on="order", how="left")
         .with_columns(
             pl.when(status != "failed").then("regret_mean").alias("regret_mean"),
             instance=pl.lit(None, pl.Int64),
+            no_play_exceeds=pl.col("fixed") & (_worst <= _allowed),
             exact=False,
             drawn_table=False,
         )

@@ -51,17 +51,19 @@ def runs_needed(samples: pl.DataFrame, risk: float) -> pl.Series:
 def against_own_bounds(runs: pl.DataFrame, by: str) -> pl.DataFrame:
     """Samples for a bound that differs between runs, from each one's `regret`, `value`, floor and ceiling.
 
-    Each run is compared with its own bound, cut to the range of regret: a larger bound says no more than the
-    ceiling does. The mean of those bounds becomes the sample's `value`, and is added to every difference, so
-    that the sample's mean is the mean regret.
+    The sample is each run's regret less its own bound, cut to the ceiling: a larger bound says no more than
+    the ceiling does. The mean of the cut bounds becomes the `value`, and is added to every difference and to
+    both ends of the range. That moves the limits by just as much, and makes the sample's mean the mean
+    regret.
+    A bound that has been seen below the floor could be any lower, so the differences then have no ceiling.
     """
-    cut = pl.col("value").clip(_floor, _ceiling)
+    cut = pl.col("value").clip(upper_bound=_ceiling)
     width = (_ceiling - _floor).first()
     return runs.group_by(by, maintain_order=True).agg(
         values=pl.col("regret") - cut + cut.mean(),
         value=cut.mean(),
         floor=cut.mean() - width,
-        ceiling=cut.mean() + width,
+        ceiling=pl.when((cut >= _floor).all()).then(cut.mean() + width).otherwise(np.inf),
     )
 
 
@@ -73,7 +75,8 @@ def over_instances(cells: pl.DataFrame, by: str) -> pl.DataFrame:
         .group_by(by, maintain_order=True)
         .agg(pl.col("regret").alias("values"), pl.col("value", "floor", "ceiling").first())
     )
-    return pl.concat([same, against_own_bounds(cells.filter(~pl.col("fixed")), by)])
+    found = pl.concat([same, against_own_bounds(cells.filter(~pl.col("fixed")), by)])
+    return found.join(cells.select(by, worst_regret="ceiling").unique(by), on=by, maintain_order="left")
 
 
 def with_instance_range(cells: pl.DataFrame, by: list[str]) -> pl.DataFrame:

@@ -55,6 +55,10 @@ def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
         .drop(name for name, kind in FACTS.items() if kind.is_nested())
         .with_row_index("row")
         .join(moments(finals, "regret"), on="row", how="left", maintain_order="left")
+        # Seeds that differ show that a learner has random numbers of its own.
+        .with_columns(
+            pl.col("exact", "single_run") & (pl.col("m2") <= 1e-18 * pl.col("mean") ** 2).fill_null(True)
+        )
         .with_columns(SAMPLE_SIZE)
         .with_columns(
             *interval(stored.about.confidence, "regret"),

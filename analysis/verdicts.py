@@ -27,14 +27,12 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, sto
         stored.cells.select("seed_seconds", same_plays=pl.col("single_run").fill_null(False))
     )
     bounds = _decided(evidence.gathered(stated.hstack(cells[stated["row"]]), finals, stored.about))
-    bounds = _with_outlook(bounds)
+    bounds = _as_shown(_with_outlook(bounds))
 
     unplayed, is_order = pl.col("regret_mean").is_null(), pl.col("kind") == "order"
     # A negative control whose runs are above the bound has not failed. It only lacks seeds.
-    finished = (pl.col("status") == "done") & ~(pl.col("estimate") > allowing_for_rounding(_value)).fill_null(
-        False
-    )
-    judged = pl.when(unplayed).then("status").otherwise(outcome(finished))
+    above = (pl.col("estimate") > allowing_for_rounding(_value)).fill_null(False)
+    judged = pl.when(unplayed).then("status").otherwise(outcome((pl.col("status") == "done") & ~above))
     about_one_draw = pl.col("drawn_table") & pl.col("verdict").is_in(["holds", "violated", "unrefuted"])
     positive = pl.when(_value > 0).then(_value)
     return bounds.select(
@@ -49,16 +47,8 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, sto
         ),
         (pl.col("uniform_regret") <= allowing_for_rounding(_value)).alias("uniform_passes"),
         pl.when(~is_order).then(judged).alias("outcome"),
-        *[
-            "measure",
-            "probability",
-            "instances",
-            "estimate",
-            "runs_above",
-            "share",
-            "share_low",
-            "share_high",
-        ],
+        *["measure", "probability", "instances", "estimate"],
+        *["runs_above", "share", "share_low", "share_high"],
         *["exact", "drawn_table", "runs_needed", "seconds_needed"],
     )
 
@@ -102,6 +92,7 @@ def _decided(bounds: pl.DataFrame) -> pl.DataFrame:
         "The upper limit of their share is allowed.",
     )
     stored_alone = "Its runs were stored without their own delays. Only seeds that are added can be judged."
+    drawn = "the bound on any game that was drawn"
     rules = [
         (unplayed & is_order, "ratio_only", failure),
         (unplayed, "inconclusive", failure),
@@ -110,8 +101,13 @@ def _decided(bounds: pl.DataFrame) -> pl.DataFrame:
         (pl.col("estimate").is_null(), "inconclusive", pl.lit(stored_alone)),
         (_lower > allowed, "violated", broken),
         (pl.col("no_play_exceeds"), "vacuous", pl.lit("No play could exceed the bound.")),
+        (pl.col("vacuous_so_far") & (_upper <= allowed), "vacuous", pl.lit(f"No play could exceed {drawn}.")),
         (_upper <= allowed, "holds", met),
-        (clearly_below, "unrefuted", pl.lit("The runs are clearly below the bound.")),
+        (
+            clearly_below,
+            "unrefuted",
+            pl.lit("The runs are within the bound, but a rare costly one is not ruled out."),
+        ),
         (
             pl.col("likely_low") > allowed,
             "inconclusive",
@@ -123,6 +119,15 @@ def _decided(bounds: pl.DataFrame) -> pl.DataFrame:
     return bounds.with_columns(
         verdict=pl.coalesce(pl.when(fits).then(pl.lit(verdict)) for fits, verdict, _ in rules),
         reason=pl.coalesce(pl.when(fits).then(reason) for fits, _, reason in rules),
+    )
+
+
+def _as_shown(bounds: pl.DataFrame) -> pl.DataFrame:
+    """A vacuous bound has its whole value, and the limits of a cell's mean stay in the range of regret."""
+    ends = pl.col("lower", "upper")
+    return bounds.with_columns(
+        pl.when(_of_runs | _of_average).then(ends).otherwise(ends.clip("least_regret", "worst_regret")),
+        value=pl.when(verdict="vacuous").then("uncut").otherwise(_value),
     )
 
 
@@ -147,8 +152,10 @@ def _outlook(check: Mapping[str, Any]) -> list[str]:
         seconds = check["seconds_needed"]
         cost = "" if seconds is None else f", in {words.duration(seconds)} of one core"
         sentences.append(f"About {words.counted(check['runs_needed'], unit)} would settle it{cost}.")
+    elif check["worst_regret"] == inf:
+        sentences.append("The losses are unbounded, so no number of runs like these can settle it.")
     elif check["ceiling"] == inf:
-        sentences.append("The losses are unbounded, so no number of runs can guarantee it.")
+        sentences.append("On some games that were drawn, the bound is below the least possible regret.")
     else:
         sentences.append(f"Settling it would take over {limits.SEEDS:,} {unit}s.")
     return sentences
@@ -158,11 +165,12 @@ def _ruled_out(check: Mapping[str, Any]) -> str:
     def one_in(share: float) -> str:
         return f"1 in {1 / share:,.0f}" if share < 0.1 else f"1 in {1 / share:.1f}"
 
-    runs = "Instances" if check["instances"] else "Runs"
-    rare = f"{runs} above it are shown to be rarer than {one_in(check['share_high'])}"
+    runs = "instances" if check["instances"] else "runs"
+    rare = f"So far, {runs} above the bound are shown to be rarer than {one_in(check['share_high'])}."
     if check["probability"]:
-        return f"{rare}, and the claim needs {one_in(1 - check['probability'])}."
-    if check["ceiling"] == inf or check["value"] <= check["estimate"]:
-        return f"{rare}."
-    breaking = (check["value"] - check["estimate"]) / (check["ceiling"] - check["estimate"])
-    return f"{rare}, but {one_in(breaking)} at the worst possible regret would break it."
+        return f"{rare} The claim allows {one_in(1 - check['probability'])}."
+    worst, mean = check["worst_regret"], check["estimate"]
+    if not mean < check["value"] < worst < inf:
+        return rare
+    breaking = one_in((check["value"] - mean) / (worst - mean))
+    return f"{rare} If {breaking} had the worst possible regret, {words.number(worst)}, the bound would fail."

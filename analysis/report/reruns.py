@@ -17,60 +17,66 @@ FEWEST = 32  # seeds or instances that a command asks for
 Row = Mapping[str, Any]
 
 
-def command(view: View, **overrides: object) -> str:
+def command(view: View, cell: str = "", **overrides: object) -> str:
     """The sweep's own command, with any conjectures that were added afterwards, and with these keys set.
 
     A sweep that `lagbandit run` did not start has no command to change, so it gets the keys alone.
+    Where several sweeps are reported as one, it is the latest that has this `cell`.
     """
     changes = [f"{key}={value}" for key, value in overrides.items()]
-    typed = view.about.command
+    typed = _typed(view, cell)
     if typed[:1] != ["run"]:
         return " ".join(changes) or (shlex.join(["lagbandit", *typed]) if typed else "")
     kept = [word for word in typed if word.lstrip("+").partition("=")[0] not in overrides]
     stored = {claim["name"] for claim in view.stored.cells["claims"].explode().drop_nulls().unique()}
     added = [f"--bound={name}={text}" for name, text in bounds_of(view.results).items() if name not in stored]
     added += sense_of(view.results).flags if added else []
-    if overrides and view.about.study and not any(word.lstrip("+").startswith("study=") for word in kept):
+    if (
+        overrides
+        and typed == view.about.command
+        and view.about.study
+        and not any(word.lstrip("+").startswith("study=") for word in kept)
+    ):
         kept.append(f"study={view.about.study}")
     return shlex.join(["lagbandit", *kept, *changes, *added])
 
 
+def _typed(view: View, cell: str) -> list[str]:
+    return view.stored.commands.get(cell, view.about.command)
+
+
 def for_check(view: View, check: Row) -> str | None:
-    """What would settle an open row of the verdicts, and simulate nothing else."""
-    if not check["runs_needed"] or view.about.command[:1] not in ([], ["run"]):
+    """What would settle an open row of the verdicts."""
+    cell, typed = check["cell"], _typed(view, check["cell"])
+    if not check["runs_needed"] or typed[:1] not in ([], ["run"]):
         return None
     if check["instances"]:
-        return _more(view, "instances", check["runs_needed"], check["control"])
-    typed = [word.partition("=")[2] for word in view.about.command if word.lstrip("+").startswith("settle=")]
-    name = f"{check['cell']}/{check['bound']}"
-    return command(
-        view, settle=",".join([*typed[-1:], name if check["bound"].isidentifier() else spelled(name)])
-    )
+        return _more(view, cell, "instances", check["runs_needed"], check["control"])
+    earlier = [word.partition("=")[2] for word in typed if word.lstrip("+").startswith("settle=")]
+    name = f"{cell}/{check['bound']}"
+    name = name if check["bound"].isidentifier() else spelled(name)
+    return command(view, cell, settle=",".join([*earlier[-1:], name]))
 
 
 def for_series(view: View, fit: Row) -> str:
     """For a row of scaling: more seeds or instances where its limits are too wide, or else longer games."""
     cells = view.cells.filter(series=fit["series"])
-    horizons, seeds, control = (
-        sorted(cells["horizon"].unique()),
-        max(cells["first_seeds"]),
-        cells["control"].any(),
-    )
-    if fit["horizons_to_add"]:
-        return command(view, horizon=",".join([*map(str, horizons), fit["horizons_to_add"]]))
+    cell, control = cells["cell"][0], cells["control"].any()
+    horizons, seeds = sorted(cells["horizon"].unique()), max(cells["first_seeds"])
     if (cells["status"] == "failed").any():
         return ""
     if len(horizons) >= HORIZONS and cells["single_run"].any() and fit["instances"] == 1:
-        return _more(view, "instances", FEWEST, control)
-    if fit["slope_high"] is None and seeds > 1:
+        return _more(view, cell, "instances", FEWEST, control)
+    if fit["horizons_to_add"] or (fit["slope_high"] is None and seeds > 1):
         steps = range(1, max(1, HORIZONS - len(horizons)) + 1)
-        return command(
-            view, horizon=",".join(map(str, [*horizons, *(horizons[-1] * 4**step for step in steps)]))
-        )
+        longer = fit["horizons_to_add"] or ",".join(str(horizons[-1] * 4**step) for step in steps)
+        # A file has no more rounds to give, unless its cells already extend it.
+        ends = any(cells[key].eq("none").any() for key in ("losses.extend", "delays.extend") if key in cells)
+        return "" if ends else command(view, cell, horizon=",".join([*map(str, horizons), longer]))
     factor = _growth(fit["slope"], fit["slope_high"], fit["slack"])
     if fit["instances"] > 1:
-        return _more(view, "instances", factor * fit["instances"], control)
-    return _more(view, "seeds", factor * seeds, control)
+        return _more(view, cell, "instances", factor * fit["instances"], control)
+    return _more(view, cell, "seeds", factor * seeds, control)
 
 
 def for_claim(view: View, judged: Judged) -> str:
@@ -78,7 +84,8 @@ def for_claim(view: View, judged: Judged) -> str:
     if judged.outcome != "inconclusive":
         return ""
     seeds, instances = max(judged.cells["first_seeds"]), judged.cells["instance"].n_unique()
-    return _more(view, "instances", 4 * instances) if instances > 1 else _more(view, "seeds", 4 * seeds)
+    key, count = ("instances", instances) if instances > 1 else ("seeds", seeds)
+    return _more(view, judged.cells["cell"][0], key, 4 * count)
 
 
 def _growth(estimate: float | None, limit: float | None, target: float) -> float:
@@ -90,8 +97,8 @@ def _growth(estimate: float | None, limit: float | None, target: float) -> float
     return max(2, (2 * (limit - estimate) / (target - estimate)) ** 2)
 
 
-def _more(view: View, key: str, wanted: float, control: bool = False) -> str:
+def _more(view: View, cell: str, key: str, wanted: float, control: bool = False) -> str:
     count = min(FEWEST * math.ceil(wanted / FEWEST), limits.SEEDS)
     if control:  # overrides leave a negative control as it is
         return f"{key}: {count}  # in its grid of the study {view.about.study}"
-    return command(view, **{key: count})
+    return command(view, cell, **{key: count})

@@ -184,7 +184,9 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
     sample += view.draw(whole.filter(~pl.col("averaged")))
     note = f"Mean {measure} ± standard error over {sample}" + (f" ({shared})." if shared else ".")
     if frame["bold"].any():
-        note += f" Bold: each problem's least, and its ties by simultaneous paired tests at {view.level}."
+        note += (
+            f" Bold: each problem's least, and its ties by paired tests of the runs seen, at {view.level}."
+        )
     if frame["single_run"].any():
         note += " † A single run on one drawn table, with no error."
     return Scores(frame, note, tuple(selection.labels.values()))

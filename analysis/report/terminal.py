@@ -127,7 +127,7 @@ def _doubts(view: View, console: Console) -> None:
     _print(console, "Unsettled checks", headings, rows, doubts.height)
     if doubts.height:
         reason, command = doubts.select("reason", "settling_command").row(0)
-        console.print(Text(reason if doubts.height == 1 else f"The first: {reason}", "dim"))
+        console.print(Text(reason if doubts.height == 1 else f"In the first row: {reason}", "dim"))
         console.out(words.line(command or ""))
 
 

@@ -80,7 +80,10 @@ def test_a_claim_applies_only_to_the_measure_that_it_names():
         ([800, 4000] * 32, "holds", 2400),
         ([100] * 1023 + [1e9], "violated", 100 + 4900 / 1024),  # a bound says no more than the ceiling does
         ([100] * 8, "inconclusive", 100),  # a rare run might yet have a large bound
-        ([5000, 7000], "vacuous", 6000),
+        ([5000, 7000], "unrefuted", 5000),  # or a small one
+        ([5000, 7000] * 32, "vacuous", 6000),
+        ([4000] * 1023 + [-1], "unrefuted", 4000 - 4001 / 1024),  # no play can meet the last
+        ([4000] * 60 + [-1e6] * 4, "violated", -58_750),
     ],
 )
 def test_each_run_meets_its_own_bound(bounds, expected, value):
@@ -167,6 +170,12 @@ def test_an_average_pairs_each_instance_with_its_own_bound():
     cells = [cell([size - 200], instance=index, rate=size, **same_losses) for index, size in enumerate(sizes)]
     assert judged("rate", *cells, sense=Sense(average=True))["verdict"].item() == "holds"
     assert judged("rate", cells[0], sense=Sense(average=True))["verdict"].item() == "inconclusive"
+
+
+def test_an_average_is_not_vacuous_because_the_instances_that_were_drawn_are():
+    easy = [cell([50, 50], instance=index, worst_regret=100.0) for index in range(2)]
+    assert judged("150", *easy, sense=Sense(average=True))["verdict"].item() == "unrefuted"
+    assert judged("T", *easy, sense=Sense(average=True))["verdict"].item() == "vacuous"
 
 
 def test_an_average_ignores_the_seeds_that_came_on_demand():

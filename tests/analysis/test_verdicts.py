@@ -39,10 +39,14 @@ def test_one_run_is_exact_where_nothing_is_random(regret, expected):
     assert verdict(cell([regret], theorem=0.3, exact=True))["verdict"] == expected
 
 
+def test_seeds_that_differ_are_never_exact():
+    assert verdict(cell([1, 2], exact=True))["verdict"] == "unrefuted"
+
+
 def test_an_unrefuted_bound_says_what_is_ruled_out_and_what_would_settle_it():
     row = verdict(cell([900] * 64, seed_seconds=0.5))
     assert 1 - row["share_high"] == pytest.approx((1 / 80) ** (1 / 64), abs=0.002)  # half the wealth, at 2.5%
-    assert "rarer than 1 in 15, but 1 in 41 at the worst" in row["reason"]
+    assert "rarer than 1 in 15. If 1 in 41 had the worst" in row["reason"]
     assert row["seconds_needed"] == (row["runs_needed"] - 64) / 2
     sizes = row["runs_needed"], 3 * row["runs_needed"] // 4
     assert [verdict(cell([900] * seeds))["verdict"] for seeds in sizes] == ["holds", "unrefuted"]

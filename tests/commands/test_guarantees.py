@@ -72,6 +72,13 @@ class Moody(First):
         return self.arm
 
 
+class Global(First):
+    """The same, with NumPy's global random numbers."""
+
+    def __init__(self, arms):
+        self.arm = int(np.random.random() < 1e-9)
+
+
 class Unsure(First):
     """The same, with no random numbers of its own."""
 
@@ -124,7 +131,7 @@ def test_a_rare_costly_run_breaks_the_bound(command, write, seed):
     assert (check()["verdict"], check()["seeds"]) == ("unrefuted", 4)
 
 
-@pytest.mark.parametrize("learner", ["Moody", "Unsure"])
+@pytest.mark.parametrize("learner", ["Moody", "Global", "Unsure"])
 def test_seeds_that_agree_are_not_exact(command, write, learner):
     write("plain.py", PLAIN)
     command(f"{RUN} learner=plain.{learner} arms=2 delays=none horizon=100 seeds=4 --bound 0.1")
@@ -165,13 +172,22 @@ def test_a_bad_budget_is_refused(command, keys):
 
 
 def test_the_printed_command_settles_that_check_and_plays_no_other_cell(command):
-    command(f"{RUN} learner=exp3 delays=none arms=2 horizon=400,500 seeds=16")
+    command(f"{RUN} learner=exp3 delays=none arms=2 horizon=400,500 seeds=16 max_seeds=20")
     said = command("report out --bound", "my bound=1.2*sqrt(T)").out
     for settled in (1, 2):
         (printed,) = re.findall(r"^lagbandit (run .*)", said, re.MULTILINE)
         said = command("", *shlex.split(printed)).out
         rows = lagbandit.load("out").verdicts.filter(bound="my bound")
         assert (rows["verdict"] == "holds").sum() == (rows["seeds"] > 16).sum() == settled
+
+
+def test_a_report_of_all_sweeps_prints_the_command_of_the_cells_own_sweep(command):
+    for horizon in (400, 4000):
+        command(f"{RUN} learner=exp3 delays=none arms=2 horizon={horizon} seeds=16")
+    (printed,) = re.findall(r"^lagbandit (run .*)", command("report out --all").out, re.MULTILINE)
+    assert "horizon=400 " in printed and command("", *shlex.split(printed)).status == 0
+    assert check("theorem")["verdict"] == "holds"
+    assert command("", *shlex.split(printed.replace("/theorem", "/theorm"))).status == 2
 
 
 @pytest.mark.parametrize(

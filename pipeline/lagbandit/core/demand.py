@@ -92,7 +92,7 @@ def next_seeds(
     """The next number of seeds of each cell that gets more. The user's claims come first, then the cheapest.
 
     A built-in guarantee gets seeds only if the budget can settle it. A claim gets them anyway, since a rare
-    costly run may yet refute it.
+    costly run may yet refute it, provided that the budget or `max_seeds` puts an end to them.
     """
     wishes = []
     for cell, bound, needed in checks.select("cell", "bound", "runs_needed").iter_rows():
@@ -107,7 +107,7 @@ def next_seeds(
         each, already = planned[cell], set_aside.get(cell, 0.0)
         seeds = min(seeds, GROWTH * each.seeds)
         if cost == inf or cost > budget + already:
-            if is_built_in:
+            if is_built_in or (budget == inf and max_seeds == limits.SEEDS):
                 continue
             while seeds > each.seeds and _cost(each, seeds, assets) > budget + already:
                 seeds = (seeds + each.seeds) // 2

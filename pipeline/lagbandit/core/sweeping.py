@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from lagbandit import limits
+from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.analysis.precision import MAX_SEEDS, more_seeds
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
@@ -12,7 +13,7 @@ from lagbandit.core import room
 from lagbandit.core.completing import complete, runner_for
 from lagbandit.core.demand import Demand, default_budget, topped_up
 from lagbandit.core.planning import plan
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, unknown
 from lagbandit.store.schema import Stored
 from lagbandit.sweep.runner import Forecast
 
@@ -45,15 +46,15 @@ def run(request: Request, out: str, command: Sequence[str]) -> Stored:
 
 def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
     """The budget, and then each check that the request names in `settle`."""
-    most = request.max_seeds or limits.SEEDS
     if request.budget is not None:
-        yield Demand(request.budget, most)
+        yield Demand(request.budget, request.max_seeds or limits.SEEDS)
     else:
         given = {grid.name for grid in request.grids if "seeds" in grid.axes}
         free = [each for each in planned if given.isdisjoint(grid.name for grid in each.grids)]
         budget = default_budget(free, request.planner.assets) if free else 0
         yield Demand(budget, request.max_seeds or UNASKED_SEEDS, {each.cell.id for each in free})
     cells = {each.cell.id for each in planned}
+    bounds = {*GUARANTEES, *(str(claim["name"]) for grid in request.grids for claim in grid.claims)}
     for check in request.settle:
         cell, _, bound = check.partition("/")
         if cell not in cells:
@@ -61,7 +62,9 @@ def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
                 f"settle={check} names no cell of this sweep. It takes a cell's id and a bound's name, as "
                 "the report prints them. An id changes with the cell's parameters, files and plug-ins."
             )
-        yield Demand(inf, most, [cell], [bound] if bound else None)
+        if bound and bound not in bounds:
+            raise unknown("bound in settle", bound, bounds)
+        yield Demand(inf, limits.SEEDS, [cell], [bound] if bound else None)
 
 
 def forecast(request: Request, out: str) -> tuple[Forecast, float]:

@@ -1,5 +1,7 @@
 """A learner against a game: builds the learner for each group of seeds, and runs the loop."""
 
+import pickle
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -90,6 +92,7 @@ class Match:
         """`watcher` is shown each finished loop, with its first seed and that seed's match."""
         check_fit(self.name, self.cls, self.game)
         width, parts = self.width_for(seeds), []
+        before = None if _trusted(self.cls) else _global_random_state()
         together = SEEDS_PER_PASS // WIDTH if isinstance(self.game.setting, SharedTable) else 1
         with at_width(width):
             for batch in _split(seeds, width * together):
@@ -102,7 +105,10 @@ class Match:
                     parts.append(self._played(loop, group))
                     if watcher:
                         watcher(matches[group], group.start, loop)
-        return _joined(parts)
+        played = _joined(parts)
+        if before and before != _global_random_state():  # a plug-in drew numbers that are not its seed's
+            return played._replace(single_run=False, exact=False)
+        return played
 
     def loop(self, seeds: range) -> Loop:
         """A loop for at most as many seeds as the current width."""
@@ -200,6 +206,10 @@ class Match:
             return False, False
         single_run = not loop.left_to_chance.values[0, :count].any()
         return single_run, single_run or (feedback_of(self.cls) == "full" and not self.game.traits)
+
+
+def _global_random_state() -> bytes:
+    return pickle.dumps((np.random.get_state(), random.getstate()))
 
 
 def _is_random(cls: type) -> bool:

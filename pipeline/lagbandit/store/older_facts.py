@@ -30,7 +30,10 @@ def filled_in(cells: pl.DataFrame) -> pl.DataFrame:
         .when(~is_sure)
         .then(pl.lit(["best_loss"]))
     )
+    drawn = pl.col("losses").is_in(["bernoulli", "coin_blocks", "hidden_arm", "random_means"])
+    drawn |= is_table & pl.col("delays").is_in(["uniform", "geometric", "pareto", "spikes"])
     return cells.with_columns(
+        drawn_table=pl.when(old & drawn).then(True).otherwise("drawn_table"),
         least_regret=pl.when(old).then(floor).otherwise("least_regret"),
         worst_regret=pl.when(old & ~is_sure).then(limit).otherwise("worst_regret"),
         varying=pl.when(old).then(varying).otherwise("varying"),

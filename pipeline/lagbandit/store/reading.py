@@ -53,6 +53,7 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
         traces=_traces(shares, inventory.sources),
         other_cells=len(stored_cells - wanted.keys()),
         damaged=sorted(inventory.damaged),
+        commands=sweep.commands,
         long_facts=facts.select("cell", *LONG_FACTS),
         runs=_runs([shard for shard, _ in shares], sweep.plan),
     )
@@ -108,8 +109,12 @@ def _published(folder: Folder, everything: bool) -> Sweep:
     if not everything:
         return Sweep(latest.about, _plan(folder, latest.plan))
     records = [latest, *(_record(folder, name) for name in reversed(folder.dated("sweeps")))]
-    plans = [_plan(folder, name) for name in dict.fromkeys(record.plan for record in records if record)]
-    return Sweep(latest.about, _union(plans))
+    plans, commands = {}, dict[str, list[str]]()
+    for record in filter(None, records):
+        if record.plan not in plans:
+            plans[record.plan] = _plan(folder, record.plan)
+            commands = dict.fromkeys(plans[record.plan]["cell"], record.about.command) | commands
+    return Sweep(latest.about, _union(list(plans.values())), commands)
 
 
 class _Record(NamedTuple):

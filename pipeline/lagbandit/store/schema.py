@@ -166,6 +166,7 @@ class About:
 class Sweep:
     about: About
     plan: pl.DataFrame  # PLAN
+    commands: dict[str, list[str]] = field(default_factory=dict)  # as in Stored
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,7 @@ class Stored:
     traces: pl.LazyFrame  # TRACES
     other_cells: int = 0  # stored by other sweeps, and left out
     damaged: list[str] = field(default_factory=list)  # shards that failed their checksum, and are left out
+    commands: dict[str, list[str]] = field(default_factory=dict)  # by cell, where it is not `about.command`
     # `cell` and LONG_FACTS, with a row for each cell that has a seed done
     long_facts: pl.LazyFrame = field(
         default_factory=lambda: pl.LazyFrame(schema={"cell": pl.String, **LONG_FACTS})

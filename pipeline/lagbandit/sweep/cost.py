@@ -59,8 +59,8 @@ def _seconds(cell: Cell, seeds: int, width: int, assets: Assets) -> float:
         nanoseconds = seeds * (8000 + 200 * arms)
     if width == 1:  # each seed may have its own world and delays, and then its own bounds
         is_file = problem.losses.content in assets.arrays
-        nanoseconds += seeds * (50 + (0 if is_file else _world_nanoseconds(problem.losses, arms, horizon)))
-    seconds = 7e-4 + lanes * (1e-3 if width == 1 else 5e-6) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+        nanoseconds += seeds * (100 + (0 if is_file else _world_nanoseconds(problem.losses, arms, horizon)))
+    seconds = 7e-4 + lanes * (1e-3 if width == 1 else 3e-5) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
     return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
 
