@@ -12,6 +12,10 @@ class LimitError(InputError):
     """The input is valid, but past one of the limits in `limits`."""
 
 
+class RunError(RuntimeError):
+    """A learner failed where no cell can show it. The command line exits with status 3."""
+
+
 class StoreError(RuntimeError):
     """The disk, the S3 server or the cluster failed. The command line exits with status 2."""
 

@@ -6,7 +6,7 @@ import logging
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from lagbandit.errors import InputError, StoreError
+from lagbandit.errors import InputError, RunError, StoreError
 
 if TYPE_CHECKING:
     from lagbandit.analysis.results import Results
@@ -49,6 +49,9 @@ def of_error(error: BaseException) -> Exit:
         case KeyboardInterrupt():
             log.error("Stopped. What had finished is kept, and the same command resumes.")
             return Exit.STOPPED
+        case RunError():
+            log.error("lagbandit: %s", error)
+            return Exit.CELLS_FAILED
         case InputError() | StoreError() | OSError():
             log.error("lagbandit: %s", error)
         case MemoryError():
