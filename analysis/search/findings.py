@@ -1,7 +1,7 @@
 """What a search found. Every ratio here was measured on seeds that the search never used."""
 
 from dataclasses import dataclass, field
-from math import log, nan
+from math import floor, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -9,45 +9,8 @@ import polars as pl
 
 from lagbandit.analysis import words
 from lagbandit.analysis.results import Results
-from lagbandit.analysis.scaling import SLACK
-
-
-class Confirmed(NamedTuple):
-    """One game, and its confirming run."""
-
-    role: str
-    horizon: int
-    seeds: int
-    regret: float  # the mean, or for a bound with a probability that quantile of the runs
-    probability: float | None
-    bound: float
-    ratio: float | None  # None where the bound is not positive
-    ratio_low: float | None
-    ratio_high: float | None
-    verdict: str
-    reason: str
-    exact: bool  # every seed has the same regret, as with a deterministic learner on a table
-    description: str
-    command: str  # that replays it
-
-    @property
-    def broken(self) -> bool:
-        return self.verdict == "violated"
-
-    @property
-    def measured(self) -> str:
-        regret = (
-            f"a {words.percent(self.probability)} quantile of regret of" if self.probability else "regret"
-        )
-        sizes = f"{regret} {words.number(self.regret)} against {words.number(self.bound)}"
-        ratio = words.estimate(
-            self.ratio, *((None, None) if self.exact else (self.ratio_low, self.ratio_high))
-        )
-        return f"{sizes}, a ratio of {ratio}" if ratio else sizes
-
-    @property
-    def sample(self) -> str:
-        return "the same for every seed" if self.exact else f"on {self.seeds:,} fresh seeds"
+from lagbandit.analysis.search.confirmed import Confirmed
+from lagbandit.analysis.search.growth import Growth
 
 
 class Term(NamedTuple):
@@ -59,7 +22,7 @@ class Term(NamedTuple):
     def sentence(self) -> str:
         if self.closest.broken:
             return f"{self.name}: needed. Without it, {self.closest.measured}."
-        reached = f"the closest of {self.games:,} games reached {_ratio(self.closest)}"
+        reached = f"the closest of {self.games:,} games reached {self.closest.reached}"
         return f"{self.name}: not shown to be needed. Without it, {reached}."
 
 
@@ -73,91 +36,123 @@ class Portrait(NamedTuple):
     seeds: int
 
 
-@dataclass(frozen=True)
-class Findings:
-    """`results` are those of the hardest game's confirming run, and `table` has a row for each game."""
+@dataclass(repr=False)
+class Evidence:
+    """The confirmed games, and what they show. It lacks `hardest` only if a `failure` came first."""
 
     formula: str
     where: str
-    games: int
-    hardest: Confirmed
-    results: Results
+    is_order: bool  # so the question is what constant it needs
+    games: int = 0  # that were judged at the given size
+    hardest: Confirmed | None = None  # at the given size
+    growths: list[Growth] = field(default_factory=list)
     simplest: Confirmed | None = None
     shortest: Confirmed | None = None
-    ladder: list[Confirmed] = field(default_factory=list)  # by horizon
     terms: list[Term] = field(default_factory=list)
-    portraits: dict[str, Portrait] = field(default_factory=dict, repr=False)  # by role
-    page: str = ""
+    failure: Confirmed | None = None
 
     def __repr__(self) -> str:
-        return "\n".join([self.conclusion, self.hardest.description, *self.remarks])
+        return "\n".join([self.conclusion, self.main.description, *self.remarks])
 
     @property
     def found(self) -> bool:
-        return self.hardest.broken
+        return any(game.broken for game in self._by_size)
+
+    @property
+    def failed(self) -> bool:
+        return self.failure is not None
+
+    @property
+    def constant(self) -> float | None:
+        """Against an order, the factor that it is guaranteed to need."""
+        if not self.is_order or self.failure:
+            return None
+        return max(game.least_ratio for game in self._by_size)
+
+    @property
+    def main(self) -> Confirmed:
+        """The game that the conclusion rests on."""
+        games = self._by_size
+        if self.failure:
+            return self.failure
+        if self.is_order:
+            return max(games, key=lambda game: game.least_ratio)
+        suspects = sorted((game for game in games if game.looks_broken), key=lambda game: -game.least_ratio)
+        return next(filter(lambda game: game.broken, games), (suspects or games)[0])
 
     @property
     def examples(self) -> list[Confirmed]:
         """The games worth describing."""
-        needed = [term.closest for term in self.terms if term.closest.broken]
-        return [self.hardest, *filter(None, [self.simplest, self.shortest]), *needed]
+        breaks = (next((game for game in growth.games if game.broken), None) for growth in self.growths)
+        needed = (term.closest for term in self.terms if term.closest.broken)
+        games = [self.main, *breaks, self.hardest, self.simplest, self.shortest, *needed]
+        return list(dict.fromkeys(filter(None, games)))
 
     @property
     def table(self) -> pl.DataFrame:
-        rungs = [rung for rung in self.ladder if rung is not self.hardest]
-        games = dict.fromkeys([*self.examples, *rungs, *(term.closest for term in self.terms)])
+        games = dict.fromkeys([*self.examples, *self._by_size, *(term.closest for term in self.terms)])
         return pl.DataFrame(list(games), Confirmed._fields, orient="row", infer_schema_length=None)
 
     @property
     def conclusion(self) -> str:
-        return conclusion(self.hardest, self.games, self.where)
+        main, hardest = self.main, self.hardest
+        if self.failure or not hardest:
+            return f"The search stopped at a game that fails. {main.reason}"
+        tried = words.counted(self.games, "game") + (f" with {self.where}" if self.where else "")
+        which = "The hardest of " + tried if main is hardest else f"A game at {main.size}"
+        has = f"{which} has {main.measured}, {main.sample}."
+        if self.is_order:
+            return f"{_least_constant(hardest, main)} {has}"
+        if main.broken:
+            return f"The bound is violated{'' if main is hardest else ' at a larger size'}. {has}"
+        if main.looks_broken:
+            return f"The bound looks broken, but that is not confirmed. {has} {main.reason}"
+        caveats = {
+            "vacuous": " No play at all could break the bound on that game.",
+            "inconclusive": "" if main.exact else f" {main.reason}",
+        }
+        closest = f"the closest reached {main.reached} ({main.measured}, {main.sample})"
+        return f"Found no counterexample in {tried}; {closest}.{caveats.get(main.verdict, '')}"
 
     @property
     def remarks(self) -> list[str]:
-        remarks = [_growth(self.ladder)] if self.found else []
-        if self.found:
-            least = (self.shortest or self.hardest).horizon
-            remarks.append(f"The least T found that still breaks it is {least:,}.")
+        remarks = [growth.sentence(self.is_order) for growth in self.growths]
+        if self.hardest and self.hardest.broken:
+            if self.failure:
+                remarks.insert(0, "Before that, the bound was found to be violated.")
+            remarks.append(
+                f"The least T found that still breaks it is {(self.shortest or self.hardest).horizon:,}."
+            )
+        elif not self.growths and not self.failure:
+            remarks.append("The bound names neither T nor K, so it was not followed to larger games.")
         return [*remarks, *(term.sentence for term in self.terms)]
 
-
-def conclusion(hardest: Confirmed, games: int, where: str) -> str:
-    tried = words.counted(games, "game") + (f" with {where}" if where else "")
-    fresh = f"{hardest.measured}, {hardest.sample}"
-    if hardest.broken:
-        return f"The bound is violated. The hardest of {tried} has {fresh}."
-    caveats = {
-        "vacuous": " No play at all could break the bound on that game.",
-        "inconclusive": "" if hardest.exact else f" {hardest.reason}",
-    }
-    closest = f"the closest reached {_ratio(hardest)} ({fresh})"
-    return f"Found no counterexample in {tried}; {closest}.{caveats.get(hardest.verdict, '')}"
+    @property
+    def _by_size(self) -> list[Confirmed]:
+        """The hardest game at each size, from the cheapest to play."""
+        larger = [game for growth in self.growths for game in growth.games[1:]]
+        return [*filter(None, [self.hardest]), *sorted(larger, key=lambda game: game.arms * game.horizon)]
 
 
-def _ratio(game: Confirmed) -> str:
-    return "no ratio" if game.ratio is None else f"{game.ratio:.2f}"
+@dataclass(repr=False, kw_only=True)
+class Findings(Evidence):
+    """`results` are those of the `main` game's confirming run, and `table` has a row for each game."""
+
+    results: Results
+    portraits: dict[str, Portrait] = field(default_factory=dict)  # by role
+    page: str = ""
 
 
-def _growth(ladder: list[Confirmed]) -> str:
-    """From slopes of log ratio against log T, at the ends of the ratios' limits.
+def _least_constant(hardest: Confirmed, main: Confirmed) -> str:
+    """At the given size, and at a larger one if that needs more."""
+    if main.least_ratio <= 0:
+        return "No positive constant is shown to be needed."
+    needs = {_rounded_down(game.least_ratio): game for game in (main, hardest) if game.least_ratio > 0}
+    sizes = (f"at least {constant} at {game.size}" for constant, game in reversed(needs.items()))
+    return f"The constant must be {', and '.join(sizes)}."
 
-    A ratio that is still growing between the two longest games shows a wrong order.
-    """
-    rungs = [rung for rung in ladder if (rung.ratio_low or 0) > 0]
-    if len(rungs) < 2:
-        return "It could not be followed to other horizons, so the order of the bound is not tested."
-    ratios = ", ".join(f"{words.number(rung.ratio)} at T = {rung.horizon:,}" for rung in rungs)
-    *shorter, last = rungs
 
-    def slope(rung: Confirmed, before: float | None, after: float | None) -> float:
-        return log(after / before) / log(last.horizon / rung.horizon) if before and after else nan
-
-    if slope(shorter[-1], shorter[-1].ratio_high, last.ratio_low) > SLACK:
-        power = slope(shorter[-1], shorter[-1].ratio, last.ratio)
-        return f"The order is wrong: the ratio grows like T^{power:.2f} ({ratios})."
-    if any(slope(rung, rung.ratio_low, last.ratio_high) <= SLACK for rung in shorter):
-        return (
-            f"The constant is wrong, and the order is not shown to be: the ratio is {ratios}. "
-            "A missing logarithm would look much the same."
-        )
-    return f"It is unclear whether the constant or the order is wrong: the ratio is {ratios}."
+def _rounded_down(value: float) -> str:
+    """To two significant digits, or to a whole number if that has more."""
+    places = max(1 - floor(log10(value)), 0)
+    return f"{floor(value * 10**places) / 10**places:,.{places}f}"

@@ -2,12 +2,16 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from lagbandit.analysis import words
 from lagbandit.analysis.report import look, marks, markup
-from lagbandit.analysis.search.findings import Confirmed, Findings, Portrait
+from lagbandit.analysis.search.confirmed import Confirmed
+from lagbandit.analysis.search.findings import Findings, Portrait
+from lagbandit.analysis.search.growth import STANDARD_ERRORS, Growth, likely_range
 
 ARMS = 6  # drawn
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -19,8 +23,7 @@ def files(findings: Findings, command: Sequence[str]) -> Iterator[tuple[str, byt
         for game in findings.examples
         if game.role in findings.portraits
     }
-    rungs = [rung for rung in findings.ladder if rung.ratio_low]
-    growth = [_ladder(rungs)] if len(rungs) > 1 else []
+    growth = [_growth(each, findings.is_order) for each in findings.growths if len(each.points) > 1]
     typed = shlex.join(["lagbandit", *command]) if command else ""
     yield (
         "search.html",
@@ -69,15 +72,27 @@ def _steps(axes: Axes, edges: np.ndarray, values: np.ndarray, colour: str, width
 
 
 @look.styled()
-def _ladder(rungs: list[Confirmed]) -> look.Picture:
-    chart = look.Chart()
-    horizons, ratios, lows, highs = np.array(
-        [(r.horizon, r.ratio, r.ratio_low, r.ratio_high) for r in rungs]
-    ).T
-    chart.axes.errorbar(horizons, ratios, [ratios - lows, highs - ratios], color=_COLOURS[0], marker="o")
-    chart.axes.axhline(1, color=look.INK, linewidth=0.9)
-    chart.key("the bound", color=look.INK, linewidth=0.9)
-    marks.scale(chart.axes, "x", horizons, "horizon T", log=True)
-    marks.scale(chart.axes, "y", [*highs, 1], "regret / bound", log=True)
-    method = f"Means of at least {min(rung.seeds for rung in rungs):,} fresh seeds, with their limits"
-    return chart.picture("search_growth", "The hardest game found at each horizon", method)
+def _growth(growth: Growth, is_order: bool) -> look.Picture:
+    chart, (sizes, games) = look.Chart(), zip(*growth.points, strict=True)
+    ratios, (lows, highs) = (
+        np.array([game.ratio for game in games]),
+        np.transpose(list(map(likely_range, games))),
+    )
+    chart.axes.errorbar(sizes, ratios, [ratios - lows, highs - ratios], color=_COLOURS[0], marker="o")
+    if not is_order:
+        chart.axes.axhline(1, color=look.INK, linewidth=0.9)
+        chart.key("the bound", color=look.INK, linewidth=0.9)
+    if (broken := np.array([game.broken for game in games])).any():
+        style: dict[str, Any] = {"color": _COLOURS[1], "marker": "D", "linestyle": "none"}
+        chart.axes.plot(np.array(sizes)[broken], ratios[broken], zorder=3, **style)
+        chart.key("violated", **style)
+    label, other = ("arms K", f"T = {games[0].horizon:,}")
+    if growth.variable == "horizon":
+        label, other = "horizon T", f"K = {games[0].arms:,}"
+    marks.scale(chart.axes, "x", sizes, label, log=True)
+    chart.axes.set_xticks(sizes, [words.rounds(size) for size in sizes])
+    marks.scale(chart.axes, "y", [*lows, *highs, *([] if is_order else [1])], "regret / bound")
+    seeds = words.spread((game.seeds for game in games), "fresh seed")
+    method = f"From {seeds}. Bars are {STANDARD_ERRORS} standard errors of the mean."
+    title = f"The hardest game found at each {growth.letter}, with {other}"
+    return chart.picture(f"search_growth_{growth.letter}", title, method)

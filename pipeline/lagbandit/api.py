@@ -80,6 +80,8 @@ def worst_case(
         request = Request(keywords, _folders(config_dir), claims, searching=True)
         out, command = request.out("worst-case"), request.command("worst-case", *flags)
         findings = searching.worst_case(request, out, command, next(iter(claims), bound), where, terms)
+        if findings.failed:
+            log.warning("%s", findings.conclusion)
         log.info("Page: %s", findings.page)
     return findings
 

@@ -5,7 +5,8 @@
   lagbandit worst-case learner=delayed_exp3 arms=2 horizon=65536 --terms
 
 Overrides pin what they name. Losses and delays that none mentions are searched, and so is any key that is
-given a list of values or an interval(low,high).
+given a list of values or an interval(low,high). The hardest games are then followed to a larger T and K,
+where the bound names them and --where allows.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -26,7 +27,9 @@ def arguments(parser: ArgumentParser) -> None:
     purpose = f"{', '.join(BUILT_IN)} or a formula (default: theorem)"
     parser.add_argument("--bound", default="theorem", metavar="BOUND", help=purpose)
     parser.add_argument("--where", default="", metavar="CONDITION", help='limits the games, as "D <= 10*T"')
-    parser.add_argument("--trials", help="the most games to try (default: about a minute's worth)")
+    parser.add_argument(
+        "--trials", help="the most games to try at the given size (default: about a minute's worth)"
+    )
     parser.add_argument(
         "--terms", action="store_true", help="also search against the bound without each term"
     )
@@ -38,13 +41,14 @@ def main(args: Namespace, console: Console) -> int:
     request = Request([*args.overrides, *trials], args.config_dir, claims, searching=True)
     bound = next(iter(claims), args.bound)
     findings = worst_case(request, request.out("worst-case"), args.command, bound, args.where, args.terms)
-    console.print(words.line(findings.conclusion), style="bold red" if findings.found else "bold")
+    style = "bold red" if findings.found or findings.failed else "bold"
+    console.print(words.line(findings.conclusion), style=style)
     for remark in findings.remarks:
         console.print(words.line(remark))
     for game in findings.examples:
-        heading = f"{game.role[0].upper()}{game.role[1:]}, at T = {game.horizon:,}: {game.measured}."
+        heading = f"{game.heading}." if game is findings.failure else f"{game.heading}: {game.measured}."
         console.print("\n" + words.line(heading), style="bold")
         console.print(words.line(game.description))
         console.out(f"  {game.command}")
     console.out(f"\nPage: {findings.page}")
-    return exits.of_outcome(found=findings.found)
+    return exits.of_outcome(found=findings.found, failed=findings.failed)

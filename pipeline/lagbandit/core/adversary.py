@@ -1,80 +1,124 @@
 """Runs searches on a results folder's cluster, and keeps their answers there so that they resume."""
 
 import json
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from math import inf
+from typing import NamedTuple
 
 from lagbandit import limits
 from lagbandit.analysis.bounds import Claim
+from lagbandit.cell import Cell
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.core import claims
+from lagbandit.core.planning import plan
 from lagbandit.core.search_space import STOCHASTIC, TABLES, grid_of, space_of
 from lagbandit.errors import InputError
 from lagbandit.search.arena import UNMET, Goal
 from lagbandit.search.campaign import Campaign
+from lagbandit.search.isolation import isolated
 from lagbandit.search.orders import Answer, Order
 from lagbandit.search.pace import SECONDS, Pace
-from lagbandit.search.space import Candidate
+from lagbandit.search.space import Candidate, Keys, Space
 from lagbandit.store.folder import Folder
 from lagbandit.sweep.errands import Errand
+from lagbandit.sweep.pool import CRASHES
 from lagbandit.sweep.runner import Runner
 
-log = logging.getLogger("lagbandit")
+
+class Trial(NamedTuple):
+    """A game that a search has tried."""
+
+    space: Space
+    candidate: Candidate
+
+    @property
+    def keys(self) -> Keys:
+        return self.space.keys(self.candidate)
+
+    @property
+    def cell(self) -> Cell:
+        return self.space.cell(self.candidate)
+
+    @property
+    def size(self) -> dict[str, int]:
+        return dict(zip(("arms", "horizon"), self.space.size(self.candidate), strict=True))
+
+
+class TrialFailed(Exception):
+    """It ends the search, since the games that the learner gets through say nothing of its bound."""
+
+    def __init__(self, trial: Trial, error: str, seeds: int | None = None) -> None:
+        """`seeds` are those of the run that failed, if it was a confirming run."""
+        super().__init__(error)
+        self.trial, self.seeds = trial, seeds
 
 
 class Adversary:
-    """Searches the games that one grid leaves open."""
+    """Searches the games that one grid leaves open. Its campaigns raise `TrialFailed`."""
 
     def __init__(self, request: Request, axes: Axes, runner: Runner, out: str) -> None:
-        self._runner, self._folder, self._trials = runner, Folder(out), request.trials
-        self._request = request
+        self._request, self._runner, self._folder = request, runner, Folder(out)
         self._seeds = int(max(axes["seeds"])) if "seeds" in axes else None
         self._axes = {key: values for key, values in axes.items() if key != "seeds"}
-        self._open(TABLES)
+        self._families = TABLES
 
-    def _open(self, families: list[str]) -> None:
-        self.space = space_of(self._request, self._axes, families)
-        self._pace = Pace.of(self.space, self._request.planner.assets, self._seeds)
-
-    def campaign(self, goal: Goal) -> Campaign:
-        if goal.where:
-            cells = (Planned(setting.cell, 1) for setting in self.space.settings)
+    def campaign(self, goal: Goal, size: dict[str, int] | None = None) -> Campaign:
+        """At the grid's own `arms` and `horizon`, or else at those of `size`."""
+        axes = self._axes | {key: [value] for key, value in (size or {}).items()}
+        space = space_of(self._request, axes, self._families)
+        if goal.where and not size:
+            cells = (Planned(setting.cell, 1) for setting in space.settings)
             claims.check_condition(self._request, goal.where, cells)
-        return Campaign(self.space, goal, self._pace, self._dispatch)
+        return Campaign(space, goal, self.pace(space), self._dispatch)
+
+    def pace(self, space: Space) -> Pace:
+        return Pace.of(space, self._request.planner.assets, self._seeds)
 
     def hardest(self, campaign: Campaign, enough: float = inf) -> Candidate | None:
-        winner = campaign.hardest(self._trials, SECONDS, enough)
-        if campaign.crash:
-            log.warning("The learner failed on some games, which were left out. %s", campaign.crash)
-        return winner
+        return campaign.hardest(self._request.trials, SECONDS, enough)
 
     def winner(self, goal: Goal) -> tuple[Campaign, Candidate]:
         """A bound that has no value on any table may be about stochastic losses, which are tried next."""
         campaign = self.campaign(goal)
-        winner, excuse = self.hardest(campaign), campaign.crash or campaign.excuse
+        winner, excuse = self.hardest(campaign), campaign.excuse
         if not winner and excuse == UNMET:
             raise InputError(UNMET)
         if not winner and not any(key.startswith("losses") for key in self._axes):
-            self._open(STOCHASTIC)
+            self._families = STOCHASTIC
             winner = self.hardest(campaign := self.campaign(goal))
         if not winner:
             raise InputError(f"The bound had no value on any game. {excuse}")
         return campaign, winner
 
-    def grid(self, name: str, candidate: Candidate, claimed: list[Claim], seconds: float = 10) -> Grid:
-        """The run that confirms a candidate: the very same game, on seeds that the search never used.
+    def grid(self, name: str, trial: Trial, claimed: list[Claim], seconds: float = 10) -> Grid:
+        """The run that confirms a trial: the very same game, on seeds that the search never used.
 
-        It has as many seeds as `seconds` allow, or four times those that were asked for each game.
+        It starts with as many seeds as `seconds` allow, or four times those that were asked for each game.
         """
-        seeds = self._pace.confirming_seeds(candidate.horizon, seconds)
+        seeds = self.pace(trial.space).confirming_seeds(trial.candidate.horizon, seconds)
         if self._seeds:
             seeds = min(4 * self._seeds, limits.SEEDS)
-        return grid_of(name, self.space.keys(candidate) | {"seeds": seeds}, claimed)
+        return grid_of(name, trial.keys | {"seeds": seeds}, claimed)
+
+    def failing_grid(self, name: str, failure: TrialFailed, claimed: list[Claim]) -> Grid | None:
+        """A run that fails on this game. A run cannot ask for the search's seeds, so it tries its own.
+
+        None if the failure is too rare to meet again at twice the cost of a search.
+        """
+        trial, pace = failure.trial, self.pace(failure.trial.space)
+        seeds = failure.seeds or pace.seeds
+        while True:
+            grid = grid_of(name, trial.keys | {"seeds": seeds}, claimed)
+            if self._runner.complete([(each.cell, seeds) for each in plan(self._request, [grid])]).failed:
+                return grid
+            seeds *= 4
+            if seeds > limits.SEEDS or pace.seconds(trial.candidate.horizon, seeds) > 2 * SECONDS:
+                return None
 
     def _dispatch(self, orders: Sequence[Order]) -> list[Answer]:
         self._folder.create()
@@ -83,26 +127,28 @@ class Adversary:
         for file in files:
             with suppress(ValueError, TypeError):  # a missing or damaged answer is worked out again
                 answers[file] = Answer.from_json(self._folder.read(file) or b"")
-        memory = max(100 * setting.cell.problem.horizon for setting in self.space.settings)
+        memory = max(
+            (100 * each.cell.problem.horizon for o in orders for each in o.space.settings), default=0
+        )
         missing = {file: order for file, order in zip(files, orders, strict=True) if file not in answers}
-        errands = [Errand(file, order.carry_out, memory) for file, order in missing.items()]
-        for errand, answer in self._runner.answers(errands):
-            text = json.dumps(answer).encode()
-            self._folder.write(errand.name, text)
-            answers[errand.name] = Answer.from_json(text)
+        # Each has one try. After a crash, it runs in a process of its own, which tells what game it was on.
+        answers |= self._answers([Errand(f, o.carry_out, memory, CRASHES - 1) for f, o in missing.items()])
+        for file, order in zip(files, orders, strict=True):
+            if file not in answers:
+                answers |= self._answers([Errand(file, partial(isolated, order), memory)])
+            if file not in answers:
+                raise InputError("The workers kept dying in one step of the search. They may lack memory.")
+            if failed := answers[file].failed:
+                raise TrialFailed(Trial(order.space, failed), answers[file].crash)
         return [answers[file] for file in files]
 
-
-def with_hardest_games(request: Request, runner: Runner, out: str) -> list[Grid]:
-    """The request's grids, where each that asks for a search has become the hardest game found."""
-    grids = []
-    for grid in request.grids:
-        if grid.search:
-            adversary = Adversary(request, grid.axes, runner, out)
-            campaign, winner = adversary.winner(Goal(*grid.search))
-            log.info(
-                "%s: the hardest of %s games reached %.3g.", grid.name, f"{campaign.judged:,}", winner.ratio
-            )
-            grid = adversary.grid(grid.name, winner, grid.claims)
-        grids.append(grid)
-    return grids
+    def _answers(self, errands: list[Errand]) -> dict[str, Answer]:
+        """Those of the errands that did not crash, by name. One with a failed game is not kept for later."""
+        answers = {}
+        for errand, answer in self._runner.answers(errands):
+            if isinstance(answer, Answer):
+                answers[errand.name] = answer
+                if not answer.failed:
+                    self._folder.write(errand.name, text := json.dumps(answer).encode())
+                    answers[errand.name] = Answer.from_json(text)
+        return answers

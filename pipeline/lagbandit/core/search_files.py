@@ -12,10 +12,11 @@ import yaml
 
 from lagbandit.analysis.search.findings import Portrait
 from lagbandit.config.study import Grid
+from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import Match
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import SharedTable
-from lagbandit.search.crowd import probabilities
+from lagbandit.search.crowd import MEMBERS, probabilities
 
 log = logging.getLogger("lagbandit")
 
@@ -50,8 +51,9 @@ def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000).encode()
 
 
-def portrait(match: Match) -> Portrait:
-    game = match.game
+def portrait(match: Match, seeds: int) -> Portrait:
+    """It watches some of the `seeds` that the confirming run has played."""
+    game, seeds = match.game, min(seeds, WATCHED_SEEDS if issubclass(match.cls, Learner) else MEMBERS)
     stretches = min(game.horizon, STRETCHES)
     starts = -(-np.arange(stretches) * game.horizon // stretches)
     ends = np.append(starts[1:], game.horizon)
@@ -61,4 +63,4 @@ def portrait(match: Match) -> Portrait:
         return np.stack([np.minimum.reduceat(values, starts), means, np.maximum.reduceat(values, starts)], 1)
 
     losses, delays = spread(np.concatenate(list(game.blocks()))), spread(game.delays.astype(float))
-    return Portrait(ends, losses, delays, probabilities(match, stretches, WATCHED_SEEDS), WATCHED_SEEDS)
+    return Portrait(ends, losses, delays, probabilities(match, stretches, seeds), seeds)

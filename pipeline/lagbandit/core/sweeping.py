@@ -28,7 +28,7 @@ def run(request: Request, out: str, command: Sequence[str]) -> Stored:
     planned = plan(request, [grid for grid in request.grids if not grid.search])
     with runner_for(request, out) as runner:
         if searching:
-            from lagbandit.core.adversary import with_hardest_games  # only a search needs the optimiser
+            from lagbandit.core.search_grids import with_hardest_games  # only a search needs the optimiser
 
             planned = plan(request, with_hardest_games(request, runner, out))
         about, demands = request.about(command), list(_demands(request, planned))

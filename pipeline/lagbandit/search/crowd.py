@@ -9,10 +9,9 @@ from lagbandit.engine.lanes import Vector
 from lagbandit.engine.match import Match
 from lagbandit.engine.stages import Stage
 from lagbandit.engine.table import Table
-from lagbandit.errors import InputError
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import Block
-from lagbandit.search.arena import FIRST_SEED, Arena, match_of
+from lagbandit.search.arena import FIRST_SEED, Arena, is_failure, match_of
 from lagbandit.search.design import Act, Design, Phase, fitted
 from lagbandit.search.space import Candidate
 
@@ -69,8 +68,11 @@ class Crowd(Stage):
 def probabilities(match: Match, stretches: int, seeds: int) -> np.ndarray:
     """The mean probability of each arm in each of so many stretches of rounds."""
     horizon, members = match.game.horizon, min(MEMBERS, match.loop_width())
-    groups = (range(first, first + members) for first in range(0, seeds, members))
-    seen = np.mean([_played(match, group, stretches).seen for group in groups], axis=0)
+    groups = (range(first, min(first + members, seeds)) for first in range(0, seeds, members))
+    crowds: list[Crowd] = []
+    for group in groups:
+        _play(match, group, crowds, stretches)
+    seen = np.average([crowd.seen for crowd in crowds], 0, [crowd.members for crowd in crowds])
     return seen.reshape(stretches, -1) / np.bincount(np.arange(horizon) * stretches // horizon)[:, None]
 
 
@@ -78,27 +80,30 @@ def against_crowd(arena: Arena, games: list[tuple[Candidate, float]], seeds: int
     """Each candidate with its losses built against a crowd of that patience, then frozen and measured."""
     frozen = []
     for candidate, patience in games:
+        cell, crowds, played = arena.space.cell(candidate), list[Crowd](), seeds
+        arena.announce(candidate)
         try:
-            match = match_of(arena.space.cell(candidate), arena.assets)
-            members = range(FIRST_SEED, FIRST_SEED + min(MEMBERS, match.loop_width()))
-            goods = _played(match, members, 1, patience).goods
-        except (InputError, ArithmeticError):
-            continue  # the other starts meet the same error, and report it
-        frozen.append(
-            arena.measured(candidate._replace(design=_design(goods, candidate, match.game.arms)), seeds)
-        )
+            match = match_of(cell, arena.assets)
+            _play(
+                match, range(FIRST_SEED, FIRST_SEED + min(MEMBERS, match.loop_width())), crowds, 1, patience
+            )
+        except BaseException as error:
+            if not is_failure(error, cell):
+                raise
+            played = max(seeds, MEMBERS)  # the same seeds meet the error again, and the arena reports it
+        design = _design(crowds[0].goods, candidate, cell.problem.arms) if crowds else candidate.design
+        frozen.append(arena.measured(candidate._replace(design=design), played))
     return frozen
 
 
-def _played(match: Match, members: range, stretches: int, patience: float = 0) -> Crowd:
-    crowds: list[Crowd] = []
+def _play(match: Match, members: range, crowds: list[Crowd], stretches: int, patience: float = 0) -> None:
+    """Adds a crowd to `crowds`. If play fails, it holds the rounds until then."""
 
     def stage(game: Game) -> Crowd:
         crowds.append(Crowd(game, len(members), stretches, patience))
         return crowds[-1]
 
     replace(match, stage=stage).play(members)
-    return crowds[0]
 
 
 def _design(goods: np.ndarray, candidate: Candidate, arms: int) -> Design:

@@ -58,6 +58,16 @@ def changed(design: Design, change: Callable[[Phase], Phase]) -> Design:
     return tuple(Act(act.rounds, tuple(map(change, act.phases))) for act in design)
 
 
+def with_bad_arms(design: Design) -> Design:
+    """The design, where any further arms have the largest loss of each phase."""
+
+    def extended(phase: Phase) -> Phase:
+        worst = max(phase.losses)
+        return phase if phase.losses[-1] == worst else phase._replace(losses=(*phase.losses, worst))
+
+    return changed(design, extended)
+
+
 def fitted(acts: Iterable[Act], horizon: int) -> Design:
     """Acts of whole periods, of which the last one runs to the horizon."""
     design, left, wanted = [], horizon, list(acts)
@@ -101,12 +111,14 @@ def _factor(step: float) -> float:
     return exp(0.6 * min(max(step, -50), 50))
 
 
-def resized(design: Design, horizon: int, periods: float, openings: float, gaps: float) -> Design:
-    """The design at another horizon. Each argument is the power of T with which those numbers grow.
+def resized(
+    design: Design, horizon: int, growth: float, periods: float, openings: float, gaps: float
+) -> Design:
+    """The design at a size that is `growth` times its own. The rest are the powers by which its numbers grow.
 
-    `periods` covers delays too, and `openings` the acts that are shorter than the longest.
+    `periods` covers delays too, and `openings` the acts that are shorter than the longest, whose power is 1.
     """
-    growth, longest = horizon / sum(act.rounds for act in design), max(act.rounds for act in design)
+    longest = max(act.rounds for act in design)
 
     def phase_resized(phase: Phase) -> Phase:
         top = max(phase.losses)

@@ -1,11 +1,13 @@
 """The candidates that a search of some space screens first."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from random import Random
 
 from lagbandit.search import starts as designs
-from lagbandit.search.design import Design, Wait, steady
+from lagbandit.search.design import Design, Wait, phases_of, steady
 from lagbandit.search.space import Candidate, Space
 
 PATIENCES = (0.5, 0.99, 0.9, 0.7)  # how sure a crowd becomes before the best arm changes
@@ -13,14 +15,8 @@ PATIENCES = (0.5, 0.99, 0.9, 0.7)  # how sure a crowd becomes before the best ar
 
 def starts(space: Space, horizons: Sequence[int], count: int, rng: Random) -> list[Candidate]:
     """Classic designs, drawn designs and named families take turns, in case few are tried."""
-    most = max(len(setting.designed) for setting in space.settings)
-    main = [number for number, setting in enumerate(space.settings) if len(setting.designed) == most]
+    main = _main(space)
     others = [number for number in range(len(space.settings)) if number not in main] or main
-
-    def candidate(number: int, origin: str, design: Design) -> Candidate:
-        setting = space.settings[number]
-        values = {dial.key: dial.drawn(rng) for dial in setting.dials}
-        return Candidate(number, horizons[number], values, design, f"{origin}; {number}")
 
     def at_random(number: int) -> Candidate:
         setting = space.settings[number]
@@ -28,9 +24,9 @@ def starts(space: Space, horizons: Sequence[int], count: int, rng: Random) -> li
         kind = (
             f"drawn {rng.randrange(4)}" if "losses" in setting.designed else setting.cell.problem.losses.name
         )
-        return candidate(number, kind, design)
+        return _candidate(space, number, horizons[number], kind, design, rng)
 
-    classics = [candidate(n, *classic) for n in main for classic in _classics(space, n, horizons[n])]
+    classics = _classic_candidates(space, horizons, rng)
     rng.shuffle(classics)
     undelayed = [each for each in classics if "no delay" in each.origin]
     classics = [each for pair in zip(cycle(undelayed or classics), classics) for each in pair]
@@ -43,19 +39,57 @@ def starts(space: Space, horizons: Sequence[int], count: int, rng: Random) -> li
     return chosen
 
 
+def classics_in_order(space: Space) -> list[Candidate]:
+    """The classic games, for a search that tries few: those with no delay first, and each kind in turn."""
+    rng, horizons = Random(0), [setting.cell.problem.horizon for setting in space.settings]
+    undelayed, delayed = list[Candidate](), list[Candidate]()
+    for each in _classic_candidates(space, horizons, rng):
+        (delayed if any(phase.wait.size for phase in phases_of(each.design)) else undelayed).append(each)
+    rng.shuffle(delayed)
+    return [*in_turns(undelayed, lambda each: each.origin), *delayed]
+
+
+def in_turns(
+    candidates: Iterable[Candidate], kind: Callable[[Candidate], str], share: int = 1
+) -> list[Candidate]:
+    """The first `share` candidates of every kind, then the next `share` of every kind, and so on."""
+    counts = defaultdict[str, Iterator[int]](itertools.count)
+    return sorted(candidates, key=lambda each: next(counts[kind(each)]) // share)
+
+
 def crowds(space: Space, horizons: Sequence[int]) -> list[tuple[Candidate, float]]:
     """Games whose losses are still to be built against a crowd, each with the crowd's patience."""
     rng = Random(0)
-    most = max(len(setting.designed) for setting in space.settings)
     games = []
-    for number, setting in enumerate(space.settings):
-        if "losses" in setting.designed and len(setting.designed) == most:
+    for number in _main(space):
+        if "losses" in (setting := space.settings[number]).designed:
             horizon, values = horizons[number], {dial.key: dial.drawn(rng) for dial in setting.dials}
             sizes = (0, round(horizon**0.25), round(horizon**0.5)) if "delays" in setting.designed else (0,)
             for size in sizes:
                 design = (steady(horizon, designs.GOOD_FIRST, Wait(size)),)
                 games.append(Candidate(number, horizon, values, design, f"a crowd; {number}"))
     return [(game, patience) for patience in PATIENCES for game in games]
+
+
+def _main(space: Space) -> list[int]:
+    """The settings in which the most is made of phases."""
+    most = max(len(setting.designed) for setting in space.settings)
+    return [number for number, setting in enumerate(space.settings) if len(setting.designed) == most]
+
+
+def _candidate(
+    space: Space, number: int, horizon: int, origin: str, design: Design, rng: Random
+) -> Candidate:
+    values = {dial.key: dial.drawn(rng) for dial in space.settings[number].dials}
+    return Candidate(number, horizon, values, design, f"{origin}; {number}")
+
+
+def _classic_candidates(space: Space, horizons: Sequence[int], rng: Random) -> list[Candidate]:
+    return [
+        _candidate(space, number, horizons[number], origin, design, rng)
+        for number in _main(space)
+        for origin, design in _classics(space, number, horizons[number])
+    ]
 
 
 def _classics(space: Space, number: int, horizon: int) -> Iterator[tuple[str, Design]]:

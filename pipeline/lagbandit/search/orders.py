@@ -17,12 +17,14 @@ class Answer(NamedTuple):
     games: int
     judged: int
     excuse: str
-    crash: str
+    crash: str = ""
+    failed: Candidate | None = None  # the game that `crash` came from
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
-        candidates, games, judged, excuse, crash = json.loads(text)
-        return cls(list(map(Candidate.from_json, candidates)), int(games), int(judged), excuse, crash)
+        """An answer in which no game failed."""
+        candidates, games, judged, excuse, _, _ = json.loads(text)
+        return cls(list(map(Candidate.from_json, candidates)), int(games), int(judged), excuse)
 
 
 class Order(NamedTuple):
@@ -47,10 +49,13 @@ class Order(NamedTuple):
         ]
         return hashlib.sha256(repr(described).encode()).hexdigest()[:32]
 
-    def carry_out(self, assets: Assets) -> Answer:
-        arena = Arena(self.space, self.goal, assets, self.budget)
+    def carry_out(self, assets: Assets, announce: Callable[[Candidate], object] = lambda _: None) -> Answer:
+        """`announce` is told of each game before it is played."""
+        arena = Arena(self.space, self.goal, assets, self.budget, announce)
         candidates = self.step(arena, *self.arguments)
-        return Answer(candidates, self.budget - arena.left, arena.judged, arena.excuse, arena.crash)
+        return Answer(
+            candidates, self.budget - arena.left, arena.judged, arena.excuse, arena.crash, arena.failed
+        )
 
 
 Dispatch = Callable[[Sequence[Order]], list[Answer]]

@@ -11,6 +11,7 @@ SECONDS = 45.0  # of one core, for a search whose number of games is not given
 QUICK_GAME = 0.016  # seconds. If a game costs more, the search first scouts at a shorter horizon.
 SHORTEST_SCOUT = 256
 FEWEST_GAMES, MOST_GAMES = 48, 6000
+CONFIRMING_SEEDS = (16, 64, 256, 1024)
 
 
 class Pace(NamedTuple):
@@ -38,9 +39,8 @@ class Pace(NamedTuple):
         return horizon
 
     def confirming_seeds(self, horizon: int, seconds: float) -> int:
-        return max(
-            seeds for seeds in (64, 256, 1024) if seeds == 64 or self.seconds(horizon, seeds) < seconds
-        )
+        affordable = (seeds for seeds in CONFIRMING_SEEDS if self.seconds(horizon, seeds) < seconds)
+        return max(affordable, default=CONFIRMING_SEEDS[0])
 
 
 def _nanoseconds_and_seeds(cell: Cell, assets: Assets) -> tuple[float, int]:

@@ -1,4 +1,4 @@
-"""Follows a counterexample to other horizons, tuning it again at each."""
+"""Follows a counterexample to shorter horizons, tuning it again at each."""
 
 from lagbandit.search.arena import Arena, best
 from lagbandit.search.campaign import Campaign
@@ -7,11 +7,11 @@ from lagbandit.search.shrinking import shrink
 from lagbandit.search.space import Candidate
 
 BROKEN = 1.03  # a ratio that is likely to be confirmed
-STEP = 4  # between the horizons on which growth is judged
 BISECTIONS = 2
+KEPT = 0.9  # of the ratio's excess over 1, as a game shrinks
 
 
-def rung(arena: Arena, start: Candidate, horizon: int, seeds: int, kept: float) -> list[Candidate]:
+def shortened(arena: Arena, start: Candidate, horizon: int, seeds: int) -> list[Candidate]:
     """The start at another horizon, after a short climb and some shrinking."""
     resized = best(screen(arena, list(arena.space.resized(start, horizon)), seeds))
     if resized.ratio == float("-inf"):
@@ -20,7 +20,7 @@ def rung(arena: Arena, start: Candidate, horizon: int, seeds: int, kept: float) 
     arena.left -= spared
     (climbed,) = climb(arena, resized, seeds, 0.5, False, horizon % 2**31)
     arena.left += spared
-    return shrink(arena, climbed, 4 * seeds, kept, 1) if spared else [climbed]
+    return shrink(arena, climbed, 4 * seeds, KEPT, 1) if spared else [climbed]
 
 
 def downwards(campaign: Campaign, start: Candidate, games: int) -> list[Candidate]:
@@ -34,22 +34,9 @@ def downwards(campaign: Campaign, start: Candidate, games: int) -> list[Candidat
         bisections += not halving
         if horizon <= failed:
             break
-        (shorter,) = campaign.ask([(games, rung, (found[-1], horizon, campaign.pace.seeds, 0.9))])
+        (shorter,) = campaign.ask([(games, shortened, (found[-1], horizon, campaign.pace.seeds))])
         if shorter.ratio >= BROKEN:
             found.append(shorter)
         else:
             failed = horizon
     return found[1:]
-
-
-def ladder(campaign: Campaign, start: Candidate, games: int, seconds: float) -> list[Candidate]:
-    """The game at two more horizons: longer ones, where `seconds` allow and the game can be extended."""
-    horizon, pace = start.horizon, campaign.pace
-    longer = [horizon * STEP**power for power in (2, 1)]
-    shorter = [horizon // STEP**power for power in (1, 2)]
-    affordable = [each for each in longer if games * pace.seconds(each) <= seconds]
-    rungs: list[Candidate] = []
-    for horizons in (affordable, [each for each in shorter if each]):
-        wishes = [(games, rung, (start, each, pace.seeds, 0.99)) for each in horizons[: 2 - len(rungs)]]
-        rungs += [each for each in campaign.ask(wishes) if each.ratio > 0]
-    return rungs

@@ -1,7 +1,7 @@
 """What a search may vary, and one point of it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import exp, log
 from random import Random
@@ -125,14 +125,33 @@ class Space:
 
     def resized(self, candidate: Candidate, horizon: int) -> Iterator[Candidate]:
         """The candidate at another horizon, in each way that its numbers might grow with T."""
+        growth = horizon / candidate.horizon
         for periods, openings, gaps in _GROWTHS:
             values = dict(candidate.values)
             for dial in self.settings[candidate.setting].dials:
                 if dial.in_rounds:
-                    factor = (horizon / candidate.horizon) ** periods
-                    values[dial.key] = dial.scaled(values[dial.key], factor, horizon)
-            design = designs.resized(candidate.design, horizon, periods, openings, gaps)
+                    values[dial.key] = dial.scaled(values[dial.key], growth**periods, horizon)
+            design = designs.resized(candidate.design, horizon, growth, periods, openings, gaps)
             yield candidate._replace(horizon=horizon, values=values, design=design)
+
+    def widened(self, candidate: Candidate, old_arms: int) -> Iterator[Candidate]:
+        """The candidate, made for `old_arms`, at its setting's K, in each way that it might grow with K."""
+        arms, horizon = self.size(candidate)
+        lists = [dial.key for dial in self.settings[candidate.setting].dials if dial.entries]
+        for fill, design in ((max, designs.with_bad_arms(candidate.design)), (min, candidate.design)):
+            old = candidate.values
+            values = old | {key: old[key] + [fill(old[key])] * (arms - old_arms) for key in lists}
+            for powers in _WIDENINGS:
+                wider = designs.resized(design, horizon, arms / old_arms, *powers)
+                yield candidate._replace(values=values, design=wider)
+
+    def size(self, candidate: Candidate) -> tuple[int, int]:
+        """K and T."""
+        return self.settings[candidate.setting].cell.problem.arms, candidate.horizon
+
+    def distinct(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """One candidate for each different game, in order."""
+        return list({repr(self.keys(each)): each for each in candidates}.values())
 
     def _varied(self, candidate: Candidate) -> Keys:
         groups = self.settings[candidate.setting].designed
@@ -140,6 +159,8 @@ class Space:
 
 
 _ORDER = {"learner": 0, "losses": 1, "delays": 2}
+# The powers of K, and then of T, that `design.resized` takes.
+_WIDENINGS = [(0, 1, 0), (0.5, 1.5, 0), (0.5, 1.5, 0.5), (0, 1, 0.5)]
 _GROWTHS = [
     (1, 1, 0),
     (0.5, 1, 0),

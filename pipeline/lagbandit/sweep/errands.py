@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from lagbandit.cell import Assets
-from lagbandit.store.failures import Failure
+from lagbandit.errors import InputError
 from lagbandit.sweep.tasks import Task
 from lagbandit.sweep.worker import Report, one_line
 
@@ -14,6 +14,7 @@ from lagbandit.sweep.worker import Report, one_line
 @dataclass
 class Answer(Report):
     value: object = None
+    error: Exception | None = None  # for the driver to raise
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,10 @@ class Errand:
     def perform(self, assets: Assets) -> Report:
         try:
             return Answer(value=self.call(assets))
-        except (Exception, SystemExit) as error:
-            return Report(failures=[Failure(self.name, one_line(error), traceback.format_exc())])
+        except (InputError, MemoryError) as error:
+            return Answer(error=InputError(one_line(error)))
+        except (Exception, SystemExit):  # `call` deals with a plug-in's errors, so this one is ours
+            return Answer(error=RuntimeError(f"{self.name} failed.\n{traceback.format_exc()}"))
 
 
 Work = TypeVar("Work", Task, Errand)

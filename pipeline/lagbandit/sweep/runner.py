@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol, Self
 
 from lagbandit.cell import Assets, Cell
-from lagbandit.errors import InputError
 from lagbandit.store import failures, games
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
@@ -122,7 +121,10 @@ class Runner:
         return view(self._inventory, sweep)
 
     def answers(self, errands: Sequence[Errand]) -> Iterator[tuple[Errand, object]]:
-        """Each errand with its answer, as they finish. One that fails raises its error."""
+        """Each errand with its answer, as they finish. It raises what an errand raises.
+
+        The answer is a `Failure` where the errand's worker crashed in every try.
+        """
         if not errands:
             return
         pool = self._pool = self._pool or self._start()
@@ -130,9 +132,9 @@ class Runner:
             for errand, report in pool.run(deque(errands)):
                 if self._signals.caught:
                     break
-                if not isinstance(report, Answer):
-                    raise InputError(report.failures[0].error)
-                yield errand, report.value
+                if isinstance(report, Answer) and report.error:
+                    raise report.error
+                yield errand, report.value if isinstance(report, Answer) else report.failures[0]
         self._signals.check()
 
     def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:

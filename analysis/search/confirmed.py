@@ -1,0 +1,74 @@
+"""One game of a search, as measured on seeds that the search never used."""
+
+from typing import NamedTuple
+
+from lagbandit.analysis import words
+
+LETTERS = {"arms": "K", "horizon": "T"}
+
+
+class Confirmed(NamedTuple):
+    """One game, and its confirming run. A run that failed has no numbers, and `reason` is its error."""
+
+    role: str
+    arms: int
+    horizon: int
+    seeds: int
+    description: str
+    command: str  # that replays it
+    verdict: str = ""
+    reason: str = ""
+    regret: float | None = None  # the mean, or for a bound with a probability that quantile of the runs
+    regret_se: float | None = None  # the standard error of the mean
+    probability: float | None = None
+    bound: float | None = None
+    ratio: float | None = None  # None where the bound is not positive
+    ratio_low: float | None = None
+    ratio_high: float | None = None
+    exact: bool = False  # nothing in the run is random, as with a deterministic learner on a table
+
+    @property
+    def broken(self) -> bool:
+        return self.verdict == "violated"
+
+    @property
+    def looks_broken(self) -> bool:
+        """Its runs are above the bound, but are too few to confirm that."""
+        return self.verdict == "inconclusive" and (self.regret or 0) > (self.bound or 0)
+
+    @property
+    def least_ratio(self) -> float:
+        """What the ratio is guaranteed to reach."""
+        return (self.ratio if self.exact else self.ratio_low) or 0.0
+
+    @property
+    def size(self) -> str:
+        return size_in_words(self.arms, self.horizon)
+
+    @property
+    def heading(self) -> str:
+        role = self.role.partition(" at ")[0]  # the rest is in the size
+        return f"{role[0].upper()}{role[1:]}, at {self.size}"
+
+    @property
+    def measured(self) -> str:
+        regret = (
+            f"a {words.percent(self.probability)} quantile of regret of" if self.probability else "regret"
+        )
+        sizes = f"{regret} {words.number(self.regret)} against {words.number(self.bound)}"
+        ratio = words.estimate(
+            self.ratio, *((None, None) if self.exact else (self.ratio_low, self.ratio_high))
+        )
+        return f"{sizes}, a ratio of {ratio}" if ratio else sizes
+
+    @property
+    def sample(self) -> str:
+        return "the same for every seed" if self.exact else f"on {self.seeds:,} fresh seeds"
+
+    @property
+    def reached(self) -> str:
+        return "no ratio" if self.ratio is None else f"{self.ratio:.2f}"
+
+
+def size_in_words(arms: int, horizon: int) -> str:
+    return f"K = {arms:,} and T = {horizon:,}"

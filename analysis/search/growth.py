@@ -1,0 +1,72 @@
+"""How regret / bound grows with T or with K, and what that says of the bound's order.
+
+No finite run can guarantee an order of growth. So this compares estimates, with a margin of standard errors.
+"""
+
+from itertools import pairwise
+from math import log
+from typing import NamedTuple
+
+from lagbandit.analysis import words
+from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
+
+STANDARD_ERRORS = 3
+LEAST_POWER = 0.2  # of the variable's logarithm. A ratio that grows more slowly may be nearing a constant.
+MOST_POWER = 1.25  # of the logarithm. Faster growth is given as a power of the variable.
+
+
+class Growth(NamedTuple):
+    variable: str  # "horizon" or "arms"
+    games: list[Confirmed]  # the hardest at each size, from the size that was given
+    obstacle: str = ""  # what kept the search from the next size, unless that was the cost
+
+    @property
+    def letter(self) -> str:
+        return LETTERS[self.variable]
+
+    @property
+    def points(self) -> list[tuple[int, Confirmed]]:
+        """The games that have a positive ratio, each with the variable's value."""
+        return [(getattr(game, self.variable), game) for game in self.games if (game.ratio or 0) > 0]
+
+    @property
+    def law(self) -> str | None:
+        """Such as `T^0.50`, if the ratio rose at each of the last two steps and is not levelling off."""
+        last = self.points[-3:]
+        if len(last) < 3 or not all(
+            likely_range(a)[1] < likely_range(b)[0] for (_, a), (_, b) in pairwise(last)
+        ):
+            return None
+        _, (small, before), (large, after) = last
+        rise, of_logarithm = log((after.ratio or 0) / (before.ratio or 0)), log(log(large) / log(small))
+        if rise < LEAST_POWER * of_logarithm:
+            return None
+        if rise <= MOST_POWER * of_logarithm:
+            return f"(ln {self.letter})^{rise / of_logarithm:.1f}, or a small power of {self.letter}"
+        return f"{self.letter}^{rise / log(large / small):.2f}"
+
+    def sentence(self, is_order: bool) -> str:
+        """An order is blamed only where the bound is itself an order, or is violated at the largest size."""
+        letter, (given, *larger) = self.letter, self.games
+        if not larger:
+            return f"It was not followed to a larger {letter}. {self.obstacle}".strip()
+        ratios = ", ".join(
+            f"{words.number(game.ratio) or 'none'} at {letter} = {getattr(game, self.variable):,}"
+            for game in self.games
+        )
+        if self.law and (is_order or larger[-1].broken):
+            return f"The order in {letter} is wrong: the ratio grows like {self.law} ({ratios})."
+        if any(game.broken for game in self.games):
+            at = "" if given.broken else f"It breaks at a larger {letter}. "
+            doubt = f"The order in {letter} is not shown to be wrong, and a larger constant may do"
+            return f"{at}{doubt}: the ratio is {ratios}."
+        further = self.obstacle and f" It went no further. {self.obstacle}"
+        reach = f"{letter} = {getattr(larger[-1], self.variable):,}"
+        return f"It was followed to {reach}: the ratio is {ratios}.{further}"
+
+
+def likely_range(game: Confirmed) -> tuple[float, float]:
+    """Where the ratio is likely to lie."""
+    ratio = game.ratio or 0
+    margin = STANDARD_ERRORS * (game.regret_se or 0) / (game.bound or 1)
+    return ratio - margin, ratio + margin

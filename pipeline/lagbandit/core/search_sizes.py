@@ -1,0 +1,75 @@
+"""Chooses the larger T and K to which a search is followed, and searches at each."""
+
+import logging
+from typing import NamedTuple
+
+from lagbandit.analysis.search.confirmed import LETTERS
+from lagbandit.core.adversary import Adversary, Trial
+from lagbandit.errors import InputError
+from lagbandit.search import following
+from lagbandit.search.arena import UNMET
+from lagbandit.search.campaign import Campaign
+from lagbandit.search.following import Variable
+from lagbandit.search.pace import SECONDS
+from lagbandit.search.space import Candidate
+
+log = logging.getLogger("lagbandit")
+
+STEP, MOST_STEPS = 4, 4  # each size is this many times the last, and there are at most this many
+CLEARLY_BROKEN = 1.15  # a ratio after which no harder game is needed
+FEWEST_GAMES = 16  # at one size
+SHARE = 0.1  # of the search's cost, for each size
+
+
+class Path(NamedTuple):
+    """The hardest game found at each larger value of one variable."""
+
+    variable: Variable
+    trials: list[Trial]
+    obstacle: str = ""  # what kept it from the next size, unless that was the cost
+
+
+def follow(adversary: Adversary, campaign: Campaign, winner: Candidate) -> list[Path]:
+    """A path for each of T and K that the bound names. The other stays as it is in the winner."""
+    return [_path(adversary, campaign, winner, each) for each in following.variables(campaign.goal.formula)]
+
+
+def _path(adversary: Adversary, first: Campaign, winner: Candidate, variable: Variable) -> Path:
+    size, trials = Trial(first.space, winner).size, list[Trial]()
+    if variable == "arms" and (key := _list_by_arm(first, winner)):
+        return Path(variable, [], f"{key} has an entry for each arm.")
+    largest = max(getattr(setting.cell.problem, variable) for setting in first.space.settings)
+    seconds = first.games * first.pace.seconds(winner.horizon)
+    earlier, start = first, winner
+    for step in range(1, MOST_STEPS + 1):
+        size[variable] = largest * STEP**step
+        if variable == "arms" and size["arms"] > size["horizon"]:
+            return Path(variable, trials, "There would be more arms than rounds.")
+        try:
+            later = adversary.campaign(first.goal, size)
+        except InputError as error:
+            return Path(variable, trials, str(error))
+        # Two sizes are the fewest that show growth. Any more must be cheap beside the search itself.
+        cost = later.pace.seconds(size["horizon"])
+        if step > 1 and FEWEST_GAMES * cost > (max(seconds, 2 * SECONDS) if step == 2 else seconds / 4):
+            break
+        games = max(min(int(SHARE * seconds / cost), int(SHARE * first.games)), FEWEST_GAMES)
+        if not (hardest := following.followed(earlier, start, later, games)):
+            unmet = later.excuse == UNMET
+            return Path(
+                variable, trials, "No game tried there meets the condition." if unmet else later.excuse
+            )
+        log.info(
+            "At %s = %s, the search reached %.3g.", LETTERS[variable], f"{size[variable]:,}", hardest.ratio
+        )
+        trials.append(Trial(later.space, hardest))
+        if step > 1 and hardest.ratio >= CLEARLY_BROKEN:
+            break
+        earlier, start = later, hardest
+    return Path(variable, trials)
+
+
+def _list_by_arm(campaign: Campaign, winner: Candidate) -> str | None:
+    """A parameter that the user has set to a list of K values, which fixes K."""
+    keys = campaign.space.settings[winner.setting].keys
+    return next((k for k, v in keys.items() if isinstance(v, list) and len(v) == keys["arms"]), None)
