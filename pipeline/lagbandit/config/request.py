@@ -69,8 +69,8 @@ class Request:
         )
         most, trials = settings["max_seeds"], settings["trials"]
         self.max_seeds = None if most is None else checks.count("max_seeds", most, 1, limits.SEEDS)
-        # Whoever types `seeds` gets that many, whatever the study's own budget.
-        budget = 0 if "seeds" in given and "budget" not in given else settings["budget"]
+        # Whoever types `seeds` gets that many, whatever the study's own budget. A search's are for its games.
+        budget = 0 if "seeds" in given and "budget" not in given and not searching else settings["budget"]
         self.budget = (
             None if budget is None else inf if budget in (inf, "inf") else checks.number("budget", budget)
         )
