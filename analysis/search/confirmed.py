@@ -26,6 +26,7 @@ class Confirmed(NamedTuple):
     ratio_low: float | None = None
     ratio_high: float | None = None
     exact: bool = False  # nothing in the run is random, as with a deterministic learner on a table
+    seconds_needed: float | None = None  # of one core, for the seeds that would settle an open verdict
 
     @property
     def broken(self) -> bool:

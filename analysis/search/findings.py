@@ -1,7 +1,7 @@
 """What a search found. Every ratio here was measured on seeds that the search never used."""
 
 from dataclasses import dataclass, field
-from math import floor, log10
+from math import floor, inf, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from lagbandit.analysis import words
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.growth import Growth
+
+MORE_SEEDS = "The key `budget` sets the seconds that more seeds may take."
 
 
 class Term(NamedTuple):
@@ -22,6 +24,8 @@ class Term(NamedTuple):
     def sentence(self) -> str:
         if self.closest.broken:
             return f"{self.name}: needed. Without it, {self.closest.measured}."
+        if self.closest.looks_broken:
+            return f"{self.name}: looks needed, which is not confirmed. Without it, {self.closest.measured}."
         reached = f"the closest of {self.games:,} games reached {self.closest.reached}"
         return f"{self.name}: not shown to be needed. Without it, {reached}."
 
@@ -77,7 +81,9 @@ class Evidence:
             return self.failure
         if self.is_order:
             return max(games, key=lambda game: game.least_ratio)
-        suspects = sorted((game for game in games if game.looks_broken), key=lambda game: -game.least_ratio)
+        suspects = sorted(
+            (game for game in games if game.looks_broken), key=lambda game: game.seconds_needed or inf
+        )
         return next(filter(lambda game: game.broken, games), (suspects or games)[0])
 
     @property
@@ -106,10 +112,10 @@ class Evidence:
         if main.broken:
             return f"The bound is violated{'' if main is hardest else ' at a larger size'}. {has}"
         if main.looks_broken:
-            return f"The bound looks broken, but that is not confirmed. {has} {main.reason}"
+            return f"The bound looks broken, but that is not confirmed. {has} {main.reason} {MORE_SEEDS}"
         caveats = {
             "vacuous": " No play at all could break the bound on that game.",
-            "inconclusive": "" if main.exact else f" {main.reason}",
+            "inconclusive": f" {main.reason}",
         }
         closest = f"the closest reached {main.reached} ({main.measured}, {main.sample})"
         return f"Found no counterexample in {tried}; {closest}.{caveats.get(main.verdict, '')}"
@@ -117,6 +123,8 @@ class Evidence:
     @property
     def remarks(self) -> list[str]:
         remarks = [growth.sentence(self.is_order) for growth in self.growths]
+        if self.found and self.growths and not any(growth.law for growth in self.growths):
+            remarks.append("A larger constant may be enough.")
         if self.hardest and self.hardest.broken:
             if self.failure:
                 remarks.insert(0, "Before that, the bound was found to be violated.")

@@ -46,7 +46,7 @@ class Growth(NamedTuple):
         return f"{self.letter}^{rise / log(large / small):.2f}"
 
     def sentence(self, is_order: bool) -> str:
-        """An order is blamed only where the bound is itself an order, or is violated at the largest size."""
+        """An order is blamed only where the bound is itself an order, or is confirmed to be violated."""
         letter, (given, *larger) = self.letter, self.games
         if not larger:
             return f"It was not followed to a larger {letter}. {self.obstacle}".strip()
@@ -54,12 +54,15 @@ class Growth(NamedTuple):
             f"{words.number(game.ratio) or 'none'} at {letter} = {getattr(game, self.variable):,}"
             for game in self.games
         )
-        if self.law and (is_order or larger[-1].broken):
+        broken = any(game.broken for game in self.games)
+        if self.law and (is_order or broken):
             return f"The order in {letter} is wrong: the ratio grows like {self.law} ({ratios})."
-        if any(game.broken for game in self.games):
+        if broken:
             at = "" if given.broken else f"It breaks at a larger {letter}. "
-            doubt = f"The order in {letter} is not shown to be wrong, and a larger constant may do"
-            return f"{at}{doubt}: the ratio is {ratios}."
+            return f"{at}The order in {letter} is not shown to be wrong: the ratio is {ratios}."
+        if suspect := next((game for game in larger if game.looks_broken), None):
+            at = f"{letter} = {getattr(suspect, self.variable):,}"
+            return f"It looks broken at {at}, which is not confirmed: the ratio is {ratios}."
         further = self.obstacle and f" It went no further. {self.obstacle}"
         reach = f"{letter} = {getattr(larger[-1], self.variable):,}"
         return f"It was followed to {reach}: the ratio is {ratios}.{further}"

@@ -57,7 +57,7 @@ def test_the_recipes_of_any_design_give_its_game(seed, arms, horizon, later):
     rng = Random(seed)
     design = growth.grown(starts.drawn(rng, arms, horizon), rng, arms, delays=True)
     design = designs.moved(design, iter(lambda: rng.gauss(0, 2), None), losses=True, delays=True)
-    design = designs.resized(design, later, 0.5, 0.5, -0.5)
+    design = designs.resized(design, later, later / horizon, 0.5, 0.5, -0.5)
     played = []
     for act in design:
         turn = [phase for phase in act.phases for _ in range(phase.rounds)]

@@ -2,33 +2,18 @@
 
 import json
 import re
-import shlex
-from contextlib import chdir, redirect_stderr, redirect_stdout
-from io import StringIO
+from contextlib import chdir
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
+from search_commands import command
 
 import lagbandit
-from lagbandit import importing
-from lagbandit.cli import main
 
 UCB = "learner=delayed_ucb delays=none arms=2 horizon=2048 --bound sqrt(K*T*ln(T)) --trials 160"
 SMALL = "arms=2 horizon=1024 cluster=inline out=out"
-
-
-def command(line):
-    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err, importing.borrowed():
-        status = main(shlex.split(line))
-    return SimpleNamespace(status=status, out=" ".join(out.getvalue().split()), err=err.getvalue())
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -70,18 +55,21 @@ def test_the_printed_recipe_and_the_saved_study_replay_it(broken):
 
 
 def test_a_wrong_order_is_named(broken):
-    assert re.search(r"The order is wrong: the ratio grows like T\^0\.[45]", broken.out)
+    assert re.search(r"The order in T is wrong: the ratio grows like T\^0\.[45]", broken.out)
 
 
 @pytest.mark.slow
 def test_a_wrong_constant_is_named():
     found = command(f"worst-case learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 600")
-    assert found.status == 1 and "The constant is wrong" in found.out
+    assert found.status == 1 and "The order in T is not shown to be wrong" in found.out
+    assert "is wrong" not in found.out
 
 
 def test_the_page_draws_each_game(broken):
     page = (broken.folder / "search.html").read_text()
-    assert page.count("<figure") == page.count("<h2>") >= 3
+    assert (
+        page.count("<figure") == page.count("<h2>") + 1 >= 4
+    )  # the last section has one for T and one for K
     assert (broken.folder / "figures/search_the_hardest_game.pdf").exists()
 
 

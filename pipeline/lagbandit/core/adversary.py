@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from lagbandit import limits
 from lagbandit.analysis.bounds import Claim
@@ -17,13 +17,14 @@ from lagbandit.config.study import Grid
 from lagbandit.core import claims
 from lagbandit.core.planning import plan
 from lagbandit.core.search_space import STOCHASTIC, TABLES, grid_of, space_of
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, StoreError
 from lagbandit.search.arena import UNMET, Goal
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.isolation import isolated
 from lagbandit.search.orders import Answer, Order
 from lagbandit.search.pace import SECONDS, Pace
 from lagbandit.search.space import Candidate, Keys, Space
+from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder
 from lagbandit.sweep.errands import Errand
 from lagbandit.sweep.pool import CRASHES
@@ -132,23 +133,28 @@ class Adversary:
         )
         missing = {file: order for file, order in zip(files, orders, strict=True) if file not in answers}
         # Each has one try. After a crash, it runs in a process of its own, which tells what game it was on.
-        answers |= self._answers([Errand(f, o.carry_out, memory, CRASHES - 1) for f, o in missing.items()])
+        errands = [Errand(file, order.carry_out, memory, CRASHES - 1) for file, order in missing.items()]
+        for errand, answer in self._runner.answers(errands):
+            if isinstance(answer, Answer):
+                answers[errand.name] = self._kept(errand.name, answer)
         for file, order in zip(files, orders, strict=True):
             if file not in answers:
-                answers |= self._answers([Errand(file, partial(isolated, order), memory)])
-            if file not in answers:
-                raise InputError("The workers kept dying in one step of the search. They may lack memory.")
+                answers[file] = self._kept(
+                    file, self._isolated(Errand(file, partial(isolated, order), memory))
+                )
             if failed := answers[file].failed:
                 raise TrialFailed(Trial(order.space, failed), answers[file].crash)
         return [answers[file] for file in files]
 
-    def _answers(self, errands: list[Errand]) -> dict[str, Answer]:
-        """Those of the errands that did not crash, by name. One with a failed game is not kept for later."""
-        answers = {}
-        for errand, answer in self._runner.answers(errands):
-            if isinstance(answer, Answer):
-                answers[errand.name] = answer
-                if not answer.failed:
-                    self._folder.write(errand.name, text := json.dumps(answer).encode())
-                    answers[errand.name] = Answer.from_json(text)
-        return answers
+    def _isolated(self, errand: Errand) -> Answer:
+        ((_, answer),) = self._runner.answers([errand])
+        if isinstance(answer, Failure):  # the worker died too, so no game is to blame
+            raise StoreError(f"A step of the search was lost. {answer.error}")
+        return cast(Answer, answer)
+
+    def _kept(self, file: str, answer: Answer) -> Answer:
+        """The answer as it will be read again. A game that failed is tried afresh each time."""
+        if answer.failed:
+            return answer
+        self._folder.write(file, text := json.dumps(answer).encode())
+        return Answer.from_json(text)

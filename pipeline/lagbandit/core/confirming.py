@@ -1,35 +1,44 @@
-"""Plays a search's games on fresh seeds, as sweeps, and reads their verdicts."""
+"""Plays a search's games on fresh seeds, each as a sweep of its own, and reads their verdicts."""
 
 import logging
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from decimal import ROUND_DOWN, Context
+from math import inf
 
-import polars as pl
-
+from lagbandit.analysis import words
+from lagbandit.analysis.bounds import Claim
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.search.confirmed import Confirmed
-from lagbandit.analysis.bounds import Claim
+from lagbandit.analysis.search.growth import likely_range
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
+from lagbandit.core import search_files
 from lagbandit.core.adversary import Adversary, Trial, TrialFailed
-from lagbandit.core.planning import plan
 from lagbandit.core.completing import complete
+from lagbandit.core.demand import LEAST_BUDGET, Demand, topped_up
+from lagbandit.core.planning import plan
+from lagbandit.core.sweeping import UNASKED_SEEDS
 from lagbandit.search.describing import sentence
-from lagbandit.spelling import override
+from lagbandit.sweep.cost import modelled_seconds
 from lagbandit.sweep.runner import Runner
 
-ROUNDS = 3  # of confirmation in one command, which share its risk equally
-LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from its study.
+log = logging.getLogger("lagbandit")
+
+ROUNDS = 3  # of confirmation in one command, at most. They share its risk equally.
+FIRST_SECONDS = 10.0  # for the first seeds of a round
+BUDGET = 900.0  # seconds for more seeds, in all, by default
 
 
-class Run(NamedTuple):
+@dataclass
+class Run:
     """The sweep that confirms one game."""
 
     trial: Trial
     grid: Grid
-    risk: float  # of a false verdict on it
+    bound: str  # its name in the verdicts
+    confidence: float
 
 
 class Confirmer:
@@ -47,90 +56,109 @@ class Confirmer:
         self._request, self._adversary, self._runner = request, adversary, runner
         self._out, self._command, self._bound = out, command, bound
         self._claims = request.grids[0].claims
+        self._left = BUDGET if request.budget is None else request.budget
+        self._found = False  # whether a game has been confirmed to break the bound
         self.runs: dict[str, Run] = {}
 
     def confirm(self, trials: dict[str, Trial], formulas: dict[str, str] | None = None) -> list[Confirmed]:
-        """One round, for these games by role. `formulas` are by role too, and replace the search's bound."""
-        if not trials:
-            return []
-        risk = (1 - self._request.confidence) / ROUNDS / len(trials)
-        bounds = {role: f"without_term_{n}" for n, role in enumerate(formulas or {}, 1)}
+        """One round, for these games by role. `formulas` are by role too, and replace the search's bound.
+
+        It raises `TrialFailed` if a run fails.
+        """
         for role, trial in trials.items():
-            claims = [_claim(bounds[role], formulas[role])] if formulas else self._claims
-            grid = self._adversary.grid(f"game_{len(self.runs)}", trial, claims, 10 / len(trials))
-            self.runs[role] = Run(trial, grid, risk)
-        results = self.sweep(list(trials))
-        return [self._confirmed(role, results, bounds.get(role, self._bound)) for role in trials]
+            bound = f"without_term_{len(self.runs)}" if formulas else self._bound
+            claims = [_claim(bound, formulas[role])] if formulas else self._claims
+            grid = self._adversary.grid(f"game_{len(self.runs)}", trial, claims, FIRST_SECONDS / len(trials))
+            self.runs[role] = Run(trial, grid, bound, _shared(self._request.confidence, ROUNDS * len(trials)))
+        games = {role: self._confirmed(role) for role in trials}
+        for game in sorted(
+            games.values(), key=lambda game: (not game.looks_broken, game.seconds_needed or inf)
+        ):
+            if budget := min(self._budget(game, len(trials)), self._left):
+                games[game.role] = self._confirmed(game.role, budget)
+        return list(games.values())
+
+    def _budget(self, game: Confirmed, games: int) -> float:
+        """Seconds for more seeds on one of so many games. Only a first counterexample may take long."""
+        if game.looks_broken and not self._found and (needed := game.seconds_needed or inf) <= self._left:
+            if self._request.budget is not None:
+                return self._left
+            if likely_range(game)[0] > 1 and needed > LEAST_BUDGET / games:
+                log.info(
+                    "At %s it looks broken. Confirming takes %s of one core.",
+                    game.size,
+                    words.duration(needed),
+                )
+                return 2 * needed
+        # Where only the search's seeds were above the bound, they may have met a rare costly run.
+        suspect = game.verdict == "unrefuted" and self.runs[game.role].trial.candidate.ratio > 1
+        return LEAST_BUDGET / games if suspect or game.verdict == "inconclusive" else 0
 
     def failure(self, role: str, failure: TrialFailed) -> Confirmed:
         """The game that failed. Its command is the search's own where no other seeds fail on it."""
         name, trial = f"game_{len(self.runs)}", failure.trial
-        grid = self._adversary.failing_grid(name, failure, self._claims)
-        self.runs[role] = Run(
-            trial, grid or self._adversary.grid(name, trial, self._claims), 1 - self._request.confidence
-        )
+        failing = self._adversary.failing_grid(name, failure, self._claims)
+        grid = failing or self._adversary.grid(name, trial, self._claims)
+        self.runs[role] = Run(trial, grid, self._bound, self._request.confidence)
         game = self._described(role)._replace(verdict="failed", reason=str(failure))
-        if grid:
+        if failing:
             return game
-        rare = f"{failure} It is rare, and did not come again on other seeds."
-        return game._replace(
-            reason=rare, command=shlex.join(["lagbandit", *self._command]) if self._command else ""
-        )
+        command = shlex.join(["lagbandit", *self._command]) if self._command else ""
+        return game._replace(reason=f"{failure} It did not come again on other seeds.", command=command)
 
-    def sweep(self, roles: list[str], question: str = "") -> Results:
-        """Makes these games the folder's sweep."""
-        runs = [self.runs[role] for role in roles]
-        about = replace(
-            self._request.about(self._command),
-            title="The worst case found",
-            question=question,
-            confidence=1 - sum(run.risk for run in runs),
+    def sweep(self, role: str, question: str = "", budget: float = 0) -> Results:
+        """Makes this game the folder's sweep, with more seeds where `budget` can settle its verdict."""
+        request, run, assets = self._request, self.runs[role], self._request.planner.assets
+        about = request.about(self._command)
+        about = replace(about, title="The worst case found", question=question, confidence=run.confidence)
+        planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
+        stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
+        demand = Demand(budget, request.max_seeds or UNASKED_SEEDS, bounds=[run.bound])
+        stored = topped_up(self._runner, self._out, stored, planned, assets, demand, logging.DEBUG)
+        added = [each for each in planned if each.seeds > seeds]
+        self._left = max(
+            self._left - sum(modelled_seconds(e.cell, e.seeds - seeds, assets) for e in added), 0
         )
-        planned = plan(self._request, [run.grid for run in runs])
-        return analyse(complete(self._runner, self._out, about, planned, logging.DEBUG))
+        run.grid.axes["seeds"] = [max(each.seeds for each in planned)]
+        return analyse(stored)
 
-    def _confirmed(self, role: str, results: Results, bound: str) -> Confirmed:
+    def _confirmed(self, role: str, budget: float = 0) -> Confirmed:
         """Of several instances, the one that comes closest."""
-        run = self.runs[role]
-        own = pl.col("cell").is_in([each.cell.id for each in plan(self._request, [run.grid])])
-        if errors := results.summary.filter(own)["error"].drop_nulls().to_list():
-            return self._described(role)._replace(verdict="failed", reason=errors[0])
-        rows = results.verdicts.filter(own, bound=bound)
+        run, results = self.runs[role], self.sweep(role, budget=budget)
+        game = self._described(role)
+        if errors := results.summary["error"].drop_nulls().to_list():
+            raise TrialFailed(run.trial, errors[0], game.seeds)
+        rows = results.verdicts.filter(bound=run.bound)
         row = rows.sort(rows["verdict"] == "violated", "ratio").row(-1, named=True)
-        error = results.summary.filter(cell=row["cell"])["regret_se"].item() or 0
-        return self._described(role)._replace(
+        self._found |= row["verdict"] == "violated" and run.bound == self._bound
+        same = (
+            "verdict",
+            "reason",
+            "probability",
+            "ratio",
+            "ratio_low",
+            "ratio_high",
+            "exact",
+            "seconds_needed",
+        )
+        return game._replace(
             regret=row["estimate"],
-            regret_se=error,
+            regret_se=results.summary.filter(cell=row["cell"])["regret_se"].item(),
             bound=row["value"],
-            exact=error < 1e-9,
-            **{
-                name: row[name]
-                for name in ("probability", "ratio", "ratio_low", "ratio_high", "verdict", "reason")
-            },
+            **{name: row[name] for name in same},
         )
 
     def _described(self, role: str) -> Confirmed:
-        trial, grid, _ = self.runs[role]
-        description = sentence(trial.keys)
-        arms, horizon = trial.space.size(trial.candidate)
-        return Confirmed(role, arms, horizon, grid.axes["seeds"][0], description, self._replay(grid))
-
-    def _replay(self, grid: Grid) -> str:
-        words = [override(key, values) for key, values in grid.axes.items()]
-        words += [
-            word for claim in grid.claims for word in ("--bound", f"{claim['name']}={claim['formula']}")
-        ]
-        if len(" ".join(words)) > LONGEST_COMMAND:
-            words = [override("study", [f"{self._out}/study/worst_case_all.yaml"]), f"grids={grid.name}"]
-        folders = [f"--config-dir={folder}" for folder in self._request.sources.dirs]
-        return " ".join(map(_quoted, ["lagbandit", "run", *words, *folders]))
+        run = self.runs[role]
+        command = search_files.replay(self._request, run.grid, self._out)
+        (seeds,), size = run.grid.axes["seeds"], run.trial.size
+        return Confirmed(role, size["arms"], size["horizon"], seeds, sentence(run.trial.keys), command)
 
 
 def _claim(name: str, formula: str) -> Claim:
     return {"name": name, "formula": formula, "kind": "bound", "expect": None}
 
 
-def _quoted(word: str) -> str:
-    """For a shell. Double quotes read better round Hydra's single ones, where nothing in them is special."""
-    plain = "'" in word and not any(sign in word for sign in '"$`\\!')
-    return f'"{word}"' if plain else shlex.quote(word)
+def _shared(confidence: float, parts: int) -> float:
+    """The confidence of each of so many parts that share a risk. Its risk is rounded down to two digits."""
+    return float(1 - Context(2, ROUND_DOWN).create_decimal((1 - confidence) / parts))

@@ -1,7 +1,7 @@
-"""A search's games in the forms that people take away: tables, a study that replays them, and portraits."""
+"""A search's games in the forms that people take away: tables, commands, studies and portraits."""
 
 import json
-import logging
+import shlex
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 
@@ -11,17 +11,20 @@ import pyarrow.parquet as pq
 import yaml
 
 from lagbandit.analysis.search.findings import Portrait
+from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import Match
 from lagbandit.problems.game import Game
 from lagbandit.problems.setting import SharedTable
 from lagbandit.search.crowd import MEMBERS, probabilities
-
-log = logging.getLogger("lagbandit")
+from lagbandit.spelling import override
 
 MOST_ENTRIES = 10**8  # of a table that is written out or drawn
 STRETCHES, WATCHED_SEEDS = 1024, 32
+ALL_GAMES = "study/worst_case_all.yaml"
+LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from ALL_GAMES.
+MOST_CONFIDENCE = 0.999999  # that a study may ask for
 
 
 def is_table(game: Game) -> bool:
@@ -38,6 +41,24 @@ def tables(game: Game) -> Iterator[tuple[str, bytes]]:
         yield f"hardest/{name}.parquet", buffer.getvalue()
 
 
+def replay(request: Request, grid: Grid, out: str) -> str:
+    """The command that plays this confirming run again."""
+    words = [override(key, values) for key, values in grid.axes.items()]
+    if request.confidence != request.sources.defaults["confidence"]:
+        words.append(override("confidence", [request.confidence]))
+    words += [word for claim in grid.claims for word in ("--bound", f"{claim['name']}={claim['formula']}")]
+    if len(" ".join(words)) > LONGEST_COMMAND:
+        words = [override("study", [f"{out}/{ALL_GAMES}"]), f"grids={grid.name}"]
+    folders = [f"--config-dir={folder}" for folder in request.sources.dirs]
+    return " ".join(map(_quoted, ["lagbandit", "run", *words, *folders]))
+
+
+def _quoted(word: str) -> str:
+    """For a shell. Double quotes read better round Hydra's single ones, where nothing in them is special."""
+    plain = "'" in word and not any(sign in word for sign in '"$`\\!')
+    return f'"{word}"' if plain else shlex.quote(word)
+
+
 def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
     """A study of these confirming runs."""
     listed = []
@@ -47,7 +68,11 @@ def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
         }
         claims = {claim["name"]: claim["formula"] for claim in grid.claims}
         listed.append({"name": grid.name, **keys} | ({"claims": claims} if claims else {}))
-    plain = json.loads(json.dumps({"title": title, "confidence": confidence, "grids": listed}, default=repr))
+    plain = json.loads(
+        json.dumps(
+            {"title": title, "confidence": min(confidence, MOST_CONFIDENCE), "grids": listed}, default=repr
+        )
+    )
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000).encode()
 
 

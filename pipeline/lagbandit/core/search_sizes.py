@@ -1,6 +1,7 @@
 """Chooses the larger T and K to which a search is followed, and searches at each."""
 
 import logging
+from math import inf
 from typing import NamedTuple
 
 from lagbandit.analysis.search.confirmed import LETTERS
@@ -17,6 +18,8 @@ log = logging.getLogger("lagbandit")
 
 STEP, MOST_STEPS = 4, 4  # each size is this many times the last, and there are at most this many
 CLEARLY_BROKEN = 1.15  # a ratio after which no harder game is needed
+NARROW = 1.02  # a ratio that breaks the bound, but only just
+FALLING = 0.9  # a ratio that falls to this share of the one before is followed no further
 FEWEST_GAMES = 16  # at one size
 SHARE = 0.1  # of the search's cost, for each size
 
@@ -40,8 +43,10 @@ def _path(adversary: Adversary, first: Campaign, winner: Candidate, variable: Va
         return Path(variable, [], f"{key} has an entry for each arm.")
     largest = max(getattr(setting.cell.problem, variable) for setting in first.space.settings)
     seconds = first.games * first.pace.seconds(winner.horizon)
-    earlier, start = first, winner
+    earlier, start, ratios = first, winner, [winner.ratio]
     for step in range(1, MOST_STEPS + 1):
+        if not (worth := _worth(ratios, seconds)):
+            break
         size[variable] = largest * STEP**step
         if variable == "arms" and size["arms"] > size["horizon"]:
             return Path(variable, trials, "There would be more arms than rounds.")
@@ -49,9 +54,8 @@ def _path(adversary: Adversary, first: Campaign, winner: Candidate, variable: Va
             later = adversary.campaign(first.goal, size)
         except InputError as error:
             return Path(variable, trials, str(error))
-        # Two sizes are the fewest that show growth. Any more must be cheap beside the search itself.
         cost = later.pace.seconds(size["horizon"])
-        if step > 1 and FEWEST_GAMES * cost > (max(seconds, 2 * SECONDS) if step == 2 else seconds / 4):
+        if FEWEST_GAMES * cost > worth:
             break
         games = max(min(int(SHARE * seconds / cost), int(SHARE * first.games)), FEWEST_GAMES)
         if not (hardest := following.followed(earlier, start, later, games)):
@@ -63,10 +67,23 @@ def _path(adversary: Adversary, first: Campaign, winner: Candidate, variable: Va
             "At %s = %s, the search reached %.3g.", LETTERS[variable], f"{size[variable]:,}", hardest.ratio
         )
         trials.append(Trial(later.space, hardest))
-        if step > 1 and hardest.ratio >= CLEARLY_BROKEN:
-            break
+        ratios.append(hardest.ratio)
         earlier, start = later, hardest
     return Path(variable, trials)
+
+
+def _worth(ratios: list[float], seconds: float) -> float:
+    """The seconds that one more size is worth, after these ratios, to a search that took `seconds`."""
+    if len(ratios) == 1:
+        return inf
+    if len(ratios) == 2:  # three sizes are the fewest that show an order of growth
+        return max(seconds, 2 * SECONDS)
+    before, last = ratios[-2:]
+    if last >= CLEARLY_BROKEN or last < FALLING * before:
+        return 0
+    # A narrow break takes so many seeds to confirm that a wider one, at the next size, is often cheaper.
+    about_to_break = ratios[0] < before < last < NARROW and 2 * last - before > 1
+    return max(seconds, 2 * SECONDS) if about_to_break else seconds / 4
 
 
 def _list_by_arm(campaign: Campaign, winner: Candidate) -> str | None:

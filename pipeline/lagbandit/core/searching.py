@@ -6,19 +6,19 @@ from dataclasses import replace
 from io import BytesIO
 
 from lagbandit.analysis import conjectures
+from lagbandit.analysis.bounds import BUILT_IN, GUARANTEES, ORDERS
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
 from lagbandit.analysis.search.findings import Evidence, Findings, Term
 from lagbandit.analysis.search.growth import Growth
 from lagbandit.analysis.symbols import TERM_NAMES
-from lagbandit.analysis.bounds import BUILT_IN, GUARANTEES, ORDERS
 from lagbandit.config.request import Request
 from lagbandit.core import search_files
 from lagbandit.core.adversary import Adversary, Trial, TrialFailed
+from lagbandit.core.completing import runner_for
 from lagbandit.core.confirming import Confirmer
 from lagbandit.core.publishing import publish
 from lagbandit.core.search_sizes import CLEARLY_BROKEN, follow
-from lagbandit.core.completing import runner_for
 from lagbandit.errors import InputError
 from lagbandit.search import shortening
 from lagbandit.search.arena import Goal, match_of
@@ -65,7 +65,7 @@ class _Search:
         except TrialFailed as failure:
             self.evidence.failure = self.confirmer.failure(FAILING, failure)
         # One game alone is the folder's sweep, and its report says what the search showed.
-        results = self.confirmer.sweep([self.evidence.main.role], self.evidence.conclusion)
+        results = self.confirmer.sweep(self.evidence.main.role, self.evidence.conclusion)
         return Findings(**vars(self.evidence), results=results)
 
     def _gather(self, terms: bool) -> None:
@@ -73,7 +73,7 @@ class _Search:
         log.info("Searching for the game with the largest regret / bound.")
         campaign, winner = self.adversary.winner(self.goal)
         evidence.games = campaign.judged
-        (evidence.hardest,) = self._confirm({HARDEST: Trial(campaign.space, winner)})
+        (evidence.hardest,) = self.confirmer.confirm({HARDEST: Trial(campaign.space, winner)})
         evidence.growths = self._growths(campaign, winner, evidence.hardest)
         if evidence.hardest.broken:
             log.info("The bound is broken. Looking for a simpler game, and a shorter one.")
@@ -90,7 +90,10 @@ class _Search:
             }
             for path in paths
         ]
-        games = {game.role: game for game in self._confirm({k: v for each in roles for k, v in each.items()})}
+        games = {
+            game.role: game
+            for game in self.confirmer.confirm({k: v for each in roles for k, v in each.items()})
+        }
         return [
             Growth(path.variable, [hardest, *(games[role] for role in own)], path.obstacle)
             for path, own in zip(paths, roles, strict=True)
@@ -104,7 +107,7 @@ class _Search:
         simple = campaign.shrunk(winner, games, kept=0.7, base=1)
         shorter = {f"T = {each.horizon}": each for each in shortening.downwards(campaign, simple, games)}
         trials = {role: Trial(campaign.space, each) for role, each in ({SIMPLEST: simple} | shorter).items()}
-        simplest, *others = self._confirm(trials)
+        simplest, *others = self.confirmer.confirm(trials)
         shortest = next((each for each in reversed(others) if each.broken), None)
         if shortest:
             self.confirmer.runs[SHORTEST] = self.confirmer.runs[shortest.role]
@@ -130,14 +133,7 @@ class _Search:
                 log.info("Without %s, the search reached %.3g.", name, winner.ratio)
                 trials[role], formulas[role] = Trial(campaign.space, winner), goal.formula
                 judged[name] = campaign.judged
-        return list(map(Term, judged, judged.values(), self._confirm(trials, formulas)))
-
-    def _confirm(self, trials: dict[str, Trial], formulas: dict[str, str] | None = None) -> list[Confirmed]:
-        games = self.confirmer.confirm(trials, formulas)
-        for game in games:
-            if game.verdict == "failed":
-                raise TrialFailed(trials[game.role], game.reason, game.seeds)
-        return games
+        return list(map(Term, judged, judged.values(), self.confirmer.confirm(trials, formulas)))
 
     def published(self, findings: Findings) -> Findings:
         from lagbandit.analysis.search import page  # Matplotlib is slow to import
@@ -160,9 +156,9 @@ class _Search:
         findings.table.write_parquet(table := BytesIO())
         files = [
             ("search.parquet", table.getvalue()),
-            ("study/worst_case.yaml", search_files.study(title, 1 - runs[main].risk, [runs[main].grid])),
+            ("study/worst_case.yaml", search_files.study(title, runs[main].confidence, [runs[main].grid])),
             (
-                "study/worst_case_all.yaml",
+                search_files.ALL_GAMES,
                 search_files.study(title, self.request.confidence, list(grids.values())),
             ),
             *(search_files.tables(tabled[main].game) if main in tabled else []),

@@ -1,0 +1,148 @@
+"""A search follows its games to larger T and K, and confirms them with seeds on demand."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+import pytest
+from search_commands import command, replay, search
+
+import lagbandit
+from lagbandit.search.following import variables
+
+EXP3 = "learner=exp3 delays=none arms=2 horizon=256 --trials 40"
+EXP3_S = """
+from math import e, log, sqrt
+from lagbandit.compiled import Learner, Table, exp
+
+class Exp3S(Learner):
+    def __init__(self, arms, horizon):
+        self.gamma, self.share = min(1.0, sqrt(arms * log(arms * horizon) / horizon)), e / horizon
+        self.weights, self.mixed = Table(arms, 1 / arms), Table(arms)
+
+    def act(self, t):
+        for i in range(len(self.weights)):
+            self.mixed[i] = (1 - self.gamma) * self.weights[i] + self.gamma / len(self.weights)
+        return self.mixed, 1.0
+
+    def learn(self, t, feedback):
+        arms, gain = len(self.weights), (1 - feedback.loss) / feedback.probability
+        self.weights[feedback.arm] = self.weights[feedback.arm] * exp(self.gamma / arms * gain)
+        total = self.weights[0]
+        for i in range(1, arms):
+            total = total + self.weights[i]
+        for i in range(arms):
+            self.weights[i] = (self.weights[i] / total + self.share / arms) / (1 + self.share)
+"""
+# Its regret is about 20 on the one game below, and varies a little from seed to seed.
+ONE_GAME = "learner=exp3 losses=phases \"losses.recipe='1*[0,1]'\" delays=none arms=2 horizon=256 --trials 1"
+
+
+def sizes(found):
+    return {(game["arms"], game["horizon"]) for game in found.games}
+
+
+def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
+    found = search(f"{EXP3} --bound sqrt(K*T)")
+    assert found.status == 1 and "violated at a larger size" in found.out
+    assert "The order in K is wrong" in found.out and "order in T" not in found.out
+    counterexample = found.games[0]
+    assert (counterexample["arms"], counterexample["horizon"]) == (8, 256)
+    assert counterexample["command"] in found.out and replay(counterexample).status == 1
+    assert pl.read_parquet("out/hardest/losses.parquet").shape == (256, 8)
+
+    # Each game has a share of the risk, and the folder's own verdict keeps to that share.
+    confirming = lagbandit.load("out").verdicts.filter(bound="conjecture")
+    alone = lagbandit.load("again").verdicts.filter(bound="conjecture")
+    assert 1 < confirming["ratio_low"].item() == counterexample["ratio_low"] < alone["ratio_low"].item()
+    confidence = float(re.search(r"confidence: (.*)", Path("out/study/worst_case.yaml").read_text())[1])
+    assert (1 - confidence) * (len(found.games) - 1) <= 0.05 / 3
+
+
+@pytest.mark.slow
+def test_a_missing_logarithm_of_t_is_found():
+    Path("exp3s.py").write_text(EXP3_S)
+    found = lagbandit.worst_case(
+        learner="exp3s.Exp3S", arms=5, horizon=4096, bound="3*rate", trials=200, cluster="inline", out="out"
+    )
+    assert found.found and not found.hardest.broken
+    assert (found.main.arms, found.main.horizon) == (5, 65536)
+    assert "The order in T is wrong" in repr(found) and "order in K" not in repr(found)
+
+
+def test_a_surviving_bound_says_how_far_it_was_followed_within_its_condition():
+    found = search(f"{EXP3} --where 'T <= 1024 and K == 2'")
+    assert found.status == 0 and sizes(found) == {(2, 256), (2, 1024)}
+    assert "It was followed to T = 1,024" in found.out
+    assert "not followed to a larger K. No game tried there meets the condition." in found.out
+
+
+@pytest.mark.parametrize(
+    ("formula", "named"),
+    [
+        ("2*sqrt(T)", ["horizon"]),
+        ("arms + D", ["arms"]),
+        ("sum(ln(horizon)/Delta)", ["horizon", "arms"]),
+        ("theorem - theorem.delay", ["horizon", "arms"]),
+        ("2.3*rate", ["horizon", "arms"]),
+        ("1e3 + learner.rate + d_max", []),
+    ],
+)
+def test_only_the_sizes_that_a_formula_names_are_followed(formula, named):
+    assert variables(formula) == named
+
+
+def test_a_file_fixes_t_and_a_list_fixes_k():
+    Path("delays.csv").write_text("delay\n" + "1\n" * 64)
+    game = "losses=iid losses.means=[0.2,0.8] delays=file delays.path=delays.csv"
+    found = search(f"learner=exp3 {game} --bound 9*rate --trials 1")
+    assert found.status == 0 and sizes(found) == {(2, 64)}
+    assert "not followed to a larger T" in found.out
+    assert "not followed to a larger K. losses.means has an entry for each arm." in found.out
+
+
+@pytest.mark.slow
+def test_searched_means_are_carried_to_more_arms():
+    found = search("learner=delayed_ucb losses=iid delays=none arms=2 horizon=512 --bound 60*K --trials 20")
+    assert found.status == 0 and {(8, 512), (32, 512)} <= sizes(found)
+
+
+def test_an_order_gets_the_least_constant_that_it_needs():
+    found = search("learner=uniform delays=none arms=2 horizon=256 --bound rate --where K==2 --trials 20")
+    assert found.status == 0 and "no counterexample" not in found.out
+    # Uniform play has a regret of T/2, which is 6.79 sqrt(2 T ln 2) at T = 256, and 27.2 times it at 4,096.
+    assert "at least 6.7 at K = 2 and T = 256, and at least 27 at K = 2 and T = 4,096." in found.out
+    assert "The order in T is wrong: the ratio grows like T^0.50" in found.out
+
+
+def test_seeds_are_added_until_a_narrow_break_is_confirmed():
+    bound = 0.95 * lagbandit.simulate("exp3", [[0, 1]] * 256, 0, seeds=4096)["regret"].mean()
+    doubted = search(f"{ONE_GAME} seeds=16 budget=0 --bound {bound}")
+    assert doubted.status == 0 and doubted.games[0]["seeds"] == 64
+    assert "looks broken, but that is not confirmed" in doubted.out and "no counterexample" not in doubted.out
+
+    found = search(f"{ONE_GAME} seeds=16 --bound {bound}")
+    assert found.status == 1 and found.games[0]["seeds"] > 64
+    assert f"seeds={found.games[0]['seeds']} " in found.out and replay(found.games[0]).status == 1
+
+
+def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
+    game = "losses=iid losses.means=[0,1] delays=spikes delays.probability=0.004 delays.size=100"
+    Path("own.yaml").write_text(
+        "grids: [{name: own, learner: uniform, horizon: 256, claims: {mine: 1 + D}, search: mine}]"
+    )
+    assert command(f"run study=own.yaml {game} seeds=64 trials=1 cluster=inline out=out").status in (0, 1)
+    (searched,) = {
+        float(file.read_text().split("]]")[-2].split(",")[-1]) for file in Path("out/search").iterdir()
+    }
+    ratio = lagbandit.load("out").verdicts.filter(bound="mine")["ratio"].item()
+    assert searched == pytest.approx(ratio, rel=0.3)
+
+
+@pytest.mark.slow
+def test_a_study_follows_its_searches():
+    Path("mine.yaml").write_text("grids: [{name: mine, claims: {guess: sqrt(K*T)}, search: guess}]")
+    line = "run study=mine.yaml learner=exp3 delays=none arms=2 horizon=256 trials=40 cluster=inline out=out"
+    assert command(line).status == 1
+    violated = lagbandit.load("out").verdicts.filter(bound="guess", verdict="violated")
+    assert violated["arms"].min() > 2
