@@ -60,8 +60,9 @@ def play_jobs(
                 break
             try:
                 played.append((job, _play(job, assets), time.perf_counter() - began))
-            except (Exception, SystemExit) as error:
-                if interrupted():  # compiled code reports an interrupt as some other error
+            except BaseException as error:
+                # Compiled code reports an interrupt as some other error.
+                if isinstance(error, KeyboardInterrupt) or interrupted():
                     break
                 failures.append(Failure(job.cell.id, one_line(error), traceback.format_exc()))
     return played, failures
