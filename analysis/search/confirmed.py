@@ -22,6 +22,7 @@ class Confirmed(NamedTuple):
     regret_se: float | None = None  # the standard error of the mean
     probability: float | None = None
     bound: float | None = None
+    theorem: float | None = None  # the learner's own bound on this game, whatever the search's is
     ratio: float | None = None  # None where the bound is not positive
     ratio_low: float | None = None
     ratio_high: float | None = None

@@ -4,7 +4,7 @@ No finite run can guarantee an order of growth. So this compares estimates, with
 """
 
 from itertools import pairwise
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 from lagbandit.analysis import words
@@ -39,7 +39,7 @@ class Growth(NamedTuple):
             return None
         _, (small, before), (large, after) = last
         rise, of_logarithm = log((after.ratio or 0) / (before.ratio or 0)), log(log(large) / log(small))
-        if rise < LEAST_POWER * of_logarithm:
+        if min(rise, _allowed_rise(before, after)) < LEAST_POWER * of_logarithm:
             return None
         if rise <= MOST_POWER * of_logarithm:
             return f"(ln {self.letter})^{rise / of_logarithm:.1f}, or a small power of {self.letter}"
@@ -66,6 +66,16 @@ class Growth(NamedTuple):
         further = self.obstacle and f" It went no further. {self.obstacle}"
         reach = f"{letter} = {getattr(larger[-1], self.variable):,}"
         return f"It was followed to {reach}: the ratio is {ratios}.{further}"
+
+
+def _allowed_rise(before: Confirmed, after: Confirmed) -> float:
+    """The log of the factor by which theorem / bound grows. A ratio cannot keep growing faster than that.
+
+    It is infinite where the learner has no theorem on these games, or does not meet it.
+    """
+    if not (before.theorem and after.theorem and before.theorem > 0) or (after.regret or 0) > after.theorem:
+        return inf
+    return log(after.theorem / before.theorem * (before.bound or 1) / (after.bound or 1))
 
 
 def likely_range(game: Confirmed) -> tuple[float, float]:

@@ -86,13 +86,12 @@ def _growth(growth: Growth, is_order: bool) -> look.Picture:
         style: dict[str, Any] = {"color": _COLOURS[1], "marker": "D", "linestyle": "none"}
         chart.axes.plot(np.array(sizes)[broken], ratios[broken], zorder=3, **style)
         chart.key("violated", **style)
-    label, other = ("arms K", f"T = {games[0].horizon:,}")
-    if growth.variable == "horizon":
-        label, other = "horizon T", f"K = {games[0].arms:,}"
+    label = f"{growth.variable} {growth.letter}"
+    other = f"K = {games[0].arms:,}" if growth.variable == "horizon" else f"T = {games[0].horizon:,}"
     marks.scale(chart.axes, "x", sizes, label, log=True)
-    chart.axes.set_xticks(sizes, [words.rounds(size) for size in sizes])
+    chart.axes.set_xticks(sizes, [words.number(size) for size in sizes])
     marks.scale(chart.axes, "y", [*lows, *highs, *([] if is_order else [1])], "regret / bound")
     seeds = words.spread((game.seeds for game in games), "fresh seed")
-    method = f"From {seeds}. Bars are {STANDARD_ERRORS} standard errors of the mean."
+    method = f"Each has {seeds}. Bars are {STANDARD_ERRORS} standard errors of the mean."
     title = f"The hardest game found at each {growth.letter}, with {other}"
     return chart.picture(f"search_growth_{growth.letter}", title, method)

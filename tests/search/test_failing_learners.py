@@ -32,7 +32,7 @@ def learner(init="pass", learn="pass"):
     [
         ({"learn": "if self.lost > 26: self.play = [math.nan] * 2"}, "nan"),
         pytest.param(
-            {"learn": "if self.lost > 26: raise SystemExit(4)"}, "SystemExit", marks=pytest.mark.slow
+            {"learn": "if self.lost > 26: raise GeneratorExit"}, "GeneratorExit", marks=pytest.mark.slow
         ),
         pytest.param({"init": "assert horizon < 100"}, "AssertionError", marks=pytest.mark.slow),
     ],

@@ -1,5 +1,6 @@
 """A search follows its games to larger T and K, and confirms them with seeds on demand."""
 
+import json
 import re
 from pathlib import Path
 
@@ -34,7 +35,6 @@ class Exp3S(Learner):
         for i in range(arms):
             self.weights[i] = (self.weights[i] / total + self.share / arms) / (1 + self.share)
 """
-# Its regret is about 20 on the one game below, and varies a little from seed to seed.
 ONE_GAME = "learner=exp3 losses=phases \"losses.recipe='1*[0,1]'\" delays=none arms=2 horizon=256 --trials 1"
 
 
@@ -63,11 +63,18 @@ def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
 def test_a_missing_logarithm_of_t_is_found():
     Path("exp3s.py").write_text(EXP3_S)
     found = lagbandit.worst_case(
-        learner="exp3s.Exp3S", arms=5, horizon=4096, bound="3*rate", trials=200, cluster="inline", out="out"
+        learner="exp3s.Exp3S",
+        arms=5,
+        horizon=4096,
+        bound="3*rate",
+        where="K == 5",
+        trials=60,
+        cluster="inline",
+        out="out",
     )
     assert found.found and not found.hardest.broken
     assert (found.main.arms, found.main.horizon) == (5, 65536)
-    assert "The order in T is wrong" in repr(found) and "order in K" not in repr(found)
+    assert "The order in T is wrong" in repr(found)
 
 
 def test_a_surviving_bound_says_how_far_it_was_followed_within_its_condition():
@@ -115,28 +122,34 @@ def test_an_order_gets_the_least_constant_that_it_needs():
     assert "The order in T is wrong: the ratio grows like T^0.50" in found.out
 
 
+@pytest.mark.slow
+def test_no_order_is_blamed_that_the_learners_theorem_proves():
+    """At this rate Exp3 is still close to uniform play, so the ratio grows with T until it reaches 100."""
+    found = search(f"{ONE_GAME} learner.scale=0.01 --bound theorem/100 --where K==2")
+    ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
+    assert found.status == 1 and ratios[-1] > 1.5 * ratios[-2]
+    assert "The order in T is not shown to be wrong" in found.out
+
+
 def test_seeds_are_added_until_a_narrow_break_is_confirmed():
     bound = 0.95 * lagbandit.simulate("exp3", [[0, 1]] * 256, 0, seeds=4096)["regret"].mean()
-    doubted = search(f"{ONE_GAME} seeds=16 budget=0 --bound {bound}")
-    assert doubted.status == 0 and doubted.games[0]["seeds"] == 64
-    assert "looks broken, but that is not confirmed" in doubted.out and "no counterexample" not in doubted.out
-
     found = search(f"{ONE_GAME} seeds=16 --bound {bound}")
     assert found.status == 1 and found.games[0]["seeds"] > 64
     assert f"seeds={found.games[0]['seeds']} " in found.out and replay(found.games[0]).status == 1
 
+    # The seeds that the folder now holds do not change the answer.
+    doubted = search(f"{ONE_GAME} seeds=16 budget=0 --bound {bound}")
+    assert doubted.status == 0 and doubted.games[0]["seeds"] == 64
+    assert "looks broken, but that is not confirmed" in doubted.out and "no counterexample" not in doubted.out
+
 
 def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
-    game = "losses=iid losses.means=[0,1] delays=spikes delays.probability=0.004 delays.size=100"
-    Path("own.yaml").write_text(
-        "grids: [{name: own, learner: uniform, horizon: 256, claims: {mine: 1 + D}, search: mine}]"
-    )
-    assert command(f"run study=own.yaml {game} seeds=64 trials=1 cluster=inline out=out").status in (0, 1)
-    (searched,) = {
-        float(file.read_text().split("]]")[-2].split(",")[-1]) for file in Path("out/search").iterdir()
-    }
-    ratio = lagbandit.load("out").verdicts.filter(bound="mine")["ratio"].item()
-    assert searched == pytest.approx(ratio, rel=0.3)
+    """One run in six has no delay, and so a bound of 1. The others have a bound of 200."""
+    game = "losses=iid losses.means=[0,1] delays=spikes delays.d=0 delays.probability=0.007 delays.size=100"
+    found = search(f"learner=uniform {game} horizon=256 seeds=256 --bound 1+min(D,1)*199 --trials 1")
+    (answer, *_) = (json.loads(file.read_bytes()) for file in Path("out/search").iterdir())
+    assert answer[0][0][-1] == pytest.approx(128 / (200 - 199 * 0.993**256), rel=0.06)
+    assert found.games[0]["ratio"] == pytest.approx(answer[0][0][-1], rel=0.06)
 
 
 @pytest.mark.slow

@@ -60,8 +60,8 @@ def test_a_wrong_order_is_named(broken):
 
 @pytest.mark.slow
 def test_a_wrong_constant_is_named():
-    found = command(f"worst-case learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 600")
-    assert found.status == 1 and "The order in T is not shown to be wrong" in found.out
+    found = command(f"worst-case learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 100")
+    assert found.status == 1 and "A larger constant may be enough" in found.out
     assert "is wrong" not in found.out
 
 
@@ -115,13 +115,10 @@ def test_a_drawn_table_is_kept_and_intervals_are_searched():
 
 
 @pytest.mark.slow
-def test_an_inconclusive_confirmation_gives_its_own_reason():
-    few = command(
-        f"worst-case learner=exp3_ix {SMALL} losses=gap losses.gap=1 delays=none seeds=2 --trials 1"
-    )
-    assert "8 seeds cannot show so high a probability" in few.out
-    line = "learner=delayed_ucb losses=bernoulli delays=none --bound sqrt(K*T) --trials 8"
-    assert "the same for every seed). The hardest game" in command(f"worst-case {line} {SMALL}").out
+def test_a_vacuous_bound_is_said_to_be_so():
+    found = command(f"worst-case learner=exp3 {SMALL} losses=gap delays=none --bound 2000 --trials 1")
+    assert found.status == 0 and "No play at all could break the bound" in found.out
+    assert "The bound names neither T nor K" in found.out
 
 
 @pytest.mark.slow

@@ -2,12 +2,12 @@
 
 import logging
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from math import inf
 
-from lagbandit.analysis import words
+from lagbandit import limits
 from lagbandit.analysis.bounds import Claim
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.search.confirmed import Confirmed
@@ -71,28 +71,25 @@ class Confirmer:
             grid = self._adversary.grid(f"game_{len(self.runs)}", trial, claims, FIRST_SECONDS / len(trials))
             self.runs[role] = Run(trial, grid, bound, _shared(self._request.confidence, ROUNDS * len(trials)))
         games = {role: self._confirmed(role) for role in trials}
-        for game in sorted(
-            games.values(), key=lambda game: (not game.looks_broken, game.seconds_needed or inf)
-        ):
-            if budget := min(self._budget(game, len(trials)), self._left):
+        for game in _cheapest_first(games.values()):
+            # Where only the search's seeds were above the bound, they may have met a rare costly run.
+            suspect = game.verdict == "unrefuted" and trials[game.role].candidate.ratio > 1
+            if self._left and (suspect or game.verdict == "inconclusive"):
+                games[game.role] = self._confirmed(game.role, LEAST_BUDGET / len(trials))
+        for game in _cheapest_first(games.values()):
+            if budget := self._long_wait(game):
+                log.info("At %s, the bound looks broken. Adding seeds to confirm it.", game.size)
                 games[game.role] = self._confirmed(game.role, budget)
         return list(games.values())
 
-    def _budget(self, game: Confirmed, games: int) -> float:
-        """Seconds for more seeds on one of so many games. Only a first counterexample may take long."""
-        if game.looks_broken and not self._found and (needed := game.seconds_needed or inf) <= self._left:
-            if self._request.budget is not None:
-                return self._left
-            if likely_range(game)[0] > 1 and needed > LEAST_BUDGET / games:
-                log.info(
-                    "At %s it looks broken. Confirming takes %s of one core.",
-                    game.size,
-                    words.duration(needed),
-                )
-                return 2 * needed
-        # Where only the search's seeds were above the bound, they may have met a rare costly run.
-        suspect = game.verdict == "unrefuted" and self.runs[game.role].trial.candidate.ratio > 1
-        return LEAST_BUDGET / games if suspect or game.verdict == "inconclusive" else 0
+    def _long_wait(self, game: Confirmed) -> float:
+        """The seconds for a game that may be the first counterexample, if the budget can confirm it."""
+        needed = game.seconds_needed
+        if self._found or not game.looks_broken or needed is None or needed > self._left:
+            return 0
+        if self._request.budget is not None:
+            return self._left
+        return max(2 * needed, LEAST_BUDGET) if likely_range(game)[0] > 1 else 0
 
     def failure(self, role: str, failure: TrialFailed) -> Confirmed:
         """The game that failed. Its command is the search's own where no other seeds fail on it."""
@@ -113,7 +110,8 @@ class Confirmer:
         about = replace(about, title="The worst case found", question=question, confidence=run.confidence)
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
-        demand = Demand(budget, request.max_seeds or UNASKED_SEEDS, bounds=[run.bound])
+        most = request.max_seeds or (UNASKED_SEEDS if request.budget is None else limits.SEEDS)
+        demand = Demand(min(budget, self._left), most, bounds=[run.bound])
         stored = topped_up(self._runner, self._out, stored, planned, assets, demand, logging.DEBUG)
         added = [each for each in planned if each.seeds > seeds]
         self._left = max(
@@ -130,6 +128,7 @@ class Confirmer:
             raise TrialFailed(run.trial, errors[0], game.seeds)
         rows = results.verdicts.filter(bound=run.bound)
         row = rows.sort(rows["verdict"] == "violated", "ratio").row(-1, named=True)
+        cell = results.summary.filter(cell=row["cell"]).row(0, named=True)
         self._found |= row["verdict"] == "violated" and run.bound == self._bound
         same = (
             "verdict",
@@ -143,7 +142,8 @@ class Confirmer:
         )
         return game._replace(
             regret=row["estimate"],
-            regret_se=results.summary.filter(cell=row["cell"])["regret_se"].item(),
+            regret_se=cell["regret_se"],
+            theorem=cell["theorem"],
             bound=row["value"],
             **{name: row[name] for name in same},
         )
@@ -153,6 +153,10 @@ class Confirmer:
         command = search_files.replay(self._request, run.grid, self._out)
         (seeds,), size = run.grid.axes["seeds"], run.trial.size
         return Confirmed(role, size["arms"], size["horizon"], seeds, sentence(run.trial.keys), command)
+
+
+def _cheapest_first(games: Iterable[Confirmed]) -> list[Confirmed]:
+    return sorted(games, key=lambda game: (not game.looks_broken, game.seconds_needed or inf))
 
 
 def _claim(name: str, formula: str) -> Claim:

@@ -2,6 +2,7 @@
 
 import logging
 
+from lagbandit.analysis.bounds import ORDERS
 from lagbandit.analysis.search.confirmed import size_in_words
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
@@ -45,9 +46,9 @@ def _hardest(adversary: Adversary, grid: Grid, goal: Goal) -> list[Trial]:
     campaign, winner = adversary.winner(goal)
     log.info("%s: the hardest of %s games reached %.3g.", grid.name, f"{campaign.judged:,}", winner.ratio)
     trials = [Trial(campaign.space, winner)]
-    if grid.is_control or winner.ratio > CLEARLY_BROKEN:
+    if grid.is_control or goal.formula in ORDERS or winner.ratio > CLEARLY_BROKEN:
         return trials
     for path in follow(adversary, campaign, winner):
-        harder = [each for each in path.trials if each.candidate.ratio > max(winner.ratio, 1)]
+        harder = [each for each in path.trials if each.candidate.ratio > 1]
         trials += sorted(harder, key=lambda each: each.candidate.ratio)[-1:]
     return trials
