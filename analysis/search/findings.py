@@ -122,7 +122,8 @@ class Evidence:
 
     @property
     def remarks(self) -> list[str]:
-        remarks = [growth.sentence(self.is_order) for growth in self.growths]
+        growing_first = sorted(self.growths, key=lambda growth: not growth.law)
+        remarks = [growth.sentence(self.is_order) for growth in growing_first]
         if self.found and self.growths and not any(growth.law for growth in self.growths):
             remarks.append("A larger constant may be enough.")
         if self.hardest and self.hardest.broken:

@@ -14,7 +14,10 @@ def sentence(keys: Keys) -> str:
 def _group(keys: Keys, group: str, horizon: int) -> str:
     name, prefix = keys[group], f"{group}."
     if name == "phases":
-        return _story(group, recipes.parse(f"{group}.recipe", keys[f"{group}.recipe"]), horizon)
+        acts = recipes.parse(f"{group}.recipe", keys[f"{group}.recipe"])
+        columns = min(phase.content.count(",") + 1 for act in acts for phase in act.phases)
+        rest = " A phase's last loss holds for the other arms." if columns < keys["arms"] else ""
+        return _story(group, acts, horizon) + (rest if group == "losses" else "")
     if group == "delays" and name in ("none", "fixed"):
         return f"Every delay is {keys['delays.d']:,}." if keys.get("delays.d") else "There is no delay."
     given = [f"{key.removeprefix(prefix)} = {value}" for key, value in keys.items() if key.startswith(prefix)]
