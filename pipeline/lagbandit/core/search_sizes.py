@@ -20,7 +20,7 @@ STEP, MOST_STEPS = 4, 4  # each size is this many times the last, and there are 
 CLEARLY_BROKEN = 1.15  # a ratio after which no harder game is needed
 NARROW = 1.02  # a ratio that breaks the bound, but only just
 FALLING = 0.9  # a ratio that falls to this share of the one before is followed no further
-FEWEST_GAMES = 16  # at one size
+FEWEST_GAMES = 8  # at one size. It has twice as many unless that takes more than a tenth of `SECONDS`.
 SHARE = 0.1  # of the search's cost, for each size
 
 
@@ -57,7 +57,8 @@ def _path(adversary: Adversary, first: Campaign, winner: Candidate, variable: Va
         cost = later.pace.seconds(size["horizon"])
         if FEWEST_GAMES * cost > worth:
             break
-        games = max(min(int(SHARE * seconds / cost), int(SHARE * first.games)), FEWEST_GAMES)
+        fewest = 2 * FEWEST_GAMES if 2 * FEWEST_GAMES * cost <= SHARE * SECONDS else FEWEST_GAMES
+        games = max(min(int(SHARE * seconds / cost), int(SHARE * first.games)), fewest)
         if not (hardest := following.followed(earlier, start, later, games)):
             unmet = later.excuse == UNMET
             return Path(
@@ -77,13 +78,13 @@ def _worth(ratios: list[float], seconds: float) -> float:
     if len(ratios) == 1:
         return inf
     if len(ratios) == 2:  # three sizes are the fewest that show an order of growth
-        return max(seconds, 2 * SECONDS)
+        return max(seconds, SECONDS)
     before, last = ratios[-2:]
     if last >= CLEARLY_BROKEN or last < FALLING * before:
         return 0
     # A narrow break takes so many seeds to confirm that a wider one, at the next size, is often cheaper.
     about_to_break = ratios[0] < before < last < NARROW and 2 * last - before > 1
-    return max(seconds, 2 * SECONDS) if about_to_break else seconds / 4
+    return max(seconds, SECONDS) if about_to_break else seconds / 4
 
 
 def _list_by_arm(campaign: Campaign, winner: Candidate) -> str | None:

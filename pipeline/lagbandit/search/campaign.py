@@ -84,7 +84,7 @@ class Campaign:
         self.lines = lines = _lines(self.ask(self._screens(starts)))
         if end - self.games >= SHORTEST_CLIMB // 2:
             lines = self._climbed(lines, SHORT_STAGES[: 1 + (games > 4 * SHORTEST_CLIMB)], end, inf)
-        elif not self.crash:  # the leader of a screening may only have been lucky
+        elif games >= FINALISTS * CLOSER and not self.crash:  # the leader may only have been lucky
             leaders = sorted(lines, key=lambda each: -each.ratio)[:FINALISTS]
             lines = _lines(self.ask((1, screen, ([each], CLOSER * self.pace.seeds)) for each in leaders))
         return self._winner(lines, games if games > SHORTEST_CLIMB else 0)
