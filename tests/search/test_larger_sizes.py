@@ -99,6 +99,7 @@ def test_only_the_sizes_that_a_formula_names_are_followed(formula, named):
     assert variables(formula) == named
 
 
+@pytest.mark.slow
 def test_a_file_fixes_t_and_a_list_fixes_k():
     Path("delays.csv").write_text("delay\n" + "1\n" * 64)
     game = "losses=iid losses.means=[0.2,0.8] delays=file delays.path=delays.csv"
@@ -143,6 +144,7 @@ def test_seeds_are_added_until_a_narrow_break_is_confirmed():
     assert "looks broken, but that is not confirmed" in doubted.out and "no counterexample" not in doubted.out
 
 
+@pytest.mark.slow
 def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
     """One run in six has no delay, and so a bound of 1. The others have a bound of 200."""
     game = "losses=iid losses.means=[0,1] delays=spikes delays.d=0 delays.probability=0.007 delays.size=100"

@@ -14,6 +14,7 @@ import lagbandit
 
 UCB = "learner=delayed_ucb delays=none arms=2 horizon=2048 --bound sqrt(K*T*ln(T)) --trials 160"
 SMALL = "arms=2 horizon=1024 cluster=inline out=out"
+ONE_SIZE = "K == 2 and T <= 1024"  # which spares a test the larger games
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +91,8 @@ def test_a_search_resumes_and_gives_the_same_answer_on_ray(broken):
 
 def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
     found = command(
-        f"worst-case learner=delayed_exp3 {SMALL} --where '2*T <= D <= 3*T and sigma_max < 9' --trials 200"
+        f"worst-case learner=delayed_exp3 {SMALL} --where '2*T <= D <= 3*T and sigma_max < 9 and {ONE_SIZE}' "
+        "--trials 200"
     )
     assert found.status == 0 and "holds" not in found.out
     games, ratio = re.search(
@@ -103,7 +105,7 @@ def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
 
 def test_a_drawn_table_is_kept_and_intervals_are_searched():
     line = "learner=exp3 losses=bernoulli delays.d=interval(1,20) learner.eta=tag(log,interval(0.001,1.0))"
-    assert command(f"worst-case {line} {SMALL} --bound sharp --trials 60").status == 0
+    assert command(f"worst-case {line} {SMALL} --bound sharp --where '{ONE_SIZE}' --trials 60").status == 0
     (cell,) = lagbandit.load("out").summary.to_dicts()
     assert 1 <= cell["delays.d"] <= 20 and 0.001 <= cell["learner.eta"] <= 1
     table, delays = pl.read_parquet("out/hardest/losses.parquet").to_numpy(), np.full(1024, cell["delays.d"])
@@ -131,7 +133,8 @@ def test_delays_that_depend_on_the_loss_are_searched():
 
 def test_a_term_is_needed_or_not_shown():
     bound = "sqrt(2*K*T*ln(K)) + 2*sqrt(D) + 1"
-    found = command(f"worst-case learner=delayed_exp3 {SMALL} --bound '3*({bound})' --terms --trials 40")
+    flags = f"--bound '3*({bound})' --where '{ONE_SIZE}' --terms --trials 40"
+    found = command(f"worst-case learner=delayed_exp3 {SMALL} {flags}")
     assert found.status == 0
     assert "2 * sqrt(D): needed" in found.out and "1: not shown" in found.out
 
