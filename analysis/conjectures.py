@@ -28,7 +28,7 @@ VARIABLES = {
     "d_max": "max_delay",
     "N": "stability_span",
     **{name: name for name in ["arms", "horizon", "total_delay", "max_delay", "stability_span"]},
-    **{name: name for name in ["squared_loss", "best_loss", "rate", "oracle_rate"]},
+    **{name: name for name in ["squared_loss", "best_loss", "worst_regret", "rate", "oracle_rate"]},
 }
 # A parameter of the same name comes first, where a cell has one.
 SYMBOLS = {"sigma_max": "max_outstanding", "Q": "skipping_cost", "theorem": "theorem", "sharp": "sharp"}
