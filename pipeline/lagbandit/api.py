@@ -90,25 +90,25 @@ def check(
     learner: str | type | Sequence[str | type],
     *,
     like: str | type | None = None,
+    bound: str = "theorem",
     params: Params = None,
     config_dir: Folders = (),
     **keys: Any,
 ) -> Checked:
     """What `lagbandit check` does. `like` should make the same plays; overrides may follow its name."""
+    from lagbandit.analysis.verdicts import BUILT_IN
     from lagbandit.config.keywords import Keywords
     from lagbandit.config.request import Request
     from lagbandit.core import calls, checking
 
+    claims = {} if bound in BUILT_IN else _claims(bound)
     with calls.keywords({"learner": learner, **keys}, params) as keywords:
-        request = Request(keywords, _folders(config_dir))
-        if like is None:
-            return checking.check(request)
-        other = (
-            f"learner={like}".split()
-            if isinstance(like, str)
-            else Keywords({"learner": like}, keywords.scratch)
-        )
-        return checking.check(request, Request(other, _folders(config_dir)))
+        request, other = Request(keywords, _folders(config_dir), claims), None
+        if isinstance(like, str):
+            other = Request(f"learner={like}".split(), _folders(config_dir))
+        elif like is not None:
+            other = Request(Keywords({"learner": like}, keywords.scratch), _folders(config_dir))
+        return checking.check(request, other, next(iter(claims), bound))
 
 
 def profile(

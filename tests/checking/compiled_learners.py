@@ -2,7 +2,7 @@
 
 from math import e
 
-from lagbandit.compiled import any_seed, minimum, pick
+from lagbandit.compiled import Table, any_seed, minimum, pick, where
 from lagbandit.learners.dada_exp3 import DadaExp3
 from lagbandit.learners.delayed_exp3 import DelayedExp3
 from lagbandit.learners.skipper import Skipper
@@ -41,6 +41,34 @@ class OneArrival(DelayedExp3):
             self.weights.charge(feedback.arm, feedback.loss / feedback.probability)
 
 
+class InOrderOnly(OneArrival):
+    def learn(self, t, feedback):
+        if feedback.round > self.heard:
+            self.heard = feedback.round
+            self.weights.charge(feedback.arm, feedback.loss / feedback.probability)
+
+
+class LastOfFiveIgnored(DelayedExp3):
+    def learn(self, t, feedback):
+        self.weights.charge(feedback.arm, where(feedback.arm < 4, feedback.loss / feedback.probability, 0))
+
+
+class Ring(DelayedExp3):
+    def __init__(self, arms, horizon, total_delay, max_delay, stability_span):
+        super().__init__(arms, horizon, total_delay, max_delay, stability_span)
+        self.arms, self.ring = arms, Table(64 * arms)
+
+    def act(self, t):
+        weights, total = self.weights.play()
+        for i in range(self.arms):
+            self.ring[t % 64 * self.arms + i] = weights[i] / total
+        return weights, total
+
+    def learn(self, t, feedback):
+        probability = self.ring[feedback.round % 64 * self.arms + feedback.arm]
+        self.weights.charge(feedback.arm, feedback.loss / probability)
+
+
 class NoRestart(SkipperDoubling):
     def act(self, t, delay):
         if self.epochs.admit(t, delay):
@@ -64,6 +92,9 @@ FAULTY = [
     (Unweighted, "weights", "does not divide"),
     (Clipped, "weights", "clips"),
     (OneArrival, "arrivals", "never changes"),
+    (InOrderOnly, "order", "overtaken"),
+    (LastOfFiveIgnored, "arms", "arm 4 "),
+    (Ring, "long_delays", "delay of 96, it"),
     (NoRestart, "restarts", "depends on"),
     (Steered, "seeds", "any_seed"),
 ]

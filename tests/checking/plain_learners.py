@@ -274,6 +274,65 @@ class Largest(Buffered):
         return sorted(arrivals, key=lambda feedback: feedback.loss)[-1:]
 
 
+class InOrderOnly:
+    latest = 0
+
+    def learn(self, t, feedback):
+        if feedback.round > self.latest:
+            self.latest = feedback.round
+            super().learn(t, feedback)
+
+
+class LastOfFiveIgnored:
+    ignored = 4
+
+    def learn(self, t, feedback):
+        if feedback.arm != self.ignored:
+            super().learn(t, feedback)
+
+
+class FirstIgnored(LastOfFiveIgnored):
+    ignored = 0
+
+
+class TwelfthIgnored(LastOfFiveIgnored):
+    ignored = 11
+
+
+class FourArms:
+    def learn(self, t, feedback):
+        super().learn(t, feedback._replace(arm=min(feedback.arm, 3)))
+
+
+class Ring64:
+    """Keeps the probabilities of play time in a ring."""
+
+    size = 64
+
+    def act(self, t, *shown):
+        vars(self).setdefault("ring", {})[t % self.size] = play = super().act(t, *shown)
+        return play
+
+    def learn(self, t, feedback):
+        super().learn(t, feedback._replace(probability=self.ring[feedback.round % self.size][feedback.arm]))
+
+
+class Ring16(Ring64):
+    size = 16
+
+
+class Ring256(Ring64):
+    size = 256
+
+
+class Ring1024(Ring64):
+    size = 1024
+
+
+class Ring4096(Ring64):
+    size = 4096
+
+
 class KeptSums:
     def restart(self, t):
         self.start = t
@@ -333,6 +392,16 @@ FAULTY = [
     (planted(OneForEachArm, Exp3), "arrivals", "never changes"),
     (planted(Averaged, Exp3), "arrivals", "averaged"),
     (planted(Largest, Exp3), "arrivals", "added up"),
+    *((planted(InOrderOnly, base), "order", "overtaken") for base in (Exp3, Ucb, Elimination, Hedge)),
+    *((planted(LastOfFiveIgnored, base), "arms", "arm 4 ") for base in (Exp3, Gains, Ucb)),
+    (planted(FirstIgnored, Exp3), "arms", "arm 0 "),
+    (planted(TwelfthIgnored, Exp3), "arms", "arm 11 "),
+    (planted(FourArms, Exp3), "arms", "arm 4 "),
+    *((planted(Ring64, base), "long_delays", "delay of 96, it") for base in (Exp3, Gains, Implicit)),
+    (planted(Ring16, Tsallis), "long_delays", "delay of 24, it"),
+    (planted(Ring256, Doubling), "long_delays", "delay of 384, it"),
+    (planted(Ring1024, DelayedExp3), "long_delays", "delay of 1,536, it"),
+    (planted(Ring4096, Exp3), "long_delays", "delay of 6,144, it"),
     (planted(KeptSums, Doubling), "restarts", "depends on"),
     (planted(KeptFeedback, Doubling), "restarts", "depends on"),
     (SharedSums, "seeds", "played twice"),

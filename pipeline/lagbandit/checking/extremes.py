@@ -23,6 +23,7 @@ DELAYS = {
     "no feedback at all": lambda t: t + np.inf,
     "feedback released every 50 rounds": lambda t: -t % 50,
     "the first half's feedback in reverse order": lambda t: np.maximum(len(t) - 2 * t, 0),
+    "a few delays of T/2": lambda t: np.where(t % 256 == 1, len(t) // 2, 0),
 }
 
 
@@ -50,5 +51,5 @@ def check(subject: Subject) -> Finding:
 def _games(longest: int) -> Iterator[tuple[int, int, str, str]]:
     for (arms, horizon), losses, delays in product(SIZES, LOSSES, DELAYS):
         yield arms, horizon, losses, delays
-    yield 2, longest, "every loss 1", "no delay"
+    yield 2, longest, "every loss 1", "a few delays of T/2"
     yield 2, longest, "a free arm that turns bad halfway", "feedback released every 50 rounds"

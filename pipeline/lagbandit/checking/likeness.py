@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lagbandit.checking.findings import Finding, Status
-from lagbandit.checking.probe import Declined, Subject, game_of
+from lagbandit.checking.probe import Declined, Subject, drawn_arms, game_of
 from lagbandit.checking.seeds import first_difference
 
-HORIZONS = 2, 3, 4, 6, 8, 16, 32, 128, 512, 2048
+SIZES = *product((2, 3, 4, 6, 8, 16, 32, 128, 512), (2, 3, 5, 17)), (2048, 2), (2048, 5)  # T and K
+LONGEST = 8192  # rounds of one more game, in which a few delays are very long
 TOLERANCE = 1e-6  # on a probability
 NOISE = 1e-5  # a relative change of the losses that does more than any rounding
 CHAOS = 1e-3  # once that noise has moved a probability this far, the rest of the game shows nothing
@@ -56,14 +57,22 @@ def _cases() -> Iterator[Case]:
     Quarters add up exactly, so a tie is a tie in any implementation.
     """
     rng = np.random.default_rng(0)
-    for horizon, arms in product(HORIZONS, (2, 3)):
-        t, short = np.arange(1, horizon + 1), rng.integers(3, size=horizon)
-        long = np.minimum(rng.pareto(0.7, horizon), horizon).astype(int)
-        for number, delays in enumerate([0 * t, 0 * t, short, short, -t % 4, long]):
+    for horizon, arms in SIZES:
+        for number, delays in enumerate(_delays(horizon, rng)):
             losses, draws = rng.integers(5, size=(horizon, arms)) / 4, rng.random(horizon)
             if number % 2:
                 losses[:, 0], draws = 1.0, np.maximum(draws**4, 1e-3)
             yield Case(losses, delays, draws)
+    delays = np.where(np.arange(LONGEST) % 64, 0, 3 * LONGEST // 4)
+    yield Case(rng.integers(5, size=(LONGEST, 2)) / 4, delays, rng.random(LONGEST))
+
+
+def _delays(horizon: int, rng: np.random.Generator) -> list[np.ndarray]:
+    t, short = np.arange(1, horizon + 1), rng.integers(3, size=horizon)
+    heavy_tailed = np.minimum(rng.pareto(0.7, horizon), horizon).astype(int)
+    long, shuffled = 0 * t + horizon // 3, rng.integers(horizon // 4 + 1, size=horizon)
+    reverse_order = np.maximum(horizon - 2 * t, 0)
+    return [0 * t, 0 * t, short, short, -t % 4, heavy_tailed, shuffled, long, reverse_order]
 
 
 def _compare(subject: Subject, like: Subject, case: Case) -> Difference | None:
@@ -75,13 +84,10 @@ def _compare(subject: Subject, like: Subject, case: Case) -> Difference | None:
     noisy = like.play(game, case.losses * (1 - NOISE), case.draws)
     drift = np.maximum.accumulate(np.abs(noisy - other_plays).max(axis=1, keepdims=True))
     t = first_difference(plays, other_plays, np.where(drift < CHAOS, TOLERANCE + drift, np.inf))
-    if not t or (_drawn(plays, case) != _drawn(other_plays, case))[: t - 1].any():  # rounding tipped a draw
+    tipped = drawn_arms(plays, case.draws) != drawn_arms(other_plays, case.draws)  # by rounding
+    if not t or tipped[: t - 1].any():
         return None
     return Difference(case, t, plays, other_plays)
-
-
-def _drawn(plays: np.ndarray, case: Case) -> np.ndarray:
-    return (plays.cumsum(axis=1) <= case.draws[:, None]).sum(axis=1)
 
 
 def _shrunk(subject: Subject, like: Subject, difference: Difference) -> Difference:
@@ -126,7 +132,7 @@ def _simpler(difference: Difference) -> Iterator[Case]:
 def _described(difference: Difference, like: str) -> str:
     case, t = difference.case, difference.round
     horizon, arms = case.losses.shape
-    drawn = _drawn(difference.plays, case)
+    drawn = drawn_arms(difference.plays, case.draws)
     delays = game_of(case.losses, case.delays).delays
     ours, theirs = (_numbers(plays[t - 1], 7) for plays in (difference.plays, difference.other_plays))
     return (

@@ -3,6 +3,8 @@
 This is the only file of the package that knows the engine.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from lagbandit.cell import base_of, facts_of
 from lagbandit.engine.audit import NoAudit
-from lagbandit.engine.bounds import Bound, guarantee
+from lagbandit.engine.bounds import Bound, stated
 from lagbandit.engine.fit import feedback_of
 from lagbandit.engine.lanes import Vector, at_width
 from lagbandit.engine.learner import Learner, NotApplicable
@@ -35,10 +37,26 @@ class Crash(Exception):
     """The learner raised an error, or gave probabilities that are not valid."""
 
 
+@contextmanager
+def reporting_errors(method: str) -> Iterator[None]:
+    """Turns an error in a method that is called before play into a refusal or a crash."""
+    try:
+        yield
+    except (InputError, NotApplicable) as error:
+        raise Declined(str(error)) from error
+    except Exception as error:
+        raise Crash(f"Its {method} raised {type(error).__name__}: {error}.") from error
+
+
 def game_of(losses: ArrayLike, delays: ArrayLike) -> Game:
     """A game from a table, and from its delays or one fixed delay."""
     table = np.asarray(losses, float)
     return Game(table.shape[1], len(table), lambda _: table, np.broadcast_to(delays, len(table)))
+
+
+def drawn_arms(plays: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """The arm that each round's draw picks from that round's probabilities."""
+    return (plays.cumsum(axis=1) <= draws[:, None]).sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -75,11 +93,10 @@ class Subject:
 
     def bound(self, game: Game, name: str) -> Bound:
         try:
-            return guarantee(self.match(game), name)
-        except InputError as error:
-            return Bound(reason=str(error))
-        except Exception as error:
-            raise Crash(f"Its {name} raised {type(error).__name__}: {error}.") from error
+            with reporting_errors(name):
+                return stated(self.match(game), name)
+        except Declined as refusal:
+            return Bound(reason=str(refusal))
 
     def play(self, game: Game, losses: np.ndarray, draws: np.ndarray, seed: int = 0) -> np.ndarray:
         """One seed's probabilities, by round and arm. It is told the facts of `game`, and meets `losses`."""
@@ -91,10 +108,13 @@ class Subject:
         groups = (seeds[start : start + width] for start in seeds[::width])
         return np.dstack([Run(self, game, group).advance(losses, draws[:, group]) for group in groups])
 
-    def final_regrets(self, game: Game, seeds: int) -> np.ndarray:
-        """With the seeds' own draws."""
-        traces = self.match(game).play(range(seeds)).traces
-        return traces["regret"][traces["t"] == game.horizon]
+    def final_regrets(self, game: Game, seeds: range) -> tuple[np.ndarray, bool]:
+        """With the seeds' own draws. Also whether nothing in a run is random."""
+        try:
+            played = self.match(game).play(seeds)
+        except (InputError, ArithmeticError) as error:
+            raise Crash(str(error)) from error
+        return played.traces["regret"][played.traces["t"] == game.horizon], played.exact
 
 
 class _Script(Compiled):
@@ -125,14 +145,10 @@ class Run:
 
     def __init__(self, subject: Subject, game: Game, seeds: range = range(1)) -> None:
         self._match, self._seeds = subject.match(game), seeds
-        try:
+        with reporting_errors("__init__"):
             self.width = self._match.loop_width()
             with at_width(self.width):
                 self._loop = self._match.loop(seeds)
-        except (InputError, NotApplicable) as error:
-            raise Declined(str(error)) from error
-        except Exception as error:
-            raise Crash(f"Its __init__ raised {type(error).__name__}: {error}.") from error
         self._loop.checked = True
 
     def advance(self, losses: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -16,14 +16,14 @@ def check(subject: Subject) -> Finding:
     losses, draws = rng.random((HORIZON, 2)), rng.random(HORIZON)
     game = game_of(losses, DELAY)
 
-    def play(table: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    def play(table: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, list[int]]:
         run, plays, counts = Run(subject, game), [], [0]
         for row, draw in zip(table, draws, strict=True):
             plays.append(run.step(row, draw))
             counts.append(run.restarts)
         return np.array(plays), (np.flatnonzero(np.diff(counts)) + 1).tolist()
 
-    plays, rounds = play(losses)
+    plays, rounds = play(losses, draws)
     if not rounds:
         return Finding(Status.SKIPPED, f"It counted no restart in `restarts` in {HORIZON:,} rounds.")
     if subject.has_coins and not subject.compiled:
@@ -31,15 +31,24 @@ def check(subject: Subject) -> Finding:
     forgotten = 0
     for restart in rounds[-RESTARTS_TRIED:]:
         before = restart - 1
-        other_plays, other_rounds = play(np.vstack([1 - losses[:before], losses[before:]]))
+        other_plays, other_rounds = play(np.vstack([1 - losses[:before], losses[before:]]), draws)
         if other_rounds != rounds:
             return Finding(Status.SKIPPED, "When it restarts depends on the losses.")
         after = slice(restart, restart + ROUNDS_COMPARED)
         if later := first_difference(plays[after], other_plays[after], TOLERANCE):
-            return Finding(
-                Status.FAILED,
+            found = (
                 f"It counts a restart in round {restart}, but its play in round {restart + later} depends on "
-                "the losses before that. A restart clears the sums, and drops the feedback still on its way.",
+                "the losses before that."
+            )
+            # With the arms exchanged before the restart, a rate that is tuned on those rounds is the same.
+            exchanged, _ = play(
+                np.vstack([losses[:before, ::-1], losses[before:]]),
+                np.concatenate([1 - draws[:before], draws[before:]]),
+            )
+            if not first_difference(plays[after], exchanged[after], TOLERANCE):
+                return Finding(Status.INCONCLUSIVE, f"{found} It may tune its rate on them.")
+            return Finding(
+                Status.FAILED, f"{found} A restart clears the sums, and drops the feedback still on its way."
             )
         forgotten += first_difference(plays[:before], other_plays[:before], TOLERANCE) is not None
     if not forgotten:

@@ -1,45 +1,68 @@
-"""A short search against the learner's own theorem, confirmed on seeds that the search never used."""
+"""A short search against a bound on the expected regret, confirmed on seeds that the search never used."""
 
-from math import sqrt
 from shlex import join
 
+import numpy as np
+
+from lagbandit.analysis.verdicts import ORDERS
 from lagbandit.cell import Assets, Cell
+from lagbandit.checking.confirmation import Confirmation, confirm
 from lagbandit.checking.findings import Finding, Status
-from lagbandit.checking.probe import Crash, Subject, game_of
+from lagbandit.checking.probe import Crash, Subject, game_of, reporting_errors
 from lagbandit.errors import InputError
-from lagbandit.search.quick import hardest
+from lagbandit.search.quick import Hardest, guarantees_in, search, value_of
 
-SECONDS = 3.0  # of estimated time, so that the answer is the same on any machine
-STANDARD_ERRORS = 4  # by which the mean regret must exceed the bound
+# Of estimated time, so that the answer is the same on any machine.
+SEARCH_SECONDS, CONFIRMING_SECONDS = 3.0, 2.0
+MOST_SEEDS = 2**16
 
 
-def check(subject: Subject, cell: Cell, seeds: int, assets: Assets) -> Finding:
+def check(subject: Subject, cell: Cell, assets: Assets, formula: str, seeds: int, risk: float) -> Finding:
+    """`seeds` is the first batch of fresh seeds, and `risk` the chance that either limit may be wrong."""
     arms, horizon = cell.problem.arms, cell.problem.horizon
-    easy = [subject.bound(game_of([[0.5] * arms] * horizon, delay), "theorem") for delay in (0, 1)]
-    if all(bound.value is None for bound in easy):
-        return Finding(Status.SKIPPED, str(easy[0].reason))
-    if any(bound.probability is not None for bound in easy):
-        return Finding(Status.SKIPPED, "Its bound is on one run, not on the expectation.")
+    easy = [game_of(np.full((horizon, arms), 0.5), delay) for delay in (0, 1)]
+    for name in guarantees_in(formula):
+        bounds = [subject.bound(game, name) for game in easy]
+        if all(bound.value is None for bound in bounds):
+            return Finding(Status.SKIPPED, str(bounds[0].reason))
+        if any(bound.probability is not None for bound in bounds):
+            return Finding(Status.SKIPPED, "Its bound is on one run, not on the expectation.")
+    named = f"its {formula}" if [formula] == guarantees_in(formula) else formula
+
     try:
-        found = hardest(cell.learner, assets, arms, horizon, SECONDS)
-        if not found or (bound := subject.bound(found.game, "theorem").value) is None:
-            return Finding(Status.SKIPPED, "Its theorem applied to none of the games tried.")
-        regrets = subject.final_regrets(found.game, max(seeds, 2))
+        searched = search(cell.learner, assets, arms, horizon, SEARCH_SECONDS, formula)
     except InputError as error:
         raise Crash(str(error)) from error
+    if searched.crash:
+        return Finding(Status.FAILED, f"It crashed on a game of the search. {searched.crash}")
+    game = searched.hardest.game if searched.hardest else easy[-1]
+    with reporting_errors("tuning or bound"):
+        bound = value_of(formula, subject.match(game))
+    if bound is None:
+        return Finding(Status.SKIPPED, f"On the games tried, {named} has no value.")
+    if not searched.hardest:
+        return Finding(Status.VACUOUS, f"No play could exceed {named} on any game tried. Raise `horizon`.")
 
-    mean, margin = regrets.mean(), STANDARD_ERRORS * regrets.std(ddof=1) / sqrt(len(regrets))
-    if mean > bound:
-        status = Status.FAILED if mean - margin > bound else Status.INCONCLUSIVE
-        return Finding(
-            status,
-            f"On {len(regrets)} fresh seeds its regret is {mean:.4g} ± {margin:.2g}, and its theorem says "
-            f"at most {bound:.4g}. {found.sentence}\nThe game's overrides: {join(found.overrides)}",
-        )
-    if bound >= found.game.losses.worst_regret:
-        return Finding(
-            Status.VACUOUS, f"No play could exceed its theorem on the hardest of {found.games} games."
-        )
-    return Finding(
-        Status.PASSED, f"No counterexample in {found.games} games; the closest reached {mean / bound:.2f}."
+    most = seeds
+    while 2 * most <= MOST_SEEDS and searched.pace.seconds(horizon, 2 * most) <= CONFIRMING_SECONDS:
+        most *= 2
+    regret = confirm(subject, game, bound, seeds, most, risk)
+    return _judged(regret, bound, named, searched.hardest, searched.games)
+
+
+def _judged(regret: Confirmation, bound: float, named: str, hardest: Hardest, games: int) -> Finding:
+    measured = f"{regret.described}, against {bound:.4g} for {named}."
+    replay = f"{hardest.sentence}\nThe game's overrides: {join(hardest.overrides)}"
+    if named in ORDERS:
+        advice = f"No one game can break an order, so give it a constant, as in 3*{named}."
+        return Finding(Status.VACUOUS, f"On the hardest of {games} games, {measured} {advice}")
+    if regret.lower > regret.allowed:
+        return Finding(Status.FAILED, f"On one game {measured} {replay}")
+    if regret.mean > regret.allowed:
+        return Finding(Status.INCONCLUSIVE, f"On one game {measured} More `seeds` may confirm it. {replay}")
+    settled = (
+        "The bound holds on that game."
+        if regret.upper <= regret.allowed
+        else "That does not refute the bound, and is too few seeds to guarantee it."
     )
+    return Finding(Status.PASSED, f"No counterexample in {games} games. On the hardest, {measured} {settled}")

@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from lagbandit.checking import arrivals, estimates, exact, extremes, restarts, seeds, weights
+from lagbandit.checking import (
+    arms,
+    arrivals,
+    estimates,
+    exact,
+    extremes,
+    long_delays,
+    order,
+    restarts,
+    seeds,
+    weights,
+)
 from lagbandit.checking.findings import Finding, Status
 from lagbandit.checking.probe import Crash, Declined, Subject
 
@@ -12,7 +23,10 @@ CHECKS: dict[str, Check] = {
     "seeds": seeds.check,
     "probabilities": extremes.check,
     "arrivals": arrivals.check,
+    "order": order.check,
+    "arms": arms.check,
     "weights": weights.check,
+    "long_delays": long_delays.check,
     "estimates": estimates.check,
     "restarts": restarts.check,
     "exact": exact.check,

@@ -3,6 +3,7 @@
 lagbandit check --config-dir conf learner=mine
 lagbandit check --config-dir conf learner=mine learner.eta=0.01 --like delayed_exp3
 lagbandit check --config-dir conf learner=mine --like "delayed_exp3 learner.cap=none"
+lagbandit check --config-dir conf learner=mine --bound "3*sqrt((K*T + D)*ln(K))"
 """
 
 from argparse import ArgumentParser, Namespace
@@ -12,7 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from lagbandit import exits
+from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.commands import shared
+from lagbandit.config.bounds import named_bounds
 from lagbandit.config.request import Request
 from lagbandit.core.checking import Checked, check
 
@@ -23,12 +26,15 @@ def arguments(parser: ArgumentParser) -> None:
     shared.add_overrides(parser)
     purpose = "a learner that should make the same plays, with any overrides of its own"
     parser.add_argument("--like", metavar="LEARNER", help=purpose)
+    purpose = "what to search against: theorem (the default), sharp or a formula"
+    parser.add_argument("--bound", default="theorem", metavar="BOUND", help=purpose)
 
 
 def main(args: Namespace, console: Console) -> int:
-    request = Request(args.overrides, args.config_dir)
+    claims = {} if args.bound in BUILT_IN else named_bounds([args.bound])
+    request = Request(args.overrides, args.config_dir, claims)
     like = Request(f"learner={args.like}".split(), args.config_dir) if args.like else None
-    checked = check(request, like)
+    checked = check(request, like, next(iter(claims), args.bound))
     _show(checked, console)
     return exits.of_outcome(found=checked.found)
 
@@ -40,5 +46,14 @@ def _show(checked: Checked, console: Console) -> None:
         for _, name, status, detail in findings.iter_rows():
             table.add_row(name, Text(status, STYLES.get(status, "dim")), Text(detail))
         counts = findings.group_by("status").len().sort("status").iter_rows()
+        tally = ", ".join(f"{count} {status}" for status, count in counts)
         console.print(table)
-        console.out(f"\n{learner}: {', '.join(f'{count} {status}' for status, count in counts)}.\n")
+        console.out(f"\n{learner}: {tally}.{_caveat(checked.unexamined[learner])}\n")
+
+
+def _caveat(parts: list[str]) -> str:
+    if not parts:
+        return ""
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    advice = " To search against a bound, give --bound FORMULA." if "its regret" in parts else ""
+    return f" {listed.capitalize()} went unexamined.{advice}"

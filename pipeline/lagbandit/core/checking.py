@@ -7,8 +7,9 @@ from functools import partial
 import polars as pl
 
 from lagbandit import plugins
+from lagbandit.analysis.verdicts import BUILT_IN
 from lagbandit.cell import Cell, Part, parameters_of
-from lagbandit.checking import likeness, searching, suite
+from lagbandit.checking import likeness, searching, suite, unexamined
 from lagbandit.checking.findings import Status
 from lagbandit.checking.probe import Subject
 from lagbandit.config.axes import Axes
@@ -23,6 +24,7 @@ log = logging.getLogger("lagbandit")
 COLUMNS = {"learner": pl.String, "check": pl.String, "status": pl.String, "detail": pl.String}
 # The size of the search. The other checks choose their own.
 SIZES: Axes = {"arms": [2], "horizon": [1024], "seeds": [64]}
+RISK = 0.05  # that the search fails any learner that meets its bound. The learners share it.
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,20 @@ class Checked:
         """Whether any check failed."""
         return not self.failures.is_empty()
 
+    @property
+    def unexamined(self) -> dict[str, list[str]]:
+        """For each learner, the important parts that no check could look at, such as "its estimates"."""
+        return {
+            learner: unexamined.parts(dict(rows.select("check", "status").iter_rows()))
+            for (learner,), rows in self.table.group_by("learner", maintain_order=True)
+        }
 
-def check(request: Request, like: Request | None = None) -> Checked:
-    """`like` names one learner to compare plays with. It inherits the parameters that it has in common."""
+
+def check(request: Request, like: Request | None = None, bound: str = "theorem") -> Checked:
+    """`like` names one learner to compare plays with. It inherits the parameters that it has in common.
+
+    `bound` is what to search against: a built-in bound, or the name of the request's claim.
+    """
     given = [key for key in request.axes if key.partition(".")[0] not in ("learner", "seed", *SIZES)]
     if given or request.study.name:
         raise InputError(
@@ -51,11 +64,17 @@ def check(request: Request, like: Request | None = None) -> Checked:
         )
     if "learner" not in request.axes:
         raise InputError("Name the learner to check, as in learner=delayed_exp3.")
-    rows = []
-    for planned in _plan(request, request.axes):
+    formula = bound if bound in BUILT_IN else str(request.grids[0].claims[0]["formula"])
+    rows, learners = [], _plan(request, request.axes)
+    for planned in learners:
         subject, checks = _subject(planned.cell), dict(suite.CHECKS)
         checks["search"] = partial(
-            searching.check, cell=planned.cell, seeds=planned.seeds, assets=request.planner.assets
+            searching.check,
+            cell=planned.cell,
+            assets=request.planner.assets,
+            formula=formula,
+            seeds=planned.seeds,
+            risk=RISK / len(learners),
         )
         if like:
             checks["like"] = partial(likeness.check, like=_counterpart(like, request, planned.cell))

@@ -1,0 +1,102 @@
+"""A round keeps its own importance weight, however long its feedback takes.
+
+One round is played at even probabilities, and its feedback is held back while the first arm is made less
+likely. Its weights are then compared with those of the round in which it arrives, which has no delay. The two
+differ, unless the learner has lost the old probabilities, as it does if it keeps them in a ring that is too
+short. A learner that skips such late feedback shows no weights, and is not at fault.
+"""
+
+from math import log
+
+import numpy as np
+
+from lagbandit.checking.findings import Finding, Status
+from lagbandit.checking.forced import WARM_UP, ForcedRun, log_odds, neutral_loss
+from lagbandit.checking.probe import Declined, Subject
+from lagbandit.checking.weights import obstacle
+
+DELAYS = 6144, 1536, 384, 96, 24, 6  # tried until one is handled correctly
+HELD_BACK = 2 * WARM_UP + 8  # the round. A learner that restarts at powers of 2 has just done so.
+MOVE, LEAST_MOVE = 0.8, 0.01  # of the log odds while the feedback is on its way: the aim, and what will do
+# The weights of each round are measured as a share of that move. The new round's must follow it, which shows
+# that nothing else, such as a rate that depends on the losses, has shifted the measurement much.
+FOLLOWS = 0.5, 1.25
+ALIKE = 0.75  # of the new round's share. The old round's should be 0.
+REMEDY = (
+    "Use `feedback.probability`, or keep each round's probabilities until its feedback arrives. A ring or "
+    "buffer of a fixed size overwrites them."
+)
+
+
+def check(subject: Subject) -> Finding:
+    if subject.feedback == "unstamped":
+        return Finding(Status.SKIPPED, "Unstamped feedback does not say when it was played.")
+    if reason := obstacle(subject):
+        return Finding(Status.SKIPPED, reason)
+    neutral, fault, longest = neutral_loss(subject) or 0.0, "", 0
+    for delay in DELAYS:
+        try:
+            run = _moved(subject, neutral, delay)
+        except Declined:
+            continue
+        kept = _keeps_its_weights(run, HELD_BACK, HELD_BACK + delay)
+        if kept:
+            longest = delay
+            break
+        if kept is not None:
+            fault = (
+                f"With a delay of {delay:,}, it divides a loss by a later round's probability: an arm played "
+                f"with probability {run.plays[HELD_BACK][0]:.3g} is weighted as if that were "
+                f"{run.plays[-1][0]:.3g}."
+            )
+    if fault:
+        correct = f" A delay of {longest:,} is handled correctly." if longest else ""
+        return Finding(Status.FAILED, f"{fault}{correct} {REMEDY}")
+    if not longest:
+        return Finding(Status.VACUOUS, f"It showed no weights for a delay of {min(DELAYS)} or more.")
+    return Finding(Status.PASSED, f"A loss keeps the weight of its own round after a delay of {longest:,}.")
+
+
+def _moved(subject: Subject, neutral: float, delay: int) -> ForcedRun:
+    """A run up to the arrival of the round that is held back. No other round has a delay."""
+    arrival = HELD_BACK + delay
+    delays = np.zeros(max(2 * arrival, 2048), int)
+    delays[HELD_BACK] = delay
+    run = ForcedRun(subject, neutral, delays)
+    run.play(0, neutral, HELD_BACK - WARM_UP)
+    run.warm_up()
+    run.play(0, neutral)
+    aim = run.plays[-1][0] * np.exp(-MOVE / 2)
+    _push_down(run, aim, HELD_BACK + delay // 2)
+    # A ring is last overwritten in the second half of the wait, so the probabilities are now held still.
+    _push_down(run, max(aim, run.plays[-1][0]), arrival)
+    run.play(0, neutral)
+    return run
+
+
+def _push_down(run: ForcedRun, aim: float, end: int) -> None:
+    """Play up to round `end`, and lower the first arm's probability whenever it is above `aim`."""
+    while (left := end - len(run.plays)) > 0:
+        if run.plays[-1][0] <= aim:
+            run.play(0, run.neutral, min(left, 1 + (end - HELD_BACK) // 64))
+        elif run.neutral == 1:  # only a gain on the other arm moves it
+            run.play(1, 0.0)
+        else:
+            run.play(0, 1.0)
+
+
+def _keeps_its_weights(run: ForcedRun, old: int, new: int) -> bool | None:
+    """Whether round `old` is weighted by its own probabilities and not by those of `new`. None if unclear."""
+    if min(run.plays[old].min(), run.plays[new].min()) <= 0:
+        return None
+    start = log_odds(run.plays[old])
+    move = log_odds(run.plays[new]) - start
+    if move < LEAST_MOVE or not (old_ratio := run.weight_ratio(old)):
+        return None
+    old_share = (log(old_ratio) - start) / move
+    if old_share < ALIKE * min(FOLLOWS):
+        return True
+    if not (new_ratio := run.weight_ratio(new)):
+        return None
+    new_share = (log(new_ratio) - start) / move
+    return old_share < ALIKE * new_share if min(FOLLOWS) < new_share < max(FOLLOWS) else None

@@ -1,0 +1,38 @@
+"""Feedback counts even when that of a later round has arrived before it.
+
+The game alternates two stretches. In one, every other round is overtaken by the next. In the other, feedback
+comes in order and waits longer, so a learner that skips late feedback drops those rounds first. As in
+`arrivals`, the rounds that were ignored must be heard in a second game, where the stretches change places.
+"""
+
+import numpy as np
+
+from lagbandit.checking.arrivals import HORIZONS, first_reaction
+from lagbandit.checking.findings import Finding, Status
+from lagbandit.checking.probe import Subject
+
+STRETCH = 8
+DELAYS = np.array([2, 0] * (STRETCH // 2) + [3] * STRETCH)
+OVERTAKEN, IN_ORDER = range(0, STRETCH, 2), range(STRETCH, 2 * STRETCH, 2)  # places in DELAYS
+
+
+def check(subject: Subject) -> Finding:
+    if subject.feedback in ("unstamped", "anonymous"):
+        return Finding(Status.SKIPPED, f"With {subject.feedback} feedback it cannot know the order of play.")
+    for horizon in HORIZONS:
+        if _first_reaction(subject, horizon, OVERTAKEN, 0):
+            return Finding(Status.PASSED, "Feedback that arrives after a later round's changes its play.")
+        in_order = (_first_reaction(subject, horizon, IN_ORDER, shift) for shift in (0, STRETCH))
+        if all(t and t < horizon / 2 for t in in_order):
+            return Finding(
+                Status.FAILED,
+                "Feedback that was overtaken by a later round's never changes a play, though feedback that "
+                "arrives in order, with a longer delay, does. Arrivals out of order must be used too.",
+            )
+    return Finding(Status.VACUOUS, f"No delayed loss changed its play in {max(HORIZONS):,} rounds.")
+
+
+def _first_reaction(subject: Subject, horizon: int, places: range, shift: int) -> int | None:
+    """When only the rounds at these places tell which arm is better."""
+    place, draws = (np.arange(horizon) + shift) % len(DELAYS), np.random.default_rng(0).random(horizon)
+    return first_reaction(subject, DELAYS[place], np.isin(place, places), draws)
