@@ -96,7 +96,7 @@ def check(
     **keys: Any,
 ) -> Checked:
     """What `lagbandit check` does. `like` should make the same plays; overrides may follow its name."""
-    from lagbandit.analysis.verdicts import BUILT_IN
+    from lagbandit.analysis.bounds import BUILT_IN
     from lagbandit.config.keywords import Keywords
     from lagbandit.config.request import Request
     from lagbandit.core import calls, checking

@@ -142,7 +142,7 @@ class Anytime(Exp3):
 
 
 class SelfConfident(Exp3):
-    """Its rate follows the sum of what `size` makes of each arrival."""
+    """Its rate follows the sum of what `cost_of` makes of each arrival."""
 
     total = 0.0
 
@@ -152,19 +152,19 @@ class SelfConfident(Exp3):
 
     def learn(self, t, feedback):
         super().learn(t, feedback)
-        self.total += self.size(feedback)
+        self.total += self.cost_of(feedback)
 
-    def size(self, feedback):
+    def cost_of(self, feedback):
         return feedback.loss
 
 
 class SecondOrder(SelfConfident):
-    def size(self, feedback):
+    def cost_of(self, feedback):
         return feedback.loss**2 / feedback.probability
 
 
 class SelfConfidentGains(SelfConfident, Gains):
-    def size(self, feedback):
+    def cost_of(self, feedback):
         return 1 - feedback.loss
 
 

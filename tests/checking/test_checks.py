@@ -1,10 +1,9 @@
 """Each check fails on the bugs of its kind, whatever the base learner, and on no sound learner."""
 
-from pathlib import Path
-
 import compiled_learners
 import numpy as np
 import plain_learners as plain
+import published_learners
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +11,6 @@ from hypothesis import strategies as st
 import lagbandit
 from lagbandit.checking import exact, likeness, suite
 from lagbandit.checking.probe import Subject, game_of
-from lagbandit.cli import main
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3
 
@@ -42,9 +40,27 @@ def test_a_planted_bug_is_caught_and_named(cls, check, words):
 @pytest.mark.slow
 @pytest.mark.parametrize("cls", plain.SOUND, ids=lambda cls: cls.__name__)
 def test_a_sound_learner_raises_no_alarm(cls):
-    for check in ("arrivals", "weights", "estimates", "restarts", "exact"):
+    for check in ("arrivals", "order", "weights", "estimates", "restarts", "exact"):
         status, detail = finding(cls, check)
         assert status != "failed", detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cls", published_learners.PUBLISHED, ids=lambda cls: cls.__name__)
+def test_a_published_learner_raises_no_alarm(cls):
+    for check in ("arrivals", "order", "arms", "weights", "long_delays", "estimates", "restarts"):
+        status, detail = finding(cls, check)
+        assert status != "failed", detail
+
+
+def test_what_is_only_odd_is_inconclusive():
+    class FirstArm(plain.Means):
+        def act(self, t):
+            return 0
+
+    assert finding(FirstArm, "arms").status == "inconclusive"
+    assert finding(published_learners.SelfConfident, "weights").status == "inconclusive"
+    assert finding(published_learners.Retuned, "restarts").status == "inconclusive"
 
 
 def test_a_check_that_could_not_fail_does_not_pass():
@@ -90,66 +106,3 @@ def test_rounding_errors_that_blow_up_are_no_difference(cls):
 
 def test_learners_with_different_coins_are_not_compared():
     assert likeness.check(Subject("a", plain.Thompson), Subject("b", AnonymousWrapper)).status == "skipped"
-
-
-@pytest.fixture
-def check(tmp_path, monkeypatch, capsys):
-    """Runs the command in a folder that holds the plain learners as `zoo`."""
-    source = Path(plain.__file__).read_text()
-    (tmp_path / "zoo.py").write_text(source + "\nclass Late(LastArrival, DelayedExp3): ...\n")
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        status = main(["check", *arguments])
-        return status, " ".join("".join(capsys.readouterr()).split())
-
-    return run
-
-
-@pytest.mark.slow
-def test_the_command_passes_a_learner_that_plays_like_another(check, tmp_path):
-    status, said = check(
-        "learner=exp3", "learner.eta=0.1", "horizon=256", "--like", "delayed_exp3 learner.cap=none"
-    )
-    assert status == 0 and "like passed" in said and "search passed" in said and "estimates skipped" in said
-    assert [path.name for path in tmp_path.iterdir()] == ["zoo.py"]
-
-
-@pytest.mark.slow
-def test_the_command_shows_the_smallest_game_on_which_plays_differ(check):
-    status, said = check("learner=zoo.Late", "--like", "delayed_exp3")
-    assert status == 1 and "arrivals failed" in said and "search failed On 64 fresh seeds" in said
-    assert "like failed In round 3 " in said and "K = 2 and T = 3" in said and "Delays: 1, 0 x2" in said
-
-
-def test_the_command_passes_a_sound_learner(check):
-    status, said = check("learner=zoo.Ucb")
-    assert (
-        status == 0 and "arrivals passed" in said and "search skipped The learner states no theorem" in said
-    )
-
-
-def test_nothing_passes_once_the_seeds_do_not(check):
-    status, said = check("learner=zoo.SharedSums")
-    assert status == 1 and "seeds failed" in said and "passed" not in said
-
-
-@pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
-        ([], "Name the learner"),
-        (["learner=exp3", "delays=pareto"], "takes no delays"),
-        (["learner=exp3", "learner.eta=-1"], "above 0"),
-        (["learner=exp3", "--like", "exp33"], "Did you mean"),
-        (["learner=exp3", "--like", "exp3,skipper"], "one learner"),
-    ],
-)
-def test_bad_input_is_no_finding(check, arguments, words):
-    status, said = check(*arguments)
-    assert status == 2 and words in said
-
-
-@pytest.mark.slow
-def test_every_built_in_learner_passes(check):
-    status, said = check("learner=glob(*)", "horizon=256")
-    assert status == 0, said

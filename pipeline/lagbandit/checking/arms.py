@@ -36,12 +36,14 @@ def check(subject: Subject) -> Finding:
             return finding
         if finding.status == Status.PASSED:
             passed.append(arms)
-        elif finding.status == Status.INCONCLUSIVE:
-            odd = odd or finding
-        else:  # more arms would only make it slower to react
+            continue
+        odd = finding if finding.status == Status.INCONCLUSIVE else odd
+        if arms > min(ARMS):  # more arms would only make it slower to react
             break
     if odd or not passed:
-        return odd or Finding(Status.VACUOUS, f"No loss changed its play in {max(HORIZONS):,} rounds.")
+        return odd or Finding(
+            Status.VACUOUS, f"It played no arm less for losing, in {max(HORIZONS):,} rounds."
+        )
     return Finding(Status.PASSED, f"Each arm is played less when it loses, with up to {max(passed)} arms.")
 
 

@@ -75,14 +75,18 @@ def _moved(subject: Subject, neutral: float, delay: int) -> ForcedRun:
 
 
 def _push_down(run: ForcedRun, aim: float, end: int) -> None:
-    """Play up to round `end`, and lower the first arm's probability whenever it is above `aim`."""
+    """Play up to round `end`, and lower the first arm's probability whenever it is above `aim`.
+
+    Each loss is in proportion to its arm's probability, so that the estimates stay small.
+    """
     while (left := end - len(run.plays)) > 0:
-        if run.plays[-1][0] <= aim:
+        first, second = run.plays[-1]
+        if first <= aim:
             run.play(0, run.neutral, min(left, 1 + (end - HELD_BACK) // 64))
         elif run.neutral == 1:  # only a gain on the other arm moves it
-            run.play(1, 0.0)
+            run.play(1, 1 - second)
         else:
-            run.play(0, 1.0)
+            run.play(0, run.neutral + first * (1 - run.neutral))
 
 
 def _keeps_its_weights(run: ForcedRun, old: int, new: int) -> bool | None:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from lagbandit.cell import base_of, facts_of
 from lagbandit.engine.audit import NoAudit
-from lagbandit.engine.bounds import Bound, stated
+from lagbandit.engine.bounds import Bound, guarantee
 from lagbandit.engine.fit import feedback_of
 from lagbandit.engine.lanes import Vector, at_width
 from lagbandit.engine.learner import Learner, NotApplicable
@@ -94,7 +94,7 @@ class Subject:
     def bound(self, game: Game, name: str) -> Bound:
         try:
             with reporting_errors(name):
-                return stated(self.match(game), name)
+                return guarantee(self.match(game), name)
         except Declined as refusal:
             return Bound(reason=str(refusal))
 

@@ -4,7 +4,7 @@ from shlex import join
 
 import numpy as np
 
-from lagbandit.analysis.verdicts import ORDERS
+from lagbandit.analysis.bounds import ORDERS
 from lagbandit.cell import Assets, Cell
 from lagbandit.checking.confirmation import Confirmation, confirm
 from lagbandit.checking.findings import Finding, Status

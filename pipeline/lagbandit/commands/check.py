@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lagbandit import exits
-from lagbandit.analysis.verdicts import BUILT_IN
+from lagbandit.analysis.bounds import BUILT_IN
 from lagbandit.commands import shared
 from lagbandit.config.bounds import named_bounds
 from lagbandit.config.request import Request

@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from lagbandit import plugins
-from lagbandit.analysis.verdicts import BUILT_IN
+from lagbandit.analysis.bounds import BUILT_IN
 from lagbandit.cell import Cell, Part, parameters_of
 from lagbandit.checking import likeness, searching, suite, unexamined
 from lagbandit.checking.findings import Status
