@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 import lagbandit
-from lagbandit.checking import suite
+from lagbandit.checking import searching, suite
 from lagbandit.cli import main
 
 ZOO = """
 class Late(LastArrival, DelayedExp3): ...
 class Overtaken(InOrderOnly, Exp3): ...
-class FourOfFive(LastOfFiveIgnored, Exp3): ...
-class ShortRing(Ring64, Exp3): ...
+class FourOfFive(LastOfFiveIgnored, Ucb): ...
+class ShortRing(Ring64, Epochs): ...
 class LongRing(Ring1024, Exp3): ...
 class ClippedShare(Clipped, FixedShare): ...
 
@@ -34,6 +34,9 @@ class Even:
     def learn(self, t, feedback): ...
 
 
+class AlsoEven(Even): ...
+
+
 class River:
     def __init__(self, arms, rng):
         from river import bandit
@@ -52,7 +55,7 @@ class River:
 def check(tmp_path, monkeypatch, capsys):
     """Runs the command in a folder that holds the plain learners as `zoo`.
 
-    To save time, `only` names the checks to run beside `search` and `like`.
+    To save time, `only` names the checks to run beside `like` and a shorter `search`.
     """
     source = "".join(
         Path(__file__).with_name(f"{name}_learners.py").read_text() for name in ("plain", "published")
@@ -62,9 +65,11 @@ def check(tmp_path, monkeypatch, capsys):
     every = suite.CHECKS
 
     def run(*arguments, only=every):
-        monkeypatch.setattr(suite, "CHECKS", {name: every[name] for name in only})
+        if only is not every:
+            monkeypatch.setattr(suite, "CHECKS", {name: every[name] for name in only})
+            monkeypatch.setattr(searching, "SEARCH_SECONDS", 0.2)
         status = main(["check", *arguments])
-        return status, " ".join("".join(capsys.readouterr()).split())
+        return status, " ".join("".join(reversed(capsys.readouterr())).split())
 
     return run
 
@@ -75,6 +80,7 @@ def test_fixed_share_passes(check):
     assert "inconclusive" not in said and "Its regret went unexamined" in said
 
 
+@pytest.mark.slow
 def test_fixed_share_that_clips_fails(check):
     status, said = check("learner=zoo.ClippedShare", only=["weights"])
     assert status == 1 and "weights failed It clips" in said
@@ -84,7 +90,7 @@ def test_fixed_share_that_clips_fails(check):
     ("learner", "name", "words"),
     [
         ("Overtaken", "order", "overtaken by a later round's"),
-        ("FourOfFive", "arms", "With K = 5, arm 4 "),
+        ("FourOfFive", "arms", "With K = 5, it stays on arm 4 "),
         ("ShortRing", "long_delays", "With a delay of 96, it divides a loss by a later round's probability"),
     ],
 )
@@ -97,7 +103,7 @@ def test_a_bug_that_needs_a_harder_game_fails_with_no_other_learner(check, learn
     ("learner", "like"),
     [
         ("OldArrivalsCounted", "Epochs"),
-        ("FourOfFive", "Exp3"),
+        ("FourOfFive", "Ucb"),
         pytest.param("LongRing", "Exp3", marks=pytest.mark.slow),
     ],
 )
@@ -108,9 +114,8 @@ def test_such_a_bug_differs_from_the_right_learner(check, learner, like):
 
 def test_the_last_line_says_what_went_unexamined(check):
     status, said = check("learner=zoo.River", only=["weights", "long_delays", "estimates"])
-    assert status == 0 and said.endswith(
-        "4 skipped. Its estimates and its regret went unexamined. To search against a bound, give --bound FORMULA."
-    )
+    advice = "To search against a bound, give --bound FORMULA."
+    assert status == 0 and said.endswith(f"4 skipped. Its estimates and its regret went unexamined. {advice}")
 
 
 def test_a_learner_with_no_theorem_is_searched_against_a_formula(check):
@@ -123,17 +128,39 @@ def test_a_learner_with_no_theorem_is_searched_against_a_formula(check):
 
 def test_python_takes_a_bound_too(check, monkeypatch):
     monkeypatch.setattr(suite, "CHECKS", {})
+    monkeypatch.setattr(searching, "SEARCH_SECONDS", 0.2)
     checked = lagbandit.check("zoo.Even", bound="T/4", horizon=32)
     assert checked.found and "against 8 for T/4" in checked.failures["detail"].item()
     assert checked.unexamined == {"zoo.Even": []}
 
 
 def test_the_search_keeps_to_the_games_on_which_the_bound_can_fail(check):
-    """The ratio is largest on a constant gap with no delay, where this bound is the worst regret."""
-    status, said = check("learner=uniform", "horizon=32", "--bound", "T - best_loss - min(D, 1)", only=[])
-    assert status == 0 and "search passed" in said
+    """The ratio is largest on the games whose worst regret is small, and this bound is vacuous there."""
+    status, said = check("learner=delayed_ucb", "horizon=64", "--bound", "min(worst_regret, 60)", only=[])
+    assert status == 0 and "search passed" in said and "its regret is exactly" in said
     status, said = check("learner=zoo.Even", "horizon=32", "--bound", "T", only=[])
     assert status == 0 and "search vacuous" in said and "regret went unexamined" in said
+
+
+def test_a_pass_says_that_the_bound_holds_only_if_the_upper_limit_shows_it(check, monkeypatch):
+    monkeypatch.setattr(searching, "CONFIRMING_SECONDS", 0)
+    arguments = "learner=zoo.Even", "horizon=32", "--bound", "0.7*T"
+    status, said = check(*arguments, "seeds=2", only=[])
+    assert status == 0 and "search passed" in said and "too few seeds" in said and "holds" not in said
+    assert "The bound holds on that game" in check(*arguments, only=[])[1]
+    status, said = check(*arguments[:-1], "0.4*T", "seeds=2", only=[])
+    assert status == 0 and "search inconclusive" in said
+
+
+def test_the_learners_share_the_risk(check, monkeypatch):
+    monkeypatch.setattr(searching, "CONFIRMING_SECONDS", 0)
+    arguments = "horizon=32", "seeds=8", "--bound", "0.4*T"
+    said = (
+        check(learners, *arguments, only=[])[1]
+        for learners in ("learner=zoo.Even", "learner=zoo.Even,zoo.AlsoEven")
+    )
+    alone, shared = (float(re.search(r"limits (\S+)", each)[1]) for each in said)
+    assert shared < alone < 16
 
 
 def test_a_crash_in_the_search_is_a_failure(check):

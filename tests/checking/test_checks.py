@@ -53,6 +53,7 @@ def test_a_published_learner_raises_no_alarm(cls):
         assert status != "failed", detail
 
 
+@pytest.mark.slow
 def test_what_is_only_odd_is_inconclusive():
     class FirstArm(plain.Means):
         def act(self, t):

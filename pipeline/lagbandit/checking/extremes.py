@@ -10,6 +10,7 @@ from lagbandit.checking.probe import Crash, Declined, Run, Subject, game_of
 
 SIZES = (2, 2), (40, 12), (3, 400)  # K and T
 LONG_PLAIN, LONG_COMPILED = 2**14, 2**20  # weights underflow only in long games
+LONG_DELAYS = 2**13  # a horizon. It is shorter, since long delays can slow a learner down.
 ROUNDS_AT_ONCE = 2**14
 LOSSES = {
     "every loss 0": lambda t, arms: 0 * (t + arms),
@@ -51,5 +52,6 @@ def check(subject: Subject) -> Finding:
 def _games(longest: int) -> Iterator[tuple[int, int, str, str]]:
     for (arms, horizon), losses, delays in product(SIZES, LOSSES, DELAYS):
         yield arms, horizon, losses, delays
-    yield 2, longest, "every loss 1", "a few delays of T/2"
+    yield 2, LONG_DELAYS, "one free arm", "a few delays of T/2"
+    yield 2, longest, "every loss 1", "no delay"
     yield 2, longest, "a free arm that turns bad halfway", "feedback released every 50 rounds"
