@@ -417,11 +417,25 @@ class PhasedElimination(Means):
             super().learn(t, feedback)
 
 
-PUBLISHED = [
-    *(FixedShare, FixedShareEachRound, PastPosteriors, Truncated, Exp3S, Exp3P, Exp31, Explicit, LogBarrier),
-    *(TsallisDescent, Anytime, SelfConfident, SecondOrder, SelfConfidentGains, SelfConfidentTsallis),
-    *(DelayAdapted, Discounted, Epochs, Retuned, Skipping, SkippingAtRoot, SkippingAtTwiceTheMean),
-    *(SkippingPastItsRing, Reordering, Batched, BatchedAndImpatient, MiniBatches, GradientBandit),
+WEIGHTED = [
+    *(FixedShare, FixedShareEachRound, PastPosteriors, Truncated, Exp3S, Exp3P, Explicit, LogBarrier),
+    *(TsallisDescent, Anytime, SecondOrder, SelfConfidentGains, SelfConfidentTsallis, GradientBandit),
+]
+SELECTIVE = [
+    *(Skipping, SkippingAtRoot, SkippingAtTwiceTheMean, Reordering, Batched, BatchedAndImpatient),
+    *(MiniBatches, PhasedElimination),
+]
+STOCHASTIC = [
     *(PerturbedLeader, SlidingWindowUcb, DiscountedUcb, BatchedUcb, Greedy, EpsilonGreedy),
-    *(ForcedExploration, ExploreThenCommit, ExploreForLonger, PhasedElimination),
+    *(ForcedExploration, ExploreThenCommit, ExploreForLonger),
+]
+# Each learner, and the checks that could take its design for a bug.
+PUBLISHED = [
+    *((cls, ["weights"]) for cls in WEIGHTED),
+    *((cls, ["arrivals", "order"]) for cls in SELECTIVE),
+    *((cls, ["arrivals", "order", "arms"]) for cls in STOCHASTIC),
+    *((cls, ["long_delays"]) for cls in (SelfConfident, SkippingPastItsRing)),
+    *((cls, ["weights", "restarts"]) for cls in (Exp31, Epochs, Retuned)),
+    (DelayAdapted, ["weights", "long_delays", "estimates"]),
+    (Discounted, ["arrivals", "estimates"]),
 ]

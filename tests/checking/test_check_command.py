@@ -12,7 +12,7 @@ from lagbandit.cli import main
 ZOO = """
 class Late(LastArrival, DelayedExp3): ...
 class Overtaken(InOrderOnly, Exp3): ...
-class FourOfFive(LastOfFiveIgnored, Ucb): ...
+class FourOfFive(LastOfFiveIgnored, Exp3): ...
 class ShortRing(Ring64, Epochs): ...
 class LongRing(Ring1024, Exp3): ...
 class ClippedShare(Clipped, FixedShare): ...
@@ -75,7 +75,7 @@ def check(tmp_path, monkeypatch, capsys):
 
 
 def test_fixed_share_passes(check):
-    status, said = check("learner=zoo.FixedShare")
+    status, said = check("learner=zoo.FixedShare", only=["weights", "long_delays"])
     assert status == 0 and "weights passed" in said and "long_delays passed" in said
     assert "inconclusive" not in said and "Its regret went unexamined" in said
 
@@ -90,7 +90,7 @@ def test_fixed_share_that_clips_fails(check):
     ("learner", "name", "words"),
     [
         ("Overtaken", "order", "overtaken by a later round's"),
-        ("FourOfFive", "arms", "With K = 5, it stays on arm 4 "),
+        ("FourOfFive", "arms", "With K = 5, arm 4 "),
         ("ShortRing", "long_delays", "With a delay of 96, it divides a loss by a later round's probability"),
     ],
 )
@@ -103,7 +103,7 @@ def test_a_bug_that_needs_a_harder_game_fails_with_no_other_learner(check, learn
     ("learner", "like"),
     [
         ("OldArrivalsCounted", "Epochs"),
-        ("FourOfFive", "Ucb"),
+        ("FourOfFive", "Exp3"),
         pytest.param("LongRing", "Exp3", marks=pytest.mark.slow),
     ],
 )

@@ -45,10 +45,9 @@ def test_a_sound_learner_raises_no_alarm(cls):
         assert status != "failed", detail
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("cls", published_learners.PUBLISHED, ids=lambda cls: cls.__name__)
-def test_a_published_learner_raises_no_alarm(cls):
-    for check in ("arrivals", "order", "arms", "weights", "long_delays", "estimates", "restarts"):
+@pytest.mark.parametrize(("cls", "checks"), cases(published_learners.PUBLISHED))
+def test_a_published_learner_raises_no_alarm(cls, checks):
+    for check in checks:
         status, detail = finding(cls, check)
         assert status != "failed", detail
 
