@@ -12,6 +12,7 @@ from lagbandit.analysis import increments
 
 SLACK = 0.1  # the largest slope of log(regret / formula) that still tracks
 LOOK_AHEAD = log(1000)  # a falling slope is followed to games this many times longer, in logs
+NEAR_UNIFORM = 0.5  # regret above this share of uniform play's is still near it
 LEAVING = 0.001  # a fall in regret, as a share of uniform play's, that is more than rounding
 
 # What is known to grow at least as fast as regret: the learner's theorem, and the orders that it proves.
@@ -38,7 +39,7 @@ def flags(points: pl.DataFrame, logarithms: pl.Series) -> pl.DataFrame:
 
     # Regret is still near that of uniform play, and moves away from it faster and faster.
     share = regret / uniform
-    leaving = (_at(share, 2) > 0.5) & (_at(share, 2) < (1 - LEAVING) * _at(share, 1))
+    leaving = (_at(share, 2) > NEAR_UNIFORM) & (_at(share, 2) < (1 - LEAVING) * _at(share, 1))
     leaving &= _slope(share, 1, 2) < _slope(share, 0, 1)
 
     # The slope of regret falls quickly enough to remove the excess over the formula's.

@@ -23,6 +23,7 @@ class Confirmed(NamedTuple):
     probability: float | None = None
     bound: float | None = None
     theorem: float | None = None  # the learner's own bound on this game, whatever the search's is
+    uniform_regret: float | None = None  # the expected regret of uniform play on this game
     ratio: float | None = None  # None where the bound is not positive
     ratio_low: float | None = None
     ratio_high: float | None = None

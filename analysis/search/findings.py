@@ -124,7 +124,7 @@ class Evidence:
     def remarks(self) -> list[str]:
         growing_first = sorted(self.growths, key=lambda growth: not growth.law)
         remarks = [growth.sentence(self.is_order) for growth in growing_first]
-        if self.found and self.growths and not any(growth.law for growth in self.growths):
+        if self.found and self.growths and not any(each.law or each.warming_up for each in self.growths):
             remarks.append("A larger constant may be enough.")
         if self.hardest and self.hardest.broken:
             if self.failure:

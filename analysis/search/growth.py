@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf, log
 from typing import NamedTuple
 
-from lagbandit.analysis import words
+from lagbandit.analysis import warm_up, words
 from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
 
 STANDARD_ERRORS = 3
@@ -30,12 +30,20 @@ class Growth(NamedTuple):
         return [(getattr(game, self.variable), game) for game in self.games if (game.ratio or 0) > 0]
 
     @property
+    def warming_up(self) -> bool:
+        """Whether the learner is only now leaving uniform play, so that T is too short to show its order."""
+        games = [game for _, game in self.points[-2:] if game.uniform_regret]
+        if self.variable != "horizon" or len(games) < 2:
+            return False
+        before, after = ((game.regret or 0) / (game.uniform_regret or 1) for game in games)
+        return warm_up.NEAR_UNIFORM < after < (1 - warm_up.LEAVING) * min(before, 1)
+
+    @property
     def law(self) -> str | None:
         """Such as `T^0.50`, if the ratio rose at each of the last two steps and is not levelling off."""
         last = self.points[-3:]
-        if len(last) < 3 or not all(
-            likely_range(a)[1] < likely_range(b)[0] for (_, a), (_, b) in pairwise(last)
-        ):
+        rising = all(likely_range(a)[1] < likely_range(b)[0] for (_, a), (_, b) in pairwise(last))
+        if len(last) < 3 or not rising or self.warming_up:
             return None
         _, (small, before), (large, after) = last
         rise, of_logarithm = log((after.ratio or 0) / (before.ratio or 0)), log(log(large) / log(small))
@@ -57,8 +65,13 @@ class Growth(NamedTuple):
         broken = any(game.broken for game in self.games)
         if self.law and (is_order or broken):
             return f"The order in {letter} is wrong: the ratio grows like {self.law} ({ratios})."
+        at = "" if given.broken or not broken else f"It breaks at a larger {letter}. "
+        if self.warming_up and (is_order or broken):
+            return (
+                f"{at}These games are too short to judge the order in T, since the learner is still close to "
+                f"uniform play: the ratio is {ratios}. Try a larger horizon."
+            )
         if broken:
-            at = "" if given.broken else f"It breaks at a larger {letter}. "
             return f"{at}The order in {letter} is not shown to be wrong: the ratio is {ratios}."
         if suspect := next((game for game in larger if game.looks_broken), None):
             at = f"{letter} = {getattr(suspect, self.variable):,}"

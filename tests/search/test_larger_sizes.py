@@ -125,11 +125,20 @@ def test_an_order_gets_the_least_constant_that_it_needs():
 
 @pytest.mark.slow
 def test_no_order_is_blamed_that_the_learners_theorem_proves():
-    """At this rate Exp3 is still close to uniform play, so the ratio grows with T until it reaches 100."""
-    found = search(f"{ONE_GAME} learner.scale=0.01 --bound theorem/100 --where K==2")
+    """At this rate Exp3 learns slowly, so the ratio grows with T until it reaches 100."""
+    found = search(f"{ONE_GAME} learner.scale=0.07 --bound theorem/100 --where K==2")
     ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
-    assert found.status == 1 and ratios[-1] > 1.5 * ratios[-2]
+    assert found.status == 1 and ratios[-1] > 1.2 * ratios[-2]
     assert "The order in T is not shown to be wrong" in found.out
+
+
+def test_no_order_is_blamed_on_a_learner_that_is_warming_up():
+    """Under delay Exp3 has no theorem, and at this rate it has hardly left uniform play by T = 4,096."""
+    delayed = ONE_GAME.replace("delays=none", "delays=fixed delays.d=1")
+    found = search(f"{delayed} learner.scale=0.01 --bound rate --where K==2")
+    ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
+    assert ratios[-1] > 1.5 * ratios[-2]
+    assert "too short" in found.out and "is wrong" not in found.out
 
 
 def test_seeds_are_added_until_a_narrow_break_is_confirmed():

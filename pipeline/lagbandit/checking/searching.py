@@ -4,13 +4,15 @@ from shlex import join
 
 import numpy as np
 
+from lagbandit.analysis import conjectures
 from lagbandit.analysis.bounds import ORDERS
 from lagbandit.cell import Assets, Cell
 from lagbandit.checking.confirmation import Confirmation, confirm
 from lagbandit.checking.findings import Finding, Status
 from lagbandit.checking.probe import Crash, Subject, game_of, reporting_errors
 from lagbandit.errors import InputError
-from lagbandit.search.quick import Hardest, guarantees_in, search, value_of
+from lagbandit.search.arena import guarantees_among, value_of
+from lagbandit.search.quick import Hardest, search
 
 # Of estimated time, so that the answer is the same on any machine.
 SEARCH_SECONDS, CONFIRMING_SECONDS = 3.0, 2.0
@@ -21,13 +23,14 @@ def check(subject: Subject, cell: Cell, assets: Assets, formula: str, seeds: int
     """`seeds` is the first batch of fresh seeds, and `risk` the chance that either limit may be wrong."""
     arms, horizon = cell.problem.arms, cell.problem.horizon
     easy = [game_of(np.full((horizon, arms), 0.5), delay) for delay in (0, 1)]
-    for name in guarantees_in(formula):
+    guarantees = guarantees_among(conjectures.names(formula))
+    for name in guarantees:
         bounds = [subject.bound(game, name) for game in easy]
         if all(bound.value is None for bound in bounds):
             return Finding(Status.SKIPPED, str(bounds[0].reason))
         if any(bound.probability is not None for bound in bounds):
             return Finding(Status.SKIPPED, "Its bound is on one run, not on the expectation.")
-    named = f"its {formula}" if [formula] == guarantees_in(formula) else formula
+    named = f"its {formula}" if [formula] == guarantees else formula
 
     try:
         searched = search(cell.learner, assets, arms, horizon, SEARCH_SECONDS, formula)

@@ -144,6 +144,7 @@ class Confirmer:
             regret=row["estimate"],
             regret_se=cell["regret_se"],
             theorem=cell["theorem"],
+            uniform_regret=cell["uniform_regret"],
             bound=row["value"],
             **{name: row[name] for name in same},
         )

@@ -1,7 +1,7 @@
 """Measures candidates: regret on the search's own seeds, over the bound."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,6 +11,7 @@ import polars as pl
 
 from lagbandit import plugins
 from lagbandit.analysis import conjectures, symbols
+from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.cell import Assets, Cell
 from lagbandit.engine.bounds import guarantee, tuning
 from lagbandit.engine.fit import check_fit
@@ -112,18 +113,12 @@ class Arena:
 
     def _row(self, cell: Cell, match: Match) -> tuple[Row, str | None]:
         """Also why a guarantee that is named has no value, if it has none."""
-        row, reason = _sizes(match.game), None
+        row = _sizes(match.game)
         if self._all_facts:
-            parts = {"learner": cell.learner, "losses": cell.problem.losses, "delays": cell.problem.delays}
-            groups = {group: part.arguments for group, part in parts.items()} | {"tuned": tuning(match)}
-            for group, values in groups.items():
-                row |= {f"{group}.{k}": v for k, v in values.items() if isinstance(v, int | float)}
-            row |= game_facts(match.game)
-        for name in sorted({each.partition(".")[0] for each in self._names} & {"theorem", "sharp"}):
-            bound = guarantee(match, name)
-            row |= {name: bound.value} | {f"{name}.{k}": v for k, v in (bound.terms or {}).items()}
-            reason = bound.reason or reason
-        return row, reason
+            problem = cell.problem
+            row |= _facts(match, losses=problem.losses.arguments, delays=problem.delays.arguments)
+        guarantees, reason = _guarantees(match, self._names)
+        return row | guarantees, reason
 
     def _bound(self, rows: list[Row], reason: str) -> float:
         """Polars takes as long as a short game, so it is spared where the formula is one name."""
@@ -172,6 +167,37 @@ def is_failure(error: BaseException, cell: Cell) -> bool:
 def _sizes(game: Game) -> Row:
     expected = game.with_expected_delay()
     return {name: getattr(expected, name) for name in _SIZES}
+
+
+def _facts(match: Match, **parameters: Mapping[str, object]) -> Row:
+    """The game's facts, the learner's parameters, and the other `parameters` under their groups' names."""
+    groups = {"learner": match.params, "tuned": tuning(match), **parameters}
+    row = {f"{group}.{name}": value for group, values in groups.items() for name, value in values.items()}
+    numbers = {key: value for key, value in row.items() if isinstance(value, int | float)}
+    return numbers | game_facts(match.game)
+
+
+def _guarantees(match: Match, names: Collection[str]) -> tuple[Row, str | None]:
+    """The learner's own bounds among `names`, with their terms, and why one has no value if it has none."""
+    row: Row = {}
+    reason = None
+    for name in guarantees_among(names):
+        bound = guarantee(match, name)
+        row |= {name: bound.value} | {f"{name}.{term}": value for term, value in (bound.terms or {}).items()}
+        reason = bound.reason or reason
+    return row, reason
+
+
+def guarantees_among(names: Collection[str]) -> list[str]:
+    """Which of the learner's own bounds are named, whole or by a term."""
+    return [bound for bound in GUARANTEES if any(name.partition(".")[0] == bound for name in names)]
+
+
+def value_of(formula: str, match: Match) -> float | None:
+    """The formula for this learner and game, or None if it has no value there."""
+    guarantees, _ = _guarantees(match, conjectures.names(formula))
+    row = _sizes(match.game) | _facts(match) | guarantees
+    return pl.DataFrame([row]).select(conjectures.expression(formula)).item()
 
 
 def match_of(cell: Cell, assets: Assets) -> Match:

@@ -3,13 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import polars as pl
-
-from lagbandit.analysis import conjectures
-from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.cell import Assets, Cell, Part, Problem
-from lagbandit.engine.bounds import guarantee, tuning
-from lagbandit.engine.match import Match
 from lagbandit.problems.draw import draw
 from lagbandit.problems.game import Game
 from lagbandit.search.arena import Goal, best
@@ -19,7 +13,6 @@ from lagbandit.search.describing import sentence
 from lagbandit.search.orders import Answer, Order
 from lagbandit.search.pace import Pace
 from lagbandit.search.space import Candidate, Setting, Space
-from lagbandit.sweep.facts import game_facts
 
 RIVALS, MORE_SEEDS = 6, 12
 MARGIN = 0.02  # of the ratio. The winner keeps its place in a near tie, since it has been simplified.
@@ -67,21 +60,3 @@ def _measured_again(campaign: Campaign, winner: Candidate, tried: list[Candidate
     winner, *others = campaign.ask([(len(finalists), screen, (finalists, MORE_SEEDS * campaign.pace.seeds))])
     rival = best(others)
     return rival if rival.ratio > winner.ratio + MARGIN else winner
-
-
-def guarantees_in(formula: str) -> list[str]:
-    """Which of the learner's own bounds the formula names, whole or by a term."""
-    named = {name.partition(".")[0] for name in conjectures.names(formula)}
-    return [name for name in GUARANTEES if name in named]
-
-
-def value_of(formula: str, match: Match) -> float | None:
-    """The formula for this learner and game, or None if it has no value there."""
-    game = match.game
-    row = {name: getattr(game, name) for name in ("arms", "horizon")} | game_facts(game)
-    for group, values in {"learner": match.params, "tuned": tuning(match)}.items():
-        row |= {f"{group}.{name}": value for name, value in values.items() if isinstance(value, int | float)}
-    for name in guarantees_in(formula):
-        bound = guarantee(match, name)
-        row |= {name: bound.value} | {f"{name}.{term}": value for term, value in (bound.terms or {}).items()}
-    return pl.DataFrame([row]).select(conjectures.expression(formula)).item()
