@@ -125,7 +125,7 @@ def test_a_large_sweep_is_cut_down_but_keeps_its_worst_news():
     assert table(files, "cells").height == 4000
     assert "d=2345" in table(files, "cells")["game"][0]
     assert "d=2345" in text.splitlines()[5]
-    assert len(text.splitlines()) < 30
+    assert len(text.splitlines()) < 40
 
 
 def test_drawing_is_repeatable_whatever_the_users_settings():

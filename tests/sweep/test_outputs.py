@@ -94,7 +94,7 @@ def test_verdicts_come_from_a_read_only_folder(tmp_path):
     out = shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", tmp_path / "out")
     out.chmod(0o555)
     bound_by_modes = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
-    command = [*bound_by_modes, sys.executable, "-m", "lagbandit", "report", out, "--bound", "tiny=0.001"]
+    command = [*bound_by_modes, sys.executable, "-m", "lagbandit", "report", out, "--bound", "tiny=-T"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and "tiny" in done.stdout and "Permission denied" in done.stderr
 

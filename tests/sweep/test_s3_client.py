@@ -131,7 +131,7 @@ def test_a_refusal_is_named_at_once(front, refusal, named, command, capsys):
 @pytest.mark.slow
 def test_verdicts_come_from_a_bucket_that_cannot_be_written_to(front, capsys):
     front.refusal = lambda method: method == "PUT" and (403, "AccessDenied")
-    assert main(["report", front.out, "--bound", "tiny=0.001"]) == 1
+    assert main(["report", front.out, "--bound", "tiny=-T"]) == 1
     shown = capsys.readouterr()
     assert "tiny" in shown.out and "Report:" not in shown.out and "report is not written" in shown.err
 

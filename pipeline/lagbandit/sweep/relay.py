@@ -100,6 +100,8 @@ class Relay:
             return Crash("Its node died", str(error))
         except errors.TaskUnschedulableError as error:
             return Crash("Ray could not place it", str(error))
+        except errors.LocalRayletDiedError as error:
+            raise ClusterError(LOST) from error
         except errors.RayError as error:
             raise ClusterError(f"The Ray cluster failed: {error}") from error
 
