@@ -47,11 +47,17 @@ grids:
 
 ledger:
   - name: exp4
-    claim: Exp4 meets its bound against the best policy, and has its order
+    claim: Exp4 meets its bound against the best policy
     formula: R_T \leq 2\sqrt{(KT/2 + D)\ln M}
     grids: [policies]
     checks:
       - {check: bound, of: theorem}
+
+  - name: exp4_order
+    claim: Exp4's regret has the order of its bound
+    formula: R_T = O(\sqrt{(KT + D)\ln M})
+    grids: [policies]
+    checks:
       - {check: tracks, of: exp4_order}
 
   - name: blind

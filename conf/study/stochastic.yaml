@@ -65,19 +65,25 @@ grids:
     arms: 5
     delays: none
     horizon: 4096
-    instances: 32
-    seeds: 4
+    instances: 640
+    seeds: 2
     claims:
       bayesian: {formula: sqrt(K*T*ln(K)/2), average: true}
 
 ledger:
-  - name: logarithmic
-    claim: Delayed UCB and QPM-D meet their bound, and their pseudo-regret grows like ln T
+  - name: fixed_delay
+    claim: Delayed UCB and QPM-D meet their bound
     formula: \bar R_T \leq \sum_i (8\ln T/\Delta_i + 3.5\Delta_i + \Delta_i G_i)
     grids: [growth]
     checks:
-      - {check: tracks, of: ln(T)}
       - {check: bound, of: theorem}
+
+  - name: logarithmic
+    claim: The pseudo-regret of Delayed UCB and QPM-D grows like ln T
+    formula: \bar R_T = O(\ln T)
+    grids: [growth]
+    checks:
+      - {check: tracks, of: ln(T)}
 
   - name: exp3
     claim: Delayed Exp3's pseudo-regret grows like ln T
