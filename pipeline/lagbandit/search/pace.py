@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 from lagbandit.cell import Assets, Cell
 from lagbandit.engine.learner import Learner
-from lagbandit.problems.draw import plays_one_seed
 from lagbandit.search.space import Space
+from lagbandit.sweep.cost import advice_nanoseconds, runs_one_seed
 
 SECONDS = 45.0  # of one core, for a search whose number of games is not given
 QUICK_GAME = 0.016  # seconds. If a game costs more, the search first scouts at a shorter horizon.
@@ -46,9 +46,10 @@ class Pace(NamedTuple):
 def _nanoseconds_and_seeds(cell: Cell, assets: Assets) -> tuple[float, int]:
     """The cost of a round for one seed, and the seeds that a game is given. In lanes they come cheap."""
     learner, arms = cell.learner.load(), cell.problem.arms
+    advice = advice_nanoseconds(cell, assets)
     if not issubclass(learner, Learner):
-        return 6000 + 200 * arms, 2
+        return 6000 + 200 * arms + advice, 2
     in_lanes = learner.cost * (2.4 + 0.5 * arms)
-    if learner.one_seed or plays_one_seed(cell.problem, assets.arrays):
-        return 10 * in_lanes + 40, 8
+    if runs_one_seed(cell, assets):
+        return 10 * in_lanes + 40 + advice, 8
     return in_lanes, 32

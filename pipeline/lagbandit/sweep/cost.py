@@ -13,7 +13,7 @@ from lagbandit.engine.fit import feedback_of
 from lagbandit.engine.lanes import WIDTH
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import SEEDS_PER_PASS
-from lagbandit.problems.draw import generate, gives_laws, plays_one_seed, setting_of
+from lagbandit.problems.draw import generate, gives_laws, plays_one_seed, setting_of, sketch
 from lagbandit.problems.laws import ArmLaws
 from lagbandit.problems.scripted import Scripted
 from lagbandit.problems.setting import KEPT_ENTRIES
@@ -44,10 +44,15 @@ def seed_seconds(cell: Cell, assets: Assets) -> float:
 
 
 def _width(cell: Cell, assets: Assets, widest: int) -> int:
+    return 1 if runs_one_seed(cell, assets) else widest
+
+
+def runs_one_seed(cell: Cell, assets: Assets) -> bool:
+    """Whether the world, the feedback or the learner keeps the seeds from sharing a vector."""
     plugins.install(assets)
     cls = cell.learner.load()
     alone = plays_one_seed(cell.problem, assets.arrays) or CHANNELS[feedback_of(cls)].one_seed
-    return 1 if alone or getattr(cls, "one_seed", False) else widest
+    return alone or getattr(cls, "one_seed", False)
 
 
 def _seconds(cell: Cell, seeds: int, width: int, assets: Assets) -> float:
@@ -57,11 +62,19 @@ def _seconds(cell: Cell, seeds: int, width: int, assets: Assets) -> float:
         nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / max(width, 2)
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
+    nanoseconds += seeds * advice_nanoseconds(cell, assets)
     if width == 1:  # each seed may have its own world and delays, and then its own bounds
         is_file = problem.losses.content in assets.arrays
         nanoseconds += seeds * (100 + (0 if is_file else _world_nanoseconds(problem.losses, arms, horizon)))
     seconds = 7e-4 + lanes * (1e-3 if width == 1 else 3e-5) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
     return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
+
+
+def advice_nanoseconds(cell: Cell, assets: Assets) -> float:
+    """For a round of a learner that takes advice, which has a number for each policy and arm."""
+    if feedback_of(cell.learner.load()) != "advice":
+        return 0.0
+    return 2.0 * sketch(cell.problem, assets.arrays).policy_count * cell.problem.arms
 
 
 @lru_cache(1024)
