@@ -28,6 +28,7 @@ def in_a_new_process(arguments, folder):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_the_tutorial(command, tmp_path):
     text, example = (DOCS / "plugins.md").read_text(), DOCS / "examples/tutorial"
     files = [file for file in example.rglob("*") if file.suffix in (".py", ".yaml")]

@@ -132,6 +132,7 @@ def test_delays_that_depend_on_the_loss_are_searched():
     assert len(json.loads(cell["delays.low"])) == len(json.loads(cell["delays.high"])) == 2
 
 
+@pytest.mark.slow
 def test_a_term_is_needed_or_not_shown():
     bound = "sqrt(2*K*T*ln(K)) + 2*sqrt(D) + 1"
     flags = f"--bound '3*({bound})' --where '{ONE_SIZE}' --terms --trials 40"

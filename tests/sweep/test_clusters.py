@@ -62,6 +62,7 @@ def test_a_node_with_another_version_is_named_and_never_used(cluster, joined, tm
         assert not Folder(tmp_path / "refused").names("traces")
 
 
+@pytest.mark.slow
 def test_chaos(cluster, tmp_path, monkeypatch):
     with moto(monkeypatch) as (server, out):
         wanted = storm(cluster, server, out, tmp_path, ["worker", "node", "driver", "store"], seed=1)

@@ -46,6 +46,7 @@ def test_a_users_learner_and_file_run_on_ray_and_a_failed_cell_gives_status_3(tm
     assert "RuntimeError: no arm 4" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_seeds_on_demand_give_the_same_bits_on_ray_and_after_an_interruption(tmp_path):
     keys = {"learner": ["exp3", "delayed_exp3"], "losses": "iid", "delays": "geometric", "arms": 2}
     keys |= {
