@@ -342,7 +342,7 @@ ledger:
   - name: delayed_exp3
     claim: Delayed Exp3 meets its bound with the stability span
     formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,(eKT/2 + D)
-    grids: [horizons, any_delays, hardest_delayed_exp3]
+    grids: [horizons, any_delays, fixed_delay, hardest_delayed_exp3]
     where: {learner: delayed_exp3, learner.cap: span}
     checks:
       - {check: bound, of: theorem}
@@ -378,7 +378,7 @@ ledger:
   - name: skipper
     claim: Skipper meets its bound on any delays
     formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta)
-    grids: [horizons, separation, tight, any_delays, hardest_skipper]
+    grids: [horizons, separation, tight, any_delays, fixed_delay, hardest_skipper]
     where: {learner: skipper}
     checks:
       - {check: bound, of: theorem}
@@ -394,7 +394,7 @@ ledger:
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
     formula: &oracle_formula R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
-    grids: [horizons, separation, any_delays, hardest_doubling]
+    grids: [horizons, separation, any_delays, fixed_delay, hardest_doubling]
     where: {learner: skipper_doubling}
     checks:
       - {check: bound, of: theorem}
