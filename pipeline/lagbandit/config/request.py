@@ -27,6 +27,8 @@ from lagbandit.store.schema import About
 
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
 
+MOST_CONFIDENCE = 0.999999
+
 
 class Request:
     def __init__(
@@ -63,7 +65,7 @@ class Request:
         settings = {
             key: self._one(key, self.study.settings.get(key, self.sources.defaults[key])) for key in SETTINGS
         }
-        self.confidence = checks.number("confidence", settings["confidence"], 0.5, 0.999999)
+        self.confidence = checks.number("confidence", settings["confidence"], 0.5, MOST_CONFIDENCE)
         self.precision = (
             None if settings["precision"] is None else checks.positive("precision", settings["precision"])
         )
@@ -101,6 +103,10 @@ class Request:
             options = (option for grid in self.grids for option in self.planner.options(group, grid.axes))
             values = next(each for option in options for each in option.axes({key: values}).values())
         return override(key, values)
+
+    def formula(self, bound: str) -> str:
+        """What to search against. `bound` is a built-in bound, or the name of the request's one claim."""
+        return bound if bound in BUILT_IN else str(self.grids[0].claims[0]["formula"])
 
     def out(self, fallback: str) -> str:
         given = self._one("out", None)

@@ -7,7 +7,6 @@ from functools import partial
 import polars as pl
 
 from lagbandit import plugins
-from lagbandit.analysis.bounds import BUILT_IN
 from lagbandit.cell import Cell, Part, parameters_of
 from lagbandit.checking import likeness, searching, suite, unexamined
 from lagbandit.checking.findings import Status
@@ -64,7 +63,6 @@ def check(request: Request, like: Request | None = None, bound: str = "theorem")
         )
     if "learner" not in request.axes:
         raise InputError("Name the learner to check, as in learner=delayed_exp3.")
-    formula = bound if bound in BUILT_IN else str(request.grids[0].claims[0]["formula"])
     rows, learners = [], _plan(request, request.axes)
     for planned in learners:
         subject, checks = _subject(planned.cell), dict(suite.CHECKS)
@@ -72,7 +70,7 @@ def check(request: Request, like: Request | None = None, bound: str = "theorem")
             searching.check,
             cell=planned.cell,
             assets=request.planner.assets,
-            formula=formula,
+            formula=request.formula(bound),
             seeds=planned.seeds,
             risk=RISK / len(learners),
         )

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from math import inf
 
-from lagbandit import limits
 from lagbandit.analysis.bounds import Claim
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.search.confirmed import Confirmed
@@ -17,9 +16,8 @@ from lagbandit.config.study import Grid
 from lagbandit.core import search_files
 from lagbandit.core.adversary import Adversary, Trial, TrialFailed
 from lagbandit.core.completing import complete
-from lagbandit.core.demand import LEAST_BUDGET, Demand, topped_up
+from lagbandit.core.demand import LEAST_BUDGET, Demand, most_seeds, topped_up
 from lagbandit.core.planning import plan
-from lagbandit.core.sweeping import UNASKED_SEEDS
 from lagbandit.search.describing import sentence
 from lagbandit.sweep.cost import modelled_seconds
 from lagbandit.sweep.runner import Runner
@@ -110,8 +108,7 @@ class Confirmer:
         about = replace(about, title="The worst case found", question=question, confidence=run.confidence)
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
-        most = request.max_seeds or (UNASKED_SEEDS if request.budget is None else limits.SEEDS)
-        demand = Demand(min(budget, self._left), most, bounds=[run.bound])
+        demand = Demand(min(budget, self._left), most_seeds(request), bounds=[run.bound])
         stored = topped_up(self._runner, self._out, stored, planned, assets, demand, logging.DEBUG)
         added = [each for each in planned if each.seeds > seeds]
         self._left = max(

@@ -17,14 +17,16 @@ from lagbandit.analysis.bounds import GUARANTEES
 from lagbandit.analysis.results import analyse, open_checks
 from lagbandit.cell import Assets
 from lagbandit.config.planner import Planned
+from lagbandit.config.request import Request
 from lagbandit.core.completing import complete
-from lagbandit.store.schema import About, Stored
+from lagbandit.store.schema import Stored
 from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds
 from lagbandit.sweep.runner import Runner
 
 log = logging.getLogger("lagbandit")
 
 LEAST_BUDGET = 30.0  # seconds, by default
+UNASKED_SEEDS = 1 << 16  # the most that the default budget gives a cell, which keeps its traces small
 GROWTH = 4  # a cell's seeds grow at most so many times before it is judged again
 
 
@@ -43,18 +45,9 @@ def default_budget(planned: Sequence[Planned], assets: Assets) -> float:
     return max(LEAST_BUDGET, sum(modelled_seconds(each.cell, each.seeds, assets) for each in planned))
 
 
-def settle(
-    runner: Runner,
-    out: str,
-    about: About,
-    planned: list[Planned],
-    assets: Assets,
-    budget: float,
-    bounds: Collection[str] | None = None,
-) -> Stored:
-    """Simulate these cells, and add seeds until the checks of these `bounds`, or of all, are settled."""
-    stored = complete(runner, out, about, planned, logging.DEBUG)
-    return topped_up(runner, out, stored, planned, assets, Demand(budget, bounds=bounds), logging.DEBUG)
+def most_seeds(request: Request) -> int:
+    """The most seeds that the request's budget may give a cell."""
+    return request.max_seeds or (UNASKED_SEEDS if request.budget is None else limits.SEEDS)
 
 
 def topped_up(

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from lagbandit.analysis.search.findings import Portrait
-from lagbandit.config.request import Request
+from lagbandit.config.request import MOST_CONFIDENCE, Request
 from lagbandit.config.study import Grid
 from lagbandit.engine.learner import Learner
 from lagbandit.engine.match import Match
@@ -24,7 +24,6 @@ MOST_ENTRIES = 10**8  # of a table that is written out or drawn
 STRETCHES, WATCHED_SEEDS = 1024, 32
 ALL_GAMES = "study/worst_case_all.yaml"
 LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from ALL_GAMES.
-MOST_CONFIDENCE = 0.999999  # that a study may ask for
 
 
 def is_table(game: Game) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from io import BytesIO
 
 from lagbandit.analysis import conjectures
-from lagbandit.analysis.bounds import BUILT_IN, GUARANTEES, ORDERS
+from lagbandit.analysis.bounds import GUARANTEES, ORDERS
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
 from lagbandit.analysis.search.findings import Evidence, Findings, Term
@@ -56,7 +56,7 @@ class _Search:
         (grid,) = request.grids
         self.adversary = Adversary(request, grid.axes, runner, out)
         self.confirmer = Confirmer(request, self.adversary, runner, out, command, bound)
-        self.goal = Goal(bound if bound in BUILT_IN else str(grid.claims[0]["formula"]), where)
+        self.goal = Goal(request.formula(bound), where)
         self.evidence = Evidence(self.goal.formula, where, is_order=bound in ORDERS)
 
     def findings(self, terms: bool) -> Findings:

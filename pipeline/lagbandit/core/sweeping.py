@@ -11,15 +11,13 @@ from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.core import room
 from lagbandit.core.completing import complete, runner_for
-from lagbandit.core.demand import Demand, default_budget, topped_up
+from lagbandit.core.demand import Demand, default_budget, most_seeds, topped_up
 from lagbandit.core.planning import plan
 from lagbandit.errors import InputError, unknown
 from lagbandit.store.schema import Stored
 from lagbandit.sweep.runner import Forecast
 
 log = logging.getLogger("lagbandit")
-
-UNASKED_SEEDS = 1 << 16  # the most that the default budget gives a cell, which keeps its traces small
 
 
 def run(request: Request, out: str, command: Sequence[str]) -> Stored:
@@ -47,12 +45,12 @@ def run(request: Request, out: str, command: Sequence[str]) -> Stored:
 def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
     """The budget, and then each check that the request names in `settle`."""
     if request.budget is not None:
-        yield Demand(request.budget, request.max_seeds or limits.SEEDS)
+        yield Demand(request.budget, most_seeds(request))
     else:
         given = {grid.name for grid in request.grids if "seeds" in grid.axes}
         free = [each for each in planned if given.isdisjoint(grid.name for grid in each.grids)]
         budget = default_budget(free, request.planner.assets) if free else 0
-        yield Demand(budget, request.max_seeds or UNASKED_SEEDS, {each.cell.id for each in free})
+        yield Demand(budget, most_seeds(request), {each.cell.id for each in free})
     cells = {each.cell.id for each in planned}
     bounds = {*GUARANTEES, *(str(claim["name"]) for grid in request.grids for claim in grid.claims)}
     for check in request.settle:

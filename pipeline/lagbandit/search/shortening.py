@@ -25,7 +25,7 @@ def shortened(arena: Arena, start: Candidate, horizon: int, seeds: int) -> list[
 
 def downwards(campaign: Campaign, start: Candidate, games: int) -> list[Candidate]:
     """Ever shorter games that break the bound: T is halved until that fails, and then bisected."""
-    arms = campaign.space.settings[start.setting].cell.problem.arms
+    arms, _ = campaign.space.size(start)
     found, failed, bisections = [start], 2 * arms - 1, 0
     while bisections < BISECTIONS:
         longest = found[-1].horizon
