@@ -1,0 +1,1 @@
+"""From stored traces to verdicts, tables, figures and pages. Nothing here simulates."""

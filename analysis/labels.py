@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from lagbandit.analysis import words
+from lagbandit.analysis import formatting
 
 GROUPS = ("learner", "losses", "delays")  # each is a name with parameters
 PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed", "version")
@@ -21,7 +21,7 @@ class Labels:
     def __init__(self, summary: pl.DataFrame, plan: pl.DataFrame) -> None:
         """Both have a row for each cell, in one order."""
         self._schema = summary.schema
-        self._horizons = {count: words.rounds(count) for count in summary["horizon"].unique()}
+        self._horizons = {count: formatting.rounds(count) for count in summary["horizon"].unique()}
         self._several_roots = summary["root_seed"].n_unique() > 1
         self.parameters = [n for n in summary.columns if n.partition(".")[0] in GROUPS and "." in n]
         brought = (pl.col("total_delay") > 0).any().over("losses", "delays")  # by a world, such as a log's
@@ -118,7 +118,7 @@ def common(games: Sequence[str]) -> tuple[str, list[str]]:
 
 def shortened(name: str, length: int = 160) -> str:
     """A name on one line. A long one keeps its ends, around a checksum that tells it from others."""
-    name = words.line(name)
+    name = formatting.line(name)
     if len(name) <= length:
         return name
     end = (length - 12) // 2

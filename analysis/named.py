@@ -4,9 +4,9 @@ from functools import cached_property
 
 import polars as pl
 
-from lagbandit.analysis.comparisons import average, pair
+from lagbandit.analysis.formulas.symbols import with_symbols
 from lagbandit.analysis.labels import Labels
-from lagbandit.analysis.symbols import with_symbols
+from lagbandit.analysis.stats.comparisons import average, pair
 from lagbandit.store.schema import Stored
 
 

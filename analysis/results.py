@@ -6,39 +6,40 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lagbandit.analysis import conjectures, display
-from lagbandit.analysis.bounds import BUILT_IN, stated_bounds
-from lagbandit.analysis.comparisons import average, pair, rank
+from lagbandit.analysis.bound_kinds import IN_EXPECTATION, BoundKind
+from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.ledger.entries import kinds_of_checks
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.parameters import parameters
-from lagbandit.analysis.runs import with_run_means
-from lagbandit.analysis.scaling import fit_series
-from lagbandit.analysis.senses import IN_EXPECTATION, Sense
-from lagbandit.analysis.summary import final_regrets, measure, summarise
-from lagbandit.analysis.verdicts import judge
+from lagbandit.analysis.report import notebook
+from lagbandit.analysis.stats.comparisons import average, pair, rank
+from lagbandit.analysis.stats.runs import with_run_means
+from lagbandit.analysis.stats.scaling import fit_series
+from lagbandit.analysis.stats.stated_bounds import BUILT_IN, stated_bounds
+from lagbandit.analysis.stats.summary import final_regrets, measure, summarise
+from lagbandit.analysis.stats.verdicts import judge
 from lagbandit.errors import InputError
 from lagbandit.store.schema import Stored
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from lagbandit.analysis.report.scores import Scores
+    from lagbandit.analysis.report.tables.scores import Scores
 
 
 class Results:
     """A sweep's traces and the tables drawn from them, each computed when first asked for."""
 
-    def __init__(self, stored: Stored, bounds: Mapping[str, str], sense: Sense = IN_EXPECTATION) -> None:
+    def __init__(self, stored: Stored, bounds: Mapping[str, str], sense: BoundKind = IN_EXPECTATION) -> None:
         self._stored = with_run_means(stored)
         self._bounds, self._sense = dict(bounds), sense
 
     def __repr__(self) -> str:
-        return f"<Results of {self._stored.cells.height:,} cells: {display.FRAMES}>"
+        return f"<Results of {self._stored.cells.height:,} cells: {notebook.FRAMES}>"
 
     def _repr_html_(self) -> str:
-        return display.html(self._named, self.ledger)
+        return notebook.html(self._named, self.ledger)
 
     @property
     def traces(self) -> pl.LazyFrame:
@@ -97,7 +98,8 @@ class Results:
         `lines`, `y`, `bounds`, `colours`, `xscale`, `yscale`, `sharey`, `width`, `height` and `across`.
         docs/figures.md explains each.
         """
-        from lagbandit.analysis.report import plot, selection
+        from lagbandit.analysis.report import selection
+        from lagbandit.analysis.report.figures import plot
 
         chosen = selection.select(self, learners, where, labels, design.get("bounds"))
         return plot.figure(chosen.with_results(), {"x": x, **design}, title, note)
@@ -112,7 +114,8 @@ class Results:
         labels: Mapping[Any, str] | None = None,
     ) -> "Scores":
         """Mean regret ± its standard error, with each problem's best and its ties in bold."""
-        from lagbandit.analysis.report import scores, selection
+        from lagbandit.analysis.report import selection
+        from lagbandit.analysis.report.tables import scores
 
         return scores.tabulate(selection.select(self, learners, where, labels), rows, columns)
 
@@ -137,14 +140,14 @@ class Results:
         return stated_bounds(self._stored, self.summary, self._bounds, self._sense)
 
 
-def analyse(stored: Stored, bounds: Mapping[str, str] = {}, sense: Sense = IN_EXPECTATION) -> Results:
+def analyse(stored: Stored, bounds: Mapping[str, str] = {}, sense: BoundKind = IN_EXPECTATION) -> Results:
     """Analyse a sweep. `bounds` maps a name to a formula, to be judged on every cell in this `sense`."""
     if bounds:
         _check(bounds, sense, stored.cells)
     return Results(stored, bounds, sense)
 
 
-def _check(bounds: Mapping[str, str], sense: Sense, cells: pl.DataFrame) -> None:
+def _check(bounds: Mapping[str, str], sense: BoundKind, cells: pl.DataFrame) -> None:
     claims = cells["claims"].explode().drop_nulls().unique()
     known = [column.name for column in parameters(cells) if "." in column.name]
     for name, formula in bounds.items():
@@ -152,7 +155,7 @@ def _check(bounds: Mapping[str, str], sense: Sense, cells: pl.DataFrame) -> None
         clashes = (claim["name"] == name and claim | stated != claim for claim in claims)
         if name in BUILT_IN or any(clashes):
             raise InputError(f"Another bound is already called '{name}'. Give this one a new name.")
-        conjectures.check(formula, known)
+        parser.check(formula, known)
 
 
 def open_checks(results: Results) -> pl.DataFrame:
@@ -191,7 +194,7 @@ def named_of(results: Results) -> Named:
     return results._named
 
 
-def sense_of(results: Results) -> Sense:
+def sense_of(results: Results) -> BoundKind:
     return results._sense
 
 

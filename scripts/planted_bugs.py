@@ -22,7 +22,7 @@ BUGS = {
         "learners/exp3.py",
         {
             ESTIMATE: "feedback.loss * self.weights.total / pick(self.weights.weights, feedback.arm)",
-            "import checks": "import checks\nfrom lagbandit.engine.indexing import pick",
+            "import validate": "import validate\nfrom lagbandit.jit.indexing import pick",
         },
     ),
     "no importance weight": ("learners/exp3.py", {ESTIMATE: "feedback.loss"}),
@@ -33,7 +33,7 @@ BUGS = {
         {f"learner.learn(t, {ARRIVAL})": f"a = {ARRIVAL}; self.mailbox.is_due(t) or learner.learn(t, a)"},
     ),
 }
-TESTS = ["tests/engine/test_learners.py", "-k", "reference and skipper", "--hypothesis-profile=hasty"]
+TESTS = ["tests/learners/test_learners.py", "-k", "reference and skipper", "--hypothesis-profile=hasty"]
 
 
 def outcome(bug: str) -> str:

@@ -1,6 +1,11 @@
 import os
+from types import SimpleNamespace
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+from lagbandit.cli import main
+from lagbandit.plugins import loader
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -14,3 +19,28 @@ settings.register_profile(
 )
 settings.register_profile("hasty", settings.get_profile("seeded"), phases=[Phase.explicit, Phase.generate])
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more):
+        status = main([*line.split(), *map(str, more)])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    with loader.borrowed():
+        yield run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, fields
 from math import inf
 from typing import Any
 
-from lagbandit import checks
-from lagbandit.analysis import conjectures
+from lagbandit import validate
+from lagbandit.analysis.formulas import parser
 from lagbandit.errors import InputError, unknown
 
 # The keys that each kind of check needs. Any may also have a `where`.
@@ -57,7 +57,7 @@ class Entry:
     expect: str = ""
 
 
-def validate(ledger: Any, grids: Collection[str]) -> None:
+def check_ledger(ledger: Any, grids: Collection[str]) -> None:
     """Raise InputError unless every entry can be judged on a study with these grids."""
     for number, written in enumerate(_listed(ledger), 1):
         for grid in (entry := parse(written, number)).grids:
@@ -80,7 +80,7 @@ def parse(written: Any, number: int) -> Entry:
         texts = {key: str(value) for key, value in given.items() if key not in ("checks", "grids", "where")}
         texts["name"] = re.sub(r"[^A-Za-z0-9]+", "_", texts.get("name", f"claim_{number}"))[:60]
         if "expect" in texts:
-            checks.choice("expect", texts["expect"], ["violated"])
+            validate.choice("expect", texts["expect"], ["violated"])
         return Entry(
             checks=tuple(map(_check, _listed(given["checks"]))),
             grids=tuple(map(str, _listed(given.get("grids", [])))),
@@ -93,17 +93,17 @@ def parse(written: Any, number: int) -> Entry:
 
 def _check(written: Any) -> Check:
     kind = str(_mapping(written, ["check"], [each.name for each in fields(Check)])["check"])
-    needed = KINDS[checks.choice("check", kind, KINDS)]
+    needed = KINDS[validate.choice("check", kind, KINDS)]
     given = _mapping(written, needed, ["check", "where", *needed])
     check = Check(kind, where=_where(given), **{key: _value(key, given[key]) for key in needed})
     for formula in check.formulas:
-        conjectures.names(formula)
+        parser.names(formula)
     return check
 
 
 def _value(key: str, written: Any) -> Any:
     if key in _LEAST:
-        return checks.number(key, written, _LEAST[key])
+        return validate.number(key, written, _LEAST[key])
     if key != "values":
         return str(written)
     try:

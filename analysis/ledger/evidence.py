@@ -3,15 +3,17 @@
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis import conjectures, samples, words
-from lagbandit.analysis.evidence import first_seeds
-from lagbandit.analysis.intervals import allowing_for_rounding, student
+from lagbandit.analysis import formatting
+from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger import growth, wins
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, risk_of_a_check, tally
 from lagbandit.analysis.named import Named
-from lagbandit.analysis.outcomes import worst
-from lagbandit.analysis.points import along
+from lagbandit.analysis.stats import samples
+from lagbandit.analysis.stats.evidence import first_seeds
+from lagbandit.analysis.stats.intervals import allowing_for_rounding, student
+from lagbandit.analysis.stats.outcomes import worst
+from lagbandit.analysis.stats.points import along
 from lagbandit.store.schema import FACTS
 
 MAXIMA = ("max_growth", "realised_max")  # columns of the summary that are the largest of the runs
@@ -51,7 +53,7 @@ def _bound(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     outcome, counts = worst(rows["outcome"].unique()), f"{check.of}: {tally(rows['outcome'], noun)}"
     text = f"{counts}."
     if 0 < (unrefuted := rows.filter(outcome="unrefuted")).height < rows.height:
-        shortest = words.rounds(min(unrefuted["horizon"]))
+        shortest = formatting.rounds(min(unrefuted["horizon"]))
         text += f" Those where it is only unrefuted have T = {shortest} or more."
     telling = ["holds", "unrefuted"] if outcome == "unrefuted" else [outcome]
     top = (
@@ -63,25 +65,23 @@ def _bound(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
         return Finding(outcome, f"{text} {top['reason']}")
     if weak := rows.filter("uniform_passes", outcome="holds").height:
         text += f" On {weak:,} of those where it holds, uniform play would meet it too."
-    ratio = words.estimate(top["ratio"], top["ratio_low"], top["ratio_high"])
-    sizes = f"{words.number(top['estimate'])} against {words.number(top['value'])}"
+    ratio = formatting.estimate(top["ratio"], top["ratio_low"], top["ratio_high"])
+    sizes = f"{formatting.number(top['estimate'])} against {formatting.number(top['value'])}"
     if draws := rows.filter("drawn_table").height:
-        text += f" On {words.counted(draws, noun)}, the verdict is about one random draw of the game."
-    brief = f"{counts}; regret reaches {words.number(top['ratio'])} times it"
+        text += f" On {formatting.counted(draws, noun)}, the verdict is about one random draw of the game."
+    brief = f"{counts}; regret reaches {formatting.number(top['ratio'])} times it"
     if top["probability"] is None:
         return Finding(outcome, f"{text} Regret reaches {ratio} times it: {sizes}.", brief, rows)
     quantile = (
-        f"The {words.percent(top['probability'])} quantile of regret reaches {ratio} times it: {sizes}."
+        f"The {formatting.percent(top['probability'])} quantile of regret reaches {ratio} times it: {sizes}."
     )
-    above = f"{counts}; {top['runs_above']:,} of {words.counted(top['seeds'], 'run')} are above it"
+    above = f"{counts}; {top['runs_above']:,} of {formatting.counted(top['seeds'], 'run')} are above it"
     return Finding(outcome, f"{text} {quantile} {top['reason']}", above, rows)
 
 
 def _published(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
     """Whether each published run lies `within` so many standard deviations of one run from our mean."""
-    values = (
-        pl.when(pl.col("x") == x).then(conjectures.expression(text)) for x, text in check.values.items()
-    )
+    values = (pl.when(pl.col("x") == x).then(parser.expression(text)) for x, text in check.values.items())
     rows = along(sweep.labels, cells, axis).with_columns(target=pl.coalesce(values)).drop_nulls("target")
     if missing := check.values.keys() - set(rows["x"]):
         return Finding("not run", f"No cell has a published value at {axis}={min(missing):g}.")
@@ -101,8 +101,8 @@ def _published(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Fi
     overall = worst(rows["outcome"].unique())
     top = rows.filter(outcome=overall).sort(distance).row(-1, named=True)
     counts = tally(rows["outcome"], "published run")
-    sizes = f"{words.number(top['target'])} against our {words.number(top['mean'])}"
-    furthest = f"{words.number(top['distance']) or 'an unknown number of'} standard deviations"
+    sizes = f"{formatting.number(top['target'])} against our {formatting.number(top['mean'])}"
+    furthest = f"{formatting.number(top['distance']) or 'an unknown number of'} standard deviations"
     text = f"{top['player']}: {counts}. The furthest, {sizes}, lies {furthest} of one run away."
     return Finding(
         overall, text, f"within {furthest}" if overall == "unrefuted" else f"{furthest} away", rows
@@ -111,10 +111,10 @@ def _published(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Fi
 
 def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
     """A fact of the game is exact. The largest of the runs can only refute, and a mean can do neither."""
-    named = {check.of, *conjectures.facts_named(check.at_most, cells.columns)}
+    named = {check.of, *parser.facts_named(check.at_most, cells.columns)}
     rows = cells.with_columns(
         mean=pl.col(check.of).cast(pl.Float64, strict=False) if check.of in cells else None,
-        target=conjectures.expression(check.at_most),
+        target=parser.expression(check.at_most),
     ).drop_nulls(["mean", "target"])
     if rows.is_empty():
         return Finding("not run", f"No cell has both {check.of} and {check.at_most}.")
@@ -126,7 +126,7 @@ def _inequality(check: Check, cells: pl.DataFrame) -> Finding:
     rows = rows.with_columns(decided(~within & refutes, within & exact, within))
     value, limit = rows.sort(~within, (_mean / _target).fill_nan(0)).select("mean", "target").row(-1)
     overall = worst(rows["outcome"].unique())
-    closest = f"at worst {words.number(value)} against {words.number(limit)}"
+    closest = f"at worst {formatting.number(value)} against {formatting.number(limit)}"
     text = f"{check.of} ≤ {check.at_most}: {tally(rows['outcome'], 'cell')}. It is {closest}."
     if overall in ("unrefuted", "inconclusive"):
         text += " That is of the runs that were played, and others may differ."
@@ -137,8 +137,8 @@ def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     """Regret averaged over instances, against a lower bound or an exact value, which no run can guarantee."""
     is_bound = check.check == "average"
     if is_bound:
-        name, fixed = "lower bound", not conjectures.facts_named(check.at_least, cells.columns)
-        cells = cells.with_columns(target=conjectures.expression(check.at_least))
+        name, fixed = "lower bound", not parser.facts_named(check.at_least, cells.columns)
+        cells = cells.with_columns(target=parser.expression(check.at_least))
     else:
         name, fixed, cells = "exact value", True, _with_exact_value(cells)
     if (cells := cells.drop_nulls("target")).is_empty():
@@ -168,15 +168,16 @@ def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
         )
     overall = worst(rows["outcome"].unique())
     top = rows.filter(outcome=overall).sort(_mean / _target).row(0, named=True)
-    sizes = f"{words.estimate(top['mean'], top['low'], top['high'])} against {words.number(top['target'])}"
+    measured = formatting.estimate(top["mean"], top["low"], top["high"])
+    sizes = f"{measured} against {formatting.number(top['target'])}"
     text = f"The {name}: {tally(rows['outcome'], 'average')}."
-    sample = f"Over {words.counted(top['n'], 'instance')}, {top['player']} has regret {sizes}."
+    sample = f"Over {formatting.counted(top['n'], 'instance')}, {top['player']} has regret {sizes}."
     return Finding(overall, f"{text} {sample}", f"regret {sizes}", rows)
 
 
 def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
     """The value needs whole blocks, and one fixed delay."""
-    block = conjectures.variable("losses.block").fill_null(pl.col("max_delay") + 1).cast(pl.Int64)
+    block = parser.variable("losses.block").fill_null(pl.col("max_delay") + 1).cast(pl.Int64)
     cells = cells.with_columns(block=block).filter(
         pl.col("delays").is_in(["fixed", "none"]),
         pl.col("horizon") % pl.col("block") == 0,

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lagbandit.analysis import words
-from lagbandit.analysis.evidence import risk_of_bounds
+from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import kinds_of_checks
-from lagbandit.analysis.outcomes import OUTCOMES
+from lagbandit.analysis.stats.evidence import risk_of_bounds
+from lagbandit.analysis.stats.outcomes import OUTCOMES
 from lagbandit.store.schema import About
 
 SAMPLED = ("average", "coin_blocks", "wins")  # the checks that have samples of their own
@@ -40,6 +40,6 @@ def tally(outcomes: pl.Series, noun: str) -> str:
     if len(outcomes) == 1:
         return outcomes[0]
     if len(counts) == 1:
-        return f"{outcomes[0]} on all {words.counted(len(outcomes), noun)}"
+        return f"{outcomes[0]} on all {formatting.counted(len(outcomes), noun)}"
     parts = (f"{name} on {counts[name]:,}" for name in OUTCOMES if name in counts)
-    return f"{', '.join(parts)} of {words.counted(len(outcomes), noun)}"
+    return f"{', '.join(parts)} of {formatting.counted(len(outcomes), noun)}"

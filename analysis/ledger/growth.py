@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis import words
-from lagbandit.analysis.intervals import student
+from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, tally
 from lagbandit.analysis.named import Named
-from lagbandit.analysis.outcomes import worst
-from lagbandit.analysis.points import AXIS_NAMES, along
-from lagbandit.analysis.scaling import HORIZONS, SLACK, closeness
+from lagbandit.analysis.stats.intervals import student
+from lagbandit.analysis.stats.outcomes import worst
+from lagbandit.analysis.stats.points import AXIS_NAMES, along
+from lagbandit.analysis.stats.scaling import HORIZONS, SLACK, closeness
 
 _mean, _low, _high, _slack = map(pl.col, ["mean", "low", "high", "slack"])
 
@@ -45,7 +45,7 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
     text = f"{who} {claim} over {along_axis}: {tally(rows['outcome'], 'series')}."
     if top["mean"] is None:
         return Finding(overall, f"{text} A mean regret is not positive, or does not rise.")
-    fitted = words.estimate(top["mean"], top["low"], top["high"])
+    fitted = formatting.estimate(top["mean"], top["low"], top["high"])
     text += f" The {measure} is {fitted} at worst." if rows.height > 1 else f" The {measure} is {fitted}."
     if overall == "inconclusive" and top["too_short"]:
         text += " The games are too short to show how regret grows."

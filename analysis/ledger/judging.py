@@ -6,14 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from lagbandit.analysis import words
+from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.ledger.evidence import find
 from lagbandit.analysis.ledger.finding import Finding
 from lagbandit.analysis.named import Named
-from lagbandit.analysis.outcomes import outcome
+from lagbandit.analysis.stats.outcomes import outcome
 from lagbandit.errors import InputError
-from lagbandit.spelling import override
+from lagbandit.invocation import override
 from lagbandit.store.schema import About
 
 # A claim holds only if all its checks do, on all its cells.
@@ -102,7 +102,7 @@ def _judged(sweep: Named, entry: Entry) -> Judged:
     for status in ("failed", "unfinished"):
         if count := cells.filter(status=status).height:
             outcomes.append(status)
-            evidence.append(f"{count:,} of its {words.counted(cells.height, 'cell')} {status}.")
+            evidence.append(f"{count:,} of its {formatting.counted(cells.height, 'cell')} {status}.")
     verdict = min(outcomes, key=_PRECEDENCE.index)
     row = pl.select(verdict=pl.lit(verdict), expect=pl.lit(entry.expect or None, pl.String))
     reached = pl.lit(verdict in ("unrefuted", "vacuous", "holds"))

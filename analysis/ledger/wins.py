@@ -3,14 +3,15 @@
 import polars as pl
 
 from lagbandit import limits
-from lagbandit.analysis import samples, words
-from lagbandit.analysis.evidence import first_seeds
-from lagbandit.analysis.intervals import allowing_for_rounding
+from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, risk_of_a_check, tally
 from lagbandit.analysis.named import Named
-from lagbandit.analysis.outcomes import worst
-from lagbandit.analysis.verdicts import MARGIN
+from lagbandit.analysis.stats import samples
+from lagbandit.analysis.stats.evidence import first_seeds
+from lagbandit.analysis.stats.intervals import allowing_for_rounding
+from lagbandit.analysis.stats.outcomes import worst
+from lagbandit.analysis.stats.verdicts import MARGIN
 
 
 def find(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
@@ -34,14 +35,14 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     )
     overall = worst(rows["outcome"].unique())
     top = rows.filter(outcome=overall).sort("difference").row(0, named=True)
-    difference = words.estimate(top["difference"], top["difference_low"], top["difference_high"])
+    difference = formatting.estimate(top["difference"], top["difference_low"], top["difference_high"])
     closest = f"{top['reference_learner']} is ahead of {top['learner']} by {difference}"
     unit = "instance" if "instances" in top else "seed"
     sample = f" on the average of {top['instances']:,} instances" if unit == "instance" else ""
     text = f"{check.learner} wins: {tally(rows['outcome'], 'comparison')}. At the closest, {closest}{sample}."
     unsettled = rows.filter(~shown, ~pl.col("ties"), pl.col("needed") <= limits.SEEDS)
     if unsettled.height and overall != "violated":
-        text += f" A guarantee would take about {words.counted(int(max(unsettled['needed'])), unit)}."
+        text += f" A guarantee would take about {formatting.counted(int(max(unsettled['needed'])), unit)}."
     needs = unsettled.unpivot(["cell", "reference"], index="needed").group_by("value").agg(pl.max("needed"))
     seeds = {cell: int(needed) for cell, needed in needs.iter_rows()} if unit == "seed" else {}
     return Finding(overall, text, closest, seeds_needed=seeds)

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from lagbandit.analysis.results import Results
-from lagbandit.spelling import spelled
+from lagbandit.invocation import spelled
 
 MATERIAL, NEGLIGIBLE = 0.1, 0.02  # as shares of a regret: a gain worth having, and a cost worth ignoring
 
 
 @dataclass(frozen=True)
-class Entrant:
+class TunedLearner:
     name: str
     settings: dict[str, Any] = field(default_factory=dict)  # those that are not its defaults
     knows: tuple[str, ...] = field(default=(), compare=False)  # the facts that it is told in advance
@@ -29,8 +29,8 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Standing:
-    entrant: Entrant
+class Score:
+    entrant: TunedLearner
     regret: float
     low: float
     high: float
@@ -49,16 +49,16 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Ranking:
     losses: str  # in words
     runs: int
-    standings: list[Standing]  # the leader first. One that failed has none.
+    standings: list[Score]  # the leader first. One that failed has none.
 
-    def of(self, entrant: Entrant) -> Standing | None:
+    def of(self, entrant: TunedLearner) -> Score | None:
         return next((each for each in self.standings if each.entrant == entrant), None)
 
 
-def standings(results: Results, entrants: Mapping[str, Entrant]) -> list[Standing]:
+def standings(results: Results, entrants: Mapping[str, TunedLearner]) -> list[Score]:
     """`entrants` are by cell. Where there are several instances, it is they that are the sample."""
     regrets = results.summary.drop_nulls("regret_mean").select("cell", "^regret_(mean|low|high)$")
     differences = results.paired
@@ -72,4 +72,4 @@ def standings(results: Results, entrants: Mapping[str, Entrant]) -> list[Standin
         .join(results.summary.select("cell", useful), on="cell")
         .sort("regret_mean", "cell")
     )
-    return [Standing(entrants[cell], *numbers) for cell, *numbers in rows.iter_rows()]
+    return [Score(entrants[cell], *numbers) for cell, *numbers in rows.iter_rows()]

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from lagbandit.analysis.profile.origin import Origin
+from lagbandit.analysis.formatting import SYMBOLS, number
+from lagbandit.analysis.profile.origin import DataSource
 from lagbandit.analysis.profile.recommendation import Recommendation
-from lagbandit.analysis.report.tables import Listing
-from lagbandit.analysis.words import SYMBOLS, number
+from lagbandit.analysis.report.tables.table import Listing
 
 ANSWERS = {
     "A failure": "If only successes are ever reported, as with purchases or clicks, add --silence=failure "
@@ -31,7 +31,7 @@ class Profile:
     )
 
     command: list[str]
-    origin: Origin
+    origin: DataSource
     recommendation: Recommendation | None  # if there is none, `headline` says why
     arms: int
     horizon: int

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagbandit.analysis.words import counted, number
+from lagbandit.analysis.formatting import counted, number
 
 SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
@@ -24,7 +24,7 @@ class Pace(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Origin:
+class DataSource:
     losses: str  # the option's name
     made_up: bool
     conversions: bool = False  # whether only successes are reported

@@ -8,10 +8,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from lagbandit.analysis.formatting import estimate, line, number
 from lagbandit.analysis.profile.facts import Profile
 from lagbandit.analysis.profile.figures import pictures
-from lagbandit.analysis.report.markup import render
-from lagbandit.analysis.words import estimate, line, number
+from lagbandit.analysis.report.templating import render
 
 TOPIC = 14  # the width of the column that names each reason
 

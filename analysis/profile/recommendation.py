@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from lagbandit.analysis.profile.contest import MATERIAL, Contest, Entrant, Standing
-from lagbandit.analysis.profile.origin import Origin
-from lagbandit.analysis.report.tables import Listing
-from lagbandit.analysis.words import estimate, number, percent
+from lagbandit.analysis.formatting import estimate, number, percent
+from lagbandit.analysis.profile.contest import MATERIAL, Ranking, Score, TunedLearner
+from lagbandit.analysis.profile.origin import DataSource
+from lagbandit.analysis.report.tables.table import Listing
 
-UNIFORM = Entrant("uniform")
+UNIFORM = TunedLearner("uniform")
 
 # These learners take each arm's outcomes to follow one law for ever.
 STEADY = (
@@ -40,7 +40,7 @@ class Threshold(NamedTuple):
     kind: Kind
 
 
-def chosen(contest: Contest, origin: Origin) -> Entrant:
+def chosen(contest: Ranking, origin: DataSource) -> TunedLearner:
     """The leader, if it beats uniform play clearly on losses in which the arms are known to differ."""
     uniform = contest.of(UNIFORM)
     if uniform and uniform.clearly_behind and not origin.arms_may_be_alike:
@@ -50,9 +50,9 @@ def chosen(contest: Contest, origin: Origin) -> Entrant:
 
 @dataclass(frozen=True, repr=False)
 class Recommendation:
-    origin: Origin
-    contest: Contest  # on the profile's own losses, which decides
-    checks: list[Contest]  # on other kinds of made-up losses
+    origin: DataSource
+    contest: Ranking  # on the profile's own losses, which decides
+    checks: list[Ranking]  # on other kinds of made-up losses
     wait: Threshold
     confidence: float
 
@@ -60,7 +60,7 @@ class Recommendation:
         return "\n".join([self.headline, *(f"{topic}: {text}" for topic, text in self.reasons.items())])
 
     @cached_property
-    def entrant(self) -> Entrant:
+    def entrant(self) -> TunedLearner:
         return chosen(self.contest, self.origin)
 
     @property
@@ -140,7 +140,7 @@ class Recommendation:
     def _outcome(self) -> str:
         return "conversion" if self.origin.conversions else "outcome"
 
-    def _standing(self, entrant: Entrant) -> Standing:
+    def _standing(self, entrant: TunedLearner) -> Score:
         standing = self.contest.of(entrant)
         assert standing is not None
         return standing
@@ -192,7 +192,7 @@ class Recommendation:
         else:
             yield "Tuning and confirmation used the same table of losses, and the next one may differ."
 
-    def _check(self, contest: Contest) -> str:
+    def _check(self, contest: Ranking) -> str:
         own, best = contest.of(self.entrant), contest.standings[0]
         if own is None:
             return f"With {contest.losses}, it failed."
@@ -219,7 +219,7 @@ class Recommendation:
         return text
 
 
-def _place(standing: Standing, contest: Contest) -> str:
+def _place(standing: Score, contest: Ranking) -> str:
     if not standing.ties:
         return "behind"
     return "tied" if sum(each.ties for each in contest.standings) > 1 else "best"

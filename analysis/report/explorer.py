@@ -6,8 +6,8 @@ import polars as pl
 from markupsafe import Markup
 
 from lagbandit.analysis.labels import SYMBOLS
-from lagbandit.analysis.report import curves
-from lagbandit.analysis.report.tables import Listing
+from lagbandit.analysis.report.figures import curves
+from lagbandit.analysis.report.tables.table import Listing
 from lagbandit.analysis.report.view import LAI_ROBBINS, MEASURES, View
 
 POINTS = 48  # on a curve

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lagbandit.analysis import outcomes, words
+from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report.view import CLAIMED, MEASURES, UNCLAIMED, View
+from lagbandit.analysis.stats import outcomes
 
 _ONE_DRAW = (
     "every seed met one random draw of the game, and the results are about that draw alone. "
@@ -27,7 +28,7 @@ def sentences(view: View) -> list[Line]:
     lines = list(_warnings(view, checks))
     lines += (_own_bound(view, name) for name in view.claimed)
     if claims:
-        lines.append(_tally(f"Ledger of {words.counted(len(view.ledger), 'claim')}", claims))
+        lines.append(_tally(f"Ledger of {formatting.counted(len(view.ledger), 'claim')}", claims))
     if series:
         tone, tally = _tally(f"Growth with T, of {series.total():,} series against their own orders", series)
         closeness = ", ".join(
@@ -35,8 +36,8 @@ def sentences(view: View) -> list[Line]:
         )
         lines.append((tone, f"{tally} Of those that track: {closeness}." if closeness else tally))
     if checks:
-        cells = words.counted(view.cells["regret_mean"].count(), "cell")
-        _, tally = _tally(f"{words.counted(checks.total(), 'check')} of a bound on {cells}", checks)
+        cells = formatting.counted(view.cells["regret_mean"].count(), "cell")
+        _, tally = _tally(f"{formatting.counted(checks.total(), 'check')} of a bound on {cells}", checks)
         tally += _uniform_passes(view.verdicts)
         calm = not (checks["violated"] or checks["control not violated"] or claims["violated"])
         good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
@@ -44,12 +45,14 @@ def sentences(view: View) -> list[Line]:
     else:
         lines.append(("quiet", "No bound applies here." if view.has_results else "No cell has a result yet."))
     if drawn := view.cells.filter("drawn_table", pl.col("instance").n_unique().over("game") == 1).height:
-        lines.append(("quiet", f"In {drawn:,} of {words.counted(view.cells.height, 'cell')} {_ONE_DRAW}"))
+        lines.append(
+            ("quiet", f"In {drawn:,} of {formatting.counted(view.cells.height, 'cell')} {_ONE_DRAW}")
+        )
     return sorted(lines, key=lambda line: line[0] != "bad")
 
 
 def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
-    statuses, of_all = _counts(view.cells["status"]), f"of {words.counted(view.cells.height, 'cell')}"
+    statuses, of_all = _counts(view.cells["status"]), f"of {formatting.counted(view.cells.height, 'cell')}"
     if checks["violated"]:
         names = view.verdicts.filter(outcome="violated")["bound"].unique(maintain_order=True).head(CLAIMED)
         listed = ", ".join(map(shortened, names))
@@ -82,12 +85,12 @@ def _own_bound(view: View, name: str) -> Line:
     checks = view.verdicts.filter(bound=name, kind="bound")
     stated = f"{shortened(name, 60)} = {shortened(checks['formula'][0])}"
     sense = "".join(f" {each}" for each in checks["sense"].drop_nulls().head(1))
-    subject = f"{stated}{sense}, in {words.counted(checks.height, 'check')}"
+    subject = f"{stated}{sense}, in {formatting.counted(checks.height, 'check')}"
     tone, tally = _tally(subject, _counts(checks["outcome"]))
     tally += _uniform_passes(checks)
     ratio = checks.select(pl.col("ratio").max()).item()
     judged = "That quantile of regret" if checks["probability"].count() else "Regret"
-    return tone, tally if ratio is None else f"{tally} {judged} reaches {words.number(ratio)} times it."
+    return tone, tally if ratio is None else f"{tally} {judged} reaches {formatting.number(ratio)} times it."
 
 
 def _uniform_passes(checks: pl.DataFrame) -> str:

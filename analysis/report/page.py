@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import polars as pl
 import yaml
 
-from lagbandit.analysis import words
-from lagbandit.analysis.report import explorer, findings, headline, listings, markup, reruns
+from lagbandit.analysis import formatting
+from lagbandit.analysis.report import explorer, headline, reruns, templating
 from lagbandit.analysis.report.figures import choice, claims
-from lagbandit.analysis.report.look import Picture
-from lagbandit.analysis.report.scores import Scores
-from lagbandit.analysis.report.tables import Listing
+from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.tables import findings, listings
+from lagbandit.analysis.report.tables.scores import Scores
+from lagbandit.analysis.report.tables.table import Listing
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.scaling import SLACK
+from lagbandit.analysis.stats.scaling import SLACK
 
 VERDICT_ROWS = 120
 FORMULAS = 20
@@ -26,7 +27,7 @@ _CHOSEN = (
 class Section(NamedTuple):
     name: str
     title: str
-    pictures: list[Picture]
+    pictures: list[RenderedFigure]
     tables: list[Listing]
     scores: Scores | None = None
 
@@ -42,7 +43,7 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
     config = _shortened(view.about.config)
-    html = markup.render(
+    html = templating.render(
         "report.html",
         about=view.about,
         level=view.level,
@@ -61,7 +62,10 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     yield "report.html", html
-    parts: list[Picture | Listing] = [*filter(None, drawn), *([findings.ledger(view)] if ledger else [])]
+    parts: list[RenderedFigure | Listing] = [
+        *filter(None, drawn),
+        *([findings.ledger(view)] if ledger else []),
+    ]
     for section in sections:
         parts += [*section.pictures, *section.tables]
         if scores := section.scores:
@@ -79,7 +83,7 @@ def _sections(view: View) -> list[Section]:
     verdicts = [
         findings.violations(view),
         findings.claims(view),
-        findings.doubts(view),
+        findings.inconclusive(view),
         findings.verdicts(view, VERDICT_ROWS),
         findings.exemptions(view),
     ]
@@ -90,7 +94,7 @@ def _sections(view: View) -> list[Section]:
         listings.paired(view),
     ]
     sections = [
-        Section("unfinished", "Failed and unfinished", [], [findings.troubles(view)]),
+        Section("unfinished", "Failed and unfinished", [], [findings.failed_cells(view)]),
         Section("verdicts", "Verdicts", [], verdicts),
         Section("growth", "Growth with T", choice.against_horizon(view), [findings.scaling(view)]),
         Section("parameters", "Swept parameters", choice.against_parameters(view), []),
@@ -120,14 +124,14 @@ def _sections(view: View) -> list[Section]:
 def _provenance(view: View) -> dict[str, str]:
     about, stored = view.about, view.stored
     rounds = view.cells.select((pl.col("seeds") * pl.col("horizon").cast(pl.Float64)).sum()).item()
-    covered = words.counted(view.cells.height, "cell")
+    covered = formatting.counted(view.cells.height, "cell")
     facts = {
         "Study": about.study,
         "Started": about.started,
         "Covers": f"{covered}: {view.cells['seeds'].sum():,} runs and {rounds:,.0f} rounds",
         "Left out": stored.other_cells
-        and f"{words.counted(stored.other_cells, 'cell')} of other sweeps in this folder",
-        "Damaged files": words.line(", ".join(stored.damaged), 2000),
+        and f"{formatting.counted(stored.other_cells, 'cell')} of other sweeps in this folder",
+        "Damaged files": formatting.line(", ".join(stored.damaged), 2000),
         "Confidence": view.level,
         "Versions": ", ".join(f"{name} {version}" for name, version in about.versions.items()),
     }

@@ -9,8 +9,8 @@ from lagbandit import limits
 from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import bounds_of, sense_of
-from lagbandit.analysis.scaling import HORIZONS
-from lagbandit.spelling import spelled
+from lagbandit.analysis.stats.scaling import HORIZONS
+from lagbandit.invocation import spelled
 
 FEWEST = 32  # seeds or instances that a command asks for
 

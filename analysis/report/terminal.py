@@ -9,12 +9,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lagbandit.analysis import outcomes, words
-from lagbandit.analysis.bounds import GUARANTEES, ORDERS
+from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.ledger import judging
-from lagbandit.analysis.report import findings, headline, listings
+from lagbandit.analysis.report import headline
+from lagbandit.analysis.report.tables import findings, listings
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.stats import outcomes
+from lagbandit.analysis.stats.stated_bounds import GUARANTEES, ORDERS
 
 VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, DOUBTS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 3, 40, 3  # rows
 
@@ -55,7 +57,7 @@ def _violations(view: View, console: Console) -> None:
         [
             _names(cell),
             Text(_bound(cell), _STYLES["bad"]),
-            *(Text(words.number(cell[name])) for name in ("regret", "value", "ratio")),
+            *(Text(formatting.number(cell[name])) for name in ("regret", "value", "ratio")),
         ]
         for cell in broken.head(VIOLATIONS).iter_rows(named=True)
     )
@@ -73,7 +75,7 @@ def _verdicts(view: View, console: Console) -> None:
             outcome = _counted(cell[f"{name}_cells"], cell[f"{name}_uniform"])
             chance = (cell[f"{name}_sense"] or "").replace("with probability", "\nw.p.")
             judged.append(outcome + Text(f"\n{_ratio(cell[f'{name}_ratio'])}{chance}"))
-        regret = Text(words.number(cell["regret"])) + Text(f"\n{_spread(cell)}", "dim")
+        regret = Text(formatting.number(cell["regret"])) + Text(f"\n{_spread(cell)}", "dim")
         return [_names(cell), regret, *(Text(_ratio(cell[f"{name}_ratio"])) for name in ORDERS), *judged]
 
     note = "Under each bound: regret / bound."
@@ -86,7 +88,7 @@ def _verdicts(view: View, console: Console) -> None:
     _print(console, "Verdicts", headings, rows, table.frame.height, note, numbers=(1, 2, 3))
     reasons = findings.exemptions(view).frame.filter(bound="theorem").head(REASONS)
     for learner, reason in reasons.select("learner", "reason").iter_rows():
-        console.print(Text(words.line(f"n/a for {learner}: {reason}", 160), "dim"))
+        console.print(Text(formatting.line(f"n/a for {learner}: {reason}", 160), "dim"))
 
 
 def _counted(tally: str, uniform_passes: int | None) -> Text:
@@ -103,22 +105,22 @@ def _counted(tally: str, uniform_passes: int | None) -> Text:
 def _spread(row: dict[str, Any]) -> str:
     """What goes under a row's regret."""
     if row["cells"] > 1:
-        return words.counted(row["cells"], "cell")
+        return formatting.counted(row["cells"], "cell")
     if row["single_run"]:
         return "single run"
     if row["regret_low"] is None:
         return ""
-    margin = f"±{words.number((row['regret_high'] - row['regret_low']) / 2)}"
+    margin = f"±{formatting.number((row['regret_high'] - row['regret_low']) / 2)}"
     return f"{margin}\none draw" if row["drawn_table"] else margin
 
 
 def _doubts(view: View, console: Console) -> None:
-    doubts = findings.doubts(view).frame
+    doubts = findings.inconclusive(view).frame
     rows = (
         [
             _names(check),
-            Text(f"{_bound(check)}\n{words.number(check['value'])}"),
-            Text(words.estimate(check["regret"], check["regret_low"], check["regret_high"])),
+            Text(f"{_bound(check)}\n{formatting.number(check['value'])}"),
+            Text(formatting.estimate(check["regret"], check["regret_low"], check["regret_high"])),
             _outcome(check["verdict"]),
         ]
         for check in doubts.head(DOUBTS).iter_rows(named=True)
@@ -128,7 +130,7 @@ def _doubts(view: View, console: Console) -> None:
     if doubts.height:
         reason, command = doubts.select("reason", "settling_command").row(0)
         console.print(Text(reason if doubts.height == 1 else f"In the first row: {reason}", "dim"))
-        console.out(words.line(command or ""))
+        console.out(formatting.line(command or ""))
 
 
 def _scaling(view: View, console: Console) -> None:
@@ -190,7 +192,10 @@ def _averages(view: View, console: Console) -> None:
     rows = (
         [
             _names(row),
-            *(Text(words.estimate(*(row[name + end] for end in _ENDS))) for name in ("regret", "difference")),
+            *(
+                Text(formatting.estimate(*(row[name + end] for end in _ENDS)))
+                for name in ("regret", "difference")
+            ),
         ]
         for row in table.frame.head(VERDICTS).iter_rows(named=True)
     )
@@ -220,9 +225,9 @@ def _ledger(ledger: list[judging.Judged], console: Console) -> None:
     worst = sorted(range(len(run)), key=lambda place: outcomes.OUTCOMES.index(run[place].outcome))
     rows = []
     for each in (run[place] for place in sorted(worst[:LEDGER])):
-        claim = Text(words.line(each.entry.claim, 150))
+        claim = Text(formatting.line(each.entry.claim, 150))
         if outcomes.TONES[each.outcome] in ("bad", "warn") or each.is_mixed:
-            claim.append("\n" + words.line(each.gist, 300), "dim")
+            claim.append("\n" + formatting.line(each.gist, 300), "dim")
         rows.append([claim, _outcome(each.outcome)])
     _print(console, "Ledger", ["claim", "verdict"], rows, len(run))
 
@@ -230,7 +235,7 @@ def _ledger(ledger: list[judging.Judged], console: Console) -> None:
 def _errors(view: View, console: Console) -> None:
     errors = view.cells.filter(status="failed").unique("error", keep="first", maintain_order=True)
     shown = errors.head(ERRORS).iter_rows(named=True)
-    rows = ([_names(cell), Text(words.line(cell["error"], 400))] for cell in shown)
+    rows = ([_names(cell), Text(formatting.line(cell["error"], 400))] for cell in shown)
     _print(console, "Errors", ["first cell", "error"], rows, errors.height)
 
 
@@ -268,4 +273,4 @@ def _outcome(text: str, outcome: str = "") -> Text:
 
 
 def _ratio(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.2f}" if abs(ratio) < 10 else words.number(ratio)
+    return "" if ratio is None else f"{ratio:.2f}" if abs(ratio) < 10 else formatting.number(ratio)

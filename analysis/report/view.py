@@ -4,9 +4,10 @@ from functools import cached_property
 
 import polars as pl
 
-from lagbandit.analysis import outcomes, senses, words
-from lagbandit.analysis.bounds import BUILT_IN, LOGARITHM, ORDERS
+from lagbandit.analysis import bound_kinds, formatting
 from lagbandit.analysis.results import Results, judged_of, named_of, stored_of
+from lagbandit.analysis.stats import outcomes
+from lagbandit.analysis.stats.stated_bounds import BUILT_IN, LOGARITHM, ORDERS
 
 CLAIMED = 4  # bounds of the user's own that get columns, heat maps and headlines
 LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
@@ -14,7 +15,7 @@ UNCLAIMED = [
     *ORDERS,
     LOGARITHM,
 ]  # orders of growth that every sweep gets, and that a learner may rightly outgrow
-MEASURES = senses.MEASURES | {"best_arm": "regret against the best arm"}
+MEASURES = bound_kinds.MEASURES | {"best_arm": "regret against the best arm"}
 
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts worst news first
 CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
@@ -30,7 +31,7 @@ class View:
     def __init__(self, results: Results) -> None:
         self.results, self.stored = results, stored_of(results)
         self.about = self.stored.about
-        self.level = words.percent(self.about.confidence)
+        self.level = formatting.percent(self.about.confidence)
         self._named = named_of(results)
         self.labels, self.ledger = self._named.labels, judged_of(results)
 
@@ -108,9 +109,9 @@ class View:
 
     def method(self, points: pl.DataFrame) -> str:
         """Names the sample and the interval, of cells or of their averages over `n` instances."""
-        seeds = words.spread(points["seeds"], "seed")
+        seeds = formatting.spread(points["seeds"], "seed")
         if "n" in points and (points["n"] > 1).any():
-            instances = words.spread(points["n"], "instance")
+            instances = formatting.spread(points["n"], "instance")
             return f"Mean of {instances} of {seeds}, with its {self.level} interval over instances"
         return f"Mean of {seeds}{self.draw(points)}, with its {self.level} confidence interval"
 

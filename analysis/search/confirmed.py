@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lagbandit.analysis import words
+from lagbandit.analysis import formatting
 
 LETTERS = {"arms": "K", "horizon": "T"}
 
@@ -56,10 +56,12 @@ class Confirmed(NamedTuple):
     @property
     def measured(self) -> str:
         regret = (
-            f"a {words.percent(self.probability)} quantile of regret of" if self.probability else "regret"
+            f"a {formatting.percent(self.probability)} quantile of regret of"
+            if self.probability
+            else "regret"
         )
-        sizes = f"{regret} {words.number(self.regret)} against {words.number(self.bound)}"
-        ratio = words.estimate(
+        sizes = f"{regret} {formatting.number(self.regret)} against {formatting.number(self.bound)}"
+        ratio = formatting.estimate(
             self.ratio, *((None, None) if self.exact else (self.ratio_low, self.ratio_high))
         )
         return f"{sizes}, a ratio of {ratio}" if ratio else sizes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis import words
+from lagbandit.analysis import formatting
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.growth import Growth
@@ -30,7 +30,7 @@ class Term(NamedTuple):
         return f"{self.name}: not shown to be needed. Without it, {reached}."
 
 
-class Portrait(NamedTuple):
+class GameSummary(NamedTuple):
     """A game as stretches of rounds. Each array has a row for each stretch."""
 
     ends: np.ndarray  # the last round
@@ -104,7 +104,7 @@ class Evidence:
         main, hardest = self.main, self.hardest
         if self.failure or not hardest:
             return f"The search stopped at a game that fails. {main.reason}"
-        tried = words.counted(self.games, "game") + (f" with {self.where}" if self.where else "")
+        tried = formatting.counted(self.games, "game") + (f" with {self.where}" if self.where else "")
         which = "The hardest of " + tried if main is hardest else f"A game at {main.size}"
         has = f"{which} has {main.measured}, {main.sample}."
         if self.is_order:
@@ -148,7 +148,7 @@ class Findings(Evidence):
     """`results` are those of the `main` game's confirming run, and `table` has a row for each game."""
 
     results: Results
-    portraits: dict[str, Portrait] = field(default_factory=dict)  # by role
+    portraits: dict[str, GameSummary] = field(default_factory=dict)  # by role
     page: str = ""
 
 

@@ -7,8 +7,9 @@ from itertools import pairwise
 from math import inf, log
 from typing import NamedTuple
 
-from lagbandit.analysis import warm_up, words
+from lagbandit.analysis import formatting
 from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
+from lagbandit.analysis.stats import warm_up
 
 STANDARD_ERRORS = 3
 LEAST_POWER = 0.2  # of the variable's logarithm. A ratio that grows more slowly may be nearing a constant.
@@ -59,7 +60,7 @@ class Growth(NamedTuple):
         if not larger:
             return f"It was not followed to a larger {letter}. {self.obstacle}".strip()
         ratios = ", ".join(
-            f"{words.number(game.ratio) or 'none'} at {letter} = {getattr(game, self.variable):,}"
+            f"{formatting.number(game.ratio) or 'none'} at {letter} = {getattr(game, self.variable):,}"
             for game in self.games
         )
         broken = any(game.broken for game in self.games)

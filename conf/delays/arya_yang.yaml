@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.arya_yang
+_target_: lagbandit.worlds.delays.arya_yang

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.at_end
+_target_: lagbandit.worlds.delays.at_end

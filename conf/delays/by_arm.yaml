@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.by_arm
+_target_: lagbandit.worlds.delays.by_arm

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.by_loss
+_target_: lagbandit.worlds.delays.by_loss

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.fixed
+_target_: lagbandit.worlds.delays.fixed

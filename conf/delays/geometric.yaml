@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.geometric
+_target_: lagbandit.worlds.delays.geometric

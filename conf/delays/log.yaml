@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.files.read_log
+_target_: lagbandit.readers.log.read_log

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.lossy
+_target_: lagbandit.worlds.delays.lossy

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.none
+_target_: lagbandit.worlds.delays.none

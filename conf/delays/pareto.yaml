@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.pareto
+_target_: lagbandit.worlds.delays.pareto

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.recipes.delays
+_target_: lagbandit.worlds.recipes.delays

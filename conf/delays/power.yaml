@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.power
+_target_: lagbandit.worlds.delays.power

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.separation
+_target_: lagbandit.worlds.delays.separation

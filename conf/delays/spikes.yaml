@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.spikes
+_target_: lagbandit.worlds.delays.spikes

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delay_table.read_delay_table
+_target_: lagbandit.readers.delay_table.read_delay_table

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.delays.uniform
+_target_: lagbandit.worlds.delays.uniform

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.contexts.AryaYang
+_target_: lagbandit.worlds.contexts.AryaYang

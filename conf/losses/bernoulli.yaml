@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.losses.bernoulli
+_target_: lagbandit.worlds.losses.bernoulli

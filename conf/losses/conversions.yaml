@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.stochastic.Conversions
+_target_: lagbandit.worlds.stochastic.Conversions

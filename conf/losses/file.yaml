@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.files.read_losses
+_target_: lagbandit.readers.losses.read_losses

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.losses.gap
+_target_: lagbandit.worlds.losses.gap

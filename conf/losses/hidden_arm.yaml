@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.losses.hidden_arm
+_target_: lagbandit.worlds.losses.hidden_arm

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.stochastic.Iid
+_target_: lagbandit.worlds.stochastic.Iid

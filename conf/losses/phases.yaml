@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.recipes.losses
+_target_: lagbandit.worlds.recipes.losses

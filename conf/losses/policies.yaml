@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.contexts.Policies
+_target_: lagbandit.worlds.contexts.Policies

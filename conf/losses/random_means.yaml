@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.stochastic.RandomMeans
+_target_: lagbandit.worlds.stochastic.RandomMeans

@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.reactive.Reactive
+_target_: lagbandit.worlds.reactive.Reactive

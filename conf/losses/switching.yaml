@@ -1,1 +1,1 @@
-_target_: lagbandit.problems.losses.switching
+_target_: lagbandit.worlds.losses.switching

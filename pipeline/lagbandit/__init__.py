@@ -11,7 +11,7 @@ from lagbandit.api import bounds, check, load, profile, run, simulate, worst_cas
 from lagbandit.errors import InputError
 
 if TYPE_CHECKING:
-    from lagbandit.problems.world import Rounds, World
+    from lagbandit.worlds.world import Rounds, World
 
 __all__ = [
     "InputError",
@@ -30,5 +30,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """These need NumPy, which the command must not wait for before it handles Ctrl-C."""
     if name in ("Rounds", "World"):
-        return getattr(import_module("lagbandit.problems.world"), name)
+        return getattr(import_module("lagbandit.worlds.world"), name)
     raise AttributeError(f"module 'lagbandit' has no attribute '{name}'")

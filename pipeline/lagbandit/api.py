@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
-from lagbandit import checks, limits
+from lagbandit import limits, validate
 from lagbandit.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from lagbandit.analysis.profile.facts import Profile
     from lagbandit.analysis.results import Results
     from lagbandit.analysis.search.findings import Findings
-    from lagbandit.core.checking import Checked
-    from lagbandit.engine.match import Match
+    from lagbandit.checking.driver import Checked
+    from lagbandit.engine.simulation import Simulation
 
 log = logging.getLogger("lagbandit")
 
@@ -42,18 +42,19 @@ def run(
 
     A learner may be a class, and losses or delays a function, an array or a data frame.
     """
+    from lagbandit.analysis.bound_kinds import kind_of_bounds
     from lagbandit.analysis.report.view import View
     from lagbandit.analysis.results import analyse
-    from lagbandit.analysis.senses import sense_of_bounds
+    from lagbandit.config import python_call
     from lagbandit.config.request import Request
-    from lagbandit.core import calls, publishing, sweeping
+    from lagbandit.running import driver, publishing
 
     claims = _claims(bound)
-    sense = sense_of_bounds(claims, probability, average)
-    with calls.keywords(keys, params) as keywords:
+    sense = kind_of_bounds(claims, probability, average)
+    with python_call.keywords(keys, params) as keywords:
         request = Request(keywords, _folders(config_dir), claims, default_study="paper", sense=sense)
         out, flags = request.out("run"), (f"--bound={name}={text}" for name, text in claims.items())
-        results = analyse(sweeping.run(request, out, request.command("run", *flags, *sense.flags)))
+        results = analyse(driver.run(request, out, request.command("run", *flags, *sense.flags)))
         if errors := results.summary["error"].drop_nulls().to_list():
             log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])
         log.info("Report: %s/%s", out.rstrip("/"), publishing.publish(View(results), out))
@@ -70,16 +71,17 @@ def worst_case(
     **keys: Any,
 ) -> Findings:
     """What `lagbandit worst-case` does, with the keywords of `run`. `trials` caps the games tried."""
-    from lagbandit.analysis.bounds import BUILT_IN
+    from lagbandit.analysis.stats.stated_bounds import BUILT_IN
+    from lagbandit.config import python_call
     from lagbandit.config.request import Request
-    from lagbandit.core import calls, searching
+    from lagbandit.search import driver
 
     claims = {} if bound in BUILT_IN else _claims(bound)
     flags = [f"--bound={bound}", *([f"--where={where}"] if where else []), *(["--terms"] if terms else [])]
-    with calls.keywords(keys, params) as keywords:
+    with python_call.keywords(keys, params) as keywords:
         request = Request(keywords, _folders(config_dir), claims, searching=True)
         out, command = request.out("worst-case"), request.command("worst-case", *flags)
-        findings = searching.worst_case(request, out, command, next(iter(claims), bound), where, terms)
+        findings = driver.worst_case(request, out, command, next(iter(claims), bound), where, terms)
         if findings.failed:
             log.warning("%s", findings.conclusion)
         log.info("Page: %s", findings.page)
@@ -96,19 +98,20 @@ def check(
     **keys: Any,
 ) -> Checked:
     """What `lagbandit check` does. `like` should make the same plays; overrides may follow its name."""
-    from lagbandit.analysis.bounds import BUILT_IN
+    from lagbandit.analysis.stats.stated_bounds import BUILT_IN
+    from lagbandit.checking import driver
+    from lagbandit.config import python_call
     from lagbandit.config.keywords import Keywords
     from lagbandit.config.request import Request
-    from lagbandit.core import calls, checking
 
     claims = {} if bound in BUILT_IN else _claims(bound)
-    with calls.keywords({"learner": learner, **keys}, params) as keywords:
+    with python_call.keywords({"learner": learner, **keys}, params) as keywords:
         request, other = Request(keywords, _folders(config_dir), claims), None
         if isinstance(like, str):
             other = Request(f"learner={like}".split(), _folders(config_dir))
         elif like is not None:
             other = Request(Keywords({"learner": like}, keywords.scratch), _folders(config_dir))
-        return checking.check(request, other, next(iter(claims), bound))
+        return driver.check(request, other, next(iter(claims), bound))
 
 
 def profile(
@@ -123,16 +126,17 @@ def profile(
 
     `silence` says what a row with no feedback is: a "failure" to convert, or an outcome that was "lost".
     """
+    from lagbandit.config import python_call
     from lagbandit.config.request import Request
-    from lagbandit.core import calls, profiling
+    from lagbandit.profiling import driver
 
     flags = [] if simulation else ["--no-simulation"]
     if silence is not None:
         flags.append(f"--silence={silence}")
-    with calls.keywords(keys, params) as keywords:
-        request = Request(keywords, _folders(config_dir), defaults={"learner": profiling.LEARNERS})
+    with python_call.keywords(keys, params) as keywords:
+        request = Request(keywords, _folders(config_dir), defaults={"learner": driver.LEARNERS})
         out, command = request.out("profile"), request.command("profile", *flags)
-        described, _, page = profiling.profile(request, out, command, simulation, silence)
+        described, _, page = driver.profile(request, out, command, simulation, silence)
         if described.question:
             log.warning('%s Pass silence="failure" or silence="lost".', described.question)
         log.info("Page: %s/%s", out.rstrip("/"), page)
@@ -160,8 +164,8 @@ def simulate(
     """
     import polars as pl
 
-    count = checks.count("seeds", seeds, 1, limits.SEEDS)
-    match = _match(learner, losses, delays, params, checks.count("seed", seed), curves)
+    count = validate.count("seeds", seeds, 1, limits.SEEDS)
+    match = _match(learner, losses, delays, params, validate.count("seed", seed), curves)
     traces = match.play(range(count)).traces
     columns = ("seed", "regret", "realised_regret") if curves is False else CURVE
     return pl.DataFrame({column: traces[column] for column in columns})
@@ -173,7 +177,7 @@ def bounds(learner: str | type, losses: ArrayLike, delays: ArrayLike, **params: 
     >>> sorted(bounds("exp3", [[0, 1], [0, 1]], [1, 0]))
     ['oracle_rate', 'rate', 'sharp']
     """
-    from lagbandit.engine.bounds import guarantee
+    from lagbandit.engine.guarantees import guarantee
 
     match = _match(learner, losses, delays, params)
     stated = {name: guarantee(match, name).value for name in ("theorem", "sharp")}
@@ -205,8 +209,8 @@ def _checkpoints(curves: bool | int | Sequence[int], horizon: int) -> int | list
     if isinstance(curves, bool):
         return 32 if curves else 1
     if isinstance(curves, Iterable):
-        return sorted({horizon, *(checks.count("A round in curves", t, 0, horizon) for t in curves)} - {0})
-    return checks.count("curves", curves, 1, limits.CHECKPOINTS)
+        return sorted({horizon, *(validate.count("A round in curves", t, 0, horizon) for t in curves)} - {0})
+    return validate.count("curves", curves, 1, limits.CHECKPOINTS)
 
 
 def _match(
@@ -216,14 +220,14 @@ def _match(
     params: dict[str, Any],
     seed: int = 0,
     curves: bool | int | Sequence[int] = False,
-) -> Match:
+) -> Simulation:
     import numpy as np
 
     from lagbandit.cell import parameters_of
-    from lagbandit.engine.fit import check_learner
-    from lagbandit.engine.match import Match
+    from lagbandit.engine.compatibility import check_learner
+    from lagbandit.engine.simulation import Simulation
     from lagbandit.learners.catalogue import class_of
-    from lagbandit.problems.game import Game
+    from lagbandit.worlds.game import Game
 
     name, cls = learner.__name__ if isinstance(learner, type) else learner, class_of(learner, params)
     check_learner(name, cls)
@@ -235,12 +239,12 @@ def _match(
         raise InputError(f"losses must be a T x K table and delays a list of T numbers: {error}") from None
     if table.ndim != 2:
         raise InputError(f"losses must be a T x K table, not of shape {table.shape}.")
-    horizon = checks.count("The number of rounds (rows of losses)", len(table), 1, limits.HORIZON)
-    arms = checks.count("The number of arms (columns of losses)", table.shape[1], 2, limits.ARMS)
+    horizon = validate.count("The number of rounds (rows of losses)", len(table), 1, limits.HORIZON)
+    arms = validate.count("The number of arms (columns of losses)", table.shape[1], 2, limits.ARMS)
     if waits.ndim == 0:
         waits = np.broadcast_to(waits, horizon)
     elif waits.shape == (horizon, 1):  # a data frame with one column
         waits = waits[:, 0]
     game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon))
     game.losses  # noqa: B018  # reading them checks them
-    return Match(name, cls, game, params, seed)
+    return Simulation(name, cls, game, params, seed)

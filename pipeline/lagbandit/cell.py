@@ -124,7 +124,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Assets:
+class WorkerPayload:
     """What a worker needs and cannot find for itself."""
 
     arrays: dict[str, np.ndarray] = field(default_factory=dict)  # input files' numbers, by `Part.content`

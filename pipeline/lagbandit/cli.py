@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from lagbandit import exits, messages
+from lagbandit import messages
+from lagbandit.commands import exit_status
 from lagbandit.sweep.signals import Signals
 
 COMMANDS = {
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = _dispatch(list(sys.argv[1:] if argv is None else argv), signals)
             signals.check()
         except BaseException as error:  # a library may report an interrupt as some other error
-            status = exits.of_error(KeyboardInterrupt() if signals.caught else error)
+            status = exit_status.of_error(KeyboardInterrupt() if signals.caught else error)
         _drop_unwritable_output()
     return int(status)
 
@@ -59,7 +60,7 @@ def _dispatch(argv: list[str], signals: Signals) -> int:
         command.arguments(parser)
         args = parser.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv))
     except SystemExit as answered:  # argparse has printed the help, or what is wrong
-        return exits.Exit.REFUSED if answered.code else exits.Exit.DONE
+        return exit_status.Exit.REFUSED if answered.code else exit_status.Exit.DONE
     from lagbandit.commands.console import Terminal
 
     signals.check()  # an import may have swallowed the interrupt
@@ -70,7 +71,9 @@ def _top_parser() -> argparse.ArgumentParser:
     from importlib.metadata import version
 
     top = argparse.ArgumentParser(
-        "lagbandit", description="Test regret bounds for bandits with delayed feedback.", epilog=exits.HELP
+        "lagbandit",
+        description="Test regret bounds for bandits with delayed feedback.",
+        epilog=exit_status.HELP,
     )
     top.add_argument("--version", action="version", version=version("lagbandit"))
     choices = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

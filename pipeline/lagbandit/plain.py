@@ -1,9 +1,9 @@
 """The types that a plain learner is given and may return. docs/plugins.md teaches them."""
 
+from lagbandit.engine.contract import Guarantee, NotApplicable, Terms
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
-from lagbandit.engine.learner import Guarantee, NotApplicable, Terms
-from lagbandit.problems.game import Game
-from lagbandit.problems.laws import Law
+from lagbandit.worlds.game import Game
+from lagbandit.worlds.laws import Law
 
 __all__ = [
     "Advised",

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "analysis"))  # the games are the tests' own
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))  # the games are the tests' own
 
-import calibration_trials as trials
-from calibration_trials import RareCost
-from exact_games import tiny_games
+from support import calibration_trials as trials
+from support.calibration_trials import RareCost
+from support.exact_games import tiny_games
 
 
 def measure() -> list[tuple[str, str]]:

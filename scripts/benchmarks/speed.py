@@ -24,12 +24,12 @@ from textbook import river, textbook
 import lagbandit
 from lagbandit.config.request import Request
 from lagbandit.config.sources import Sources
-from lagbandit.core.planning import plan
-from lagbandit.engine.lanes import FEATURES
-from lagbandit.engine.match import Match
+from lagbandit.engine.simulation import Simulation
+from lagbandit.jit.lanes import FEATURES
 from lagbandit.learners.catalogue import built_in
-from lagbandit.problems.game import Game
+from lagbandit.running.planning import plan
 from lagbandit.sweep import work
+from lagbandit.worlds.game import Game
 
 ROOT = Path(__file__).parents[2]
 SEEDS, DELAY, REPEATS = 64, 50, 7
@@ -69,9 +69,11 @@ def simulation(
     return partial(lagbandit.simulate, learner, losses, delays, seeds=seeds), seeds * len(losses)
 
 
-def match(learner: str, losses: np.ndarray) -> Match:
+def match(learner: str, losses: np.ndarray) -> Simulation:
     horizon, arms = losses.shape
-    return Match(learner, built_in(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY)))
+    return Simulation(
+        learner, built_in(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY))
+    )
 
 
 def play(learner: str, losses: np.ndarray) -> tuple:

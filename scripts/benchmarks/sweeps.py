@@ -20,9 +20,9 @@ from unittest.mock import patch
 
 import polars as pl
 
-from lagbandit.cell import Assets
+from lagbandit.cell import WorkerPayload
 from lagbandit.config.request import Request
-from lagbandit.core.planning import plan
+from lagbandit.running.planning import plan
 from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.sweep import tasks
@@ -108,7 +108,7 @@ def measure(parts: Sequence[str] = tuple(PARTS), scale: float = 1) -> list[tuple
     return list(figures(parts, scale))
 
 
-def _plan(overrides: list[str]) -> tuple[Wanted, Assets]:
+def _plan(overrides: list[str]) -> tuple[Wanted, WorkerPayload]:
     request = Request(overrides)
     return [(each.cell, each.seeds) for each in plan(request)], request.planner.assets
 

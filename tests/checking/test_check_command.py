@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import lagbandit
-from lagbandit.checking import searching, suite
+from lagbandit.checking import bound_search, suite
 from lagbandit.cli import main
 
 ZOO = """
@@ -67,7 +67,7 @@ def check(tmp_path, monkeypatch, capsys):
     def run(*arguments, only=every):
         if only is not every:
             monkeypatch.setattr(suite, "CHECKS", {name: every[name] for name in only})
-            monkeypatch.setattr(searching, "SEARCH_SECONDS", 0.2)
+            monkeypatch.setattr(bound_search, "SEARCH_SECONDS", 0.2)
         status = main(["check", *arguments])
         return status, " ".join("".join(reversed(capsys.readouterr())).split())
 
@@ -128,7 +128,7 @@ def test_a_learner_with_no_theorem_is_searched_against_a_formula(check):
 
 def test_python_takes_a_bound_too(check, monkeypatch):
     monkeypatch.setattr(suite, "CHECKS", {})
-    monkeypatch.setattr(searching, "SEARCH_SECONDS", 0.2)
+    monkeypatch.setattr(bound_search, "SEARCH_SECONDS", 0.2)
     checked = lagbandit.check("zoo.Even", bound="T/4", horizon=32)
     assert checked.found and "against 8 for T/4" in checked.failures["detail"].item()
     assert checked.unexamined == {"zoo.Even": []}
@@ -143,7 +143,7 @@ def test_the_search_keeps_to_the_games_on_which_the_bound_can_fail(check):
 
 
 def test_a_pass_says_that_the_bound_holds_only_if_the_upper_limit_shows_it(check, monkeypatch):
-    monkeypatch.setattr(searching, "CONFIRMING_SECONDS", 0)
+    monkeypatch.setattr(bound_search, "CONFIRMING_SECONDS", 0)
     arguments = "learner=zoo.Even", "horizon=32", "--bound", "0.7*T"
     status, said = check(*arguments, "seeds=2", only=[])
     assert status == 0 and "search passed" in said and "too few seeds" in said and "holds" not in said
@@ -153,7 +153,7 @@ def test_a_pass_says_that_the_bound_holds_only_if_the_upper_limit_shows_it(check
 
 
 def test_the_learners_share_the_risk(check, monkeypatch):
-    monkeypatch.setattr(searching, "CONFIRMING_SECONDS", 0)
+    monkeypatch.setattr(bound_search, "CONFIRMING_SECONDS", 0)
     arguments = "horizon=32", "seeds=8", "--bound", "0.4*T"
     said = (
         check(learners, *arguments, only=[])[1]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.checking import exact, likeness, suite
+from lagbandit.checking import compare, exact, suite
 from lagbandit.checking.probe import Subject, game_of
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3
@@ -95,14 +95,11 @@ def test_the_exact_regret_is_what_simulation_tends_to(seed, delay):
 @pytest.mark.slow
 @pytest.mark.parametrize("cls", [plain.Exp3, plain.SinglePrecision])
 def test_rounding_errors_that_blow_up_are_no_difference(cls):
+    assert compare.check(Subject("a", cls, {"eta": 0.2}), Subject("b", Exp3, {"eta": 0.2})).status == "passed"
     assert (
-        likeness.check(Subject("a", cls, {"eta": 0.2}), Subject("b", Exp3, {"eta": 0.2})).status == "passed"
-    )
-    assert (
-        likeness.check(Subject("a", cls, {"eta": 0.2}), Subject("b", Exp3, {"eta": 0.2002})).status
-        == "failed"
+        compare.check(Subject("a", cls, {"eta": 0.2}), Subject("b", Exp3, {"eta": 0.2002})).status == "failed"
     )
 
 
 def test_learners_with_different_coins_are_not_compared():
-    assert likeness.check(Subject("a", plain.Thompson), Subject("b", AnonymousWrapper)).status == "skipped"
+    assert compare.check(Subject("a", plain.Thompson), Subject("b", AnonymousWrapper)).status == "skipped"

@@ -14,7 +14,7 @@ import pytest
 import lagbandit
 from lagbandit import api
 from lagbandit.config.request import Request
-from lagbandit.core.planning import plan
+from lagbandit.running.planning import plan
 from lagbandit.sweep import work
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"

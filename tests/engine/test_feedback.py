@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from games import games, play, random_game
 from hypothesis import given
 
 from lagbandit import InputError
+from support.games import games, play, random_game
 
 MODELS = ["timestamped", "announced", "unstamped", "anonymous", "full"]
 

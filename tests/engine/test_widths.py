@@ -2,21 +2,21 @@
 
 import numpy as np
 import pytest
-from games import LEARNERS, game, label, random_game
 
 from lagbandit import InputError, simulate
 from lagbandit.compiled import Lanes, Learner, Table, exp, log, splat
-from lagbandit.engine.lanes import LONG_GAME, NARROWEST, WIDTH
-from lagbandit.engine.match import Match
+from lagbandit.engine.simulation import Simulation
+from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH
 from lagbandit.learners.catalogue import class_of
-from lagbandit.problems.game import Game
-from lagbandit.problems.stochastic import Iid
+from lagbandit.worlds.game import Game
+from lagbandit.worlds.stochastic import Iid
+from support.games import LEARNERS, game, label, random_game
 
 
 def assert_same_bits(cls, played, params, widths=(1,)):
-    lanes = Match("it", cls, played, params).play(range(WIDTH + 3)).traces
+    lanes = Simulation("it", cls, played, params).play(range(WIDTH + 3)).traces
     for width in widths:
-        narrow = Match("it", cls, played, params, width=width).play(range(WIDTH - 2, WIDTH + 3)).traces
+        narrow = Simulation("it", cls, played, params, width=width).play(range(WIDTH - 2, WIDTH + 3)).traces
         for name, column in narrow.items():
             assert column.tobytes() == lanes[name][-len(column) :].tobytes(), name
 
@@ -27,7 +27,7 @@ def assert_same_bits(cls, played, params, widths=(1,)):
     ids=label,
 )
 def test_one_seed_at_a_time_gives_the_same_bits_as_lanes(name, params):
-    if Match(name, class_of(name, params), game(*random_game(0, 3, 9, 1)), params).loop_width() == 1:
+    if Simulation(name, class_of(name, params), game(*random_game(0, 3, 9, 1)), params).loop_width() == 1:
         pytest.skip("it never runs in lanes")
     for arms in (3, 19):  # on either side of the switch from masks to scalar steps
         assert_same_bits(class_of(name, params), game(*random_game(arms, arms, 700, 6, 0.02)), params)
@@ -36,7 +36,7 @@ def test_one_seed_at_a_time_gives_the_same_bits_as_lanes(name, params):
 @pytest.mark.parametrize("name", ["exp3", pytest.param("zimmert_seldin", marks=pytest.mark.slow)])
 def test_few_seeds_on_a_long_game_run_in_narrow_lanes_with_the_same_bits(name):
     losses, delays = random_game(0, 10, LONG_GAME // 10, 6, 0.02)
-    assert Match(name, class_of(name, {}), game(losses, delays)).width_for(range(5)) == NARROWEST
+    assert Simulation(name, class_of(name, {}), game(losses, delays)).width_for(range(5)) == NARROWEST
     few, many = (simulate(name, losses, delays, seeds=seeds, curves=True) for seeds in (5, WIDTH + 1))
     assert few.equals(many.head(few.height))
 
@@ -88,6 +88,6 @@ class Branching(Learner):
 @pytest.mark.slow
 def test_only_a_learner_for_one_seed_may_branch_on_its_feedback():
     played = game(np.tile([1, 1, 0], (9, 1)), np.zeros(9))
-    assert Match("it", Branching, played).play(range(3)).traces["regret"][-1] == 2
+    assert Simulation("it", Branching, played).play(range(3)).traces["regret"][-1] == 2
     with pytest.raises(InputError, match="does not compile"):
-        Match("it", type("InLanes", (Branching,), {"one_seed": False}), played).play(range(3))
+        Simulation("it", type("InLanes", (Branching,), {"one_seed": False}), played).play(range(3))

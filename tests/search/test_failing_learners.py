@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from search_commands import command, replay, search
 
 import lagbandit
-from lagbandit.search.arena import Arena
+from lagbandit.search.objective import Arena
+from support.search_commands import command, replay, search
 
 SMALL = "learner=mine.Mine arms=2 horizon=32 delays=none --bound 9*rate --trials 30"
 

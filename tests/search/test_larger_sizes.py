@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from search_commands import command, replay, search
 
 import lagbandit
-from lagbandit.search.following import variables
+from lagbandit.search.rescaling import variables
+from support.search_commands import command, replay, search
 
 EXP3 = "learner=exp3 delays=none arms=2 horizon=256 --trials 40"
 EXP3_S = """

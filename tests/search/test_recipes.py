@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lagbandit.errors import InputError
-from lagbandit.problems import recipes
-from lagbandit.search import design as designs
-from lagbandit.search import growth, starts
+from lagbandit.search import mutations, starts
+from lagbandit.search import phased_game as designs
+from lagbandit.worlds import recipes
 
 
 def table(recipe, arms, horizon):
@@ -55,7 +55,7 @@ def test_a_bad_recipe_is_refused_with_its_cause(recipe, cause):
 @given(st.integers(), st.integers(2, 5), st.integers(1, 300), st.integers(1, 300))
 def test_the_recipes_of_any_design_give_its_game(seed, arms, horizon, later):
     rng = Random(seed)
-    design = growth.grown(starts.drawn(rng, arms, horizon), rng, arms, delays=True)
+    design = mutations.grown(starts.drawn(rng, arms, horizon), rng, arms, delays=True)
     design = designs.moved(design, iter(lambda: rng.gauss(0, 2), None), losses=True, delays=True)
     design = designs.resized(design, later, later / horizon, 0.5, 0.5, -0.5)
     played = []

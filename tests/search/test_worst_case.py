@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from search_commands import command
 
 import lagbandit
+from support.search_commands import command
 
 UCB = "learner=delayed_ucb delays=none arms=2 horizon=2048 --bound sqrt(K*T*ln(T)) --trials 160"
 SMALL = "arms=2 horizon=1024 cluster=inline out=out"

@@ -8,11 +8,11 @@ import tempfile
 from contextlib import suppress
 
 import pytest
-from ray_clusters import Cluster, Host
-from sweep_tools import ROOT, Process
 
 import lagbandit
 from lagbandit.cli import main
+from support.ray_clusters import Cluster, Host
+from support.sweep_tools import ROOT, Process
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports several nodes only on Linux")
 
@@ -93,7 +93,7 @@ def test_a_job_attaches_and_its_tasks_leave_a_node_that_is_short_of_memory(tmp_p
 @pytest.mark.slow
 def test_a_cell_that_kills_every_node_that_it_meets_is_given_up(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lagbandit.sweep.pool.CRASHES", 2)
+    monkeypatch.setattr("lagbandit.sweep.ray.pool.CRASHES", 2)
     with Cluster(Host, [Host] * 3) as cluster:
         for name, value in cluster.variables.items():
             monkeypatch.setenv(name, value)

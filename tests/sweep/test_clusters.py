@@ -3,10 +3,10 @@
 import sys
 
 import pytest
-from ray_clusters import Cluster, Host, storm
-from sweep_tools import admit, assert_identical, cell, complete, moto, plain_scan, until, want
 
 from lagbandit.store.folder import Folder, StoreError
+from support.ray_clusters import Cluster, Host, storm
+from support.sweep_tools import admit, assert_identical, cell, complete, moto, plain_scan, until, want
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports several nodes only on Linux")
 

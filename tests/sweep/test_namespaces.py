@@ -9,9 +9,10 @@ from contextlib import ExitStack
 from ipaddress import ip_address
 
 import polars as pl
-import sweep_tools
-from ray_clusters import Cluster, Namespace, Seaweed, in_namespaces, network, storm
-from sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, plain_scan, until, want
+
+from support import sweep_tools
+from support.ray_clusters import Cluster, Namespace, Seaweed, in_namespaces, network, storm
+from support.sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, plain_scan, until, want
 
 pytestmark = in_namespaces
 

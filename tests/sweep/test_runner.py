@@ -5,7 +5,13 @@ import signal
 import socket
 
 import pytest
-from sweep_tools import (
+
+from lagbandit.errors import InputError
+from lagbandit.store.folder import Folder, StoreError
+from lagbandit.store.reading import read
+from lagbandit.sweep import worker
+from lagbandit.sweep.runner import Runner
+from support.sweep_tools import (
     ASSETS,
     INLINE,
     admit,
@@ -19,12 +25,6 @@ from sweep_tools import (
     until,
     want,
 )
-
-from lagbandit.errors import InputError
-from lagbandit.store.folder import Folder, StoreError
-from lagbandit.store.reading import read
-from lagbandit.sweep import worker
-from lagbandit.sweep.runner import Runner
 
 
 def test_topping_up_equals_all_at_once_and_a_finished_sweep_starts_nothing(tmp_path):
@@ -131,7 +131,7 @@ def test_an_address_where_nothing_answers_is_a_plain_error(tmp_path):
 
 
 def test_one_ray_serves_many_calls_and_survives_a_cell_that_kills_its_worker(tmp_path, monkeypatch):
-    monkeypatch.setattr("lagbandit.sweep.pool.CRASHES", 1)
+    monkeypatch.setattr("lagbandit.sweep.ray.pool.CRASHES", 1)
     cells = [cell(number, tmp_path, "crash" if number == 1 else "") for number in range(8)]
     with Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, ASSETS) as runner:
         with monkeypatch.context() as patch:

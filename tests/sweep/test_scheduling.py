@@ -7,15 +7,15 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sweep_tools import ASSETS, cell
 
 from lagbandit.sweep import tasks
-from lagbandit.sweep.channel import Cancel, Crash, Done, Node, Nodes
-from lagbandit.sweep.pool import RayPool
-from lagbandit.sweep.roster import Roster
+from lagbandit.sweep.ray.channel import Cancel, Done, Node, NodeList, WorkerCrash
+from lagbandit.sweep.ray.nodes import Nodes
+from lagbandit.sweep.ray.pool import RayPool
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Task, job, schedule
 from lagbandit.sweep.worker import Report
+from support.sweep_tools import ASSETS, cell
 
 GB = 1 << 30
 
@@ -72,7 +72,7 @@ class FakeRelay:
     """Answers each task, oldest first, with what `fate` says of it."""
 
     def __init__(self, nodes, fate):
-        self.news, self.fate = deque([Nodes(nodes)]), fate
+        self.news, self.fate = deque([NodeList(nodes)]), fate
         self.flying, self.submitted, self.most = {}, [], 0
 
     def send(self, message):
@@ -99,7 +99,7 @@ def test_work_in_flight_is_bounded():
 
 
 def test_a_node_short_of_memory_is_passed_over_only_while_another_can_take_the_task():
-    roster, nodes = Roster(), {name: Node(name, 1, GB) for name in ("sick", "well")}
+    roster, nodes = Nodes(), {name: Node(name, 1, GB) for name in ("sick", "well")}
     roster.update(nodes)
     roster.rest("sick")
     assert roster.paused and (placement := roster.place(0)).selector == "!in(sick)"
@@ -109,7 +109,7 @@ def test_a_node_short_of_memory_is_passed_over_only_while_another_can_take_the_t
 
 def test_crashes_are_narrowed_down_to_the_guilty_cell():
     jobs = jobs_of(*[(100, 8)] * 50)
-    crash = Crash("Its worker crashed", "")
+    crash = WorkerCrash("Its worker crashed", "")
     relay = FakeRelay({"a": Node("a", 2, GB)}, lambda task: jobs[17] in task.jobs and crash)
     reports = [report for _, report in RayPool(relay, None, "", Signals()).run(deque([Task(jobs)]))]
     failed = [failure[:2] for report in reports for failure in report.failures]
@@ -123,7 +123,7 @@ def test_memory_is_declared_and_cut_when_the_largest_node_leaves():
     small = {"small": Node("small", 1, GB)}
     relay = FakeRelay(small | {"large": Node("large", 1, 64 * GB)}, lambda task: None)
     pool = RayPool(relay, None, "", Signals())
-    relay.news.append(Nodes(small))
+    relay.news.append(NodeList(small))
     (hungry,) = jobs_of((10**8, 64))
     assert len(list(pool.run(deque([Task([hungry])])))) == 1
     first, second = (message.memory for message in relay.submitted)

@@ -4,12 +4,12 @@ import shutil
 
 import polars as pl
 import pytest
-from sweep_tools import ROOT, assert_identical, moto, plain_scan
 
 import lagbandit
 from lagbandit.cli import main
 from lagbandit.store.folder import Folder
 from lagbandit.store.schema import FORMAT
+from support.sweep_tools import ROOT, assert_identical, moto, plain_scan
 
 SMALL = ["learner=exp3", "horizon=200", "seeds=8"]
 

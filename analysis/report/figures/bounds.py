@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from matplotlib import colormaps
 
-from lagbandit.analysis import words
-from lagbandit.analysis.bounds import GUARANTEES
+from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import common
-from lagbandit.analysis.report import look, marks
-from lagbandit.analysis.report.look import Chart, Picture
+from lagbandit.analysis.report.figures import plotting, style
+from lagbandit.analysis.report.figures.style import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 
 HEAT_ROWS, HEAT_COLUMNS = 24, 16
 _TERMS = {
@@ -23,8 +23,8 @@ _TERMS = {
 }  # Paul Tol's light scheme
 
 
-@look.styled()
-def heat_map(view: View, bound: str) -> Picture:
+@style.styled()
+def heat_map(view: View, bound: str) -> RenderedFigure:
     """The largest ratio of regret to `bound`, for each learner on each problem."""
     cells = view.played.with_columns(ratio=f"{bound}_ratio", verdict=f"{bound}_verdict").drop_nulls("ratio")
     if cells["game"].n_unique() > HEAT_ROWS:
@@ -46,20 +46,20 @@ def heat_map(view: View, bound: str) -> Picture:
         .agg(pl.col("ratio").max(), pl.col("verdict").min())
     )
     shared, rows_named = common(rows)
-    labels, headings = ([look.wrapped(name, 40) for name in names] for names in (rows_named, columns))
+    labels, headings = ([style.wrapped(name, 40) for name in names] for names in (rows_named, columns))
     left, foot = (
         0.052 * max(len(line) for name in names for line in name.split("\n")) for names in (labels, headings)
     )
     row_height = 0.05 + 0.12 * max(name.count("\n") + 1 for name in labels)
     column_width = 0.12 + 0.24 * max(name.count("\n") + 1 for name in headings)
-    width = max(look.COLUMN, max(left, foot) + 0.25 + column_width * len(columns))
+    width = max(style.COLUMN, max(left, foot) + 0.25 + column_width * len(columns))
     chart = Chart(row_height * max(len(rows), 2) + foot / 2 - 0.15, width)
     ratios = np.full((len(rows), len(columns)), np.nan)
     for game, player, ratio, verdict in boxes.iter_rows():
         y, x = rows.index(game), columns.index(player)
         ratios[y, x], text = ratio, f"{ratio:.2f}" if abs(ratio) < 10 else f"{ratio:.0f}"
         text = f"({text})" if verdict == "vacuous" else f"{text}!" if verdict.startswith("violated") else text
-        ink = "white" if ratio > 0.7 else look.INK
+        ink = "white" if ratio > 0.7 else style.INK
         chart.axes.text(
             x + 0.5, y + 0.5, text, color=ink, size=7.5, ha="center", va="center", in_layout=False
         )
@@ -72,7 +72,7 @@ def heat_map(view: View, bound: str) -> Picture:
     chart.axes.grid(False)
     method = (
         f"Each box has its cells' largest {view.measure(shown)}, over "
-        f"{words.spread(shown['seeds'], 'seed')}. Darker is tighter, and red is above 1. "
+        f"{formatting.spread(shown['seeds'], 'seed')}. Darker is tighter, and red is above 1. "
         f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
     )
     if senses := shown[f"{bound}_sense"].drop_nulls().unique(maintain_order=True).head(3).to_list():
@@ -83,10 +83,10 @@ def heat_map(view: View, bound: str) -> Picture:
     return chart.picture(f"tightness_{stem}", title, method, caption if len(rows) < games.height else "")
 
 
-@look.styled()
-def terms(view: View, name: str, cells: pl.DataFrame) -> Picture:
+@style.styled()
+def terms(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     """Each guarantee on one problem as a bar of its terms, with the regret on the same scale."""
-    players = list(view.foremost(cells, marks.ROWS // 2))
+    players = list(view.foremost(cells, plotting.ROWS // 2))
     caption = (
         f"{len(players)} of {cells.height:,} learners and variants." if len(players) < cells.height else ""
     )
@@ -107,47 +107,47 @@ def terms(view: View, name: str, cells: pl.DataFrame) -> Picture:
         for bound in GUARANTEES
     ).sort("order", maintain_order=True)
     named = bars.select("player", "bound", "value").iter_rows()
-    chart = marks.rows((player, f"{bound} = {words.number(value)}") for player, bound, value in named)
+    chart = plotting.rows((player, f"{bound} = {formatting.number(value)}") for player, bound, value in named)
     start, chart.axes.use_sticky_edges = np.zeros(bars.height), False
     for term, (label, colour) in _TERMS.items():
         if (shares := bars[term].to_numpy()).any():
             chart.axes.barh(range(bars.height), shares, 0.5, start, color=colour, linewidth=0.5)
             chart.key(label, color=colour, linewidth=6, solid_capstyle="butt")
             start = start + shares
-    marks.estimates(chart, bars, colour=look.INK)
-    chart.key("regret", color=look.INK, marker="o")
-    marks.scale(chart.axes, "x", [0, 1], "share of the bound")
+    plotting.estimates(chart, bars, colour=style.INK)
+    chart.key("regret", color=style.INK, marker="o")
+    plotting.scale(chart.axes, "x", [0, 1], "share of the bound")
     method = view.method(bars)
     return chart.picture(name, f"Terms of each bound: {view.title(cells)}", method, caption)
 
 
-@look.styled()
-def oracle(view: View, name: str, cells: pl.DataFrame) -> Picture:
+@style.styled()
+def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     """The oracle objective against its threshold b on one problem, and the regrets that it is to bound."""
     cell = cells.row(0, named=True)
     curve = view.stored.cells.filter(cell=cell["cell"])["oracle_curve"][0].struct.unnest()
     chart, constant = Chart(), cell["arms"] * np.log(cell["arms"])
     b, objective = curve["threshold"], curve["objective"] + constant
-    colours = look.shades(view.foremost(cells, marks.LINES // 2))
+    colours = style.shades(view.foremost(cells, plotting.LINES // 2))
     shown = cells.filter(pl.col("player").is_in(list(colours)))
     for index, own in enumerate(shown.iter_slices(1)):
         ends = own.select(
             x=pl.lit([b.min(), b.max()]), mean="regret_mean", low="regret_low", high="regret_high"
         )
-        marks.curve(chart, ends.explode("x"), own["player"][0], colours[own["player"][0]], index)
-    chart.axes.plot(b, objective, color=look.INK)
-    chart.key("oracle objective", color=look.INK)
+        plotting.curve(chart, ends.explode("x"), own["player"][0], colours[own["player"][0]], index)
+    chart.axes.plot(b, objective, color=style.INK)
+    chart.key("oracle objective", color=style.INK)
     best: dict[str, Any] = {
-        "color": look.INK,
+        "color": style.INK,
         "marker": "o",
         "markerfacecolor": "white",
         "markersize": 5,
         "linestyle": "none",
     }
     chart.axes.plot(cell["oracle_threshold"], cell["oracle_rate"], zorder=5, **best)
-    chart.key(f"least, at b = {words.number(cell['oracle_threshold'])}", **best)
-    marks.scale(chart.axes, "x", b, "threshold b")
-    marks.scale(chart.axes, "y", [*objective, *shown["regret_mean"]], view.measure(shown))
+    chart.key(f"least, at b = {formatting.number(cell['oracle_threshold'])}", **best)
+    plotting.scale(chart.axes, "x", b, "threshold b")
+    plotting.scale(chart.axes, "y", [*objective, *shown["regret_mean"]], view.measure(shown))
     method = view.method(shown)
     caption = "S_b + b ln K + (KT + D_b)/b + K ln K is least at oracle_rate. Level lines are regrets."
     return chart.picture(name, f"The oracle bound: {view.title(cells)}", method, caption)

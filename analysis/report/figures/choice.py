@@ -6,35 +6,35 @@ from collections.abc import Callable, Iterator
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis.bounds import GUARANTEES, ORDERS
-from lagbandit.analysis.points import along
 from lagbandit.analysis.report.figures import bounds, contrasts, growth
-from lagbandit.analysis.report.look import Picture
-from lagbandit.analysis.report.scores import Scores, tabulate
+from lagbandit.analysis.report.figures.style import RenderedFigure
 from lagbandit.analysis.report.selection import Selection
+from lagbandit.analysis.report.tables.scores import Scores, tabulate
 from lagbandit.analysis.report.view import BAD, UNCLAIMED, View
+from lagbandit.analysis.stats.points import along
+from lagbandit.analysis.stats.stated_bounds import GUARANTEES, ORDERS
 
 CLAIMS = 2  # drawn in one figure
 
 
-def against_horizon(view: View) -> list[Picture]:
+def against_horizon(view: View) -> list[RenderedFigure]:
     return list(_against(view, "horizon", 6))
 
 
-def against_parameters(view: View) -> list[Picture]:
+def against_parameters(view: View) -> list[RenderedFigure]:
     numbers = view.played.select(cs.starts_with("learner.", "losses.", "delays.") - cs.boolean(), "arms")
     axes = [column.name for column in numbers if column.cast(pl.Float64, strict=False).n_unique() > 1]
     return [picture for axis in axes for picture in _against(view, axis, 4 if len(axes) <= 2 else 2)]
 
 
-def over_time(view: View) -> list[Picture]:
-    def draw(view: View, name: str, cells: pl.DataFrame) -> Picture:
+def over_time(view: View) -> list[RenderedFigure]:
+    def draw(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
         return growth.over_time(view, name, cells, [*GUARANTEES, *_claims(view, cells)])
 
     return _on_problems(view, view.played.with_columns(problem="game"), "over_time", draw, 3)
 
 
-def tightness(view: View) -> list[Picture]:
+def tightness(view: View) -> list[RenderedFigure]:
     """The user's own bounds, even on a single cell, and the guarantees where there are cells to compare."""
     counts = {name: view.played[f"{name}_ratio"].count() for name in [*view.claimed, *GUARANTEES]}
     own = [name for name in view.claimed if counts[name] > 1 or counts[name] == view.played.height > 0]
@@ -43,24 +43,24 @@ def tightness(view: View) -> list[Picture]:
     ]
 
 
-def terms(view: View) -> list[Picture]:
+def terms(view: View) -> list[RenderedFigure]:
     guaranteed = view.played.filter(pl.any_horizontal(pl.col(GUARANTEES) > 0))
     return _on_problems(view, guaranteed, "terms", bounds.terms, 2)
 
 
-def oracle(view: View) -> list[Picture]:
+def oracle(view: View) -> list[RenderedFigure]:
     curved = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
     curved = curved.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
     cells = view.played.filter(measure="best_arm").join(curved, on="cell", how="semi", maintain_order="left")
     return _on_problems(view, cells, "oracle", bounds.oracle, 2) if view.played.height > 1 else []
 
 
-def paired(view: View) -> list[Picture]:
+def paired(view: View) -> list[RenderedFigure]:
     rivals = view.played.filter(pl.col("learner").n_unique().over("problem") > 1)
     return _on_problems(view, rivals, "paired", contrasts.paired, 2)
 
 
-def standings(view: View) -> list[Picture]:
+def standings(view: View) -> list[RenderedFigure]:
     contested = view.played.join(view.contests, on="problem", how="semi", maintain_order="left")
     return _on_problems(view, contested, "leaderboard", contrasts.standings, 6)
 
@@ -79,13 +79,13 @@ def scores(view: View) -> Scores | None:
     return tabulate(Selection(view, pl.concat([shown, failed]).sort("position")), "learner", ())
 
 
-def tails(view: View) -> list[Picture]:
+def tails(view: View) -> list[RenderedFigure]:
     """A lone cell's quantiles are a row of the table, unless its mean rests on a few seeds."""
     worth_drawing = (view.played["seeds"] > 1).sum() > 1 or view.played["few_seeds"].any()
     return [contrasts.tails(view)] if worth_drawing else []
 
 
-def _against(view: View, axis: str, most: int) -> Iterator[Picture]:
+def _against(view: View, axis: str, most: int) -> Iterator[RenderedFigure]:
     cells = along(view.labels, view.played, axis).filter(pl.col("x").n_unique().over("game", "player") > 1)
     if axis == "horizon":  # a series with an order of growth of its own is drawn apart, beside that order
         own = (
@@ -106,8 +106,12 @@ def _against(view: View, axis: str, most: int) -> Iterator[Picture]:
 
 
 def _on_problems(
-    view: View, cells: pl.DataFrame, name: str, draw: Callable[[View, str, pl.DataFrame], Picture], most: int
-) -> list[Picture]:
+    view: View,
+    cells: pl.DataFrame,
+    name: str,
+    draw: Callable[[View, str, pl.DataFrame], RenderedFigure],
+    most: int,
+) -> list[RenderedFigure]:
     most = min(most, cells.n_unique(["losses", "delays"]))
     panels = _panels(cells, ["problem"], pl.col("learner").n_unique(), most)
     return [draw(view, f"{name}_{number}", panel) for number, panel in enumerate(panels, 1)]

@@ -4,26 +4,25 @@ from typing import Any
 
 import polars as pl
 
-from lagbandit.analysis import words
+from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import common
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.judging import Judged
-from lagbandit.analysis.points import AXIS_NAMES, along
-from lagbandit.analysis.report import look, marks
-from lagbandit.analysis.report.figures import growth
-from lagbandit.analysis.report.look import Chart, Picture
+from lagbandit.analysis.report.figures import growth, plotting, style
+from lagbandit.analysis.report.figures.style import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.stats.points import AXIS_NAMES, along
 
 DOTS = 2000
 _MARKS = [
-    ("holds", "o", look.GREY),
-    ("unrefuted", "s", look.GREY),
+    ("holds", "o", style.GREY),
+    ("unrefuted", "s", style.GREY),
     ("inconclusive", "^", "#B36B00"),
     ("violated", "X", "#BB0000"),
 ]
 
 
-def picture(view: View, judged: Judged, number: int) -> Picture | None:
+def picture(view: View, judged: Judged, number: int) -> RenderedFigure | None:
     if judged.cells.is_empty():
         return None
     entry, rows, name = judged.entry, judged.findings[0].rows, f"ledger_{number:02}_{judged.entry.name}"
@@ -49,8 +48,8 @@ def picture(view: View, judged: Judged, number: int) -> Picture | None:
     return growth.over_time(view, name, own.filter(game=own["game"][0]), bounds)
 
 
-@look.styled()
-def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
+@style.styled()
+def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> RenderedFigure:
     """Each series at its tightest cell, or at one that tests the bound if it has any."""
     names = view.cells.select("cell", "player", "game", family=view.labels.game("horizon"))
     vacuous = pl.col("outcome") == "vacuous"
@@ -60,20 +59,20 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
         .sort(vacuous, -pl.col("ratio"), "cell")
         .unique(["player", "family"], keep="first", maintain_order=True)
     )
-    shown = series.head(marks.ROWS).with_columns(mean="ratio", low="ratio_low", high="ratio_high")
+    shown = series.head(plotting.ROWS).with_columns(mean="ratio", low="ratio_low", high="ratio_high")
     edge = 1.5 * max(1, *shown["ratio"])  # the upper limit of a long game would squeeze all the rest
     is_cut = (shown["high"] > edge).any()
     shown = shown.with_columns(pl.col("high").clip(upper_bound=edge))
     alone = shown["player"].n_unique() == 1
-    chart = marks.rows(shown.select("game" if alone else ["player", "game"]).rows())
+    chart = plotting.rows(shown.select("game" if alone else ["player", "game"]).rows())
     hollow = shown.select(vacuous).to_series().to_numpy()
-    marks.estimates(chart, shown, hollow=hollow)
-    marks.unit(chart, check.of)
+    plotting.estimates(chart, shown, hollow=hollow)
+    plotting.unit(chart, check.of)
     if hollow.any():
         chart.key(
-            "the bound is vacuous", color=look.GREY, marker="o", markerfacecolor="white", linestyle="none"
+            "the bound is vacuous", color=style.GREY, marker="o", markerfacecolor="white", linestyle="none"
         )
-    method = f"Mean of {words.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
+    method = f"Mean of {formatting.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
     if is_cut:
         method += f", cut off at {edge:.2g}"
     if shown["probability"].count():
@@ -87,66 +86,69 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Picture:
     return chart.picture(name, f"{who} at its tightest on each problem", method, caption)
 
 
-@look.styled()
-def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Picture:
+@style.styled()
+def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> RenderedFigure:
     """A quantity against its limit, or both against the entry's own axis."""
     own_axis = axis != "horizon" and axis in rows and rows[axis].dtype.is_numeric() and rows[axis].count() > 0
     points = rows.select("mean", "target", "outcome", x=axis if own_axis else "target").unique().drop_nulls()
     shown = points.filter(pl.col("mean").is_finite()).sort(pl.col("target") / pl.col("mean"), "x").head(DOTS)
     chart, limit = Chart(), points.sort("x")
     dash = "_" if limit["x"].n_unique() == 1 else ""  # a line through one point would not show
-    chart.axes.plot(limit["x"], limit["target"], color=look.INK, linewidth=0.9, marker=dash)
-    chart.key(check.at_most, color=look.INK, linewidth=0.9)
+    chart.axes.plot(limit["x"], limit["target"], color=style.INK, linewidth=0.9, marker=dash)
+    chart.key(check.at_most, color=style.INK, linewidth=0.9)
     for outcome, marker, colour in _MARKS:
         if (own := shown.filter(outcome=outcome)).height:
-            style: dict[str, Any] = {
+            appearance: dict[str, Any] = {
                 "marker": marker,
                 "color": colour,
                 "linestyle": "none",
                 "markeredgewidth": 0,
                 "markersize": 5,
             }
-            chart.axes.plot(own["x"], own["mean"], **style)
-            chart.key(outcome, **style)
-    marks.scale(chart.axes, "x", points["x"], axis if own_axis else check.at_most)
-    marks.scale(chart.axes, "y", [*shown["mean"], *points["target"]], check.of)
-    audited = f"The largest over every round of {words.spread(rows['seeds'], 'seed')}: no interval"
+            chart.axes.plot(own["x"], own["mean"], **appearance)
+            chart.key(outcome, **appearance)
+    plotting.scale(chart.axes, "x", points["x"], axis if own_axis else check.at_most)
+    plotting.scale(chart.axes, "y", [*shown["mean"], *points["target"]], check.of)
+    audited = f"The largest over every round of {formatting.spread(rows['seeds'], 'seed')}: no interval"
     method = audited if check.of == "max_growth" else "A point for each cell's exact value: no interval"
     caption = f"{shown.height:,} of {points.height:,} points: the finite ones nearest to failing."
     title = f"{check.of} ≤ {check.at_most}"
     return chart.picture(name, title, method, caption if shown.height < points.height else "")
 
 
-@look.styled()
-def _published(name: str, judged: Judged) -> Picture:
+@style.styled()
+def _published(name: str, judged: Judged) -> RenderedFigure:
     """Each published run as a cross, beside our mean and the band in which one run should lie."""
     found = zip(judged.entry.checks, judged.findings, strict=True)
     columns = ["player", "game", "x", "seeds", "mean", "low", "high", "target"]
     rows = pl.concat(
         f.rows.select(columns) for check, f in found if check.check == "published" and f.rows.height
     )
-    lines = rows.sort("x").partition_by("player", "game")[: marks.LINES]
+    lines = rows.sort("x").partition_by("player", "game")[: plotting.LINES]
     shared, labels = common([f"{line['player'][0]}, {line['game'][0]}" for line in lines])
     chart, cross = Chart(), dict[str, Any]({"marker": "x", "markersize": 5, "linestyle": "none"})
     for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
-        marks.curve(chart, line, label, look.PALETTE[index], index)
-        chart.axes.plot(line["x"], line["target"], color=look.PALETTE[index], zorder=5, **cross)
-    chart.key("published", color=look.INK, **cross)
-    marks.scale(chart.axes, "x", rows["x"], AXIS_NAMES.get(judged.entry.against, judged.entry.against))
-    marks.ticks_at(chart.axes, rows["x"])
-    marks.scale(chart.axes, "y", [*rows["mean"], *rows["target"]], View.measure(judged.cells))
-    method = f"Mean of {words.spread(rows['seeds'], 'seed')}, in the band that the check allows a single run"
+        plotting.curve(chart, line, label, style.PALETTE[index], index)
+        chart.axes.plot(line["x"], line["target"], color=style.PALETTE[index], zorder=5, **cross)
+    chart.key("published", color=style.INK, **cross)
+    plotting.scale(chart.axes, "x", rows["x"], AXIS_NAMES.get(judged.entry.against, judged.entry.against))
+    plotting.ticks_at(chart.axes, rows["x"])
+    plotting.scale(chart.axes, "y", [*rows["mean"], *rows["target"]], View.measure(judged.cells))
+    method = (
+        f"Mean of {formatting.spread(rows['seeds'], 'seed')}, in the band that the check allows a single run"
+    )
     return chart.picture(name, f"Published runs beside ours: {shared}".removesuffix(": "), method)
 
 
-@look.styled()
-def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> Picture:
-    shown = rows.sort(pl.col("outcome") != "violated", maintain_order=True).head(marks.ROWS // 2)
-    chart = marks.rows(shown.select("player", "game").rows())
-    marks.estimates(chart, shown.with_columns(pl.col("mean", "low", "high") / pl.col("target")))
-    marks.unit(chart, target)
+@style.styled()
+def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> RenderedFigure:
+    shown = rows.sort(pl.col("outcome") != "violated", maintain_order=True).head(plotting.ROWS // 2)
+    chart = plotting.rows(shown.select("player", "game").rows())
+    plotting.estimates(chart, shown.with_columns(pl.col("mean", "low", "high") / pl.col("target")))
+    plotting.unit(chart, target)
     method = (
-        f"Mean of {words.spread(shown['n'], 'instance')} of {words.spread(shown['seeds'], 'seed')}, "
+        f"Mean of {formatting.spread(shown['n'], 'instance')} "
+        f"of {formatting.spread(shown['seeds'], 'seed')}, "
         f"with simultaneous {view.level} limits over instances"
     )
     caption = f"{shown.height} of {rows.height:,} averages." if shown.height < rows.height else ""

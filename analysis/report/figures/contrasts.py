@@ -3,34 +3,36 @@
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis import words
-from lagbandit.analysis.report import look, marks
-from lagbandit.analysis.report.look import Picture
+from lagbandit.analysis import formatting
+from lagbandit.analysis.report.figures import plotting, style
+from lagbandit.analysis.report.figures.style import RenderedFigure
 from lagbandit.analysis.report.view import View
 
 TAIL_ROWS = 8
 
 
-@look.styled()
-def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
+@style.styled()
+def paired(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     """Each cell of one problem less the best of them. If they are too many, each learner's best."""
     pairs = view.named(view.results.paired.filter(problem=cells["problem"][0])).sort("difference", "cell")
     best = view.cells.filter(cell=pairs["reference"][0]).row(0, named=True)
     shown = (
-        pairs if pairs.height <= marks.ROWS else pairs.unique("learner", keep="first", maintain_order=True)
+        pairs if pairs.height <= plotting.ROWS else pairs.unique("learner", keep="first", maintain_order=True)
     )
-    shown = shown.head(marks.ROWS).with_columns(
+    shown = shown.head(plotting.ROWS).with_columns(
         mean="difference", low="difference_low", high="difference_high"
     )
-    chart = marks.rows(shown.select("player").rows())
-    marks.estimates(chart, shown)
-    chart.axes.axvline(0, color=look.colour(best["learner"]))
+    chart = plotting.rows(shown.select("player").rows())
+    plotting.estimates(chart, shown)
+    chart.axes.axvline(0, color=style.colour(best["learner"]))
     chart.key(
-        f"{best['player']}, with regret {words.number(best['regret_mean'])}",
-        color=look.colour(best["learner"]),
+        f"{best['player']}, with regret {formatting.number(best['regret_mean'])}",
+        color=style.colour(best["learner"]),
     )
-    marks.scale(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
-    method = f"Mean of {words.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs"
+    plotting.scale(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
+    method = (
+        f"Mean of {formatting.spread(shown['seeds'], 'shared seed')}, with {view.level} limits for all pairs"
+    )
     caption = (
         f"{shown.height} of {pairs.height:,} rivals: each learner's best."
         if shown.height < pairs.height
@@ -39,13 +41,13 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> Picture:
     return chart.picture(name, f"Paired differences: {view.title(cells)}", method, caption)
 
 
-@look.styled()
-def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
+@style.styled()
+def standings(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     """Each learner on one problem, as theory tunes it and at its best variant."""
     entries = view.results.leaderboard.filter(problem=cells["problem"][0])
     shown = (
         entries.sort("best_regret", "theory_regret", "learner", nulls_last=True)
-        .head(marks.ROWS + 4)
+        .head(plotting.ROWS + 4)
         .join(
             view.cells.select("player", best_cell="cell"), on="best_cell", how="left", maintain_order="left"
         )
@@ -56,24 +58,24 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
             maintain_order="left",
         )
     )
-    chart = marks.rows(shown.select(pl.coalesce("player", "learner")).rows())
+    chart = plotting.rows(shown.select(pl.coalesce("player", "learner")).rows())
     for tuning, shift, label in (
         ("best", -0.14, "best variant (named)"),
         ("theory", 0.14, "tuned by theory"),
     ):
         points = shown.select("learner", mean=f"{tuning}_regret", low=f"{tuning}_low", high=f"{tuning}_high")
-        marks.estimates(chart, points, shift, hollow=tuning == "theory")
+        plotting.estimates(chart, points, shift, hollow=tuning == "theory")
         chart.key(
-            label, color=look.INK, marker="o", markerfacecolor="white" if tuning == "theory" else look.INK
+            label, color=style.INK, marker="o", markerfacecolor="white" if tuning == "theory" else style.INK
         )
-    end = marks.scale(
+    end = plotting.scale(
         chart.axes,
         "x",
         [*shown["best_regret"], *shown["theory_regret"]],
         view.measure(cells),
         shown["theorem"],
     )
-    marks.strokes(chart, shown["theorem"], "theorem", end)
+    plotting.strokes(chart, shown["theorem"], "theorem", end)
     method = f"{view.method(cells)}. The best variant is chosen on half the seeds and measured on the rest."
     caption = (
         f"The best {shown.height} of {entries.height:,} learners." if shown.height < entries.height else ""
@@ -81,8 +83,8 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> Picture:
     return chart.picture(name, f"Leaderboard: {view.title(cells)}", method, caption)
 
 
-@look.styled()
-def tails(view: View) -> Picture:
+@style.styled()
+def tails(view: View) -> RenderedFigure:
     """Quantiles of realised regret, for the cells whose mean rests on the fewest seeds."""
     shown = (
         view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
@@ -90,22 +92,22 @@ def tails(view: View) -> Picture:
         .head(TAIL_ROWS)
     )
     named = shown.select("player", "game", "few_seeds").iter_rows()
-    chart = marks.rows((f"* {player}" if few else player, game) for player, game, few in named)
-    y, colours = np.arange(shown.height), [*map(look.colour, shown["learner"])]
+    chart = plotting.rows((f"* {player}" if few else player, game) for player, game, few in named)
+    y, colours = np.arange(shown.height), [*map(style.colour, shown["learner"])]
     chart.axes.hlines(y, shown["realised_q05"], shown["realised_q95"], colours, linewidth=7, alpha=0.3)
-    chart.key("5% to 95% of runs", color=look.GREY, linewidth=6, alpha=0.4, solid_capstyle="butt")
+    chart.key("5% to 95% of runs", color=style.GREY, linewidth=6, alpha=0.4, solid_capstyle="butt")
     for column, marker, label in (("realised_median", "d", "median"), ("realised_max", "x", "worst run")):
         chart.axes.scatter(shown[column], y, 12, colours, marker=marker, linewidths=0.8, zorder=3)
-        chart.key(label, color=look.GREY, marker=marker, linestyle="none")
-    marks.estimates(
-        chart, shown.with_columns(mean="regret_mean", low="regret_low", high="regret_high"), colour=look.INK
+        chart.key(label, color=style.GREY, marker=marker, linestyle="none")
+    plotting.estimates(
+        chart, shown.with_columns(mean="regret_mean", low="regret_low", high="regret_high"), colour=style.INK
     )
-    chart.key("mean regret", color=look.INK, marker="o")
+    chart.key("mean regret", color=style.INK, marker="o")
     bound = shown["theorem"].fill_null(shown["sharp"])
-    end = marks.scale(
+    end = plotting.scale(
         chart.axes, "x", [*shown["realised_q05"], *shown["realised_max"]], "realised regret", bound
     )
-    marks.strokes(chart, bound, "theorem, or else sharp", end)
+    plotting.strokes(chart, bound, "theorem, or else sharp", end)
     method = view.method(shown)
     if shown["few_seeds"].any():
         method += ". * marks one that rests on a few seeds."

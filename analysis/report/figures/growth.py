@@ -5,20 +5,20 @@ from typing import Any
 
 import polars as pl
 
-from lagbandit.analysis.bounds import GUARANTEES
-from lagbandit.analysis.points import AXIS_NAMES
-from lagbandit.analysis.report import look, marks, plot
-from lagbandit.analysis.report.look import Chart, Picture
+from lagbandit.analysis.report.figures import plot, plotting, style
+from lagbandit.analysis.report.figures.style import Chart, RenderedFigure
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.view import LAI_ROBBINS, UNCLAIMED, View
+from lagbandit.analysis.stats.points import AXIS_NAMES
+from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 
 
-@look.styled()
-def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Sequence[str]) -> Picture:
+@style.styled()
+def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Sequence[str]) -> RenderedFigure:
     """Regret at T against `axis`, beside `bounds`. The cells come from `along`, and share their `game`."""
     shown, caption = _foremost(view, cells)
-    if shown.select(pl.col("x").n_unique().over("player").max()).item() > marks.POINTS:
-        caption += f" {marks.POINTS} evenly chosen values are drawn, and some with bad news if any."
+    if shown.select(pl.col("x").n_unique().over("player").max()).item() > plotting.POINTS:
+        caption += f" {plotting.POINTS} evenly chosen values are drawn, and some with bad news if any."
     design = plot.Design(axis, bounds=[*bounds, LAI_ROBBINS])
     if axis == "horizon" and (shown["measure"] == "pseudo").all():
         # A logarithm is then a straight line. The guarantees are far above, and would flatten it.
@@ -34,8 +34,8 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
     return drawing.chart.picture(name, title, drawing.method, caption.strip())
 
 
-@look.styled()
-def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str]) -> Picture:
+@style.styled()
+def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str]) -> RenderedFigure:
     """Regret round by round, on average over the instances of the cells' one `game`."""
     shown, caption = _foremost(view, cells)
     design = plot.Design(bounds=[*bounds, LAI_ROBBINS], xscale="log")
@@ -44,19 +44,21 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
     restarts = view.stored.cells["restart_rounds"].gather(first["position"])
     for level, (colour, rounds) in enumerate(zip(colours.values(), restarts.to_list(), strict=True)):
         if rounds:
-            style: dict[str, Any] = {"marker": "|", "markersize": 5, "linestyle": "none"}
+            appearance: dict[str, Any] = {"marker": "|", "markersize": 5, "linestyle": "none"}
             at_foot: dict[str, Any] = {
                 "transform": chart.axes.get_xaxis_transform(),
                 "scalex": False,
                 "scaley": False,
             }
-            chart.axes.plot(rounds, [0.03 + 0.01 * level] * len(rounds), color=colour, **style, **at_foot)
-            chart.key("restart", color=look.GREY, **style)
+            chart.axes.plot(
+                rounds, [0.03 + 0.01 * level] * len(rounds), color=colour, **appearance, **at_foot
+            )
+            chart.key("restart", color=style.GREY, **appearance)
     return chart.picture(name, f"Regret over time: {cells['game'][0]}", method, caption)
 
 
 def _foremost(view: View, cells: pl.DataFrame) -> tuple[pl.DataFrame, str]:
-    players, there = list(view.foremost(cells, marks.LINES)), cells["player"].n_unique()
+    players, there = list(view.foremost(cells, plotting.LINES)), cells["player"].n_unique()
     caption = f"{len(players)} of {there:,} learners and variants, any with bad news among them."
     return cells.filter(pl.col("player").is_in(players)), caption if len(players) < there else ""
 
@@ -70,11 +72,11 @@ def _skipping(view: View, chart: Chart, cells: pl.DataFrame) -> None:
     )
     axes = chart.below(0.9)
     for column, label, colour, marker in (
-        ("skipped", "S_β, rounds skipped", look.INK, "."),
-        ("kept_delay", "D_β, delay kept", look.GREY, "x"),
+        ("skipped", "S_β, rounds skipped", style.INK, "."),
+        ("kept_delay", "D_β, delay kept", style.GREY, "x"),
     ):
-        style: dict[str, Any] = {"color": colour, "marker": marker, "linewidth": 0.5, "markersize": 2.8}
-        axes.plot(curve["threshold"], curve[column], **style)
-        chart.key(label, **style)
-    marks.scale(axes, "y", [*curve["skipped"], *curve["kept_delay"]], "rounds")
+        appearance: dict[str, Any] = {"color": colour, "marker": marker, "linewidth": 0.5, "markersize": 2.8}
+        axes.plot(curve["threshold"], curve[column], **appearance)
+        chart.key(label, **appearance)
+    plotting.scale(axes, "y", [*curve["skipped"], *curve["kept_delay"]], "rounds")
     axes.set_xlabel(AXIS_NAMES["learner.beta"])

@@ -7,8 +7,8 @@ estimate, so the same estimate in two parts takes the play further.
 
 from math import isclose
 
-from lagbandit.checking.descent import Descent
 from lagbandit.checking.forced import log_odds
+from lagbandit.checking.rare_arm_path import Descent
 
 LARGE = 0.9  # of the largest loss
 FURTHER = 1.1  # times as far as the largest loss moves the play

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis import betting
-from lagbandit.analysis.intervals import allowing_for_rounding
+from lagbandit.analysis.stats import confidence_limits
+from lagbandit.analysis.stats.intervals import allowing_for_rounding
 from lagbandit.checking.probe import Subject
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 
 class Confirmation(NamedTuple):
@@ -38,7 +38,9 @@ def confirm(subject: Subject, game: Game, bound: float, first: int, most: int, r
     if exact:
         return Confirmation(regrets[0], regrets[0], regrets[0], None, allowed)
     while True:
-        lower, upper = betting.limits(regrets, game.losses.least_regret, game.losses.worst_regret, risk)
+        lower, upper = confidence_limits.limits(
+            regrets, game.losses.least_regret, game.losses.worst_regret, risk
+        )
         if lower > allowed or upper <= allowed or len(regrets) >= most:
             return Confirmation(regrets.mean(), float(lower), float(upper), len(regrets), allowed)
         more, _ = subject.final_regrets(game, range(len(regrets), 2 * len(regrets)))

@@ -8,10 +8,10 @@ from math import isclose
 
 import numpy as np
 
-from lagbandit.checking.descent import Descent, delays_for
 from lagbandit.checking.findings import Finding, Status
 from lagbandit.checking.forced import neutral_loss
 from lagbandit.checking.probe import Subject
+from lagbandit.checking.rare_arm_path import Descent, delays_for
 from lagbandit.checking.weights import exemption
 
 TOLERANCE = 1e-4  # single precision passes

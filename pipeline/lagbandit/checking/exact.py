@@ -7,7 +7,7 @@ import numpy as np
 
 from lagbandit.checking.findings import Finding, Status
 from lagbandit.checking.probe import FORCING, Declined, Subject, game_of
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 HORIZONS, DELAYS = (4, 9), (0, 1, 3)
 ROUNDING = 1e-9

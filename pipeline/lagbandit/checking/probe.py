@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike
 
 from lagbandit.cell import base_of, facts_of
 from lagbandit.engine.audit import NoAudit
-from lagbandit.engine.bounds import Bound, guarantee
-from lagbandit.engine.fit import feedback_of
-from lagbandit.engine.lanes import Vector, at_width
-from lagbandit.engine.learner import Learner, NotApplicable
-from lagbandit.engine.match import Match
-from lagbandit.engine.mistakes import DoesNotCompile
-from lagbandit.engine.plain import Bridge
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Table
+from lagbandit.engine.compatibility import feedback_of
+from lagbandit.engine.contract import Learner, NotApplicable
+from lagbandit.engine.guarantees import Bound, guarantee
+from lagbandit.engine.python_learner import PythonAdapter
+from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError
-from lagbandit.problems.game import Game
+from lagbandit.jit.compile_errors import DoesNotCompile
+from lagbandit.jit.lanes import Vector, at_width
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import Table
+from lagbandit.worlds.game import Game
 
 # The draws that pick the first and the last arm, unless that arm has no probability.
 FORCING = np.array([0.0, 1 - 2.0**-52])
@@ -88,8 +88,8 @@ class Subject:
     def has_coins(self) -> bool:
         return any("rng" in facts_of(cls) for cls in self.layers)
 
-    def match(self, game: Game) -> Match:
-        return Match(self.name, self.cls, game, self.params, self.seed)
+    def match(self, game: Game) -> Simulation:
+        return Simulation(self.name, self.cls, game, self.params, self.seed)
 
     def bound(self, game: Game, name: str) -> Bound:
         try:
@@ -190,4 +190,4 @@ class Run:
     @property
     def _first_player(self) -> Any:
         learner = self._loop.learner
-        return learner.players[0] if isinstance(learner, Bridge) else learner
+        return learner.players[0] if isinstance(learner, PythonAdapter) else learner

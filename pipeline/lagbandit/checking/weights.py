@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lagbandit.checking import clipping
-from lagbandit.checking.descent import Descent, delays_for
 from lagbandit.checking.findings import Finding, Status
 from lagbandit.checking.forced import neutral_loss
 from lagbandit.checking.probe import Subject
+from lagbandit.checking.rare_arm_path import Descent, delays_for
 
 # How far the measured ratios may lie from a rule's, as the log of a factor.
 EXACT, CLOSE = 0.02, 0.1

@@ -12,12 +12,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lagbandit import exits
-from lagbandit.analysis.bounds import BUILT_IN
-from lagbandit.commands import shared
+from lagbandit.analysis.stats.stated_bounds import BUILT_IN
+from lagbandit.checking.driver import Checked, check
+from lagbandit.commands import exit_status, shared
 from lagbandit.config.bounds import named_bounds
 from lagbandit.config.request import Request
-from lagbandit.core.checking import Checked, check
 
 STYLES = {"passed": "green", "failed": "bold red", "inconclusive": "yellow"}
 
@@ -36,7 +35,7 @@ def main(args: Namespace, console: Console) -> int:
     like = Request(f"learner={args.like}".split(), args.config_dir) if args.like else None
     checked = check(request, like, next(iter(claims), args.bound))
     _show(checked, console)
-    return exits.of_outcome(found=checked.found)
+    return exit_status.of_outcome(found=checked.found)
 
 
 def _show(checked: Checked, console: Console) -> None:

@@ -4,12 +4,12 @@ import logging
 
 from rich.console import Console
 
-from lagbandit import exits
 from lagbandit.analysis.report import terminal
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
-from lagbandit.core.publishing import publish
+from lagbandit.commands import exit_status
 from lagbandit.errors import ReadOnlyError
+from lagbandit.running.publishing import publish
 
 log = logging.getLogger("lagbandit")
 
@@ -22,4 +22,4 @@ def conclude(results: Results, out: str, console: Console) -> int:
         console.out(f"Report: {out.rstrip('/')}/{publish(view, out)}")
     except ReadOnlyError as error:
         log.warning("The report is not written, so any in the folder is an earlier one. %s", error)
-    return exits.of_results(results)
+    return exit_status.of_results(results)

@@ -7,14 +7,14 @@ from inspect import getdoc
 from rich.console import Console
 from rich.padding import Padding
 
-from lagbandit.cell import Assets
+from lagbandit.cell import WorkerPayload
 from lagbandit.commands import shared
+from lagbandit.commands.exit_status import Exit
 from lagbandit.config.options import load_option
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import read_study
-from lagbandit.engine.fit import check_learner, feedback_of, knowledge_of
+from lagbandit.engine.compatibility import check_learner, feedback_of, knowledge_of
 from lagbandit.errors import InputError
-from lagbandit.exits import Exit
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def _lines(group: str, name: str, sources: Sources) -> list[str]:
     if group == "study":
         study = read_study(name, sources)
         return [study.question or study.title, "grids: " + ", ".join(grid.name for grid in study.grids)]
-    option = load_option(group, name, sources, Assets())
+    option = load_option(group, name, sources, WorkerPayload())
     lines = [(getdoc(option.callee) or "").partition("\n")[0] if option.callee.__doc__ else ""]
     if group == "learner":
         check_learner(name, option.callee)

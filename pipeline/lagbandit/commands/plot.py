@@ -8,8 +8,8 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from rich.console import Console
 
-from lagbandit import checks, exits
-from lagbandit.commands import choosing
+from lagbandit import validate
+from lagbandit.commands import choosing, exit_status
 
 FORMATS = (".pdf", ".png", ".svg", ".eps")
 
@@ -44,7 +44,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    checks.choice("kind of figure", choosing.suffix(args.out), FORMATS)
+    validate.choice("kind of figure", choosing.suffix(args.out), FORMATS)
     results, chosen = choosing.load(args)
     names = [*_DESIGN, "panels", "lines", "bounds", "colours", "width", "height", "across", "sharey", "note"]
     design = {name: getattr(args, name) for name in names if name in args}
@@ -52,7 +52,7 @@ def main(args: Namespace, console: Console) -> int:
         design["colours"] = dict(args.colour)
     results.plot(**chosen, **design).savefig(args.out)
     console.out(f"Figure: {args.out}")
-    return exits.Exit.DONE
+    return exit_status.Exit.DONE
 
 
 def _width(text: str) -> float | str:

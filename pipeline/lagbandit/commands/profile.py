@@ -11,12 +11,11 @@ from argparse import ArgumentParser, Namespace
 
 from rich.console import Console
 
-from lagbandit import exits
 from lagbandit.analysis.profile import output
-from lagbandit.commands import shared
+from lagbandit.commands import exit_status, shared
 from lagbandit.config.request import Request
-from lagbandit.core import profiling
-from lagbandit.core.scenarios import SILENCES
+from lagbandit.profiling import driver
+from lagbandit.profiling.scenarios import SILENCES
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -33,10 +32,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    request = Request(args.overrides, args.config_dir, defaults={"learner": profiling.LEARNERS})
+    request = Request(args.overrides, args.config_dir, defaults={"learner": driver.LEARNERS})
     out = request.out("profile")
-    profile, results, page = profiling.profile(
+    profile, results, page = driver.profile(
         request, out, args.command, simulate=not args.no_simulation, silence=args.silence
     )
     output.show(profile, console, f"{out.rstrip('/')}/{page}")
-    return exits.of_results(results) if results else exits.Exit.DONE
+    return exit_status.of_results(results) if results else exit_status.Exit.DONE

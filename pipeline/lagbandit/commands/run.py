@@ -21,13 +21,13 @@ import yaml
 from rich.console import Console
 from rich.filesize import decimal
 
-from lagbandit.analysis import words
+from lagbandit.analysis import formatting
 from lagbandit.analysis.results import analyse
 from lagbandit.commands import shared
 from lagbandit.commands.conclusion import conclude
+from lagbandit.commands.exit_status import Exit
 from lagbandit.config.request import Request
-from lagbandit.core import sweeping
-from lagbandit.exits import Exit
+from lagbandit.running import driver
 from lagbandit.sweep.runner import Forecast
 
 
@@ -49,14 +49,14 @@ def main(args: Namespace, console: Console) -> int:
         console.out(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), end="")
         return Exit.DONE
     if args.dry_run:
-        console.out(_described(*sweeping.forecast(request, out)))
+        console.out(_described(*driver.forecast(request, out)))
         return Exit.DONE
-    return conclude(analyse(sweeping.run(request, out, args.command)), out, console)
+    return conclude(analyse(driver.run(request, out, args.command)), out, console)
 
 
 def _described(forecast: Forecast, budget: float) -> str:
     cores = f"on {forecast.cpus} core(s)" if forecast.cpus else "on one core, to be shared by the cluster's"
-    limit = "as many as it takes" if budget == inf else f"up to {words.duration(budget)} of one core"
+    limit = "as many as it takes" if budget == inf else f"up to {formatting.duration(budget)} of one core"
     more = f"\nSeeds:  more where a verdict needs them, {limit}" if budget else ""
     return (
         f"Cells:  {forecast.cells:,}, of which {forecast.done:,} already done\n"

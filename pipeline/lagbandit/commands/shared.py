@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from lagbandit.analysis.senses import Sense, sense_of_bounds
+from lagbandit.analysis.bound_kinds import BoundKind, kind_of_bounds
 from lagbandit.config.bounds import named_bounds as named_bounds
 
 
@@ -29,5 +29,5 @@ def add_bound(parser: ArgumentParser, purpose: str) -> None:
     )
 
 
-def sense(args: Namespace) -> Sense:
-    return sense_of_bounds(args.bound, args.probability, args.average)
+def sense(args: Namespace) -> BoundKind:
+    return kind_of_bounds(args.bound, args.probability, args.average)

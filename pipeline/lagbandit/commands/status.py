@@ -6,7 +6,7 @@ from shlex import join
 import polars as pl
 from rich.console import Console
 
-from lagbandit import exits
+from lagbandit.commands import exit_status
 from lagbandit.store.reading import read
 
 LISTED = 10
@@ -39,4 +39,4 @@ def main(args: Namespace, console: Console) -> int:
             )
         if frame.height > LISTED:
             console.out(f"{state}: {frame.height - LISTED:,} more")
-    return exits.of_outcome(failed=failed.height > 0)
+    return exit_status.of_outcome(failed=failed.height > 0)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from lagbandit import checks, exits
-from lagbandit.commands import choosing
+from lagbandit import validate
+from lagbandit.commands import choosing, exit_status
 
 FORMATS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".txt": "text"}
 
@@ -30,7 +30,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace, console: Console) -> int:
     form = (
-        args.format or FORMATS[checks.choice("kind of table", choosing.suffix(args.out or "-.txt"), FORMATS)]
+        args.format
+        or FORMATS[validate.choice("kind of table", choosing.suffix(args.out or "-.txt"), FORMATS)]
     )
     results, chosen = choosing.load(args)
     scores = results.table(args.rows, args.columns, **chosen)
@@ -43,4 +44,4 @@ def main(args: Namespace, console: Console) -> int:
     if args.out:
         Path(args.out).write_text(text, encoding="utf-8")
     console.out(f"Table: {args.out}\n" if args.out else text, end="")
-    return exits.Exit.DONE
+    return exit_status.Exit.DONE

@@ -13,13 +13,12 @@ from argparse import ArgumentParser, Namespace
 
 from rich.console import Console
 
-from lagbandit import exits
-from lagbandit.analysis import words
-from lagbandit.analysis.bounds import BUILT_IN
-from lagbandit.commands import shared
+from lagbandit.analysis import formatting
+from lagbandit.analysis.stats.stated_bounds import BUILT_IN
+from lagbandit.commands import exit_status, shared
 from lagbandit.config.bounds import named_bounds
 from lagbandit.config.request import Request
-from lagbandit.core.searching import worst_case
+from lagbandit.search.driver import worst_case
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -42,13 +41,13 @@ def main(args: Namespace, console: Console) -> int:
     bound = next(iter(claims), args.bound)
     findings = worst_case(request, request.out("worst-case"), args.command, bound, args.where, args.terms)
     style = "bold red" if findings.found or findings.failed else "bold"
-    console.print(words.line(findings.conclusion), style=style)
+    console.print(formatting.line(findings.conclusion), style=style)
     for remark in findings.remarks:
-        console.print(words.line(remark))
+        console.print(formatting.line(remark))
     for game in findings.examples:
         heading = f"{game.heading}." if game is findings.failure else f"{game.heading}: {game.measured}."
-        console.print("\n" + words.line(heading), style="bold")
-        console.print(words.line(game.description))
+        console.print("\n" + formatting.line(heading), style="bold")
+        console.print(formatting.line(game.description))
         console.out(f"  {game.command}")
     console.out(f"\nPage: {findings.page}")
-    return exits.of_outcome(found=findings.found, failed=findings.failed)
+    return exit_status.of_outcome(found=findings.found, failed=findings.failed)

@@ -25,7 +25,7 @@ TEXT_KEY = re.compile(
 )
 
 
-class Listed(list[Any]):
+class YamlList(list[Any]):
     """A list in a study: a sweep, unless the parameter's own default is a list."""
 
 
@@ -70,7 +70,7 @@ def from_yaml(key: str, value: Any, sources: Sources) -> list[Any]:
         raise InputError(f"{key} is an empty list, which leaves nothing to run.")
     if key == "checkpoints":  # a list is the rounds themselves
         return [value]
-    return Listed(value) if isinstance(value, list) else [value]
+    return YamlList(value) if isinstance(value, list) else [value]
 
 
 def _parse(key: str, text: str, sources: Sources) -> list[Any]:

@@ -55,7 +55,7 @@ class Keywords:
             raise InputError(
                 f"{group} takes a name, a function, an array or a data frame, not {value!r:.80}."
             )
-        from lagbandit import snapshot  # the command line has no need of cloudpickle
+        from lagbandit.plugins import snapshot  # the command line has no need of cloudpickle
 
         if installed := snapshot.installed_name(value):
             return [installed]

@@ -6,16 +6,16 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from lagbandit import plugins
-from lagbandit.cell import GAME_FACTS, Assets, facts_of, parameters_of, resolve
-from lagbandit.config.axes import Axes, Listed
+from lagbandit.cell import GAME_FACTS, WorkerPayload, facts_of, parameters_of, resolve
+from lagbandit.config.axes import Axes, YamlList
 from lagbandit.config.sources import Sources
 from lagbandit.errors import InputError, unknown
-from lagbandit.problems.replay import REPLAY_DEFAULTS
-from lagbandit.problems.world import World
+from lagbandit.plugins import source
+from lagbandit.worlds.replay import REPLAY_DEFAULTS
+from lagbandit.worlds.world import World
 
 REQUIRED = "???"  # Hydra's mark for a value that the user must give
-PLAYS = "lagbandit.problems.plays.read_plays"  # the one reader whose rows are drawn from, and not replayed
+PLAYS = "lagbandit.readers.plays.read_plays"  # the one reader whose rows are drawn from, and not replayed
 BY_ARM = "means", "rates", "base", "laws", "low", "high"
 
 
@@ -50,7 +50,7 @@ class Option:
         found = {}
         for key, values in given.items():
             if parameter := self.parameter(key):
-                whole = isinstance(values, Listed) and isinstance(self.defaults[parameter], list | tuple)
+                whole = isinstance(values, YamlList) and isinstance(self.defaults[parameter], list | tuple)
                 found[parameter] = [list(values)] if whole and not isinstance(values[0], list) else values
         return found
 
@@ -85,7 +85,7 @@ class Option:
         return int(value) if abs(value) < 2**53 and value == int(value) else value
 
 
-def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Option:
+def load_option(group: str, name: str, sources: Sources, assets: WorkerPayload) -> Option:
     config = sources.option(group, name)
     has_file = name in sources.names(group) and (group, name) not in sources.snapshots
     file = f"{group}/{name}.yaml" if has_file else f"{group}={name}"
@@ -93,11 +93,11 @@ def load_option(group: str, name: str, sources: Sources, assets: Assets) -> Opti
         raise InputError(f"{file} needs a line such as `_target_: my_module.MyClass`.")
     try:
         if snapshot := sources.snapshots.get((group, name)):
-            content = plugins.adopt(snapshot, sources.code_folders, assets)
+            content = source.adopt(snapshot, sources.code_folders, assets)
         elif target.startswith("lagbandit."):
             content = ""
         else:
-            content = plugins.collect(target, sources.code_folders, assets)
+            content = source.collect(target, sources.code_folders, assets)
         callee = resolve(target)
         declared = parameters_of(callee)
     except InputError as error:

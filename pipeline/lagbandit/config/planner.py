@@ -11,17 +11,17 @@ from typing import Any, Literal
 
 import polars as pl
 
-from lagbandit import checks, limits
-from lagbandit.cell import REVISION, Assets, Cell, Checkpoints, Problem
+from lagbandit import limits, validate
+from lagbandit.cell import REVISION, Cell, Checkpoints, Problem, WorkerPayload
 from lagbandit.config.axes import Axes, Globbed, skipped_if_globbed
 from lagbandit.config.bases import with_bases
 from lagbandit.config.options import PLAYS, REQUIRED, Option, load_option
-from lagbandit.config.parts import Draft, Parts, Settled
+from lagbandit.config.parts import Parts, ResolvedPart, UnresolvedPart
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
-from lagbandit.problems import replay
 from lagbandit.store.schema import PLAN
+from lagbandit.worlds import replay
 
 log = logging.getLogger("lagbandit")
 
@@ -89,7 +89,7 @@ def _required(values: dict[str, Any]) -> str | None:
 
 class Planner:
     def __init__(self, sources: Sources) -> None:
-        self.sources, self.assets = sources, Assets()
+        self.sources, self.assets = sources, WorkerPayload()
         self._parts = Parts(self.assets, sources.temporary)
         self._options: dict[tuple[str, Any], Option] = {}
 
@@ -109,7 +109,7 @@ class Planner:
         axes = grid.axes
         seeds, wanted = max(self._counts(axes, "seeds")), self._checkpoints(axes)
         audit = any(
-            checks.flag("audit", value) for value in axes.get("audit", [self.sources.defaults["audit"]])
+            validate.flag("audit", value) for value in axes.get("audit", [self.sources.defaults["audit"]])
         )
         learners = self._drafts("learner", axes)
         for problem, identity, context in self._problems(axes):
@@ -139,7 +139,7 @@ class Planner:
                 identity = f"{losses.identity} {delays.identity} {arms} {horizon} {seed} {instance}"
                 yield Problem(losses.part, delays.part, arms, horizon, seed, instance), identity, context
 
-    def _pairs(self, axes: Axes) -> Iterator[tuple[Draft, Draft]]:
+    def _pairs(self, axes: Axes) -> Iterator[tuple[UnresolvedPart, UnresolvedPart]]:
         """Losses and delays. Losses that bring their own delays go with delays=none."""
         delays = self._drafts("delays", axes)
         for losses in self._drafts("losses", axes):
@@ -155,7 +155,9 @@ class Planner:
                         f"losses={losses.option.name} brings its own delays. Leave out `delays`."
                     )
 
-    def _arms(self, drafts: tuple[Draft, Draft], files: list[Settled], axes: Axes, arms: int) -> int:
+    def _arms(
+        self, drafts: tuple[UnresolvedPart, UnresolvedPart], files: list[ResolvedPart], axes: Axes, arms: int
+    ) -> int:
         """K, where a file, a list or a world sets it. All that set it must agree."""
         found = {f"{each.option.group}={each.option.name}": each.option.arms(each.values) for each in drafts}
         for file in files:
@@ -171,9 +173,9 @@ class Planner:
                     "Choose with losses.columns=[A,B]." if is_table else "The numbers of arms must agree."
                 )
                 raise InputError(f"{settled[0][0]} {settled[0][1]}, but {source} {count}. {advice}")
-        return checks.count("arms", settled[0][1], *COUNTS["arms"]) if settled else arms
+        return validate.count("arms", settled[0][1], *COUNTS["arms"]) if settled else arms
 
-    def _horizon(self, files: list[Settled], axes: Axes, horizon: int) -> int:
+    def _horizon(self, files: list[ResolvedPart], axes: Axes, horizon: int) -> int:
         """T, where files set it: the loss file's length, or without one the delay file's."""
         for file in files:
             rows, settings = len(self.assets.arrays[file.part.content]), file.part.arguments
@@ -195,22 +197,22 @@ class Planner:
         if len(given) > 1 or not given[0]:
             raise InputError("checkpoints takes one count, or one list of rounds such as [1000,2000,3000].")
         limits.refuse_above(limits.CHECKPOINTS, len(given[0]), "The number of checkpoints")
-        rounds = {checks.count("A round in checkpoints", value, 0, limits.HORIZON) for value in given[0]}
+        rounds = {validate.count("A round in checkpoints", value, 0, limits.HORIZON) for value in given[0]}
         return tuple(sorted(rounds))
 
     def _counts(self, axes: Axes, key: str) -> list[int]:
         return [
-            checks.count(key, value, *COUNTS[key]) for value in axes.get(key, [self.sources.defaults[key]])
+            validate.count(key, value, *COUNTS[key]) for value in axes.get(key, [self.sources.defaults[key]])
         ]
 
-    def _drafts(self, group: str, axes: Axes) -> list[Draft]:
+    def _drafts(self, group: str, axes: Axes) -> list[UnresolvedPart]:
         drafts = []
         for option in self.options(group, axes):
             for values in option.settings(axes):
                 if isinstance(axes.get(group), Globbed) and (needed := _required(values)):
                     log.warning("Left out of the glob: %s=%s needs %s.%s.", group, option.name, group, needed)
                 else:
-                    drafts.append(Draft(option, values, self._parts))
+                    drafts.append(UnresolvedPart(option, values, self._parts))
         return drafts
 
     def _option(self, group: str, typed: Any) -> Option:

@@ -10,10 +10,10 @@ from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep
 
-from lagbandit import checks, limits
-from lagbandit.analysis import conjectures
-from lagbandit.analysis.bounds import BUILT_IN
-from lagbandit.analysis.senses import IN_EXPECTATION, Sense
+from lagbandit import limits, validate
+from lagbandit.analysis.bound_kinds import IN_EXPECTATION, BoundKind
+from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.stats.stated_bounds import BUILT_IN
 from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.keywords import Keywords
 from lagbandit.config.options import Option
@@ -22,7 +22,7 @@ from lagbandit.config.reading import resolved
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.config.study import AXES, GRID_KEYS, SETTINGS, Grid, Study, claim_of, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
-from lagbandit.spelling import override
+from lagbandit.invocation import override
 from lagbandit.store.schema import About
 
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
@@ -39,7 +39,7 @@ class Request:
         default_study: str | None = None,
         defaults: Mapping[str, list[Any]] = {},
         searching: bool = False,
-        sense: Sense = IN_EXPECTATION,
+        sense: BoundKind = IN_EXPECTATION,
     ) -> None:
         self.sources = Sources(config_dirs)
         self.planner = Planner(self.sources)
@@ -65,19 +65,19 @@ class Request:
         settings = {
             key: self._one(key, self.study.settings.get(key, self.sources.defaults[key])) for key in SETTINGS
         }
-        self.confidence = checks.number("confidence", settings["confidence"], 0.5, MOST_CONFIDENCE)
+        self.confidence = validate.number("confidence", settings["confidence"], 0.5, MOST_CONFIDENCE)
         self.precision = (
-            None if settings["precision"] is None else checks.positive("precision", settings["precision"])
+            None if settings["precision"] is None else validate.positive("precision", settings["precision"])
         )
         most, trials = settings["max_seeds"], settings["trials"]
-        self.max_seeds = None if most is None else checks.count("max_seeds", most, 1, limits.SEEDS)
+        self.max_seeds = None if most is None else validate.count("max_seeds", most, 1, limits.SEEDS)
         # Whoever types `seeds` gets that many, whatever the study's own budget. A search's are for its games.
         budget = 0 if "seeds" in given and "budget" not in given and not searching else settings["budget"]
         self.budget = (
-            None if budget is None else inf if budget in (inf, "inf") else checks.number("budget", budget)
+            None if budget is None else inf if budget in (inf, "inf") else validate.number("budget", budget)
         )
         self.settle = [str(check) for check in given.get("settle", []) if check is not None]
-        self.trials = None if trials is None else checks.count("trials", trials, 1, limits.TRIALS)
+        self.trials = None if trials is None else validate.count("trials", trials, 1, limits.TRIALS)
         self.cluster = self._cluster()
         self._check_parameters()
         self._check_claims()
@@ -154,7 +154,7 @@ class Request:
     def _chosen(self, grids: list[Grid]) -> list[Grid]:
         names = [grid.name for grid in grids]
         typed = self._given.get("grids", [])
-        wanted = [checks.choice("grid", str(name), names) for name in typed if name not in (None, "")]
+        wanted = [validate.choice("grid", str(name), names) for name in typed if name not in (None, "")]
         return [grid for grid in grids if grid.name in wanted or not wanted]
 
     def _cluster(self) -> dict[str, Any]:
@@ -197,10 +197,10 @@ class Request:
         for grid in self.grids:
             for claim in grid.claims:
                 name, formula = claim["name"], str(claim["formula"])
-                stated = formula, *map(claim.get, Sense._fields)
+                stated = formula, *map(claim.get, BoundKind._fields)
                 if name in BUILT_IN or formulas.setdefault(name, stated) != stated:
                     raise InputError(f"Two different bounds are called '{name}'. Rename one.")
-                conjectures.names(formula)  # `core.claims` checks them, since learners add their own
+                parser.names(formula)  # `core.claims` checks them, since learners add their own
 
     def _described(self, grid: Grid) -> dict[str, Any]:
         described: dict[str, Any] = {"name": grid.name} if self.study.name else {}

@@ -13,7 +13,7 @@ from omegaconf import OmegaConf
 
 from lagbandit.config.reading import plain_yaml, reading
 from lagbandit.errors import InputError, unknown
-from lagbandit.importing import Snapshot
+from lagbandit.plugins.loader import Snapshot
 
 BUILT_IN = Path(str(files("lagbandit.conf")))
 PARTS = ("learner", "losses", "delays")

@@ -7,11 +7,11 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from lagbandit import checks
-from lagbandit.analysis import conjectures
-from lagbandit.analysis.bounds import BUILT_IN, Claim
-from lagbandit.analysis.ledger.entries import validate
-from lagbandit.analysis.senses import IN_EXPECTATION, Sense, read_sense
+from lagbandit import validate
+from lagbandit.analysis.bound_kinds import IN_EXPECTATION, BoundKind, read_bound_kind
+from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.ledger.entries import check_ledger
+from lagbandit.analysis.stats.stated_bounds import BUILT_IN, Claim
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.reading import reading
 from lagbandit.config.sources import PARTS, Sources
@@ -95,7 +95,7 @@ def _study(name: str, content: Any, sources: Sources) -> Study:
     names = [grid.name for grid in grids]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"two grids are called '{min(repeated)}'.")
-    validate(ledger := entries.get("ledger") or [], names)
+    check_ledger(ledger := entries.get("ledger") or [], names)
     title, question = (str(entries.get(key) or "") for key in ("title", "question"))
     settings = {key: entries[key] for key in SETTINGS if key in entries}
     return Study(
@@ -121,7 +121,7 @@ def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:
 
 def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
     expect = entries.pop("expect", None)
-    expect = expect and checks.choice("expect", str(expect).lower(), ["violated"])
+    expect = expect and validate.choice("expect", str(expect).lower(), ["violated"])
     claims = []
     for key, kind in CLAIM_KINDS.items():
         formulas = entries.pop(key, None) or {}
@@ -138,16 +138,16 @@ def _claim(name: str, written: Any, kind: str, expect: str | None) -> Claim:
     """A formula, or a mapping such as `{formula: sqrt(T), probability: 0.95}`."""
     given = written if isinstance(written, dict) else {"formula": written}
     for key in given:
-        checks.choice(
-            f"key of {name}", key, ["formula", *(Sense._fields if kind == "bound" else ["measure"])]
+        validate.choice(
+            f"key of {name}", key, ["formula", *(BoundKind._fields if kind == "bound" else ["measure"])]
         )
     if "formula" not in given:
         raise InputError(f"{name} has no `formula`.")
-    return claim_of(name, str(given["formula"]), kind, expect, read_sense(given))
+    return claim_of(name, str(given["formula"]), kind, expect, read_bound_kind(given))
 
 
 def claim_of(
-    name: str, formula: str, kind: str = "bound", expect: str | None = None, sense: Sense = IN_EXPECTATION
+    name: str, formula: str, kind: str = "bound", expect: str | None = None, sense: BoundKind = IN_EXPECTATION
 ) -> Claim:
     unusual = {key: value for key, value in sense._asdict().items() if value is not None}
     return {"name": name, "formula": formula, "kind": kind, "expect": expect, **unusual}
@@ -157,9 +157,9 @@ def _search(written: Any, claims: list[Claim]) -> tuple[str, str]:
     """`search: BOUND`, or `search: {bound: BOUND, where: CONDITION}`. BOUND may name one of the claims."""
     given = written if isinstance(written, dict) else {"bound": written}
     for key in given:
-        checks.choice("key of search", key, ["bound", "where"])
+        validate.choice("key of search", key, ["bound", "where"])
     formulas = {name: name for name in BUILT_IN} | {str(c["name"]): str(c["formula"]) for c in claims}
     where = str(given.get("where") or "")
     if where:
-        conjectures.names(where, test=True)
-    return formulas[checks.choice("bound", given.get("bound", "theorem"), formulas)], where
+        parser.names(where, test=True)
+    return formulas[validate.choice("bound", given.get("bound", "theorem"), formulas)], where

@@ -1,1 +1,1 @@
-"""The protocol loop, and the compiler machinery that runs one seed in each SIMD lane."""
+"""Plays a learner against a game: the learner's contract, the feedback models, and the loop over rounds."""

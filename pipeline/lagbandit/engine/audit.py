@@ -1,10 +1,10 @@
 """Measures the stability lemma: how far any probability grows between a round and its feedback."""
 
-from lagbandit.engine.indexing import add_at
-from lagbandit.engine.lanes import Vector, maximum, splat
 from lagbandit.engine.mailbox import Mailbox
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Lanes, Table
+from lagbandit.jit.indexing import add_at
+from lagbandit.jit.lanes import Vector, maximum, splat
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import Lanes, Table
 
 
 class NoAudit(Compiled):

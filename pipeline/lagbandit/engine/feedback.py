@@ -4,13 +4,13 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lagbandit.engine.lanes import Vector, compiled, splat, where
-from lagbandit.engine.learner import Learner, Play
+from lagbandit.engine.contract import Learner, Play
 from lagbandit.engine.mailbox import Mailbox
-from lagbandit.engine.stages import Stage
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Table, grown
-from lagbandit.problems.game import Game
+from lagbandit.jit.lanes import Vector, compiled, splat, where
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import Table, grown
+from lagbandit.worlds.compiled_world import CompiledWorld
+from lagbandit.worlds.game import Game
 
 
 class Stamped(NamedTuple):
@@ -76,10 +76,10 @@ class TimestampedChannel(Compiled):
     def reserve(self, rounds: int) -> None:
         self.kept = self.kept.grown(3 * self.mailbox.reserve(rounds))
 
-    def ask(self, learner: Learner, t: int, delay: int, stage: Stage) -> Play:
+    def ask(self, learner: Learner, t: int, delay: int, stage: CompiledWorld) -> Play:
         return learner.act(t)
 
-    def post(self, play: Stamped, delay: int, stage: Stage, costs: np.ndarray) -> None:
+    def post(self, play: Stamped, delay: int, stage: CompiledWorld, costs: np.ndarray) -> None:
         self.keep(play, delay)
 
     def keep(self, play: Stamped, delay: int) -> int:
@@ -98,7 +98,7 @@ class TimestampedChannel(Compiled):
 
 
 class AnnouncedChannel(TimestampedChannel):
-    def ask(self, learner: Learner, t: int, delay: int, stage: Stage) -> Play:
+    def ask(self, learner: Learner, t: int, delay: int, stage: CompiledWorld) -> Play:
         return learner.act(t, delay)
 
 
@@ -159,7 +159,7 @@ class FullChannel(TimestampedChannel):
     def reserve(self, rounds: int) -> None:
         self.losses = grown(self.losses, self.arms * self.mailbox.reserve(rounds))
 
-    def post(self, play: Stamped, delay: int, stage: Stage, costs: np.ndarray) -> None:
+    def post(self, play: Stamped, delay: int, stage: CompiledWorld, costs: np.ndarray) -> None:
         start = self.arms * self.mailbox.post(play.round, delay)
         for i in range(self.arms):
             self.losses[start + i] = stage.loss_of(play.round, i, costs[i])
@@ -178,7 +178,7 @@ class ConversionChannel(TimestampedChannel):
         self.window = game.conversion_window
         self.mailbox, self.kept = Mailbox(min(game.longest_useful_delay, self.window)), Table(0)
 
-    def post(self, play: Stamped, delay: int, stage: Stage, costs: np.ndarray) -> None:
+    def post(self, play: Stamped, delay: int, stage: CompiledWorld, costs: np.ndarray) -> None:
         if play.loss < 1 and delay <= self.window:
             self.keep(play, delay)
 
@@ -199,10 +199,10 @@ class ContextualChannel(TimestampedChannel):
         super().reserve(rounds)
         self.contexts = grown(self.contexts, self.size * len(self.kept) // 3)
 
-    def ask(self, learner: Learner, t: int, delay: int, stage: Stage) -> Play:
+    def ask(self, learner: Learner, t: int, delay: int, stage: CompiledWorld) -> Play:
         return learner.act(t, stage.contexts[stage.context() : stage.context() + self.size])
 
-    def post(self, play: Stamped, delay: int, stage: Stage, costs: np.ndarray) -> None:
+    def post(self, play: Stamped, delay: int, stage: CompiledWorld, costs: np.ndarray) -> None:
         start = self.size * self.keep(play, delay)
         for i in range(self.size):
             self.contexts[start + i] = stage.contexts[stage.context() + i]
@@ -227,11 +227,11 @@ class AdviceChannel(TimestampedChannel):
         super().reserve(rounds)
         self.situations = grown(self.situations, len(self.kept) // 3)
 
-    def ask(self, learner: Learner, t: int, delay: int, stage: Stage) -> Play:
+    def ask(self, learner: Learner, t: int, delay: int, stage: CompiledWorld) -> Play:
         start = self.size * stage.situation()
         return learner.act(t, self.policies[start : start + self.size])
 
-    def post(self, play: Stamped, delay: int, stage: Stage, costs: np.ndarray) -> None:
+    def post(self, play: Stamped, delay: int, stage: CompiledWorld, costs: np.ndarray) -> None:
         self.situations[self.keep(play, delay)] = stage.situation()
 
     def deliver(self, learner: Learner, t: int, arm: Vector) -> None:

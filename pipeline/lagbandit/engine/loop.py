@@ -2,23 +2,28 @@
 
 import numpy as np
 
-from lagbandit.engine import state
 from lagbandit.engine.audit import Audit, NoAudit
-from lagbandit.engine.coins import Coins
+from lagbandit.engine.contract import Learner
+from lagbandit.engine.delays import Delays
 from lagbandit.engine.feedback import CHANNELS, Stamped
-from lagbandit.engine.held import patience_of, restarts_of, skipped_by
-from lagbandit.engine.indexing import by_scalars, gather
-from lagbandit.engine.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
-from lagbandit.engine.learner import Learner
-from lagbandit.engine.stages import Stage
-from lagbandit.engine.table import Lanes, Table, entries_of, with_total
-from lagbandit.engine.waits import Waits
-from lagbandit.problems.game import Game
-from lagbandit.problems.setting import Block
+from lagbandit.jit import packing
+from lagbandit.jit.coins import Coins
+from lagbandit.jit.indexing import by_scalars, gather
+from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
+from lagbandit.jit.nested_learners import combined
+from lagbandit.jit.table import Lanes, Table, entries_of, with_total
+from lagbandit.worlds.compiled_world import CompiledWorld
+from lagbandit.worlds.environment import Block
+from lagbandit.worlds.game import Game
 
 TOLERANCE = 1e-6  # on the sum of the probabilities; single precision passes
 RESTARTS_KEPT = 256
 RECORDED = ("expected_loss", "realised_loss", "best_arm_probability", "skipped", "restarts", "max_growth")
+
+# A wrapper waits no longer than the most patient learner that it holds, and reports their counts.
+patience_of = combined(Learner, "patience", float, "<")
+skipped_by = combined(Learner, "skipped", int, ">")
+restarts_of = combined(Learner, "restarts", int, ">")
 
 
 @compiled
@@ -47,13 +52,13 @@ def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Ve
     return arm, weight, loss, weighted
 
 
-class Loop(state.Compiled):
+class Loop(packing.Compiled):
     def __init__(
         self,
         learner: Learner,
         game: Game,
-        stage: Stage,
-        waits: Waits,
+        stage: CompiledWorld,
+        waits: Delays,
         coins: Coins,
         checked: bool,
         audit: bool,
@@ -79,7 +84,7 @@ class Loop(state.Compiled):
         self.learner.reserve(self.t, len(block))
         self.channel.reserve(len(block))
         self.audit.reserve(len(block))
-        state.run(self)
+        packing.run(self)
 
     def run(self) -> None:
         learner, channel, stage, waits = self.learner, self.channel, self.stage, self.waits

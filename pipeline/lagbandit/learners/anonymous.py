@@ -8,17 +8,17 @@ This is the journal's algorithm, which replaces that of 2018.
 
 from math import log, sqrt
 
-from lagbandit import checks
-from lagbandit.engine.coins import Coins
+from lagbandit import validate
+from lagbandit.compiled.exponential_weights import ExponentialWeights
+from lagbandit.engine.contract import Learner, Play, Terms
 from lagbandit.engine.feedback import Anonymous
-from lagbandit.engine.indexing import pick
-from lagbandit.engine.lanes import Vector, any_seed, splat, where
-from lagbandit.engine.learner import Learner, Play, Terms
-from lagbandit.engine.table import Lanes, Table
+from lagbandit.jit.coins import Coins
+from lagbandit.jit.indexing import pick
+from lagbandit.jit.lanes import Vector, any_seed, splat, where
+from lagbandit.jit.table import Lanes, Table
 from lagbandit.learners.parts.ftrl import Leader
 from lagbandit.learners.parts.guarantees import assume, assume_unscaled
-from lagbandit.learners.parts.weights import ExponentialWeights
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 
 class Exp3Base(ExponentialWeights):
@@ -57,8 +57,8 @@ class AnonymousWrapper(Learner):
     def __init__(
         self, arms: int, horizon: int, max_delay: int, rng: Coins, base: str = "exp3", scale: float = 1.0
     ) -> None:
-        self.d, self.coins, self.scale = max_delay, rng, checks.positive("learner.scale", scale)
-        self.base = BASES[checks.choice("learner.base", base, BASES)](arms, horizon, max_delay, self.scale)
+        self.d, self.coins, self.scale = max_delay, rng, validate.positive("learner.scale", scale)
+        self.base = BASES[validate.choice("learner.base", base, BASES)](arms, horizon, max_delay, self.scale)
         self.weights, self.flips = Table(arms), 0
         self.held: Vector = Lanes(-1)  # the arm, or -1 when one is to be drawn
         self.tails: Vector = Lanes()

@@ -9,16 +9,16 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Game, Guarantee, Play, Stamped, Table, Terms, add_at, softmax
-from lagbandit.engine.copies import Copies
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import grown, rows_of
-from lagbandit.engine.wrapping import Base, Wrapper
+from lagbandit.engine.wrappers import Base, Wrapper
 from lagbandit.errors import InputError
+from lagbandit.jit.copies import Copies
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import grown, rows_of
 from lagbandit.learners.parts.guarantees import assume_unscaled
 from lagbandit.learners.parts.heap import Heap
-from lagbandit.learners.parts.notes import Notes
+from lagbandit.learners.parts.per_round import PerRound
 from lagbandit.learners.parts.undelayed import BANDIT, MODELS, NO_DELAY, Undelayed, undelayed, undelayed_bound
 
 
@@ -32,9 +32,9 @@ class Bold(Wrapper):
     def __init__(self, arms: int, scale: float = 1.0, base: Base | None = None) -> None:
         if base and scale != 1:
             raise InputError("learner.scale is for bold's default base. Set learner.base.scale.")
-        self.pool = BasePool(base) if base else Exp3Pool(arms, checks.positive("learner.scale", scale))
+        self.pool = BasePool(base) if base else Exp3Pool(arms, validate.positive("learner.scale", scale))
         self.one_seed = self.pool.one_seed
-        self.free, self.copies, self.copy_of_round = Heap(), 0, Notes(np.int32)
+        self.free, self.copies, self.copy_of_round = Heap(), 0, PerRound(np.int32)
 
     @classmethod
     def feedback_for(cls, base_feedback: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.cell import is_wrapper, resolve, split_base
 
 
@@ -13,7 +13,9 @@ def built_in(name: str) -> type:
     configs = {
         file.name.removesuffix(".yaml"): file for file in (files("lagbandit.conf") / "learner").iterdir()
     }
-    return resolve(yaml.safe_load(configs[checks.choice("learner", name, configs)].read_bytes())["_target_"])
+    return resolve(
+        yaml.safe_load(configs[validate.choice("learner", name, configs)].read_bytes())["_target_"]
+    )
 
 
 def class_of(learner: str | type, params: dict[str, Any]) -> type:

@@ -9,7 +9,7 @@ from math import e, inf
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Conversion, Game, Guarantee, Law, Learner, Play, Terms, log, sqrt
 from lagbandit.learners.parts.choosing import Indices
 from lagbandit.learners.parts.exposure import Exposure
@@ -24,7 +24,7 @@ class ConversionUcb(Learner):
     cost = 3.0
 
     def __init__(self, arms: int, delay_law: Law, conversion_window: int, epsilon: float = 0.1) -> None:
-        self.confidence = 1 + checks.number("learner.epsilon", epsilon)
+        self.confidence = 1 + validate.number("learner.epsilon", epsilon)
         cdf = delay_law.cdf(np.arange(conversion_window + 1))
         self.reported, self.shortfall = float(cdf[-1]), float((cdf[-1] - cdf).sum())  # tau and W
         self.exposure, self.rewards, self.indices = Exposure(arms, cdf), np.zeros(arms), Indices(arms)

@@ -8,15 +8,15 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
+from lagbandit.compiled.exponential_weights import softmax
+from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.indexing import add_at
-from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
-from lagbandit.engine.table import Table
+from lagbandit.jit.indexing import add_at
+from lagbandit.jit.table import Table
 from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_guarantee
-from lagbandit.learners.parts.guarantees import assume_unscaled, m1
-from lagbandit.learners.parts.weights import softmax
-from lagbandit.problems.game import Game
+from lagbandit.learners.parts.guarantees import assume_unscaled, exp3_master_bound
+from lagbandit.worlds.game import Game
 
 
 class DadaExp3(Learner):
@@ -26,7 +26,7 @@ class DadaExp3(Learner):
     counter = Backlog
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:
-        self.scale = checks.positive("learner.scale", scale)
+        self.scale = validate.positive("learner.scale", scale)
         self.backlog, self.summed, self.weights = self.counter(arms), Table(arms), Table(arms)
 
     def reserve(self, t: int, rounds: int) -> None:
@@ -57,7 +57,7 @@ class DadaExp3(Learner):
     def sharp(self, game: Game) -> Terms:
         replay = Replay(self.backlog, game)
         counts = replay.totals + game.arms * np.arange(1, game.horizon + 1)
-        return m1(game, self.scale * np.sqrt(log(game.arms) / counts), replay.kept)
+        return exp3_master_bound(game, self.scale * np.sqrt(log(game.arms) / counts), replay.kept)
 
 
 class DadaExp3Skipping(DadaExp3):

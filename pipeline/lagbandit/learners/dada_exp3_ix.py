@@ -8,11 +8,11 @@ from math import e, log, sqrt
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, softmax
 from lagbandit.learners.parts.backlog import Backlog
 from lagbandit.learners.parts.guarantees import chance_of_failure
-from lagbandit.learners.parts.notes import Notes
+from lagbandit.learners.parts.per_round import PerRound
 
 
 class DadaExp3Ix(Learner):
@@ -22,8 +22,8 @@ class DadaExp3Ix(Learner):
 
     def __init__(self, arms: int, delta: float = 0.05, scale: float = 1.0) -> None:
         self.delta = chance_of_failure(delta)
-        self.factor = checks.positive("learner.scale", scale) * sqrt(3 * log(arms)) / 2
-        self.backlog, self.gammas = Backlog(arms), Notes(np.float64)
+        self.factor = validate.positive("learner.scale", scale) * sqrt(3 * log(arms)) / 2
+        self.backlog, self.gammas = Backlog(arms), PerRound(np.float64)
         self.summed, self.weights = Table(arms), Table(arms)
 
     def reserve(self, t: int, rounds: int) -> None:

@@ -6,11 +6,11 @@ feedback. One huge delay therefore makes it play almost uniformly.
 
 from math import e, inf, log, sqrt
 
-from lagbandit import checks
-from lagbandit.engine.learner import Terms
+from lagbandit import validate
+from lagbandit.engine.contract import Terms
 from lagbandit.learners.exp3 import ConstantRate, given_or
 from lagbandit.learners.parts.guarantees import assume_unscaled
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 
 class DelayedExp3(ConstantRate):
@@ -28,7 +28,7 @@ class DelayedExp3(ConstantRate):
         scale: float = 1.0,
     ) -> None:
         spans = {"span": stability_span, "max_delay": 2 * max_delay, "none": 0}
-        span = spans[checks.choice("learner.cap", cap, spans)]
+        span = spans[validate.choice("learner.cap", cap, spans)]
         self.uncapped = given_or("eta", eta, sqrt(log(arms) / (e * arms * horizon / 2 + total_delay)))
         super().__init__(arms, min(self.uncapped, 1 / (2 * e * span) if span else inf), scale)
 

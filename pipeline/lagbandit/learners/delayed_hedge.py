@@ -2,13 +2,13 @@
 
 from math import log, sqrt
 
-from lagbandit import checks
+from lagbandit import validate
+from lagbandit.compiled.exponential_weights import softmax
+from lagbandit.engine.contract import Learner, Play, Terms
 from lagbandit.engine.feedback import Full
-from lagbandit.engine.learner import Learner, Play, Terms
-from lagbandit.engine.table import Table
+from lagbandit.jit.table import Table
 from lagbandit.learners.exp3 import given_or
-from lagbandit.learners.parts.weights import softmax
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 
 class DelayedHedge(Learner):
@@ -21,7 +21,7 @@ class DelayedHedge(Learner):
         self, arms: int, horizon: int, total_delay: int, eta: float | None = None, scale: float = 1.0
     ) -> None:
         tuned = sqrt(log(arms) / (horizon / 8 + total_delay / 4))
-        self.eta = checks.positive("learner.scale", scale) * given_or("eta", eta, tuned)
+        self.eta = validate.positive("learner.scale", scale) * given_or("eta", eta, tuned)
         self.summed, self.weights = Table(arms), Table(arms)
 
     def act(self, t: int) -> Play:

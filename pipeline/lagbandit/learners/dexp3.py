@@ -6,16 +6,16 @@ probabilities. The rate is the paper's order of growth with constant 1.
 
 from math import log, sqrt
 
-from lagbandit import checks
+from lagbandit import validate
+from lagbandit.engine.contract import Learner, NotApplicable, Play, Terms
 from lagbandit.engine.feedback import Unstamped
-from lagbandit.engine.indexing import multiply_at, pick
-from lagbandit.engine.lanes import Vector, maximum, minimum, splat
-from lagbandit.engine.learner import Learner, NotApplicable, Play, Terms
-from lagbandit.engine.maths import exp
-from lagbandit.engine.table import Lanes, Table
 from lagbandit.errors import InputError
+from lagbandit.jit.indexing import multiply_at, pick
+from lagbandit.jit.lanes import Vector, maximum, minimum, splat
+from lagbandit.jit.maths import exp
+from lagbandit.jit.table import Lanes, Table
 from lagbandit.learners.exp3 import given_or
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 
 class Dexp3(Learner):
@@ -35,7 +35,7 @@ class Dexp3(Learner):
     ) -> None:
         d, delta = max(max_delay, 1), 1 / (horizon + total_delay)
         tuned = sqrt((1 + log(arms)) * delta / (d * arms))
-        self.eta = checks.positive("learner.scale", scale) * given_or("eta", eta, tuned)
+        self.eta = validate.positive("learner.scale", scale) * given_or("eta", eta, tuned)
         self.clip, self.floor = (1 / (2 * d) - delta) / self.eta, delta / arms
         if self.clip <= 0:
             raise InputError("dexp3 needs T + D above 2 max(d_max, 1). Raise the horizon.")

@@ -6,12 +6,12 @@ rate and their guarantee share `ConstantRate`.
 
 from math import log, sqrt
 
-from lagbandit import checks
+from lagbandit import validate
+from lagbandit.compiled.exponential_weights import ExponentialWeights
+from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
-from lagbandit.learners.parts.guarantees import assume, m1
-from lagbandit.learners.parts.weights import ExponentialWeights
-from lagbandit.problems.game import Game
+from lagbandit.learners.parts.guarantees import assume, exp3_master_bound
+from lagbandit.worlds.game import Game
 
 ANY_DELAYS = ("delays_by_arm", "delays_by_loss")
 
@@ -24,12 +24,12 @@ def constant_rate_terms(game: Game, eta: float, total_delay: int) -> Terms:
 
 
 def given_or(name: str, given: float | None, tuned: float) -> float:
-    return tuned if given is None else checks.positive(f"learner.{name}", given)
+    return tuned if given is None else validate.positive(f"learner.{name}", given)
 
 
 class ConstantRate(Learner):
     def __init__(self, arms: int, eta: float, scale: float) -> None:
-        self.scale = checks.positive("learner.scale", scale)
+        self.scale = validate.positive("learner.scale", scale)
         self.eta = self.scale * eta
         self.weights = ExponentialWeights(arms, self.eta)
 
@@ -49,7 +49,7 @@ class ConstantRate(Learner):
         return constant_rate_terms(game, self.eta, game.total_delay)
 
     def sharp(self, game: Game) -> Guarantee:
-        return Guarantee(m1(game, self.eta), covers=ANY_DELAYS)
+        return Guarantee(exp3_master_bound(game, self.eta), covers=ANY_DELAYS)
 
     def tuning(self) -> dict[str, float]:
         return {"eta": self.eta}

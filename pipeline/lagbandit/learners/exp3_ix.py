@@ -7,7 +7,7 @@ feedback takes the gamma of the round in which it was played.
 
 from math import log, sqrt
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, softmax
 from lagbandit.learners.parts.guarantees import assume, assume_unscaled, chance_of_failure
 
@@ -18,7 +18,7 @@ class Exp3Ix(Learner):
     cost = 2.5
 
     def __init__(self, arms: int, delta: float = 0.05, scale: float = 1.0) -> None:
-        self.delta, self.scale = chance_of_failure(delta), checks.positive("learner.scale", scale)
+        self.delta, self.scale = chance_of_failure(delta), validate.positive("learner.scale", scale)
         self.first_rate = self.scale * sqrt(log(arms) / arms)
         self.summed, self.weights = Table(arms), Table(arms)
 

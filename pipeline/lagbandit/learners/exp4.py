@@ -8,7 +8,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Advised, Game, Guarantee, Learner, Play, Table, Terms, softmax
 from lagbandit.learners.exp3 import given_or
 
@@ -29,7 +29,7 @@ class Exp4(Learner):
         scale: float = 1.0,
     ) -> None:
         tuned = sqrt(log(policy_count) / (horizon * min(arms, policy_count) / 2 + total_delay))
-        self.eta = checks.positive("learner.scale", scale) * given_or("eta", eta, tuned)
+        self.eta = validate.positive("learner.scale", scale) * given_or("eta", eta, tuned)
         self.summed, self.trust, self.weights = Table(policy_count), Table(policy_count), Table(arms)
 
     def act(self, t: int, advice: np.ndarray) -> Play:

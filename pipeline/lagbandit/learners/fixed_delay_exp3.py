@@ -5,11 +5,11 @@ Their bound has the form 2d + A / gamma + C gamma. They leave gamma open; the de
 
 from math import e, log, sqrt
 
-from lagbandit import checks
-from lagbandit.engine.learner import Terms
+from lagbandit import validate
+from lagbandit.engine.contract import Terms
 from lagbandit.learners.exp3 import ConstantRate, given_or
 from lagbandit.learners.parts.guarantees import assume, assume_unscaled
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 
 class FixedDelayExp3(ConstantRate):
@@ -22,7 +22,7 @@ class FixedDelayExp3(ConstantRate):
         self.variance = horizon / (2 * (1 - 1 / e) * (max_delay + 1))
         self.drift = 3 * horizon / (arms * e)
         tuned = min(1.0, sqrt(self.penalty / (self.variance + self.drift)))
-        self.gamma = checks.number("learner.gamma", given_or("gamma", gamma, tuned), 0, 1)
+        self.gamma = validate.number("learner.gamma", given_or("gamma", gamma, tuned), 0, 1)
         super().__init__(arms, self.gamma / (arms * e * (max_delay + 1)), scale)
 
     def published(self, game: Game) -> Terms:

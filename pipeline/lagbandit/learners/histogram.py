@@ -10,7 +10,7 @@ from math import ceil
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Contextual, Game, Learner, NotApplicable, Play, Table, Terms, exp, log
 from lagbandit.learners.parts.bins import Bins
 
@@ -32,11 +32,11 @@ class Histogram(Learner):
         bins: str = "power",
         bin_decay: float = 1 / 6,
     ) -> None:
-        self.warm_up = checks.count("learner.warm_up", warm_up)
-        self.explore_decay = checks.number("learner.explore_decay", explore_decay)
-        self.share = 1 / (arms - 1) if checks.flag("learner.split", split) else 1.0
-        self.by_log = checks.choice("learner.bins", bins, ("power", "log")) == "log"
-        self.bin_decay = checks.number("learner.bin_decay", bin_decay, 0, 1)
+        self.warm_up = validate.count("learner.warm_up", warm_up)
+        self.explore_decay = validate.number("learner.explore_decay", explore_decay)
+        self.share = 1 / (arms - 1) if validate.flag("learner.split", split) else 1.0
+        self.by_log = validate.choice("learner.bins", bins, ("power", "log")) == "log"
+        self.bin_decay = validate.number("learner.bin_decay", bin_decay, 0, 1)
         self.rewards, self.weights = Bins(arms, context_size), Table(arms)
 
     def reserve(self, t: int, rounds: int) -> None:

@@ -9,7 +9,7 @@ from math import ceil, exp, floor, inf, log, log2, sqrt
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Anonymous, Game, Guarantee, Law, Learner, Play, Terms
 from lagbandit.learners.parts.choosing import Choice, Survivors
 from lagbandit.learners.parts.gaps import positive_gaps
@@ -29,7 +29,7 @@ class Odaaf(Learner):
 
     def __init__(self, arms: int, horizon: int, delay_law: Law, mean_delay: float | None = None) -> None:
         told = mean_of(delay_law, horizon) if mean_delay is None else mean_delay
-        self.mean_delay = checks.number("learner.mean_delay", told)
+        self.mean_delay = validate.number("learner.mean_delay", told)
         self.horizon, quotas = horizon, [0.0]
         while quotas[-1] < horizon:
             quotas.append(self.quota(len(quotas)))

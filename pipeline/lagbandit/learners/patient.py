@@ -7,7 +7,7 @@ paper's proof drops two constant factors.
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
 from lagbandit.compiled import Conversion, Game, Guarantee, Learner, Play, Terms, exp, log, sqrt
 from lagbandit.learners.parts.choosing import Indices
 from lagbandit.learners.parts.gaps import assume_iid_delays, positive_gaps
@@ -21,7 +21,7 @@ class Patient(Learner):
     cost = 2.0
 
     def __init__(self, arms: int, horizon: int, alpha: float = 0.5) -> None:
-        self.alpha = checks.positive("learner.alpha", alpha)
+        self.alpha = validate.positive("learner.alpha", alpha)
         self.power, self.level = min(self.alpha, 0.5), float(np.log(2.0 * arms * horizon**3))
         self.rewards, self.indices = np.zeros(arms), Indices(arms)
 

@@ -7,7 +7,7 @@ each loss that it is given, and not once a round. The default base is UCB1.
 
 from lagbandit.compiled import Game, Guarantee, Play, Stamped, Terms
 from lagbandit.engine.loop import TOLERANCE
-from lagbandit.engine.wrapping import Base, Wrapper
+from lagbandit.engine.wrappers import Base, Wrapper
 from lagbandit.errors import InputError
 from lagbandit.learners.delayed_ucb import DelayedUcb
 from lagbandit.learners.parts.choosing import Choice

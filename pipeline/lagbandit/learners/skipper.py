@@ -9,12 +9,12 @@ from math import e, log, sqrt
 import numpy as np
 
 from lagbandit.compiled import Game, Guarantee, NotApplicable, Play, Stamped, Terms
-from lagbandit.engine.guards import is_built_in
-from lagbandit.engine.wrapping import Base, Wrapper
+from lagbandit.engine.wrappers import Base, Wrapper
 from lagbandit.errors import InputError
+from lagbandit.jit.guards import is_built_in
 from lagbandit.learners.delayed_exp3 import delayed_exp3_terms
 from lagbandit.learners.exp3 import ConstantRate, constant_rate_terms, given_or
-from lagbandit.learners.parts.guarantees import assume_unscaled, m1
+from lagbandit.learners.parts.guarantees import assume_unscaled, exp3_master_bound
 
 
 class Skipper(Wrapper):
@@ -77,7 +77,7 @@ class Skipper(Wrapper):
     def sharp(self, game: Game) -> Terms | Guarantee:
         if self.source and self.keeps_all(game):
             return self.source.guarantee("sharp", game)
-        return m1(game, self.constant_rate().eta, kept=game.delays <= self.beta)
+        return exp3_master_bound(game, self.constant_rate().eta, kept=game.delays <= self.beta)
 
     def keeps_all(self, game: Game) -> bool:
         longest = (

@@ -9,15 +9,15 @@ from math import e, log, sqrt
 
 import numpy as np
 
-from lagbandit.engine import state
+from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
+from lagbandit.jit import packing
 from lagbandit.learners.exp3 import ConstantRate
-from lagbandit.learners.parts.guarantees import assume_unscaled, m1
-from lagbandit.problems.game import Game
+from lagbandit.learners.parts.guarantees import assume_unscaled, exp3_master_bound
+from lagbandit.worlds.game import Game
 
 
-class Epochs(state.Compiled):
+class Epochs(packing.Compiled):
     def __init__(self, arms: int) -> None:
         self.arms, self.log_arms = arms, log(arms)
         self.budget, self.beta = 0.0, 0.0
@@ -75,16 +75,18 @@ class SkipperDoubling(Learner):
             tail = delays[start : start + length][::-1][: game.max_delay]
             np.minimum(tail, np.arange(len(tail), dtype=np.int32), out=tail)
         penalty = np.cumsum(log(game.arms) / rates)[np.searchsorted(starts, game.checkpoints) - 1]
-        return m1(game, np.repeat(rates, lengths), replay.kept, delays)._replace(penalty=penalty)
+        return exp3_master_bound(game, np.repeat(rates, lengths), replay.kept, delays)._replace(
+            penalty=penalty
+        )
 
 
-class _Replay(state.Compiled):
+class _Replay(packing.Compiled):
     """The epochs run over the delays alone: `betas` is set in the first round of each."""
 
     def __init__(self, epochs: Epochs, game: Game) -> None:
         self.epochs, self.delays = epochs, game.delays
         self.betas, self.kept = np.zeros(game.horizon), np.empty(game.horizon, bool)
-        state.run(self)
+        packing.run(self)
 
     def run(self) -> None:
         for index, delay in enumerate(self.delays):

@@ -1,9 +1,9 @@
 """The yardstick: a bound that uniform play also meets is weak evidence."""
 
+from lagbandit.engine.contract import Learner, NotApplicable, Play, Terms
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.learner import Learner, NotApplicable, Play, Terms
-from lagbandit.engine.table import Table
-from lagbandit.problems.game import Game
+from lagbandit.jit.table import Table
+from lagbandit.worlds.game import Game
 
 
 class Uniform(Learner):

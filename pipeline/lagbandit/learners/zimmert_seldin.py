@@ -9,15 +9,15 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import checks
+from lagbandit import validate
+from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
 from lagbandit.engine.feedback import Stamped
-from lagbandit.engine.lanes import splat
-from lagbandit.engine.learner import Guarantee, Learner, Play, Terms
+from lagbandit.jit.lanes import splat
 from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_guarantee
 from lagbandit.learners.parts.ftrl import Leader
 from lagbandit.learners.parts.gaps import has_one_best_mean, positive_gaps
-from lagbandit.learners.parts.guarantees import assume_unscaled, m2
-from lagbandit.problems.game import Game
+from lagbandit.learners.parts.guarantees import assume_unscaled, ftrl_master_bound
+from lagbandit.worlds.game import Game
 
 
 class ZimmertSeldin(Learner):
@@ -28,7 +28,7 @@ class ZimmertSeldin(Learner):
     counter, factor = Backlog, 2  # b_t^2 = factor * the count / ln K
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:
-        self.scale = checks.positive("learner.scale", scale)
+        self.scale = validate.positive("learner.scale", scale)
         self.backlog, self.leader = self.counter(arms), Leader(arms)
         self.per_count = self.factor / log(arms)
 
@@ -69,7 +69,7 @@ class ZimmertSeldin(Learner):
     def sharp(self, game: Game) -> Terms:
         replay = Replay(self.backlog, game)
         a, b = np.sqrt(np.arange(1, game.horizon + 1)), np.sqrt(self.per_count * replay.totals)
-        return m2(game, a / self.scale, b / self.scale, replay.kept)
+        return ftrl_master_bound(game, a / self.scale, b / self.scale, replay.kept)
 
 
 class ZimmertSeldinSkipping(ZimmertSeldin):

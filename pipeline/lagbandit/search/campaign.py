@@ -11,15 +11,15 @@ from math import inf
 from random import Random
 from typing import NamedTuple
 
-from lagbandit.search import openings
-from lagbandit.search.arena import Goal, best
+from lagbandit.search import initial_games
+from lagbandit.search.adaptive_adversary import against_crowd
+from lagbandit.search.budget import Pace
 from lagbandit.search.climbing import CLOSER, climb, screen
-from lagbandit.search.crowd import against_crowd
-from lagbandit.search.design import phases_of
-from lagbandit.search.orders import Dispatch, Order
-from lagbandit.search.pace import Pace
+from lagbandit.search.objective import Goal, best
+from lagbandit.search.phased_game import phases_of
 from lagbandit.search.shrinking import MOST_PHASES, shrink
 from lagbandit.search.space import Candidate, Space
+from lagbandit.search.steps import Dispatch, SearchStep
 
 log = logging.getLogger("lagbandit")
 
@@ -102,7 +102,7 @@ class Campaign:
 
     def ask(self, wishes: Iterable[Wish]) -> list[Candidate]:
         """Carry out each step with its budget and arguments, and gather their candidates."""
-        answers = self._dispatch([Order(self.space, self.goal, *wish) for wish in wishes])
+        answers = self._dispatch([SearchStep(self.space, self.goal, *wish) for wish in wishes])
         for answer in answers:
             self.games += answer.games
             self.judged += answer.judged
@@ -153,8 +153,8 @@ class Campaign:
         space, seeds = self.space, self.pace.seeds
         horizons = [setting.cell.problem.horizon // factor for setting in space.settings]
         hints = [each for line in scouted[:3] for each in space.resized(line, horizons[line.setting])]
-        crowds = openings.crowds(space, horizons)[: games // 20]
-        starts = [*hints, *openings.starts(space, horizons, games, rng)]
+        crowds = initial_games.crowds(space, horizons)[: games // 20]
+        starts = [*hints, *initial_games.starts(space, horizons, games, rng)]
         wishes = self._screens(space.distinct(starts)[: games - len(crowds)])
         return self.ask([*wishes, *([(len(crowds), against_crowd, (crowds, seeds))] if crowds else [])])
 
@@ -173,4 +173,4 @@ def _lines(candidates: Iterable[Candidate]) -> list[Candidate]:
     firsts: dict[str, Candidate] = {}
     for candidate in ranked:
         firsts.setdefault(candidate.origin, candidate)
-    return openings.in_turns(firsts.values(), lambda each: each.origin.partition(";")[0], share=2)
+    return initial_games.in_turns(firsts.values(), lambda each: each.origin.partition(";")[0], share=2)

@@ -6,9 +6,9 @@ from random import Random
 import numpy as np
 from cmaes import SepCMA
 
-from lagbandit.search.arena import Arena, best
-from lagbandit.search.design import phases_of
-from lagbandit.search.growth import MOST_PHASES, grown
+from lagbandit.search.mutations import MOST_PHASES, grown
+from lagbandit.search.objective import Arena, best
+from lagbandit.search.phased_game import phases_of
 from lagbandit.search.space import Candidate
 
 CLOSER = 4  # times the seeds, where candidates of different climbs are compared

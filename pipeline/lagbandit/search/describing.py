@@ -1,7 +1,7 @@
 """A game in a sentence."""
 
-from lagbandit.problems import recipes
 from lagbandit.search.space import Keys
+from lagbandit.worlds import recipes
 
 MOST_PHASES = 12
 
@@ -24,7 +24,7 @@ def _group(keys: Keys, group: str, horizon: int) -> str:
     return f"The {group} are `{name}`{', with ' if given else ''}{' and '.join(given)}."
 
 
-def _story(group: str, acts: tuple[recipes.Act, ...], horizon: int) -> str:
+def _story(group: str, acts: tuple[recipes.RecipeCycle, ...], horizon: int) -> str:
     subject = "Feedback comes" if group == "delays" else "The arms lose"
     count = sum(len(act.phases) for act in acts)
     if count > MOST_PHASES:

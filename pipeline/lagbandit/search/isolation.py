@@ -7,12 +7,12 @@ from pathlib import Path
 from signal import strsignal
 from tempfile import TemporaryDirectory
 
-from lagbandit.cell import Assets
-from lagbandit.search.orders import Answer, Order
+from lagbandit.cell import WorkerPayload
 from lagbandit.search.space import Candidate
+from lagbandit.search.steps import SearchStep, StepResult
 
 
-def isolated(order: Order, assets: Assets) -> Answer:
+def isolated(order: SearchStep, assets: WorkerPayload) -> StepResult:
     """The order's answer or, if its process dies, one in which the game that it was playing has failed."""
     with TemporaryDirectory() as folder:
         game, outcome = Path(folder, "game"), Path(folder, "outcome")
@@ -33,11 +33,11 @@ def isolated(order: Order, assets: Assets) -> Answer:
         if not game.exists():
             raise RuntimeError(f"A step of the search died before its first game: {how}.")
         failed = Candidate.from_json(json.loads(game.read_bytes()))
-        return Answer([], 0, 0, "", f"The process that played it crashed: {how}.", failed)
+        return StepResult([], 0, 0, "", f"The process that played it crashed: {how}.", failed)
 
 
-def _carry_out(order: Order, assets: Assets, game: Path, outcome: Path) -> None:
-    answer: Answer | Exception
+def _carry_out(order: SearchStep, assets: WorkerPayload, game: Path, outcome: Path) -> None:
+    answer: StepResult | Exception
     try:
         answer = order.carry_out(assets, lambda candidate: game.write_text(json.dumps(candidate)))
     except Exception as error:

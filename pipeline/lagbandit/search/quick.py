@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lagbandit.cell import Assets, Cell, Part, Problem
-from lagbandit.problems.draw import draw
-from lagbandit.problems.game import Game
-from lagbandit.search.arena import Goal, best
+from lagbandit.cell import Cell, Part, Problem, WorkerPayload
+from lagbandit.search.budget import Pace
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.climbing import screen
 from lagbandit.search.describing import sentence
-from lagbandit.search.orders import Answer, Order
-from lagbandit.search.pace import Pace
+from lagbandit.search.objective import Goal, best
 from lagbandit.search.space import Candidate, Setting, Space
+from lagbandit.search.steps import SearchStep, StepResult
+from lagbandit.worlds.draw import draw
+from lagbandit.worlds.game import Game
 
 RIVALS, MORE_SEEDS = 6, 12
 MARGIN = 0.02  # of the ratio. The winner keeps its place in a near tie, since it has been simplified.
@@ -31,15 +31,17 @@ class Searched(NamedTuple):
     pace: Pace
 
 
-def search(learner: Part, assets: Assets, arms: int, horizon: int, seconds: float, formula: str) -> Searched:
+def search(
+    learner: Part, assets: WorkerPayload, arms: int, horizon: int, seconds: float, formula: str
+) -> Searched:
     """Search for about `seconds`, among the games of phases on which some play would exceed the formula."""
     groups = ("losses", "delays")
-    losses, delays = (Part("phases", f"lagbandit.problems.recipes.{group}") for group in groups)
+    losses, delays = (Part("phases", f"lagbandit.worlds.recipes.{group}") for group in groups)
     cell = Cell("", learner, Problem(losses, delays, arms, horizon))
     space = Space((Setting({"losses": "phases", "delays": "phases", "arms": arms}, cell, (), groups),))
     tried: list[Candidate] = []
 
-    def dispatch(orders: Sequence[Order]) -> list[Answer]:
+    def dispatch(orders: Sequence[SearchStep]) -> list[StepResult]:
         answers = [each.carry_out(assets) for each in orders]
         tried.extend(each for answer in answers for each in answer.candidates if each.horizon == horizon)
         return answers

@@ -1,8 +1,8 @@
 """Follows a counterexample to shorter horizons, tuning it again at each."""
 
-from lagbandit.search.arena import Arena, best
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.climbing import climb, screen
+from lagbandit.search.objective import Arena, best
 from lagbandit.search.shrinking import shrink
 from lagbandit.search.space import Candidate
 

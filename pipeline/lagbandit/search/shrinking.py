@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from lagbandit.search.arena import Arena
-from lagbandit.search.design import Act, Design, Phase, Wait, changed, fitted, phases_of
+from lagbandit.search.objective import Arena
+from lagbandit.search.phased_game import Cycle, Phase, PhasedGame, Wait, changed, fitted, phases_of
 from lagbandit.search.space import Candidate, Setting
 from lagbandit.search.starts import with_wait
 
@@ -57,19 +57,19 @@ def _simpler(candidate: Candidate, setting: Setting) -> Iterator[Candidate]:
                 )
 
 
-def _fewer(design: Design) -> Iterator[Design]:
+def _fewer(design: PhasedGame) -> Iterator[PhasedGame]:
     for place, act in enumerate(design):
         before, after = design[:place], design[place + 1 :]
         if before:
-            yield (*before[:-1], Act(before[-1].rounds + act.rounds, before[-1].phases), *after)
+            yield (*before[:-1], Cycle(before[-1].rounds + act.rounds, before[-1].phases), *after)
         if after:
-            yield (*before, Act(act.rounds + after[0].rounds, after[0].phases), *after[1:])
+            yield (*before, Cycle(act.rounds + after[0].rounds, after[0].phases), *after[1:])
             yield (*before, *after)
         if len(act.phases) > 1:
             for dropped in range(len(act.phases)):
-                yield (*before, Act(act.rounds, act.phases[:dropped] + act.phases[dropped + 1 :]), *after)
+                yield (*before, Cycle(act.rounds, act.phases[:dropped] + act.phases[dropped + 1 :]), *after)
             even = tuple(phase._replace(rounds=act.period // len(act.phases)) for phase in act.phases)
-            yield (*before, Act(act.rounds, even), *after)
+            yield (*before, Cycle(act.rounds, even), *after)
     waits = dict.fromkeys(phase.wait for phase in phases_of(design))
     for wait in (Wait(), *waits, *(Wait(each.size // 2) for each in waits if each.batched)):
         yield with_wait(design, wait)
@@ -79,7 +79,7 @@ def _fewer(design: Design) -> Iterator[Design]:
     )
 
 
-def _rounder(design: Design) -> Iterator[Design]:
+def _rounder(design: PhasedGame) -> Iterator[PhasedGame]:
     for places in (0, 1, 2):
         yield from _each_phase(design, _with_losses_to(places))
     for digits in (1, 2):
@@ -90,7 +90,7 @@ def _with_losses_to(places: int) -> Callable[[Phase], Phase]:
     return lambda phase: phase._replace(losses=tuple(round(x, places) for x in phase.losses))
 
 
-def _with_counts_to(design: Design, digits: int) -> Iterator[Design]:
+def _with_counts_to(design: PhasedGame, digits: int) -> Iterator[PhasedGame]:
     yield from _each_phase(
         design, lambda p: p._replace(wait=Wait(_rounded(p.wait.size, digits), p.wait.batched))
     )
@@ -98,16 +98,16 @@ def _with_counts_to(design: Design, digits: int) -> Iterator[Design]:
     for place, act in enumerate(design):
         period = act.period if len(act.phases) > 1 else 1
         rounds = period * _rounded(act.rounds // period, digits)
-        yield (*design[:place], Act(rounds, act.phases), *design[place + 1 :])
+        yield (*design[:place], Cycle(rounds, act.phases), *design[place + 1 :])
 
 
-def _each_phase(design: Design, change: Callable[[Phase], Phase]) -> Iterator[Design]:
+def _each_phase(design: PhasedGame, change: Callable[[Phase], Phase]) -> Iterator[PhasedGame]:
     """The change made to all phases at once, and then to each alone."""
     yield changed(design, change)
     for place, act in enumerate(design):
         for turn, phase in enumerate(act.phases):
             phases = (*act.phases[:turn], change(phase), *act.phases[turn + 1 :])
-            yield (*design[:place], Act(act.rounds, phases), *design[place + 1 :])
+            yield (*design[:place], Cycle(act.rounds, phases), *design[place + 1 :])
 
 
 def _rounded(number: Number, digits: int) -> Number:

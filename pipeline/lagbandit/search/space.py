@@ -8,13 +8,13 @@ from random import Random
 from typing import Any, NamedTuple, Self
 
 from lagbandit.cell import Cell, Part
-from lagbandit.search import design as designs
-from lagbandit.search.design import Act, Design, Phase, Wait
+from lagbandit.search import phased_game as designs
+from lagbandit.search.phased_game import Cycle, Phase, PhasedGame, Wait
 
 Keys = dict[str, Any]  # config keys, each with one value
 
 
-class Dial(NamedTuple):
+class ParameterRange(NamedTuple):
     """A parameter that is searched between two ends. With `entries`, it is a list of that many numbers."""
 
     key: str
@@ -63,7 +63,7 @@ class Setting:
 
     keys: Keys
     cell: Cell  # with some value for each dial
-    dials: tuple[Dial, ...]
+    dials: tuple[ParameterRange, ...]
     designed: tuple[str, ...]
 
 
@@ -73,7 +73,7 @@ class Candidate(NamedTuple):
     setting: int
     horizon: int
     values: Keys  # of the setting's dials
-    design: Design
+    design: PhasedGame
     origin: str  # the kind of start that it descends from
     ratio: float = float("-inf")
 
@@ -81,7 +81,7 @@ class Candidate(NamedTuple):
     def from_json(cls, data: list) -> Self:
         stored = cls(*data)
         design = tuple(
-            Act(rounds, tuple(Phase(n, tuple(losses), Wait(*wait)) for n, losses, wait in phases))
+            Cycle(rounds, tuple(Phase(n, tuple(losses), Wait(*wait)) for n, losses, wait in phases))
             for rounds, phases in stored.design
         )
         return stored._replace(design=design)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from math import log, sqrt
 from random import Random
 
-from lagbandit.search.design import PLACES, Act, Design, Phase, Wait, changed, fitted, steady
+from lagbandit.search.phased_game import PLACES, Cycle, Phase, PhasedGame, Wait, changed, fitted, steady
 
 GOOD_FIRST, GOOD_SECOND = (0.0, 1.0), (1.0, 0.0)
 
 
-def classic_losses(arms: int, horizon: int) -> Iterator[tuple[str, Design]]:
+def classic_losses(arms: int, horizon: int) -> Iterator[tuple[str, PhasedGame]]:
     """Each with the name of its kind."""
     small = min(sqrt(arms / horizon), 0.125)
     for gap in (1.0, 0.5, 8 * small, 2 * small):
@@ -22,11 +22,11 @@ def classic_losses(arms: int, horizon: int) -> Iterator[tuple[str, Design]]:
         yield "a tie, then a gap", fitted([steady((1 - share) * horizon, (1.0, 1.0)), rest], horizon)
     for rounds in powers(horizon // 4):
         wave = (Phase(rounds, first), Phase(rounds, second))
-        yield "a square wave", (Act(horizon, wave),)
-        yield "a wave, then a gap", fitted([Act(round(0.8 * horizon), wave), steady(1, first)], horizon)
+        yield "a square wave", (Cycle(horizon, wave),)
+        yield "a wave, then a gap", fitted([Cycle(round(0.8 * horizon), wave), steady(1, first)], horizon)
 
 
-def classic_delays(design: Design, arms: int, horizon: int) -> Iterator[tuple[str, Design]]:
+def classic_delays(design: PhasedGame, arms: int, horizon: int) -> Iterator[tuple[str, PhasedGame]]:
     """The design's losses under each classic pattern of delays."""
     yield "no delay", design
     for size in powers(horizon):
@@ -38,22 +38,22 @@ def classic_delays(design: Design, arms: int, horizon: int) -> Iterator[tuple[st
             yield "a late opening", fitted([steady(rounds, opening, wait), *design], horizon)
 
 
-def drawn(rng: Random, arms: int, horizon: int) -> Design:
+def drawn(rng: Random, arms: int, horizon: int) -> PhasedGame:
     wait = drawn_wait(rng, horizon)
     acts = [drawn_act(rng, arms, horizon) for _ in range(rng.randint(1, 3))]
     total = sum(act.rounds for act in acts)
-    design = fitted((Act(max(act.rounds * horizon // total, 1), act.phases) for act in acts), horizon)
+    design = fitted((Cycle(max(act.rounds * horizon // total, 1), act.phases) for act in acts), horizon)
     if rng.random() < 0.5:
         return with_wait(design, wait)
     return changed(design, lambda phase: phase._replace(wait=drawn_wait(rng, horizon)))
 
 
-def drawn_act(rng: Random, arms: int, horizon: int) -> Act:
+def drawn_act(rng: Random, arms: int, horizon: int) -> Cycle:
     rounds = max(round(horizon * 0.01 ** rng.random()), 1)
     if rng.random() < 0.6:
         return steady(rounds, drawn_losses(rng, arms))
     length, losses = round(rounds ** rng.random()), drawn_losses(rng, arms)
-    return Act(rounds, (Phase(length, losses), Phase(length, (losses[1], losses[0], *losses[2:]))))
+    return Cycle(rounds, (Phase(length, losses), Phase(length, (losses[1], losses[0], *losses[2:]))))
 
 
 def drawn_losses(rng: Random, arms: int) -> tuple[float, ...]:
@@ -66,7 +66,7 @@ def drawn_wait(rng: Random, horizon: int) -> Wait:
     return rng.choice([Wait(), Wait(size), Wait(size, batched=size > 1)])
 
 
-def with_wait(design: Design, wait: Wait) -> Design:
+def with_wait(design: PhasedGame, wait: Wait) -> PhasedGame:
     return changed(design, lambda phase: phase._replace(wait=wait))
 
 

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 
 from lagbandit.store import shards
-from lagbandit.store.copies import Copies
 from lagbandit.store.folder import Folder
+from lagbandit.store.local_copies import LocalCopies
 from lagbandit.store.parquet import Source
 from lagbandit.store.shards import Seeds, Shard
 
@@ -53,7 +53,7 @@ class Inventory:
         self._facts_names: dict[str, list[str]] = {}  # by shard
         self._format_1: set[str] = set()  # shards whose facts are only in their footers
         self._wanted: Mapping[str, int] | None = None
-        self._copies = Copies(folder)
+        self._copies = LocalCopies(folder)
 
     def save(self, shard: Shard, data: bytes) -> None:
         shards.save(self.folder, shard, data)

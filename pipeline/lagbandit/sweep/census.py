@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from lagbandit.sweep import launch
+from lagbandit.sweep.ray import launch
 
 
 def joined(address: str, expected: int, seconds: float) -> int:

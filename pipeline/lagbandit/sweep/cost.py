@@ -6,18 +6,18 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from lagbandit import plugins
-from lagbandit.cell import Assets, Cell, Part, Problem, facts_of
+from lagbandit.cell import Cell, Part, Problem, WorkerPayload, facts_of
+from lagbandit.engine.compatibility import feedback_of
+from lagbandit.engine.contract import Learner
 from lagbandit.engine.feedback import CHANNELS
-from lagbandit.engine.fit import feedback_of
-from lagbandit.engine.lanes import WIDTH
-from lagbandit.engine.learner import Learner
-from lagbandit.engine.match import SEEDS_PER_PASS
-from lagbandit.problems.draw import generate, gives_laws, plays_one_seed, setting_of, sketch
-from lagbandit.problems.laws import ArmLaws
-from lagbandit.problems.scripted import Scripted
-from lagbandit.problems.setting import KEPT_ENTRIES
-from lagbandit.problems.world import World
+from lagbandit.engine.simulation import SEEDS_PER_PASS
+from lagbandit.jit.lanes import WIDTH
+from lagbandit.plugins import source
+from lagbandit.worlds.draw import generate, gives_laws, plays_one_seed, setting_of, sketch
+from lagbandit.worlds.environment import KEPT_ENTRIES
+from lagbandit.worlds.laws import ArmLaws
+from lagbandit.worlds.python_world import PythonWorld
+from lagbandit.worlds.world import World
 
 MODEL_WIDTH = 32  # the seeds in a vector, on the machine that budgets are counted for
 SAMPLE = 1 << 13  # the random or recorded delays looked at to estimate memory
@@ -32,30 +32,30 @@ class Cost(NamedTuple):
     pending_bytes: int  # the share of `bytes` that feedback in flight takes
 
 
-def modelled_seconds(cell: Cell, seeds: int, assets: Assets) -> float:
+def modelled_seconds(cell: Cell, seeds: int, assets: WorkerPayload) -> float:
     """The processor time of these seeds, by a rule that is the same on every machine."""
     return _seconds(cell, seeds, _width(cell, assets, MODEL_WIDTH), assets)
 
 
-def seed_seconds(cell: Cell, assets: Assets) -> float:
+def seed_seconds(cell: Cell, assets: WorkerPayload) -> float:
     """The same for one more seed among many."""
     few, many = (modelled_seconds(cell, seeds, assets) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH))
     return (many - few) / MODEL_WIDTH
 
 
-def _width(cell: Cell, assets: Assets, widest: int) -> int:
+def _width(cell: Cell, assets: WorkerPayload, widest: int) -> int:
     return 1 if runs_one_seed(cell, assets) else widest
 
 
-def runs_one_seed(cell: Cell, assets: Assets) -> bool:
+def runs_one_seed(cell: Cell, assets: WorkerPayload) -> bool:
     """Whether the world, the feedback or the learner keeps the seeds from sharing a vector."""
-    plugins.install(assets)
+    source.install(assets)
     cls = cell.learner.load()
     alone = plays_one_seed(cell.problem, assets.arrays) or CHANNELS[feedback_of(cls)].one_seed
     return alone or getattr(cls, "one_seed", False)
 
 
-def _seconds(cell: Cell, seeds: int, width: int, assets: Assets) -> float:
+def _seconds(cell: Cell, seeds: int, width: int, assets: WorkerPayload) -> float:
     cls, problem = cell.learner.load(), cell.problem
     arms, horizon, lanes = problem.arms, problem.horizon, -(-seeds // width) * width
     if issubclass(cls, Learner):
@@ -70,7 +70,7 @@ def _seconds(cell: Cell, seeds: int, width: int, assets: Assets) -> float:
     return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
 
-def advice_nanoseconds(cell: Cell, assets: Assets) -> float:
+def advice_nanoseconds(cell: Cell, assets: WorkerPayload) -> float:
     """For a round of a learner that takes advice, which has a number for each policy and arm."""
     if feedback_of(cell.learner.load()) != "advice":
         return 0.0
@@ -82,11 +82,11 @@ def _world_nanoseconds(losses: Part, arms: int, horizon: int) -> float:
     """For a round of a world that is written in Python. It depends on how many rounds a call returns."""
     if not (isinstance(world := losses.load(), type) and issubclass(world, World)):
         return 0.0
-    setting = cast(Scripted, setting_of(Problem(losses, losses, arms, horizon), {}))
+    setting = cast(PythonWorld, setting_of(Problem(losses, losses, arms, horizon), {}))
     return 30 * arms + 60_000 / setting.first_stretch
 
 
-def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
+def estimate(cell: Cell, seeds: int, assets: WorkerPayload) -> Cost:
     """Good to a factor of two or so on current processors."""
     width = _width(cell, assets, WIDTH)
     cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
@@ -104,7 +104,7 @@ def estimate(cell: Cell, seeds: int, assets: Assets) -> Cost:
     )
 
 
-def _in_flight(problem: Problem, assets: Assets) -> tuple[float, float]:
+def _in_flight(problem: Problem, assets: WorkerPayload) -> tuple[float, float]:
     """At their peak, the rounds outstanding and those of them that will arrive before the end."""
     part, horizon = problem.delays, problem.horizon
     plays = assets.arrays.get(problem.losses.content)

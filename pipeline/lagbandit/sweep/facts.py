@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from lagbandit.cell import Problem, facts_of
-from lagbandit.engine.bounds import Bound, guarantee, tuning
-from lagbandit.engine.fit import feedback_of, knowledge_of
-from lagbandit.engine.match import Match, Played
-from lagbandit.problems import laws
-from lagbandit.problems.digest import digest
-from lagbandit.problems.draw import DELAY_FACTS, Arrays, is_random
-from lagbandit.problems.game import Game
+from lagbandit.engine.compatibility import feedback_of, knowledge_of
+from lagbandit.engine.guarantees import Bound, guarantee, tuning
+from lagbandit.engine.simulation import Played, Simulation
 from lagbandit.store.schema import OF_DELAYS
+from lagbandit.worlds import laws
+from lagbandit.worlds.digest import digest
+from lagbandit.worlds.draw import DELAY_FACTS, Arrays, is_random
+from lagbandit.worlds.game import Game
 
 Facts = dict[str, Any]  # by the names of store.schema.FACTS
 
@@ -81,7 +81,7 @@ def _stochastic_facts(game: Game) -> Facts:
     return facts
 
 
-def learner_facts(match: Match) -> Facts:
+def learner_facts(match: Simulation) -> Facts:
     theorem, sharp = (guarantee(match, name) for name in ("theorem", "sharp"))
     return {
         "feedback": feedback_of(match.cls),
@@ -93,7 +93,7 @@ def learner_facts(match: Match) -> Facts:
     }
 
 
-def tuning_facts(match: Match) -> Facts:
+def tuning_facts(match: Simulation) -> Facts:
     return {"tuning": json.dumps(tuning(match))}
 
 

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 
-from lagbandit.cell import Assets
-from lagbandit.sweep.errands import Errand, Work
+from lagbandit.cell import WorkerPayload
+from lagbandit.sweep.call_tasks import CallTask, Work
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.work import forget_game
 from lagbandit.sweep.worker import Report, pack, play_jobs
@@ -13,7 +13,7 @@ from lagbandit.sweep.worker import Report, pack, play_jobs
 class InlinePool:
     cpus = 1
 
-    def __init__(self, assets: Assets, signals: Signals) -> None:
+    def __init__(self, assets: WorkerPayload, signals: Signals) -> None:
         self._assets = assets
         self._signals = signals
         forget_game()  # that of an earlier run in this process, whose generator may read anything
@@ -21,7 +21,7 @@ class InlinePool:
     def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         while queue and not self._signals.caught:
             task = queue.popleft()
-            if isinstance(task, Errand):
+            if isinstance(task, CallTask):
                 with self._signals.held(False):
                     report = task.perform(self._assets)
             else:

@@ -7,7 +7,7 @@ a loopback address listens only there.
 import argparse
 import sys
 
-from lagbandit.sweep.launch import import_ray, prepare_node
+from lagbandit.sweep.ray.launch import import_ray, prepare_node
 
 
 def main(arguments: list[str]) -> None:

@@ -7,22 +7,22 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
-from lagbandit import streams
-from lagbandit.engine.bounds import stated
-from lagbandit.engine.fit import knowledge_of
+from lagbandit.engine.compatibility import knowledge_of
+from lagbandit.engine.guarantees import stated
 from lagbandit.engine.loop import Loop
-from lagbandit.engine.match import Match
-from lagbandit.engine.stages import ScriptedStage
-from lagbandit.problems.draw import DELAY_FACTS
-from lagbandit.problems.game import Game
+from lagbandit.engine.simulation import Simulation
 from lagbandit.store.schema import OF_DELAYS, RUN_FACTS
 from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
+from lagbandit.worlds import streams
+from lagbandit.worlds.compiled_world import CompiledPythonWorld
+from lagbandit.worlds.draw import DELAY_FACTS
+from lagbandit.worlds.game import Game
 
 
 class RunFacts:
     """`varying` names the facts that differ in this cell, and `note` adds each run's to `rows`."""
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Simulation) -> None:
         game, self.rows = match.game, list[Facts]()
         self.varying: list[str] = []
         attributes: set[str] = set()  # of the game, that differ
@@ -47,10 +47,10 @@ class RunFacts:
                 self.varying.append(name)
 
     @property
-    def watcher(self) -> Callable[[Match, int, Loop], None] | None:
+    def watcher(self) -> Callable[[Simulation, int, Loop], None] | None:
         return self.note if self.varying else None
 
-    def note(self, match: Match, seed: int, loop: Loop) -> None:
+    def note(self, match: Simulation, seed: int, loop: Loop) -> None:
         game = _game_of_run(match, seed, loop)
         facts: Facts = {"seed": seed}
         for name in self.varying:
@@ -67,13 +67,13 @@ class RunFacts:
         self.rows.append({name: facts.get(name) for name in RUN_FACTS})
 
 
-def _game_of_run(match: Match, seed: int, loop: Loop) -> Game:
+def _game_of_run(match: Simulation, seed: int, loop: Loop) -> Game:
     """The game that this run met. A run shows the delays of only the arms played, so laws are drawn again."""
     game, stage = copy(match.game), loop.stage
     if game.draws_by_arm:
         rng = streams.generator(match.seed, match.instance, streams.Stream.DELAYS, seed)
         game = game.with_delays(game.draw_longest(rng))
-    if isinstance(stage, ScriptedStage):
+    if isinstance(stage, CompiledPythonWorld):
         game = game.with_delays(stage.script.longest_delays) if game.setting.sets_delays else game
         game.high_loss_shares = stage.script.high_losses / game.horizon
         vars(game).pop("delay_laws", None)
@@ -82,7 +82,7 @@ def _game_of_run(match: Match, seed: int, loop: Loop) -> Game:
     return game
 
 
-def _read_by(match: Match, bound: str) -> set[str]:
+def _read_by(match: Simulation, bound: str) -> set[str]:
     """The game's attributes that a bound reads. If none differs between runs, neither does the bound."""
     read = set()
 

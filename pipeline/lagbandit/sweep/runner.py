@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol, Self
 
-from lagbandit.cell import Assets, Cell
-from lagbandit.store import failures, games
+from lagbandit.cell import Cell, WorkerPayload
+from lagbandit.store import failures, same_game
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.store.reading import view
 from lagbandit.store.schema import Stored, Sweep
+from lagbandit.sweep.call_tasks import CallResult, CallTask, Work
 from lagbandit.sweep.cluster import Cluster
-from lagbandit.sweep.errands import Answer, Errand, Work
 from lagbandit.sweep.inline import InlinePool
-from lagbandit.sweep.pool import ray_pool
 from lagbandit.sweep.progress import progress
+from lagbandit.sweep.ray.pool import ray_pool
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Job, Task, job, schedule
 from lagbandit.sweep.worker import Report
@@ -58,7 +58,7 @@ class Pool(Protocol):
 class Runner:
     """A context manager. Inside it, SIGTERM raises KeyboardInterrupt as Ctrl-C does."""
 
-    def __init__(self, out: str, cluster: Mapping[str, Any], assets: Assets) -> None:
+    def __init__(self, out: str, cluster: Mapping[str, Any], assets: WorkerPayload) -> None:
         self._cluster = Cluster.from_config(cluster)
         self._assets = assets
         self._folder = Folder(out)
@@ -120,7 +120,7 @@ class Runner:
         """What the folder holds of a sweep, without reading again a shard that this runner has seen."""
         return view(self._inventory, sweep)
 
-    def answers(self, errands: Sequence[Errand]) -> Iterator[tuple[Errand, object]]:
+    def answers(self, errands: Sequence[CallTask]) -> Iterator[tuple[CallTask, object]]:
         """Each errand with its answer, as they finish. It raises what an errand raises.
 
         The answer is a `Failure` where the errand's worker crashed in every try.
@@ -132,9 +132,9 @@ class Runner:
             for errand, report in pool.run(deque(errands)):
                 if self._signals.caught:
                     break
-                if isinstance(report, Answer) and report.error:
+                if isinstance(report, CallResult) and report.error:
                     raise report.error
-                yield errand, report.value if isinstance(report, Answer) else report.failures[0]
+                yield errand, report.value if isinstance(report, CallResult) else report.failures[0]
         self._signals.check()
 
     def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:
@@ -147,7 +147,7 @@ class Runner:
             for gap in without(range(seeds), done.get(name, ()))
         ]
         begun = {name for name, _ in gaps if name in done}
-        drawn = games.drawn(self._inventory.shards.values(), begun) if begun else {}
+        drawn = same_game.drawn(self._inventory.shards.values(), begun) if begun else {}
         return len(cells), [job(cells[name], gap, self._assets, drawn.get(name)) for name, gap in gaps]
 
     def _simulate(self, jobs: list[Job]) -> set[str]:

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lagbandit.cell import Assets, Cell, Problem
-from lagbandit.problems.dealer import losses_source
-from lagbandit.store.games import Drawn
+from lagbandit.cell import Cell, Problem, WorkerPayload
+from lagbandit.store.same_game import Drawn
 from lagbandit.sweep.cost import estimate
+from lagbandit.worlds.game_cache import losses_source
 
 SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
 LONGEST = 20.0  # seconds; what a kill may lose of a batch
@@ -56,12 +56,12 @@ class Task:
         return [Task(self.jobs[start : start + size]) for start in range(0, len(self.jobs), size)]
 
 
-def job(cell: Cell, seeds: range, assets: Assets, game: Drawn | None = None) -> Job:
+def job(cell: Cell, seeds: range, assets: WorkerPayload, game: Drawn | None = None) -> Job:
     cost = estimate(cell, len(seeds), assets)
     return Job(cell, seeds, cost.seconds, cost.bytes, game)
 
 
-def schedule(jobs: Sequence[Job], cpus: int, assets: Assets) -> list[Task]:
+def schedule(jobs: Sequence[Job], cpus: int, assets: WorkerPayload) -> list[Task]:
     """The tasks in the order to start them: longest first, after one quick one for an early result."""
     total = sum(each.seconds for each in jobs)
     longest_job = min(LONGEST_JOB, max(SHORTEST, total / (4 * cpus)) if cpus > 1 else math.inf)
@@ -76,7 +76,7 @@ def schedule(jobs: Sequence[Job], cpus: int, assets: Assets) -> list[Task]:
     return first + sorted(_batch(pieces, target, assets), key=lambda task: -task.seconds)
 
 
-def _split(whole: Job, longest: float, assets: Assets) -> list[Job]:
+def _split(whole: Job, longest: float, assets: WorkerPayload) -> list[Job]:
     parts = max(whole.seconds / longest, whole.rows / ROWS)
     if parts <= 1:
         return [whole]
@@ -89,7 +89,7 @@ def _split(whole: Job, longest: float, assets: Assets) -> list[Job]:
     return [job(whole.cell, share, assets, whole.game) for share in shares]
 
 
-def _batch(jobs: Sequence[Job], target: float, assets: Assets) -> Iterator[Task]:
+def _batch(jobs: Sequence[Job], target: float, assets: WorkerPayload) -> Iterator[Task]:
     """Cells stay together by problem, and problems by their losses, since a worker keeps the last of each."""
     by_problem: dict[Problem, list[Job]] = {}
     for each in jobs:

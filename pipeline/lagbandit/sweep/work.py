@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lagbandit import plugins
-from lagbandit.cell import Assets, Cell, Checkpoints, Problem
-from lagbandit.engine.match import Match
-from lagbandit.problems.dealer import Dealer
-from lagbandit.problems.game import Game
-from lagbandit.sweep import reproducing
+from lagbandit.cell import Cell, Checkpoints, Problem, WorkerPayload
+from lagbandit.engine.simulation import Simulation
+from lagbandit.plugins import source
+from lagbandit.sweep import reproducibility
 from lagbandit.sweep.facts import Facts, draw_facts, game_facts, learner_facts, play_facts
 from lagbandit.sweep.run_facts import RunFacts
+from lagbandit.worlds.game import Game
+from lagbandit.worlds.game_cache import GameCache
 
 
 class Piece(NamedTuple):
@@ -20,14 +20,14 @@ class Piece(NamedTuple):
     runs: list[Facts]  # of each seed, if some facts differ between seeds
 
 
-_dealer = Dealer()
+_dealer = GameCache()
 _last_game: dict[tuple[Problem, Checkpoints], tuple[Game, Facts]] = {}
 
 
-def play(cell: Cell, seeds: range, assets: Assets) -> Piece:
-    plugins.install(assets)
+def play(cell: Cell, seeds: range, assets: WorkerPayload) -> Piece:
+    source.install(assets)
     try:
-        with plugins.data_unchanged([cell.learner, cell.problem.losses, cell.problem.delays]):
+        with source.data_unchanged([cell.learner, cell.problem.losses, cell.problem.delays]):
             return _play(cell, seeds, assets)
     except BaseException:
         forget_game()  # it may have been drawn from a file that was being edited
@@ -39,7 +39,7 @@ def forget_game() -> None:
     _dealer.forget()
 
 
-def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
+def _play(cell: Cell, seeds: range, assets: WorkerPayload) -> Piece:
     problem, learner = cell.problem, cell.learner
     if (problem, cell.checkpoints) not in _last_game:
         _last_game.clear()
@@ -48,10 +48,10 @@ def _play(cell: Cell, seeds: range, assets: Assets) -> Piece:
         facts["oracle_curve"] = game.thresholds.oracle_curve
         _last_game[problem, cell.checkpoints] = game, facts
     game, facts = _last_game[problem, cell.checkpoints]
-    match = Match(
+    match = Simulation(
         learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance, cell.audit
     )
     facts, runs = facts | learner_facts(match), RunFacts(match)
     played = match.play(seeds, runs.watcher)
-    reproducing.confirm(match, seeds, played)
+    reproducibility.confirm(match, seeds, played)
     return Piece(played.traces, facts | play_facts(played) | {"varying": runs.varying}, runs.rows)

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from lagbandit.cell import Assets
+from lagbandit.cell import WorkerPayload
 from lagbandit.errors import InputError
-from lagbandit.store import games, shards
+from lagbandit.store import same_game, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, StoreError
 from lagbandit.store.schema import THRESHOLD, TRACES
@@ -35,7 +35,7 @@ class Report:
     data: bytes | None = None  # the shard's bytes, while they are still to be stored
 
 
-def perform(task: Task, folder: Folder, beacon: str, assets: Assets) -> Report:
+def perform(task: Task, folder: Folder, beacon: str, assets: WorkerPayload) -> Report:
     """Run a task on a Ray worker. `out` is within reach if the driver's beacon file can be seen in it."""
     report = pack(*play_jobs(task.jobs, assets))
     folder.patient = False  # the driver does the waiting, and words the error
@@ -47,7 +47,7 @@ def perform(task: Task, folder: Folder, beacon: str, assets: Assets) -> Report:
 
 
 def play_jobs(
-    jobs: Sequence[Job], assets: Assets, interrupted: Callable[[], bool] = lambda: False
+    jobs: Sequence[Job], assets: WorkerPayload, interrupted: Callable[[], bool] = lambda: False
 ) -> tuple[Finished, list[Failure]]:
     """Play jobs in turn, until they are done, overdue or interrupted."""
     played: Finished = []
@@ -68,10 +68,10 @@ def play_jobs(
     return played, failures
 
 
-def _play(job: Job, assets: Assets) -> Piece:
+def _play(job: Job, assets: WorkerPayload) -> Piece:
     piece = play(job.cell, job.seeds, assets)
     if job.game and not job.game.matches(piece.facts):
-        raise InputError(games.ANOTHER_GAME)
+        raise InputError(same_game.ANOTHER_GAME)
     return piece
 
 

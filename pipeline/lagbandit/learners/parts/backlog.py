@@ -4,13 +4,13 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit.engine import state
-from lagbandit.engine.learner import Guarantee, Terms
-from lagbandit.engine.table import grown
-from lagbandit.problems.game import Game
+from lagbandit.engine.contract import Guarantee, Terms
+from lagbandit.jit import packing
+from lagbandit.jit.table import grown
+from lagbandit.worlds.game import Game
 
 
-class Backlog(state.Compiled):
+class Backlog(packing.Compiled):
     """`total` is the sum, over the rounds so far, of the number outstanding."""
 
     def __init__(self, arms: int) -> None:
@@ -62,7 +62,7 @@ class SkippingBacklog(Backlog):
         return True
 
 
-class Replay(state.Compiled):
+class Replay(packing.Compiled):
     """A backlog run over the delays alone: its `totals` in each round, and the rounds it `kept`."""
 
     def __init__(self, backlog: Backlog, game: Game) -> None:
@@ -70,7 +70,7 @@ class Replay(state.Compiled):
         self.by_arrival = np.argsort(game.delays + np.arange(game.horizon, dtype=np.int32), kind="stable")
         self.totals, self.kept = np.empty(game.horizon), np.empty(game.horizon, bool)
         backlog.reserve(0, game.horizon)
-        state.run(self)
+        packing.run(self)
 
     def run(self) -> None:
         t = 0

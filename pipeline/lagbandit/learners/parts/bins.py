@@ -5,8 +5,8 @@ from math import inf
 import numpy as np
 
 from lagbandit import limits
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import grown
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import grown
 
 
 class Bins(Compiled):

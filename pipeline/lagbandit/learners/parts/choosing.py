@@ -4,10 +4,10 @@ from math import inf
 
 import numpy as np
 
-from lagbandit.engine.lanes import Vector, splat, where
-from lagbandit.engine.learner import Play
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Lanes, Table
+from lagbandit.engine.contract import Play
+from lagbandit.jit.lanes import Vector, splat, where
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import Lanes, Table
 
 
 class Indices(Compiled):

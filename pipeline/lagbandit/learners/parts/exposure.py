@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import grown
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import grown
 
 UNIT = 2**32  # F is held in whole numbers of 1 / UNIT, so that sums are exact and rounding breaks no tie
 

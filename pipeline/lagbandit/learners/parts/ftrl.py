@@ -2,12 +2,12 @@
 
 import math
 
-from lagbandit.engine.indexing import add_at
-from lagbandit.engine.lanes import Vector, any_seed, fma, maximum, minimum, splat, sqrt, where
-from lagbandit.engine.learner import Play
-from lagbandit.engine.maths import quick_log
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import Lanes, Table
+from lagbandit.engine.contract import Play
+from lagbandit.jit.indexing import add_at
+from lagbandit.jit.lanes import Vector, any_seed, fma, maximum, minimum, splat, sqrt, where
+from lagbandit.jit.maths import quick_log
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import Lanes, Table
 
 SETTLED = 1e-5  # Newton's method squares the error, so a relative step this small leaves about 1e-10
 NEAR = 4e-4  # after a step this small, short series give x and ln r about as well

@@ -7,7 +7,7 @@ from math import inf, log
 import numpy as np
 
 from lagbandit.learners.parts.guarantees import assume
-from lagbandit.problems.game import Game
+from lagbandit.worlds.game import Game
 
 SHARES = np.arange(1, 1001) / 1000  # a bound that holds for every quantile q is taken at the best of these
 

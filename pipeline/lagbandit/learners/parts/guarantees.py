@@ -4,11 +4,11 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import checks
-from lagbandit.caching import cached_when_called
-from lagbandit.engine.learner import NotApplicable, Terms
-from lagbandit.problems.delay_statistics import outstanding
-from lagbandit.problems.game import Game
+from lagbandit import validate
+from lagbandit.engine.contract import NotApplicable, Terms
+from lagbandit.jit.disk_cache import cached_when_called
+from lagbandit.worlds.delay_statistics import outstanding
+from lagbandit.worlds.game import Game
 
 
 def assume(condition: bool, otherwise: str) -> None:
@@ -21,10 +21,10 @@ def assume_unscaled(scale: float) -> None:
 
 
 def chance_of_failure(delta: float) -> float:
-    return checks.number("learner.delta", checks.positive("learner.delta", delta), 0, 1)
+    return validate.number("learner.delta", validate.positive("learner.delta", delta), 0, 1)
 
 
-def m1(
+def exp3_master_bound(
     game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, delays: np.ndarray | None = None
 ) -> Terms:
     """|S| + ln K / eta_T + the sum over kept rounds of eta_t (||l_t||^2 / 2 + sigma'_t).
@@ -41,7 +41,7 @@ def m1(
     )
 
 
-def m2(game: Game, a: np.ndarray, b: np.ndarray, kept: np.ndarray | None) -> Terms:
+def ftrl_master_bound(game: Game, a: np.ndarray, b: np.ndarray, kept: np.ndarray | None) -> Terms:
     """|S| + 2 a_T (sqrt K - 1) + b_T ln K + sqrt K sum 1 / a_t + sum over kept t of sigma'_t / b_t."""
     root, at = sqrt(game.arms), game.checkpoints - 1
     skipped, _, delay = _sums(game, np.divide(1, b, out=np.zeros_like(b), where=b > 0), kept, None)

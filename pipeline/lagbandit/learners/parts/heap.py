@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.table import grown
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import grown
 
 
 class Heap(Compiled):

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from lagbandit.engine.contract import Guarantee, Learner, Play
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Full, Stamped, Unstamped
-from lagbandit.engine.learner import Guarantee, Learner, Play
-from lagbandit.engine.state import Compiled
-from lagbandit.engine.wrapping import Base
+from lagbandit.engine.wrappers import Base
+from lagbandit.jit.packing import Compiled
 from lagbandit.learners.parts.guarantees import assume
-from lagbandit.problems.game import Game
-from lagbandit.problems.laws import Fixed
-from lagbandit.problems.loss_statistics import LossStatistics
+from lagbandit.worlds.game import Game
+from lagbandit.worlds.laws import Fixed
+from lagbandit.worlds.loss_statistics import LossStatistics
 
 NO_DELAY = {"total_delay": 0, "max_delay": 0, "stability_span": 0, "delay_law": Fixed(0)}
 

@@ -1,0 +1,1 @@
+"""Users' formulas for bounds, such as `sqrt(K*T*ln(K))`."""

@@ -1,0 +1,106 @@
+"""The numbers behind a figure. Cells come with their `panel` and `line`, and points leave with them."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lagbandit.analysis import formatting
+from lagbandit.analysis.report.view import LAI_ROBBINS, View
+from lagbandit.analysis.results import finals_of
+from lagbandit.analysis.stats.intervals import student
+
+BOUND_NAMES = {LAI_ROBBINS: "Lai-Robbins"}
+
+# What can be drawn over time, and its name. Regret takes the name of its measure.
+TRACED = {
+    "regret": "",
+    "realised_regret": "realised regret",
+    "best_arm_probability": "probability of the best arm",
+    "outstanding": "rounds outstanding",
+    "skipped": "rounds skipped",
+    "restarts": "restarts",
+}
+_LINE = ["panel", "line"]
+
+
+def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
+    """For each cell and checkpoint `x`, the `mean` over its `n` seeds and the `margin` of a Student band."""
+    return (
+        view.results.traces.filter(pl.col("cell").is_in(cells.implode()))
+        .group_by("cell", x="t")
+        .agg(n=pl.len(), mean=pl.col(y).mean(), sd=pl.col(y).std())
+        .collect(engine="streaming")
+        .with_columns(margin=_margin(view))
+        .sort("cell", "x")
+    )
+
+
+def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, str]:
+    """Each line's `mean`, `low` and `high` at each round, over its instances or else its seeds; and how."""
+    own = cells.select("cell", *_LINE, instances=pl.len().over(_LINE))
+    mean, margin = pl.col("mean"), pl.when(pl.col("n") > 1).then(_margin(view)).otherwise("margin")
+    points = (
+        of_cells(view, cells["cell"], y)
+        .join(own, on="cell", maintain_order="left")
+        .group_by(*_LINE, "x")
+        .agg(mean.mean(), pl.col("margin", "instances").first(), n=pl.len(), sd=mean.std())
+        .filter(pl.col("n") == pl.col("instances"))
+        .with_columns(low=mean - margin, high=mean + margin)
+        .sort("x")
+    )
+    sample, over = formatting.spread(cells["seeds"], "seed"), ""
+    if (own["instances"] > 1).any():
+        sample, over = f"{formatting.spread(own['instances'], 'instance')} of {sample}", " over instances"
+    else:
+        sample += view.draw(cells)
+    return points, f"Mean of {sample}, in a pointwise {view.level} Student band{over}"
+
+
+def runs(view: View, cells: pl.DataFrame) -> pl.DataFrame:
+    """Each seed's regret at T, as `mean`."""
+    finals = finals_of(view.results).select(position="row", mean="regret")
+    return cells.select("position", *_LINE).join(finals, on="position", maintain_order="left_right")
+
+
+def bounds_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
+    """Each `bound`'s `value` at each cell's T, averaged over instances."""
+    parts = [cells.clear().select(*_LINE, "x", bound=pl.lit(""), value=pl.lit(0.0))]
+    for bound in bounds:
+        if bound == LAI_ROBBINS:
+            valued = cells.with_columns(value=pl.col(LAI_ROBBINS) * pl.col("horizon").log())
+        else:
+            stated = view.verdicts.filter(bound=bound).select("cell", "value")
+            valued = cells.join(stated, on="cell", maintain_order="left")
+        parts.append(valued.select(*_LINE, "x", bound=pl.lit(bound), value="value"))
+    return _averaged(pl.concat(parts))
+
+
+def bounds_over_time(
+    view: View, cells: pl.DataFrame, points: pl.DataFrame, bounds: Sequence[str]
+) -> pl.DataFrame:
+    """`sharp` and the Lai-Robbins curve at each checkpoint, and other bounds at T."""
+    rounds = points.group_by(_LINE).agg("x")
+    own = cells.drop("x").join(rounds, on=_LINE, maintain_order="left")
+    own = own.with_columns(sharp=view.stored.cells["sharp_curve"].gather(own["position"]))
+    traced = {
+        "sharp": own.filter(pl.col("sharp").list.len() == pl.col("x").list.len())
+        .select(*_LINE, "x", value="sharp")
+        .explode("x", "value"),
+        LAI_ROBBINS: own.select(*_LINE, "x", LAI_ROBBINS)
+        .explode("x")
+        .select(*_LINE, "x", value=pl.col(LAI_ROBBINS) * pl.col("x").log()),
+    }
+    parts = [_averaged(traced[name].with_columns(bound=pl.lit(name))) for name in bounds if name in traced]
+    finals = bounds_at_end(view, cells, [name for name in bounds if name not in traced])
+    return pl.concat([finals, *parts])
+
+
+def _averaged(values: pl.DataFrame) -> pl.DataFrame:
+    """A bound that some instance lacks has no average."""
+    value = pl.col("value")
+    whole = pl.when(value.null_count() == 0).then(value.mean())
+    return values.group_by(*_LINE, "x", "bound", maintain_order=True).agg(value=whole).drop_nulls("value")
+
+
+def _margin(view: View) -> pl.Expr:
+    return student(pl.col("n"), (1 - view.about.confidence) / 2) * pl.col("sd") / pl.col("n").sqrt()

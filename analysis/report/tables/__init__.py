@@ -1,0 +1,1 @@
+"""The report's tables, and their forms as text, HTML, Markdown, LaTeX and CSV."""

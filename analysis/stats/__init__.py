@@ -1,0 +1,1 @@
+"""The statistics: summaries, confidence limits, verdicts, comparisons and growth."""

@@ -1,0 +1,29 @@
+"""Cells as points along a swept number."""
+
+import polars as pl
+
+from lagbandit.analysis.labels import Labels
+from lagbandit.analysis.stats.intervals import interval, moments
+
+AXIS_NAMES = {"horizon": "horizon T", "arms": "arms K", "delays.d": "delay d", "learner.beta": "threshold β"}
+
+
+def along(labels: Labels, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
+    """The cells with `x`, and with `player` and `game` named without it. A tuned value has its place too."""
+    sources = [name for name in (axis, axis.replace("learner.", "tuned.")) if name in cells]
+    x = pl.coalesce(
+        *(pl.col(name).cast(pl.Float64, strict=False) for name in sources), pl.lit(None, pl.Float64)
+    )
+    return cells.with_columns(x=x, player=labels.player(axis), game=labels.game(axis)).drop_nulls("x")
+
+
+def averaged(cells: pl.DataFrame, by: list[str], confidence: float) -> pl.DataFrame:
+    """A row for each group, with `mean`, `low` and `high`: over its instances, or over a lone one's seeds."""
+    cells = cells.unique([*by, "instance"], keep="first", maintain_order=True)  # an audited twin counts once
+    cells = cells.with_row_index("row").with_columns(pl.col("row").min().over(by))
+    across = moments(cells, "regret_mean").select("row", "n", "mean", *interval(confidence, "across"))
+    ends = {
+        end: pl.when(pl.col("n") > 1).then(f"across_{end}").otherwise(f"regret_{end}")
+        for end in ("low", "high")
+    }
+    return cells.unique("row", keep="first").join(across, on="row").with_columns(**ends).sort("row")

@@ -1,0 +1,88 @@
+"""Facts that differ from run to run, such as D where each seed draws its own delays."""
+
+from dataclasses import replace
+from typing import Literal
+
+import polars as pl
+
+from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.formulas.symbols import LISTS, with_symbols
+from lagbandit.analysis.parameters import PREFIXES, parameters
+from lagbandit.store.schema import FACTS, OF_DELAYS, RUN_FACTS, TERMS, Stored
+
+_NUMBERS = [*OF_DELAYS, "best_loss", "mean_delay", "theorem", "sharp"]
+
+
+def with_run_means(stored: Stored) -> Stored:
+    """The sweep with each varying fact replaced by its mean over the runs. One that a run lacks has none."""
+    if not stored.cells["varying"].list.len().sum():
+        return stored
+    runs = stored.runs.sort("cell", "seed").collect()
+
+    def mean(values: pl.Expr) -> pl.Expr:
+        return pl.when(values.null_count() == 0).then(values.mean())
+
+    def terms(name: str) -> pl.Expr:
+        return pl.struct(mean(pl.col(name).struct.field(term.name)) for term in TERMS.fields).alias(name)
+
+    curves = (
+        runs.select("cell", "sharp_curve", place=pl.int_ranges(pl.col("sharp_curve").list.len()))
+        .drop_nulls()
+        .explode("sharp_curve", "place")
+        .group_by("cell", "place", maintain_order=True)
+        .mean()
+        .group_by("cell")
+        .agg("sharp_curve")
+    )
+    means = (
+        runs.group_by("cell")
+        .agg(
+            *(mean(pl.col(name)) for name in _NUMBERS),
+            *(terms(name) for name in ("theorem_terms", "sharp_terms")),
+            pl.col("theorem_reason", "sharp_reason").drop_nulls().first(),
+        )
+        .with_columns(pl.col(name).round().cast(pl.Int64) for name in _NUMBERS if FACTS[name].is_integer())
+        .join(curves, on="cell", how="left")
+        .with_columns(pl.when(pl.col("sharp").is_not_null()).then("sharp_curve").alias("sharp_curve"))
+    )
+    return replace(stored, cells=_replaced(stored.cells, means, "left"), runs=runs.lazy())
+
+
+def varies(formula: str, summary: pl.DataFrame, stored: Stored) -> pl.Series:
+    """For each cell, whether the formula's value may differ between its runs."""
+    named = pl.lit(sorted(parser.facts_named(formula, summary.columns)), pl.List(pl.String))
+    shared = pl.col("varying").list.set_intersection(named).list.len() > 0
+    return stored.cells.select(shared.fill_null(False)).to_series()
+
+
+def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> pl.DataFrame:
+    """For the cells in these rows, the formula on each run's own facts: `row`, `seed` and `value`."""
+    numbers = [name for name, kind in FACTS.items() if kind.is_numeric()]
+    columns = ["cell", "arms", "horizon", "varying", "theorem_terms", "sharp_terms", *PREFIXES, *LISTS]
+    cells = stored.cells.select(*columns, pl.col(numbers).cast(pl.Float64)).with_row_index("row")[rows]
+    facts = stored.runs.select("cell", *(name for name in RUN_FACTS if name in cells), "seed", "delay_laws")
+    runs = _replaced(cells, facts.collect(), "inner").rename({"delay_laws": "own_laws"})
+    symbols = runs.drop(*LISTS, *PREFIXES).hstack(parameters(runs))
+    symbols = with_symbols(symbols, replace(stored, cells=runs), [formula])
+    if "delay_laws" in symbols:
+        symbols = symbols.with_columns(delay_laws=pl.coalesce("own_laws", "delay_laws"))
+    return symbols.select("row", "seed", parser.expression(formula))
+
+
+def _replaced(cells: pl.DataFrame, facts: pl.DataFrame, how: Literal["left", "inner"]) -> pl.DataFrame:
+    """The cells joined to `facts`, which replace their varying ones. A bound brings its terms and reason."""
+    joined = cells.join(
+        facts.with_columns(found=True),
+        on="cell",
+        how=how,
+        suffix=" by run",
+        maintain_order="left",
+    )
+
+    def chosen(name: str) -> pl.Expr:
+        owner = next((bound for bound in ("theorem", "sharp") if name.startswith(bound)), name)
+        replace_it = pl.col("found") & pl.col("varying").list.contains(owner)
+        return pl.when(replace_it).then(f"{name} by run").otherwise(name).alias(name)
+
+    shared = [name for name in facts.columns if name in cells and name != "cell"]
+    return joined.with_columns(map(chosen, shared)).drop("found", *(f"{name} by run" for name in shared))

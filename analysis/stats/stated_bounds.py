@@ -1,0 +1,114 @@
+"""Which bounds are stated of each cell, and their values there."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from lagbandit.analysis.bound_kinds import IN_EXPECTATION, MEASURES, BoundKind
+from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.formulas.symbols import with_symbols
+from lagbandit.analysis.stats import runs
+from lagbandit.store.schema import CLAIM, Stored
+
+ORDERS = {
+    "rate": "sqrt((K*T + D)*ln(K))",
+    "oracle_rate": "inf over b > 0 of [S_b + b*ln(K) + (K*T + D_b)/b] + K*ln(K)",
+}
+GUARANTEES = ["theorem", "sharp"]
+BUILT_IN = [*ORDERS, *GUARANTEES]  # no claim may take these names
+LOGARITHM = "ln(T)"  # one more order of growth, for pseudo-regret
+
+Claim = Mapping[str, str | float | None]  # by the fields of CLAIM
+
+_OWN = pl.List(pl.Struct({"seed": pl.Int32, "value": pl.Float64}))
+
+
+def stated_bounds(
+    stored: Stored, summary: pl.DataFrame, extra: Mapping[str, str], sense: BoundKind = IN_EXPECTATION
+) -> pl.DataFrame:
+    """A row for each cell and bound, with its `value` or else the `reason` that it has none.
+
+    Where the value differs between runs, `own` lists each seed's own value, and `value` is their mean.
+    `fixed` says that the formula reads only K, T and parameters, so that every instance has one value.
+    """
+    claimed = (
+        stored.cells.select("claims")
+        .with_row_index("row")
+        .explode("claims")
+        .drop_nulls()
+        .group_by("claims", maintain_order=True)
+        .agg("row")
+    )
+    formulas = [*claimed["claims"].struct.field("formula"), *extra.values()]
+    summary = with_symbols(summary, stored, formulas).with_row_index("row")
+
+    parts = [
+        _rows(summary, {"name": name, "formula": formula, "kind": "order"}, pl.col(name), pl.lit(None))
+        for name, formula in ORDERS.items()
+    ]
+    for name in GUARANTEES:
+        why = pl.col(f"{name}_reason").fill_null("The learner states no such bound.")
+        rows = _rows(summary, {"name": name, "kind": "bound"}, pl.col(name), why)
+        rows = rows.with_columns(probability=summary[f"{name}_probability"])
+        parts.append(_by_run(rows, name, summary, stored))
+    claims = [(summary.filter(measure="pseudo"), {"name": LOGARITHM, "formula": LOGARITHM, "kind": "order"})]
+    claims += [(summary[positions], claim) for claim, positions in claimed.iter_rows()]
+    claims += [
+        (summary, {"name": name, "formula": formula, "kind": "bound", **sense._asdict()})
+        for name, formula in extra.items()
+    ]
+    parts += [
+        _by_run(_evaluated(cells, claim), str(claim["formula"]), summary, stored) for cells, claim in claims
+    ]
+    return (
+        pl.concat(parts, how="diagonal")
+        .rename({"name": "bound"})
+        # Where two grids claim the same of a cell, one row is kept, and it is a control if either is.
+        .group_by("row", "bound", "formula", "kind", "probability", "average", maintain_order=True)
+        .agg(pl.col("expect").max(), pl.col("value", "own", "fixed", "reason").first())
+        .sort("row", maintain_order=True)
+    )
+
+
+def _rows(cells: pl.DataFrame, claim: Claim, value: pl.Expr, why: pl.Expr) -> pl.DataFrame:
+    fields = {field.name: pl.lit(claim.get(field.name), field.dtype) for field in CLAIM.fields}
+    return cells.select("row", **fields, value=value, reason=why.cast(pl.String))
+
+
+def _evaluated(cells: pl.DataFrame, claim: Claim) -> pl.DataFrame:
+    formula, measure = str(claim["formula"]), claim.get("measure")
+    value, why = parser.expression(formula), parser.why_null(formula)
+    if not measure:
+        return _rows(cells, claim, value, why)
+    fits, here = pl.col("measure") == measure, pl.col("measure").replace(MEASURES)
+    other = pl.format(f"The bound is on {MEASURES[str(measure)]}, and this cell measures {{}}.", here)
+    rows = _rows(cells, claim, pl.when(fits).then(value), pl.when(fits).then(why).otherwise(other))
+    return rows.with_columns(applies=cells["measure"] == measure)
+
+
+def _by_run(rows: pl.DataFrame, formula: str, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+    """The rows of one bound, with `fixed` and `own`."""
+    fixed = not parser.facts_named(formula, summary.columns)
+    rows = rows.with_columns(fixed=pl.lit(fixed), own=pl.lit(None, _OWN))
+    varies = runs.varies(formula, summary, stored).gather(rows["row"])
+    varies = varies & rows["applies"] if "applies" in rows else varies
+    if not varies.any():
+        return rows
+    values = runs.values_by_run(formula, stored, rows["row"].filter(varies).unique()).sort("row", "seed")
+    own = values.group_by("row").agg(
+        own=pl.struct("seed", "value"),
+        mean=pl.when(pl.col("value").null_count() == 0).then(pl.col("value").mean()),
+    )
+    rows = rows.drop("own").join(own, on="row", how="left", maintain_order="left")
+    # The facts of such a run are a second draw from the laws, and not the delays that it met.
+    redrawn = summary["expected_total_delay"].is_not_null().gather(rows["row"])
+    unknown = varies & redrawn & pl.col("probability").is_not_null()
+    return rows.with_columns(
+        own=pl.when(varies).then(pl.col("own").fill_null(pl.lit([], _OWN))),
+        value=pl.when(unknown).then(None).when(pl.col("own").is_null()).then("value").otherwise("mean"),
+        reason=pl.when(unknown)
+        .then(
+            pl.lit("It bounds a run by the delays of every arm, and a run shows only those that it played.")
+        )
+        .otherwise("reason"),
+    )

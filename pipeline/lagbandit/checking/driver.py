@@ -1,0 +1,105 @@
+"""Looks for bugs in the learners of a request. It plays in this process, and stores nothing."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from lagbandit.cell import Cell, Part, parameters_of
+from lagbandit.checking import bound_search, compare, suite, unexamined
+from lagbandit.checking.findings import Status
+from lagbandit.checking.probe import Subject
+from lagbandit.config.axes import Axes
+from lagbandit.config.planner import Planned
+from lagbandit.config.request import Request
+from lagbandit.config.study import Grid
+from lagbandit.errors import InputError
+from lagbandit.plugins import source
+from lagbandit.running.planning import plan
+
+log = logging.getLogger("lagbandit")
+
+COLUMNS = {"learner": pl.String, "check": pl.String, "status": pl.String, "detail": pl.String}
+# The size of the search. The other checks choose their own.
+SIZES: Axes = {"arms": [2], "horizon": [1024], "seeds": [64]}
+RISK = 0.05  # that the search fails any learner that meets its bound. The learners share it.
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`table` has a row for each learner and check, with its `status` and the `detail` behind it."""
+
+    table: pl.DataFrame
+
+    @property
+    def failures(self) -> pl.DataFrame:
+        return self.table.filter(status=Status.FAILED.value)
+
+    @property
+    def found(self) -> bool:
+        """Whether any check failed."""
+        return not self.failures.is_empty()
+
+    @property
+    def unexamined(self) -> dict[str, list[str]]:
+        """For each learner, the important parts that no check could look at, such as "its estimates"."""
+        return {
+            learner: unexamined.parts(dict(rows.select("check", "status").iter_rows()))
+            for (learner,), rows in self.table.group_by("learner", maintain_order=True)
+        }
+
+
+def check(request: Request, like: Request | None = None, bound: str = "theorem") -> Checked:
+    """`like` names one learner to compare plays with. It inherits the parameters that it has in common.
+
+    `bound` is what to search against: a built-in bound, or the name of the request's claim.
+    """
+    given = [key for key in request.axes if key.partition(".")[0] not in ("learner", "seed", *SIZES)]
+    if given or request.study.name:
+        raise InputError(
+            f"check makes its own games, so it takes no {given[0] if given else 'study'}. "
+            "Give it a learner and that learner's parameters."
+        )
+    if "learner" not in request.axes:
+        raise InputError("Name the learner to check, as in learner=delayed_exp3.")
+    rows, learners = [], _plan(request, request.axes)
+    for planned in learners:
+        subject, checks = _subject(planned.cell), dict(suite.CHECKS)
+        checks["search"] = partial(
+            bound_search.check,
+            cell=planned.cell,
+            assets=request.planner.assets,
+            formula=request.formula(bound),
+            seeds=planned.seeds,
+            risk=RISK / len(learners),
+        )
+        if like:
+            checks["like"] = partial(compare.check, like=_counterpart(like, request, planned.cell))
+        source.install(request.planner.assets)
+        log.info("Checking %s.", subject.name)
+        rows += [(subject.name, name, *finding) for name, finding in suite.findings(subject, checks).items()]
+    return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))
+
+
+def _plan(request: Request, axes: Axes) -> list[Planned]:
+    return plan(request, [Grid("check", SIZES | axes)])
+
+
+def _subject(cell: Cell) -> Subject:
+    return Subject(_label(cell.learner), cell.learner.load(), cell.learner.arguments, cell.problem.seed)
+
+
+def _counterpart(like: Request, request: Request, cell: Cell) -> Subject:
+    values = {f"learner.{name}": [value] for name, value in cell.learner.arguments.items()}
+    inherited = {key: value for key, value in values.items() if key in request.axes}
+    planned = _plan(request, inherited | {"seed": [cell.problem.seed]} | like.axes)
+    if len(planned) != 1:
+        raise InputError("--like takes one learner, with one value for each parameter.")
+    return _subject(planned[0].cell)
+
+
+def _label(learner: Part) -> str:
+    defaults = {name: each.default for name, each in parameters_of(learner.load()).items()}
+    chosen = (f"{name}={value}" for name, value in learner.arguments.items() if value != defaults.get(name))
+    return " ".join([learner.name, *chosen])

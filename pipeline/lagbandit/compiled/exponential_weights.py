@@ -1,0 +1,53 @@
+"""Exponential weights: p(i) is proportional to exp(-eta * the summed estimates of arm i)."""
+
+from lagbandit.engine.contract import Play
+from lagbandit.jit.indexing import add_at, multiply_at
+from lagbandit.jit.lanes import Vector, any_seed, compiled, minimum, splat, where
+from lagbandit.jit.maths import LOG2_E, exp2
+from lagbandit.jit.packing import Compiled
+from lagbandit.jit.table import Lanes, Table
+
+FLOOR = 1e-12  # so a weight that has underflowed is below 1e-288 of the total until it is refreshed
+
+
+@compiled
+def softmax(summed: Table, eta: Vector, weights: Table) -> Vector:
+    """Fill `weights` from `summed`, and return their total."""
+    rate, least, total = eta * LOG2_E, summed[0], splat(0)
+    for i in range(1, len(weights)):
+        least = minimum(summed[i], least)
+    for i in range(len(weights)):
+        weight = exp2(rate * (least - summed[i]))
+        weights[i] = weight
+        total += weight
+    return total
+
+
+class ExponentialWeights(Compiled):
+    """For a constant rate. The sums are the truth; the weights are a cache, at one exp for each charge."""
+
+    def __init__(self, arms: int, eta: float) -> None:
+        self.eta = float(eta)
+        self.summed, self.weights, self.fresh = Table(arms), Table(arms, 1.0), Table(arms)
+        self.total: Vector = Lanes(arms)
+
+    def play(self) -> Play:
+        return self.weights, self.total
+
+    def charge(self, arm: Vector, estimate: Vector) -> None:
+        """Add `estimate`, which is at least 0, to the arm's sum."""
+        add_at(self.summed, arm, estimate)
+        self.total = total = multiply_at(self.weights, arm, exp2(-LOG2_E * self.eta * estimate))
+        if any_seed(total < FLOOR):
+            self.refresh(total < FLOOR)
+
+    def refresh(self, stale: Vector) -> None:
+        """Only the stale seeds change, so that a seed's rounding does not depend on its neighbours."""
+        self.total = where(stale, softmax(self.summed, self.eta, self.fresh), self.total)
+        for i in range(len(self.weights)):
+            self.weights[i] = where(stale, self.fresh[i], self.weights[i])
+
+    def restart(self, eta: float) -> None:
+        self.eta, self.total = eta, len(self.weights)
+        for i in range(len(self.weights)):
+            self.summed[i], self.weights[i] = 0, 1

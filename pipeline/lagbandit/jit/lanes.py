@@ -1,0 +1,269 @@
+"""Numbers with one value for each seed, for compiled learners. Code that uses them reads as scalar code.
+
+Where feedback arrives in the same rounds for every seed, control flow is the same too, and a group of seeds
+runs as one vector. Elsewhere the same source is compiled at width 1, where lanes are plain floats and masks
+plain booleans. Every operation here is exactly rounded and acts on each lane alone, so a seed's result
+depends on neither its neighbours, the width nor the processor. Hence no fast-math and no call to libm.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import update_wrapper
+from typing import Any
+
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.core.typeconv import Conversion
+from numba.core.typing import Signature, signature
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, lower_cast, models, register_model
+
+from lagbandit.jit.disk_cache import FEATURES
+from lagbandit.jit.guards import guarded, options_for
+
+NARROWEST = 8
+# Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
+WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else NARROWEST
+
+# Narrower lanes are compiled anew, which is not worth it for fewer rounds x arms than this.
+LONG_GAME = 200_000
+
+I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
+
+Vector = Any  # in annotations: a number for each seed, inside compiled code
+Emit = Callable[..., ir.Value]
+Kind = Callable[[], types.Type]  # gives a Numba type at the current width
+
+_width = ContextVar("width", default=WIDTH)
+
+
+def width() -> int:
+    """The number of seeds in the tables that are being made, and in the code that is being compiled."""
+    return _width.get()
+
+
+def narrowed(widest: int, seeds: int, entries: int) -> int:
+    """The width at which to play so many seeds on a game of `entries` rounds x arms."""
+    if entries < LONG_GAME:
+        return widest
+    return min(widest, max(NARROWEST, 1 << (seeds - 1).bit_length()))
+
+
+@contextmanager
+def at_width(seeds: int) -> Iterator[None]:
+    """`seeds` is a power of two."""
+    token = _width.set(seeds)
+    try:
+        yield
+    finally:
+        _width.reset(token)
+
+
+class compiled:
+    """Makes a function callable from a compiled learner's methods. It cannot allocate arrays."""
+
+    __name__: str
+    __wrapped__: Callable[..., Any]
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self._dispatchers: dict[tuple[int, bool], Any] = {}
+
+    @property
+    def dispatcher(self) -> Any:
+        """Numba's, for the current width and guards."""
+        if (mode := (width(), guarded())) not in self._dispatchers:
+            flags = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+            options = options_for(self.__wrapped__)
+            self._dispatchers[mode] = njit(self.__wrapped__, error_model="numpy", **flags, **options)
+        return self._dispatchers[mode]
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        return types.Dispatcher(self.dispatcher)
+
+    def __call__(self, *args: Any) -> Any:
+        raise TypeError("This function can be called only from compiled code.")
+
+
+class VectorType(types.Type):
+    element: ir.Type
+
+    def __init__(self, seeds: int) -> None:
+        super().__init__(f"{type(self).__name__.removesuffix('Type').lower()} of {seeds}")
+        self.llvm = ir.VectorType(self.element, seeds)
+
+
+class LanesType(VectorType):
+    element = DOUBLE
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        return self if isinstance(other, types.Number) else None
+
+    def can_convert_from(self, context: Any, other: types.Type) -> Any:
+        return Conversion.safe if isinstance(other, types.Number | types.Boolean | MaskType) else None
+
+
+class MaskType(VectorType):
+    element = I1
+
+    def can_convert_from(self, context: Any, other: types.Type) -> Any:
+        return Conversion.safe if isinstance(other, types.Boolean) else None
+
+
+@register_model(LanesType)
+@register_model(MaskType)
+class VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: VectorType) -> None:
+        super().__init__(manager, numba_type, numba_type.llvm)
+
+
+def lanes() -> types.Type:
+    return types.float64 if width() == 1 else LanesType(width())
+
+
+def mask() -> types.Type:
+    return types.boolean if width() == 1 else MaskType(width())
+
+
+def each(element: ir.Type) -> ir.Type:
+    """The LLVM type of one `element` for each seed."""
+    return element if width() == 1 else ir.VectorType(element, width())
+
+
+def alignment() -> int:
+    """Of a row of a table, in bytes."""
+    return min(64, 8 * width())
+
+
+def constant(element: ir.Type, value: float) -> ir.Constant:
+    return ir.Constant(each(element), value if width() == 1 else [value] * width())
+
+
+def ints(value: int) -> ir.Constant:
+    return constant(I64, value if value < 2**63 else value - 2**64)
+
+
+def broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    if width() == 1:
+        return value
+    first = builder.insert_element(ir.Constant(each(value.type), ir.Undefined), value, I32(0))
+    return builder.shuffle_vector(first, first, constant(I32, 0))
+
+
+@lower_cast(types.Boolean, MaskType)
+def _spread_truth(
+    context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value
+) -> ir.Value:
+    return broadcast(builder, context.cast(builder, value, source, types.boolean))
+
+
+@lower_cast(MaskType, LanesType)
+def _count(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value) -> ir.Value:
+    return builder.uitofp(value, each(DOUBLE))
+
+
+@lower_cast(types.Boolean, LanesType)
+@lower_cast(types.Number, LanesType)
+def _spread(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value) -> ir.Value:
+    return broadcast(builder, context.cast(builder, value, source, types.float64))
+
+
+def _llvm(name: str) -> Emit:
+    def emit(builder: ir.IRBuilder, *args: ir.Value) -> ir.Value:
+        kind = ir.FunctionType(each(DOUBLE), [each(DOUBLE)] * len(args))
+        suffix = "f64" if width() == 1 else f"v{width()}f64"
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), args
+        )
+
+    return emit
+
+
+def _compare(sign: str) -> Emit:
+    return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
+
+
+def define(name: Any, typed: Callable[..., Signature | None], lower: Emit, *operands: Any) -> None:
+    """Teach Numba a function or an operator. Unlike an intrinsic's, its signature is not remembered."""
+
+    class Template(AbstractTemplate):
+        key = name
+
+        def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
+            found = typed(*args) if len(args) == len(operands) else None
+            return found if found and all(map(self.context.can_convert, args, found.args)) else None
+
+    infer_global(name, types.Function(Template))
+    lower_builtin(name, *operands)(lower)
+
+
+def primitive(typed: Callable[..., Signature], lower: Emit, arguments: int) -> Any:
+    def function(*args: Any) -> Any:
+        raise TypeError("This function can be called only from compiled code.")
+
+    define(function, typed, lower, *[types.Any] * arguments)
+    return function
+
+
+def vector_function(emit: Emit, result: Kind, *operands: Kind) -> Any:
+    """A scalar operand stands for the same number in every lane."""
+    return primitive(
+        lambda *args: signature(result(), *(operand() for operand in operands)),
+        lambda context, builder, sig, values: emit(builder, *values),
+        len(operands),
+    )
+
+
+def _operator(name: Any, emit: Emit, result: Kind, operand: type[VectorType], count: int) -> None:
+    """At width 1, Numba's own operators serve."""
+
+    def typed(*args: types.Type) -> Signature | None:
+        vector = next((arg for arg in args if isinstance(arg, operand)), None)
+        return None if vector is None else signature(result(), *[vector] * count)
+
+    define(name, typed, lambda context, builder, sig, values: emit(builder, *values), *[operand] * count)
+
+
+for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _form in (_name, f"i{_name}"):
+        _operator(getattr(operator, _form), getattr(ir.IRBuilder, _emit), lanes, LanesType, 2)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _operator(getattr(operator, _name), _compare(_sign), mask, LanesType, 2)
+_operator(operator.ne, lambda builder, a, b: builder.fcmp_unordered("!=", a, b), mask, LanesType, 2)
+_operator(operator.neg, ir.IRBuilder.fneg, lanes, LanesType, 1)
+_operator(abs, _llvm("fabs"), lanes, LanesType, 1)
+_operator(operator.and_, ir.IRBuilder.and_, mask, MaskType, 2)
+_operator(operator.or_, ir.IRBuilder.or_, mask, MaskType, 2)
+_operator(operator.invert, ir.IRBuilder.not_, mask, MaskType, 1)
+
+
+def _maximum(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+
+def _minimum(builder: ir.IRBuilder, x: ir.Value, y: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+
+
+_operator(max, _maximum, lanes, LanesType, 2)
+_operator(min, _minimum, lanes, LanesType, 2)
+_operator(math.sqrt, _llvm("sqrt"), lanes, LanesType, 1)
+
+
+def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
+    bits = ir.IntType(width())
+    return builder.icmp_unsigned("!=", builder.bitcast(chosen, bits), bits(0))
+
+
+splat = vector_function(lambda builder, x: x, lanes, lanes)
+where = vector_function(ir.IRBuilder.select, lanes, mask, lanes, lanes)
+minimum = vector_function(_minimum, lanes, lanes, lanes)
+maximum = vector_function(_maximum, lanes, lanes, lanes)
+sqrt = vector_function(_llvm("sqrt"), lanes, lanes)
+fma = vector_function(_llvm("fma"), lanes, lanes, lanes, lanes)
+any_seed = vector_function(any_lane, lambda: types.boolean, mask)

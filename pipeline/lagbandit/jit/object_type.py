@@ -1,0 +1,123 @@
+"""Numba's view of a packed object: its attributes are words at fixed offsets, and its methods are inlined."""
+
+import hashlib
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing import signature
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import lower_builtin, models, register_model
+
+from lagbandit.jit.fingerprint import fingerprint
+from lagbandit.jit.guards import mistake
+from lagbandit.jit.lanes import DOUBLE, I64, alignment, compiled, each, lanes
+from lagbandit.jit.table import TableType
+
+LANES = types.Opaque("lanes")  # the kind of a `Lanes` attribute, which is reached through a pointer
+Field = tuple[str, types.Type, int]  # a name, a type, and an offset in words from the start of its object
+
+
+class ObjectType(types.Type):
+    """A class together with the types of an instance's attributes and their offsets."""
+
+    def __init__(self, cls: type, seeds: int, fields: tuple[Field, ...]) -> None:
+        self.cls, self.fingerprint = cls, fingerprint(cls)
+        self.fields = {name: (kind, offset) for name, kind, offset in fields}
+        layout = [(name, kind.name, offset) for name, kind, offset in fields]
+        described = repr([self.fingerprint or id(cls), seeds, layout])
+        super().__init__(f"{cls.__name__}_{hashlib.sha256(described.encode()).hexdigest()[:20]}")
+
+    @property
+    def key(self) -> tuple[type, str]:
+        return self.cls, self.name
+
+
+@register_model(ObjectType)
+class ObjectModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: ObjectType) -> None:
+        super().__init__(manager, numba_type, I64.as_pointer())
+
+
+@cache
+def _method(function: FunctionType) -> type[AbstractTemplate]:
+    method = compiled(function)
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
+        result = method.dispatcher.overloads[sig.args]
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, result.signature, values)
+
+    class Template(AbstractTemplate):
+        key = function
+
+        def generic(self, args: tuple[types.Type, ...], _: Any) -> Any:
+            args = (self.this, *map(types.unliteral, args))
+            dispatcher = method.dispatcher
+            dispatcher.compile(args)
+            return signature(dispatcher.overloads[args].signature.return_type, *args[1:], recvr=self.this)
+
+    return Template
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = ObjectType
+
+    def generic_resolve(self, owner: ObjectType, name: str) -> types.Type | None:
+        if name in owner.fields:
+            kind = owner.fields[name][0]
+            return lanes() if kind == LANES else kind
+        method = getattr(owner.cls, name, None)
+        return types.BoundFunction(_method(method), owner) if isinstance(method, FunctionType) else None
+
+
+def _word(builder: ir.IRBuilder, base: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
+    return builder.bitcast(builder.gep(base, [I64(offset)]), kind.as_pointer())
+
+
+def _constant(builder: ir.IRBuilder, pointer: ir.Value) -> ir.Value:
+    """Load a word that compiled code never changes, so that LLVM may keep it in a register."""
+    value = builder.load(pointer)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+@lower_getattr_generic(ObjectType)
+def _get(context: Any, builder: ir.IRBuilder, owner: ObjectType, base: ir.Value, name: str) -> ir.Value:
+    kind, offset = owner.fields[name]
+    if isinstance(kind, ObjectType):
+        return _word(builder, base, offset, I64)
+    if isinstance(kind, types.Number):
+        return builder.load(_word(builder, base, offset, context.get_value_type(kind)))
+    element = context.get_data_type(kind.dtype) if isinstance(kind, types.Array) else each(DOUBLE)
+    data = _constant(builder, _word(builder, base, offset, element.as_pointer()))
+    length = _constant(builder, _word(builder, base, offset + 1, I64))
+    if kind == LANES:
+        return builder.load(data, align=alignment())
+    if isinstance(kind, TableType):
+        return cgutils.make_anonymous_struct(builder, [data, length])
+    array, size = context.make_array(kind)(context, builder), I64(context.get_abi_sizeof(element))
+    context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+    return array._getvalue()
+
+
+@lower_setattr_generic(ObjectType)
+def _set(context: Any, builder: ir.IRBuilder, sig: Any, values: Any, name: str) -> None:
+    base, value = values
+    kind, offset = sig.args[0].fields[name]
+    if kind not in (LANES, types.float64, types.int64):
+        raise mistake(f"Compiled code cannot replace self.{name}. Change what it holds instead.")
+    if kind == LANES:
+        builder.store(
+            value,
+            _constant(builder, _word(builder, base, offset, value.type.as_pointer())),
+            align=alignment(),
+        )
+    else:
+        builder.store(value, _word(builder, base, offset, value.type))

@@ -1,0 +1,1 @@
+"""Users' own learners and worlds: finding their source, naming it by a digest, and importing it."""

@@ -1,0 +1,140 @@
+"""Imports plug-ins from the source in `WorkerPayload`, never from their files."""
+
+import linecache
+import site
+import sys
+import sysconfig
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import spec_from_file_location
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import NamedTuple
+
+from lagbandit.cell import WorkerPayload
+
+_INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+
+
+class Snapshot(NamedTuple):
+    """A class or function that was passed from Python, as `snapshot.take` froze it."""
+
+    digest: str  # the same in another session, and wherever the code stands in its file or notebook
+    pickled: bytes
+    imports: tuple[str, ...]  # what its functions import when they are called
+
+    @property
+    def module(self) -> str:
+        return f"_lagbandit_snapshot_{self.digest[:24]}"
+
+    @property
+    def target(self) -> str:
+        return f"{self.module}.value"
+
+    @property
+    def source(self) -> str:
+        """Of a module that holds the copy, and so travels like any plug-in."""
+        return f"import base64, pickle\nvalue = pickle.loads(base64.b64decode({b64encode(self.pickled)!r}))\n"
+
+
+class _Loader(SourceFileLoader):
+    """The module keeps its file's name, so that it finds what lies beside it."""
+
+    def __init__(self, name: str, path: str, source: str) -> None:
+        super().__init__(name, path)
+        self.source = source
+
+    def get_source(self, name: str) -> str:
+        return self.source
+
+    def get_code(self, name: str) -> CodeType:
+        linecache.cache[self.path] = len(self.source), None, self.source.splitlines(True), self.path
+        return compile(self.source, self.path, "exec", dont_inherit=True)
+
+
+class _Finder:
+    """While it is active, the packages that it serves are its own in sys.modules."""
+
+    def __init__(self) -> None:
+        self.assets = WorkerPayload()
+        self._packages: set[str] = set()
+        self._paths: dict[str, str] = {}
+        self._added: list[str] = []  # to sys.path
+        self._theirs: dict[str, ModuleType] = {}  # the program's own imports of the same names
+        self._ours: dict[str, ModuleType] = {}  # kept, since compiling a learner again takes seconds
+        self._seen: dict[str, object] = {}  # the source and the data that `_ours` were imported with
+
+    def activate(self, assets: WorkerPayload) -> None:
+        self.deactivate()
+        self.assets = WorkerPayload({}, dict(assets.modules), list(assets.folders), dict(assets.data))
+        self._packages = {Path(relative).parts[0].removesuffix(".py") for relative in assets.modules}
+        self._paths = {relative: self._path(relative) for relative in assets.modules}
+        now = {key: (self._paths[key], source) for key, source in assets.modules.items()} | assets.data
+        if any(self._seen.get(key, value) != value for key, value in now.items()):
+            self._ours, self._seen = {}, {}
+        self._seen |= now
+        self._theirs = self._take(sys.modules)
+        sys.modules.update(self._take(self._ours))
+        sys.meta_path.insert(0, self)
+        self._added = [folder for folder in assets.folders if folder not in sys.path]
+        sys.path += self._added  # for what has no source, such as a compiled extension
+
+    def deactivate(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+            self._ours |= self._take(sys.modules)
+            sys.modules.update(self._theirs)
+            sys.path[:] = [entry for entry in sys.path if entry not in self._added]
+            for path in self._paths.values():
+                linecache.cache.pop(path, None)
+            self.assets = WorkerPayload()
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        stem, sources = name.replace(".", "/"), self.assets.modules
+        for relative in (f"{stem}/__init__.py", f"{stem}.py"):
+            if relative in sources:
+                file = self._paths[relative]
+                return spec_from_file_location(name, file, loader=_Loader(name, file, sources[relative]))
+        if any(relative.startswith(f"{stem}/") for relative in sources):  # a folder with no __init__.py
+            return PathFinder.find_spec(name, path) or ModuleSpec(name, None, is_package=True)
+        return None
+
+    def _take(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        names = [name for name in list(modules) if name.partition(".")[0] in self._packages]
+        return {name: modules.pop(name) for name in names}
+
+    def _path(self, relative: str) -> str:
+        places = (Path(folder, relative) for folder in self.assets.folders)
+        return str(next(filter(Path.is_file, places), relative))
+
+
+_finder = _Finder()
+
+
+def install(assets: WorkerPayload) -> None:
+    """Serve these plug-ins. If one was edited since it was imported, or its data was, all start afresh."""
+    served = _finder.assets
+    if assets.modules and (assets.modules, assets.folders, assets.data) != (
+        served.modules,
+        served.folders,
+        served.data,
+    ):
+        _finder.activate(assets)
+
+
+def is_installed(path: Path) -> bool:
+    """Whether it belongs to Python or to an installed package, which every worker has for itself."""
+    return any(map(path.absolute().is_relative_to, _INSTALLED))
+
+
+@contextmanager
+def borrowed() -> Iterator[None]:
+    """Afterwards the calling program has its own modules back, and imports from files again."""
+    try:
+        yield
+    finally:
+        _finder.deactivate()

@@ -1,0 +1,179 @@
+"""The losses that a profile plays: the user's own, conversions read from silence, or made-up kinds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lagbandit import validate
+from lagbandit.analysis.profile.origin import DataSource, Pace, contenders
+from lagbandit.cell import Problem
+from lagbandit.config.axes import Axes
+from lagbandit.config.request import Request
+from lagbandit.errors import InputError
+from lagbandit.profiling.tuning import Scenario
+from lagbandit.readers.delays import NEVER
+from lagbandit.readers.remarks import Remarks
+from lagbandit.worlds.draw import sketch
+from lagbandit.worlds.game import Game
+
+SILENCES = ("failure", "lost")
+MOST = 0.5  # the share of silent rows above which their meaning must be stated
+LIFTS = (2.0, 1.25, 4.0)  # how many times as often a made-up best arm converts as the others
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What the user's files hold."""
+
+    plays: np.ndarray | None  # with the fields of `Resampled`
+    delays: np.ndarray | None
+
+    @classmethod
+    def of(cls, problem: Problem, request: Request) -> "Recorded":
+        arrays = request.planner.assets.arrays
+        losses, delays = arrays.get(problem.losses.content), arrays.get(problem.delays.content)
+        plays = losses if losses is not None and losses.dtype.names else None
+        if plays is not None and "delay" in (plays.dtype.names or ()):
+            return cls(plays, plays["delay"])
+        return cls(plays, delays if delays is not None and delays.ndim == 1 else None)
+
+    def has(self, field: str) -> bool:
+        return self.plays is not None and field in (self.plays.dtype.names or ())
+
+    @property
+    def silent_share(self) -> float:
+        return 0.0 if self.delays is None else float(np.mean(self.delays >= NEVER))
+
+    @property
+    def rewards(self) -> np.ndarray:
+        assert self.plays is not None
+        return self.plays["converted"].astype(float) if self.has("converted") else 1 - self.plays["loss"]
+
+
+def settle(
+    request: Request, problem: Problem, remarks: Remarks, silence: str | None, scratch: Path
+) -> tuple[Axes, DataSource]:
+    """The axes of the game to profile, and where it came from. The axes may name a file in `scratch`."""
+    axes, recorded = request.grids[0].axes, Recorded.of(problem, request)
+    arrays = request.planner.assets.arrays
+    log = remarks.logs.get("delays") or remarks.logs.get("losses")
+    origin = DataSource(
+        losses=problem.losses.name,
+        made_up=problem.losses.content not in arrays,
+        conversions="conversions" in sketch(problem, arrays).traits,
+        pace=Pace(log.gap, log.unit) if log and log.gap is not None else None,
+        notes=tuple(f"In the {group}, {message}" for group, message in remarks.messages),
+    )
+    if recorded.plays is not None:
+        names = remarks.logs["losses"].arm_names
+        kept = contenders(recorded.plays["arm"], 1 - recorded.rewards, request.confidence)
+        origin = replace(origin, arms=names, contenders=tuple(names[arm] for arm in kept))
+
+    mostly_silent = recorded.silent_share > MOST
+    if silence is None and origin.conversions and (mostly_silent or recorded.has("converted")):
+        silence = "failure"
+    if silence is None:
+        return axes, replace(origin, unexplained_silence=recorded.silent_share if mostly_silent else None)
+    if validate.choice("silence", silence, SILENCES) == "failure":
+        path = scratch / "conversions.parquet"
+        request.sources.temporary.add(str(path))
+        return _conversions(axes, origin, problem, recorded, path)
+    if origin.conversions:
+        raise InputError(
+            f"With losses={origin.losses} as given, silence is a failure. For lost feedback, choose other "
+            "losses, or name a log's losses.outcome."
+        )
+    note = f"Rows with no feedback, {recorded.silent_share:.1%} of all, count as lost feedback."
+    return axes, replace(origin, notes=(*origin.notes, note))
+
+
+def _conversions(
+    axes: Axes, origin: DataSource, problem: Problem, recorded: Recorded, path: Path
+) -> tuple[Axes, DataSource]:
+    """A world of conversions, with delays drawn from those of the rows that converted, saved at `path`."""
+    if recorded.delays is None or recorded.silent_share == 1:
+        raise InputError("To count silence as failure, give a log or a file in which some feedback comes.")
+    if "losses" in axes and recorded.plays is None and problem.losses.name != "conversions":
+        raise InputError(
+            f"If silence is a failure, the outcomes cannot be losses={origin.losses}. Leave out `losses`, "
+            "or give losses=conversions or losses=log."
+        )
+    converted = recorded.delays < NEVER
+    notes = [f"Rows with no feedback, {recorded.silent_share:.1%} of all, count as failures."]
+    game = _without(axes, "delays")
+    if recorded.plays is not None:
+        arms, rewards = recorded.plays["arm"], recorded.rewards
+        if recorded.has("delay"):
+            rewards, converted = rewards * converted, converted & (rewards > 0)
+        rates = (np.bincount(arms, rewards) / np.bincount(arms)).tolist()
+        game = _without(game, "losses") | {"losses": ["conversions"], "losses.rates": [rates]}
+    elif "losses.rates" not in axes:
+        rates = _lifted(1 - recorded.silent_share, problem.arms, LIFTS[0])
+        game |= {"losses": ["conversions"], "losses.rates": [rates]}
+        notes.append(
+            f"The made-up arms convert at the log's rate on average, the best {LIFTS[0]:g} times as often "
+            "as the others."
+        )
+    if not converted.any():
+        raise InputError("No row with feedback has a reward, so there are no conversions.")
+    if recorded.has("delay"):
+        notes.append(_pooling(arms[converted], recorded.delays[converted]))
+    pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(path)
+    game |= {"delays": ["file"], "delays.path": [str(path)], "delays.extend": ["resample"]}
+    game |= {"delays.block": [1], "horizon": [problem.horizon]}
+    losses = "conversions" if origin.made_up else origin.losses
+    return game, replace(origin, losses=losses, conversions=True, notes=(*origin.notes, *notes))
+
+
+def _pooling(arms: np.ndarray, waits: np.ndarray) -> str:
+    medians = [int(np.median(waits[arms == arm])) for arm in np.unique(arms)]
+    return (
+        "The arms' waits are pooled, since these learners take them to be alike. By arm, the median is "
+        f"{min(medians):,} to {max(medians):,} rounds. A slow arm will look worse than it is, the more so in "
+        "a short window."
+    )
+
+
+def scenarios(axes: Axes, origin: DataSource, game: Game) -> list[Scenario]:
+    """The profile's own losses, and then, if those are made up, two other kinds."""
+    size = {"arms": [game.arms], "horizon": [game.horizon], "instances": [1]}
+    axes = _without(axes, "learner") | size
+    own = Scenario(origin.losses, axes)
+    if not origin.made_up or game.setting.sets_delays:
+        return [own]
+    if origin.conversions and game.means is not None:
+        rate = float(1 - game.means.mean())
+        kinds = [
+            Scenario(
+                f"a best arm that converts {lift:g} times as often",
+                axes | {"losses.rates": [_lifted(rate, game.arms, lift)]},
+            )
+            for lift in LIFTS[1:]
+        ]
+        return [own, *kinds]
+
+    second = "[0.75,0.25]" if game.arms == 2 else "[0.75,0.25,0.75]"
+    recipe = f"{max(1, game.horizon // 3)}*[0.25,0.75] + {game.horizon}*{second}"
+    tables: dict[str, Axes] = {
+        "noisy outcomes and close arms": {"losses": ["bernoulli"], "losses.gap": [0.1]},
+        "a best arm that changes": {"losses": ["phases"], "losses.recipe": [recipe]},
+        "one arm that is always far better": {"losses": ["gap"]},
+    }
+    kinds = [
+        Scenario(words, _without(axes, "losses") | table)
+        for words, table in tables.items()
+        if table["losses"] != [origin.losses]
+    ]
+    return [own, *kinds[:2]]
+
+
+def _lifted(rate: float, arms: int, lift: float) -> list[float]:
+    """Rates with this mean, of which the first is `lift` times the others, as far as it can be."""
+    others = rate * arms / (arms - 1 + lift)
+    return [min(1.0, lift * others)] + [others] * (arms - 1)
+
+
+def _without(axes: Axes, group: str) -> Axes:
+    return {key: values for key, values in axes.items() if key.partition(".")[0] != group}

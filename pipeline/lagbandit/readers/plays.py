@@ -1,0 +1,85 @@
+"""A log with an arm in each row, as the rows that a world draws from."""
+
+import logging
+
+import numpy as np
+
+from lagbandit import limits, validate
+from lagbandit.errors import InputError
+from lagbandit.readers.delays import NEVER
+from lagbandit.readers.log import load_log
+from lagbandit.readers.records import Column, listed
+from lagbandit.readers.source import Source, reader
+
+
+@reader("losses")
+def read_plays(
+    source: Source,
+    arm: Column,
+    outcome: Column | None = None,
+    kind: str | None = None,
+    action: Column | None = None,
+    feedback: Column | None = None,
+    rescale: bool = False,
+    unknown: float | None = None,
+    negative: str = "refuse",
+    untimed: str = "refuse",
+) -> np.ndarray:
+    """Playing an arm draws one of its own rows of a log. Fair only if the arms were assigned at random.
+
+    With no `outcome`, a row that has a feedback time is a conversion. Returns the fields of `Resampled`.
+    """
+    if outcome is None and feedback is None:
+        raise InputError(
+            "losses=log needs losses.outcome, the column of rewards or losses, or losses.feedback, "
+            "the column of the times of conversions."
+        )
+    if outcome is not None and kind is None:
+        raise InputError(
+            f"Is a high '{outcome}' good? Set losses.kind=reward if so, or else losses.kind=loss."
+        )
+    log = load_log(source, action, feedback, negative, untimed, arm, outcome)
+    assert log.arms is not None
+    if len(log.arm_names) < 2:
+        raise source.error(f"a game needs at least 2 arms, and column '{arm}' gives 1.")
+    limits.refuse_above(limits.ARMS, len(log.arm_names), f"The number of arms in {source.path}")
+
+    fields: dict[str, np.ndarray] = {"arm": log.arms}
+    if log.outcomes is None:
+        fields["converted"] = np.asarray(log.delays) != NEVER
+    else:
+        fields["loss"] = _losses(source, log.outcomes, kind, rescale, unknown)
+    if log.delays is not None:
+        fields["delay"] = log.delays
+    source.tell(
+        f"the arms, from 0, are {listed(log.arm_names)}, and the rarest has {np.bincount(log.arms).min():,} "
+        "rows. Resampling each arm's rows is fair only if the arms were assigned at random.",
+        logging.WARNING,
+    )
+    plays = np.empty(len(log.arms), [(name, column.dtype) for name, column in fields.items()])
+    for name, column in fields.items():
+        plays[name] = column
+    return plays
+
+
+def _losses(
+    source: Source, outcomes: np.ndarray, kind: str | None, rescale: bool, unknown: float | None
+) -> np.ndarray:
+    source.check_choice("kind", kind, ["loss", "reward"])
+    if (missing := np.isnan(outcomes)).any():
+        if unknown is None:
+            raise source.error(
+                f"{missing.sum():,} of {len(outcomes):,} rows have no outcome. Regret needs one even where "
+                "the learner never hears of it: set losses.unknown to what they count as, such as 0."
+            )
+        outcomes = np.where(missing, validate.number("losses.unknown", unknown, -np.inf), outcomes)
+    least, most = float(outcomes.min()), float(outcomes.max())
+    found = f"the outcomes run from {least:g} to {most:g}"
+    low, high = (least, most) if validate.flag("losses.rescale", rescale) else (0.0, 1.0)
+    if not 0 < high - low < np.inf:
+        raise source.error(f"{found}, which cannot be rescaled.")
+    if least < low or most > high:
+        raise source.error(f"{found}, outside [0, 1]. Correct them, or set losses.rescale=true.")
+    if rescale:
+        source.tell(f"{found}, and are rescaled. If an end means none, set losses.missing.")
+    return (high - outcomes if kind == "reward" else outcomes - low) / (high - low)

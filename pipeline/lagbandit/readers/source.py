@@ -1,0 +1,104 @@
+"""A file, the options that say how it is written, and errors that point into it."""
+
+import gzip
+import inspect
+import logging
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TextIO, TypeVar
+from zoneinfo import available_timezones
+
+from lagbandit import validate
+from lagbandit.errors import InputError, unknown
+from lagbandit.readers import remarks
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Source:
+    group: str  # "losses" or "delays": the options' prefix on the command line
+    path: str | Path
+    _: KW_ONLY
+    sheet: str | None = None
+    header: int | str = "auto"
+    first_row: int | None = None
+    last_row: int | None = None
+    separator: str = "auto"
+    decimal: str = "auto"
+    encoding: str = "utf-8"
+    missing: Sequence[object] = ()
+    date_order: str = "auto"
+    time_zone: str | None = None
+    time_format: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.path, str | Path) or not self.path:
+            raise InputError(f"{self.group}.path must name a file, not {self.path!r}.")
+        if self.header not in ("auto", "none") and not (type(self.header) is int and self.header > 0):
+            raise InputError(f"{self.group}.header must be auto, none or a row number, not {self.header!r}.")
+        for option in ("first_row", "last_row"):
+            if getattr(self, option) is not None:
+                validate.count(f"{self.group}.{option}", getattr(self, option), 1, 2**32 - 1)
+        self.check_choice("separator", self.separator, ["auto", *SEPARATORS])
+        self.check_choice("decimal", self.decimal, ["auto", "point", "comma"])
+        self.check_choice("date_order", self.date_order, ["auto", "dmy", "mdy", "ymd"])
+        if self.time_zone is not None:
+            self.check_choice("time_zone", self.time_zone, available_timezones())
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, TypeError, ValueError):
+            raise unknown(f"{self.group}.encoding", self.encoding, ["utf-8", "utf-16", "cp1252"]) from None
+
+    @property
+    def file(self) -> Path:
+        return Path(self.path).expanduser().absolute()
+
+    @property
+    def placeholders(self) -> list[str]:
+        return [str(value) for value in as_list(self.missing)]
+
+    def open(self) -> TextIO:
+        encoding = "utf-8-sig" if self.encoding.lower() in ("utf-8", "utf8") else self.encoding
+        return (gzip.open if self.file.suffix.lower() == ".gz" else open)(self.file, "rt", encoding=encoding)
+
+    def check_choice(self, option: str, value: object, choices: Collection[str]) -> None:
+        validate.choice(f"{self.group}.{option}", value, choices)
+
+    def option(self, name: str, *values: object) -> str:
+        return " or ".join(f"{self.group}.{name}={value}" for value in values)
+
+    def tell(self, message: str, level: int = logging.INFO) -> None:
+        logging.getLogger("lagbandit").log(level, "%s: %s", self.path, message)
+        remarks.add_message(self.group, message)
+
+    def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
+        place = f"{self.path}, row {row}" if row else self.path
+        return InputError(f"{place}, column '{column}': {message}" if column else f"{place}: {message}")
+
+
+def as_list(option: object) -> list[object]:
+    """An option that takes a list takes one value too."""
+    if isinstance(option, Sequence) and not isinstance(option, str):
+        return list(option)
+    return [] if option is None else [option]
+
+
+def reader(group: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """Make `read(source, ...)` a config target, which takes `path` and each option of a `Source` instead."""
+    _, path, *options = inspect.signature(Source).parameters.values()
+
+    def decorate(read: Callable[..., Result]) -> Callable[..., Result]:
+        @wraps(read)
+        def target(path: str | Path, *arguments: object, **given: object) -> Result:
+            written: dict = {option.name: given.pop(option.name, option.default) for option in options}
+            return read(Source(group, path, **written), *arguments, **given)
+
+        _, *own = inspect.signature(read).parameters.values()
+        vars(target)["__signature__"] = inspect.Signature([path, *own, *options])
+        return target
+
+    return decorate

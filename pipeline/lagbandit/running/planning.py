@@ -1,0 +1,103 @@
+"""From a request to its cells, with the checks that need the engine. Nothing is simulated or stored."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from types import SimpleNamespace
+
+import numpy as np
+
+from lagbandit.cell import Cell, Part, Problem, WorkerPayload, facts_of
+from lagbandit.config.axes import skipped_if_globbed
+from lagbandit.config.planner import Planned
+from lagbandit.config.request import Request
+from lagbandit.config.sources import PARTS
+from lagbandit.config.study import Grid
+from lagbandit.engine.compatibility import check_fit, check_learner
+from lagbandit.engine.simulation import Simulation
+from lagbandit.errors import InputError, LimitError
+from lagbandit.running import formula_checks, resource_checks
+from lagbandit.sweep.cost import seed_seconds
+from lagbandit.worlds.draw import sketch
+from lagbandit.worlds.game import Game
+from lagbandit.worlds.laws import Fixed
+from lagbandit.worlds.stochastic import Iid
+
+Sketches = dict[tuple[Part, Part, int], Game]  # by losses, delays and K
+
+
+def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
+    """The cells of these grids, or else of the request's own. Equal cells are merged."""
+    planner, merged = request.planner, dict[str, Planned]()
+    memory = None if request.cluster.get("kind") == "attach" else resource_checks.memory()
+    sketches: Sketches = {}
+    for grid in request.grids if grids is None else grids:
+        for option in planner.options("learner", grid.axes):
+            check_learner(option.name, option.callee)
+        playable = False
+        for each in planner.cells(grid):
+            if not _is_playable(each.cell, grid, planner.assets, sketches):
+                continue
+            playable = True
+            resource_checks.check_memory(each, planner.assets, memory)
+            first = merged.setdefault(each.cell.id, each)
+            first.seeds = max(first.seeds, each.seeds)
+            if first.grids[-1] is not grid:
+                first.grids.append(grid)
+        if not playable:
+            raise InputError("Nothing that the glob matches can be played, which leaves nothing to run.")
+    for each in merged.values():
+        each.first_seeds, each.seed_seconds = each.seeds, seed_seconds(each.cell, planner.assets)
+    formula_checks.check(request, merged.values())
+    return list(merged.values())
+
+
+def _is_playable(cell: Cell, grid: Grid, assets: WorkerPayload, sketches: Sketches) -> bool:
+    """Raises the reason if it is not, unless the cell came from a glob."""
+    problem, learner = cell.problem, cell.learner
+    with skipped_if_globbed(grid.axes, ["losses"], LimitError):
+        _check(cell, assets)
+        if (world := (problem.losses, problem.delays, problem.arms)) not in sketches:
+            sketches[world] = _sketch(problem, assets)
+        if not (sketches[world].traits or sketches[world].one_seed):  # every learner can play these
+            return True
+        with skipped_if_globbed(grid.axes, PARTS):
+            check_fit(learner.name, learner.load(), sketches[world])
+            return True
+    return False
+
+
+def _check(cell: Cell, assets: WorkerPayload) -> None:
+    problem = cell.problem
+    for group, part, arms, horizon in (
+        ("losses", problem.losses, problem.arms, min(problem.horizon, problem.arms)),
+        ("delays", problem.delays, problem.arms, 2),
+        ("learner", cell.learner, 2, 100),
+    ):
+        if part.built_in and part.content not in assets.arrays:
+            _try_out(group, part, arms, horizon)
+
+
+def _sketch(problem: Problem, assets: WorkerPayload) -> Game:
+    try:
+        return sketch(problem, assets.arrays)
+    except Exception as error:
+        if isinstance(error, InputError) or problem.losses.built_in:
+            raise
+        raise InputError(f"losses={problem.losses.name} raised {type(error).__name__}: {error}") from error
+
+
+@cache
+def _short_game(arms: int, horizon: int) -> Game:
+    return Game(arms, horizon, Iid(arms), np.zeros(horizon), laws=[Fixed(0)] * arms)
+
+
+@lru_cache(1 << 16)
+def _try_out(group: str, part: Part, arms: int, horizon: int) -> None:
+    """Call a built-in part on a short game, so that it refuses a bad parameter before any work starts."""
+    if group == "learner":
+        Simulation(part.name, part.load(), _short_game(arms, horizon), part.arguments).build()
+        return
+    game = SimpleNamespace(arms=arms, horizon=horizon, rng=np.random.default_rng(0))
+    facts = {name: getattr(game, name, 0) for name in facts_of(part.load())}
+    if isinstance(made := part.load()(**facts, **part.arguments), Iterator):
+        next(made)

@@ -1,0 +1,79 @@
+"""Refuses work that the memory or the disk cannot hold, before any of it starts."""
+
+import os
+import resource
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from rich.filesize import decimal
+
+from lagbandit import limits
+from lagbandit.cell import WorkerPayload
+from lagbandit.config.planner import Planned
+from lagbandit.engine.simulation import SEEDS_PER_PASS
+from lagbandit.errors import LimitError
+from lagbandit.store.folder import Folder
+from lagbandit.store.inventory import Inventory, without
+from lagbandit.sweep.cost import estimate
+from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
+
+SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever its delays
+
+
+def memory() -> int:
+    """The bytes that a process here may use: the machine's, or less under a container, a job or `ulimit`."""
+    found = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    found += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    with suppress(OSError):
+        group = Path(Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip().lstrip("/"))
+        files = (Path("/sys/fs/cgroup", each, "memory.max") for each in (group, *group.parents))
+        texts = (file.read_text().strip() for file in files if file.exists())
+        found += [int(text) for text in texts if text.isdecimal()]
+    return min(limit for limit in found if limit > 0)
+
+
+def check_memory(planned: Planned, assets: WorkerPayload, available: int | None) -> None:
+    """`available` is None for a cluster whose nodes are not known yet."""
+    cell = planned.cell
+    if cell.problem.arms * cell.problem.horizon <= SMALL:
+        return
+    cost = estimate(cell, min(planned.seeds, SEEDS_PER_PASS), assets)
+    what = f"{cell.learner.name} at K = {cell.problem.arms:,} and T = {cell.problem.horizon:,}"
+    if cost.pending_bytes > limits.PENDING_BYTES:
+        raise LimitError(
+            f"{what} needs about {decimal(cost.pending_bytes)} of memory for pending feedback, above the "
+            f"limit of {decimal(limits.PENDING_BYTES)}. Use shorter delays or fewer arms."
+        )
+    if available is not None and cost.bytes > available:
+        raise LimitError(
+            f"{what} needs about {decimal(cost.bytes)} of memory, and there is {decimal(available)} here. "
+            "Lower the horizon, or use larger machines with cluster=attach."
+        )
+
+
+def check_disk(planned: Sequence[Planned], out: str) -> None:
+    folder = Folder(out)
+    if "://" in folder.url:
+        return
+    place = Path(folder.url)
+    free = shutil.disk_usage(next(filter(Path.exists, (place, *place.parents)))).free
+    needed = _disk(planned, {})
+    if needed > free and folder.holds_results():
+        inventory = Inventory(folder)
+        inventory.refresh({each.cell.id: each.seeds for each in planned})
+        needed = _disk(planned, inventory.done())
+    if needed > free:
+        raise LimitError(
+            f"The traces need about {decimal(needed)}, and {folder.url} has {decimal(free)} free. "
+            "Use fewer checkpoints, seeds or cells, or another `out`."
+        )
+
+
+def _disk(planned: Sequence[Planned], done: Mapping[str, Sequence[range]]) -> int:
+    return sum(
+        ROW_DISK * len(gap) * each.cell.recorded + CELL_DISK
+        for each in planned
+        for gap in without(range(each.seeds), done.get(each.cell.id, ()))
+    )

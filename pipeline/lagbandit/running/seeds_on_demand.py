@@ -1,0 +1,123 @@
+"""Seeds on demand: more seeds for the checks that are not settled, within a budget of processor time.
+
+The time comes from the cost model, and stored seeds count like new ones. So the same cells get the same
+seeds on any machine, and after any interruption.
+"""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from math import inf
+
+import polars as pl
+
+from lagbandit import limits
+from lagbandit.analysis import formatting
+from lagbandit.analysis.results import analyse, open_checks
+from lagbandit.analysis.stats.stated_bounds import GUARANTEES
+from lagbandit.cell import WorkerPayload
+from lagbandit.config.planner import Planned
+from lagbandit.config.request import Request
+from lagbandit.running.completing import complete
+from lagbandit.store.schema import Stored
+from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds
+from lagbandit.sweep.runner import Runner
+
+log = logging.getLogger("lagbandit")
+
+LEAST_BUDGET = 30.0  # seconds, by default
+UNASKED_SEEDS = 1 << 16  # the most that the default budget gives a cell, which keeps its traces small
+GROWTH = 4  # a cell's seeds grow at most so many times before it is judged again
+
+
+@dataclass(frozen=True)
+class Demand:
+    """Which checks may get more seeds, and how many."""
+
+    budget: float
+    max_seeds: int = limits.SEEDS
+    cells: Collection[str] | None = None  # by id; all of them if None
+    bounds: Collection[str] | None = None  # by name; likewise
+
+
+def default_budget(planned: Sequence[Planned], assets: WorkerPayload) -> float:
+    """As much again as the seeds that were asked for."""
+    return max(LEAST_BUDGET, sum(modelled_seconds(each.cell, each.seeds, assets) for each in planned))
+
+
+def most_seeds(request: Request) -> int:
+    """The most seeds that the request's budget may give a cell."""
+    return request.max_seeds or (UNASKED_SEEDS if request.budget is None else limits.SEEDS)
+
+
+def topped_up(
+    runner: Runner,
+    out: str,
+    stored: Stored,
+    planned: list[Planned],
+    assets: WorkerPayload,
+    demand: Demand,
+    level: int = logging.INFO,
+) -> Stored:
+    """The sweep `stored`, after the seeds that `demand` allows. `planned` gets the new numbers of seeds."""
+    by_id, left = {each.cell.id: each for each in planned}, demand.budget
+    while left > 0:
+        checks = open_checks(analyse(stored))
+        for column, allowed in (("cell", demand.cells), ("bound", demand.bounds)):
+            checks = checks if allowed is None else checks.filter(pl.col(column).is_in(list(allowed)))
+        if not (more := next_seeds(checks, by_id, assets, left, demand.max_seeds)):
+            break
+        seconds = sum(_cost(by_id[cell], seeds, assets) for cell, seeds in more.items())
+        cells = formatting.counted(len(more), "cell")
+        log.log(
+            level,
+            "Adding seeds to %s to settle verdicts: %s of one core.",
+            cells,
+            formatting.duration(seconds),
+        )
+        for cell, seeds in more.items():
+            by_id[cell].seeds = seeds
+        left -= seconds
+        stored = complete(runner, out, stored.about, planned, logging.DEBUG)
+    return stored
+
+
+def next_seeds(
+    checks: pl.DataFrame, planned: dict[str, Planned], assets: WorkerPayload, budget: float, max_seeds: int
+) -> dict[str, int]:
+    """The next number of seeds of each cell that gets more. The user's claims come first, then the cheapest.
+
+    A built-in guarantee gets seeds only if the budget can settle it. A claim gets them anyway, since a rare
+    costly run may yet refute it, provided that the budget or `max_seeds` puts an end to them.
+    """
+    wishes = []
+    for cell, bound, needed in checks.select("cell", "bound", "runs_needed").iter_rows():
+        is_claim = bound not in (*GUARANTEES, None) or not planned[cell].cell.learner.built_in
+        seeds = _whole_lanes(needed or limits.SEEDS, planned[cell].seeds)
+        cost = _cost(planned[cell], seeds, assets) if needed and needed <= max_seeds else inf
+        wishes.append((not is_claim, cost, cell, min(seeds, max_seeds)))
+
+    more: dict[str, int] = {}
+    set_aside: dict[str, float] = {}  # by cell
+    for is_built_in, cost, cell, seeds in sorted(wishes):
+        each, already = planned[cell], set_aside.get(cell, 0.0)
+        seeds = min(seeds, GROWTH * each.seeds)
+        if cost == inf or cost > budget + already:
+            if is_built_in or (budget == inf and max_seeds == limits.SEEDS):
+                continue
+            while seeds > each.seeds and _cost(each, seeds, assets) > budget + already:
+                seeds = (seeds + each.seeds) // 2
+            cost = _cost(each, seeds, assets)
+        if 8 * (seeds - each.seeds) >= each.seeds or seeds == max_seeds > each.seeds:  # worth a new round
+            more[cell], set_aside[cell] = max(seeds, more.get(cell, 0)), max(cost, already)
+            budget -= set_aside[cell] - already
+    return more
+
+
+def _whole_lanes(needed: int, have: int) -> int:
+    """At least a quarter more than there are, in whole vectors of seeds, which cost no more than parts."""
+    return -(-max(needed, have + have // 4 + 1) // MODEL_WIDTH) * MODEL_WIDTH
+
+
+def _cost(planned: Planned, seeds: int, assets: WorkerPayload) -> float:
+    return modelled_seconds(planned.cell, seeds - planned.seeds, assets)

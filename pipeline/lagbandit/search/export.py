@@ -1,0 +1,90 @@
+"""A search's games in the forms that people take away: tables, commands, studies and portraits."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+from lagbandit.analysis.search.findings import GameSummary
+from lagbandit.config.request import MOST_CONFIDENCE, Request
+from lagbandit.config.study import Grid
+from lagbandit.engine.contract import Learner
+from lagbandit.engine.simulation import Simulation
+from lagbandit.invocation import override
+from lagbandit.search.adaptive_adversary import MEMBERS, probabilities
+from lagbandit.worlds.environment import SharedTable
+from lagbandit.worlds.game import Game
+
+MOST_ENTRIES = 10**8  # of a table that is written out or drawn
+STRETCHES, WATCHED_SEEDS = 1024, 32
+ALL_GAMES = "study/worst_case_all.yaml"
+LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from ALL_GAMES.
+
+
+def is_table(game: Game) -> bool:
+    """Whether the game is one table and one column of delays, and small enough to hold."""
+    plain = isinstance(game.setting, SharedTable) and not game.one_seed
+    return plain and game.arms * game.horizon <= MOST_ENTRIES
+
+
+def tables(game: Game) -> Iterator[tuple[str, bytes]]:
+    losses = np.concatenate(list(game.blocks()))
+    columns = {f"arm_{arm + 1}": losses[:, arm] for arm in range(game.arms)}
+    for name, table in (("losses", columns), ("delays", {"delay": game.delays.astype(np.int64)})):
+        pq.write_table(pa.table(table), buffer := BytesIO())
+        yield f"hardest/{name}.parquet", buffer.getvalue()
+
+
+def replay(request: Request, grid: Grid, out: str) -> str:
+    """The command that plays this confirming run again."""
+    words = [override(key, values) for key, values in grid.axes.items()]
+    if request.confidence != request.sources.defaults["confidence"]:
+        words.append(override("confidence", [request.confidence]))
+    words += [word for claim in grid.claims for word in ("--bound", f"{claim['name']}={claim['formula']}")]
+    if len(" ".join(words)) > LONGEST_COMMAND:
+        words = [override("study", [f"{out}/{ALL_GAMES}"]), f"grids={grid.name}"]
+    folders = [f"--config-dir={folder}" for folder in request.sources.dirs]
+    return " ".join(map(_quoted, ["lagbandit", "run", *words, *folders]))
+
+
+def _quoted(word: str) -> str:
+    """For a shell. Double quotes read better round Hydra's single ones, where nothing in them is special."""
+    plain = "'" in word and not any(sign in word for sign in '"$`\\!')
+    return f'"{word}"' if plain else shlex.quote(word)
+
+
+def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
+    """A study of these confirming runs."""
+    listed = []
+    for grid in grids:
+        keys = {
+            key: values if isinstance(values[0], list) else values[0] for key, values in grid.axes.items()
+        }
+        claims = {claim["name"]: claim["formula"] for claim in grid.claims}
+        listed.append({"name": grid.name, **keys} | ({"claims": claims} if claims else {}))
+    plain = json.loads(
+        json.dumps(
+            {"title": title, "confidence": min(confidence, MOST_CONFIDENCE), "grids": listed}, default=repr
+        )
+    )
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000).encode()
+
+
+def portrait(match: Simulation, seeds: int) -> GameSummary:
+    """It watches some of the `seeds` that the confirming run has played."""
+    game, seeds = match.game, min(seeds, WATCHED_SEEDS if issubclass(match.cls, Learner) else MEMBERS)
+    stretches = min(game.horizon, STRETCHES)
+    starts = -(-np.arange(stretches) * game.horizon // stretches)
+    ends = np.append(starts[1:], game.horizon)
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        means = (np.add.reduceat(values, starts).T / (ends - starts)).T
+        return np.stack([np.minimum.reduceat(values, starts), means, np.maximum.reduceat(values, starts)], 1)
+
+    losses, delays = spread(np.concatenate(list(game.blocks()))), spread(game.delays.astype(float))
+    return GameSummary(ends, losses, delays, probabilities(match, stretches, seeds), seeds)

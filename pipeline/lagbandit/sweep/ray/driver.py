@@ -1,0 +1,143 @@
+"""The process that talks to Ray for a command, and ends when the command's pipe closes.
+
+Ray ends a driver without a word, and with status 1, when its node or its head dies. It also takes over
+signals and prints to the terminal. Here all that happens to a process that the command can outlive.
+"""
+
+import os
+import pickle
+import time
+from contextlib import suppress
+from typing import Any
+
+from lagbandit.sweep.ray import launch
+from lagbandit.sweep.ray.channel import (
+    LOST,
+    Cancel,
+    Channel,
+    Done,
+    Fatal,
+    Node,
+    NodeList,
+    Submit,
+    VersionMismatch,
+    WorkerCrash,
+    release,
+)
+from lagbandit.sweep.ray.launch import ClusterError
+
+
+def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> bytes | list[str] | None:
+    """The remote function. As part of __main__ it travels whole, to nodes with any lagbandit or none.
+
+    So it returns only built-in types: the pickled report, or the fields of a `VersionMismatch`.
+    """
+    import ray
+
+    try:
+        import lagbandit.sweep.worker  # noqa: F401  # a node that cannot import it is no use
+        from lagbandit.cell import WorkerPayload
+        from lagbandit.sweep.ray.channel import release
+
+        found = release()
+    except Exception as error:
+        found = f"no working lagbandit ({error})"
+    if found != expected:
+        return [ray.get_runtime_context().get_node_id(), found]
+    if order is None or assets is None:
+        return None
+    return pickle.dumps(pickle.loads(order)(WorkerPayload(**assets)))
+
+
+class Relay:
+    def __init__(self, ray: Any, channel: Channel, assets: dict[str, Any]) -> None:
+        self._ray, self._channel = ray, channel
+        self._release = release()
+        self._enter = ray.remote(max_retries=0)(enter)  # the pool decides what to try again
+        self._assets = ray.put(assets)
+        self._flying: dict[Any, int] = {}  # keys, by Ray's reference
+        self._nodes: NodeList | None = None
+
+    def serve(self) -> None:
+        next_look = 0.0
+        while True:
+            if time.monotonic() > next_look:
+                self._look()
+                next_look = time.monotonic() + 1
+            match self._channel.receive(timeout=0 if self._flying else 1):
+                case Submit() as message:
+                    self._flying[self._submit(message)] = message.key
+                case Cancel(key):
+                    for ref in [ref for ref, each in self._flying.items() if each == key]:
+                        self._ray.cancel(ref)
+                case None if self._flying:
+                    for ref in self._ray.wait(list(self._flying), timeout=0.01)[0]:
+                        self._channel.send(Done(self._flying.pop(ref), self._outcome(ref)))
+
+    def _submit(self, message: Submit) -> Any:
+        return self._enter.options(
+            num_cpus=1 if message.order else 0,
+            memory=message.memory or None,
+            label_selector={"ray.io/node-id": message.nodes} if message.nodes else None,
+        ).remote(self._release, message.order, message.order and self._assets)
+
+    def _outcome(self, ref: Any) -> bytes | VersionMismatch | WorkerCrash | None:
+        errors = self._ray.exceptions
+        try:
+            value = self._ray.get(ref)
+            return VersionMismatch(*value) if isinstance(value, list) else value
+        except errors.TaskCancelledError:
+            return None
+        except errors.OutOfMemoryError as error:
+            nodes = self._nodes.by_id if self._nodes else {}
+            named = next((node for node in nodes if node in str(error)), "")  # only the text has it
+            return WorkerCrash("Its worker ran out of memory", str(error), short_node=named)
+        except errors.WorkerCrashedError as error:
+            return WorkerCrash("Its worker crashed", str(error))
+        except errors.RayTaskError as error:
+            return WorkerCrash(f"Its task raised {error.cause!r}", str(error))
+        except (errors.NodeDiedError, errors.ObjectLostError) as error:
+            return WorkerCrash("Its node died", str(error))
+        except errors.TaskUnschedulableError as error:
+            return WorkerCrash("Ray could not place it", str(error))
+        except errors.LocalRayletDiedError as error:
+            raise ClusterError(LOST) from error
+        except errors.RayError as error:
+            raise ClusterError(f"The Ray cluster failed: {error}") from error
+
+    def _look(self) -> None:
+        if not launch.answers(self._ray.get_runtime_context().gcs_address, tries=8):
+            raise ClusterError(LOST)
+        nodes = {
+            node["NodeID"]: Node(
+                f"node {node['NodeManagerHostname']} ({node['NodeManagerAddress']}, id {node['NodeID'][:8]})",
+                int(node["Resources"]["CPU"]),
+                int(node["Resources"].get("memory", 0)),
+            )
+            for node in self._ray.nodes()
+            if node["Alive"] and node["Resources"].get("CPU", 0) >= 1
+        }
+        if NodeList(nodes) != self._nodes:
+            self._nodes = NodeList(nodes)
+            self._channel.send(self._nodes)
+
+
+def main() -> None:
+    channel = Channel(open(os.dup(0), "rb"), open(os.dup(1), "wb"))  # noqa: SIM115
+    os.dup2(2, 1)  # whatever Ray prints must stay out of the channel
+    with suppress(EOFError):
+        cluster, assets = channel.receive(timeout=None)
+        try:
+            ray = launch.start(cluster.cpus) if cluster.kind == "local" else launch.join(cluster.address)
+            with suppress(EOFError):
+                Relay(ray, channel, assets).serve()
+            ray.shutdown(wait_for_processes=True)
+        except ClusterError as error:
+            channel.send(Fatal(" ".join(str(error).split())[:500]))
+        except Exception as error:  # nobody reads this process's stderr
+            channel.send(Fatal(f"The link to Ray failed: {error!r:.500}"))
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # Ray's exit hooks can wait long for a cluster that has gone

@@ -1,0 +1,196 @@
+"""Runs tasks on Ray while workers crash and nodes come and go."""
+
+import logging
+import pickle
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from lagbandit.cell import WorkerPayload
+from lagbandit.store.failures import Failure
+from lagbandit.store.folder import Folder, StoreError, fresh_name
+from lagbandit.sweep.call_tasks import CallTask, Work
+from lagbandit.sweep.cluster import Cluster
+from lagbandit.sweep.ray.channel import (
+    LOST,
+    Cancel,
+    Channel,
+    Done,
+    Fatal,
+    NodeList,
+    Submit,
+    VersionMismatch,
+    WorkerCrash,
+    release,
+)
+from lagbandit.sweep.ray.nodes import Nodes, Placement
+from lagbandit.sweep.signals import Signals
+from lagbandit.sweep.tasks import Task
+from lagbandit.sweep.worker import Report, perform
+
+log = logging.getLogger("lagbandit")
+
+CRASHES = 4  # of the worker or node that has one cell alone, before it is recorded as failed
+GRACE = 3.0  # seconds for interrupted tasks to store their finished cells
+
+
+@contextmanager
+def ray_pool(
+    cluster: Cluster, assets: WorkerPayload, folder: Folder, signals: Signals
+) -> Iterator["RayPool"]:
+    with _beacon(folder) as beacon, _relay() as channel:
+        channel.send((cluster, vars(assets)))
+        pool = RayPool(channel, folder, beacon, signals)
+        if cluster.kind == "attach":
+            pool.check_nodes()
+        yield pool
+
+
+@contextmanager
+def _beacon(folder: Folder) -> Iterator[str]:
+    """A file that only this run has. A worker that can read it is looking at the same folder."""
+    name = f"tmp/{fresh_name()}"
+    folder.write(name, b"A run is using this folder.\n")
+    try:
+        yield name
+    finally:
+        folder.patient = False
+        with suppress(StoreError):
+            folder.delete(name)
+
+
+@contextmanager
+def _relay() -> Iterator[Channel]:
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "lagbandit.sweep.ray.driver"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if log.isEnabledFor(logging.DEBUG) else subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C reaches only the command
+    )
+    assert process.stdin and process.stdout
+    channel = Channel(process.stdout, process.stdin)
+    try:
+        yield channel
+    finally:
+        try:
+            channel.close()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+        finally:
+            process.kill()  # a local Ray dies with it
+            process.wait()
+
+
+class RayPool:
+    def __init__(self, channel: Channel, folder: Folder, beacon: str, signals: Signals) -> None:
+        self._channel, self._folder, self._beacon, self._signals = channel, folder, beacon, signals
+        self._keys = count()
+        self._roster = Nodes()
+        while not isinstance(self._receive(), NodeList):
+            signals.check()
+
+    @property
+    def cpus(self) -> int:
+        return max(1, sum(node.cpus for node in self._roster.nodes.values()))
+
+    def check_nodes(self) -> None:
+        """Refuse to start while any node has another lagbandit."""
+        roster = self._roster
+        waiting = {next(self._keys): node for node in roster.nodes}
+        for key, node in waiting.items():
+            self._channel.send(Submit(key, None, nodes=node))
+        strangers = []
+        while waiting := {key: node for key, node in waiting.items() if node in roster.nodes}:
+            self._signals.check()
+            if isinstance(done := self._receive(), Done) and done.key in waiting:
+                node = waiting.pop(done.key)
+                if isinstance(done.outcome, VersionMismatch):
+                    strangers.append(f"{roster.nodes[node].name} has {done.outcome.release}")
+        if strangers:
+            raise StoreError(f"This is {release()}, but {', and '.join(sorted(strangers))}.")
+
+    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
+        """Empty the queue, which may grow meanwhile, with at most two tasks in flight for each core."""
+        flying: dict[int, tuple[Work, Placement]] = {}
+        while (queue or flying) and not self._signals.caught:
+            while queue and len(flying) < 2 * self.cpus and not self._roster.paused:
+                task = queue.popleft()
+                placement = self._roster.place(task.bytes)
+                flying[self._submit(task, placement)] = task, placement
+            message = self._receive()
+            if isinstance(message, Done) and message.key in flying:
+                task, _ = flying.pop(message.key)
+                if report := self._settle(task, message, queue):
+                    yield task, report
+            elif isinstance(message, NodeList):
+                for key, (_, placement) in flying.items():
+                    if self._roster.is_stranded(placement):
+                        self._channel.send(Cancel(key))
+        yield from self._wind_down({key: task for key, (task, _) in flying.items()})
+
+    def _wind_down(self, flying: dict[int, Work]) -> Iterator[tuple[Work, Report]]:
+        for key in flying:
+            self._channel.send(Cancel(key))
+        deadline = time.monotonic() + GRACE
+        while flying and time.monotonic() < deadline:
+            done = self._receive()
+            if (
+                isinstance(done, Done)
+                and (task := flying.pop(done.key, None))
+                and isinstance(done.outcome, bytes)
+            ):
+                report = pickle.loads(done.outcome)
+                report.failures.clear()  # they may be no more than the interrupt
+                yield task, report
+
+    def _submit(self, task: Task | CallTask, placement: Placement) -> int:
+        call = (
+            task.perform if isinstance(task, CallTask) else partial(perform, task, self._folder, self._beacon)
+        )
+        key = next(self._keys)
+        self._channel.send(Submit(key, pickle.dumps(call), placement.memory, placement.selector))
+        return key
+
+    def _settle(self, task: Work, done: Done, queue: deque[Work]) -> Report | None:
+        """The task's report, unless it goes back in the queue."""
+        match done.outcome:
+            case bytes(report):
+                return pickle.loads(report)
+            case WorkerCrash() as crash:
+                return self._after_crash(task, crash, queue)
+            case VersionMismatch() as stranger:
+                self._roster.bar(stranger)
+        queue.appendleft(task)
+        return None
+
+    def _after_crash(self, task: Work, crash: WorkerCrash, queue: deque[Work]) -> Report | None:
+        """Crashes are narrowed down to one cell, which is given up after `CRASHES` of its own."""
+        if crash.short_node:
+            self._roster.rest(crash.short_node)
+        if isinstance(task, Task) and len(task.jobs) > 1:
+            queue.extendleft(task.split(4))  # type: ignore[arg-type]  # a queue of tasks holds no errands
+        elif task.crashes + 1 < CRASHES:
+            queue.appendleft(replace(task, crashes=task.crashes + 1))
+        else:
+            error = f"{crash.what} in the last of {CRASHES} tries, none of which finished."
+            return Report(1, [Failure(task.name, error, crash.traceback)])
+        return None
+
+    def _receive(self) -> Done | NodeList | None:
+        try:
+            message = self._channel.receive(timeout=0.2)
+        except EOFError:
+            message = Fatal(LOST)
+        if isinstance(message, Fatal):
+            self._signals.check()  # a scheduler's SIGTERM can reach Ray too
+            raise StoreError(message.message)
+        if isinstance(message, NodeList):
+            self._roster.update(message.by_id)
+        return message

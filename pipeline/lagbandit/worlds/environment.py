@@ -1,0 +1,96 @@
+"""Where a game's losses come from, and what its regret is measured against."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lagbandit.errors import InputError
+from lagbandit.worlds.loss_statistics import LossStatistics, scanned
+from lagbandit.worlds.losses import spans
+
+if TYPE_CHECKING:
+    from lagbandit.worlds.game import Game
+
+KEPT_ENTRIES = 1 << 23  # a larger table is generated again for each pass, never held
+Block = np.ndarray | range  # some rounds: their losses if all seeds share them, and otherwise their rows
+Losses = Callable[["Game"], np.ndarray | Iterable[np.ndarray]]
+
+# Each measure of regret, and what it compares the learner with.
+MEASURES = {
+    "best_arm": "the best arm in hindsight",
+    "pseudo": "the best mean",
+    "best_policy": "the best policy of the class",
+    "best_per_round": "each round's best arm",
+}
+# What can set a world apart from a table that is fixed in advance.
+TRAITS = {
+    "delays_by_arm": "delays that depend on the arm played",
+    "delays_by_loss": "delays that depend on the loss",
+    "reactive": "an adversary that sees past plays",
+    "conversions": "feedback on successes only",
+    "unbounded": "unbounded losses",
+}
+
+
+class Environment:
+    measure = "best_arm"
+    traits = frozenset[str]()
+    means: np.ndarray | None = None  # each arm's mean loss, where the measure is "pseudo"
+    window: int | None = None  # a conversion that takes longer is never reported
+    context_size = 0
+    policies: np.ndarray | None = None  # for each situation and policy, a distribution over the arms
+    own_draws = False  # whether each seed draws its own losses, and then its own delays too
+    sets_delays = False  # whether it gives each delay with its loss, in place of `delays=`
+    one_seed = False  # whether its seeds cannot share a loop
+    losses_vary = False  # whether `statistics` can describe only one run, as in a world that reacts
+
+    def statistics(self, game: "Game") -> LossStatistics:
+        raise NotImplementedError
+
+    def high_loss_shares(self, game: "Game") -> np.ndarray:
+        """For each arm, the probability that its loss is at least 1/2."""
+        raise NotImplementedError
+
+    def blocks(self, game: "Game") -> Iterable[Block]:
+        return spans(game.arms, game.horizon)
+
+
+class SharedTable(Environment):
+    """`losses(game)` gives the table, whole or in blocks, and gives the same one at every call."""
+
+    def __init__(self, losses: Losses) -> None:
+        self._losses, self._kept = losses, list[np.ndarray]()
+        self._statistics: dict[bytes, LossStatistics] = {}  # by checkpoints
+
+    def statistics(self, game: "Game") -> LossStatistics:
+        checkpoints = game.checkpoints.tobytes()
+        if checkpoints not in self._statistics:
+            self._statistics[checkpoints] = scanned(self.blocks(game), game.arms, game.checkpoints)
+        return self._statistics[checkpoints]
+
+    def high_loss_shares(self, game: "Game") -> np.ndarray:
+        return np.sum([(block >= 0.5).sum(axis=0) for block in self.blocks(game)], axis=0) / game.horizon
+
+    def blocks(self, game: "Game") -> Iterable[np.ndarray]:
+        if game.arms * game.horizon > KEPT_ENTRIES:
+            return self._stream(game)
+        self._kept = self._kept or list(self._stream(game))
+        return self._kept
+
+    def _stream(self, game: "Game") -> Iterator[np.ndarray]:
+        given, rounds = self._losses(game), 0
+        streamed = isinstance(given, Iterator)  # its blocks are copied, since it may refill one array
+        for chunk in map(np.asarray, given if streamed else [given]):
+            if chunk.ndim != 2 or chunk.shape[1] != game.arms or chunk.dtype.kind not in "biuf":
+                found = f"{chunk.dtype} of shape {chunk.shape}"
+                raise InputError(
+                    f"Losses must be numbers with a column for each of {game.arms} arms, not {found}."
+                )
+            rounds += len(chunk)
+            if rounds > game.horizon:
+                break
+            for rows in spans(game.arms, len(chunk)):
+                yield np.array(chunk[rows.start : rows.stop], np.float64, order="C", copy=streamed or None)
+        if rounds != game.horizon:
+            raise InputError(f"The losses have {rounds:,} rows, but the horizon is {game.horizon:,}.")

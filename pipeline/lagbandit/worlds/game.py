@@ -1,0 +1,211 @@
+"""A setting and its delays, checked, with the facts that follow from them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import cached_property, lru_cache
+from math import log, sqrt
+from typing import Any, cast
+
+import numpy as np
+
+from lagbandit import limits
+from lagbandit.worlds.delay_statistics import Thresholds
+from lagbandit.worlds.environment import Block, Environment, Losses, SharedTable
+from lagbandit.worlds.game_delays import GameDelays
+from lagbandit.worlds.laws import ArmLaws, Empirical, Fixed, Law
+from lagbandit.worlds.loss_statistics import LossStatistics
+
+
+class Game:
+    """What the loop plays, and what a learner's theorem reads.
+
+    `delays` are T numbers, T x K, or another game's `GameDelays`. Where they depend on the play,
+    `self.delays` and the facts that follow are of each round's longest.
+    `laws` are the arms' laws, if the delays are drawn from laws.
+    `own_delays(seed)` draws the delays of a seed that has its own, and `delays` are then the first seed's.
+    """
+
+    def __init__(
+        self,
+        arms: int,
+        horizon: int,
+        losses: Environment | Losses,
+        delays: Any,
+        checkpoints: int | Sequence[int] = 1,
+        laws: Sequence[Law] | ArmLaws | None = None,
+        window: int | None = None,
+        own_delays: Callable[[int], Any] | None = None,
+    ) -> None:
+        self.arms, self.horizon, self.own_delays = arms, horizon, own_delays
+        self.setting = setting = losses if isinstance(losses, Environment) else SharedTable(losses)
+        rounds = log_spaced(horizon, checkpoints) if isinstance(checkpoints, int) else checkpoints
+        self.checkpoints = np.array(rounds)
+        self._laws, self.iid_delays = laws, laws is not None
+        self.arm_laws = laws if isinstance(laws, ArmLaws) else None
+        self._take(delays)
+
+        self.measure, self.means, self.context_size = setting.measure, setting.means, setting.context_size
+        self.gaps = None if self.means is None else self.means - self.means.min()
+        self.policy_count = arms if setting.policies is None else setting.policies.shape[1]
+        self.conversion_window = min(each for each in (horizon, window, setting.window) if each is not None)
+        self.traits = setting.traits | self._delay_traits()
+
+    def _take(self, delays: Any) -> None:
+        if not isinstance(delays, GameDelays):
+            delays = GameDelays(delays, self.arms, self.horizon, self._laws)
+        self.checked_delays: GameDelays = delays
+        self.delays, self.delay_table = delays.by_round, delays.table
+        self.total_delay, self.max_delay = delays.total, delays.longest
+
+    def _delay_traits(self) -> set[str]:
+        laws = self.arm_laws
+        if laws is not None and laws.low != laws.high:
+            return {"delays_by_arm", "delays_by_loss"}
+        if self.setting.sets_delays and "conversions" not in self.setting.traits:
+            return {"delays_by_arm", "delays_by_loss"}
+        return set() if laws is None and self.delay_table is None else {"delays_by_arm"}
+
+    def of_seed(self, seed: int) -> "Game":
+        """The game with this seed's delays."""
+        if self.own_delays is None or seed == 0:
+            return self
+        return self.with_delays(self.own_delays(seed))
+
+    def with_delays(self, delays: np.ndarray) -> "Game":
+        game = copy(self)
+        if not self.iid_delays:
+            vars(game).pop("delay_laws", None)
+        game._take(delays)
+        return game
+
+    def with_expected_delay(self) -> "Game":
+        """The game as a bound sees it. Where delays are drawn by the arm played, D is E D+."""
+        if not self.draws_by_arm:
+            return self
+        tail = 1 - self._longest_cdf
+        game = copy(self)
+        game.total_delay = float((tail * np.arange(len(tail), 0, -1)).sum())
+        return game
+
+    def draw_longest(self, rng: np.random.Generator) -> np.ndarray:
+        """A new draw of each round's longest delay, where delays are drawn by the arm played."""
+        return self._longest_cdf.searchsorted(rng.random(self.horizon), "right")
+
+    @cached_property
+    def _longest_cdf(self) -> np.ndarray:
+        return cast(ArmLaws, self.arm_laws).longest_cdf(np.arange(self.horizon - 1))
+
+    @property
+    def draws_by_arm(self) -> bool:
+        """Whether each delay is drawn at random as the game goes, from a law that depends on the play."""
+        laws = () if self.arm_laws is None else self.arm_laws.low + self.arm_laws.high
+        return not all(isinstance(law, Fixed) for law in laws)
+
+    @property
+    def delays_vary(self) -> bool:
+        """Whether the facts of the delays, such as d_max, differ from run to run."""
+        by_world = self.setting.sets_delays and self.setting.losses_vary
+        return self.own_delays is not None or self.draws_by_arm or by_world
+
+    @property
+    def one_seed(self) -> bool:
+        """Whether seeds can differ in when their feedback arrives, or in what they are shown."""
+        return self.setting.one_seed or self.own_delays is not None or "delays_by_arm" in self.traits
+
+    @property
+    def shared(self) -> bool:
+        """Whether only the learner's own draws can set two seeds apart."""
+        return not self.setting.own_draws and not self.draws_by_arm
+
+    @cached_property
+    def high_loss_shares(self) -> np.ndarray:
+        """For each arm, the probability that its loss is at least 1/2."""
+        return self.setting.high_loss_shares(self)
+
+    @cached_property
+    def delay_laws(self) -> Sequence[Law]:
+        """Each arm's law, whatever its loss. Where no law was given, it is that of the game's own delays."""
+        if isinstance(self._laws, ArmLaws):
+            laws = self._laws
+            return laws.low if laws.low == laws.high else laws.marginals(self.high_loss_shares.tolist())
+        if self._laws is not None:
+            return self._laws
+        given = np.asarray(self.checked_delays.given)
+        return [Empirical(given)] * self.arms if given.ndim == 1 else list(map(Empirical, given.T))
+
+    @property
+    def delay_law(self) -> Law:
+        return self.delay_laws[0]
+
+    @cached_property
+    def policies(self) -> np.ndarray:
+        """By situation and policy, a distribution over the arms. With no class, each arm is a policy."""
+        if self.setting.policies is not None:
+            return self.setting.policies
+        limits.refuse_above(limits.POLICY_ENTRIES, self.arms**2, "The size of the advice, arms x arms,")
+        return np.eye(self.arms)[None]
+
+    @property
+    def longest_possible_delay(self) -> int:
+        """`max_delay`, unless the delays are drawn as the game goes."""
+        if self.setting.sets_delays:
+            return self.horizon
+        if self.arm_laws is None:
+            return self.max_delay
+        return int(min(self.horizon, max(law.longest for law in self.arm_laws.low + self.arm_laws.high)))
+
+    @property
+    def outstanding(self) -> np.ndarray:
+        return self.checked_delays.outstanding
+
+    @property
+    def stability_span(self) -> int:
+        return self.checked_delays.stability_span
+
+    @property
+    def longest_useful_delay(self) -> int:
+        if "delays_by_arm" in self.traits:
+            return self.longest_possible_delay
+        return self.checked_delays.longest_useful
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.checked_delays.thresholds
+
+    @cached_property
+    def losses(self) -> LossStatistics:
+        return self.setting.statistics(self)
+
+    @cached_property
+    def squared_loss(self) -> float:
+        return float(self.losses.squares.sum())
+
+    @property
+    def rate(self) -> float:
+        return sqrt((self.arms * self.horizon + self.total_delay) * log(self.arms))
+
+    @property
+    def oracle_rate(self) -> float:
+        return self.thresholds.oracle.objective + self.arms * log(self.arms)
+
+    @property
+    def max_outstanding(self) -> int:
+        return self.checked_delays.max_outstanding
+
+    @property
+    def skipping_cost(self) -> float:
+        return self.thresholds.skipping_cost
+
+    def blocks(self) -> Iterable[Block]:
+        return self.setting.blocks(self)
+
+
+@lru_cache(64)
+def log_spaced(horizon: int, count: int) -> np.ndarray:
+    """`count` distinct rounds that end with T, or every round if there are no more than that."""
+    rounds, last = [], 0
+    for left in range(min(count, horizon), 1, -1):
+        evenly = round(last * (horizon / max(last, 1)) ** (1 / left))
+        last = min(max(last + 1, evenly), horizon - left + 1)
+        rounds.append(last)
+    return np.array([*rounds, horizon])

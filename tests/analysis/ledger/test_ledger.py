@@ -1,0 +1,229 @@
+import math
+import shlex
+from importlib.resources import files
+
+import polars as pl
+import pytest
+import yaml
+
+from lagbandit import cli
+from lagbandit.analysis.ledger import entries, evidence
+from lagbandit.analysis.report import typesetting
+from lagbandit.analysis.report.figures import claims as pictures
+from lagbandit.analysis.report.view import View
+from lagbandit.errors import InputError
+from support.staged_sweeps import cell, claim, shown, sweep
+
+HORIZONS = [10**4, 10**5, 10**6]
+THEOREM = {"check": "bound", "of": "theorem"}
+
+
+def judged(cells, *checks, command=(), **entry):
+    written = {"name": "mine", "claim": "A claim", "grids": ["main"], "checks": list(checks)} | entry
+    (only,) = View(sweep(cells, ledger=[written], study="mine", command=list(command))).ledger
+    return only
+
+
+def growing(exponent):
+    return [cell(2 * horizon**exponent, horizon=horizon, theorem=None) for horizon in HORIZONS]
+
+
+def over_delays(exponent, **fields):
+    order = claim("sqrt(d_max)", "own", "order")
+    return [
+        cell(d**exponent, delays_params={"d": d}, max_delay=d, claims=[order], **fields) for d in (4, 16, 64)
+    ]
+
+
+def instances(mean, spread=0.05, **fields):
+    fields = {"horizon": 100, "seeds": 2, "seeds_wanted": 2} | fields
+    return [cell(mean * (1 + spread * (-1) ** i), instance=i, **fields) for i in range(200)]
+
+
+COINS = {"losses": "coin_blocks", "arms": 2, "horizon": 100, "max_delay": 9}
+SPAN = {"check": "inequality", "of": "stability_span", "at_most": "2*d_max"}
+GROWTH = {"check": "inequality", "of": "max_growth", "at_most": "e"}
+MEAN = {"check": "inequality", "of": "regret_mean", "at_most": "100"}
+HALF = {"check": "exponent", "near": 0.5, "within": 0.05}
+EXACT = {"check": "coin_blocks", "within": 0.1}
+AT_LEAST = {"check": "average", "at_least": "sqrt(T)"}
+
+
+@pytest.mark.parametrize(
+    ("check", "cells", "outcome"),
+    [
+        (THEOREM, [cell(900, 0)], "holds"),
+        (THEOREM, [cell(900, 0), cell(900, arms=3)], "unrefuted"),
+        (THEOREM, [cell(900), cell(1300, arms=3)], "violated"),
+        (THEOREM, [cell(900), cell(1000, arms=3)], "inconclusive"),
+        (THEOREM, [cell(900, seeds=1, seeds_wanted=1)], "inconclusive"),
+        (THEOREM, [cell(900, theorem=1e9)], "vacuous"),
+        (THEOREM, [cell(900, theorem=None, theorem_reason="No.")], "not applicable"),
+        ({"check": "bound", "of": "absent"}, [cell()], "incomplete"),
+        ({"check": "tracks", "of": "rate"}, growing(0.5), "unrefuted"),
+        ({"check": "tracks", "of": "rate"}, growing(0.75), "violated"),
+        ({"check": "tracks", "of": "rate"}, growing(0.5)[:2], "inconclusive"),
+        ({"check": "outgrows", "of": "rate"}, growing(0.75), "unrefuted"),
+        ({"check": "outgrows", "of": "rate"}, growing(0.5), "violated"),
+        (HALF, growing(0.52), "unrefuted"),
+        (HALF, growing(0.55), "inconclusive"),
+        (HALF, growing(0.58), "violated"),
+        (HALF, growing(0.42), "violated"),
+        (SPAN, [cell(stability_span=10)], "holds"),
+        (SPAN, [cell(), cell(stability_span=11, arms=3)], "violated"),
+        (GROWTH, [cell(max_growth=2.7)], "unrefuted"),
+        (GROWTH, [cell(), cell(max_growth=2.72)], "violated"),
+        (GROWTH, [cell(max_growth=math.inf)], "violated"),
+        (GROWTH, [cell()], "incomplete"),
+        (MEAN, [cell(99)], "unrefuted"),
+        (MEAN, [cell(101)], "inconclusive"),
+        (MEAN, [cell(101, 0)], "violated"),
+        (AT_LEAST, instances(15), "holds"),
+        (AT_LEAST, instances(11), "unrefuted"),
+        (AT_LEAST, instances(10), "inconclusive"),
+        (AT_LEAST, instances(9), "inconclusive"),
+        (AT_LEAST, instances(5), "violated"),
+        (AT_LEAST, [cell(500)], "inconclusive"),  # one draw says nothing of the average
+        (EXACT, instances(8.81, **COINS), "unrefuted"),
+        (EXACT, instances(5, **COINS), "violated"),
+        (EXACT, instances(13, **COINS), "violated"),
+        (EXACT, instances(8.81, spread=0.9, **COINS), "inconclusive"),
+        (EXACT, instances(8.81, **COINS | {"horizon": 101}), "not applicable"),
+    ],
+)
+def test_each_check_can_hold_and_fail(check, cells, outcome):
+    assert judged(cells, check).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("cells", "outcome"),
+    [
+        (over_delays(0.5), "unrefuted"),
+        (over_delays(0.7, theorem=None), "violated"),
+        (over_delays(0.7), "inconclusive"),  # its theorem does not grow with d at all
+        (over_delays(0.6), "inconclusive"),
+        (over_delays(0.5)[:2], "inconclusive"),
+        (over_delays(0.5, seeds=1, seeds_wanted=1), "inconclusive"),
+    ],
+)
+def test_growth_along_another_axis(cells, outcome):
+    assert judged(cells, {"check": "tracks", "of": "own"}, against="delays.d").outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("arms", "horizon", "d", "exact"),
+    [(2, 1000, 9, 28.174240), (10, 10000, 9, 243.248388), (10, 10000, 99, 767.798067)],
+)
+def test_exact_regret_on_coin_blocks(arms, horizon, d, exact):
+    assert evidence.coin_blocks_regret(arms, horizon, d + 1) == pytest.approx(exact, abs=1e-6)
+
+
+def test_a_negative_control_must_be_violated():
+    assert judged([cell(2000)], THEOREM, expect="violated").outcome == "violated as expected"
+    assert judged([cell(500)], THEOREM, expect="violated").outcome == "control not violated"
+    assert judged([cell(seeds=0)], THEOREM, expect="violated").outcome == "unfinished"
+
+
+@pytest.mark.parametrize(
+    ("cells", "entry", "outcome", "why"),
+    [
+        ([cell(grids=["other"])], {}, "not run", "leaves out the grid main"),
+        ([cell()], {"where": {"learner": "exp3"}}, "not run", "No cell has learner=exp3"),
+        ([cell()], {"where": {"learner.cap": "span"}}, "not run", "No cell has learner.cap=span"),
+        ([cell()], {"grids": ["main", "other"]}, "incomplete", "leaves out the grid other"),
+        ([cell(), cell(seeds=0, arms=3)], {}, "unfinished", "1 of its 2 cells unfinished"),
+        ([cell(), cell(seeds=0, arms=3, error="Oh")], {}, "failed", "1 of its 2 cells failed"),
+        ([cell(2000), cell(seeds=0, arms=3)], {}, "violated", "theorem: violated"),
+        ([cell()], {"clam": "typo"}, "invalid", "Did you mean 'claim'"),
+    ],
+)
+def test_missing_cells_never_pass_for_a_claim_that_holds(cells, entry, outcome, why):
+    found = judged(cells, THEOREM, **entry)
+    assert found.outcome == outcome
+    assert why in found.gist
+
+
+def test_where_compares_numbers_as_numbers():
+    cells = [cell(2000, learner_params={"scale": 2.0}), cell(learner_params={"scale": 1.0})]
+    assert judged(cells, THEOREM, where={"learner.scale": 1}).outcome == "unrefuted"
+    assert judged(cells, THEOREM, where={"learner.scale": [1, "2"]}).outcome == "violated"
+
+
+@pytest.mark.parametrize(
+    ("check", "cells"),
+    [
+        (THEOREM, [cell(), cell(arms=3, theorem=1e9)]),
+        (THEOREM, [cell(theorem=None)]),
+        (GROWTH, [cell(max_growth=math.inf)]),
+        (AT_LEAST, [cell()]),
+        (HALF, growing(0.5)),
+    ],
+)
+def test_an_entry_with_results_has_a_figure(check, cells):
+    view = View(sweep(cells, ledger=[{"name": "../up", "claim": "A claim", "checks": check}]))
+    picture = pictures.picture(view, view.ledger[0], 1)
+    assert [name for name, _ in picture.files()] == ["figures/ledger_01__up.png", "figures/ledger_01__up.pdf"]
+
+
+def test_the_rerun_command_keeps_the_users_overrides():
+    typed = ["run", "--config-dir", "my conf", "seeds=8", "grids=main,other", "out=results/all"]
+    assert shlex.split(judged([cell()], THEOREM, command=typed).command) == [
+        *["lagbandit", "run", "study=mine", "--config-dir", "my conf", "seeds=8"],
+        *["grids=main", "out=results/claims/mine"],
+    ]
+
+
+def test_a_violated_claim_is_headline_news_though_every_bound_holds():
+    text = shown(sweep([cell(stability_span=11)], ledger=[{"claim": "Broken", "checks": [SPAN]}]))
+    assert "Ledger of 1 claim: 1 violated." in text
+    assert "No unexpected violation" not in text
+
+
+def test_the_terminal_keeps_the_ledgers_order_and_gives_a_broken_claims_evidence():
+    ledger = [{"claim": "Sound", "checks": [SPAN]}, {"claim": "Broken", "checks": [THEOREM]}]
+    text = shown(sweep([cell(2000)], ledger=ledger))
+    assert text.index("Sound") < text.index("Broken") < text.index("theorem: violated")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"claim": "A"}, "`checks` is missing"),
+        ({"claim": "A", "checks": [{"check": "track", "of": "rate"}]}, "Did you mean 'tracks'"),
+        ({"claim": "A", "checks": [{"check": "exponent", "near": 1}]}, "`within` is missing"),
+        ({"claim": "A", "checks": [THEOREM | {"near": 1}]}, "Unknown key 'near'"),
+        ({"claim": "A", "checks": [AT_LEAST | {"at_least": "2T"}]}, "neither a number nor a name"),
+        ({"claim": "A", "checks": [THEOREM], "grids": ["mian"]}, "Did you mean 'main'"),
+        ("A", "key: value"),
+    ],
+)
+def test_a_mistake_in_a_ledger_is_named(entry, message):
+    with pytest.raises(InputError, match=message):
+        entries.check_ledger([entry], ["main"])
+
+
+@pytest.mark.parametrize("name", ["paper", "quick"])
+def test_the_shipped_ledgers_are_valid_and_typeset(name):
+    study = yaml.safe_load(files("lagbandit.conf").joinpath(f"study/{name}.yaml").read_bytes())
+    entries.check_ledger(study["ledger"], [grid["name"] for grid in study["grids"]])
+    stated = [entry["formula"] for entry in study["ledger"] if "formula" in entry]
+    assert stated and all(typesetting.typeset(formula).startswith("<svg") for formula in stated)
+
+
+def test_the_papers_cheap_claims_on_real_runs(tmp_path):
+    grids = "grids=control,stable,unstable,coin_leak"
+    assert cli.main(["run", "study=paper", grids, "cluster=inline", "budget=0", f"out={tmp_path}"]) == 0
+    ledger = pl.read_csv(tmp_path / "tables/ledger.csv")
+    outcomes = dict(zip(ledger["command"].str.extract(r"(\w+)$"), ledger["verdict"], strict=True))
+    assert {name: outcome for name, outcome in outcomes.items() if outcome != "not run"} == {
+        "control": "violated as expected",
+        "span": "incomplete",
+        "stability": "unrefuted",
+        "instability": "violated as expected",
+        "early_feedback": "violated as expected",
+    }
+    (control,) = pl.read_csv(tmp_path / "tables/claims.csv").iter_rows(named=True)
+    assert control["value"] == pytest.approx(426, abs=1)
+    assert control["regret"] == pytest.approx(5500, rel=0.1)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert str(files("lagbandit")) not in page

@@ -1,0 +1,154 @@
+"""The page in headless Chromium. LAGBANDIT_TEST_BROWSER=1 makes a missing browser a failure."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from support.staged_sweeps import cell, claim, report, sweep
+
+CHROMIUM = shutil.which("chromium")
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+NAME = r"""</script><b id=leak>"'$\x^$ 名"""
+
+pytestmark = pytest.mark.skipif(
+    CHROMIUM is None and os.environ.get("LAGBANDIT_TEST_BROWSER") != "1", reason="No chromium on PATH."
+)
+
+
+@pytest.fixture(scope="module")
+def opened(tmp_path_factory):
+    """The page, with every message that it logs and every address that it asks for."""
+    assert CHROMIUM, "No chromium on PATH."
+    cells = [
+        cell(
+            9 * (min(d, 20) + 1) ** 1.3,
+            noise=0,
+            learner=learner,
+            grids=[NAME],
+            delays_params={"d": d},
+            claims=[claim("T/25", NAME)],
+        )
+        for learner in ("exp3", "dada_exp3", NAME)
+        for d in (*range(13), 100)
+    ]
+    entry = {"claim": NAME, "note": NAME, "formula": NAME, "checks": {"check": "bound", "of": NAME}}
+    about = {"study": NAME, "title": NAME, "question": NAME, "command": ["run", NAME], "config": {NAME: NAME}}
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    results = sweep([*cells, cell(seeds=0, arms=3, error=NAME)], ledger=[entry], **about)
+    path.write_bytes(report(results)["report.html"])
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        page, messages, requests = browser.new_page(), [], []
+        page.on("console", lambda message: messages.append(message.text))
+        page.on("pageerror", lambda error: messages.append(str(error)))
+        page.on("request", lambda request: requests.append(request.url))
+        yield page, path.as_uri(), messages, requests
+        browser.close()
+
+
+@pytest.fixture(params=[1280, pytest.param(360, marks=pytest.mark.slow)], ids=["wide", "narrow"])
+def page(request, opened):
+    page, address, messages, requests = opened
+    page.set_viewport_size({"width": request.param, "height": 900})
+    page.goto("about:blank")
+    page.goto(address)
+    yield page
+    assert messages == []
+    assert {url for url in requests if not url.startswith(("data:", "about:"))} == {address}
+
+
+def column(page, heading):
+    return page.locator(f'#table-cells tr:not(.later) td[data-heading="{heading}"]').all_text_contents()
+
+
+def test_it_fits_the_window_and_names_stay_text(page):
+    page.get_by_role("button", name="Open all").click()
+    assert page.locator("#ledger img").is_visible()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.locator("#leak").count() == 0
+    assert page.title() == page.locator("h1").text_content() == NAME
+
+
+def test_cells_sort_by_number(page):
+    cells = page.locator("#table-cells")
+    cells.get_by_role("button", name="Show more").click()
+    for descending in (False, True):
+        cells.get_by_role("button", name="regret", exact=False).first.click()
+        *texts, failed = column(page, "regret")
+        regrets = [float(text.split()[0]) for text in texts]
+        assert (len(regrets), failed) == (42, "")
+        assert regrets == sorted(regrets, reverse=descending)
+
+
+def test_filters_choose_exactly_one_learner_and_delay(page):
+    cells, wanted = page.locator("#table-cells"), (["exp3"], ["gap, fixed d=10, K=10"])
+    cells.get_by_role("searchbox").fill("exp3 D=10")
+    assert (column(page, "learner"), column(page, "problem")) == wanted
+    cells.get_by_role("searchbox").fill("")
+    cells.get_by_label("learner", exact=True).select_option("exp3")
+    cells.get_by_label("delays.d").select_option("10")
+    assert (column(page, "learner"), column(page, "problem")) == wanted
+    assert cells.get_by_role("status").text_content() == "1 of 1 rows"
+
+
+def test_a_violation_leads_to_its_curve_which_ends_above_its_bound(page):
+    page.locator("#table-violations tbody").get_by_role("link", name="dada_exp3").click()
+    dialog = page.get_by_role("dialog")
+    assert dialog.locator("h3").text_content() == "dada_exp3"
+    assert "d=100" in dialog.locator("#curve-problem").text_content()
+    assert dialog.locator("li").first.text_content().startswith(f"violated {NAME} = 400.")
+    for _ in ("linear", "logarithmic"):
+        ends = dict(dialog.locator("polyline").evaluate_all(
+            "lines => lines.map(line => [line.dataset.name, line.points[line.points.length - 1].y])"
+        ))  # fmt: skip
+        regret = ends.pop("mean of 32 seeds, in a pointwise 95% band")
+        assert ends["theorem at T"] < ends["sharp"] < regret < ends[f"{NAME} at T"]  # from the top
+        dialog.get_by_label("Logarithmic axes").click()
+    assert dialog.evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert downloaded(page, dialog.get_by_role("link", name="SVG")).startswith(b"<svg xmlns=")
+    dialog.get_by_role("button", name="Close").click()
+    page.locator("#table-unfinished tbody").get_by_role("link").click()
+    dialog.locator("#curve-figure", has_text="leak").wait_for()
+    assert page.locator("#leak").count() == 0
+
+
+def downloaded(page, link):
+    with page.expect_download() as download:
+        link.click()
+    return download.value.path().read_bytes()
+
+
+def test_figures_and_latex_download(page):
+    figure = page.locator("#time figure").first
+    assert downloaded(page, figure.get_by_role("link", name="PDF")).startswith(b"%PDF")
+    assert downloaded(page, figure.get_by_role("link", name="PNG")).startswith(b"\x89PNG")
+    latex = downloaded(page, page.locator("#comparisons").get_by_role("link", name="LaTeX").first)
+    assert rb"dada\_exp3 & \textbf{" in latex
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(shutil.which("pdftotext") is None, reason="No pdftotext on PATH.")
+def test_printing_keeps_every_verdict(opened, tmp_path):
+    page, address, _, _ = opened
+    page.goto(address)
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    guarantees = text[text.index("The learners' guarantees") : text.index("Settings")]
+    assert len(re.findall(r"holds +[\d.]+ +holds +[\d.]+", guarantees)) == 42
+    page.emulate_media(media="print")
+    colour = page.locator(".badge.bad").first.evaluate("badge => getComputedStyle(badge).color")
+    page.emulate_media(media="null")
+    assert colour != "rgb(255, 255, 255)"

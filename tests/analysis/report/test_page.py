@@ -1,0 +1,173 @@
+import io
+import itertools
+import re
+from dataclasses import replace
+
+import matplotlib
+import numpy as np
+import polars as pl
+import pytest
+from matplotlib.colors import to_rgb
+from PIL import Image
+
+from lagbandit.analysis.report.figures import choice, style
+from lagbandit.analysis.report.tables import findings, listings
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.results import analyse, stored_of
+from support.staged_sweeps import cell, claim, report, shown, sweep, table
+
+
+def figures(files):
+    return {match[1] for name in files if (match := re.fullmatch(r"figures/(.*?)(_\d+)?\.png", name))}
+
+
+def has_colour(png, colour):
+    pixels = np.asarray(Image.open(io.BytesIO(png)).convert("RGB")) / 255
+    return bool((np.abs(pixels - to_rgb(colour)).max(axis=-1) < 0.005).any())
+
+
+@pytest.fixture(scope="module")
+def full():
+    order = claim("sqrt(K*T)", "own_order", "order")
+    cells = [
+        cell(
+            rank * horizon**0.5 / scale,
+            learner=learner,
+            grids=[learner],
+            horizon=horizon,
+            learner_params={"scale": scale},
+            claims=[order],
+            **fields,
+        )
+        for learner, rank, fields in [
+            ("skipper", 6, {}),
+            ("mine", 4, {"theorem": None, "theorem_reason": "None."}),
+        ]
+        for horizon, scale in itertools.product([10**4, 10**5, 10**6], [1, 2])
+    ]
+    return report(sweep(cells, study="mine", title="A title", config={"delays.d": list(range(5000))}))
+
+
+def test_figures_follow_from_what_the_sweep_varies(full):
+    assert figures(full) == {
+        *["against_horizon", "against_learner_scale", "leaderboard", "paired", "over_time"],
+        *["tightness_theorem", "tightness_sharp", "terms", "oracle", "tails"],
+    }
+
+
+def test_every_figure_and_table_comes_in_each_format(full):
+    for name in full:
+        stem = name.rpartition(".")[0]
+        if name.startswith("figures/"):
+            assert full[f"{stem}.pdf"].startswith(b"%PDF")
+            assert b"/Type3" not in full[f"{stem}.pdf"]
+            picture = Image.open(io.BytesIO(full[f"{stem}.png"]))
+            assert picture.width / picture.info["dpi"][0] == pytest.approx(style.COLUMN, rel=0.1)
+        elif name.startswith("tables/"):
+            assert {f"{stem}.csv", f"{stem}.md", f"{stem}.tex"} <= full.keys()
+
+
+def test_the_page_refers_to_nothing_outside_itself(full):
+    html = full["report.html"].decode()
+    assert html.count("<img") == sum(name.endswith(".png") for name in full)
+    assert all(target.startswith(("data:", "#")) for target in re.findall(r'(?:src|href)="([^"]*)"', html))
+    assert "4,949 more" in html
+
+
+def test_a_learner_keeps_its_colour(full):
+    for name in ["against_learner_scale_1", "leaderboard_1", "paired_1", "tails"]:
+        assert has_colour(full[f"figures/{name}.png"], style.colour("skipper"))
+        assert has_colour(full[f"figures/{name}.png"], style.colour("mine"))
+        assert not has_colour(full[f"figures/{name}.png"], style.colour("delayed_exp3"))
+
+
+def test_the_settings_table_has_a_row_for_each_grid(full):
+    columns = ["grid", "knows", "order_formula", "growth_verdict", "theorem_verdict", "why_no_theorem"]
+    assert table(full, "settings").select(columns).rows() == [
+        ("skipper", "T, D", "sqrt(K*T)", "tracks", "unrefuted", None),
+        ("mine", "T, D", "sqrt(K*T)", "tracks", "not applicable", "None."),
+    ]
+    assert table(full, "settings")["theorem_ratio"][0] == pytest.approx(0.6)
+
+
+def test_the_leaderboard_ranks_by_regret(full):
+    ranks = table(full, "leaderboard").select("learner", "theory_mean_rank", "best_wins")
+    assert ranks.rows() == [("mine", 1.0, 3), ("skipper", 2.0, 0)]
+    assert set(table(full, "standings")["best_variant"]) == {"mine scale=2", "skipper scale=2"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "sentence"),
+    [
+        ([cell(seeds=1, seeds_wanted=1)], "2 inconclusive"),
+        ([cell(seeds=0), cell(seeds=0, arms=3)], "No cell has a result yet."),
+        ([cell(seeds=0, error="It broke."), cell(-40, seeds=5, arms=3)], "1 of 2 cells failed."),
+        ([cell(0, horizon=1, theorem=None, sharp=None, oracle_curve=None)], "No bound applies here."),
+    ],
+    ids=["one seed", "nothing finished", "failed and negative", "no bound"],
+)
+def test_any_sweep_gets_a_report(cells, sentence):
+    results = sweep(cells, study="mine", ledger=[{"claim": "A", "checks": {"check": "bound", "of": "sharp"}}])
+    assert sentence in report(results)["report.html"].decode()
+    assert sentence in " ".join(shown(results).split())
+
+
+def test_a_large_sweep_is_cut_down_but_keeps_its_worst_news():
+    cells = [
+        cell(4500 if d == 2345 else 500, seeds=8, seeds_wanted=8, delays_params={"d": d}) for d in range(4000)
+    ]
+    results = sweep(cells)
+    files, text = report(results), shown(results)
+    html = files["report.html"].decode()
+    assert "The first 2,000 of 4,000 rows" in html
+    assert "120 evenly chosen values are drawn" in html
+    assert len(html) < 4_000_000
+    assert table(files, "cells").height == 4000
+    assert "d=2345" in table(files, "cells")["game"][0]
+    assert "d=2345" in text.splitlines()[5]
+    assert len(text.splitlines()) < 40
+
+
+def test_drawing_is_repeatable_whatever_the_users_settings():
+    view = View(sweep([cell(learner_params={"beta": beta}) for beta in (2, 20)]))
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        first = choice.against_parameters(view)
+        assert matplotlib.rcParams["font.size"] == 30
+    assert [picture.name for picture in first] == ["against_learner_beta_1"]
+    assert first == choice.against_parameters(view)
+
+
+def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():
+    cells = [cell(500, horizon=10**4), cell(4000, horizon=10**5), cell(500, horizon=10**6), cell(arms=3)]
+    first = findings.verdicts(View(sweep(cells)), 2).frame.row(0, named=True)
+    assert (first["cells"], first["theorem_verdict"], first["theorem_cells"]) == (
+        3,
+        "violated",
+        "1 violated, 2 unrefuted",
+    )
+    assert first["theorem_ratio"] == pytest.approx(0.4 * 10**0.5)
+
+
+def test_the_terminal_puts_each_ratio_beside_the_verdict():
+    text = shown(sweep([cell(600)]))
+    assert re.search(
+        r"skipper +600 +1.20 +0.75 +unrefuted +unrefuted *\n gap, fixed d=5, .* +±1.78 +0.60 +0.67",
+        text,
+    )
+
+
+@pytest.mark.parametrize(
+    ("regret", "news"), [(800, "1 violated as expected"), (50, "control is not violated")]
+)
+def test_a_negative_control_is_read_as_one(regret, news):
+    text = " ".join(shown(sweep([cell(regret, claims=[claim("sqrt(T)", expect="violated")])])).split())
+    assert news in text
+    assert "A bound is violated" not in text
+
+
+def test_a_mean_that_rests_on_a_few_seeds_is_flagged():
+    stored = stored_of(sweep([cell(), cell(arms=3)]))
+    lucky = pl.when(pl.col("seed") > 0, cell="c000001").then(1.0).otherwise("regret")
+    results = analyse(replace(stored, traces=stored.traces.with_columns(regret=lucky)))
+    assert listings.tails(View(results)).frame["few_seeds"].to_list() == [True, False]
+    assert "In 1 of 2 cells the mean rests on a few costly runs" in shown(results)

@@ -1,0 +1,109 @@
+"""What the shared table cannot reach: eliminations, windows, contexts, and the assumptions of the bounds."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from lagbandit.engine.guarantees import guarantee
+from lagbandit.engine.simulation import Simulation
+from lagbandit.learners.catalogue import built_in
+from lagbandit.worlds import losses as loss_generators
+from lagbandit.worlds.game import Game
+from lagbandit.worlds.laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
+from lagbandit.worlds.python_world import PythonWorld
+from lagbandit.worlds.stochastic import Conversions, Iid
+from lagbandit.worlds.world import Rounds, World
+from support import reference
+from support.games import play, random_game
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [pytest.param("elimination", {}, marks=pytest.mark.slow), ("opse", {}), ("odaaf", {"mean_delay": 0.5})],
+)
+def test_eliminates_when_the_reference_does(name, params):
+    rng = np.random.default_rng(0)
+    losses, delays = rng.random((700, 3)) / 50 + [0.98, 0, 0.3], rng.integers(0, 4, 700)
+    arms = reference.run(name, losses, delays, **params).arms
+    assert 0 not in arms[-100:]
+    paid = play(name, losses, delays, range(1), **params)["realised_regret"][0] + losses.cumsum(axis=0).min(
+        axis=1
+    )
+    assert paid == pytest.approx(losses[range(700), arms].cumsum())
+
+
+@pytest.mark.parametrize("name", ["conversion_klucb", "dada_exp3_ix", "bold", "qpm_d"])
+def test_what_is_pending_survives_the_end_of_a_block(name, monkeypatch):
+    rng = np.random.default_rng(1)
+    losses, delays = rng.random((400, 3)), rng.geometric(0.1, 400)
+    whole = play(name, losses, delays)["regret"]
+    monkeypatch.setattr(loss_generators, "BLOCK_ENTRIES", 9)
+    assert np.array_equal(play(name, losses, delays)["regret"], whole)
+
+
+def assert_plays_like_the_reference(name, params, history, contexts, **declared):
+    class Shown(World):
+        def rounds(self, t, played):
+            return Rounds(history.losses[t - 1 :], contexts=contexts[t - 1 :])
+
+    world = type("Shown", (Shown,), declared)
+    setting = PythonWorld("shown", lambda seed: world(), history.K, history.T, random=False)
+    traces = (
+        Simulation(name, built_in(name), Game(history.K, history.T, setting, history.delays), params)
+        .play(range(1))
+        .traces
+    )
+    paid = history.losses[range(history.T), history.arms].sum()
+    expected = (history.probabilities * history.losses).sum()
+    assert traces["regret"] - traces["realised_regret"] == pytest.approx([expected - paid])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("params", [{}, {"bins": "log", "split": True, "warm_up": 0}])
+def test_the_histogram_follows_its_reference_through_new_cuts(params):
+    losses, delays = random_game(2, 3, 200, 9)
+    contexts = np.random.default_rng(3).random((200, 2)).round(1)  # some lie on the edge, at 1
+    history = reference.run("histogram", losses, delays, contexts=contexts, **params)
+    assert_plays_like_the_reference("histogram", params, history, contexts, context_size=2)
+
+
+@pytest.mark.slow
+def test_exp4_follows_its_reference_with_random_policies():
+    rng, (losses, delays) = np.random.default_rng(4), random_game(5, 3, 100, 9)
+    policies, contexts = rng.dirichlet(np.ones(3), (5, 4)), rng.integers(0, 4, 100)
+    history = reference.run("exp4", losses, delays, advice=lambda t: policies[:, contexts[t - 1]])
+    assert_plays_like_the_reference("exp4", {}, history, contexts, policies=policies, measure="best_policy")
+
+
+@pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 40), (9, 1), (2, 3), (3000, 7000)])
+def test_the_beta_draws_that_thompson_shares_with_its_reference_are_beta(a, b):
+    draws = [reference.beta_draw(0, counter, a, b) for counter in range(1500)]
+    assert stats.kstest(draws, stats.beta(a, b).cdf).pvalue > 0.001
+
+
+LOSSY = Mixture(Fixed(0), Fixed(np.inf), 0.5)
+BY_LOSS = ArmLaws((Fixed(0), Fixed(9)), (Fixed(9), Fixed(0)))
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "laws", "params", "reason"),
+    [
+        ("delayed_ucb", Iid(2), BY_LOSS, {}, "depend on the loss"),
+        ("qpm_d", Iid(2), BY_LOSS, {}, "depend on the loss"),
+        ("elimination", Iid(2), BY_LOSS, {}, "depend on the loss"),
+        ("elimination", Iid(2), None, {}, "independent draws"),
+        ("opse", Iid(2), [LOSSY] * 2, {}, "Too much feedback"),
+        ("odaaf", Iid(2), [Geometric(5)] * 2, {"mean_delay": 4}, "above mean_delay"),
+        ("odaaf", Iid(2), None, {"mean_delay": 1}, "outstanding at once"),
+        ("conversion_ucb", Conversions(2, [0.5, 0]), [Fixed(5)] * 2, {}, "rates above 0"),
+        ("conversion_ucb", Conversions(2, window=4), [Fixed(5)] * 2, {}, "ever reported"),
+        ("patient", Conversions(2), [Pareto(1, 0.3, 1)] * 2, {}, "x^-alpha"),
+        ("patient", Conversions(2, window=4), [Pareto(1, 1, 1)] * 2, {}, "x^-alpha"),
+        ("exp3_ix", Iid(2), None, {}, "no delay"),
+    ],
+)
+def test_a_failed_assumption_is_named(name, setting, laws, params, reason):
+    game = Game(2, 100, setting, np.full(100, 5), laws=laws)
+    bound = guarantee(Simulation(name, built_in(name), game, params), "theorem")
+    assert bound.value is None
+    assert reason in bound.reason

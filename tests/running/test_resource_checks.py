@@ -1,0 +1,55 @@
+"""Requests that cannot fit are refused before any work."""
+
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lagbandit.config.request import Request
+from lagbandit.running import resource_checks
+from lagbandit.running.planning import plan
+from lagbandit.sweep.cost import estimate
+from lagbandit.worlds.draw import draw
+
+OVERSIZED = [
+    ("run learner=bold delays=separation arms=3000 horizon=1e6", "GB of memory for pending feedback"),
+    ("run arms=2 horizon=1e9", "GB of memory, and there is"),
+    ("profile arms=2 horizon=1e9", "GB of memory, and there is"),
+    ("run arms=2 horizon=1e5 checkpoints=1e5 seeds=1e6 delays.d=range(0,1000)", "The traces need about"),
+    ("run arms=2 checkpoints=range(0,1000000000)", "above the limit"),
+]
+
+
+@pytest.mark.parametrize(("line", "message"), OVERSIZED)
+def test_an_oversized_request_is_refused(command, tmp_path, monkeypatch, line, message):
+    monkeypatch.setattr(resource_checks, "memory", lambda: 24 << 30)
+    refused = command(f"{line} cluster=inline")
+    assert refused.status == 2
+    assert message in refused.err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap")
+@pytest.mark.parametrize(("line", "message"), OVERSIZED)
+def test_the_refusal_fits_in_two_gigabytes(tmp_path, line, message):
+    capped = "ulimit -v 2097152 -t 20; exec " + shlex.join([sys.executable, "-m", "lagbandit", *line.split()])
+    done = subprocess.run(["bash", "-c", capped], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    "delays", ["separation", "at_end", "fixed delays.d=30000", "pareto", "file delays.path=outage.npy"]
+)
+def test_the_forecast_of_pending_feedback_follows_the_true_peak(tmp_path, monkeypatch, delays):
+    monkeypatch.chdir(tmp_path)
+    outage = np.zeros(400_000, int)
+    outage[100_000:120_000] = np.arange(20_000, 0, -1)
+    np.save("outage.npy", outage)
+    request = Request(f"learner=bold arms=30 horizon=4e5 seeds=64 delays={delays}".split())
+    assets, (planned,) = request.planner.assets, plan(request)
+    tables = 8 * 64 * 30 * int(draw(planned.cell.problem, assets.arrays).outstanding.max())
+    assert 0.6 < estimate(planned.cell, 64, assets).pending_bytes / tables < 1.6

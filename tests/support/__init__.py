@@ -1,0 +1,1 @@
+"""What the tests share: made-up games and sweeps, slow references, servers and clusters."""

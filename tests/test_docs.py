@@ -1,0 +1,134 @@
+"""Every command in the README and the docs runs, with nothing stubbed.
+
+A command is a line of a code block that starts with `lagbandit` or `scripts/run`. Only its sizes change, and
+where it runs: `cluster=attach` gets a cluster on loopback, `s3://` a server there, and the rest run inline.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from lagbandit.cli import main
+from lagbandit.plugins import loader
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SIMULATING = ("run", "profile", "worst-case")
+
+
+def commands_in(text):
+    fenced = re.findall(r"^```\w*\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    indented = re.findall(r"\n\n((?: {4}.*\n)+)", text)
+    for line in "".join([*fenced, *indented]).replace("\\\n", " ").splitlines():
+        if found := re.match(r"\s*(?:\$ )?(?:(?:\S*/)?lagbandit (.*)|scripts/(run\b.*))", line):
+            yield tuple(shlex.split(found[1] or found[2], comments=True))
+
+
+COMMANDS = {words: page.name for page in PAGES for words in commands_in(page.read_text())}
+
+
+def keys_of(words):
+    return dict(word.split("=", 1) for word in words if re.match(r"[\w.]+=", word))
+
+
+def small(words):
+    """The command with overrides added, which replace those before them."""
+    keys, name = keys_of(words), words[0]
+    if name == "check":
+        return [*words, "horizon=256"]
+    if name not in SIMULATING:
+        return list(words)
+    more = {"seeds": 4, "max_seeds": 8, "trials": 8, "cluster": "inline"}
+    if keys.get("cluster") == "attach":
+        more |= {"cluster": "attach", "cluster.address": "auto"}
+    if "horizon" in keys or not any(key.endswith(".path") for key in keys):
+        horizons = min(keys.get("horizon", "").count(",") + 1, 3)
+        more["horizon"] = ",".join(str(256 * 2**step) for step in range(horizons))
+    if name == "run" and ("instances" in keys or "study" in keys or len(words) == 1):
+        more["instances"] = 2
+    if len(words) == 1 and name == "run":
+        more["study"] = "paper"  # a horizon would ask for a grid of one's own
+    kept = [word for word in words if not word.startswith("cluster.")]
+    trials = ["--trials=8"] if any(word.startswith("--trials") for word in words) else []
+    return [*kept, *(f"{key}={value}" for key, value in more.items()), *trials]
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """The examples, as from the repository's root, with the tutorial's files where its reader saves them."""
+    folder = tmp_path_factory.mktemp("checkout")
+    shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
+    shutil.copytree(ROOT / "docs/examples/tutorial", folder, dirs_exist_ok=True)
+    return folder
+
+
+def attach(stack, monkeypatch):
+    state = stack.enter_context(TemporaryDirectory(dir="/tmp"))  # Ray's sockets need a short path
+    settings = {
+        "env": os.environ | {"LAGBANDIT_CLUSTER": f"{state}/c", "PYTHON": sys.executable},
+        "text": True,
+    }
+    exports = subprocess.check_output([ROOT / "scripts/cluster", "start", "1"], **settings)
+    stack.callback(subprocess.check_call, [ROOT / "scripts/cluster", "stop"], **settings)
+    monkeypatch.delenv("RAY_AUTH_TOKEN", raising=False)
+    for name, value in re.findall(r"(RAY_\w+)=(\S+)", exports):
+        monkeypatch.setenv(name, value)
+
+
+def play(words, monkeypatch):
+    produce(words, monkeypatch)
+    with ExitStack() as stack:
+        stack.enter_context(loader.borrowed())
+        if "cluster=attach" in words:
+            attach(stack, monkeypatch)
+        if any("s3://" in word for word in words):
+            monkeypatch.syspath_prepend(ROOT / "tests/sweep")
+            from support.sweep_tools import moto
+
+            _, out = stack.enter_context(moto(monkeypatch))
+            words = [re.sub(r"s3://[^/]+", out, word) for word in words]
+        return main(small(words))
+
+
+def produce(texts, monkeypatch):
+    """Run whichever commands in the docs write the folders that these texts need."""
+    for other in COMMANDS:
+        keys = keys_of(other)
+        out = keys.get("out") or f"results/{keys.get('study', 'paper' if other == ('run',) else other[0])}"
+        needed = other != texts and any(out in text and text != f"out={out}" for text in texts)
+        if other[0] in SIMULATING and needed and not Path(out).exists():
+            play(other, monkeypatch)
+
+
+def test_the_commands_are_found():
+    text = "Prose.\nlagbandit reads files.\n\n    lagbandit list\n\n"
+    text += '```sh\nscripts/run a=1 \\\n  --bound "x y"  # a comment\n```\n'
+    assert list(commands_in(text)) == [("run", "a=1", "--bound", "x y"), ("list",)]
+    assert {"run", "report", "profile", "worst-case", "check", "list"} <= {words[0] for words in COMMANDS}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: f"{COMMANDS[words]}: {' '.join(words)[:70]}")
+def test_a_command(words, checkout, monkeypatch):
+    with chdir(checkout):
+        assert play(words, monkeypatch) in (0, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_on_a_page(page, checkout, monkeypatch):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+    scope = {"__name__": "__main__"}
+    with chdir(checkout):
+        produce(re.findall(r'load\("(.*?)"', "".join(blocks)), monkeypatch)
+        for block in blocks:
+            exec(block, scope)
+    assert "lagbandit" in scope

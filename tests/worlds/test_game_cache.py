@@ -1,0 +1,52 @@
+"""The cells of a sweep share tables of losses and sequences of delays, and no result shows it."""
+
+from collections import Counter
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from lagbandit.sweep import work
+from lagbandit.worlds import draw, game_cache
+
+RUN = "run learner=exp3 seeds=2 instances=2 cluster=inline"
+
+
+@pytest.fixture
+def generated(monkeypatch):
+    """How often each generator is called, once the cells are planned."""
+    calls, made = Counter(), draw._made
+
+    def counted(problem, arrays, group, *more):
+        calls[getattr(problem, group).name] += 1
+        return made(problem, arrays, group, *more)
+
+    monkeypatch.setattr(draw, "_made", counted)
+    return calls
+
+
+def stored(folder):
+    traces = pl.read_parquet(folder / "traces").sort("cell", "seed", "t")
+    return traces, pl.read_parquet(folder / "facts").drop("seconds", "written").sort("cell")
+
+
+def test_each_table_and_each_sequence_of_delays_is_made_once(command, generated):
+    sweep = "learner=exp3,uniform losses=bernoulli delays.d=0,1,2 arms=2 horizon=50,60"
+    assert "24 simulated" in command(f"{RUN} {sweep} out=out").err
+    assert generated == {"bernoulli": 2 * 2, "fixed": 3 * 2}  # by instance or by d, and by horizon
+
+
+def test_delays_past_the_room_for_them_are_made_again(command, generated, monkeypatch):
+    monkeypatch.setattr(game_cache, "KEPT_DELAYS", game_cache.OVERHEAD + 50)
+    assert command(f"{RUN} losses=bernoulli delays.d=0,1,2 arms=2 horizon=50 out=out").status == 0
+    assert generated == {"bernoulli": 2, "fixed": 2 * 3}
+
+
+def test_a_sweep_stores_what_its_cells_would_if_each_were_drawn_alone(command, monkeypatch, tmp_path):
+    losses = "losses=bernoulli,gap,coin_blocks"  # random, not random, and made from the delays
+    sweep = f"{RUN} {losses} delays=fixed,geometric delays.d=1,7 arms=2,3 horizon=40,50 seed=0,1"
+    assert command(f"{sweep} out=shared").status == 0
+    monkeypatch.setattr(work._dealer, "draw", draw.draw)
+    assert command(f"{sweep} out=alone").status == 0
+    for shared, alone in zip(stored(tmp_path / "shared"), stored(tmp_path / "alone"), strict=True):
+        assert_frame_equal(shared, alone, check_exact=True)
