@@ -38,11 +38,11 @@ class Labels:
             )
         )
 
-    def player(self, without: str = "") -> pl.Expr:
+    def learner(self, without: str = "") -> pl.Expr:
         """Such as `skipper beta=20`. Like every name, it needs the columns of `pieces`."""
         return self.part("learner", [without])
 
-    def game(self, without: str = "") -> pl.Expr:
+    def problem(self, without: str = "") -> pl.Expr:
         """Such as `gap, fixed d=100, K=10, T=2^16`."""
         hidden = [without] if self._several_roots else [without, "root_seed"]
         parts = (self.part(n, hidden) for n in PROBLEM if n not in hidden)

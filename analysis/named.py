@@ -31,14 +31,16 @@ class Named:
         cells = cells.hstack(self.labels.pieces.drop("cell"))
         return cells.with_columns(
             *self._stored.cells.select("grids", "varying"),
-            player=self.labels.player(),
-            game=self.labels.game(),
+            learner_label=self.labels.learner(),
+            problem_label=self.labels.problem(),
         )
 
     @cached_property
     def scaling(self) -> pl.DataFrame:
         """The series that span several horizons or are controls, with `player` and `game`."""
-        names = self.cells.unique("series").select("series", "player", game=self.labels.game("horizon"))
+        names = self.cells.unique("series").select(
+            "series", "learner_label", problem_label=self.labels.problem("horizon")
+        )
         shown = self._scaling.filter((pl.col("horizons") > 1) | pl.col("expect").is_not_null())
         return shown.join(names, on="series", maintain_order="left")
 

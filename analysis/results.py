@@ -1,12 +1,13 @@
 """What a sweep shows. docs/verdicts.md describes each frame."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lagbandit.analysis.bound_kinds import IN_EXPECTATION, BoundKind
+from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.ledger.entries import kinds_of_checks
@@ -16,7 +17,7 @@ from lagbandit.analysis.report import notebook
 from lagbandit.analysis.stats.comparisons import average, pair, rank
 from lagbandit.analysis.stats.runs import with_run_means
 from lagbandit.analysis.stats.scaling import fit_series
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN, stated_bounds
+from lagbandit.analysis.stats.stated_bounds import stated_bounds
 from lagbandit.analysis.stats.summary import final_regrets, measure, summarise
 from lagbandit.analysis.stats.verdicts import judge
 from lagbandit.errors import InputError
@@ -31,9 +32,9 @@ if TYPE_CHECKING:
 class Results:
     """A sweep's traces and the tables drawn from them, each computed when first asked for."""
 
-    def __init__(self, stored: Stored, bounds: Mapping[str, str], sense: BoundKind = IN_EXPECTATION) -> None:
+    def __init__(self, stored: Stored, claims: Sequence[Claim]) -> None:
         self._stored = with_run_means(stored)
-        self._bounds, self._sense = dict(bounds), sense
+        self._claims = list(claims)
 
     def __repr__(self) -> str:
         return f"<Results of {self._stored.cells.height:,} cells: {notebook.FRAMES}>"
@@ -137,25 +138,24 @@ class Results:
 
     @cached_property
     def _stated(self) -> pl.DataFrame:
-        return stated_bounds(self._stored, self.summary, self._bounds, self._sense)
+        return stated_bounds(self._stored, self.summary, self._claims)
 
 
-def analyse(stored: Stored, bounds: Mapping[str, str] = {}, sense: BoundKind = IN_EXPECTATION) -> Results:
-    """Analyse a sweep. `bounds` maps a name to a formula, to be judged on every cell in this `sense`."""
-    if bounds:
-        _check(bounds, sense, stored.cells)
-    return Results(stored, bounds, sense)
+def analyse(stored: Stored, claims: Sequence[Claim] = ()) -> Results:
+    """Analyse a sweep. `claims` are judged on every cell, beside the sweep's own."""
+    if claims:
+        _check(claims, stored.cells)
+    return Results(stored, claims)
 
 
-def _check(bounds: Mapping[str, str], sense: BoundKind, cells: pl.DataFrame) -> None:
-    claims = cells["claims"].explode().drop_nulls().unique()
+def _check(claims: Sequence[Claim], cells: pl.DataFrame) -> None:
+    own = [Claim(**claim) for claim in cells["claims"].explode().drop_nulls().unique()]
     known = [column.name for column in parameters(cells) if "." in column.name]
-    for name, formula in bounds.items():
-        stated = {"formula": formula, "kind": "bound", **sense._asdict()}
-        clashes = (claim["name"] == name and claim | stated != claim for claim in claims)
-        if name in BUILT_IN or any(clashes):
-            raise InputError(f"Another bound is already called '{name}'. Give this one a new name.")
-        parser.check(formula, known)
+    for claim in claims:
+        clashes = (each.name == claim.name and replace(each, expect=None) != claim for each in own)
+        if claim.name in BUILT_IN or any(clashes):
+            raise InputError(f"Another bound is already called '{claim.name}'. Give this one a new name.")
+        parser.check(claim.formula, known)
 
 
 def open_checks(results: Results) -> pl.DataFrame:
@@ -185,17 +185,13 @@ def finals_of(results: Results) -> pl.DataFrame:
     return results._finals
 
 
-def bounds_of(results: Results) -> dict[str, str]:
+def claims_of(results: Results) -> list[Claim]:
     """The conjectures that `analyse` added to the sweep's own claims."""
-    return results._bounds
+    return results._claims
 
 
 def named_of(results: Results) -> Named:
     return results._named
-
-
-def sense_of(results: Results) -> BoundKind:
-    return results._sense
 
 
 def judged_of(results: Results) -> list[judging.Judged]:

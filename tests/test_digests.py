@@ -15,7 +15,7 @@ import pytest
 
 import lagbandit
 from lagbandit.cell import REVISION
-from lagbandit.learners.catalogue import built_in
+from lagbandit.running.in_memory import class_of
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "docs" / "examples"
@@ -54,7 +54,7 @@ STOCHASTIC = {"losses": "iid", "losses.gap": 0.9, "delays": "geometric", "delays
 NEEDS = {
     **{f"learner={name}": CONVERSIONS for name in ("conversion_klucb", "conversion_ucb", "patient")},
     **{f"learner={name}": STOCHASTIC for name in ("elimination", "odaaf", "opse", "qpm_d", "thompson")},
-    "learner=anonymous": {"learner.base": ["exp3", "tsallis"], "delays.d": 1},
+    "learner=anonymous": {"learner.regulariser": ["exp3", "tsallis"], "delays.d": 1},
     **{f"learner={name}": {"delays.d": 3} for name in ("dexp3", "fixed_delay_exp3")},
     "learner=exp4": {"losses": "policies"},
     "learner=histogram": {"losses": "arya_yang"},
@@ -113,7 +113,7 @@ def digest(results, option):
 
 @pytest.mark.parametrize("option", OPTIONS)
 def test_a_changed_result_has_a_new_revision(results, option):
-    revision = f"{REVISION}.{built_in(grid_of(option)['learner']).results_revision}"
+    revision = f"{REVISION}.{class_of(grid_of(option)['learner']).results_revision}"
     assert {revision: digest(results, option)}.items() <= DIGESTS.get(option, {}).items()
 
 
@@ -125,7 +125,7 @@ def test_only_the_revised_learner_is_played_again(tmp_path, monkeypatch):
         return dict(results.summary.select("learner", "cell").iter_rows())
 
     before = ids()
-    monkeypatch.setattr(built_in("exp3"), "results_revision", 2)
+    monkeypatch.setattr(class_of("exp3"), "results_revision", 2)
     after = ids()
     assert after["exp3"] != before["exp3"]
     assert after["skipper"] == before["skipper"]

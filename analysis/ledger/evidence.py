@@ -103,7 +103,7 @@ def _published(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Fi
     counts = tally(rows["outcome"], "published run")
     sizes = f"{formatting.number(top['target'])} against our {formatting.number(top['mean'])}"
     furthest = f"{formatting.number(top['distance']) or 'an unknown number of'} standard deviations"
-    text = f"{top['player']}: {counts}. The furthest, {sizes}, lies {furthest} of one run away."
+    text = f"{top['learner_label']}: {counts}. The furthest, {sizes}, lies {furthest} of one run away."
     return Finding(
         overall, text, f"within {furthest}" if overall == "unrefuted" else f"{furthest} away", rows
     )
@@ -145,13 +145,15 @@ def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
         return Finding("not applicable", f"The {name} does not apply to these cells.")
     if (cells := cells.filter(instances_failed=0)).is_empty():
         return Finding("inconclusive", "Some instances failed, so there is no average.")
-    cells = cells.unique(["player", "game", "instance"], keep="first", maintain_order=True)
-    cells = cells.with_columns(first=pl.col("cell").min().over("player", "game"), value=_target, fixed=fixed)
+    cells = cells.unique(["learner_label", "problem_label", "instance"], keep="first", maintain_order=True)
+    cells = cells.with_columns(
+        first=pl.col("cell").min().over("learner_label", "problem_label"), value=_target, fixed=fixed
+    )
     averages = samples.over_instances(first_seeds(sweep.with_rows(cells), sweep.finals), "first")
     risk = risk_of_a_check(sweep.about) / (2 * averages.height)
-    rows = cells.select("learner", "player", "game", "horizon", seeds="first_seeds", first="cell").join(
-        samples.with_limits(averages, risk, 1 - 2 * risk), on="first", maintain_order="left"
-    )
+    rows = cells.select(
+        "learner", "learner_label", "problem_label", "horizon", seeds="first_seeds", first="cell"
+    ).join(samples.with_limits(averages, risk, 1 - 2 * risk), on="first", maintain_order="left")
     rows = rows.with_columns(mean="estimate", target="value")
     lower, upper, likely_low, likely_high = map(pl.col, ["lower", "upper", "likely_low", "likely_high"])
     too_low, reached = allowing_for_rounding(upper) < _target, allowing_for_rounding(lower) >= _target
@@ -171,7 +173,7 @@ def _average(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     measured = formatting.estimate(top["mean"], top["low"], top["high"])
     sizes = f"{measured} against {formatting.number(top['target'])}"
     text = f"The {name}: {tally(rows['outcome'], 'average')}."
-    sample = f"Over {formatting.counted(top['n'], 'instance')}, {top['player']} has regret {sizes}."
+    sample = f"Over {formatting.counted(top['n'], 'instance')}, {top['learner_label']} has regret {sizes}."
     return Finding(overall, f"{text} {sample}", f"regret {sizes}", rows)
 
 

@@ -41,7 +41,7 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
     rows = fits.with_columns(decided(refuted & ~pl.col("too_short"), unrefuted=fitting))
     overall = worst(rows["outcome"].unique())
     top = rows.filter(outcome=overall).sort(distance).row(-1, named=True)
-    who = top["player"] if rows["player"].n_unique() == 1 else "Regret"
+    who = top["learner_label"] if rows["learner_label"].n_unique() == 1 else "Regret"
     text = f"{who} {claim} over {along_axis}: {tally(rows['outcome'], 'series')}."
     if top["mean"] is None:
         return Finding(overall, f"{text} A mean regret is not positive, or does not rise.")
@@ -71,7 +71,7 @@ def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFr
         .join(cells, on="series", how="semi")
         .with_columns(pl.col("drawn_table") & (pl.col("instances") == 1))
         .select(
-            "player",
+            "learner_label",
             "method",
             "slack",
             "too_short",
@@ -85,7 +85,7 @@ def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFr
 
 def _over_axis(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
     """Least squares on the largest values. Its limits are the extremes that the cells' intervals allow."""
-    line, x, weight = ["player", "game"], pl.col("x"), pl.col("weight")
+    line, x, weight = ["learner_label", "problem_label"], pl.col("x"), pl.col("weight")
     stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", "value")
     margin = student(pl.col("seeds"), (1 - sweep.about.confidence) / cells.height) * pl.col("regret_se")
     margin = pl.when("exact").then(0.0).otherwise(margin)

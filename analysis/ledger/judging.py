@@ -1,6 +1,5 @@
 """From a ledger's entries to a verdict on each."""
 
-import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +12,7 @@ from lagbandit.analysis.ledger.finding import Finding
 from lagbandit.analysis.named import Named
 from lagbandit.analysis.stats.outcomes import outcome
 from lagbandit.errors import InputError
-from lagbandit.invocation import override
+from lagbandit.invocation import Invocation, spelled
 from lagbandit.store.schema import About
 
 # A claim holds only if all its checks do, on all its cells.
@@ -130,9 +129,10 @@ def _none_with(where: dict[str, list[Any]]) -> str:
 
 def _rerun(about: About, entry: Entry) -> str:
     """The user's command, cut down to the entry's grids. A folder of its own makes it simulate afresh."""
-    typed = about.command[1:] if about.command[:1] == ["run"] else []
-    kept = [word for word in typed if word.lstrip("+").partition("=")[0] not in ("out", "grids")]
-    if about.study and not any(word.lstrip("+").startswith("study=") for word in kept):
-        kept.insert(0, f"study={about.study}")
-    grids = [override("grids", entry.grids)] if entry.grids else []
-    return shlex.join(["lagbandit", "run", *kept, *grids, f"out=results/claims/{entry.name}"])
+    typed = Invocation.parse(about.command)
+    command = (typed if typed and typed.name == "run" else Invocation("run")).without("out", "grids")
+    if about.study and command.value_of("study") is None:
+        command = command.with_overrides(study=about.study)
+    if entry.grids:
+        command = command.with_overrides(grids=",".join(map(spelled, entry.grids)))
+    return str(command.with_overrides(out=f"results/claims/{entry.name}"))

@@ -1,7 +1,6 @@
 """A profile in the terminal, and as a page with its figures and tables."""
 
 from collections.abc import Iterator
-from shlex import join
 from textwrap import fill
 
 from rich import box
@@ -12,6 +11,7 @@ from lagbandit.analysis.formatting import estimate, line, number
 from lagbandit.analysis.profile.facts import Profile
 from lagbandit.analysis.profile.figures import pictures
 from lagbandit.analysis.report.templating import render
+from lagbandit.invocation import command_line
 
 TOPIC = 14  # the width of the column that names each reason
 
@@ -38,7 +38,7 @@ def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
     yield from profile.table.files()
     if profile.recommendation:
         yield from profile.recommendation.table.files()
-    command = join(["lagbandit", *profile.command]) if profile.command else ""
+    command = command_line(profile.command)
     page = render("profile.html", __package__, profile=profile, pictures=drawn, command=command)
     yield "profile.html", page
 

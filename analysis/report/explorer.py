@@ -34,7 +34,16 @@ def data(view: View, tables: Iterable[Listing]) -> Markup:
     )
     described = cells.select(
         pl.col("measure").replace(MEASURES),
-        *["cell", "player", "game", "instance", "seeds", "single_run", "drawn_table", "error"],
+        *[
+            "cell",
+            "learner_label",
+            "problem_label",
+            "instance",
+            "seeds",
+            "single_run",
+            "drawn_table",
+            "error",
+        ],
         _rounded(LAI_ROBBINS),
         filters=pl.struct(_filters(view, cells)),
     )

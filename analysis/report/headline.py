@@ -44,7 +44,9 @@ def sentences(view: View) -> list[Line]:
         lines.append(("good" if good else "quiet", f"No unexpected violation. {tally}" if calm else tally))
     else:
         lines.append(("quiet", "No bound applies here." if view.has_results else "No cell has a result yet."))
-    if drawn := view.cells.filter("drawn_table", pl.col("instance").n_unique().over("game") == 1).height:
+    if drawn := view.cells.filter(
+        "drawn_table", pl.col("instance").n_unique().over("problem_label") == 1
+    ).height:
         lines.append(
             ("quiet", f"In {drawn:,} of {formatting.counted(view.cells.height, 'cell')} {_ONE_DRAW}")
         )

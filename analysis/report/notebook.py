@@ -27,8 +27,8 @@ def html(sweep: Named, ledger: pl.DataFrame) -> str:
     }
     rows = [
         [
-            cell["player"],
-            cell["game"] + (f", instance {cell['instance']}" if cell["instance"] else ""),
+            cell["learner_label"],
+            cell["problem_label"] + (f", instance {cell['instance']}" if cell["instance"] else ""),
             f"{cell['seeds']:,}",
             cell["error"]
             or formatting.estimate(cell["regret_mean"], cell["regret_low"], cell["regret_high"]),

@@ -1,16 +1,17 @@
 """Commands that repeat a sweep, or that would settle what it leaves open."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from lagbandit import limits
+from lagbandit.analysis.claims import flags_of
 from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import bounds_of, sense_of
+from lagbandit.analysis.results import claims_of
 from lagbandit.analysis.stats.scaling import HORIZONS
-from lagbandit.invocation import spelled
+from lagbandit.cell import REVISION
+from lagbandit.invocation import Invocation, spelled
 
 FEWEST = 32  # seeds or instances that a command asks for
 
@@ -23,39 +24,34 @@ def command(view: View, cell: str = "", **overrides: object) -> str:
     A sweep that `lagbandit run` did not start has no command to change, so it gets the keys alone.
     Where several sweeps are reported as one, it is the latest that has this `cell`.
     """
-    changes = [f"{key}={value}" for key, value in overrides.items()]
-    typed = _typed(view, cell)
-    if typed[:1] != ["run"]:
-        return " ".join(changes) or (shlex.join(["lagbandit", *typed]) if typed else "")
-    kept = [word for word in typed if word.lstrip("+").partition("=")[0] not in overrides]
+    typed = _invocation(view, cell)
+    if typed is None or typed.name != "run":
+        return " ".join(f"{key}={value}" for key, value in overrides.items()) or str(typed or "")
+    is_latest = typed == Invocation.parse(view.about.command)
+    if overrides and is_latest and view.about.study and typed.value_of("study") is None:
+        typed = typed.with_overrides(study=view.about.study)  # else the new keys would ask for their own grid
     stored = {claim["name"] for claim in view.stored.cells["claims"].explode().drop_nulls().unique()}
-    added = [f"--bound={name}={text}" for name, text in bounds_of(view.results).items() if name not in stored]
-    added += sense_of(view.results).flags if added else []
-    if (
-        overrides
-        and typed == view.about.command
-        and view.about.study
-        and not any(word.lstrip("+").startswith("study=") for word in kept)
-    ):
-        kept.append(f"study={view.about.study}")
-    return shlex.join(["lagbandit", *kept, *changes, *added])
+    added = [claim for claim in claims_of(view.results) if claim.name not in stored]
+    return str(typed.with_overrides(**overrides).with_flags(**flags_of(added)))
 
 
-def _typed(view: View, cell: str) -> list[str]:
-    return view.stored.commands.get(cell, view.about.command)
+def _invocation(view: View, cell: str) -> Invocation | None:
+    return Invocation.parse(view.stored.commands.get(cell, view.about.command))
 
 
 def for_check(view: View, check: Row) -> str | None:
     """What would settle an open row of the verdicts."""
-    cell, typed = check["cell"], _typed(view, check["cell"])
-    if not check["runs_needed"] or typed[:1] not in ([], ["run"]):
+    cell, typed = check["cell"], _invocation(view, check["cell"])
+    if not check["runs_needed"] or (typed and typed.name != "run"):
         return None
     if check["instances"]:
         return _more(view, cell, "instances", check["runs_needed"], check["control"])
-    earlier = [word.partition("=")[2] for word in typed if word.lstrip("+").startswith("settle=")]
+    if view.stored.cells.filter(cell=cell)["revision"].item() != REVISION:  # `run` now gives it another id
+        return command(view, cell, budget="inf")
+    earlier = typed and typed.value_of("settle")
     name = f"{cell}/{check['bound']}"
     name = name if check["bound"].isidentifier() else spelled(name)
-    return command(view, cell, settle=",".join([*earlier[-1:], name]))
+    return command(view, cell, settle=f"{earlier},{name}" if earlier else name)
 
 
 def for_series(view: View, fit: Row) -> str:

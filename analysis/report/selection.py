@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from lagbandit.analysis.claims import Claim
 from lagbandit.analysis.labels import GROUPS, PROBLEM, RARE
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.results import Results, analyse, bounds_of, sense_of
+from lagbandit.analysis.results import Results, analyse, claims_of
 from lagbandit.errors import InputError, LimitError, unknown
 
 log = logging.getLogger("lagbandit")
@@ -47,7 +48,7 @@ class Selection:
         """Without the failed cells, and without the other instances that they would be averaged with."""
         failed = pl.col("status") == "failed"
         left_out = failed.any().over("series", "horizon")
-        if names := self.cells.filter(failed)["player"].unique(maintain_order=True).to_list():
+        if names := self.cells.filter(failed)["learner_label"].unique(maintain_order=True).to_list():
             log.warning("Left out where it failed, on any instance: %s.", ", ".join(names[:10]))
         if (cells := self.cells.filter(~left_out)).is_empty():
             raise InputError(
@@ -124,11 +125,8 @@ def select(
         raise InputError(f'bounds are names or formulas, such as "theorem", not {bounds!r:.80}.')
     if formulas := [bound for bound in listed(bounds) if bound not in (*view.bounds, LAI_ROBBINS)]:
         try:
-            view = View(
-                analyse(
-                    view.stored, bounds_of(results) | {text: text for text in formulas}, sense_of(results)
-                )
-            )
+            claims = [*claims_of(results), *(Claim(text, text) for text in dict.fromkeys(formulas))]
+            view = View(analyse(view.stored, claims))
         except InputError as error:
             raise InputError(
                 f"{error} The named bounds are {', '.join(view.bounds)} and {LAI_ROBBINS}."
@@ -142,7 +140,7 @@ def select(
             raise unknown("column", column, view.results.summary.columns)
         cells = _having(cells, [column], listed(values))
     if learners is not None:
-        cells = _having(cells, ["learner", "player"], listed(learners))
+        cells = _having(cells, ["learner", "learner_label"], listed(learners))
     labels = mapping("labels", labels, '{"skipper": "Ours"}')
     given = {name_of(name): str(text) for name, text in labels.items()}
     if given:

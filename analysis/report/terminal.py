@@ -10,13 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import GUARANTEES, ORDERS
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.report import headline
 from lagbandit.analysis.report.tables import findings, listings
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats import outcomes
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES, ORDERS
 
 VIOLATIONS, VERDICTS, REASONS, SERIES, CLAIMS, DOUBTS, LEDGER, ERRORS = 5, 16, 3, 10, 6, 3, 40, 3  # rows
 
@@ -134,7 +134,9 @@ def _doubts(view: View, console: Console) -> None:
 
 
 def _scaling(view: View, console: Console) -> None:
-    series = findings.scaling(view).frame.group_by("player", "game", maintain_order=True).all()
+    series = (
+        findings.scaling(view).frame.group_by("learner_label", "problem_label", maintain_order=True).all()
+    )
 
     def row(fits: dict[str, Any]) -> Row:
         exponent, low, high = (fits[f"exponent{end}"][0] for end in _ENDS)
@@ -161,7 +163,7 @@ def _scaling(view: View, console: Console) -> None:
     short = view.scaling.drop_nulls("horizons_to_add")
     if short.height:
         first = short.row(0, named=True)
-        who = f"{shortened(first['player'])} against {shortened(first['bound'], 60)}"
+        who = f"{shortened(first['learner_label'])} against {shortened(first['bound'], 60)}"
         console.print(Text(f"{who}: {first['reason']}", "dim"))
 
 
@@ -170,7 +172,7 @@ def _claims(view: View, console: Console) -> None:
     rows = (
         [
             Text(_bound(claim)),
-            _names({"player": claim["player"], "game": claim["worst_cell"]}),
+            _names({"learner_label": claim["learner_label"], "problem_label": claim["worst_cell"]}),
             Text(_ratio(claim["ratio"])),
             _counted(claim["verdict_cells"], claim["bound_uniform"]),
         ]
@@ -261,7 +263,7 @@ def _print(
 
 
 def _names(cell: dict[str, Any]) -> Text:
-    return Text.assemble(shortened(cell["player"]), (f"\n {shortened(cell['game'])}", "dim"))
+    return Text.assemble(shortened(cell["learner_label"]), (f"\n {shortened(cell['problem_label'])}", "dim"))
 
 
 def _bound(check: dict[str, Any]) -> str:

@@ -4,10 +4,11 @@ from functools import cached_property
 
 import polars as pl
 
-from lagbandit.analysis import bound_kinds, formatting
+from lagbandit.analysis import claims, formatting
+from lagbandit.analysis.claims import BUILT_IN, ORDERS
 from lagbandit.analysis.results import Results, judged_of, named_of, stored_of
 from lagbandit.analysis.stats import outcomes
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN, LOGARITHM, ORDERS
+from lagbandit.analysis.stats.stated_bounds import LOGARITHM
 
 CLAIMED = 4  # bounds of the user's own that get columns, heat maps and headlines
 LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
@@ -15,7 +16,7 @@ UNCLAIMED = [
     *ORDERS,
     LOGARITHM,
 ]  # orders of growth that every sweep gets, and that a learner may rightly outgrow
-MEASURES = bound_kinds.MEASURES | {"best_arm": "regret against the best arm"}
+MEASURES = claims.MEASURES | {"best_arm": "regret against the best arm"}
 
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts worst news first
 CALM = pl.lit("holds", OUTCOME)  # no news is better than this, so calm rows keep their order
@@ -101,7 +102,7 @@ class View:
 
     def named(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A frame of cells, with their `player`, `game`, `single_run` and `control`."""
-        names = self.cells.select("cell", "player", "game", "single_run", "control")
+        names = self.cells.select("cell", "learner_label", "problem_label", "single_run", "control")
         named = frame.join(names, on="cell", maintain_order="left")
         if "instances" in frame:  # an average of single runs is not one
             return named.with_columns(pl.col("single_run") & pl.col("instances").is_null())
@@ -130,8 +131,12 @@ class View:
 
     def title(self, cells: pl.DataFrame) -> str:
         """The name of the one problem that these cells share."""
-        game, instance = cells.select("game", "instance").row(0)
-        return f"{game}, instance {instance}" if self.cells.filter(game=game)["instance"].max() else game
+        game, instance = cells.select("problem_label", "instance").row(0)
+        return (
+            f"{game}, instance {instance}"
+            if self.cells.filter(problem_label=game)["instance"].max()
+            else game
+        )
 
     @staticmethod
     def foremost(cells: pl.DataFrame, count: int, variants: int = 4) -> dict[str, str]:
@@ -143,11 +148,11 @@ class View:
         step = pl.max_horizontal(last / (variants - 1), 1.0)
         across = (((place / step).round() * step).round() == place).over("learner")
         players = (
-            cells.group_by("player", maintain_order=True)
+            cells.group_by("learner_label", maintain_order=True)
             .agg(pl.col("learner").first(), bad=BAD.any())
-            .with_columns(order=place, default=pl.col("player") == pl.col("learner"))
+            .with_columns(order=place, default=pl.col("learner_label") == pl.col("learner"))
             .filter(pl.col("bad") | pl.col("default") | across)
             .sort("bad", "default", descending=True, maintain_order=True)
             .sort(place.over("learner"), ~pl.col("bad"), "order")
         )
-        return dict(players.head(count).sort("order").select("player", "learner").iter_rows())
+        return dict(players.head(count).sort("order").select("learner_label", "learner").iter_rows())

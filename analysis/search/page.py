@@ -1,6 +1,5 @@
 """The search's page, and its figures."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from lagbandit.analysis.report.figures import plotting, style
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.findings import Findings, GameSummary
 from lagbandit.analysis.search.growth import STANDARD_ERRORS, Growth, likely_range
+from lagbandit.invocation import command_line
 
 ARMS = 6  # drawn
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -25,7 +25,7 @@ def files(findings: Findings, command: Sequence[str]) -> Iterator[tuple[str, byt
         if game.role in findings.portraits
     }
     growth = [_growth(each, findings.is_order) for each in findings.growths if len(each.points) > 1]
-    typed = shlex.join(["lagbandit", *command]) if command else ""
+    typed = command_line(command)
     yield (
         "search.html",
         templating.render(

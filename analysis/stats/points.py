@@ -14,7 +14,9 @@ def along(labels: Labels, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
     x = pl.coalesce(
         *(pl.col(name).cast(pl.Float64, strict=False) for name in sources), pl.lit(None, pl.Float64)
     )
-    return cells.with_columns(x=x, player=labels.player(axis), game=labels.game(axis)).drop_nulls("x")
+    return cells.with_columns(
+        x=x, learner_label=labels.learner(axis), problem_label=labels.problem(axis)
+    ).drop_nulls("x")
 
 
 def averaged(cells: pl.DataFrame, by: list[str], confidence: float) -> pl.DataFrame:

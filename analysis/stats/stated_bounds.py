@@ -1,31 +1,22 @@
 """Which bounds are stated of each cell, and their values there."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import polars as pl
 
-from lagbandit.analysis.bound_kinds import IN_EXPECTATION, MEASURES, BoundKind
+from lagbandit.analysis.claims import GUARANTEES, MEASURES, ORDERS, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import with_symbols
 from lagbandit.analysis.stats import runs
 from lagbandit.store.schema import CLAIM, Stored
 
-ORDERS = {
-    "rate": "sqrt((K*T + D)*ln(K))",
-    "oracle_rate": "inf over b > 0 of [S_b + b*ln(K) + (K*T + D_b)/b] + K*ln(K)",
-}
-GUARANTEES = ["theorem", "sharp"]
-BUILT_IN = [*ORDERS, *GUARANTEES]  # no claim may take these names
 LOGARITHM = "ln(T)"  # one more order of growth, for pseudo-regret
 
-Claim = Mapping[str, str | float | None]  # by the fields of CLAIM
 
 _OWN = pl.List(pl.Struct({"seed": pl.Int32, "value": pl.Float64}))
 
 
-def stated_bounds(
-    stored: Stored, summary: pl.DataFrame, extra: Mapping[str, str], sense: BoundKind = IN_EXPECTATION
-) -> pl.DataFrame:
+def stated_bounds(stored: Stored, summary: pl.DataFrame, extra: Sequence[Claim]) -> pl.DataFrame:
     """A row for each cell and bound, with its `value` or else the `reason` that it has none.
 
     Where the value differs between runs, `own` lists each seed's own value, and `value` is their mean.
@@ -39,27 +30,22 @@ def stated_bounds(
         .group_by("claims", maintain_order=True)
         .agg("row")
     )
-    formulas = [*claimed["claims"].struct.field("formula"), *extra.values()]
+    formulas = [*claimed["claims"].struct.field("formula"), *(claim.formula for claim in extra)]
     summary = with_symbols(summary, stored, formulas).with_row_index("row")
 
     parts = [
-        _rows(summary, {"name": name, "formula": formula, "kind": "order"}, pl.col(name), pl.lit(None))
+        _rows(summary, Claim(name, formula, "order"), pl.col(name), pl.lit(None))
         for name, formula in ORDERS.items()
     ]
     for name in GUARANTEES:
         why = pl.col(f"{name}_reason").fill_null("The learner states no such bound.")
-        rows = _rows(summary, {"name": name, "kind": "bound"}, pl.col(name), why)
-        rows = rows.with_columns(probability=summary[f"{name}_probability"])
+        rows = _rows(summary, Claim(name, name), pl.col(name), why)
+        rows = rows.with_columns(formula=pl.lit(None, pl.String), probability=summary[f"{name}_probability"])
         parts.append(_by_run(rows, name, summary, stored))
-    claims = [(summary.filter(measure="pseudo"), {"name": LOGARITHM, "formula": LOGARITHM, "kind": "order"})]
-    claims += [(summary[positions], claim) for claim, positions in claimed.iter_rows()]
-    claims += [
-        (summary, {"name": name, "formula": formula, "kind": "bound", **sense._asdict()})
-        for name, formula in extra.items()
-    ]
-    parts += [
-        _by_run(_evaluated(cells, claim), str(claim["formula"]), summary, stored) for cells, claim in claims
-    ]
+    claims = [(summary.filter(measure="pseudo"), Claim(LOGARITHM, LOGARITHM, "order"))]
+    claims += [(summary[positions], Claim(**claim)) for claim, positions in claimed.iter_rows()]
+    claims += [(summary, claim) for claim in extra]
+    parts += [_by_run(_evaluated(cells, claim), claim.formula, summary, stored) for cells, claim in claims]
     return (
         pl.concat(parts, how="diagonal")
         .rename({"name": "bound"})
@@ -71,17 +57,17 @@ def stated_bounds(
 
 
 def _rows(cells: pl.DataFrame, claim: Claim, value: pl.Expr, why: pl.Expr) -> pl.DataFrame:
-    fields = {field.name: pl.lit(claim.get(field.name), field.dtype) for field in CLAIM.fields}
+    fields = {field.name: pl.lit(getattr(claim, field.name), field.dtype) for field in CLAIM.fields}
     return cells.select("row", **fields, value=value, reason=why.cast(pl.String))
 
 
 def _evaluated(cells: pl.DataFrame, claim: Claim) -> pl.DataFrame:
-    formula, measure = str(claim["formula"]), claim.get("measure")
+    formula, measure = claim.formula, claim.measure
     value, why = parser.expression(formula), parser.why_null(formula)
     if not measure:
         return _rows(cells, claim, value, why)
     fits, here = pl.col("measure") == measure, pl.col("measure").replace(MEASURES)
-    other = pl.format(f"The bound is on {MEASURES[str(measure)]}, and this cell measures {{}}.", here)
+    other = pl.format(f"The bound is on {MEASURES[measure]}, and this cell measures {{}}.", here)
     rows = _rows(cells, claim, pl.when(fits).then(value), pl.when(fits).then(why).otherwise(other))
     return rows.with_columns(applies=cells["measure"] == measure)
 

@@ -23,7 +23,7 @@ grids:
     orders: {observation_time_order: sqrt((K*T + D)*ln(K))}
   - name: anonymous
     learner: anonymous
-    learner.base: [exp3, tsallis]
+    learner.regulariser: [exp3, tsallis]
     delays: fixed
     delays.d: 20
     orders: {anonymous_order: sqrt((d_max + 1)*K*T*ln(K))}

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from lagbandit import limits, validate
-from lagbandit.errors import InputError, unknown
+from lagbandit import limits, messages, validate
+from lagbandit.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import ArrayLike
 
+    from lagbandit.analysis.claims import TypedBounds
     from lagbandit.analysis.profile.facts import Profile
     from lagbandit.analysis.results import Results
     from lagbandit.analysis.search.findings import Findings
     from lagbandit.checking.driver import Checked
-    from lagbandit.engine.simulation import Simulation
+    from lagbandit.config.request import Arguments
+    from lagbandit.config.sources import Folders
 
 log = logging.getLogger("lagbandit")
 
 Params = Mapping[str, Any] | None  # the dotted config keys, such as "delays.d"
-Folders = str | PathLike[str] | Sequence[str | PathLike[str]]
-Bounds = str | Sequence[str] | Mapping[str, str]  # "[NAME=]FORMULA", several of them, or formulas by name
 
 CURVE = ("seed", "t", "regret", "realised_regret", "best_arm_probability")
 
@@ -32,7 +35,7 @@ CURVE = ("seed", "t", "regret", "realised_regret", "best_arm_probability")
 def run(
     *,
     params: Params = None,
-    bound: Bounds = (),
+    bound: TypedBounds = (),
     probability: float | None = None,
     average: bool = False,
     config_dir: Folders = (),
@@ -42,22 +45,18 @@ def run(
 
     A learner may be a class, and losses or delays a function, an array or a data frame.
     """
-    from lagbandit.analysis.bound_kinds import kind_of_bounds
+    from lagbandit.analysis.report.publishing import publish
     from lagbandit.analysis.report.view import View
-    from lagbandit.analysis.results import analyse
-    from lagbandit.config import python_call
-    from lagbandit.config.request import Request
-    from lagbandit.running import driver, publishing
+    from lagbandit.config.description import results_folder
+    from lagbandit.running import driver
 
-    claims = _claims(bound)
-    sense = kind_of_bounds(claims, probability, average)
-    with python_call.keywords(keys, params) as keywords:
-        request = Request(keywords, _folders(config_dir), claims, default_study="paper", sense=sense)
-        out, flags = request.out("run"), (f"--bound={name}={text}" for name, text in claims.items())
-        results = analyse(driver.run(request, out, request.command("run", *flags, *sense.flags)))
+    with _call(keys, params, config_dir) as arguments:
+        request = driver.read(arguments, bound, probability, average)
+        out = results_folder(request)
+        results = driver.run(request, out)
         if errors := results.summary["error"].drop_nulls().to_list():
             log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])
-        log.info("Report: %s/%s", out.rstrip("/"), publishing.publish(View(results), out))
+        log.info("Report: %s/%s", out.rstrip("/"), publish(View(results), out))
     return results
 
 
@@ -71,17 +70,10 @@ def worst_case(
     **keys: Any,
 ) -> Findings:
     """What `lagbandit worst-case` does, with the keywords of `run`. `trials` caps the games tried."""
-    from lagbandit.analysis.stats.stated_bounds import BUILT_IN
-    from lagbandit.config import python_call
-    from lagbandit.config.request import Request
     from lagbandit.search import driver
 
-    claims = {} if bound in BUILT_IN else _claims(bound)
-    flags = [f"--bound={bound}", *([f"--where={where}"] if where else []), *(["--terms"] if terms else [])]
-    with python_call.keywords(keys, params) as keywords:
-        request = Request(keywords, _folders(config_dir), claims, searching=True)
-        out, command = request.out("worst-case"), request.command("worst-case", *flags)
-        findings = driver.worst_case(request, out, command, next(iter(claims), bound), where, terms)
+    with _call(keys, params, config_dir) as arguments:
+        findings = driver.worst_case(arguments, bound, where, terms)
         if findings.failed:
             log.warning("%s", findings.conclusion)
         log.info("Page: %s", findings.page)
@@ -98,20 +90,13 @@ def check(
     **keys: Any,
 ) -> Checked:
     """What `lagbandit check` does. `like` should make the same plays; overrides may follow its name."""
-    from lagbandit.analysis.stats.stated_bounds import BUILT_IN
     from lagbandit.checking import driver
-    from lagbandit.config import python_call
-    from lagbandit.config.keywords import Keywords
-    from lagbandit.config.request import Request
 
-    claims = {} if bound in BUILT_IN else _claims(bound)
-    with python_call.keywords({"learner": learner, **keys}, params) as keywords:
-        request, other = Request(keywords, _folders(config_dir), claims), None
-        if isinstance(like, str):
-            other = Request(f"learner={like}".split(), _folders(config_dir))
-        elif like is not None:
-            other = Request(Keywords({"learner": like}, keywords.scratch), _folders(config_dir))
-        return driver.check(request, other, next(iter(claims), bound))
+    with _call({"learner": learner, **keys}, params, config_dir) as arguments:
+        if like is None or isinstance(like, str):
+            return driver.check(arguments, like, bound)
+        with _call({"learner": like}, None, config_dir) as other:
+            return driver.check(arguments, other, bound)
 
 
 def profile(
@@ -126,20 +111,13 @@ def profile(
 
     `silence` says what a row with no feedback is: a "failure" to convert, or an outcome that was "lost".
     """
-    from lagbandit.config import python_call
-    from lagbandit.config.request import Request
     from lagbandit.profiling import driver
 
-    flags = [] if simulation else ["--no-simulation"]
-    if silence is not None:
-        flags.append(f"--silence={silence}")
-    with python_call.keywords(keys, params) as keywords:
-        request = Request(keywords, _folders(config_dir), defaults={"learner": driver.LEARNERS})
-        out, command = request.out("profile"), request.command("profile", *flags)
-        described, _, page = driver.profile(request, out, command, simulation, silence)
+    with _call(keys, params, config_dir) as arguments:
+        described, _, page = driver.profile(arguments, simulation, silence)
         if described.question:
             log.warning('%s Pass silence="failure" or silence="lost".', described.question)
-        log.info("Page: %s/%s", out.rstrip("/"), page)
+        log.info("Page: %s", page)
     return described
 
 
@@ -164,9 +142,11 @@ def simulate(
     """
     import polars as pl
 
+    from lagbandit.running.in_memory import simulation_of
+
     count = validate.count("seeds", seeds, 1, limits.SEEDS)
-    match = _match(learner, losses, delays, params, validate.count("seed", seed), curves)
-    traces = match.play(range(count)).traces
+    simulation = simulation_of(learner, losses, delays, params, validate.count("seed", seed), curves)
+    traces = simulation.play(range(count)).traces
     columns = ("seed", "regret", "realised_regret") if curves is False else CURVE
     return pl.DataFrame({column: traces[column] for column in columns})
 
@@ -178,11 +158,12 @@ def bounds(learner: str | type, losses: ArrayLike, delays: ArrayLike, **params: 
     ['oracle_rate', 'rate', 'sharp']
     """
     from lagbandit.engine.guarantees import guarantee
+    from lagbandit.running.in_memory import simulation_of
 
-    match = _match(learner, losses, delays, params)
-    stated = {name: guarantee(match, name).value for name in ("theorem", "sharp")}
+    simulation = simulation_of(learner, losses, delays, params)
+    stated = {name: guarantee(simulation, name).value for name in ("theorem", "sharp")}
     applicable = {name: value for name, value in stated.items() if value is not None}
-    return {"rate": match.game.rate, "oracle_rate": match.game.oracle_rate, **applicable}
+    return {"rate": simulation.game.rate, "oracle_rate": simulation.game.oracle_rate, **applicable}
 
 
 def load(out: str | PathLike[str], everything: bool = False) -> Results:
@@ -193,58 +174,21 @@ def load(out: str | PathLike[str], everything: bool = False) -> Results:
     return analyse(read(fspath(out), everything=everything))
 
 
-def _claims(bound: Bounds) -> dict[str, str]:
-    from lagbandit.config.bounds import named_bounds
+@contextmanager
+def _call(keys: Mapping[str, Any], params: Params, config_dir: Folders) -> Iterator[Arguments]:
+    """Sets up logging, plug-in imports and a temporary folder for one call, and restores them afterwards."""
+    from lagbandit.config.python_keywords import Keywords
+    from lagbandit.config.request import Arguments
+    from lagbandit.plugins import loader
 
-    if isinstance(bound, Mapping):
-        return {str(name): str(formula) for name, formula in bound.items()}
-    return named_bounds([bound] if isinstance(bound, str) else bound)
-
-
-def _folders(given: Folders) -> list[str]:
-    return [fspath(given)] if isinstance(given, str | PathLike) else [fspath(each) for each in given]
-
-
-def _checkpoints(curves: bool | int | Sequence[int], horizon: int) -> int | list[int]:
-    if isinstance(curves, bool):
-        return 32 if curves else 1
-    if isinstance(curves, Iterable):
-        return sorted({horizon, *(validate.count("A round in curves", t, 0, horizon) for t in curves)} - {0})
-    return validate.count("curves", curves, 1, limits.CHECKPOINTS)
-
-
-def _match(
-    learner: str | type,
-    losses: ArrayLike,
-    delays: ArrayLike,
-    params: dict[str, Any],
-    seed: int = 0,
-    curves: bool | int | Sequence[int] = False,
-) -> Simulation:
-    import numpy as np
-
-    from lagbandit.cell import parameters_of
-    from lagbandit.engine.compatibility import check_learner
-    from lagbandit.engine.simulation import Simulation
-    from lagbandit.learners.catalogue import class_of
-    from lagbandit.worlds.game import Game
-
-    name, cls = learner.__name__ if isinstance(learner, type) else learner, class_of(learner, params)
-    check_learner(name, cls)
-    if strays := params.keys() - parameters_of(cls):
-        raise unknown(f"parameter of {name}", min(strays), parameters_of(cls))
-    try:
-        table, waits = np.asarray(losses), np.asarray(delays)
-    except ValueError as error:
-        raise InputError(f"losses must be a T x K table and delays a list of T numbers: {error}") from None
-    if table.ndim != 2:
-        raise InputError(f"losses must be a T x K table, not of shape {table.shape}.")
-    horizon = validate.count("The number of rounds (rows of losses)", len(table), 1, limits.HORIZON)
-    arms = validate.count("The number of arms (columns of losses)", table.shape[1], 2, limits.ARMS)
-    if waits.ndim == 0:
-        waits = np.broadcast_to(waits, horizon)
-    elif waits.shape == (horizon, 1):  # a data frame with one column
-        waits = waits[:, 0]
-    game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon))
-    game.losses  # noqa: B018  # reading them checks them
-    return Simulation(name, cls, game, params, seed)
+    values = {key: value for key, value in keys.items() if value is not None}
+    if not isinstance(params, Mapping | None):
+        raise InputError(f'params is a mapping such as {{"delays.d": [10, 100]}}, not {params!r:.80}.')
+    if twice := values.keys() & (params or {}).keys():
+        raise InputError(f"{min(twice)} is given both as a keyword and in params.")
+    with ExitStack() as stack:
+        if not log.hasHandlers():
+            stack.enter_context(messages.shown())
+        stack.enter_context(loader.borrowed())
+        scratch = stack.enter_context(TemporaryDirectory(prefix="lagbandit-"))
+        yield Arguments(Keywords({**values, **(params or {})}, Path(scratch)), config_dir)

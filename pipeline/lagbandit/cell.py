@@ -8,41 +8,33 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-
 REVISION = 1  # part of every cell's id; a digest test forces it up when built-in results change
 
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
-GAME_FACTS = ("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng")
-# These are facts only where the argument has no default. With one, it is the learner's own parameter.
-WORLD_FACTS = ("delay_law", "conversion_window", "policy_count", "context_size")
+GAME_FACTS = (
+    *("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng"),
+    *("delay_law", "conversion_window", "policy_count", "context_size"),
+)
 BASE = "base."  # a wrapper passes the parameters that start with this to its base
 
 Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
 
 
 def resolve(target: str) -> Any:
+    """Imports and returns what a dotted path names."""
     module, _, name = target.rpartition(".")
     return getattr(import_module(module), name)
 
 
-def revision_of(target: object) -> str:
-    """What a learner whose results have changed since their release adds to the ids of its cells."""
-    revision = getattr(target, "results_revision", 1)
-    return "" if revision == 1 else f" revision {revision}"
-
-
 @cache
 def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
-    return tuple(
-        name
-        for name, parameter in inspect.signature(target).parameters.items()
-        if name in GAME_FACTS or (name in WORLD_FACTS and parameter.default is parameter.empty)
-    )
+    """Returns the facts of the game that a learner or generator asks for."""
+    return tuple(name for name in inspect.signature(target).parameters if name in GAME_FACTS)
 
 
 @cache
 def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """Returns the arguments that a user may set, with those of a wrapper's base as `base.NAME`."""
     own = {
         name: parameter
         for name, parameter in inspect.signature(target).parameters.items()
@@ -127,7 +119,7 @@ class Cell:
 class WorkerPayload:
     """What a worker needs and cannot find for itself."""
 
-    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # input files' numbers, by `Part.content`
+    files: dict[str, Any] = field(default_factory=dict)  # the `FileData` of each input, by `Part.content`
     modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path
     folders: list[str] = field(default_factory=list)  # where the driver found that source
     data: dict[str, str] = field(default_factory=dict)  # the digest of each plug-in's data file, by path

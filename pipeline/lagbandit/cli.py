@@ -58,7 +58,7 @@ def _dispatch(argv: list[str], signals: Signals) -> int:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         command.arguments(parser)
-        args = parser.parse_intermixed_args(argv[1:], argparse.Namespace(command=argv))
+        args = parser.parse_intermixed_args(argv[1:])
     except SystemExit as answered:  # argparse has printed the help, or what is wrong
         return exit_status.Exit.REFUSED if answered.code else exit_status.Exit.DONE
     from lagbandit.commands.console import Terminal

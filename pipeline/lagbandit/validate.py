@@ -1,11 +1,15 @@
 """Checks on the values that users give. Each returns the value in the type that the code expects."""
 
 from collections.abc import Collection
+from dataclasses import fields
+from functools import cache
 from math import inf, isfinite
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from lagbandit.errors import InputError, unknown
+
+Record = TypeVar("Record")
 
 
 def number(name: str, value: Any, low: float = 0, high: float = inf) -> float:
@@ -47,3 +51,32 @@ def choice(name: str, value: Any, choices: Collection[str]) -> str:
     if value not in list(choices):
         raise unknown(name, value, choices)
     return value
+
+
+def record(name: str, mapping: Any, cls: type[Record]) -> Record:
+    """Returns a dataclass from a mapping that a user wrote. Pydantic checks it against the fields' types."""
+    from pydantic import ValidationError  # most commands have no record to check, and it is slow to import
+
+    if not isinstance(mapping, dict):
+        raise InputError(f"{name} must be lines of `key: value`, not {mapping!r:.80}.")
+    for key in mapping:
+        choice(f"key of {name}", key, [field.name for field in fields(cast(Any, cls))])
+    try:
+        return _validator(cast(Any, cls)).validate_python(mapping)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if isinstance(cause := first.get("ctx", {}).get("error"), InputError):  # from `__post_init__`
+            raise cause from None
+        if first["type"] == "missing":
+            raise InputError(f"{name} has no `{first['loc'][0]}`.") from None
+        raise InputError(
+            f"`{first['loc'][0]}` of {name} is {first['input']!r:.80}. {first['msg']}."
+        ) from None
+
+
+@cache
+def _validator(cls: Any) -> Any:
+    """YAML reads `100` as a number, so a number is accepted where text is wanted."""
+    from pydantic import TypeAdapter, with_config
+
+    return TypeAdapter(with_config({"coerce_numbers_to_str": True})(cls))

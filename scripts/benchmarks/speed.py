@@ -22,12 +22,12 @@ import numpy as np
 from textbook import river, textbook
 
 import lagbandit
-from lagbandit.config.request import Request
+from lagbandit.config.request import Arguments, read_request
 from lagbandit.config.sources import Sources
 from lagbandit.engine.simulation import Simulation
 from lagbandit.jit.lanes import FEATURES
-from lagbandit.learners.catalogue import built_in
-from lagbandit.running.planning import plan
+from lagbandit.planning.cells import plan
+from lagbandit.running.in_memory import class_of
 from lagbandit.sweep import work
 from lagbandit.worlds.game import Game
 
@@ -72,7 +72,7 @@ def simulation(
 def match(learner: str, losses: np.ndarray) -> Simulation:
     horizon, arms = losses.shape
     return Simulation(
-        learner, built_in(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY))
+        learner, class_of(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY))
     )
 
 
@@ -82,13 +82,13 @@ def play(learner: str, losses: np.ndarray) -> tuple:
 
 def cell(*overrides: str, draws: bool = True) -> Callable[[], object]:
     """All that a worker does for a cell: drawing the problem, its bounds and its traces."""
-    request = Request(overrides)
+    request = read_request("run", Arguments(overrides))
     (planned,) = plan(request)
 
     def run() -> None:
         if draws:
             work.forget_game()
-        work.play(planned.cell, range(planned.seeds), request.planner.assets)
+        work.play(planned.cell, range(planned.seeds), request.payload)
 
     return run
 

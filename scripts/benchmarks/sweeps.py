@@ -21,8 +21,8 @@ from unittest.mock import patch
 import polars as pl
 
 from lagbandit.cell import WorkerPayload
-from lagbandit.config.request import Request
-from lagbandit.running.planning import plan
+from lagbandit.config.request import Arguments, read_request
+from lagbandit.planning.cells import plan
 from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.sweep import tasks
@@ -70,10 +70,10 @@ def cells(work: Path, scale: float) -> Figures:
 
 def driver(work: Path, scale: float) -> Figures:
     """What the driver could handle if it were always busy, and so how many cores it could keep at work."""
-    wanted, assets = _plan([*SMALL_CELL, f"instances={max(100, round(20_000 * scale))}"])
+    wanted, payload = _plan([*SMALL_CELL, f"instances={max(100, round(20_000 * scale))}"])
     count = len(wanted) // 10
     folder = Folder(str(work / "driver"))
-    with Runner(folder.url, {"kind": "local", "cpus": 2}, assets) as runner:
+    with Runner(folder.url, {"kind": "local", "cpus": 2}, payload) as runner:
         with patch.object(tasks, "LONGEST", 1e-9):  # a task for each cell
             runner.complete(wanted[-8:])
             wall, busy = _busy(runner, wanted[:count])
@@ -109,14 +109,14 @@ def measure(parts: Sequence[str] = tuple(PARTS), scale: float = 1) -> list[tuple
 
 
 def _plan(overrides: list[str]) -> tuple[Wanted, WorkerPayload]:
-    request = Request(overrides)
-    return [(each.cell, each.seeds) for each in plan(request)], request.planner.assets
+    request = read_request("run", Arguments(overrides))
+    return [(each.cell, each.seeds) for each in plan(request)], request.payload
 
 
 def _sweep(out: Path, overrides: list[str], cluster: dict[str, object]) -> float:
     began = time.perf_counter()
-    wanted, assets = _plan(overrides)
-    with Runner(str(out), cluster, assets) as runner:
+    wanted, payload = _plan(overrides)
+    with Runner(str(out), cluster, payload) as runner:
         if runner.complete(wanted).failed:
             raise RuntimeError("Some cells failed.")
     return time.perf_counter() - began

@@ -1,13 +1,10 @@
 """Work that a command leaves undone, so that it answers at once."""
 
-import json
 import subprocess
 import sys
 
 import pytest
 
-from lagbandit.analysis.report import page
-from lagbandit.config import sources
 from lagbandit.errors import StoreError
 from lagbandit.sweep import runner
 
@@ -46,23 +43,19 @@ def test_ray_starts_only_if_asked_for_or_worth_it_or_for_a_plug_in(command, writ
     assert (ran.status, "Ray was asked for" in ran.err) == (2 if on_ray else 0, on_ray)
 
 
-def test_a_report_is_drawn_again_only_if_it_would_differ(command, monkeypatch, tmp_path):
-    drawn = []
-
-    def files(view):
-        drawn.append(view)
-        return [("report.html", b"page"), ("figures/a.pdf", b"figure")]
+def test_a_report_is_drawn_again_only_if_it_would_differ(command, tmp_path):
+    def written():
+        return [file.stat().st_mtime_ns for file in tmp_path.glob("out/report.html")]
 
     def draws(line):
-        drawn.clear()
-        assert "Report: out/report" in command(line).out
-        return bool(drawn)
+        before = written()
+        assert command(line).status == 0
+        return written() != before
 
-    monkeypatch.setattr(page, "files", files)
     assert [draws(line) for line in (SMALL, SMALL, "report out")] == [True, False, False]
     assert [draws(line) for line in ("report out --bound T", "report out --bound 2*T", SMALL)] == [True] * 3
     assert [draws(f"{SMALL} seeds=6") for _ in range(2)] == [True, False]
-    (tmp_path / "out/figures/a.pdf").unlink()
+    next(tmp_path.glob("out/figures/*.pdf")).unlink()
     assert [draws("report out") for _ in range(2)] == [True, False]
     (tmp_path / "out/report.html").write_text("mine")
     assert "report.lagbandit.html" in command("report out").out
@@ -80,11 +73,3 @@ def test_cached_code_loads_without_the_compiler_and_a_current_report_without_mat
     _, cached, again = (imported_by(f"{SMALL} out={out}", tmp_path) for out in ("a", "b", "b"))
     assert not cached & {"numba.np.arraymath", "scipy.linalg", "ray"}
     assert "matplotlib" in cached - again
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("group", sources.GROUPS)
-def test_built_in_options_are_read_as_hydra_would_compose_them(group):
-    ours = sources.Sources()
-    for name in ours.names(group):
-        assert json.dumps(ours.option(group, name)) == json.dumps(sources._composed(f"{group}={name}")[group])

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from lagbandit import InputError
 from lagbandit.config.planner import plan_table
-from lagbandit.config.request import Request
 from lagbandit.config.sources import Sources
-from lagbandit.running import planning
+from lagbandit.planning import cells
+from support.requests import request_of
 
 
 def plan(line, *more, **options):
-    return plan_table(planning.plan(Request([*line.split(), *more], default_study="paper", **options)))
+    return plan_table(cells.plan(request_of([*line.split(), *more], default_study="paper", **options)))
 
 
 def ids(line, *more, **options):

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 import lagbandit
 from lagbandit.config.axes import from_overrides
-from lagbandit.config.request import Request
 from lagbandit.config.sources import Sources
 from lagbandit.invocation import override
-from lagbandit.running.planning import plan
+from lagbandit.planning.cells import plan
+from lagbandit.running.in_memory import class_of
+from support.requests import request_of
 
 SMALL = "learner=uniform arms=2 seeds=2 cluster=inline"
 
@@ -74,11 +75,20 @@ def test_listed_checkpoints_are_those_rounds(command, write, typed, rounds):
     assert traces["regret"].to_list() == [t / 4 for t in rounds]
 
 
-def test_a_count_of_checkpoints_keeps_its_released_id():
-    lines = ("checkpoints=9", "checkpoints=3,9", "checkpoints=[9]", "checkpoints=[8]")
-    count, largest, *listed = (plan(Request(["learner=uniform", line]))[0].cell.id for line in lines)
-    assert count == largest == "52139644edaa80cd"
-    assert len({count, *listed}) == 3
+def test_a_count_of_checkpoints_is_not_a_list_and_is_not_swept(command):
+    lines = ("checkpoints=9", "checkpoints=[9]", "checkpoints=[8]")
+    assert len({plan(request_of(["learner=uniform", line]))[0].cell.id for line in lines}) == 3
+    refused = command("run learner=uniform checkpoints=8,16")
+    assert refused.status == 2 and "checkpoints" in refused.err
+
+
+def test_ids_do_not_depend_on_where_built_in_code_lies(tmp_path):
+    """Stored cells are found by id, so the id below may change only with REVISION."""
+    (tmp_path / "learner").mkdir()
+    (tmp_path / "learner/mine.yaml").write_text(f"_target_: {class_of('exp3').__module__}.Exp3")
+    ids = {plan(request_of([f"learner={name}"], [tmp_path]))[0].cell.id for name in ("exp3", "mine")}
+    assert ids == {"5102c7428bc291d2"}
+    assert "lagbandit." not in request_of([]).planner.options("learner", {})[0].identity
 
 
 @pytest.mark.parametrize(

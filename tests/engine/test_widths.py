@@ -7,7 +7,7 @@ from lagbandit import InputError, simulate
 from lagbandit.compiled import Lanes, Learner, Table, exp, log, splat
 from lagbandit.engine.simulation import Simulation
 from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH
-from lagbandit.learners.catalogue import class_of
+from lagbandit.running.in_memory import class_of
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.stochastic import Iid
 from support.games import LEARNERS, game, label, random_game

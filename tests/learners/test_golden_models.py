@@ -14,14 +14,14 @@ import numpy as np
 import pytest
 import yaml
 
-from lagbandit.config.request import Request
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
-from lagbandit.learners.catalogue import built_in, class_of
-from lagbandit.running.planning import plan
+from lagbandit.planning.cells import plan
+from lagbandit.running.in_memory import class_of
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.laws import Empirical
+from support.requests import request_of
 
 FIVE = "losses=iid losses.means=[.7,.5,.3,.5,.7]"
 CONVERSIONS = "losses=conversions losses.rates="
@@ -79,7 +79,7 @@ def marks_of(case):
 @cache
 def game_of(instance):
     if instance not in TABLES:
-        return draw(plan(Request(["learner=uniform", *INSTANCES[instance].split()]))[0].cell.problem, {})
+        return draw(plan(request_of(["learner=uniform", *INSTANCES[instance].split()]))[0].cell.problem, {})
     losses = np.tile([0.7, 0.5, 0.3, 0.5, 0.7], (20_000, 1))
     return Game(5, 20_000, lambda _: losses, np.array([TABLES[instance]] * 20_000))
 
@@ -134,5 +134,5 @@ def test_exact_pull_counts(name, window, pulls):
     game = Game(3, 20_000, lambda _: losses, 7 * t[:, 0] % 23, 20_000, laws=laws, window=window)
     for counted in (0, 1):  # the traces hold the probability of the leader, in every round
         game.losses.leaders[:] = counted
-        traces = Simulation(name, built_in(name), game).play(range(1)).traces
+        traces = Simulation(name, class_of(name), game).play(range(1)).traces
         assert traces["best_arm_probability"].sum() == pulls[counted]

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.api import _match
 from lagbandit.engine.guarantees import guarantee
+from lagbandit.running.in_memory import simulation_of
 from support import reference
 from support.games import game, games, play, random_game
 
@@ -115,11 +115,11 @@ def test_the_other_theorems():
     assert theorem("exp3_second_order", 0) == pytest.approx(sqrt(2 * L * (losses**2).sum()))
     eta, n = sqrt(d * L / (K * T)), T // 7
     assert theorem("anonymous") == pytest.approx(wrapper(eta, L / eta + eta * K * n / 2))
-    assert theorem("anonymous", base="tsallis") == pytest.approx(
+    assert theorem("anonymous", regulariser="tsallis") == pytest.approx(
         wrapper(2 * (1 + L) / sqrt(n / 2), 2 * sqrt(2 * K * n))
     )
-    assert theorem("anonymous", base="tsallis") <= 28 * sqrt((d + 1) * K * T)
-    assert theorem("anonymous", 0, base="tsallis") == pytest.approx(2 * sqrt(2 * K * T))
+    assert theorem("anonymous", regulariser="tsallis") <= 28 * sqrt((d + 1) * K * T)
+    assert theorem("anonymous", 0, regulariser="tsallis") == pytest.approx(2 * sqrt(2 * K * T))
 
 
 @pytest.mark.parametrize(
@@ -134,6 +134,6 @@ def test_the_other_theorems():
     ],
 )
 def test_a_failed_assumption_is_named(name, params, reason):
-    bound = guarantee(_match(name, *random_game(0, 2, 20, 15), params), "theorem")
+    bound = guarantee(simulation_of(name, *random_game(0, 2, 20, 15), params), "theorem")
     assert bound.value is None
     assert reason in bound.reason

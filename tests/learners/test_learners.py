@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 import lagbandit
 from lagbandit.cell import parameters_of
 from lagbandit.engine import simulation
-from lagbandit.learners.catalogue import built_in
+from lagbandit.running.in_memory import class_of
 from lagbandit.worlds import losses as loss_generators
 from support import reference
 from support.games import LEARNERS, game, games, label, play, random_game
@@ -24,7 +24,7 @@ every_learner = pytest.mark.parametrize(
 
 
 def scaled(name, scale):
-    return {"scale": scale} if "scale" in parameters_of(built_in(name)) else {}
+    return {"scale": scale} if "scale" in parameters_of(class_of(name)) else {}
 
 
 @every_learner

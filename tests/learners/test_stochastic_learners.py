@@ -6,7 +6,7 @@ from scipy import stats
 
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
-from lagbandit.learners.catalogue import built_in
+from lagbandit.running.in_memory import class_of
 from lagbandit.worlds import losses as loss_generators
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
@@ -49,7 +49,7 @@ def assert_plays_like_the_reference(name, params, history, contexts, **declared)
     world = type("Shown", (Shown,), declared)
     setting = PythonWorld("shown", lambda seed: world(), history.K, history.T, random=False)
     traces = (
-        Simulation(name, built_in(name), Game(history.K, history.T, setting, history.delays), params)
+        Simulation(name, class_of(name), Game(history.K, history.T, setting, history.delays), params)
         .play(range(1))
         .traces
     )
@@ -104,6 +104,6 @@ BY_LOSS = ArmLaws((Fixed(0), Fixed(9)), (Fixed(9), Fixed(0)))
 )
 def test_a_failed_assumption_is_named(name, setting, laws, params, reason):
     game = Game(2, 100, setting, np.full(100, 5), laws=laws)
-    bound = guarantee(Simulation(name, built_in(name), game, params), "theorem")
+    bound = guarantee(Simulation(name, class_of(name), game, params), "theorem")
     assert bound.value is None
     assert reason in bound.reason

@@ -56,12 +56,11 @@ def test_a_base_travels_to_ray_workers(tmp_path):
     assert lagbandit.load(tmp_path / "out").summary["regret_mean"].to_list() == [25] * 3
 
 
-def test_a_learner_with_a_base_of_its_own_keeps_the_key(command):
-    assert (
-        command(f"run learner=skipper,anonymous learner.base=exp3,tsallis {SMALL} cluster=inline").status == 0
-    )
-    bases = lagbandit.load("out").summary.select("learner", "learner.base").rows()
-    assert set(bases) == {("skipper", None), ("anonymous", "exp3"), ("anonymous", "tsallis")}
+def test_a_base_goes_to_the_wrappers_and_a_regulariser_to_anonymous(command):
+    keys = "learner=skipper,anonymous learner.base=thompson learner.regulariser=tsallis"
+    assert command(f"run {keys} {SMALL} cluster=inline").status == 0
+    rows = lagbandit.load("out").summary.select("learner", "learner.base", "learner.regulariser").rows()
+    assert set(rows) == {("skipper", "thompson", None), ("anonymous", None, "tsallis")}
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from lagbandit.compiled import ExponentialWeights, Learner
 from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
-from lagbandit.learners.catalogue import class_of
 from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling
+from lagbandit.running.in_memory import class_of
 from lagbandit.worlds import losses as loss_generators
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.stochastic import Iid

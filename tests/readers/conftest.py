@@ -1,13 +1,10 @@
-from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from lagbandit.cli import main
-from lagbandit.problems import files
-
-READERS = {"losses=file": "read_losses", "delays=file": "read_delays", "delays=log": "read_log"}
+from support.requests import request_of
 
 
 @pytest.fixture(scope="session")
@@ -33,18 +30,15 @@ def read(tmp_path, monkeypatch, capsys):
         if content is not None:
             Path(name).write_text(content.replace(" / ", "\n") + "\n")
         group = target.partition("=")[0]
-        arrays, function = [], getattr(files, READERS[target])
-
-        @wraps(function)
-        def watched(*arguments, **given):
-            arrays.append(function(*arguments, **given))
-            return arrays[-1]
-
-        with monkeypatch.context() as patch:
-            patch.setattr(files, READERS[target], watched)
-            options = [f"{group}.{option}" for option in (f"path={name}", *options)]
-            status = main(["run", "--dry-run", "learner=uniform", "cluster=inline", target, *options])
-        said = " ".join("".join(capsys.readouterr()).split())
-        return SimpleNamespace(status=status, said=said, array=arrays[-1].tolist() if arrays else None)
+        overrides = ["learner=uniform", "cluster=inline", target]
+        overrides += [f"{group}.{option}" for option in (f"path={name}", *options)]
+        status = main(["run", "--dry-run", *overrides])
+        said, array = " ".join("".join(capsys.readouterr()).split()), None
+        if status == 0:
+            request = request_of(overrides)
+            next(request.planner.cells(request.grids[0]))
+            (data,) = request.payload.files.values()
+            array = data.rows.tolist()
+        return SimpleNamespace(status=status, said=said, array=array)
 
     return plan

@@ -1,7 +1,8 @@
 import pytest
 
 from lagbandit.errors import InputError
-from lagbandit.readers.delays import NEVER, read_delays
+from lagbandit.worlds.from_files import NEVER
+from support.reading import read_delays
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from lagbandit.errors import InputError
-from lagbandit.readers.delays import NEVER, read_delays
-from lagbandit.readers.log import read_log
-from lagbandit.readers.losses import read_losses
+from lagbandit.worlds.from_files import NEVER
+from support.reading import read_delays, read_log, read_losses
 
 SPELLINGS = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d%b%Y:%H:%M"]
 NOTES = ["north", "New York", "a, b; c", 'the 5" disk', "two\nlines", "café"]

@@ -10,7 +10,7 @@ import scipy.io
 
 import lagbandit
 from lagbandit.cli import main
-from lagbandit.readers.delays import NEVER
+from lagbandit.worlds.from_files import NEVER
 
 LOSSES, DELAYS, LOG = "losses=file", "delays=file", "delays=log"
 TABLE = [[0.1, 0.2], [0.3, 0.4], [1, 0]]

@@ -16,9 +16,8 @@ from hypothesis import strategies as st
 
 from lagbandit.errors import InputError
 from lagbandit.readers import text
-from lagbandit.readers.delays import NEVER, read_delays
-from lagbandit.readers.log import read_log
-from lagbandit.readers.losses import read_losses
+from lagbandit.worlds.from_files import NEVER
+from support.reading import read_delays, read_log, read_losses
 
 ROOT = Path(__file__).parents[2]
 quick = settings(max_examples=50, deadline=None, derandomize=True, database=None)

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lagbandit.errors import InputError
-from lagbandit.readers.delays import NEVER
-from lagbandit.readers.log import load_log, read_log
+from lagbandit.readers.log import load_log
 from lagbandit.readers.source import Source
+from lagbandit.worlds.from_files import NEVER
+from support.reading import read_log
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 ticks = st.integers(0, 12)  # few, so that ties are common
@@ -121,7 +122,7 @@ def test_what_a_log_tells_besides_its_delays(save):
     path = save("sent,back,ad,click\n" + "\n".join(rows).replace("10:", "2025-01-01 10:"))
     log = load_log(Source("delays", path), "sent", "back", "drop", "drop", arm="ad", outcome="click")
     assert log.delays.tolist() == [1, NEVER, 0]
-    assert (log.times.tolist(), log.gap, log.unit) == ([0, 240, 360], 180, "seconds")
+    assert (log.times.tolist(), *log.time_per_round) == ([0, 240, 360], 180, "seconds")
     assert (log.clipped, log.dropped_early, log.dropped_untimed, log.silent_share) == (0, 1, 1, 1 / 3)
     assert (log.arm_names, log.arms.tolist()) == (("9", "10"), [1, 0, 1])
     assert log.outcomes == pytest.approx([1, float("nan"), 0], nan_ok=True)

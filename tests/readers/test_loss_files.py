@@ -5,7 +5,7 @@ import pytest
 
 from lagbandit import limits
 from lagbandit.errors import InputError
-from lagbandit.readers.losses import read_losses
+from support.reading import read_losses
 
 CLEAN = "a,b\n0.1,0.2\n0.3,0.4\n1,0\n"
 LOSSES = [[0.1, 0.2], [0.3, 0.4], [1, 0]]

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lagbandit.readers.delays import NEVER
 from lagbandit.readers.log import load_log
 from lagbandit.readers.source import Source
+from lagbandit.worlds.from_files import NEVER
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")

@@ -7,11 +7,11 @@ import sys
 import numpy as np
 import pytest
 
-from lagbandit.config.request import Request
-from lagbandit.running import resource_checks
-from lagbandit.running.planning import plan
+from lagbandit.planning import resource_checks
+from lagbandit.planning.cells import plan
 from lagbandit.sweep.cost import estimate
 from lagbandit.worlds.draw import draw
+from support.requests import request_of
 
 OVERSIZED = [
     ("run learner=bold delays=separation arms=3000 horizon=1e6", "GB of memory for pending feedback"),
@@ -49,7 +49,7 @@ def test_the_forecast_of_pending_feedback_follows_the_true_peak(tmp_path, monkey
     outage = np.zeros(400_000, int)
     outage[100_000:120_000] = np.arange(20_000, 0, -1)
     np.save("outage.npy", outage)
-    request = Request(f"learner=bold arms=30 horizon=4e5 seeds=64 delays={delays}".split())
-    assets, (planned,) = request.planner.assets, plan(request)
-    tables = 8 * 64 * 30 * int(draw(planned.cell.problem, assets.arrays).outstanding.max())
-    assert 0.6 < estimate(planned.cell, 64, assets).pending_bytes / tables < 1.6
+    request = request_of(f"learner=bold arms=30 horizon=4e5 seeds=64 delays={delays}".split())
+    payload, (planned,) = request.payload, plan(request)
+    tables = 8 * 64 * 30 * int(draw(planned.cell.problem, payload.files).outstanding.max())
+    assert 0.6 < estimate(planned.cell, 64, payload).pending_bytes / tables < 1.6

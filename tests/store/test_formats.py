@@ -1,17 +1,20 @@
 """Folders of earlier formats, and folders whose own records are hurt, through the real command."""
 
 import json
+import shlex
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import lagbandit
 from lagbandit.cli import main
 from lagbandit.store.folder import Folder
 from lagbandit.store.schema import FORMAT
-from support.sweep_tools import ROOT, assert_identical, plain_scan
+from support.sweep_tools import ROOT
 
 FIRST_SWEEP = "run learner=exp3 delays=none arms=2 horizon=256 checkpoints=4 cluster=inline"
 
@@ -47,7 +50,7 @@ def test_reading_format_1_changes_nothing(old):
     assert contents(old) == before
 
 
-def test_a_run_migrates_format_1_and_then_reads_only_its_own_shards_once(old, reads, capsys):
+def test_a_run_migrates_format_1_and_then_reads_only_its_own_shards_once(old, reads):
     before, then = contents(old), lagbandit.load(old, everything=True)
     facts = then.summary.select("cell", "total_delay", "best_loss")
     (old / "format.json").write_text('{"format": 2}')  # as a migration that was killed at once leaves it
@@ -55,30 +58,61 @@ def test_a_run_migrates_format_1_and_then_reads_only_its_own_shards_once(old, re
     assert main([*FIRST_SWEEP.split(), "seeds=6", f"out={old}"]) == 0
     assert set(reads.values()) == {1} and len(reads) == 3
     assert all(contents(old)[name] == data for name, data in before.items() if name.startswith("traces/"))
-    plain = pl.concat(
-        pl.read_parquet(file, columns=facts.columns) for file in (old / "facts").iterdir()
-    ).unique()
-    assert plain.sort("cell").equals(facts.sort("cell"))
-    now = lagbandit.load(old, everything=True).traces.collect()
-    assert_identical(now, plain_scan(old))
-    assert_identical(now.join(then.traces.collect(), ["cell", "seed"], "semi"), then.traces)
-    assert len(now) == len(then.traces.collect()) + 2 * 4
+    plain = pl.concat(pl.read_parquet(file, columns=facts.columns) for file in (old / "facts").iterdir())
+    assert facts.join(plain, facts.columns, "anti").is_empty()
 
     reads.clear()
     results = lagbandit.load(old)
-    assert set(reads.values()) == {1} and len(reads) == 2
+    assert set(reads.values()) == {1} and len(reads) == 1
     shutil.rmtree(old / "traces")
     assert results.summary["seeds"].to_list() == [6], "Polars went back to the files"
 
 
+def runs_of(results):
+    """The traces, with each cell named by what it is, and not by its id."""
+    names = results.summary.select("cell", "learner", "losses", "delays", "arms")
+    return results.traces.collect().join(names, "cell").drop("cell")
+
+
+@pytest.mark.parametrize("seeds", [4, 12])
+@pytest.mark.parametrize("fixture", ["format-1", "format-2"])
+def test_a_run_in_an_older_folder_loses_nothing_and_counts_nothing_twice(command, fixture, seeds):
+    shutil.copytree(ROOT / "tests" / "fixtures" / fixture, "out")
+    before = lagbandit.load("out", everything=True)
+    typed = json.loads(Path("out/latest.json").read_text())["about"]["command"]
+    assert command(" ".join(typed), f"seeds={seeds}", "out=out").status == 0
+    latest, after = lagbandit.load("out"), lagbandit.load("out", everything=True)
+    assert set(latest.summary["cell"]).isdisjoint(before.summary["cell"])
+    assert set(latest.summary["seeds"]) == {seeds}
+    assert after.summary.height == before.summary.height
+    assert after.verdicts.height == before.verdicts.height
+    wanted = pl.concat([runs_of(before), runs_of(latest)]).unique()
+    assert_frame_equal(runs_of(after), wanted, check_row_order=False, check_exact=True)
+    assert command("report out --all").status == 0
+
+
+def test_cells_that_differ_in_what_they_record_are_both_kept(command):
+    for more in ("checkpoints=4", "checkpoints=5", "checkpoints=4 audit=true"):
+        assert command(f"{FIRST_SWEEP} {more} seeds=2 out=out").status == 0
+    assert lagbandit.load("out", everything=True).summary.height == 3
+
+
+def test_the_command_that_settles_a_check_of_an_older_folder_runs(command):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "format-2-own-delays", "old")
+    assert command("report old --bound 60").status == 0
+    settling = pl.read_csv("old/tables/inconclusive.csv")["settling_command"].drop_nulls()[0]
+    assert command("", *shlex.split(settling)[1:]).status == 0
+    assert lagbandit.load("format-2-own-delays").summary["seeds"].item() > 8
+
+
 @pytest.mark.parametrize("marker", ['{"format": 1}', "", None], ids=["sound", "empty", "deleted"])
-def test_a_sweep_resumes_whatever_became_of_its_marker(old, marker, capsys):
+def test_a_folder_takes_a_sweep_whatever_became_of_its_marker(old, marker):
     (old / "format.json").unlink()
     if marker is not None:
         (old / "format.json").write_text(marker)
     assert main(["status", str(old)]) == 0
     assert main([*FIRST_SWEEP.split(), "seeds=4", f"out={old}"]) == 0
-    assert "0 simulated, 1 reused" in capsys.readouterr().err
+    assert lagbandit.load(old).summary["seeds"].to_list() == [4]
     assert json.loads((old / "format.json").read_text()) == {"format": FORMAT}
 
 

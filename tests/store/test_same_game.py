@@ -14,7 +14,7 @@ from lagbandit.worlds import streams
 from lagbandit.worlds.digest import ENTRIES, digest
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
-from support.sweep_tools import ROOT, assert_identical, cell, complete, plain_scan, sweep_of
+from support.sweep_tools import assert_identical, cell, complete, plain_scan, sweep_of
 
 SWEEP = "run learner=skipper losses=bernoulli delays.d=2 arms=2 horizon=1024 checkpoints=4 cluster=inline"
 
@@ -31,7 +31,8 @@ def upgrade_numpy(monkeypatch):
 
 
 def test_a_cell_is_not_topped_up_on_another_game(upgrade_numpy, tmp_path):
-    out = shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", tmp_path / "out")
+    out = tmp_path / "out"
+    assert main([*SWEEP.split(), "seeds=8", f"out={out}"]) == 0
     before = plain_scan(out)
     upgrade_numpy()
     assert main([*SWEEP.split(), "seeds=12", f"out={out}"]) == 3

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from lagbandit.engine.simulation import Simulation
-from lagbandit.learners.catalogue import class_of
+from lagbandit.running.in_memory import class_of
 from lagbandit.worlds.game import Game
 
 NAMES = sorted(
@@ -14,7 +14,7 @@ NAMES = sorted(
 )
 # Every built-in learner joins this table by having a config file.
 LEARNERS = [(name, {}) for name in NAMES] + [
-    ("anonymous", {"base": "tsallis"}),
+    ("anonymous", {"regulariser": "tsallis"}),
     ("delayed_exp3", {"cap": "max_delay"}),
     ("delayed_exp3", {"eta": 0.1, "cap": "none"}),
     ("skipper", {"beta": 3}),

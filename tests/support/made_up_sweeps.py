@@ -5,6 +5,7 @@ import json
 import numpy as np
 import polars as pl
 
+from lagbandit.cell import REVISION
 from lagbandit.store.schema import FACTS, PLAN, RUN_FACTS, TRACES, About, Stored
 
 CELLS = pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
@@ -63,7 +64,7 @@ def around(mean, spread=1.0, seeds=64, seed=0):
 
 def sweep(*cells, **about):
     """Cells c0, c1, ... Each seed also has a first checkpoint, which no final statistic may count."""
-    rows = [{"cell": f"c{index}"} | row for index, row in enumerate(cells)]
+    rows = [{"cell": f"c{index}", "revision": REVISION} | row for index, row in enumerate(cells)]
     frame = pl.DataFrame([{name: row.get(name) for name in CELLS} for row in rows], schema=CELLS)
     counts = frame["seeds"].to_numpy()
     regret = np.concatenate([[], *(row["regrets"] for row in rows)])

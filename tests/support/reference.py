@@ -198,7 +198,7 @@ def dexp3(h):
             p = w / w.sum()
 
 
-def anonymous(h, base="exp3"):
+def anonymous(h, regulariser="exp3"):
     d, summed, drawing = h.d_max, np.zeros(h.K), True
     eta = sqrt(d * h.L / (h.K * h.T)) if d else sqrt(2 * h.L / (h.K * h.T))
     heads = {t: uniform_number(streams.Stream.LEARNER, h.seed, t) < 1 / (2 * d + 1) for t in h.d}
@@ -206,7 +206,7 @@ def anonymous(h, base="exp3"):
         if drawing:
             q = (
                 softmax(-eta * summed)
-                if base == "exp3"
+                if regulariser == "exp3"
                 else ftrl(summed, sqrt(max(h.T // (2 * d + 1), 1) / 2), 0)
             )
         yield q if drawing else np.eye(h.K)[h.arms[-1]]

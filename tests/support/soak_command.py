@@ -12,7 +12,7 @@ from lagbandit import cli
 from lagbandit.analysis.report import page
 from lagbandit.store.folder import Folder
 from lagbandit.sweep import runner, tasks, work
-from support.sweep_tools import ASSETS, cell
+from support.sweep_tools import PAYLOAD, cell
 
 PATIENCE = 600  # seconds without a step, after which a command is taken to hang
 
@@ -27,7 +27,7 @@ STEPS = [
     (page, "files", "report"),
 ]
 
-work.play(cell(0), range(1), ASSETS)  # loads the compiled loop once, for every fork
+work.play(cell(0), range(1), PAYLOAD)  # loads the compiled loop once, for every fork
 forks = multiprocessing.get_context("forkserver")
 forks.set_forkserver_preload(["support.soak"])  # found through PYTHONPATH
 

@@ -10,6 +10,7 @@ from rich.console import Console
 from lagbandit.analysis.report import page, terminal
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import analyse
+from lagbandit.cell import REVISION
 from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
 
 CELLS = pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
@@ -76,7 +77,7 @@ def claim(formula, name="mine", kind="bound", expect=None):
 
 
 def sweep(cells, **about):
-    rows = [{"cell": f"c{index:06}"} | row for index, row in enumerate(cells)]
+    rows = [{"cell": f"c{index:06}", "revision": REVISION} | row for index, row in enumerate(cells)]
     frame = pl.DataFrame([{name: row.get(name) for name in CELLS} for row in rows], schema=CELLS)
     chosen = pl.DataFrame(
         [(row["regret"], row["noise"], row.get("max_growth")) for row in rows],

@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[2]
 INLINE = {"kind": "inline"}
 EXP3 = Part("exp3", "lagbandit.learners.exp3.Exp3")
 DELAYS = Part("fixed", "lagbandit.worlds.delays.fixed", '{"d": 3}')
-ASSETS = WorkerPayload(modules={"shipped.py": Path(__file__).with_name("staged.py").read_text()})
+PAYLOAD = WorkerPayload(modules={"shipped.py": Path(__file__).with_name("staged.py").read_text()})
 
 
 def cell(number, stage=None, act="", horizon=200):
@@ -46,10 +46,10 @@ def sweep_of(wanted, **about):
     return Sweep(About(**about), pl.DataFrame(rows, schema=PLAN))
 
 
-def complete(out, wanted, cluster=INLINE, assets=ASSETS):
+def complete(out, wanted, cluster=INLINE, payload=PAYLOAD):
     from lagbandit.sweep.runner import Runner
 
-    with Runner(str(out), cluster, assets) as runner:
+    with Runner(str(out), cluster, payload) as runner:
         return runner.complete(wanted)
 
 

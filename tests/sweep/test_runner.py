@@ -12,8 +12,8 @@ from lagbandit.store.reading import read
 from lagbandit.sweep import worker
 from lagbandit.sweep.runner import Runner
 from support.sweep_tools import (
-    ASSETS,
     INLINE,
+    PAYLOAD,
     admit,
     assert_identical,
     cell,
@@ -97,7 +97,7 @@ def test_a_forecast_counts_what_is_left_and_writes_nothing(tmp_path):
     wanted = want([cell(number, horizon=2000) for number in range(4)], 256)
 
     def forecast():
-        return Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, ASSETS).forecast(wanted)
+        return Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, PAYLOAD).forecast(wanted)
 
     before = forecast()
     assert (before.cells, before.done, before.cpus) == (4, 0, 2) and not os.listdir(tmp_path)
@@ -119,7 +119,7 @@ def test_a_forecast_counts_what_is_left_and_writes_nothing(tmp_path):
 )
 def test_a_bad_cluster_setting_is_refused_at_once(tmp_path, cluster, message):
     with pytest.raises(InputError, match=message):
-        Runner(str(tmp_path), cluster, ASSETS)
+        Runner(str(tmp_path), cluster, PAYLOAD)
 
 
 def test_an_address_where_nothing_answers_is_a_plain_error(tmp_path):
@@ -133,7 +133,7 @@ def test_an_address_where_nothing_answers_is_a_plain_error(tmp_path):
 def test_one_ray_serves_many_calls_and_survives_a_cell_that_kills_its_worker(tmp_path, monkeypatch):
     monkeypatch.setattr("lagbandit.sweep.ray.pool.CRASHES", 1)
     cells = [cell(number, tmp_path, "crash" if number == 1 else "") for number in range(8)]
-    with Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, ASSETS) as runner:
+    with Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, PAYLOAD) as runner:
         with monkeypatch.context() as patch:
             assert runner.complete(want(cells[2:], 16)) == (6, 0, 0)
             patch.delattr("lagbandit.store.disk.Disk.write")  # from here on, only workers can write

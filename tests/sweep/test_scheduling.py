@@ -15,13 +15,13 @@ from lagbandit.sweep.ray.pool import RayPool
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Task, job, schedule
 from lagbandit.sweep.worker import Report
-from support.sweep_tools import ASSETS, cell
+from support.sweep_tools import PAYLOAD, cell
 
 GB = 1 << 30
 
 
 def jobs_of(*sizes):
-    return [job(cell(n, horizon=horizon), range(seeds), ASSETS) for n, (horizon, seeds) in enumerate(sizes)]
+    return [job(cell(n, horizon=horizon), range(seeds), PAYLOAD) for n, (horizon, seeds) in enumerate(sizes)]
 
 
 def seeds_of(jobs):
@@ -34,7 +34,7 @@ sizes = st.lists(st.tuples(st.sampled_from([10, 10**4, 10**6, 10**8]), st.intege
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(sizes, st.integers(1, 1000))
 def test_every_seed_is_in_one_task_and_the_longest_go_first(sizes, cpus):
-    planned = schedule(jobs := jobs_of(*sizes), cpus, ASSETS)
+    planned = schedule(jobs := jobs_of(*sizes), cpus, PAYLOAD)
     assert seeds_of(each for task in planned for each in task.jobs) == seeds_of(jobs)
     seconds = [task.seconds for task in planned[1:]]
     assert seconds == sorted(seconds, reverse=True)
@@ -48,7 +48,7 @@ def tiny():
 
 @pytest.mark.parametrize("cpus", [2, 5000])
 def test_one_huge_cell_and_many_tiny_ones_share_a_sweep(tiny, cpus):
-    planned = schedule([*tiny, *jobs_of((10**8, 256))], cpus, ASSETS)
+    planned = schedule([*tiny, *jobs_of((10**8, 256))], cpus, PAYLOAD)
     huge = [number for number, task in enumerate(planned) if task.jobs[0].cell.problem.horizon == 10**8]
     assert len(planned) <= 1000 and len(huge) > 1 and max(huge) <= len(huge)
     assert all(planned[number].jobs[0].seeds.start % 32 == 0 for number in huge)
@@ -56,14 +56,14 @@ def test_one_huge_cell_and_many_tiny_ones_share_a_sweep(tiny, cpus):
 
 
 def test_seeds_are_not_tasks_and_a_long_sweep_starts_with_a_quick_one():
-    assert len(schedule(jobs_of(*[(10**4, 100)] * 3), 2, ASSETS)) <= 3
-    assert schedule(jobs_of(*[(10**7, 64)] * 100, (100, 64)), 2, ASSETS)[0].seconds < 0.1
+    assert len(schedule(jobs_of(*[(10**4, 100)] * 3), 2, PAYLOAD)) <= 3
+    assert schedule(jobs_of(*[(10**7, 64)] * 100, (100, 64)), 2, PAYLOAD)[0].seconds < 0.1
 
 
 def test_a_batch_keeps_the_cells_of_a_problem_together():
     jobs = jobs_of(*[(100, 8)] * 10)
     jobs += [each._replace(cell=replace(each.cell, id=each.cell.id + "'")) for each in jobs]
-    for task in schedule(jobs, 1, ASSETS):
+    for task in schedule(jobs, 1, PAYLOAD):
         instances = [each.cell.problem.instance for each in task.jobs]
         assert instances == sorted(instances) and len(set(instances)) <= len(instances) // 2 + 1
 

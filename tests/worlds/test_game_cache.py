@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 
 from lagbandit.sweep import work
 from lagbandit.worlds import draw, game_cache
+from lagbandit.worlds.generated import _Generated
 
 RUN = "run learner=exp3 seeds=2 instances=2 cluster=inline"
 
@@ -15,13 +16,13 @@ RUN = "run learner=exp3 seeds=2 instances=2 cluster=inline"
 @pytest.fixture
 def generated(monkeypatch):
     """How often each generator is called, once the cells are planned."""
-    calls, made = Counter(), draw._made
+    calls, generate = Counter(), _Generated.generate
 
-    def counted(problem, arrays, group, *more):
-        calls[getattr(problem, group).name] += 1
-        return made(problem, arrays, group, *more)
+    def counted(model, *arguments):
+        calls[model.part.name] += 1
+        return generate(model, *arguments)
 
-    monkeypatch.setattr(draw, "_made", counted)
+    monkeypatch.setattr(_Generated, "generate", counted)
     return calls
 
 
@@ -38,6 +39,7 @@ def test_each_table_and_each_sequence_of_delays_is_made_once(command, generated)
 
 def test_delays_past_the_room_for_them_are_made_again(command, generated, monkeypatch):
     monkeypatch.setattr(game_cache, "KEPT_DELAYS", game_cache.OVERHEAD + 50)
+    monkeypatch.setattr(work, "_dealer", game_cache.GameCache())
     assert command(f"{RUN} losses=bernoulli delays.d=0,1,2 arms=2 horizon=50 out=out").status == 0
     assert generated == {"bernoulli": 2, "fixed": 2 * 3}
 

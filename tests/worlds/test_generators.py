@@ -15,6 +15,7 @@ from lagbandit.cell import Cell, Part, Problem, WorkerPayload
 from lagbandit.sweep.work import play
 from lagbandit.worlds import losses as loss_generators
 from lagbandit.worlds.draw import draw
+from lagbandit.worlds.from_files import LossTable
 from lagbandit.worlds.game import log_spaced
 
 
@@ -93,7 +94,8 @@ def test_instances_and_root_seeds_give_other_draws():
 def replayed(extend, horizon, block=4):
     file = Part("file", "lagbandit.file", json.dumps({"extend": extend, "block": block}), "digest")
     game = draw(
-        Problem(file, part("delays", "none", {}), 2, horizon), {"digest": np.arange(20).reshape(10, 2) / 20}
+        Problem(file, part("delays", "none", {}), 2, horizon),
+        {"digest": LossTable(np.arange(20).reshape(10, 2) / 20)},
     )
     return (np.concatenate(list(game.blocks()))[:, 0] * 10).round().astype(int)
 

@@ -10,8 +10,8 @@ import pytest
 
 import lagbandit
 from lagbandit.cell import REVISION
-from lagbandit.config.request import Request
-from lagbandit.running.planning import plan
+from lagbandit.planning.cells import plan
+from support.requests import request_of
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 LOG = Path(__file__).parents[3] / "shared/data/obd_men.csv.gz"
@@ -82,7 +82,7 @@ def test_what_cannot_be_played_is_refused_before_any_work(command, write, line, 
 
 def test_a_glob_leaves_out_what_cannot_be_played(caplog):
     def planned(line):
-        problems = [each.cell.problem for each in plan(Request(line.split()))]
+        problems = [each.cell.problem for each in plan(request_of(line.split()))]
         return {each.losses.name for each in problems}, {each.delays.name for each in problems}
 
     losses, delays = planned(
@@ -93,7 +93,9 @@ def test_a_glob_leaves_out_what_cannot_be_played(caplog):
     assert not losses & {"log", "conversions", "arya_yang", "policies"}
     assert not delays & {"table", "by_arm", "by_loss"}
     assert caplog.text.count("only successes") == 1
-    learners = {each.cell.learner.name for each in plan(Request(["learner=glob(*)", "losses=conversions"]))}
+    learners = {
+        each.cell.learner.name for each in plan(request_of(["learner=glob(*)", "losses=conversions"]))
+    }
     assert learners == {"conversion_ucb", "conversion_klucb", "patient", "uniform"}
     with pytest.raises(lagbandit.InputError, match="nothing to run"):
         planned("learner=glob(exp3*) losses=conversions")

@@ -20,6 +20,7 @@ from lagbandit.worlds import delays as generators
 from lagbandit.worlds import losses as loss_generators
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.play_log import PlayLog
 from lagbandit.worlds.python_world import PythonWorld
 
 TARGETS = {
@@ -173,7 +174,9 @@ def test_a_log_gives_each_arm_its_own_rows():
     rows = [(0, 0.25, 3), (1, 1.0, 0), (0, 0.75, 1), (1, 0.0, 2**31 - 1), (0, 0.25, 3)]
     plays = np.array(rows, [("arm", int), ("loss", float), ("delay", int)])
     parts = Part("log", "lagbandit.log", "{}", "digest"), Part("none", "lagbandit.worlds.delays.none")
-    game = draw(Problem(*parts, 2, 2000), {"digest": plays})
+    game = draw(
+        Problem(*parts, 2, 2000), {"digest": PlayLog({name: plays[name] for name in plays.dtype.names})}
+    )
     watched = watch(game, choose=lambda t: t % 2)
     seen = [(arm, loss, wait) for wait, arm, loss in columns(watched).T]
     shares = {row: seen.count(row) / 1000 for row in set(seen)}
@@ -328,13 +331,13 @@ def test_the_expected_total_delay_is_that_of_many_draws(laws):
         assert game.with_expected_delay().total_delay == pytest.approx(np.mean(totals), abs=3 * error)
 
 
-def test_a_new_fact_with_a_default_stays_a_parameter():
+def test_a_fact_is_passed_even_if_its_argument_has_a_default():
     class Asks:
         def __init__(self, delay_law, context_size=7):
             self.told = delay_law.mean, context_size
 
     game = world(("iid", {}), ("geometric", {"d": 5}))
-    assert Simulation("asks", Asks, game).build().told == (5, 7)
+    assert Simulation("asks", Asks, game).build().told == (5, 0)
 
 
 @pytest.mark.slow

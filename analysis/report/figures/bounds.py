@@ -7,11 +7,11 @@ import polars as pl
 from matplotlib import colormaps
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.labels import common
 from lagbandit.analysis.report.figures import plotting, style
 from lagbandit.analysis.report.figures.style import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 
 HEAT_ROWS, HEAT_COLUMNS = 24, 16
 _TERMS = {
@@ -27,22 +27,22 @@ _TERMS = {
 def heat_map(view: View, bound: str) -> RenderedFigure:
     """The largest ratio of regret to `bound`, for each learner on each problem."""
     cells = view.played.with_columns(ratio=f"{bound}_ratio", verdict=f"{bound}_verdict").drop_nulls("ratio")
-    if cells["game"].n_unique() > HEAT_ROWS:
-        cells = cells.with_columns(game=view.labels.game("horizon"))
-    if cells["player"].n_unique() > HEAT_COLUMNS // min(cells["learner"].n_unique(), 2):
-        cells = cells.with_columns(player="learner")
-    games = cells.group_by("game", maintain_order=True).agg(
-        pl.col("ratio").max(), rivals=pl.col("player").n_unique()
+    if cells["problem_label"].n_unique() > HEAT_ROWS:
+        cells = cells.with_columns(problem_label=view.labels.problem("horizon"))
+    if cells["learner_label"].n_unique() > HEAT_COLUMNS // min(cells["learner"].n_unique(), 2):
+        cells = cells.with_columns(learner_label="learner")
+    games = cells.group_by("problem_label", maintain_order=True).agg(
+        pl.col("ratio").max(), rivals=pl.col("learner_label").n_unique()
     )
     chosen = games.sort(pl.col("ratio") > 1, "rivals", "ratio", descending=True, maintain_order=True).head(
         HEAT_ROWS
     )
-    shown = cells.join(chosen, on="game", how="semi", maintain_order="left")
-    rows = shown["game"].unique(maintain_order=True).to_list()
+    shown = cells.join(chosen, on="problem_label", how="semi", maintain_order="left")
+    rows = shown["problem_label"].unique(maintain_order=True).to_list()
     columns = list(view.foremost(shown, HEAT_COLUMNS, HEAT_COLUMNS))
     boxes = (
-        shown.filter(pl.col("player").is_in(columns))
-        .group_by("game", "player", maintain_order=True)
+        shown.filter(pl.col("learner_label").is_in(columns))
+        .group_by("problem_label", "learner_label", maintain_order=True)
         .agg(pl.col("ratio").max(), pl.col("verdict").min())
     )
     shared, rows_named = common(rows)
@@ -90,13 +90,13 @@ def terms(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     caption = (
         f"{len(players)} of {cells.height:,} learners and variants." if len(players) < cells.height else ""
     )
-    cells = cells.filter(pl.col("player").is_in(players)).with_row_index("order")
+    cells = cells.filter(pl.col("learner_label").is_in(players)).with_row_index("order")
     bars = pl.concat(
         cells.join(view.stored.cells.select("cell", terms=f"{bound}_terms"), on="cell")
         .filter(pl.col(bound) > 0)
         .select(
             "order",
-            "player",
+            "learner_label",
             "learner",
             "seeds",
             pl.lit(bound).alias("bound"),
@@ -106,7 +106,7 @@ def terms(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
         )
         for bound in GUARANTEES
     ).sort("order", maintain_order=True)
-    named = bars.select("player", "bound", "value").iter_rows()
+    named = bars.select("learner_label", "bound", "value").iter_rows()
     chart = plotting.rows((player, f"{bound} = {formatting.number(value)}") for player, bound, value in named)
     start, chart.axes.use_sticky_edges = np.zeros(bars.height), False
     for term, (label, colour) in _TERMS.items():
@@ -129,12 +129,14 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     chart, constant = Chart(), cell["arms"] * np.log(cell["arms"])
     b, objective = curve["threshold"], curve["objective"] + constant
     colours = style.shades(view.foremost(cells, plotting.LINES // 2))
-    shown = cells.filter(pl.col("player").is_in(list(colours)))
+    shown = cells.filter(pl.col("learner_label").is_in(list(colours)))
     for index, own in enumerate(shown.iter_slices(1)):
         ends = own.select(
             x=pl.lit([b.min(), b.max()]), mean="regret_mean", low="regret_low", high="regret_high"
         )
-        plotting.curve(chart, ends.explode("x"), own["player"][0], colours[own["player"][0]], index)
+        plotting.curve(
+            chart, ends.explode("x"), own["learner_label"][0], colours[own["learner_label"][0]], index
+        )
     chart.axes.plot(b, objective, color=style.INK)
     chart.key("oracle objective", color=style.INK)
     best: dict[str, Any] = {

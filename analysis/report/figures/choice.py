@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.claims import GUARANTEES, ORDERS
 from lagbandit.analysis.report.figures import bounds, contrasts, growth
 from lagbandit.analysis.report.figures.style import RenderedFigure
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.tables.scores import Scores, tabulate
 from lagbandit.analysis.report.view import BAD, UNCLAIMED, View
 from lagbandit.analysis.stats.points import along
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES, ORDERS
 
 CLAIMS = 2  # drawn in one figure
 
@@ -31,7 +31,7 @@ def over_time(view: View) -> list[RenderedFigure]:
     def draw(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
         return growth.over_time(view, name, cells, [*GUARANTEES, *_claims(view, cells)])
 
-    return _on_problems(view, view.played.with_columns(problem="game"), "over_time", draw, 3)
+    return _on_problems(view, view.played.with_columns(problem="problem_label"), "over_time", draw, 3)
 
 
 def tightness(view: View) -> list[RenderedFigure]:
@@ -67,14 +67,18 @@ def standings(view: View) -> list[RenderedFigure]:
 
 def scores(view: View) -> Scores | None:
     """The learners side by side on a few problems, on average over each one's instances."""
-    rivals = view.played.filter(pl.col("player").n_unique().over("game") > 1)
+    rivals = view.played.filter(pl.col("learner_label").n_unique().over("problem_label") > 1)
     if rivals.is_empty():
         return None
-    cells = pl.concat(_panels(rivals, ["game"], pl.col("player").n_unique(), 6)).sort("position")
-    shown = cells.filter(pl.col("player").is_in(list(view.foremost(cells, 24))))
-    failed = view.cells.filter(pl.col("instances_failed") > 0, pl.col("game").is_in(shown["game"].implode()))
+    cells = pl.concat(_panels(rivals, ["problem_label"], pl.col("learner_label").n_unique(), 6)).sort(
+        "position"
+    )
+    shown = cells.filter(pl.col("learner_label").is_in(list(view.foremost(cells, 24))))
+    failed = view.cells.filter(
+        pl.col("instances_failed") > 0, pl.col("problem_label").is_in(shown["problem_label"].implode())
+    )
     failed = failed.filter(
-        pl.col("player").is_in(failed["player"].unique(maintain_order=True).head(24).implode())
+        pl.col("learner_label").is_in(failed["learner_label"].unique(maintain_order=True).head(24).implode())
     )
     return tabulate(Selection(view, pl.concat([shown, failed]).sort("position")), "learner", ())
 
@@ -86,7 +90,9 @@ def tails(view: View) -> list[RenderedFigure]:
 
 
 def _against(view: View, axis: str, most: int) -> Iterator[RenderedFigure]:
-    cells = along(view.labels, view.played, axis).filter(pl.col("x").n_unique().over("game", "player") > 1)
+    cells = along(view.labels, view.played, axis).filter(
+        pl.col("x").n_unique().over("problem_label", "learner_label") > 1
+    )
     if axis == "horizon":  # a series with an order of growth of its own is drawn apart, beside that order
         own = (
             view.scaling.filter(~pl.col("bound").is_in(UNCLAIMED))
@@ -96,9 +102,9 @@ def _against(view: View, axis: str, most: int) -> Iterator[RenderedFigure]:
         cells = cells.join(own, on="series", how="left", maintain_order="left")
     else:
         cells = cells.with_columns(order=pl.lit(None, pl.String))
-    size = pl.struct("player", "x").n_unique()
-    for number, panel in enumerate(_panels(cells, ["game", "order"], size, most), 1):
-        crowded = panel["player"].n_unique() > 1 and 2 * panel["theorem"].count() >= panel.height
+    size = pl.struct("learner_label", "x").n_unique()
+    for number, panel in enumerate(_panels(cells, ["problem_label", "order"], size, most), 1):
+        crowded = panel["learner_label"].n_unique() > 1 and 2 * panel["theorem"].count() >= panel.height
         orders = ORDERS if axis == "horizon" and panel["order"][0] is None else ()
         drawn = [*(["theorem"] if crowded else GUARANTEES), *orders, *_claims(view, panel)]
         name = f"against_{re.sub(r'[^A-Za-z0-9]', '_', axis)}_{number}"

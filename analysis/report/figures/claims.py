@@ -38,33 +38,37 @@ def picture(view: View, judged: Judged, number: int) -> RenderedFigure | None:
         return None
     cells = along(view.labels, own, entry.against)
     of_runs = "probability" in rows and rows["probability"].count() > 0  # a mean's curve would not show it
-    if rows.height and (of_runs or cells["game"].n_unique() > 1):
+    if rows.height and (of_runs or cells["problem_label"].n_unique() > 1):
         return _ratios(view, name, check, rows)
     bounds = list(dict.fromkeys(each.of for each in entry.checks if each.of))
     if not bounds and check.check != "wins":
         bounds = ["rate"]
     if cells["x"].n_unique() > 1:
-        return growth.against(view, name, cells.filter(game=cells["game"][0]), entry.against, bounds)
-    return growth.over_time(view, name, own.filter(game=own["game"][0]), bounds)
+        return growth.against(
+            view, name, cells.filter(problem_label=cells["problem_label"][0]), entry.against, bounds
+        )
+    return growth.over_time(view, name, own.filter(problem_label=own["problem_label"][0]), bounds)
 
 
 @style.styled()
 def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> RenderedFigure:
     """Each series at its tightest cell, or at one that tests the bound if it has any."""
-    names = view.cells.select("cell", "player", "game", family=view.labels.game("horizon"))
+    names = view.cells.select("cell", "learner_label", "problem_label", family=view.labels.problem("horizon"))
     vacuous = pl.col("outcome") == "vacuous"
     series = (
         rows.drop_nulls("ratio")
         .join(names, on="cell")
         .sort(vacuous, -pl.col("ratio"), "cell")
-        .unique(["player", "family"], keep="first", maintain_order=True)
+        .unique(["learner_label", "family"], keep="first", maintain_order=True)
     )
     shown = series.head(plotting.ROWS).with_columns(mean="ratio", low="ratio_low", high="ratio_high")
     edge = 1.5 * max(1, *shown["ratio"])  # the upper limit of a long game would squeeze all the rest
     is_cut = (shown["high"] > edge).any()
     shown = shown.with_columns(pl.col("high").clip(upper_bound=edge))
-    alone = shown["player"].n_unique() == 1
-    chart = plotting.rows(shown.select("game" if alone else ["player", "game"]).rows())
+    alone = shown["learner_label"].n_unique() == 1
+    chart = plotting.rows(
+        shown.select("problem_label" if alone else ["learner_label", "problem_label"]).rows()
+    )
     hollow = shown.select(vacuous).to_series().to_numpy()
     plotting.estimates(chart, shown, hollow=hollow)
     plotting.unit(chart, check.of)
@@ -82,7 +86,7 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Rendered
     caption = (
         f"The tightest {shown.height} of {series.height:,} series." if shown.height < series.height else ""
     )
-    who = shown["player"][0] if alone else "Each learner"
+    who = shown["learner_label"][0] if alone else "Each learner"
     return chart.picture(name, f"{who} at its tightest on each problem", method, caption)
 
 
@@ -120,12 +124,12 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Rende
 def _published(name: str, judged: Judged) -> RenderedFigure:
     """Each published run as a cross, beside our mean and the band in which one run should lie."""
     found = zip(judged.entry.checks, judged.findings, strict=True)
-    columns = ["player", "game", "x", "seeds", "mean", "low", "high", "target"]
+    columns = ["learner_label", "problem_label", "x", "seeds", "mean", "low", "high", "target"]
     rows = pl.concat(
         f.rows.select(columns) for check, f in found if check.check == "published" and f.rows.height
     )
-    lines = rows.sort("x").partition_by("player", "game")[: plotting.LINES]
-    shared, labels = common([f"{line['player'][0]}, {line['game'][0]}" for line in lines])
+    lines = rows.sort("x").partition_by("learner_label", "problem_label")[: plotting.LINES]
+    shared, labels = common([f"{line['learner_label'][0]}, {line['problem_label'][0]}" for line in lines])
     chart, cross = Chart(), dict[str, Any]({"marker": "x", "markersize": 5, "linestyle": "none"})
     for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
         plotting.curve(chart, line, label, style.PALETTE[index], index)
@@ -143,7 +147,7 @@ def _published(name: str, judged: Judged) -> RenderedFigure:
 @style.styled()
 def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> RenderedFigure:
     shown = rows.sort(pl.col("outcome") != "violated", maintain_order=True).head(plotting.ROWS // 2)
-    chart = plotting.rows(shown.select("player", "game").rows())
+    chart = plotting.rows(shown.select("learner_label", "problem_label").rows())
     plotting.estimates(chart, shown.with_columns(pl.col("mean", "low", "high") / pl.col("target")))
     plotting.unit(chart, target)
     method = (

@@ -22,11 +22,11 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     shown = shown.head(plotting.ROWS).with_columns(
         mean="difference", low="difference_low", high="difference_high"
     )
-    chart = plotting.rows(shown.select("player").rows())
+    chart = plotting.rows(shown.select("learner_label").rows())
     plotting.estimates(chart, shown)
     chart.axes.axvline(0, color=style.colour(best["learner"]))
     chart.key(
-        f"{best['player']}, with regret {formatting.number(best['regret_mean'])}",
+        f"{best['learner_label']}, with regret {formatting.number(best['regret_mean'])}",
         color=style.colour(best["learner"]),
     )
     plotting.scale(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
@@ -49,7 +49,10 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
         entries.sort("best_regret", "theory_regret", "learner", nulls_last=True)
         .head(plotting.ROWS + 4)
         .join(
-            view.cells.select("player", best_cell="cell"), on="best_cell", how="left", maintain_order="left"
+            view.cells.select("learner_label", best_cell="cell"),
+            on="best_cell",
+            how="left",
+            maintain_order="left",
         )
         .join(
             view.cells.select("theorem", theory_cell="cell"),
@@ -58,7 +61,7 @@ def standings(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
             maintain_order="left",
         )
     )
-    chart = plotting.rows(shown.select(pl.coalesce("player", "learner")).rows())
+    chart = plotting.rows(shown.select(pl.coalesce("learner_label", "learner")).rows())
     for tuning, shift, label in (
         ("best", -0.14, "best variant (named)"),
         ("theory", 0.14, "tuned by theory"),
@@ -88,10 +91,10 @@ def tails(view: View) -> RenderedFigure:
     """Quantiles of realised regret, for the cells whose mean rests on the fewest seeds."""
     shown = (
         view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
-        .unique(["player", "game"], keep="first", maintain_order=True)
+        .unique(["learner_label", "problem_label"], keep="first", maintain_order=True)
         .head(TAIL_ROWS)
     )
-    named = shown.select("player", "game", "few_seeds").iter_rows()
+    named = shown.select("learner_label", "problem_label", "few_seeds").iter_rows()
     chart = plotting.rows((f"* {player}" if few else player, game) for player, game, few in named)
     y, colours = np.arange(shown.height), [*map(style.colour, shown["learner"])]
     chart.axes.hlines(y, shown["realised_q05"], shown["realised_q95"], colours, linewidth=7, alpha=0.3)

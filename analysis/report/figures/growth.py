@@ -5,19 +5,19 @@ from typing import Any
 
 import polars as pl
 
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.report.figures import plot, plotting, style
 from lagbandit.analysis.report.figures.style import Chart, RenderedFigure
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.view import LAI_ROBBINS, UNCLAIMED, View
 from lagbandit.analysis.stats.points import AXIS_NAMES
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 
 
 @style.styled()
 def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Sequence[str]) -> RenderedFigure:
     """Regret at T against `axis`, beside `bounds`. The cells come from `along`, and share their `game`."""
     shown, caption = _foremost(view, cells)
-    if shown.select(pl.col("x").n_unique().over("player").max()).item() > plotting.POINTS:
+    if shown.select(pl.col("x").n_unique().over("learner_label").max()).item() > plotting.POINTS:
         caption += f" {plotting.POINTS} evenly chosen values are drawn, and some with bad news if any."
     design = plot.Design(axis, bounds=[*bounds, LAI_ROBBINS])
     if axis == "horizon" and (shown["measure"] == "pseudo").all():
@@ -30,7 +30,7 @@ def against(view: View, name: str, cells: pl.DataFrame, axis: str, bounds: Seque
         and view.stored.cells["oracle_curve"].gather(shown["position"]).list.len().fill_null(0).min()
     ):
         _skipping(view, drawing.chart, shown)
-    title = f"Regret against {AXIS_NAMES.get(axis, axis)}: {cells['game'][0]}"
+    title = f"Regret against {AXIS_NAMES.get(axis, axis)}: {cells['problem_label'][0]}"
     return drawing.chart.picture(name, title, drawing.method, caption.strip())
 
 
@@ -40,7 +40,7 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
     shown, caption = _foremost(view, cells)
     design = plot.Design(bounds=[*bounds, LAI_ROBBINS], xscale="log")
     chart, _, method, colours = plot.draw(Selection(view, shown), design)
-    first = shown.unique("player", keep="first", maintain_order=True)
+    first = shown.unique("learner_label", keep="first", maintain_order=True)
     restarts = view.stored.cells["restart_rounds"].gather(first["position"])
     for level, (colour, rounds) in enumerate(zip(colours.values(), restarts.to_list(), strict=True)):
         if rounds:
@@ -54,13 +54,13 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
                 rounds, [0.03 + 0.01 * level] * len(rounds), color=colour, **appearance, **at_foot
             )
             chart.key("restart", color=style.GREY, **appearance)
-    return chart.picture(name, f"Regret over time: {cells['game'][0]}", method, caption)
+    return chart.picture(name, f"Regret over time: {cells['problem_label'][0]}", method, caption)
 
 
 def _foremost(view: View, cells: pl.DataFrame) -> tuple[pl.DataFrame, str]:
-    players, there = list(view.foremost(cells, plotting.LINES)), cells["player"].n_unique()
+    players, there = list(view.foremost(cells, plotting.LINES)), cells["learner_label"].n_unique()
     caption = f"{len(players)} of {there:,} learners and variants, any with bad news among them."
-    return cells.filter(pl.col("player").is_in(players)), caption if len(players) < there else ""
+    return cells.filter(pl.col("learner_label").is_in(players)), caption if len(players) < there else ""
 
 
 def _skipping(view: View, chart: Chart, cells: pl.DataFrame) -> None:

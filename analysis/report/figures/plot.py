@@ -13,6 +13,7 @@ from matplotlib.mathtext import MathTextParser
 
 from lagbandit import validate
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.report.figures import curves, plotting, style
 from lagbandit.analysis.report.figures.style import Chart
 from lagbandit.analysis.report.selection import (
@@ -26,7 +27,6 @@ from lagbandit.analysis.report.selection import (
 )
 from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 from lagbandit.errors import InputError
 
 PANELS, LINES = 36, 32  # in one figure
@@ -165,7 +165,7 @@ def _numbers(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFr
 
 def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:
     """Each line's learner's colour, or for lines that are no one learner's, a palette's."""
-    lines = cells.group_by("line", maintain_order=True).agg(pl.col("learner", "player").unique())
+    lines = cells.group_by("line", maintain_order=True).agg(pl.col("learner", "learner_label").unique())
     if isinstance(design.colours, str):
         import seaborn as sns
 
@@ -247,7 +247,7 @@ def _bounds(
 
 
 def _remarks(view: View, cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scale: bool) -> Iterator[str]:
-    single = cells.filter("single_run", pl.col("instance").n_unique().over("line", "game") == 1)
+    single = cells.filter("single_run", pl.col("instance").n_unique().over("line", "problem_label") == 1)
     if single.height:
         yield f"A single run on one drawn table: {', '.join(single['line'].unique(maintain_order=True))}"
     drawn = bounds["bound"].unique().to_list()

@@ -3,10 +3,10 @@
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.claims import BUILT_IN, GUARANTEES, ORDERS
 from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.tables.table import Listing
 from lagbandit.analysis.report.view import CALM, View, tallied
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN, GUARANTEES, ORDERS
 
 DOUBTS = 100  # in a table, that get a command
 
@@ -14,17 +14,17 @@ DOUBTS = 100  # in a table, that get a command
 def verdicts(view: View, rows: int) -> Listing:
     """Each formula's ratio beside the verdicts, on the finest grouping of cells that fits in `rows`."""
     family = pl.format("{}, {}", "losses", view.labels.part("delays", view.labels.parameters))
-    problems = pl.format("{} problems", pl.col("game").n_unique().over("learner"))
+    problems = pl.format("{} problems", pl.col("problem_label").n_unique().over("learner"))
     groupings = [
-        (pl.col("player"), pl.col("game")),
-        (pl.col("player"), view.labels.game("horizon")),
-        (pl.col("player"), family),
+        (pl.col("learner_label"), pl.col("problem_label")),
+        (pl.col("learner_label"), view.labels.problem("horizon")),
+        (pl.col("learner_label"), family),
         (pl.col("learner"), family),
         (pl.col("learner"), problems.replace("1 problems", "1 problem")),
     ]
     for player, game in groupings:
-        cells = view.cells.with_columns(player=player, game=game)
-        if cells.n_unique(["player", "game"]) <= rows:
+        cells = view.cells.with_columns(learner_label=player, problem_label=game)
+        if cells.n_unique(["learner_label", "problem_label"]) <= rows:
             break
     largest = pl.col("regret_mean").arg_max().fill_null(0)
     judged = []
@@ -39,7 +39,7 @@ def verdicts(view: View, rows: int) -> Listing:
             pl.col(f"{name}_ratio").filter(deciding).max(),
         ]
     frame = (
-        cells.group_by("player", "game", maintain_order=True)
+        cells.group_by("learner_label", "problem_label", maintain_order=True)
         .agg(
             pl.len().alias("cells"),
             pl.col("regret_mean", "regret_low", "regret_high", "single_run").get(largest),
@@ -72,8 +72,8 @@ def violations(view: View) -> Listing:
     """The cells that break a bound, the furthest above it first."""
     broken = view.named(view.verdicts.filter(outcome="violated"))
     frame = broken.sort("ratio", descending=True, maintain_order=True).select(
-        "player",
-        "game",
+        "learner_label",
+        "problem_label",
         "instance",
         "bound",
         "sense",
@@ -101,7 +101,7 @@ def claims(view: View) -> Listing:
     claimed = view.named(view.verdicts.filter(~pl.col("bound").is_in(BUILT_IN), kind="bound"))
     frame = (
         claimed.sort("outcome", "ratio", descending=[False, True], nulls_last=True, maintain_order=True)
-        .group_by("bound", "formula", "player", "expect", maintain_order=True)
+        .group_by("bound", "formula", "learner_label", "expect", maintain_order=True)
         .agg(
             pl.col("sense").first(),
             pl.len().alias("cells"),
@@ -111,7 +111,7 @@ def claims(view: View) -> Listing:
             .sum()
             .replace(0, None)
             .alias("bound_uniform"),
-            pl.col("game").first().alias("worst_cell"),
+            pl.col("problem_label").first().alias("worst_cell"),
             pl.col("estimate").first().alias("regret"),
             pl.col(
                 "value",
@@ -142,7 +142,7 @@ def inconclusive(view: View) -> Listing:
     )
     commands = [reruns.for_check(view, check) for check in checks.head(DOUBTS).iter_rows(named=True)]
     frame = checks.select(
-        *["player", "game", "instance", "bound", "sense", "value"],
+        *["learner_label", "problem_label", "instance", "bound", "sense", "value"],
         verdict="outcome",
         regret="estimate",
         regret_low="lower",
@@ -162,15 +162,15 @@ def inconclusive(view: View) -> Listing:
 
 def averages(view: View) -> Listing:
     """Each learner's regret over a problem's instances, the longest games first."""
-    best = view.cells.select(reference="cell", best="player")
+    best = view.cells.select(reference="cell", best="learner_label")
     frame = (
         view.named(view.results.averages)
         .join(best, on="reference", how="left", maintain_order="left")
-        .sort(-pl.col("horizon"), "game", "rank", maintain_order=True)
+        .sort(-pl.col("horizon"), "problem_label", "rank", maintain_order=True)
         .rename({"regret_mean": "regret"})
         .select(
-            "player",
-            "game",
+            "learner_label",
+            "problem_label",
             "instances",
             cs.starts_with("regret"),
             "rank",
@@ -207,8 +207,8 @@ def scaling(view: View) -> Listing:
     unsure = series.with_row_index("place").filter(verdict="inconclusive").head(DOUBTS)
     commands = {fit["place"]: reruns.for_series(view, fit) for fit in unsure.iter_rows(named=True)}
     frame = series.select(
-        "player",
-        "game",
+        "learner_label",
+        "problem_label",
         "bound",
         pl.col("outcome").alias("verdict"),
         "closeness",
@@ -232,7 +232,9 @@ def failed_cells(view: View) -> Listing:
     frame = (
         view.cells.filter(pl.col("status") != "done")
         .sort("status", maintain_order=True)
-        .select("player", "game", "instance", "status", "seeds", "seeds_wanted", "error", "cell")
+        .select(
+            "learner_label", "problem_label", "instance", "status", "seeds", "seeds_wanted", "error", "cell"
+        )
     )
     note = "The same command takes these up again."
     return Listing("unfinished", "Failed and unfinished cells", frame, note, hidden=("cell",))

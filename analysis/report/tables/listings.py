@@ -4,10 +4,10 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import BUILT_IN, GUARANTEES, ORDERS
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report.tables.table import Listing
 from lagbandit.analysis.report.view import UNCLAIMED, View, tallied
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN, GUARANTEES, ORDERS
 
 CELLS_SHOWN = 2000
 REASONS = 8
@@ -85,8 +85,8 @@ def cells(view: View) -> Listing:
     frame = view.cells.sort(
         "news", tightest, descending=[False, True], nulls_last=True, maintain_order=True
     ).select(
-        "player",
-        view.labels.game("horizon").alias("game"),
+        "learner_label",
+        view.labels.problem("horizon").alias("problem_label"),
         "horizon",
         "instance",
         "seeds",
@@ -125,8 +125,8 @@ def terms(view: View) -> Listing:
         view.played.join(view.stored.cells.select("cell", terms=f"{name}_terms"), on="cell")
         .drop_nulls(name)
         .select(
-            "player",
-            "game",
+            "learner_label",
+            "problem_label",
             "instance",
             pl.lit(name).alias("bound"),
             pl.col(name).alias("value"),
@@ -138,7 +138,9 @@ def terms(view: View) -> Listing:
         for name in GUARANTEES
     )
     frame = (
-        pl.concat(parts).sort(-pl.col("size"), "game", "player", "instance", maintain_order=True).drop("size")
+        pl.concat(parts)
+        .sort(-pl.col("size"), "problem_label", "learner_label", "instance", maintain_order=True)
+        .drop("size")
     )
     note = (
         "Skipped rounds, the penalty (ln K / eta), variance, delay and other terms sum to the bound's value."
@@ -148,7 +150,7 @@ def terms(view: View) -> Listing:
 
 def tails(view: View) -> Listing:
     frame = view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True).select(
-        *["player", "game", "instance", "seeds", "effective_seeds", "few_seeds"],
+        *["learner_label", "problem_label", "instance", "seeds", "effective_seeds", "few_seeds"],
         pl.col("regret_mean").alias("regret"),
         *["realised_q05", "realised_median", "realised_q95", "realised_max", "cell"],
     )
@@ -157,12 +159,21 @@ def tails(view: View) -> Listing:
 
 
 def paired(view: View) -> Listing:
-    players = view.cells.select(reference="cell", best="player")
+    players = view.cells.select(reference="cell", best="learner_label")
     frame = (
         view.named(view.results.paired)
         .join(players, on="reference", maintain_order="left")
-        .sort(-pl.col("horizon"), "game", "instance", "difference", "player")
-        .select("game", "instance", "player", "best", cs.starts_with("difference"), "ties", "seeds", "cell")
+        .sort(-pl.col("horizon"), "problem_label", "instance", "difference", "learner_label")
+        .select(
+            "problem_label",
+            "instance",
+            "learner_label",
+            "best",
+            cs.starts_with("difference"),
+            "ties",
+            "seeds",
+            "cell",
+        )
     )
     note = f"Regret less that of the problem's best cell, by seed, with simultaneous {view.level} intervals."
     return Listing("paired", "Paired differences", frame, note, hidden=("cell",))
@@ -202,16 +213,16 @@ def leaderboard(view: View) -> Listing:
 
 def standings(view: View) -> Listing:
     """The leaderboard problem by problem, where learners have variants to choose from."""
-    games = view.cells.select("problem", "game").unique("problem")
-    players = view.cells.select(best_cell="cell", best_variant="player")
+    games = view.cells.select("problem", "problem_label").unique("problem")
+    players = view.cells.select(best_cell="cell", best_variant="learner_label")
     frame = (
         view.contests.drop("best_variant")
         .join(games, on="problem")
         .join(players, on="best_cell", how="left")
         .rename({"theory_regret": "theory", "best_regret": "best"})
-        .sort("game", "instance", "best", "learner", nulls_last=True)
+        .sort("problem_label", "instance", "best", "learner", nulls_last=True)
         .select(
-            "game",
+            "problem_label",
             "instance",
             "learner",
             cs.matches("^(theory|best)(_low|_high|_rank)?$"),

@@ -147,7 +147,11 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
     refuse_crowd(row, ROWS, "rows")
     refuse_crowd(column, COLUMNS, "columns")
     measure = selection.label("regret", view.measure(selection.cells.drop_nulls("regret_mean")))
-    apart = ["game", "instance"] if "instance" in (*listed(rows), *listed(columns)) else ["game"]
+    apart = (
+        ["problem_label", "instance"]
+        if "instance" in (*listed(rows), *listed(columns))
+        else ["problem_label"]
+    )
     cells = selection.cells.select(
         "position",
         "instance",
@@ -155,11 +159,11 @@ def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
         "single_run",
         "horizon",
         "drawn_table",
-        failed=(pl.col("status") == "failed").sum().over("player", *apart).cast(pl.Int64),
-        cells=pl.len().over("player", *apart).cast(pl.Int64),
+        failed=(pl.col("status") == "failed").sum().over("learner_label", *apart).cast(pl.Int64),
+        cells=pl.len().over("learner_label", *apart).cast(pl.Int64),
         row_name=row.replace("", measure),
         column_name=column.replace("", measure),
-        entry=pl.col("position").min().over("player", *apart),
+        entry=pl.col("position").min().over("learner_label", *apart),
         contest=pl.col("position").min().over(apart),
     ).with_columns(averaged=pl.col("instance").n_unique().over("contest") > 1)
     cells = cells.with_columns(single=pl.col("single_run") & ~pl.col("averaged"))

@@ -11,7 +11,13 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.report.tables import escapes
 from lagbandit.analysis.stats import outcomes
 
-_HEADINGS = {"player": "learner", "game": "problem", "arms": "K", "horizon": "T", "order_formula": "order"}
+_HEADINGS = {
+    "learner_label": "learner",
+    "problem_label": "problem",
+    "arms": "K",
+    "horizon": "T",
+    "order_formula": "order",
+}
 
 
 class Column(NamedTuple):

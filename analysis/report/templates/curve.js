@@ -93,8 +93,8 @@ function verdictOf({ bound, sense, value, outcome, reason, lower, upper }) {
 function showCurve() {
   const [dialog, cell] = [document.getElementById("curve"), CELLS.get(location.hash.replace("#cell=", ""))];
   if (!cell) return dialog.close();
-  part("title").textContent = cell.player;
-  part("problem").textContent = cell.game + (cell.instance ? `, instance ${cell.instance}` : "");
+  part("title").textContent = cell.learner_label;
+  part("problem").textContent = cell.problem_label + (cell.instance ? `, instance ${cell.instance}` : "");
   part("bounds").replaceChildren(...cell.bounds.map(verdictOf));
   part("command").textContent = `lagbandit plot DIR --where cell=${cell.cell} --bound theorem --out curve.pdf`;
   if (!dialog.open) dialog.showModal();

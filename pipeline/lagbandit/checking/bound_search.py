@@ -1,16 +1,15 @@
 """A short search against a bound on the expected regret, confirmed on seeds that the search never used."""
 
-from shlex import join
-
 import numpy as np
 
+from lagbandit.analysis.claims import ORDERS
 from lagbandit.analysis.formulas import parser
-from lagbandit.analysis.stats.stated_bounds import ORDERS
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.checking.confirmation import Confirmation, confirm
 from lagbandit.checking.findings import Finding, Status
 from lagbandit.checking.probe import Crash, Subject, game_of, reporting_errors
 from lagbandit.errors import InputError
+from lagbandit.invocation import shell_words
 from lagbandit.search.objective import guarantees_among, value_of
 from lagbandit.search.quick import Hardest, search
 
@@ -20,7 +19,7 @@ MOST_SEEDS = 2**16
 
 
 def check(
-    subject: Subject, cell: Cell, assets: WorkerPayload, formula: str, seeds: int, risk: float
+    subject: Subject, cell: Cell, payload: WorkerPayload, formula: str, seeds: int, risk: float
 ) -> Finding:
     """`seeds` is the first batch of fresh seeds, and `risk` the chance that either limit may be wrong."""
     arms, horizon = cell.problem.arms, cell.problem.horizon
@@ -35,7 +34,7 @@ def check(
     named = f"its {formula}" if [formula] == guarantees else formula
 
     try:
-        searched = search(cell.learner, assets, arms, horizon, SEARCH_SECONDS, formula)
+        searched = search(cell.learner, payload, arms, horizon, SEARCH_SECONDS, formula)
     except InputError as error:
         raise Crash(str(error)) from error
     if searched.crash:
@@ -57,7 +56,7 @@ def check(
 
 def _judged(regret: Confirmation, bound: float, named: str, hardest: Hardest, games: int) -> Finding:
     measured = f"{regret.described}, against {bound:.4g} for {named}."
-    replay = f"{hardest.sentence}\nThe game's overrides: {join(hardest.overrides)}"
+    replay = f"{hardest.sentence}\nThe game's overrides: {shell_words(hardest.overrides)}"
     if named in ORDERS:
         advice = f"No one game can break an order, so give it a constant, as in 3*{named}."
         return Finding(Status.VACUOUS, f"On the hardest of {games} games, {measured} {advice}")

@@ -6,17 +6,18 @@ from functools import partial
 
 import polars as pl
 
+from lagbandit.analysis.claims import ChosenBound
 from lagbandit.cell import Cell, Part, parameters_of
 from lagbandit.checking import bound_search, compare, suite, unexamined
 from lagbandit.checking.findings import Status
 from lagbandit.checking.probe import Subject
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
-from lagbandit.config.request import Request
+from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
+from lagbandit.planning.cells import plan
 from lagbandit.plugins import source
-from lagbandit.running.planning import plan
 
 log = logging.getLogger("lagbandit")
 
@@ -50,11 +51,16 @@ class Checked:
         }
 
 
-def check(request: Request, like: Request | None = None, bound: str = "theorem") -> Checked:
-    """`like` names one learner to compare plays with. It inherits the parameters that it has in common.
+def check(arguments: Arguments, like: str | Arguments | None = None, bound: str = "theorem") -> Checked:
+    """Runs every check on each learner that `arguments` name. `bound` is what the search is against.
 
-    `bound` is what to search against: a built-in bound, or the name of the request's claim.
+    `like` is one learner to compare plays with. It inherits the parameters that it has in common.
     """
+    chosen = ChosenBound.parse(bound)
+    request, other = read_request("check", arguments, claims=chosen.claims), None
+    if like:
+        like = Arguments(f"learner={like}".split(), arguments.config_dirs) if isinstance(like, str) else like
+        other = read_request("check", like)
     given = [key for key in request.axes if key.partition(".")[0] not in ("learner", "seed", *SIZES)]
     if given or request.study.name:
         raise InputError(
@@ -69,14 +75,14 @@ def check(request: Request, like: Request | None = None, bound: str = "theorem")
         checks["search"] = partial(
             bound_search.check,
             cell=planned.cell,
-            assets=request.planner.assets,
-            formula=request.formula(bound),
+            payload=request.payload,
+            formula=chosen.formula,
             seeds=planned.seeds,
             risk=RISK / len(learners),
         )
-        if like:
-            checks["like"] = partial(compare.check, like=_counterpart(like, request, planned.cell))
-        source.install(request.planner.assets)
+        if other:
+            checks["like"] = partial(compare.check, like=_counterpart(other, request, planned.cell))
+        source.install(request.payload)
         log.info("Checking %s.", subject.name)
         rows += [(subject.name, name, *finding) for name, finding in suite.findings(subject, checks).items()]
     return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))

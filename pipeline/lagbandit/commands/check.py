@@ -12,17 +12,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN
 from lagbandit.checking.driver import Checked, check
-from lagbandit.commands import exit_status, shared
-from lagbandit.config.bounds import named_bounds
-from lagbandit.config.request import Request
+from lagbandit.commands import exit_status, flags
+from lagbandit.config.request import Arguments
 
 STYLES = {"passed": "green", "failed": "bold red", "inconclusive": "yellow"}
 
 
 def arguments(parser: ArgumentParser) -> None:
-    shared.add_overrides(parser)
+    flags.add_overrides(parser)
     purpose = "a learner that should make the same plays, with any overrides of its own"
     parser.add_argument("--like", metavar="LEARNER", help=purpose)
     purpose = "what to search against: theorem (the default), sharp or a formula"
@@ -30,10 +28,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    claims = {} if args.bound in BUILT_IN else named_bounds([args.bound])
-    request = Request(args.overrides, args.config_dir, claims)
-    like = Request(f"learner={args.like}".split(), args.config_dir) if args.like else None
-    checked = check(request, like, next(iter(claims), args.bound))
+    checked = check(Arguments(args.overrides, args.config_dir), like=args.like, bound=args.bound)
     _show(checked, console)
     return exit_status.of_outcome(found=checked.found)
 

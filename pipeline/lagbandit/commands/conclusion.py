@@ -5,11 +5,11 @@ import logging
 from rich.console import Console
 
 from lagbandit.analysis.report import terminal
+from lagbandit.analysis.report.publishing import publish
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
 from lagbandit.commands import exit_status
 from lagbandit.errors import ReadOnlyError
-from lagbandit.running.publishing import publish
 
 log = logging.getLogger("lagbandit")
 

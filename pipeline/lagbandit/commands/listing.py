@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.padding import Padding
 
 from lagbandit.cell import WorkerPayload
-from lagbandit.commands import shared
+from lagbandit.commands import flags
 from lagbandit.commands.exit_status import Exit
 from lagbandit.config.options import load_option
 from lagbandit.config.sources import PARTS, Sources
@@ -18,7 +18,7 @@ from lagbandit.errors import InputError
 
 
 def arguments(parser: ArgumentParser) -> None:
-    shared.add_config_dir(parser)
+    flags.add_config_dir(parser)
 
 
 def main(args: Namespace, console: Console) -> int:

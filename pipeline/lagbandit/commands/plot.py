@@ -9,7 +9,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from rich.console import Console
 
 from lagbandit import validate
-from lagbandit.commands import choosing, exit_status
+from lagbandit.commands import exit_status, selection_flags
 
 FORMATS = (".pdf", ".png", ".svg", ".eps")
 
@@ -24,13 +24,13 @@ _DESIGN = {
 
 def arguments(parser: ArgumentParser) -> None:
     parser.argument_default = SUPPRESS  # the defaults are those of Results.plot
-    choosing.add_arguments(parser)
+    selection_flags.add_arguments(parser)
     parser.add_argument("--out", "-o", required=True, metavar="FILE", help=f"ends in {', '.join(FORMATS)}")
     for name, purpose in _DESIGN.items():
         parser.add_argument(f"--{name}", help=purpose)
     for name in ("panels", "lines"):
         purpose = f"what tells {name} apart, such as delays, delays.d or learner"
-        parser.add_argument(f"--{name}", type=choosing.names, metavar="COLUMN,...", help=purpose)
+        parser.add_argument(f"--{name}", type=selection_flags.names, metavar="COLUMN,...", help=purpose)
     parser.add_argument(
         "--bound", dest="bounds", action="append", metavar="NAME|FORMULA", help="a bound to draw"
     )
@@ -44,8 +44,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    validate.choice("kind of figure", choosing.suffix(args.out), FORMATS)
-    results, chosen = choosing.load(args)
+    validate.choice("kind of figure", selection_flags.suffix(args.out), FORMATS)
+    results, chosen = selection_flags.load(args)
     names = [*_DESIGN, "panels", "lines", "bounds", "colours", "width", "height", "across", "sharey", "note"]
     design = {name: getattr(args, name) for name in names if name in args}
     if "colour" in args:

@@ -12,14 +12,14 @@ from argparse import ArgumentParser, Namespace
 from rich.console import Console
 
 from lagbandit.analysis.profile import output
-from lagbandit.commands import exit_status, shared
-from lagbandit.config.request import Request
+from lagbandit.commands import exit_status, flags
+from lagbandit.config.request import Arguments
 from lagbandit.profiling import driver
 from lagbandit.profiling.scenarios import SILENCES
 
 
 def arguments(parser: ArgumentParser) -> None:
-    shared.add_overrides(parser)
+    flags.add_overrides(parser)
     parser.add_argument(
         "--no-simulation", action="store_true", help="give the statistics and guarantees only"
     )
@@ -32,10 +32,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    request = Request(args.overrides, args.config_dir, defaults={"learner": driver.LEARNERS})
-    out = request.out("profile")
-    profile, results, page = driver.profile(
-        request, out, args.command, simulate=not args.no_simulation, silence=args.silence
-    )
-    output.show(profile, console, f"{out.rstrip('/')}/{page}")
+    given = Arguments(args.overrides, args.config_dir)
+    profile, results, page = driver.profile(given, simulation=not args.no_simulation, silence=args.silence)
+    output.show(profile, console, page)
     return exit_status.of_results(results) if results else exit_status.Exit.DONE

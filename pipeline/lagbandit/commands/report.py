@@ -9,22 +9,22 @@ from argparse import ArgumentParser, Namespace
 
 from rich.console import Console
 
+from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.results import analyse
-from lagbandit.commands import shared
+from lagbandit.commands import flags
 from lagbandit.commands.conclusion import conclude
 from lagbandit.store.reading import read
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("out", metavar="DIR", help="a results folder, or s3://bucket/prefix")
-    shared.add_bound(parser, "a conjecture to judge like a theorem, with no new simulation")
+    flags.add_bound(parser, "a conjecture to judge like a theorem, with no new simulation")
     parser.add_argument(
         "--all", action="store_true", help="cover every sweep in the folder, not only the latest"
     )
 
 
 def main(args: Namespace, console: Console) -> int:
-    results = analyse(
-        read(args.out, everything=args.all), shared.named_bounds(args.bound), shared.sense(args)
-    )
+    claims = typed_claims(args.bound, args.probability, args.average)
+    results = analyse(read(args.out, everything=args.all), claims)
     return conclude(results, args.out, console)

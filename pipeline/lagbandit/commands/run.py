@@ -22,18 +22,18 @@ from rich.console import Console
 from rich.filesize import decimal
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.results import analyse
-from lagbandit.commands import shared
+from lagbandit.commands import flags
 from lagbandit.commands.conclusion import conclude
 from lagbandit.commands.exit_status import Exit
-from lagbandit.config.request import Request
+from lagbandit.config.description import full_config, results_folder
+from lagbandit.config.request import Arguments
 from lagbandit.running import driver
 from lagbandit.sweep.runner import Forecast
 
 
 def arguments(parser: ArgumentParser) -> None:
-    shared.add_overrides(parser)
-    shared.add_bound(parser, 'a conjecture to judge like a theorem, such as "2*sqrt((K*T+D)*ln(K))"')
+    flags.add_overrides(parser)
+    flags.add_bound(parser, 'a conjecture to judge like a theorem, such as "2*sqrt((K*T+D)*ln(K))"')
     parser.add_argument("--cfg", "-c", choices=["job"], help="print the configuration, and stop")
     parser.add_argument(
         "--dry-run", action="store_true", help="print the cells and what they will cost, and stop"
@@ -41,17 +41,18 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    bounds, sense = shared.named_bounds(args.bound), shared.sense(args)
-    request = Request(args.overrides, args.config_dir, bounds, default_study="paper", sense=sense)
-    out = request.out("run")
+    request = driver.read(
+        Arguments(args.overrides, args.config_dir), args.bound, args.probability, args.average
+    )
+    out = results_folder(request)
     if args.cfg:
-        plain = json.loads(json.dumps(request.config() | {"out": out}, default=repr))
+        plain = json.loads(json.dumps(full_config(request) | {"out": out}, default=repr))
         console.out(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), end="")
         return Exit.DONE
     if args.dry_run:
         console.out(_described(*driver.forecast(request, out)))
         return Exit.DONE
-    return conclude(analyse(driver.run(request, out, args.command)), out, console)
+    return conclude(driver.run(request, out), out, console)
 
 
 def _described(forecast: Forecast, budget: float) -> str:

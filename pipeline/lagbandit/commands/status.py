@@ -1,12 +1,12 @@
 """Show how far the latest sweep in a results folder has come. It works during a run, and changes nothing."""
 
 from argparse import ArgumentParser, Namespace
-from shlex import join
 
 import polars as pl
 from rich.console import Console
 
 from lagbandit.commands import exit_status
+from lagbandit.invocation import command_line
 from lagbandit.store.reading import read
 
 LISTED = 10
@@ -22,7 +22,9 @@ def main(args: Namespace, console: Console) -> int:
     failed = cells.filter(pl.col("error").is_not_null())
     unfinished = cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted"))
     done = cells.height - failed.height - unfinished.height
-    console.out(f"Sweep: lagbandit {join(stored.about.command)}\nBegun: {stored.about.started}")
+    console.out(
+        f"Sweep: {command_line(stored.about.command) or 'started from Python'}\nBegun: {stored.about.started}"
+    )
     console.out(
         f"Cells: {done:,} of {len(cells):,} done, {len(unfinished):,} unfinished, {len(failed):,} failed"
     )

@@ -10,17 +10,17 @@ from pathlib import Path
 from rich.console import Console
 
 from lagbandit import validate
-from lagbandit.commands import choosing, exit_status
+from lagbandit.commands import exit_status, selection_flags
 
 FORMATS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".txt": "text"}
 
 
 def arguments(parser: ArgumentParser) -> None:
-    choosing.add_arguments(parser)
+    selection_flags.add_arguments(parser)
     for name, default in (("rows", ["learner"]), ("columns", [])):
         purpose = f"what tells {name} apart, such as learner, delays or delays.d"
         parser.add_argument(
-            f"--{name}", type=choosing.names, default=default, metavar="COLUMN,...", help=purpose
+            f"--{name}", type=selection_flags.names, default=default, metavar="COLUMN,...", help=purpose
         )
     parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as --out ends")
     parser.add_argument("--out", "-o", metavar="FILE", help=f"ends in {', '.join(FORMATS)}")
@@ -31,9 +31,9 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace, console: Console) -> int:
     form = (
         args.format
-        or FORMATS[validate.choice("kind of table", choosing.suffix(args.out or "-.txt"), FORMATS)]
+        or FORMATS[validate.choice("kind of table", selection_flags.suffix(args.out or "-.txt"), FORMATS)]
     )
-    results, chosen = choosing.load(args)
+    results, chosen = selection_flags.load(args)
     scores = results.table(args.rows, args.columns, **chosen)
     text = {
         "latex": lambda: scores.to_latex(args.width, args.caption),

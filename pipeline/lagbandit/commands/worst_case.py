@@ -14,15 +14,14 @@ from argparse import ArgumentParser, Namespace
 from rich.console import Console
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN
-from lagbandit.commands import exit_status, shared
-from lagbandit.config.bounds import named_bounds
-from lagbandit.config.request import Request
+from lagbandit.analysis.claims import BUILT_IN
+from lagbandit.commands import exit_status, flags
+from lagbandit.config.request import Arguments
 from lagbandit.search.driver import worst_case
 
 
 def arguments(parser: ArgumentParser) -> None:
-    shared.add_overrides(parser)
+    flags.add_overrides(parser)
     purpose = f"{', '.join(BUILT_IN)} or a formula (default: theorem)"
     parser.add_argument("--bound", default="theorem", metavar="BOUND", help=purpose)
     parser.add_argument("--where", default="", metavar="CONDITION", help='limits the games, as "D <= 10*T"')
@@ -35,11 +34,9 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    claims = {} if args.bound in BUILT_IN else named_bounds([args.bound])
     trials = [] if args.trials is None else [f"trials={args.trials}"]
-    request = Request([*args.overrides, *trials], args.config_dir, claims, searching=True)
-    bound = next(iter(claims), args.bound)
-    findings = worst_case(request, request.out("worst-case"), args.command, bound, args.where, args.terms)
+    given = Arguments([*args.overrides, *trials], args.config_dir)
+    findings = worst_case(given, bound=args.bound, where=args.where, terms=args.terms)
     style = "bold red" if findings.found or findings.failed else "bold"
     console.print(formatting.line(findings.conclusion), style=style)
     for remark in findings.remarks:

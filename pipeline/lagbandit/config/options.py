@@ -1,61 +1,66 @@
 """One option of a config group, such as learner=skipper: what it calls, and the parameters that it takes."""
 
-from dataclasses import dataclass
-from inspect import Parameter
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
-from lagbandit.cell import GAME_FACTS, WorkerPayload, facts_of, parameters_of, resolve
+from lagbandit.cell import BASE, GAME_FACTS, WorkerPayload, facts_of, is_wrapper, parameters_of, resolve
 from lagbandit.config.axes import Axes, YamlList
-from lagbandit.config.sources import Sources
+from lagbandit.config.sources import BUILT_IN, Sources, built_in_name
 from lagbandit.errors import InputError, unknown
 from lagbandit.plugins import source
-from lagbandit.worlds.replay import REPLAY_DEFAULTS
-from lagbandit.worlds.world import World
+from lagbandit.worlds.from_files import FileData, LossTable
 
 REQUIRED = "???"  # Hydra's mark for a value that the user must give
-PLAYS = "lagbandit.readers.plays.read_plays"  # the one reader whose rows are drawn from, and not replayed
-BY_ARM = "means", "rates", "base", "laws", "low", "high"
 
 
 @dataclass(frozen=True, eq=False)
 class Option:
     group: str
     name: str
-    target: str
-    callee: Any
-    content: str  # the digest of a plug-in's source
+    target: str  # the dotted path of its class or function
+    callee: Any  # that class or function
+    identity: str  # what stands for its code in a cell's id
+    content: str  # the digest of a plug-in's source, and empty for our own code
     defaults: dict[str, Any]
+    number_types: dict[str, type]  # int or float, for each parameter that takes such a number
+    base: "Option | None" = None  # of a wrapper, unless it makes its default base itself
 
     @property
     def reads_file(self) -> bool:
-        return self.group != "learner" and _is_reader(self.callee)
+        return _is_reader(self.group, self.callee)
 
-    def sets_delays(self, values: dict[str, Any]) -> bool:
-        """Whether these losses come with their own delays."""
-        if self.target == PLAYS:
-            return values["feedback"] is not None
-        return isinstance(self.callee, type) and issubclass(self.callee, World) and self.callee.sets_delays
-
-    def arms(self, values: dict[str, Any]) -> int | None:
-        """K, where a world has its own, or a built-in option has a list with an entry for each arm."""
-        if isinstance(self.callee, type) and issubclass(self.callee, World):
-            return getattr(self.callee, "arms", None)
-        lists = [values.get(name) for name in BY_ARM] if not self.content else []
-        return next((len(each) for each in lists if isinstance(each, list) and len(each) > 1), None)
+    def around(self, base: "Option | None") -> "Option":
+        """Returns this wrapper with a base, whose parameters become `base.NAME`."""
+        if base is None:
+            return replace(self, defaults=self.defaults | {"base": None})
+        return replace(
+            self,
+            base=base,
+            callee=self.callee.around(base.callee),
+            defaults=self.defaults | {"base": base.name} | _of_base(base.defaults),
+            number_types=self.number_types | _of_base(base.number_types),
+        )
 
     def axes(self, given: Axes) -> Axes:
-        """The values of each of its parameters, among the axes of a grid."""
+        """Returns the values of each of its parameters, among the axes of a grid.
+
+        Sweeping `learner.base` makes an option for each base, so `base` is not swept again here.
+        """
         found = {}
         for key, values in given.items():
-            if parameter := self.parameter(key):
-                whole = isinstance(values, YamlList) and isinstance(self.defaults[parameter], list | tuple)
-                found[parameter] = [list(values)] if whole and not isinstance(values[0], list) else values
+            parameter = self.parameter(key)
+            if not parameter or (is_wrapper(self.callee) and parameter.rpartition(".")[2] == "base"):
+                continue
+            whole = isinstance(values, YamlList) and isinstance(self.defaults[parameter], list | tuple)
+            found[parameter] = [list(values)] if whole and not isinstance(values[0], list) else values
         return found
 
     def parameter(self, key: str) -> str | None:
-        """The parameter that a key such as `learner.beta` names, if this option takes it."""
+        """Returns the parameter that a key such as `learner.beta` names, if this option takes it."""
         group, _, name = key.partition(".")
         if group != self.group:
             return None
@@ -65,27 +70,39 @@ class Option:
         return prod(map(len, self.axes(given).values()))
 
     def settings(self, given: Axes) -> list[dict[str, Any]]:
+        """Returns each combination of parameter values that the grid asks of this option."""
         axes = self.axes(given)
         return [self.defaults | dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
     def is_whole(self, name: str) -> bool:
-        declared = parameters_of(self.callee).get(name)
-        annotation = str(declared and declared.annotation)
-        return "float" not in annotation and (type(self.defaults[name]) is int or "int" in annotation)
+        return self.number_types.get(name) is int
 
     def typed(self, name: str, value: Any) -> Any:
-        """One spelling for each number, so that 20, 20.0 and 2e1 are the same cell."""
+        """Gives each number one spelling, so that 20, 20.0 and 2e1 are the same cell."""
         if isinstance(value, str) and value == REQUIRED:
             raise InputError(f"{self.group}={self.name} needs a value for {self.group}.{name}.")
         if type(value) not in (int, float):
             return value
-        declared = parameters_of(self.callee).get(name)
-        if declared and (isinstance(declared.default, float) or "float" in str(declared.annotation)):
+        if self.number_types.get(name) is float:
             return float(value)
         return int(value) if abs(value) < 2**53 and value == int(value) else value
 
 
-def load_option(group: str, name: str, sources: Sources, assets: WorkerPayload) -> Option:
+def with_bases(
+    options: list[Option], axes: Axes, load: Callable[[Any], Option], key: str
+) -> Iterator[Option]:
+    """Yields each option, and each wrapper once for each of the bases that `key` names."""
+    for option in options:
+        if not is_wrapper(option.callee):
+            yield option
+            continue
+        for name in axes.get(key, [option.defaults["base"]]):
+            bases = [None] if name is None else with_bases([load(name)], axes, load, f"{key}.base")
+            yield from map(option.around, bases)
+
+
+def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload) -> Option:
+    """Reads the option's config and imports its target. A plug-in's source is added to `payload`."""
     config = sources.option(group, name)
     has_file = name in sources.names(group) and (group, name) not in sources.snapshots
     file = f"{group}/{name}.yaml" if has_file else f"{group}={name}"
@@ -93,11 +110,11 @@ def load_option(group: str, name: str, sources: Sources, assets: WorkerPayload) 
         raise InputError(f"{file} needs a line such as `_target_: my_module.MyClass`.")
     try:
         if snapshot := sources.snapshots.get((group, name)):
-            content = source.adopt(snapshot, sources.code_folders, assets)
+            content = source.adopt(snapshot, sources.code_folders, payload)
         elif target.startswith("lagbandit."):
             content = ""
         else:
-            content = source.collect(target, sources.code_folders, assets)
+            content = source.collect(target, sources.code_folders, payload)
         callee = resolve(target)
         declared = parameters_of(callee)
     except InputError as error:
@@ -114,10 +131,10 @@ def load_option(group: str, name: str, sources: Sources, assets: WorkerPayload) 
             + (advice if isinstance(error, ModuleNotFoundError) else "")
         ) from error
     defaults = {
-        key: REQUIRED if each.default is Parameter.empty else each.default for key, each in declared.items()
+        key: REQUIRED if each.default is each.empty else each.default for key, each in declared.items()
     }
-    if group != "learner" and _is_reader(callee) and target != PLAYS:
-        defaults |= REPLAY_DEFAULTS
+    if _is_reader(group, callee):
+        defaults |= file_type(callee).parameters
     given = {key: value for key, value in config.items() if key != "_target_"}
     for key in given.keys() - defaults.keys():
         if key in GAME_FACTS:
@@ -125,9 +142,48 @@ def load_option(group: str, name: str, sources: Sources, assets: WorkerPayload) 
                 f"{file} must not set {key}: lagbandit passes it to whatever names it as an argument."
             )
         raise InputError(f"{file}: {unknown(f'argument of {target}', key, defaults)}")
-    return Option(group, name, target, callee, content, defaults | given)
+    types = {
+        key: _number_type(callee, declared.get(key), given.get(key, each)) for key, each in defaults.items()
+    }
+    numbers = {key: kind for key, kind in types.items() if kind}
+    identity = f"{_code_name(group, name, target)} revision {getattr(callee, 'results_revision', 1)}"
+    return Option(group, name, target, callee, identity, content, defaults | given, numbers)
 
 
-def _is_reader(callee: Any) -> bool:
-    """A reader takes a path and no facts. It runs once, on the driver, and its numbers go to the workers."""
-    return "path" in parameters_of(callee) and not facts_of(callee)
+def file_type(reader: Any) -> type[FileData]:
+    """Returns the model that a reader is annotated to return. A plug-in's array is replayed like a table."""
+    returned = inspect.signature(reader).return_annotation
+    return returned if isinstance(returned, type) and issubclass(returned, FileData) else LossTable
+
+
+def _is_reader(group: str, callee: Any) -> bool:
+    """A reader takes a path and no facts. It runs once, in the command, and the workers get its numbers."""
+    return group != "learner" and "path" in parameters_of(callee) and not facts_of(callee)
+
+
+def _code_name(group: str, name: str, target: str) -> str:
+    """Our own code goes by its option's name, so that moving it to another module changes no id."""
+    if (BUILT_IN / group / f"{name}.yaml").exists():
+        return f"{group}/{name}"
+    own_name = target.startswith("lagbandit.") and built_in_name(group, target)
+    return f"{group}/{own_name}" if own_name else target
+
+
+def _number_type(callee: Any, parameter: inspect.Parameter | None, default: Any) -> type | None:
+    """Returns float or int, if the parameter's annotation or its default says that it takes one."""
+    annotation = parameter and parameter.annotation
+    if parameter and isinstance(annotation, str):  # under `from __future__ import annotations`
+        try:
+            annotation = get_type_hints(callee if inspect.isfunction(callee) else callee.__init__)[
+                parameter.name
+            ]
+        except Exception:  # it may name what only a type checker imports
+            annotation = None
+    allowed = (annotation, *get_args(annotation))
+    if float in allowed or (parameter and type(parameter.default) is float):
+        return float
+    return int if int in allowed or type(default) is int else None
+
+
+def _of_base(values: dict[str, Any]) -> dict[str, Any]:
+    return {BASE + key: value for key, value in values.items()}

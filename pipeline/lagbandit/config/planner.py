@@ -14,14 +14,14 @@ import polars as pl
 from lagbandit import limits, validate
 from lagbandit.cell import REVISION, Cell, Checkpoints, Problem, WorkerPayload
 from lagbandit.config.axes import Axes, Globbed, skipped_if_globbed
-from lagbandit.config.bases import with_bases
-from lagbandit.config.options import PLAYS, REQUIRED, Option, load_option
-from lagbandit.config.parts import Parts, ResolvedPart, UnresolvedPart
-from lagbandit.config.sources import PARTS, Sources
+from lagbandit.config.options import REQUIRED, Option, load_option, with_bases
+from lagbandit.config.parts import Resolver, UnresolvedPart
+from lagbandit.config.sources import PARTS, Sources, defaults
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
 from lagbandit.store.schema import PLAN
-from lagbandit.worlds import replay
+from lagbandit.worlds.draw import delay_model, loss_model
+from lagbandit.worlds.models import Model
 
 log = logging.getLogger("lagbandit")
 
@@ -38,6 +38,8 @@ COUNTS = {  # the least and the most of each
 
 @dataclass(slots=True)
 class Planned:
+    """A cell of a sweep, with the seeds that it is to have and the grids that hold it."""
+
     cell: Cell
     seeds: int
     grids: list[Grid] = field(default_factory=list)
@@ -49,6 +51,7 @@ class Planned:
         parts = {"learner": self.cell.learner, "losses": problem.losses, "delays": problem.delays}
         return {
             "cell": self.cell.id,
+            "revision": REVISION,
             "grids": [grid.name for grid in self.grids],
             **{group: part.name for group, part in parts.items()},
             **{f"{group}_params": part.params for group, part in parts.items()},
@@ -61,7 +64,7 @@ class Planned:
             "seeds_wanted": self.seeds,
             "first_seeds": self.first_seeds,
             "seed_seconds": self.seed_seconds,
-            "claims": [claim for grid in self.grids for claim in grid.claims],
+            "claims": [claim.stored() for grid in self.grids for claim in grid.claims],
         }
 
 
@@ -87,113 +90,115 @@ def _required(values: dict[str, Any]) -> str | None:
     )
 
 
+def _asks_for_delays(axes: Axes) -> bool:
+    return axes.get("delays", ["none"]) != ["none"] or any(key.startswith("delays.") for key in axes)
+
+
+def _agreed_arms(models: dict[Option, Model], arms: int, is_given: bool) -> int:
+    """Returns K. The user, a file, a list with an entry for each arm or a world may set it, if they agree."""
+    counts = [("arms is", arms, "")] if is_given else []
+    for option, model in models.items():
+        if model.arms is not None:
+            setter = f"{option.group}.path" if option.reads_file else f"{option.group}={option.name}"
+            counts.append((f"{setter} has", model.arms, model.arms_advice))
+    if not counts:
+        return arms
+    first, agreed, _ = counts[0]
+    for other, count, advice in counts:
+        if count != agreed:
+            raise InputError(f"{first} {agreed}, but {other} {count}. {advice}")
+    return validate.count("arms", agreed, *COUNTS["arms"])
+
+
+def _agreed_horizon(models: dict[Option, Model], horizon: int, is_given: bool) -> int:
+    """Returns T. Unless the user gives it, it is the length of the loss file, or else of the delay file."""
+    if not is_given:
+        horizon = next((model.rounds for model in models.values() if model.rounds), horizon)
+    for model in models.values():
+        model.check_horizon(horizon)
+    return horizon
+
+
 class Planner:
+    """`payload` gathers the plug-ins' source and the files' numbers, as options are read."""
+
     def __init__(self, sources: Sources) -> None:
-        self.sources, self.assets = sources, WorkerPayload()
-        self._parts = Parts(self.assets, sources.temporary)
+        self.sources, self.payload = sources, WorkerPayload()
+        self._resolver = Resolver(self.payload, sources.temporary)
         self._options: dict[tuple[str, Any], Option] = {}
 
     def options(self, group: str, axes: Axes) -> list[Option]:
         load = partial(self._option, group)
-        named = [load(name) for name in axes.get(group, [self.sources.defaults[group]])]
+        named = [load(name) for name in axes.get(group, [defaults()[group]])]
         return list(with_bases(named, axes, load, "learner.base")) if group == "learner" else named
 
+    def parameters(self, axes: Axes) -> set[str]:
+        """Returns the keys, such as `delays.d`, that a grid with these axes takes."""
+        options = (option for group in PARTS for option in self.options(group, axes))
+        return {f"{option.group}.{name}" for option in options for name in option.defaults}
+
     def size(self, axes: Axes) -> int:
-        """The grid's cells before equal ones are merged, without building any."""
+        """Counts the grid's cells before equal ones are merged, without building any."""
         parts = (sum(option.count(axes) for option in self.options(group, axes)) for group in PARTS)
         sizes = (len(axes.get(key, [None])) for key in ("arms", "horizon", "seed"))
         return prod(parts) * prod(sizes) * max(self._counts(axes, "instances"))
 
     def cells(self, grid: Grid) -> Iterator[Planned]:
-        """The grid's cells. Equal ones come as often as the grid spells them."""
+        """Yields the grid's cells. Equal ones come as often as the grid spells them."""
         axes = grid.axes
         seeds, wanted = max(self._counts(axes, "seeds")), self._checkpoints(axes)
-        audit = any(
-            validate.flag("audit", value) for value in axes.get("audit", [self.sources.defaults["audit"]])
-        )
-        learners = self._drafts("learner", axes)
+        audit = any(validate.flag("audit", value) for value in axes.get("audit", [defaults()["audit"]]))
+        learners = self._unresolved("learner", axes)
         for problem, identity, context in self._problems(axes):
             checkpoints, recorded = _within(wanted, problem.horizon)
-            for draft in learners:
-                learner = draft.settle(context)
+            for unresolved in learners:
+                learner = unresolved.resolve(context)
                 described = f"{REVISION} {learner.identity} {identity} {recorded} {audit}"
                 id = hashlib.sha256(described.encode()).hexdigest()[:16]
                 yield Planned(Cell(id, learner.part, problem, checkpoints, audit), seeds, [grid])
 
     def _problems(self, axes: Axes) -> Iterator[tuple[Problem, str, dict[str, Any]]]:
+        """Yields each problem, with what stands for it in an id and what interpolations may name."""
         instances = max(self._counts(axes, "instances"))
-        sizes = product(*(self._counts(axes, key) for key in ("arms", "horizon", "seed")))
-        for drafts, (arms, horizon, seed) in product(self._pairs(axes), sizes):
+        sizes = list(product(*(self._counts(axes, key) for key in ("arms", "horizon", "seed"))))
+        pairs = product(self._unresolved("losses", axes), self._unresolved("delays", axes))
+        for (losses, delays), (arms, horizon, seed) in product(pairs, sizes):
             context: dict[str, Any] = {"arms": arms, "horizon": horizon, "seed": seed}
-            context |= {draft.option.group: draft.values for draft in drafts}
-            files = [draft.settle(context) for draft in drafts if draft.option.reads_file]
-            fitted = None
+            context |= {"losses": losses.values, "delays": delays.values}
+            losses_model = loss_model(losses.resolve(context).part, self.payload.files)
+            if losses_model.sets_delays:
+                if _asks_for_delays(axes):
+                    with skipped_if_globbed(axes, ["losses"]):
+                        raise InputError(
+                            f"losses={losses.option.name} brings its own delays. Leave out `delays`."
+                        )
+                    continue
+                (delays,) = self._unresolved("delays", {"delays": ["none"]})
+                context["delays"] = delays.values
+            delays_model = delay_model(delays.resolve(context).part, self.payload.files)
+            models: dict[Option, Model] = {losses.option: losses_model, delays.option: delays_model}
+            agreed = None
             with skipped_if_globbed(axes, ["losses", "delays"]):
-                fitted = self._arms(drafts, files, axes, arms)
-            if fitted is None:
+                agreed = _agreed_arms(models, arms, is_given="arms" in axes)
+            if agreed is None:
                 continue
-            arms, horizon = fitted, self._horizon(files, axes, horizon)
+            arms, horizon = agreed, _agreed_horizon(models, horizon, is_given="horizon" in axes)
             context |= {"arms": arms, "horizon": horizon}
-            losses, delays = (draft.settle(context) for draft in drafts)
-            for instance in range(instances if losses.random or delays.random else 1):
-                identity = f"{losses.identity} {delays.identity} {arms} {horizon} {seed} {instance}"
-                yield Problem(losses.part, delays.part, arms, horizon, seed, instance), identity, context
-
-    def _pairs(self, axes: Axes) -> Iterator[tuple[UnresolvedPart, UnresolvedPart]]:
-        """Losses and delays. Losses that bring their own delays go with delays=none."""
-        delays = self._drafts("delays", axes)
-        for losses in self._drafts("losses", axes):
-            if not losses.option.sets_delays(losses.values):
-                yield from product([losses], delays)
-            elif axes.get("delays", ["none"]) == ["none"] and not any(
-                key.startswith("delays.") for key in axes
-            ):
-                yield from product([losses], self._drafts("delays", {"delays": ["none"]}))
-            else:
-                with skipped_if_globbed(axes, ["losses"]):
-                    raise InputError(
-                        f"losses={losses.option.name} brings its own delays. Leave out `delays`."
-                    )
-
-    def _arms(
-        self, drafts: tuple[UnresolvedPart, UnresolvedPart], files: list[ResolvedPart], axes: Axes, arms: int
-    ) -> int:
-        """K, where a file, a list or a world sets it. All that set it must agree."""
-        found = {f"{each.option.group}={each.option.name}": each.option.arms(each.values) for each in drafts}
-        for file in files:
-            array = self.assets.arrays[file.part.content]
-            columns = array.shape[1] if array.ndim == 2 else None
-            found[f"{file.option.group}.path"] = int(array["arm"].max()) + 1 if array.dtype.names else columns
-        settled = [("arms is", arms)] if "arms" in axes else []
-        settled += [(f"{source} has", count) for source, count in found.items() if count is not None]
-        for source, count in settled:
-            if count != settled[0][1]:
-                is_table = source == "losses.path has" and drafts[0].option.target != PLAYS
-                advice = (
-                    "Choose with losses.columns=[A,B]." if is_table else "The numbers of arms must agree."
-                )
-                raise InputError(f"{settled[0][0]} {settled[0][1]}, but {source} {count}. {advice}")
-        return validate.count("arms", settled[0][1], *COUNTS["arms"]) if settled else arms
-
-    def _horizon(self, files: list[ResolvedPart], axes: Axes, horizon: int) -> int:
-        """T, where files set it: the loss file's length, or without one the delay file's."""
-        for file in files:
-            rows, settings = len(self.assets.arrays[file.part.content]), file.part.arguments
-            if "horizon" not in axes and file is files[0]:
-                horizon = rows
-            if file.option.target != PLAYS:
-                replay.check(file.option.group, rows, horizon, settings["extend"], settings["block"])
-        return horizon
+            (losses_part, losses_id), (delays_part, delays_id) = (
+                losses.resolve(context),
+                delays.resolve(context),
+            )
+            for instance in range(instances if losses_model.is_random or delays_model.is_random else 1):
+                identity = f"{losses_id} {delays_id} {arms} {horizon} {seed} {instance}"
+                yield Problem(losses_part, delays_part, arms, horizon, seed, instance), identity, context
 
     def _checkpoints(self, axes: Axes) -> Checkpoints | Literal["linear"]:
-        """The rounds to record, if they are listed, and otherwise how many."""
+        """Returns the rounds to record, if they are listed, and otherwise how many."""
         given = axes.get("checkpoints", [])
         if given == ["linear"]:
             return "linear"
-        if not any(isinstance(value, list) for value in given):
-            if len(given) > 1:
-                log.warning("The largest number of checkpoints is used. To name rounds, put them in [ ].")
-            return max(self._counts(axes, "checkpoints"))
+        if len(given) < 2 and not any(isinstance(value, list) for value in given):
+            return self._counts(axes, "checkpoints")[0]
         if len(given) > 1 or not given[0]:
             raise InputError("checkpoints takes one count, or one list of rounds such as [1000,2000,3000].")
         limits.refuse_above(limits.CHECKPOINTS, len(given[0]), "The number of checkpoints")
@@ -201,22 +206,20 @@ class Planner:
         return tuple(sorted(rounds))
 
     def _counts(self, axes: Axes, key: str) -> list[int]:
-        return [
-            validate.count(key, value, *COUNTS[key]) for value in axes.get(key, [self.sources.defaults[key]])
-        ]
+        return [validate.count(key, value, *COUNTS[key]) for value in axes.get(key, [defaults()[key]])]
 
-    def _drafts(self, group: str, axes: Axes) -> list[UnresolvedPart]:
-        drafts = []
+    def _unresolved(self, group: str, axes: Axes) -> list[UnresolvedPart]:
+        parts = []
         for option in self.options(group, axes):
             for values in option.settings(axes):
                 if isinstance(axes.get(group), Globbed) and (needed := _required(values)):
                     log.warning("Left out of the glob: %s=%s needs %s.%s.", group, option.name, group, needed)
                 else:
-                    drafts.append(UnresolvedPart(option, values, self._parts))
-        return drafts
+                    parts.append(UnresolvedPart(option, values, self._resolver))
+        return parts
 
     def _option(self, group: str, typed: Any) -> Option:
         if (group, str(typed)) not in self._options:
             name = self.sources.name(group, typed)
-            self._options[group, str(typed)] = load_option(group, name, self.sources, self.assets)
+            self._options[group, str(typed)] = load_option(group, name, self.sources, self.payload)
         return self._options[group, str(typed)]

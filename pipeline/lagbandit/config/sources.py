@@ -1,17 +1,21 @@
-"""The config files: lagbandit's own, which are plain YAML, and the user's, which Hydra composes."""
+"""Finds the options of each config group, ours and the user's, and has Hydra compose them."""
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
+from copy import deepcopy
+from functools import cache
 from importlib.resources import files
 from itertools import chain, count
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_module
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
-from lagbandit.config.reading import plain_yaml, reading
+from lagbandit.config.yaml_reading import reading
 from lagbandit.errors import InputError, unknown
 from lagbandit.plugins.loader import Snapshot
 
@@ -19,12 +23,16 @@ BUILT_IN = Path(str(files("lagbandit.conf")))
 PARTS = ("learner", "losses", "delays")
 GROUPS = (*PARTS, "cluster", "study")
 
+Folders = str | PathLike[str] | Sequence[str | PathLike[str]]
+
 
 class Sources:
-    """Composing takes a tenth of a second, so it is done for each of the user's options, and no others."""
+    """The config folders of one command, and the classes and functions that a Python call passed."""
 
-    def __init__(self, config_dirs: Sequence[str] = ()) -> None:
-        self.dirs = [Path(folder).expanduser().absolute() for folder in config_dirs]
+    def __init__(self, config_dirs: Folders = ()) -> None:
+        listed = [config_dirs] if isinstance(config_dirs, str | PathLike) else config_dirs
+        self.typed_dirs = [fspath(folder) for folder in listed]
+        self.dirs = [Path(folder).expanduser().absolute() for folder in listed]
         for folder in self.dirs:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {folder} is not a folder.")
@@ -38,19 +46,12 @@ class Sources:
         self.temporary: set[str] = set()  # the paths of input files that we wrote, and will delete
 
     def add(self, group: str, name: str, snapshot: Snapshot) -> str:
-        """Make an option of a class or function. Returns its name, numbered if another option has it."""
+        """Makes an option of a class or function. Returns its name, numbered if another option has it."""
         taken = {each for each in self.names(group) if self.snapshots.get((group, each)) != snapshot}
         names = chain([name], (f"{name}_{number}" for number in count(2)))
         name = next(each for each in names if each not in taken)
         self.snapshots[group, name] = snapshot
         return name
-
-    @cached_property
-    def defaults(self) -> dict[str, Any]:
-        """The top-level keys, with the name of each group's default option."""
-        root = plain_yaml(BUILT_IN / "config.yaml")
-        chosen = {group: name for entry in root.pop("defaults")[1:] for group, name in entry.items()}
-        return root | chosen
 
     @property
     def code_folders(self) -> list[Path]:
@@ -67,7 +68,7 @@ class Sources:
         return sorted(built_in.union(*users, (name for of, name in self.snapshots if of == group)))
 
     def name(self, group: str, typed: Any) -> str:
-        """The option that the user means, in whatever letter case. A part may be named as module.name."""
+        """Returns the option that the user means, in whatever letter case. It may be `module.name`."""
         names, text = self.names(group), str(typed).strip()
         recased = [name for name in names if name.lower() == text.lower()]
         if len(recased) == 1:
@@ -83,22 +84,65 @@ class Sources:
         raise unknown(group, typed, names)
 
     def option(self, group: str, name: str) -> Any:
-        """The option's YAML, with interpolations left as they are."""
+        """Returns the option's config, with interpolations left as they are."""
         if name in _stems(BUILT_IN / group):
-            return plain_yaml(BUILT_IN / group / f"{name}.yaml")
+            return deepcopy(_built_in_option(group, name))
         if (group, name) in self.snapshots:
             return {"_target_": self.snapshots[group, name].target}
         if name not in self.names(group):
             return {"_target_": name}
         path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)
         with reading(f"{group}/{name}.yaml"):
-            return _composed(f"hydra.searchpath={path}", f"{group}='{name}'").get(group)
+            return _composed("config", f"hydra.searchpath={path}", f"{group}='{name}'").get(group)
+
+
+@cache
+def defaults() -> dict[str, Any]:
+    """Returns the top-level keys of conf/config.yaml, with the name of each group's default option."""
+    root = _root()
+    keys = {key: value for key, value in root.items() if key != "hydra"}
+    return keys | {group: root["hydra"]["runtime"]["choices"][group] for group in GROUPS}
+
+
+def built_in_name(group: str, target: str) -> str | None:
+    """Returns the name of our own option that has this `_target_`, if there is one."""
+    return next((name for name, each in _built_in_group(group).items() if each["_target_"] == target), None)
+
+
+def _built_in_option(group: str, name: str) -> Any:
+    if name == defaults()[group]:
+        return _root()[group]
+    return _built_in_study(name) if group == "study" else _built_in_group(group)[name]
+
+
+@cache
+def _root() -> Any:
+    return _composed("config")
+
+
+@cache
+def _built_in_group(group: str) -> dict[str, Any]:
+    """Composes all the group's options at once, because each composition takes a tenth of a second."""
+    options = [{f"{group}@{name}": name} for name in sorted(_stems(BUILT_IN / group))]
+    ConfigStore.instance().store("lagbandit_group", {"defaults": [*options, "_self_"]})
+    return {name: each for name, each in _composed("lagbandit_group").items() if name != "hydra"}
+
+
+@cache
+def _built_in_study(name: str) -> Any:
+    return _composed(f"study/{name}")["study"]
+
+
+def _composed(config: str, *overrides: str) -> Any:
+    """A program that calls us may have started Hydra for itself, so its Hydra is set aside meanwhile."""
+    shared = GlobalHydra.instance()
+    theirs, shared.hydra = shared.hydra, None
+    try:
+        with reading(config), initialize_config_module("lagbandit.conf", version_base=None):
+            return OmegaConf.to_container(compose(config, list(overrides), return_hydra_config=True))
+    finally:
+        GlobalHydra.instance().hydra = theirs
 
 
 def _stems(folder: Path) -> set[str]:
     return {file.stem for file in folder.glob("*.yaml")}
-
-
-def _composed(*overrides: str) -> Any:
-    with initialize_config_module("lagbandit.conf", version_base=None):
-        return OmegaConf.to_container(compose("config", list(overrides)))

@@ -1,26 +1,25 @@
 """Studies and their grids, with the command line's overrides applied."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from omegaconf import OmegaConf
 
 from lagbandit import validate
-from lagbandit.analysis.bound_kinds import IN_EXPECTATION, BoundKind, read_bound_kind
+from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import check_ledger
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN, Claim
 from lagbandit.config.axes import Axes, from_yaml
-from lagbandit.config.reading import reading
+from lagbandit.config.settings import SETTINGS
 from lagbandit.config.sources import PARTS, Sources
+from lagbandit.config.yaml_reading import reading
 from lagbandit.errors import InputError, unknown
 
 AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
 GRID_KEYS = (*AXES, "seeds", "instances", "seed", "checkpoints", "audit")
-SETTINGS = ("confidence", "budget", "precision", "max_seeds", "trials")
-CLAIM_KINDS = {"claims": "bound", "orders": "order"}
+CLAIM_KINDS: dict[str, Literal["bound", "order"]] = {"claims": "bound", "orders": "order"}
 
 
 def is_parameter(key: str) -> bool:
@@ -29,6 +28,8 @@ def is_parameter(key: str) -> bool:
 
 @dataclass
 class Grid:
+    """A sweep over every combination of the values in `axes`."""
+
     name: str
     axes: Axes
     claims: list[Claim] = field(default_factory=list)
@@ -36,9 +37,10 @@ class Grid:
 
     @property
     def is_control(self) -> bool:
-        return any(claim["expect"] for claim in self.claims)
+        return any(claim.expect for claim in self.claims)
 
-    def overridden(self, overrides: Axes) -> "Grid":
+    def overridden(self, overrides: Axes, claims: Sequence[Claim] = ()) -> "Grid":
+        """Returns the grid with these overrides and extra claims. A negative control stays as it is."""
         if self.is_control:
             return self
         axes = dict(self.axes)
@@ -47,11 +49,13 @@ class Grid:
         for group in ("losses", "delays"):
             if f"{group}.path" in overrides and f"{group}.extend" not in overrides:
                 axes.pop("horizon", None)
-        return Grid(self.name, axes | overrides, self.claims, self.search)
+        return Grid(self.name, axes | overrides, [*self.claims, *claims], self.search)
 
 
 @dataclass
 class Study:
+    """Some grids with their settings, and a ledger of what their results should show."""
+
     name: str = ""
     title: str = ""
     question: str = ""
@@ -63,7 +67,7 @@ class Study:
 
 
 def read_study(typed: str, sources: Sources) -> Study:
-    """A study by its name in a config folder, or by the path of its file."""
+    """Reads a study by its name in a config folder, or by the path of its file."""
     if typed.lower().endswith((".yaml", ".yml")):
         with reading(typed):
             name, content = Path(typed).stem, OmegaConf.to_container(OmegaConf.load(Path(typed).expanduser()))
@@ -134,32 +138,36 @@ def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
     return Grid(name, {key: from_yaml(key, value, sources) for key, value in entries.items()}, claims, search)
 
 
-def _claim(name: str, written: Any, kind: str, expect: str | None) -> Claim:
-    """A formula, or a mapping such as `{formula: sqrt(T), probability: 0.95}`."""
-    given = written if isinstance(written, dict) else {"formula": written}
-    for key in given:
-        validate.choice(
-            f"key of {name}", key, ["formula", *(BoundKind._fields if kind == "bound" else ["measure"])]
-        )
-    if "formula" not in given:
-        raise InputError(f"{name} has no `formula`.")
-    return claim_of(name, str(given["formula"]), kind, expect, read_bound_kind(given))
+@dataclass
+class _WrittenClaim:
+    formula: str
+    probability: float | None = None
+    average: bool = False
+    measure: str | None = None
 
 
-def claim_of(
-    name: str, formula: str, kind: str = "bound", expect: str | None = None, sense: BoundKind = IN_EXPECTATION
-) -> Claim:
-    unusual = {key: value for key, value in sense._asdict().items() if value is not None}
-    return {"name": name, "formula": formula, "kind": kind, "expect": expect, **unusual}
+@dataclass
+class _WrittenSearch:
+    bound: str = "theorem"
+    where: str | None = None
+
+
+def _claim(name: str, written: Any, kind: Literal["bound", "order"], expect: Any) -> Claim:
+    """Reads a formula, or a mapping such as `{formula: sqrt(T), probability: 0.95}`."""
+    given = validate.record(
+        name, written if isinstance(written, dict) else {"formula": written}, _WrittenClaim
+    )
+    if kind == "order" and (given.probability is not None or given.average):
+        raise InputError(f"{name} is an order of growth, so it takes neither `probability` nor `average`.")
+    return Claim(name, given.formula, kind, expect, given.measure, given.probability, given.average or None)
 
 
 def _search(written: Any, claims: list[Claim]) -> tuple[str, str]:
-    """`search: BOUND`, or `search: {bound: BOUND, where: CONDITION}`. BOUND may name one of the claims."""
-    given = written if isinstance(written, dict) else {"bound": written}
-    for key in given:
-        validate.choice("key of search", key, ["bound", "where"])
-    formulas = {name: name for name in BUILT_IN} | {str(c["name"]): str(c["formula"]) for c in claims}
-    where = str(given.get("where") or "")
-    if where:
-        parser.names(where, test=True)
-    return formulas[validate.choice("bound", given.get("bound", "theorem"), formulas)], where
+    """Reads `search: BOUND` or `search: {bound: BOUND, where: CONDITION}`. BOUND may name a claim."""
+    given = validate.record(
+        "search", written if isinstance(written, dict) else {"bound": written}, _WrittenSearch
+    )
+    formulas = {name: name for name in BUILT_IN} | {claim.name: claim.formula for claim in claims}
+    if given.where:
+        parser.names(given.where, test=True)
+    return formulas[validate.choice("bound", given.bound, formulas)], given.where or ""

@@ -6,8 +6,7 @@ from lagbandit import validate
 from lagbandit.cell import facts_of
 from lagbandit.engine.feedback import CHANNELS
 from lagbandit.errors import InputError
-from lagbandit.worlds.game import Game
-from lagbandit.worlds.stochastic import Resampled
+from lagbandit.worlds.kind import WorldKind
 
 
 def feedback_of(cls: type) -> str:
@@ -26,13 +25,20 @@ def check_learner(name: str, cls: Any) -> None:
     feedback_of(cls)
 
 
-def check_fit(name: str, cls: type, game: Game) -> None:
-    if reason := _obstacle(cls, game):
+def check_fit(name: str, cls: type, world: WorldKind) -> None:
+    if reason := _obstacle(cls, world):
         raise InputError(f"Learner '{name}' cannot play in this world: {reason}")
 
 
-def _obstacle(cls: type, game: Game) -> str | None:
-    feedback, traits = feedback_of(cls), game.traits
+def runs_one_seed(cls: type, world: WorldKind) -> bool:
+    """Whether the world, the feedback model or the learner's class keeps seeds from sharing a loop."""
+    if feedback_of(cls) == "full" and world.own_losses:  # the seeds in a loop share one vector of losses
+        return True
+    return world.one_seed or CHANNELS[feedback_of(cls)].one_seed or getattr(cls, "one_seed", False)
+
+
+def _obstacle(cls: type, world: WorldKind) -> str | None:
+    feedback, traits = feedback_of(cls), world.traits
     if "conversions" in traits and feedback != "conversions" and not _accepts(cls, "conversions"):
         return (
             f"it needs {feedback} feedback, and here only successes are ever reported. "
@@ -44,7 +50,7 @@ def _obstacle(cls: type, game: Game) -> str | None:
         return "it must be told each delay before it plays, and here the delay depends on the play."
     if "delays_by_arm" in traits and "delay_law" in knowledge_of(cls):
         return "it must be told the one law of the delays, and here the law depends on the play."
-    if isinstance(game.setting, Resampled) and feedback == "full":
+    if feedback == "full" and not world.has_every_loss:
         return "it must see every arm's loss, and a log holds only that of the arm played."
     return None
 

@@ -101,7 +101,7 @@ class DrawnDelays(WorldDelays, Caller):
 
 
 def delays_for(game: Game, rng: Callable[[int], np.random.Generator]) -> Delays:
-    if game.setting.sets_delays:
+    if game.environment.sets_delays:
         return WorldDelays(game)
     if game.arm_laws is not None:
         return DrawnDelays(game, game.arm_laws, rng)

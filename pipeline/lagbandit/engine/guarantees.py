@@ -65,7 +65,7 @@ def _out_of_scope(said: Guarantee, game: Game) -> str | None:
     # The best mean is no better than the best arm in hindsight, on average.
     implied = said.measure == "best_arm" and game.measure == "pseudo" and said.probability is None
     # With no class of its own, a world's policies are its arms.
-    same = said.measure == "best_policy" and game.setting.policies is None
+    same = said.measure == "best_policy" and game.environment.policies is None
     if (
         said.measure == game.measure
         or implied

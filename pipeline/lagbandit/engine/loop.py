@@ -12,8 +12,7 @@ from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.jit.nested_learners import combined
 from lagbandit.jit.table import Lanes, Table, entries_of, with_total
-from lagbandit.worlds.compiled_world import CompiledWorld
-from lagbandit.worlds.environment import Block
+from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.game import Game
 
 TOLERANCE = 1e-6  # on the sum of the probabilities; single precision passes

@@ -11,10 +11,9 @@ import numpy as np
 
 from lagbandit.cell import base_of, facts_of, split_base
 from lagbandit.engine.audit import Audit
-from lagbandit.engine.compatibility import check_fit, feedback_of
+from lagbandit.engine.compatibility import check_fit, feedback_of, runs_one_seed
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.delays import delays_for
-from lagbandit.engine.feedback import CHANNELS
 from lagbandit.engine.loop import RECORDED, Loop
 from lagbandit.engine.python_learner import PYTHON_ADAPTERS, PythonAdapter
 from lagbandit.engine.wrappers import Base
@@ -25,8 +24,8 @@ from lagbandit.jit.copies import Copies
 from lagbandit.jit.lanes import WIDTH, at_width, narrowed
 from lagbandit.jit.packing import Compiled, is_built_in
 from lagbandit.worlds import streams
-from lagbandit.worlds.compiled_world import CompiledWorld, stage_for
-from lagbandit.worlds.environment import Block, SharedTable
+from lagbandit.worlds.compiled_world import Block, CompiledWorld
+from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.streams import Stream
 
@@ -81,10 +80,8 @@ class Simulation:
         return self if self.game.own_delays is None else replace(self, game=self.game.of_seed(seed))
 
     def loop_width(self) -> int:
-        if self.game.one_seed or CHANNELS[feedback_of(self.cls)].one_seed:
+        if runs_one_seed(self.cls, self.game.kind):
             return 1
-        if feedback_of(self.cls) == "full" and self.game.setting.own_draws:
-            return 1  # lanes share one vector of losses
         return 1 if issubclass(self.cls, Learner) and self.build().one_seed else self.width
 
     def width_for(self, seeds: range) -> int:
@@ -92,10 +89,10 @@ class Simulation:
 
     def play(self, seeds: range, watcher: "Callable[[Simulation, int, Loop], None] | None" = None) -> Played:
         """`watcher` is shown each finished loop, with its first seed and that seed's match."""
-        check_fit(self.name, self.cls, self.game)
+        check_fit(self.name, self.cls, self.game.kind)
         width, parts = self.width_for(seeds), []
         before = None if _trusted(self.cls) else _global_random_state()
-        together = SEEDS_PER_PASS // WIDTH if isinstance(self.game.setting, SharedTable) else 1
+        together = SEEDS_PER_PASS // WIDTH if isinstance(self.game.environment, SharedTable) else 1
         with at_width(width):
             for batch in _split(seeds, width * together):
                 matches = {group: self.of_seed(group.start) for group in _split(batch, width)}
@@ -118,7 +115,7 @@ class Simulation:
         stage = (
             self.stage(game)
             if self.stage
-            else stage_for(game, seeds, partial(self.coins, Stream.OUTCOMES, seeds))
+            else game.environment.compiled(game, seeds, partial(self.coins, Stream.OUTCOMES, seeds))
         )
         waits = delays_for(
             game, partial(streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)

@@ -55,10 +55,18 @@ class AnonymousWrapper(Learner):
     results_revision = 2
 
     def __init__(
-        self, arms: int, horizon: int, max_delay: int, rng: Coins, base: str = "exp3", scale: float = 1.0
+        self,
+        arms: int,
+        horizon: int,
+        max_delay: int,
+        rng: Coins,
+        regulariser: str = "exp3",
+        scale: float = 1.0,
     ) -> None:
         self.d, self.coins, self.scale = max_delay, rng, validate.positive("learner.scale", scale)
-        self.base = BASES[validate.choice("learner.base", base, BASES)](arms, horizon, max_delay, self.scale)
+        self.base = BASES[validate.choice("learner.regulariser", regulariser, BASES)](
+            arms, horizon, max_delay, self.scale
+        )
         self.weights, self.flips = Table(arms), 0
         self.held: Vector = Lanes(-1)  # the arm, or -1 when one is to be drawn
         self.tails: Vector = Lanes()

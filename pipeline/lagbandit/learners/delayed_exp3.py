@@ -37,7 +37,7 @@ class DelayedExp3(ConstantRate):
         return delayed_exp3_terms(game, self.uncapped, self.eta, game.total_delay)
 
 
-def delayed_exp3_terms(game: Game, eta: float, capped: float, total_delay: int) -> Terms:
+def delayed_exp3_terms(game: Game, eta: float, capped: float, total_delay: float) -> Terms:
     """ln K / min(eta, cap) + eta (eKT/2 + D)."""
     variance = eta * e * game.arms * game.horizon / 2
     return Terms(penalty=log(game.arms) / capped, variance=variance, delay=eta * total_delay)

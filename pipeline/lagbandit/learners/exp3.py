@@ -16,7 +16,7 @@ from lagbandit.worlds.game import Game
 ANY_DELAYS = ("delays_by_arm", "delays_by_loss")
 
 
-def constant_rate_terms(game: Game, eta: float, total_delay: int) -> Terms:
+def constant_rate_terms(game: Game, eta: float, total_delay: float) -> Terms:
     """M1, for any losses: ln K / eta + eta (KT / 2 + D)."""
     return Terms(
         penalty=log(game.arms) / eta, variance=eta * game.arms * game.horizon / 2, delay=eta * total_delay

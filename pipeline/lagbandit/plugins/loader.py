@@ -58,7 +58,7 @@ class _Finder:
     """While it is active, the packages that it serves are its own in sys.modules."""
 
     def __init__(self) -> None:
-        self.assets = WorkerPayload()
+        self.payload = WorkerPayload()
         self._packages: set[str] = set()
         self._paths: dict[str, str] = {}
         self._added: list[str] = []  # to sys.path
@@ -66,19 +66,19 @@ class _Finder:
         self._ours: dict[str, ModuleType] = {}  # kept, since compiling a learner again takes seconds
         self._seen: dict[str, object] = {}  # the source and the data that `_ours` were imported with
 
-    def activate(self, assets: WorkerPayload) -> None:
+    def activate(self, payload: WorkerPayload) -> None:
         self.deactivate()
-        self.assets = WorkerPayload({}, dict(assets.modules), list(assets.folders), dict(assets.data))
-        self._packages = {Path(relative).parts[0].removesuffix(".py") for relative in assets.modules}
-        self._paths = {relative: self._path(relative) for relative in assets.modules}
-        now = {key: (self._paths[key], source) for key, source in assets.modules.items()} | assets.data
+        self.payload = WorkerPayload({}, dict(payload.modules), list(payload.folders), dict(payload.data))
+        self._packages = {Path(relative).parts[0].removesuffix(".py") for relative in payload.modules}
+        self._paths = {relative: self._path(relative) for relative in payload.modules}
+        now = {key: (self._paths[key], source) for key, source in payload.modules.items()} | payload.data
         if any(self._seen.get(key, value) != value for key, value in now.items()):
             self._ours, self._seen = {}, {}
         self._seen |= now
         self._theirs = self._take(sys.modules)
         sys.modules.update(self._take(self._ours))
         sys.meta_path.insert(0, self)
-        self._added = [folder for folder in assets.folders if folder not in sys.path]
+        self._added = [folder for folder in payload.folders if folder not in sys.path]
         sys.path += self._added  # for what has no source, such as a compiled extension
 
     def deactivate(self) -> None:
@@ -89,12 +89,12 @@ class _Finder:
             sys.path[:] = [entry for entry in sys.path if entry not in self._added]
             for path in self._paths.values():
                 linecache.cache.pop(path, None)
-            self.assets = WorkerPayload()
+            self.payload = WorkerPayload()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        stem, sources = name.replace(".", "/"), self.assets.modules
+        stem, sources = name.replace(".", "/"), self.payload.modules
         for relative in (f"{stem}/__init__.py", f"{stem}.py"):
             if relative in sources:
                 file = self._paths[relative]
@@ -108,22 +108,22 @@ class _Finder:
         return {name: modules.pop(name) for name in names}
 
     def _path(self, relative: str) -> str:
-        places = (Path(folder, relative) for folder in self.assets.folders)
+        places = (Path(folder, relative) for folder in self.payload.folders)
         return str(next(filter(Path.is_file, places), relative))
 
 
 _finder = _Finder()
 
 
-def install(assets: WorkerPayload) -> None:
+def install(payload: WorkerPayload) -> None:
     """Serve these plug-ins. If one was edited since it was imported, or its data was, all start afresh."""
-    served = _finder.assets
-    if assets.modules and (assets.modules, assets.folders, assets.data) != (
+    served = _finder.payload
+    if payload.modules and (payload.modules, payload.folders, payload.data) != (
         served.modules,
         served.folders,
         served.data,
     ):
-        _finder.activate(assets)
+        _finder.activate(payload)
 
 
 def is_installed(path: Path) -> bool:

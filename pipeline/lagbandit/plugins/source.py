@@ -22,36 +22,36 @@ from lagbandit.plugins.loader import install as install
 Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
 
 
-def collect(target: str, folders: Sequence[Path], assets: WorkerPayload) -> str:
-    """Import the target, add it and the local modules that it imports to `assets`, and return their digest.
+def collect(target: str, folders: Sequence[Path], payload: WorkerPayload) -> str:
+    """Import the target, add it and the local modules that it imports to `payload`, and return their digest.
 
     An installed package does not travel, and is known by its version and the target's own module.
     """
     package = target.partition(".")[0]
     if is_taken(package) and (place := next(_files(package, folders), None)):
         raise InputError(f"{Path(*place)} has the name of Python's own or an installed module. Rename it.")
-    _gather([target], folders, assets)
+    _gather([target], folders, payload)
     try:
         callee = resolve(target)
     except ImportError as error:
         if error.name and is_taken(error.name) and (place := next(_files(error.name, folders), None)):
             raise InputError(f"{error}. Rename {Path(*place)}, which that module hides.") from None
         raise
-    found = _gather([target], folders, assets)  # again, since the module may have added to sys.path
+    found = _gather([target], folders, payload)  # again, since the module may have added to sys.path
     if not found:
         version = getattr(sys.modules[package], "__version__", "")
         found = {f"{target} {version}": inspect.getsource(sys.modules[callee.__module__])}
     return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
 
 
-def adopt(snapshot: Snapshot, folders: Sequence[Path], assets: WorkerPayload) -> str:
+def adopt(snapshot: Snapshot, folders: Sequence[Path], payload: WorkerPayload) -> str:
     """The same for a class or function that was passed from Python."""
-    assets.modules[f"{snapshot.module}.py"] = snapshot.source
-    found = _gather(snapshot.imports, folders, assets)
+    payload.modules[f"{snapshot.module}.py"] = snapshot.source
+    found = _gather(snapshot.imports, folders, payload)
     return hashlib.sha256(repr([snapshot.digest, *sorted(found.items())]).encode()).hexdigest()
 
 
-def _gather(names: Iterable[str], folders: Sequence[Path], assets: WorkerPayload) -> dict[str, str]:
+def _gather(names: Iterable[str], folders: Sequence[Path], payload: WorkerPayload) -> dict[str, str]:
     """Install the local modules that these names import, and return their source. Each is read only once."""
     roots, found, wanted = [*folders, *_local_path()], dict[str, str](), list(names)
     while wanted:
@@ -60,13 +60,13 @@ def _gather(names: Iterable[str], folders: Sequence[Path], assets: WorkerPayload
         for root, relative in _files(name, roots):
             if relative in found:
                 continue
-            if relative not in assets.modules:
-                assets.modules[relative] = (root / relative).read_text(encoding="utf-8-sig")
-            if str(root) not in assets.folders:
-                assets.folders.append(str(root))
-            found[relative] = assets.modules[relative]
+            if relative not in payload.modules:
+                payload.modules[relative] = (root / relative).read_text(encoding="utf-8-sig")
+            if str(root) not in payload.folders:
+                payload.folders.append(str(root))
+            found[relative] = payload.modules[relative]
             wanted += _imports(found[relative], root, relative)
-    install(assets)
+    install(payload)
     return found
 
 

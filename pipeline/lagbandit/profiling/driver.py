@@ -1,7 +1,6 @@
 """Describes one sequence of delays, compares the learners on it, and recommends one."""
 
 import logging
-from collections.abc import Sequence
 from math import e, floor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,20 +13,20 @@ from lagbandit.analysis.profile.origin import DataSource
 from lagbandit.analysis.profile.recommendation import UNIFORM, Recommendation, chosen
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.cell import Problem
+from lagbandit.config import description
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
-from lagbandit.config.request import Request
+from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
 from lagbandit.engine.compatibility import check_fit, feedback_of, knowledge_of
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
+from lagbandit.planning.cells import plan
+from lagbandit.planning.completing import complete, runner_for
 from lagbandit.profiling.measure import Profile, measure, waits
 from lagbandit.profiling.scenarios import Recorded, scenarios, settle
 from lagbandit.profiling.tuning import Tuner, entrant_of
-from lagbandit.readers import remarks
-from lagbandit.running.completing import complete, runner_for
-from lagbandit.running.planning import plan
 from lagbandit.store import outputs
 from lagbandit.store.folder import Folder
 from lagbandit.worlds.draw import draw
@@ -45,16 +44,16 @@ FOR_CONVERSIONS = ["uniform", "conversion_ucb", "conversion_klucb", "patient"]
 
 
 def profile(
-    request: Request, out: str, command: Sequence[str], simulate: bool = True, silence: str | None = None
+    arguments: Arguments, simulation: bool = True, silence: str | None = None
 ) -> tuple[Profile, Results | None, str]:
-    """Write the profile into the folder, and return it with the results behind it and its page's name."""
+    """Writes the profile into its folder. Returns it, the results behind it, and the path of its page."""
+    flags = {"no_simulation": not simulation, "silence": silence}
+    request = read_request("profile", arguments, flags, default_axes={"learner": LEARNERS})
+    out = description.results_folder(request)
     with TemporaryDirectory(prefix="lagbandit-") as scratch:
-        with remarks.collected() as said:
-            problem = _only_problem(request, request.grids[0].axes)
-        axes, origin = settle(request, problem, said, silence, Path(scratch))
-        del said  # it holds the whole log
+        axes, origin = settle(request, _only_problem(request, request.grids[0].axes), silence, Path(scratch))
         problem = _only_problem(request, axes)
-        game = draw(problem, request.planner.assets.arrays)
+        game = draw(problem, request.payload.files)
         delays = _as_recorded(game, Recorded.of(problem, request))
         # Where Skipper's theorem is least. Rounded down, it skips the same rounds.
         beta = floor(1000 * delays.thresholds.best(4 * e, e / 2).threshold) / 1000
@@ -67,8 +66,8 @@ def profile(
         learners = pl.DataFrame([_guarantee(each, game) for each in planned], infer_schema_length=None)
 
         results = recommendation = None
-        if simulate:
-            about = request.about(command)
+        if simulation:
+            about = description.about(request)
             with runner_for(request, out) as runner:
                 if origin.unexplained_silence is None:
                     tuner = Tuner(request, runner, out, about, planned[0].seeds, problem.seed, waits(delays))
@@ -78,9 +77,9 @@ def profile(
             regrets = results.summary.select("cell", "seeds", "error", "^regret_(mean|low|high)$")
             learners = learners.join(regrets, on="cell", maintain_order="left")
 
-    described = measure(delays, origin, beta, learners, list(command), recommendation)
+    described = measure(delays, origin, beta, learners, request.argv, recommendation)
     places = outputs.write(Folder(out), "profile", output.files(described))
-    return described, results, places["profile.html"]
+    return described, results, f"{out.rstrip('/')}/{places['profile.html']}"
 
 
 def _recommend(tuner: Tuner, axes: Axes, origin: DataSource, game: Game) -> Recommendation | None:
@@ -100,7 +99,7 @@ def _recommend(tuner: Tuner, axes: Axes, origin: DataSource, game: Game) -> Reco
     for scenario in others:
         log.info("Trying %s.", scenario.losses)
         checks.append(tuner.contest(scenario, rivals, winner))
-    return Recommendation(origin, contest, checks, threshold, request.confidence)
+    return Recommendation(origin, contest, checks, threshold, request.settings.confidence)
 
 
 def _only_problem(request: Request, axes: Axes) -> Problem:
@@ -113,9 +112,9 @@ def _only_problem(request: Request, axes: Axes) -> Problem:
 
 def _as_recorded(game: Game, recorded: Recorded) -> Game:
     """The game with its log's own delays. A world drawn from a log has each round's longest over the arms."""
-    if recorded.delays is None or not recorded.has("delay"):
+    if recorded.delays is None or not recorded.log_has_delays:
         return game
-    return Game(game.arms, game.horizon, game.setting, np.resize(recorded.delays, game.horizon))
+    return Game(game.arms, game.horizon, game.environment, np.resize(recorded.delays, game.horizon))
 
 
 def _learners(request: Request, game: Game, usual: list[str]) -> list[str]:
@@ -125,7 +124,7 @@ def _learners(request: Request, game: Game, usual: list[str]) -> list[str]:
     names = []
     for option in request.planner.options("learner", {"learner": usual}):
         try:
-            check_fit(option.name, option.callee, game)
+            check_fit(option.name, option.callee, game.kind)
         except InputError:
             continue
         names.append(option.name)

@@ -13,10 +13,10 @@ from lagbandit.config.axes import Axes
 from lagbandit.config.request import Request
 from lagbandit.errors import InputError
 from lagbandit.profiling.tuning import Scenario
-from lagbandit.readers.delays import NEVER
-from lagbandit.readers.remarks import Remarks
-from lagbandit.worlds.draw import sketch
+from lagbandit.worlds.draw import kind_of
+from lagbandit.worlds.from_files import NEVER, DelayColumn
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.play_log import PlayLog
 
 SILENCES = ("failure", "lost")
 MOST = 0.5  # the share of silent rows above which their meaning must be stated
@@ -27,58 +27,57 @@ LIFTS = (2.0, 1.25, 4.0)  # how many times as often a made-up best arm converts 
 class Recorded:
     """What the user's files hold."""
 
-    plays: np.ndarray | None  # with the fields of `Resampled`
-    delays: np.ndarray | None
+    plays: PlayLog | None
+    delays: np.ndarray | None  # one for each row
 
     @classmethod
     def of(cls, problem: Problem, request: Request) -> "Recorded":
-        arrays = request.planner.assets.arrays
-        losses, delays = arrays.get(problem.losses.content), arrays.get(problem.delays.content)
-        plays = losses if losses is not None and losses.dtype.names else None
-        if plays is not None and "delay" in (plays.dtype.names or ()):
-            return cls(plays, plays["delay"])
-        return cls(plays, delays if delays is not None and delays.ndim == 1 else None)
+        losses, delays = (
+            request.payload.files.get(part.content) for part in (problem.losses, problem.delays)
+        )
+        plays = losses if isinstance(losses, PlayLog) else None
+        if plays and plays.sets_delays:
+            return cls(plays, plays.rows["delay"])
+        return cls(plays, delays.rows if isinstance(delays, DelayColumn) else None)
 
-    def has(self, field: str) -> bool:
-        return self.plays is not None and field in (self.plays.dtype.names or ())
+    @property
+    def log_has_delays(self) -> bool:
+        return self.plays is not None and self.plays.sets_delays
 
     @property
     def silent_share(self) -> float:
         return 0.0 if self.delays is None else float(np.mean(self.delays >= NEVER))
 
-    @property
-    def rewards(self) -> np.ndarray:
-        assert self.plays is not None
-        return self.plays["converted"].astype(float) if self.has("converted") else 1 - self.plays["loss"]
 
-
-def settle(
-    request: Request, problem: Problem, remarks: Remarks, silence: str | None, scratch: Path
-) -> tuple[Axes, DataSource]:
+def settle(request: Request, problem: Problem, silence: str | None, scratch: Path) -> tuple[Axes, DataSource]:
     """The axes of the game to profile, and where it came from. The axes may name a file in `scratch`."""
     axes, recorded = request.grids[0].axes, Recorded.of(problem, request)
-    arrays = request.planner.assets.arrays
-    log = remarks.logs.get("delays") or remarks.logs.get("losses")
+    parts = {"losses": problem.losses, "delays": problem.delays}
+    files = {
+        group: data for group, part in parts.items() if (data := request.payload.files.get(part.content))
+    }
+    paces = [Pace(*data.time_per_round) for data in files.values() if data.time_per_round]
     origin = DataSource(
         losses=problem.losses.name,
-        made_up=problem.losses.content not in arrays,
-        conversions="conversions" in sketch(problem, arrays).traits,
-        pace=Pace(log.gap, log.unit) if log and log.gap is not None else None,
-        notes=tuple(f"In the {group}, {message}" for group, message in remarks.messages),
+        made_up="losses" not in files,
+        conversions="conversions" in kind_of(problem, request.payload.files).traits,
+        pace=paces[-1] if paces else None,
+        notes=tuple(
+            f"In the {group}, {message}" for group, data in files.items() for message in data.messages
+        ),
     )
-    if recorded.plays is not None:
-        names = remarks.logs["losses"].arm_names
-        kept = contenders(recorded.plays["arm"], 1 - recorded.rewards, request.confidence)
-        origin = replace(origin, arms=names, contenders=tuple(names[arm] for arm in kept))
+    if plays := recorded.plays:
+        kept = contenders(plays.rows["arm"], plays.losses, request.settings.confidence)
+        origin = replace(origin, arms=plays.arm_names, contenders=tuple(plays.arm_names[arm] for arm in kept))
 
     mostly_silent = recorded.silent_share > MOST
-    if silence is None and origin.conversions and (mostly_silent or recorded.has("converted")):
+    if silence is None and origin.conversions and (mostly_silent or (plays and plays.has_conversions)):
         silence = "failure"
     if silence is None:
         return axes, replace(origin, unexplained_silence=recorded.silent_share if mostly_silent else None)
     if validate.choice("silence", silence, SILENCES) == "failure":
         path = scratch / "conversions.parquet"
-        request.sources.temporary.add(str(path))
+        request.planner.sources.temporary.add(str(path))
         return _conversions(axes, origin, problem, recorded, path)
     if origin.conversions:
         raise InputError(
@@ -104,8 +103,8 @@ def _conversions(
     notes = [f"Rows with no feedback, {recorded.silent_share:.1%} of all, count as failures."]
     game = _without(axes, "delays")
     if recorded.plays is not None:
-        arms, rewards = recorded.plays["arm"], recorded.rewards
-        if recorded.has("delay"):
+        arms, rewards = recorded.plays.rows["arm"], 1 - recorded.plays.losses
+        if recorded.log_has_delays:
             rewards, converted = rewards * converted, converted & (rewards > 0)
         rates = (np.bincount(arms, rewards) / np.bincount(arms)).tolist()
         game = _without(game, "losses") | {"losses": ["conversions"], "losses.rates": [rates]}
@@ -118,7 +117,7 @@ def _conversions(
         )
     if not converted.any():
         raise InputError("No row with feedback has a reward, so there are no conversions.")
-    if recorded.has("delay"):
+    if recorded.log_has_delays:
         notes.append(_pooling(arms[converted], recorded.delays[converted]))
     pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(path)
     game |= {"delays": ["file"], "delays.path": [str(path)], "delays.extend": ["resample"]}
@@ -141,7 +140,7 @@ def scenarios(axes: Axes, origin: DataSource, game: Game) -> list[Scenario]:
     size = {"arms": [game.arms], "horizon": [game.horizon], "instances": [1]}
     axes = _without(axes, "learner") | size
     own = Scenario(origin.losses, axes)
-    if not origin.made_up or game.setting.sets_delays:
+    if not origin.made_up or game.environment.sets_delays:
         return [own]
     if origin.conversions and game.means is not None:
         rate = float(1 - game.means.mean())

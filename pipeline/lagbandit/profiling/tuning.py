@@ -16,12 +16,12 @@ from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.errors import InputError
-from lagbandit.running.completing import complete
-from lagbandit.running.planning import plan
+from lagbandit.planning.cells import plan
+from lagbandit.planning.completing import complete
 from lagbandit.store.schema import About
 from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import Runner
-from lagbandit.worlds.draw import is_random
+from lagbandit.worlds.draw import delay_model, loss_model
 
 SCALES = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
 SKIPPER_SHARES = (0.25, 0.5, 0.75, 0.9, 0.99)  # of the outcomes, those that each threshold tried keeps
@@ -131,9 +131,12 @@ class Tuner:
 
     def _sample(self, planned: list[Planned], effort: int) -> Axes:
         """The seeds and instances that make up the runs, or as many of them as there is time for."""
-        assets = self.request.planner.assets
+        payload = self.request.payload
         problem = planned[0].cell.problem
-        drawn = is_random(problem.losses, assets.arrays) or is_random(problem.delays, assets.arrays)
+        drawn = (
+            loss_model(problem.losses, payload.files).is_random
+            or delay_model(problem.delays, payload.files).is_random
+        )
 
         def split(runs: int) -> tuple[int, int]:
             instances = max(effort, runs // SEEDS_PER_DRAW) if drawn else 1
@@ -141,7 +144,7 @@ class Tuner:
 
         def seconds(runs: int) -> float:
             seeds, instances = split(runs)
-            return instances * sum(estimate(each.cell, seeds, assets).seconds for each in planned)
+            return instances * sum(estimate(each.cell, seeds, payload).seconds for each in planned)
 
         runs = effort * max(self.seeds, LEAST_SEEDS)
         if "seeds" not in self.request.axes:

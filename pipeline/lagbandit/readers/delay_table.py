@@ -6,17 +6,17 @@ import numpy as np
 import polars as pl
 
 from lagbandit.readers.columns import measurements
-from lagbandit.readers.delays import NEVER
 from lagbandit.readers.formats import open_table
 from lagbandit.readers.records import Column, column_name
 from lagbandit.readers.source import Source, as_list, reader
 from lagbandit.readers.values import to_numbers
+from lagbandit.worlds.from_files import NEVER, DelayTable
 
 _CHOOSE = "Choose the arms with delays.columns=[A,B]."
 
 
 @reader("delays")
-def read_delay_table(source: Source, columns: Sequence[Column] = ()) -> np.ndarray:
+def read_delay_table(source: Source, columns: Sequence[Column] = ()) -> DelayTable:
     """Delays that depend on the arm, from a file with a column for each. A missing one never arrives."""
     names = [column_name("delays.columns", column) for column in as_list(columns)]
     with open_table(source, names) as table:
@@ -30,6 +30,5 @@ def read_delay_table(source: Source, columns: Sequence[Column] = ()) -> np.ndarr
     for key, values in zip(keys, by_arm, strict=True):
         problem = "is not a whole number of rounds, 0 or more. If it means never, list it in delays.missing."
         table.refuse(frame, key, (values < 0) | (values != values.floor()), problem)
-    return np.column_stack([values.fill_null(NEVER).clip(upper_bound=NEVER) for values in by_arm]).astype(
-        np.int64
-    )
+    delays = [values.fill_null(NEVER).clip(upper_bound=NEVER) for values in by_arm]
+    return DelayTable(np.column_stack(delays).astype(np.int64))

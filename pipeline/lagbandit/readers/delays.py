@@ -2,21 +2,17 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from lagbandit.readers.columns import DELAY_NAMES, measurements
 from lagbandit.readers.formats import open_table
 from lagbandit.readers.records import ROW, Column, Records, column_name, plain
 from lagbandit.readers.source import Source, reader
 from lagbandit.readers.values import to_numbers
-
-NEVER = 2**31 - 1  # the delay of feedback that never comes; longer than any game
+from lagbandit.worlds.from_files import NEVER, DelayColumn
 
 
 @reader("delays")
-def read_delays(
-    source: Source, column: Column | None = None, blank_lines: str = "refuse"
-) -> NDArray[np.int64]:
+def read_delays(source: Source, column: Column | None = None, blank_lines: str = "refuse") -> DelayColumn:
     """Delays in rounds from a column of a file. Missing ones, and any above `NEVER`, are `NEVER`."""
     source.check_choice("blank_lines", blank_lines, ["refuse", "skip", "never"])
     names = [] if column is None else [column_name("delays.column", column)]
@@ -38,7 +34,7 @@ def read_delays(
         problem = "a blank line could be spacing, or feedback that never comes."
         row = records.first_row + int(delays.argmin())
         raise source.error(f"{problem} Set {source.option('blank_lines', 'skip', 'never')}.", row)
-    return np.where(delays < 0, NEVER, delays)
+    return DelayColumn(np.where(delays < 0, NEVER, delays))
 
 
 def _delay_column(records: Records) -> str:

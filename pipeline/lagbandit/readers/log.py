@@ -8,13 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lagbandit.errors import InputError
-from lagbandit.readers import remarks
-from lagbandit.readers.delays import NEVER
 from lagbandit.readers.formats import open_table
 from lagbandit.readers.records import ROW, Column, Records, column_name
 from lagbandit.readers.source import Source, reader
 from lagbandit.readers.times import to_times
 from lagbandit.readers.values import to_arms, to_numbers
+from lagbandit.worlds.from_files import NEVER, DelayColumn
 
 _NEARLY_ALL = 0.9
 
@@ -38,22 +37,27 @@ class Log:
         return 0.0 if self.delays is None else float(np.mean(self.delays == NEVER))
 
     @property
-    def gap(self) -> float | None:
-        """The mean time between actions, in `unit`."""
-        return None if self.times is None else float(self.times[-1]) / max(len(self.times) - 1, 1)
+    def time_per_round(self) -> tuple[float, str] | None:
+        """The mean time between actions, and its unit."""
+        if self.times is None:
+            return None
+        return float(self.times[-1]) / max(len(self.times) - 1, 1), self.unit
 
 
 @reader("delays")
 def read_log(
     source: Source, action: Column, feedback: Column, negative: str = "refuse", untimed: str = "refuse"
-) -> NDArray[np.int64] | None:
+) -> DelayColumn:
     """Delays from a log of when each action was taken and when its feedback came.
 
     Rounds are the actions in time order, ties in file order. A round's delay is the number of later
     actions taken strictly before its feedback, or `NEVER` if the feedback time is missing.
     """
     names = column_name("delays.action", action), column_name("delays.feedback", feedback)
-    return load_log(source, *names, negative, untimed).delays
+    log = load_log(source, *names, negative, untimed)
+    column = DelayColumn(np.asarray(log.delays))
+    column.time_per_round = log.time_per_round
+    return column
 
 
 def load_log(
@@ -86,7 +90,7 @@ def load_log(
                 raise source.error("every row was dropped.")
             times = (rows[sent] - rows[sent][0]).to_numpy() / (1e6 if dated else 1.0)
         arms = to_arms(records, rows, played) if played else None
-        log = Log(
+        return Log(
             delays=_delays(source, rows[sent], rows[back]) if sent and back else None,
             times=times,
             unit="seconds" if dated else "",
@@ -97,8 +101,6 @@ def load_log(
             dropped_early=early if negative == "drop" else 0,
             dropped_untimed=without_time,
         )
-    remarks.add_log(source.group, log)
-    return log
 
 
 def _timed(records: Records, rows: pl.DataFrame, action: str, untimed: str) -> pl.DataFrame:

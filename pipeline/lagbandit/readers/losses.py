@@ -17,6 +17,7 @@ from lagbandit.readers.records import ROW, Column, Records, column_name, listed,
 from lagbandit.readers.source import Source, as_list, reader
 from lagbandit.readers.times import to_times
 from lagbandit.readers.values import is_label, is_missing, to_arms, to_numbers
+from lagbandit.worlds.from_files import LossTable
 
 _ARM_NAME = re.compile(r"(arm|item|action|variant|treatment|symbol|ticker)(id|index|name)?")
 _OUTCOME_NAME = re.compile(r"reward|loss|click(ed)?|outcome|conver(ted|sion)|payoff")
@@ -35,7 +36,7 @@ def read_losses(
     arm: Column | None = None,
     value: Column | None = None,
     incomplete: str = "refuse",
-) -> NDArray[np.float64]:
+) -> LossTable:
     """Losses or rewards from a table with a column for each arm or, given `round`, `arm` and `value`, a row.
 
     Returns T x K losses in [0, 1]. `rescale` maps the extremes of the chosen arms to 0 and 1.
@@ -77,7 +78,7 @@ def read_losses(
         raise source.error(f"values from {low:g} to {high:g} cannot be rescaled. Set losses.rescale=false.")
     if rescale:
         source.tell(f"rescaled from the range {low:g} to {high:g}. If an end means none, set losses.missing.")
-    return (high - values if kind == "reward" else values - low) / (high - low)
+    return LossTable((high - values if kind == "reward" else values - low) / (high - low))
 
 
 def _wide(records: Records, names: list[str], rescale: bool) -> tuple[pl.DataFrame, list[str]]:

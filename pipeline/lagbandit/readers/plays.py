@@ -6,10 +6,11 @@ import numpy as np
 
 from lagbandit import limits, validate
 from lagbandit.errors import InputError
-from lagbandit.readers.delays import NEVER
 from lagbandit.readers.log import load_log
 from lagbandit.readers.records import Column, listed
 from lagbandit.readers.source import Source, reader
+from lagbandit.worlds.from_files import NEVER
+from lagbandit.worlds.play_log import PlayLog
 
 
 @reader("losses")
@@ -24,10 +25,10 @@ def read_plays(
     unknown: float | None = None,
     negative: str = "refuse",
     untimed: str = "refuse",
-) -> np.ndarray:
+) -> PlayLog:
     """Playing an arm draws one of its own rows of a log. Fair only if the arms were assigned at random.
 
-    With no `outcome`, a row that has a feedback time is a conversion. Returns the fields of `Resampled`.
+    With no `outcome`, a row that has a feedback time is a conversion.
     """
     if outcome is None and feedback is None:
         raise InputError(
@@ -56,9 +57,8 @@ def read_plays(
         "rows. Resampling each arm's rows is fair only if the arms were assigned at random.",
         logging.WARNING,
     )
-    plays = np.empty(len(log.arms), [(name, column.dtype) for name, column in fields.items()])
-    for name, column in fields.items():
-        plays[name] = column
+    plays = PlayLog(fields, log.arm_names)
+    plays.time_per_round = log.time_per_round
     return plays
 
 

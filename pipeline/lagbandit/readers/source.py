@@ -4,7 +4,7 @@ import gzip
 import inspect
 import logging
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import TextIO, TypeVar
@@ -12,10 +12,10 @@ from zoneinfo import available_timezones
 
 from lagbandit import validate
 from lagbandit.errors import InputError, unknown
-from lagbandit.readers import remarks
+from lagbandit.worlds.from_files import FileData
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-Result = TypeVar("Result")
+Result = TypeVar("Result", bound=FileData)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Source:
     date_order: str = "auto"
     time_zone: str | None = None
     time_format: str | None = None
+    messages: list[str] = field(default_factory=list, init=False, compare=False)  # all that `tell` has said
 
     def __post_init__(self) -> None:
         if not isinstance(self.path, str | Path) or not self.path:
@@ -73,7 +74,7 @@ class Source:
 
     def tell(self, message: str, level: int = logging.INFO) -> None:
         logging.getLogger("lagbandit").log(level, "%s: %s", self.path, message)
-        remarks.add_message(self.group, message)
+        self.messages.append(message)
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
         place = f"{self.path}, row {row}" if row else self.path
@@ -95,10 +96,14 @@ def reader(group: str) -> Callable[[Callable[..., Result]], Callable[..., Result
         @wraps(read)
         def target(path: str | Path, *arguments: object, **given: object) -> Result:
             written: dict = {option.name: given.pop(option.name, option.default) for option in options}
-            return read(Source(group, path, **written), *arguments, **given)
+            source = Source(group, path, **written)
+            data = read(source, *arguments, **given)
+            data.messages = source.messages
+            return data
 
-        _, *own = inspect.signature(read).parameters.values()
-        vars(target)["__signature__"] = inspect.Signature([path, *own, *options])
+        signature = inspect.signature(read)
+        _, *own = signature.parameters.values()
+        vars(target)["__signature__"] = signature.replace(parameters=[path, *own, *options])
         return target
 
     return decorate

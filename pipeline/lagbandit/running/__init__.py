@@ -1,1 +1,1 @@
-"""The command `run`, from a request to a stored sweep and its report. Other commands reuse its steps."""
+"""The command `run`: simulates a sweep, with more seeds where its verdicts need them."""

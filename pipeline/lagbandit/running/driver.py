@@ -1,58 +1,69 @@
 """What `run` does: simulates a request's cells, and then the seeds that they need on demand."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from math import inf
 
 from lagbandit import limits
+from lagbandit.analysis.claims import GUARANTEES, TypedBounds, flags_of, typed_claims
+from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.stats.precision import MAX_SEEDS, more_seeds
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES
+from lagbandit.config import description
 from lagbandit.config.planner import Planned
-from lagbandit.config.request import Request
+from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.errors import InputError, unknown
-from lagbandit.running import resource_checks
-from lagbandit.running.completing import complete, runner_for
-from lagbandit.running.planning import plan
-from lagbandit.running.seeds_on_demand import Demand, default_budget, most_seeds, topped_up
-from lagbandit.store.schema import Stored
+from lagbandit.planning import resource_checks
+from lagbandit.planning.cells import plan
+from lagbandit.planning.completing import complete, runner_for
+from lagbandit.planning.seeds_on_demand import Demand, default_budget, most_seeds, topped_up
 from lagbandit.sweep.runner import Forecast
 
 log = logging.getLogger("lagbandit")
 
 
-def run(request: Request, out: str, command: Sequence[str]) -> Stored:
-    """Simulate what the folder lacks, with more seeds for the request's precision and for its verdicts."""
+def read(
+    arguments: Arguments, bound: TypedBounds = (), probability: float | None = None, average: bool = False
+) -> Request:
+    """Returns the request of `run`, with each `bound` as a claim of every grid."""
+    claims = typed_claims(bound, probability, average)
+    return read_request("run", arguments, flags_of(claims), claims=claims, default_study="paper")
+
+
+def run(request: Request, out: str) -> Results:
+    """Simulates what the folder lacks, with more seeds for the request's precision and for its verdicts."""
     searching = any(grid.search for grid in request.grids)
     planned = plan(request, [grid for grid in request.grids if not grid.search])
     with runner_for(request, out) as runner:
         if searching:
-            from lagbandit.search.study_grids import with_hardest_games  # only a search needs the optimiser
+            from lagbandit.running.hardest_games import (
+                with_hardest_games,  # only a search needs the optimiser
+            )
 
             planned = plan(request, with_hardest_games(request, runner, out))
-        about, demands = request.about(command), list(_demands(request, planned))
+        about, demands = description.about(request), list(_demands(request, planned))
         stored = complete(runner, out, about, planned)
-        most = request.max_seeds or MAX_SEEDS
-        while request.precision and (more := more_seeds(stored, request.precision, most)):
+        most = request.settings.max_seeds or MAX_SEEDS
+        while request.settings.precision and (more := more_seeds(stored, request.settings.precision, most)):
             log.info("%s cells need more seeds to reach the precision.", f"{len(more):,}")
             for each in planned:
                 each.seeds = more.get(each.cell.id, each.seeds)
             stored = complete(runner, out, about, planned)
         for demand in demands:
-            stored = topped_up(runner, out, stored, planned, request.planner.assets, demand)
-    return stored
+            stored = topped_up(runner, out, stored, planned, request.payload, demand)
+    return analyse(stored)
 
 
 def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
-    """The budget, and then each check that the request names in `settle`."""
-    if request.budget is not None:
-        yield Demand(request.budget, most_seeds(request))
+    """Yields the budget, and then each check that the request names in `settle`."""
+    if request.settings.budget is not None:
+        yield Demand(request.settings.budget, most_seeds(request))
     else:
         given = {grid.name for grid in request.grids if "seeds" in grid.axes}
         free = [each for each in planned if given.isdisjoint(grid.name for grid in each.grids)]
-        budget = default_budget(free, request.planner.assets) if free else 0
+        budget = default_budget(free, request.payload) if free else 0
         yield Demand(budget, most_seeds(request), {each.cell.id for each in free})
     cells = {each.cell.id for each in planned}
-    bounds = {*GUARANTEES, *(str(claim["name"]) for grid in request.grids for claim in grid.claims)}
+    bounds = {*GUARANTEES, *(claim.name for grid in request.grids for claim in grid.claims)}
     for check in request.settle:
         cell, _, bound = check.partition("/")
         if cell not in cells:
@@ -66,7 +77,7 @@ def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
 
 
 def forecast(request: Request, out: str) -> tuple[Forecast, float]:
-    """What the seeds that were asked for will cost, and the budget for more."""
+    """Returns what the seeds that were asked for will cost, and the budget for more."""
     if searches := [grid.name for grid in request.grids if grid.search]:
         log.warning("This leaves out the searches, of about a minute each: %s.", ", ".join(searches))
     planned = plan(request, [grid for grid in request.grids if not grid.search])

@@ -11,8 +11,7 @@ from lagbandit.jit.table import Table
 from lagbandit.search.objective import FIRST_SEED, Arena, is_failure, match_of
 from lagbandit.search.phased_game import Cycle, Phase, PhasedGame, fitted
 from lagbandit.search.space import Candidate
-from lagbandit.worlds.compiled_world import CompiledWorld
-from lagbandit.worlds.environment import Block
+from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.game import Game
 
 MEMBERS = 8  # no more than the narrowest lanes hold, so that a crowd is the same on every processor
@@ -83,7 +82,7 @@ def against_crowd(arena: Arena, games: list[tuple[Candidate, float]], seeds: int
         cell, crowds, played = arena.space.cell(candidate), list[Crowd](), seeds
         arena.announce(candidate)
         try:
-            match = match_of(cell, arena.assets)
+            match = match_of(cell, arena.payload)
             _play(
                 match, range(FIRST_SEED, FIRST_SEED + min(MEMBERS, match.loop_width())), crowds, 1, patience
             )

@@ -20,10 +20,10 @@ class Pace(NamedTuple):
     per_seed_round: float
 
     @classmethod
-    def of(cls, space: Space, assets: WorkerPayload, seeds: int | None) -> Self:
+    def of(cls, space: Space, payload: WorkerPayload, seeds: int | None) -> Self:
         """That of the slowest learner with the most arms."""
         arms = max(setting.cell.problem.arms for setting in space.settings)
-        slowest, usual = max(_nanoseconds_and_seeds(setting.cell, assets) for setting in space.settings)
+        slowest, usual = max(_nanoseconds_and_seeds(setting.cell, payload) for setting in space.settings)
         return cls(seeds or usual, (25 + 3 * arms) * 1e-9, slowest * 1e-9)
 
     def seconds(self, horizon: int, seeds: int | None = None) -> float:
@@ -43,13 +43,13 @@ class Pace(NamedTuple):
         return max(affordable, default=CONFIRMING_SEEDS[0])
 
 
-def _nanoseconds_and_seeds(cell: Cell, assets: WorkerPayload) -> tuple[float, int]:
+def _nanoseconds_and_seeds(cell: Cell, payload: WorkerPayload) -> tuple[float, int]:
     """The cost of a round for one seed, and the seeds that a game is given. In lanes they come cheap."""
     learner, arms = cell.learner.load(), cell.problem.arms
-    advice = advice_nanoseconds(cell, assets)
+    advice = advice_nanoseconds(cell, payload)
     if not issubclass(learner, Learner):
         return 6000 + 200 * arms + advice, 2
     in_lanes = learner.cost * (2.4 + 0.5 * arms)
-    if runs_one_seed(cell, assets):
+    if runs_one_seed(cell, payload):
         return 10 * in_lanes + 40 + advice, 8
     return in_lanes, 32

@@ -1,21 +1,21 @@
 """Plays a search's games on fresh seeds, each as a sweep of its own, and reads their verdicts."""
 
 import logging
-import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from math import inf
 
+from lagbandit.analysis.claims import Claim
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.growth import likely_range
-from lagbandit.analysis.stats.stated_bounds import Claim
+from lagbandit.config import description
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
-from lagbandit.running.completing import complete
-from lagbandit.running.planning import plan
-from lagbandit.running.seeds_on_demand import LEAST_BUDGET, Demand, most_seeds, topped_up
+from lagbandit.planning.cells import plan
+from lagbandit.planning.completing import complete
+from lagbandit.planning.seeds_on_demand import LEAST_BUDGET, Demand, most_seeds, topped_up
 from lagbandit.search import export
 from lagbandit.search.describing import sentence
 from lagbandit.search.stored_searches import Adversary, Trial, TrialFailed
@@ -48,13 +48,12 @@ class Confirmer:
         adversary: Adversary,
         runner: Runner,
         out: str,
-        command: Sequence[str],
         bound: str,
     ) -> None:
         self._request, self._adversary, self._runner = request, adversary, runner
-        self._out, self._command, self._bound = out, command, bound
+        self._out, self._bound = out, bound
         self._claims = request.grids[0].claims
-        self._left = BUDGET if request.budget is None else request.budget
+        self._left = BUDGET if request.settings.budget is None else request.settings.budget
         self._found = False  # whether a game has been confirmed to break the bound
         self.runs: dict[str, Run] = {}
 
@@ -65,9 +64,11 @@ class Confirmer:
         """
         for role, trial in trials.items():
             bound = f"without_term_{len(self.runs)}" if formulas else self._bound
-            claims = [_claim(bound, formulas[role])] if formulas else self._claims
+            claims = [Claim(bound, formulas[role])] if formulas else self._claims
             grid = self._adversary.grid(f"game_{len(self.runs)}", trial, claims, FIRST_SECONDS / len(trials))
-            self.runs[role] = Run(trial, grid, bound, _shared(self._request.confidence, ROUNDS * len(trials)))
+            self.runs[role] = Run(
+                trial, grid, bound, _shared(self._request.settings.confidence, ROUNDS * len(trials))
+            )
         games = {role: self._confirmed(role) for role in trials}
         for game in _cheapest_first(games.values()):
             # Where only the search's seeds were above the bound, they may have met a rare costly run.
@@ -85,7 +86,7 @@ class Confirmer:
         needed = game.seconds_needed
         if self._found or not game.looks_broken or needed is None or needed > self._left:
             return 0
-        if self._request.budget is not None:
+        if self._request.settings.budget is not None:
             return self._left
         return max(2 * needed, LEAST_BUDGET) if likely_range(game)[0] > 1 else 0
 
@@ -94,25 +95,25 @@ class Confirmer:
         name, trial = f"game_{len(self.runs)}", failure.trial
         failing = self._adversary.failing_grid(name, failure, self._claims)
         grid = failing or self._adversary.grid(name, trial, self._claims)
-        self.runs[role] = Run(trial, grid, self._bound, self._request.confidence)
+        self.runs[role] = Run(trial, grid, self._bound, self._request.settings.confidence)
         game = self._described(role)._replace(verdict="failed", reason=str(failure))
         if failing:
             return game
-        command = shlex.join(["lagbandit", *self._command]) if self._command else ""
+        command = str(self._request.invocation or "")
         return game._replace(reason=f"{failure} It did not come again on other seeds.", command=command)
 
     def sweep(self, role: str, question: str = "", budget: float = 0) -> Results:
         """Makes this game the folder's sweep, with more seeds where `budget` can settle its verdict."""
-        request, run, assets = self._request, self.runs[role], self._request.planner.assets
-        about = request.about(self._command)
+        request, run, payload = self._request, self.runs[role], self._request.payload
+        about = description.about(request)
         about = replace(about, title="The worst case found", question=question, confidence=run.confidence)
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
         demand = Demand(min(budget, self._left), most_seeds(request), bounds=[run.bound])
-        stored = topped_up(self._runner, self._out, stored, planned, assets, demand, logging.DEBUG)
+        stored = topped_up(self._runner, self._out, stored, planned, payload, demand, logging.DEBUG)
         added = [each for each in planned if each.seeds > seeds]
         self._left = max(
-            self._left - sum(modelled_seconds(e.cell, e.seeds - seeds, assets) for e in added), 0
+            self._left - sum(modelled_seconds(e.cell, e.seeds - seeds, payload) for e in added), 0
         )
         run.grid.axes["seeds"] = [max(each.seeds for each in planned)]
         return analyse(stored)
@@ -155,10 +156,6 @@ class Confirmer:
 
 def _cheapest_first(games: Iterable[Confirmed]) -> list[Confirmed]:
     return sorted(games, key=lambda game: (not game.looks_broken, game.seconds_needed or inf))
-
-
-def _claim(name: str, formula: str) -> Claim:
-    return {"name": name, "formula": formula, "kind": "bound", "expect": None}
 
 
 def _shared(confidence: float, parts: int) -> float:

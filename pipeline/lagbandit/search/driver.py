@@ -1,21 +1,21 @@
 """`worst-case`: search for the hardest game, confirm it, follow it to larger sizes, and explain it."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 
+from lagbandit.analysis.claims import GUARANTEES, ORDERS, ChosenBound
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import TERM_NAMES
+from lagbandit.analysis.report.publishing import publish
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
 from lagbandit.analysis.search.findings import Evidence, Findings, Term
 from lagbandit.analysis.search.growth import Growth
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES, ORDERS
-from lagbandit.config.request import Request
+from lagbandit.config.description import results_folder
+from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.errors import InputError
-from lagbandit.running.completing import runner_for
-from lagbandit.running.publishing import publish
+from lagbandit.planning.completing import runner_for
 from lagbandit.search import export, shortening
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.confirmation import Confirmer
@@ -34,13 +34,16 @@ FAILING = "the game that fails"
 
 
 def worst_case(
-    request: Request, out: str, command: Sequence[str], bound: str, where: str = "", terms: bool = False
+    arguments: Arguments, bound: str = "theorem", where: str = "", terms: bool = False
 ) -> Findings:
-    """`bound` names a built-in bound or the request's claim. With `terms`, each of its terms is tested."""
+    """Searches for the hardest game for `bound`. With `terms`, the bound is also tried without each term."""
+    chosen, flags = ChosenBound.parse(bound), {"bound": bound, "where": where, "terms": terms}
+    request = read_request("worst-case", arguments, flags, claims=chosen.claims, searching=True)
+    out = results_folder(request)
     if request.study.name:
         raise InputError("worst-case takes no study. Pin what you want with overrides, such as learner=exp3.")
     with runner_for(request, out) as runner:
-        search = _Search(request, runner, out, command, bound, where)
+        search = _Search(request, runner, out, chosen, where)
         findings = search.findings(terms)
     return search.published(findings)
 
@@ -48,15 +51,13 @@ def worst_case(
 class _Search:
     """`evidence` grows step by step, so that a failure leaves what was confirmed before it."""
 
-    def __init__(
-        self, request: Request, runner: Runner, out: str, command: Sequence[str], bound: str, where: str
-    ) -> None:
-        self.request, self.out, self.command = request, out, command
+    def __init__(self, request: Request, runner: Runner, out: str, bound: ChosenBound, where: str) -> None:
+        self.request, self.out = request, out
         (grid,) = request.grids
         self.adversary = Adversary(request, grid.axes, runner, out)
-        self.confirmer = Confirmer(request, self.adversary, runner, out, command, bound)
-        self.goal = Goal(request.formula(bound), where)
-        self.evidence = Evidence(self.goal.formula, where, is_order=bound in ORDERS)
+        self.confirmer = Confirmer(request, self.adversary, runner, out, bound.name)
+        self.goal = Goal(bound.formula, where)
+        self.evidence = Evidence(self.goal.formula, where, is_order=bound.name in ORDERS)
 
     def findings(self, terms: bool) -> Findings:
         try:
@@ -137,9 +138,9 @@ class _Search:
     def published(self, findings: Findings) -> Findings:
         from lagbandit.analysis.search import page  # Matplotlib is slow to import
 
-        runs, main, assets = self.confirmer.runs, findings.main.role, self.request.planner.assets
+        runs, main, payload = self.confirmer.runs, findings.main.role, self.request.payload
         played = [each for each in findings.examples if each is not findings.failure]
-        matches = {each.role: match_of(runs[each.role].trial.cell, assets) for each in played}
+        matches = {each.role: match_of(runs[each.role].trial.cell, payload) for each in played}
         tabled = {role: match for role, match in matches.items() if export.is_table(match.game)}
         portraits = {
             each.role: export.portrait(tabled[each.role], each.seeds)
@@ -158,10 +159,10 @@ class _Search:
             ("study/worst_case.yaml", export.study(title, runs[main].confidence, [runs[main].grid])),
             (
                 export.ALL_GAMES,
-                export.study(title, self.request.confidence, list(grids.values())),
+                export.study(title, self.request.settings.confidence, list(grids.values())),
             ),
             *(export.tables(tabled[main].game) if main in tabled else []),
-            *page.files(findings, self.command),
+            *page.files(findings, self.request.argv),
         ]
         places = outputs.write(Folder(self.out), "search", files)
         publish(View(findings.results), self.out)

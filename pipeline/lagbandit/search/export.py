@@ -1,7 +1,6 @@
 """A search's games in the forms that people take away: tables, commands, studies and portraits."""
 
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 
@@ -10,12 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
+from lagbandit.analysis.claims import flags_of
 from lagbandit.analysis.search.findings import GameSummary
-from lagbandit.config.request import MOST_CONFIDENCE, Request
+from lagbandit.config.request import Request
+from lagbandit.config.settings import MOST_CONFIDENCE
+from lagbandit.config.sources import defaults
 from lagbandit.config.study import Grid
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.simulation import Simulation
-from lagbandit.invocation import override
+from lagbandit.invocation import Invocation, override, spelled
 from lagbandit.search.adaptive_adversary import MEMBERS, probabilities
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
@@ -28,7 +30,7 @@ LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from ALL_GAMES.
 
 def is_table(game: Game) -> bool:
     """Whether the game is one table and one column of delays, and small enough to hold."""
-    plain = isinstance(game.setting, SharedTable) and not game.one_seed
+    plain = isinstance(game.environment, SharedTable) and not game.kind.one_seed
     return plain and game.arms * game.horizon <= MOST_ENTRIES
 
 
@@ -42,20 +44,13 @@ def tables(game: Game) -> Iterator[tuple[str, bytes]]:
 
 def replay(request: Request, grid: Grid, out: str) -> str:
     """The command that plays this confirming run again."""
-    words = [override(key, values) for key, values in grid.axes.items()]
-    if request.confidence != request.sources.defaults["confidence"]:
-        words.append(override("confidence", [request.confidence]))
-    words += [word for claim in grid.claims for word in ("--bound", f"{claim['name']}={claim['formula']}")]
-    if len(" ".join(words)) > LONGEST_COMMAND:
-        words = [override("study", [f"{out}/{ALL_GAMES}"]), f"grids={grid.name}"]
-    folders = [f"--config-dir={folder}" for folder in request.sources.dirs]
-    return " ".join(map(_quoted, ["lagbandit", "run", *words, *folders]))
-
-
-def _quoted(word: str) -> str:
-    """For a shell. Double quotes read better round Hydra's single ones, where nothing in them is special."""
-    plain = "'" in word and not any(sign in word for sign in '"$`\\!')
-    return f'"{word}"' if plain else shlex.quote(word)
+    overrides = [override(key, values) for key, values in grid.axes.items()]
+    if request.settings.confidence != defaults()["confidence"]:
+        overrides.append(override("confidence", [request.settings.confidence]))
+    command = Invocation("run", tuple(overrides)).with_flags(**flags_of(grid.claims))
+    if len(str(command)) > LONGEST_COMMAND:
+        command = Invocation("run").with_overrides(study=spelled(f"{out}/{ALL_GAMES}"), grids=grid.name)
+    return str(command.with_flags(config_dir=request.planner.sources.dirs))
 
 
 def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
@@ -65,7 +60,7 @@ def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
         keys = {
             key: values if isinstance(values[0], list) else values[0] for key, values in grid.axes.items()
         }
-        claims = {claim["name"]: claim["formula"] for claim in grid.claims}
+        claims = {claim.name: claim.formula for claim in grid.claims}
         listed.append({"name": grid.name, **keys} | ({"claims": claims} if claims else {}))
     plain = json.loads(
         json.dumps(

@@ -12,12 +12,12 @@ from lagbandit.search.space import Candidate
 from lagbandit.search.steps import SearchStep, StepResult
 
 
-def isolated(order: SearchStep, assets: WorkerPayload) -> StepResult:
+def isolated(order: SearchStep, payload: WorkerPayload) -> StepResult:
     """The order's answer or, if its process dies, one in which the game that it was playing has failed."""
     with TemporaryDirectory() as folder:
         game, outcome = Path(folder, "game"), Path(folder, "outcome")
         process = get_context("spawn").Process(
-            target=_carry_out, args=(order, assets, game, outcome), daemon=True
+            target=_carry_out, args=(order, payload, game, outcome), daemon=True
         )
         process.start()
         try:
@@ -36,10 +36,10 @@ def isolated(order: SearchStep, assets: WorkerPayload) -> StepResult:
         return StepResult([], 0, 0, "", f"The process that played it crashed: {how}.", failed)
 
 
-def _carry_out(order: SearchStep, assets: WorkerPayload, game: Path, outcome: Path) -> None:
+def _carry_out(order: SearchStep, payload: WorkerPayload, game: Path, outcome: Path) -> None:
     answer: StepResult | Exception
     try:
-        answer = order.carry_out(assets, lambda candidate: game.write_text(json.dumps(candidate)))
+        answer = order.carry_out(payload, lambda candidate: game.write_text(json.dumps(candidate)))
     except Exception as error:
         answer = error
     outcome.write_bytes(pickle.dumps(answer))

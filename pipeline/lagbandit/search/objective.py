@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.formulas import parser, symbols
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.engine.compatibility import check_fit
 from lagbandit.engine.guarantees import guarantee, tuning
@@ -53,12 +53,12 @@ class Arena:
         self,
         space: Space,
         goal: Goal,
-        assets: WorkerPayload,
+        payload: WorkerPayload,
         budget: int,
         announce: Callable[[Candidate], object],
     ) -> None:
-        source.install(assets)
-        self.space, self.assets, self.left = space, assets, budget
+        source.install(payload)
+        self.space, self.payload, self.left = space, payload, budget
         self.judged, self.excuse, self.crash = 0, "", ""
         self.failed: Candidate | None = None
         self.announce = announce  # is told of each game before play
@@ -96,8 +96,8 @@ class Arena:
         cell = self.space.cell(candidate)
         self.announce(candidate)
         with _blaming(cell, refusal=InputError):
-            match = match_of(cell, self.assets)
-            check_fit(match.name, match.cls, match.game)
+            match = match_of(cell, self.payload)
+            check_fit(match.name, match.cls, match.game.kind)
             matches = [match] if match.game.own_delays is None else list(map(match.of_seed, seeds))
             if not cell.problem.losses.built_in:
                 match.game.losses  # noqa: B018  # reading them checks them
@@ -205,9 +205,9 @@ def value_of(formula: str, match: Simulation) -> float | None:
     return pl.DataFrame([row]).select(parser.expression(formula)).item()
 
 
-def match_of(cell: Cell, assets: WorkerPayload) -> Simulation:
+def match_of(cell: Cell, payload: WorkerPayload) -> Simulation:
     learner, problem = cell.learner, cell.problem
-    game = draw(problem, assets.arrays)
+    game = draw(problem, payload.files)
     return Simulation(learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance)
 
 

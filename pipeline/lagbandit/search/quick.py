@@ -32,7 +32,7 @@ class Searched(NamedTuple):
 
 
 def search(
-    learner: Part, assets: WorkerPayload, arms: int, horizon: int, seconds: float, formula: str
+    learner: Part, payload: WorkerPayload, arms: int, horizon: int, seconds: float, formula: str
 ) -> Searched:
     """Search for about `seconds`, among the games of phases on which some play would exceed the formula."""
     groups = ("losses", "delays")
@@ -42,15 +42,15 @@ def search(
     tried: list[Candidate] = []
 
     def dispatch(orders: Sequence[SearchStep]) -> list[StepResult]:
-        answers = [each.carry_out(assets) for each in orders]
+        answers = [each.carry_out(payload) for each in orders]
         tried.extend(each for answer in answers for each in answer.candidates if each.horizon == horizon)
         return answers
 
     goal = Goal(formula, where=f"({formula}) < worst_regret")
-    campaign, hardest = Campaign(space, goal, Pace.of(space, assets, None), dispatch), None
+    campaign, hardest = Campaign(space, goal, Pace.of(space, payload, None), dispatch), None
     if winner := campaign.hardest(None, seconds, enough=2):
         winner = _measured_again(campaign, winner, tried)
-        keys, game = space.keys(winner), draw(space.cell(winner).problem, assets.arrays)
+        keys, game = space.keys(winner), draw(space.cell(winner).problem, payload.files)
         hardest = Hardest(game, [f"{key}={value}" for key, value in keys.items()], sentence(keys))
     return Searched(hardest, campaign.judged, campaign.crash, campaign.pace)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Literal
 
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN
+from lagbandit.analysis.claims import BUILT_IN
 from lagbandit.search import initial_games
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.space import Candidate, Space

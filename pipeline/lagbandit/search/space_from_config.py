@@ -10,14 +10,14 @@ from typing import Any
 from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit import validate
-from lagbandit.analysis.stats.stated_bounds import Claim
+from lagbandit.analysis.claims import Claim
 from lagbandit.config.axes import Axes
 from lagbandit.config.options import Option
 from lagbandit.config.request import Request
 from lagbandit.config.sources import PARTS
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
-from lagbandit.running.planning import plan
+from lagbandit.planning.cells import plan
 from lagbandit.search.space import Keys, ParameterRange, Setting, Space
 
 # The other families of tables and delays are all made of phases.

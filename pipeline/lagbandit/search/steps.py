@@ -50,10 +50,10 @@ class SearchStep(NamedTuple):
         return hashlib.sha256(repr(described).encode()).hexdigest()[:32]
 
     def carry_out(
-        self, assets: WorkerPayload, announce: Callable[[Candidate], object] = lambda _: None
+        self, payload: WorkerPayload, announce: Callable[[Candidate], object] = lambda _: None
     ) -> StepResult:
         """`announce` is told of each game before it is played."""
-        arena = Arena(self.space, self.goal, assets, self.budget, announce)
+        arena = Arena(self.space, self.goal, payload, self.budget, announce)
         candidates = self.step(arena, *self.arguments)
         return StepResult(
             candidates, self.budget - arena.left, arena.judged, arena.excuse, arena.crash, arena.failed

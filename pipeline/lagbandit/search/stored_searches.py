@@ -8,15 +8,15 @@ from math import inf
 from typing import NamedTuple, cast
 
 from lagbandit import limits
-from lagbandit.analysis.stats.stated_bounds import Claim
+from lagbandit.analysis.claims import Claim
 from lagbandit.cell import Cell
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError, StoreError
-from lagbandit.running import formula_checks
-from lagbandit.running.planning import plan
+from lagbandit.planning import formula_checks
+from lagbandit.planning.cells import plan
 from lagbandit.search.budget import SECONDS, Pace
 from lagbandit.search.campaign import Campaign
 from lagbandit.search.isolation import isolated
@@ -78,10 +78,10 @@ class Adversary:
         return Campaign(space, goal, self.pace(space), self._dispatch)
 
     def pace(self, space: Space) -> Pace:
-        return Pace.of(space, self._request.planner.assets, self._seeds)
+        return Pace.of(space, self._request.payload, self._seeds)
 
     def hardest(self, campaign: Campaign, enough: float = inf) -> Candidate | None:
-        return campaign.hardest(self._request.trials, SECONDS, enough)
+        return campaign.hardest(self._request.settings.trials, SECONDS, enough)
 
     def winner(self, goal: Goal) -> tuple[Campaign, Candidate]:
         """A bound that has no value on any table may be about stochastic losses, which are tried next."""

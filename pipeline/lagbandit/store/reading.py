@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 import polars as pl
 
 from lagbandit.errors import InputError
-from lagbandit.store import failures, older_facts, parquet, same_game
+from lagbandit.store import failures, older_facts, parquet, repeated_cells, same_game
 from lagbandit.store.folder import Folder, StoreError, checksum, parse_json
 from lagbandit.store.inventory import Inventory, count
 from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
@@ -16,11 +16,17 @@ from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Seeds, Shard, among
 
 
 def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stored:
-    """The given sweep, or else the latest one published, or with `everything` all of them as one."""
+    """Reads the given sweep, or else the latest one published, or with `everything` all of them as one."""
     folder = Folder(out)
     if not folder.holds_results():
         raise InputError(f"{folder.url} is not a results folder: it has no format.json.")
-    return view(Inventory(folder), sweep or _published(folder, everything))
+    inventory, sweep = Inventory(folder), sweep or _published(folder, everything)
+    stored = view(inventory, sweep)
+    if not everything or not (repeated := repeated_cells.replacements(stored)):
+        return stored
+    is_repeated, kept = pl.col("cell").is_in(list(repeated)), pl.col("cell").replace(repeated)
+    plan = _union([sweep.plan.filter(~is_repeated), sweep.plan.filter(is_repeated).with_columns(kept)])
+    return replace(view(inventory, Sweep(sweep.about, plan, sweep.commands)), other_cells=stored.other_cells)
 
 
 def view(inventory: Inventory, sweep: Sweep) -> Stored:

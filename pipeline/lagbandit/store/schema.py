@@ -126,6 +126,7 @@ CLAIM = pl.Struct(
 # A row for each cell that a command asked for.
 _PLAN: dict[str, Any] = {
     "cell": pl.String,
+    "revision": pl.Int32,  # the `cell.REVISION` that its id was made with; null up to release 0.2.0
     "grids": pl.List(pl.String),  # the study's grids that hold it
     "learner": pl.String,
     "losses": pl.String,

@@ -24,9 +24,9 @@ class CallTask:
     bytes: int
     crashes: int = 0
 
-    def perform(self, assets: WorkerPayload) -> Report:
+    def perform(self, payload: WorkerPayload) -> Report:
         try:
-            return CallResult(value=self.call(assets))
+            return CallResult(value=self.call(payload))
         except (InputError, MemoryError) as error:
             return CallResult(error=InputError(one_line(error)))
         except (Exception, SystemExit):  # `call` deals with a plug-in's errors, so this one is ours

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from lagbandit.cell import Problem, facts_of
+from lagbandit.cell import Problem
 from lagbandit.engine.compatibility import feedback_of, knowledge_of
 from lagbandit.engine.guarantees import Bound, guarantee, tuning
 from lagbandit.engine.simulation import Played, Simulation
 from lagbandit.store.schema import OF_DELAYS
 from lagbandit.worlds import laws
 from lagbandit.worlds.digest import digest
-from lagbandit.worlds.draw import DELAY_FACTS, Arrays, is_random
+from lagbandit.worlds.draw import Files, delay_model, loss_model
 from lagbandit.worlds.game import Game
 
 Facts = dict[str, Any]  # by the names of store.schema.FACTS
@@ -42,15 +42,13 @@ def game_facts(game: Game) -> Facts:
     }
 
 
-def draw_facts(problem: Problem, game: Game, arrays: Arrays) -> Facts:
+def draw_facts(problem: Problem, game: Game, files: Files) -> Facts:
     """What another instance of the problem would draw differently."""
-    losses, delays = (is_random(part, arrays) for part in (problem.losses, problem.delays))
-    follows_delays = problem.losses.content not in arrays and DELAY_FACTS & set(
-        facts_of(problem.losses.load())
-    )
+    model = loss_model(problem.losses, files)
+    losses, delays = model.is_random, delay_model(problem.delays, files).is_random
     return {
-        "drawn_table": (losses and not game.setting.losses_vary) or (delays and not game.delays_vary),
-        "random_losses": losses or bool(delays and follows_delays),
+        "drawn_table": (losses and not game.environment.losses_vary) or (delays and not game.delays_vary),
+        "random_losses": losses or (delays and model.depends_on_delays),
     }
 
 

@@ -13,8 +13,8 @@ from lagbandit.sweep.worker import Report, pack, play_jobs
 class InlinePool:
     cpus = 1
 
-    def __init__(self, assets: WorkerPayload, signals: Signals) -> None:
-        self._assets = assets
+    def __init__(self, payload: WorkerPayload, signals: Signals) -> None:
+        self._assets = payload
         self._signals = signals
         forget_game()  # that of an earlier run in this process, whose generator may read anything
 

@@ -14,9 +14,9 @@ from lagbandit.engine.simulation import Simulation
 from lagbandit.store.schema import OF_DELAYS, RUN_FACTS
 from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
 from lagbandit.worlds import streams
-from lagbandit.worlds.compiled_world import CompiledPythonWorld
-from lagbandit.worlds.draw import DELAY_FACTS
+from lagbandit.worlds.compiled_python_world import CompiledPythonWorld
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.generated import DELAY_FACTS
 
 
 class RunFacts:
@@ -32,10 +32,10 @@ class RunFacts:
         if game.draws_by_arm:  # D is its expected value
             self.varying = [name for name in self.varying if name not in ("total_delay", "rate")]
             attributes.remove("total_delay")
-        if game.setting.losses_vary and game.measure != "pseudo":
+        if game.environment.losses_vary and game.measure != "pseudo":
             self.varying.append("best_loss")
             attributes.add("losses")
-        by_loss = game.setting.losses_vary and "delays_by_loss" in game.traits
+        by_loss = game.environment.losses_vary and "delays_by_loss" in game.traits
         if by_loss or (game.delays_vary and not game.iid_delays):  # its laws are those that the run met
             self.varying += ["mean_delay", "delay_laws"] if game.measure == "pseudo" else []
             attributes.add("delay_laws")
@@ -74,10 +74,10 @@ def _game_of_run(match: Simulation, seed: int, loop: Loop) -> Game:
         rng = streams.generator(match.seed, match.instance, streams.Stream.DELAYS, seed)
         game = game.with_delays(game.draw_longest(rng))
     if isinstance(stage, CompiledPythonWorld):
-        game = game.with_delays(stage.script.longest_delays) if game.setting.sets_delays else game
-        game.high_loss_shares = stage.script.high_losses / game.horizon
+        game = game.with_delays(stage.world_run.longest_delays) if game.environment.sets_delays else game
+        game.high_loss_shares = stage.world_run.high_losses / game.horizon
         vars(game).pop("delay_laws", None)
-    if game.setting.losses_vary and game.measure != "pseudo":
+    if game.environment.losses_vary and game.measure != "pseudo":
         game.losses = game.losses._replace(best=stage.least_cost)
     return game
 

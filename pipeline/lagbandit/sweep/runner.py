@@ -58,9 +58,9 @@ class Pool(Protocol):
 class Runner:
     """A context manager. Inside it, SIGTERM raises KeyboardInterrupt as Ctrl-C does."""
 
-    def __init__(self, out: str, cluster: Mapping[str, Any], assets: WorkerPayload) -> None:
+    def __init__(self, out: str, cluster: Mapping[str, Any], payload: WorkerPayload) -> None:
         self._cluster = Cluster.from_config(cluster)
-        self._assets = assets
+        self._assets = payload
         self._folder = Folder(out)
         self._inventory = Inventory(self._folder)
         self._signals = Signals()
@@ -147,7 +147,7 @@ class Runner:
             for gap in without(range(seeds), done.get(name, ()))
         ]
         begun = {name for name, _ in gaps if name in done}
-        drawn = same_game.drawn(self._inventory.shards.values(), begun) if begun else {}
+        drawn = same_game.digests(self._inventory.shards.values(), begun) if begun else {}
         return len(cells), [job(cells[name], gap, self._assets, drawn.get(name)) for name, gap in gaps]
 
     def _simulate(self, jobs: list[Job]) -> set[str]:

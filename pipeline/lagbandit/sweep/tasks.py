@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lagbandit.cell import Cell, Problem, WorkerPayload
-from lagbandit.store.same_game import Drawn
 from lagbandit.sweep.cost import estimate
-from lagbandit.worlds.game_cache import losses_source
+from lagbandit.worlds.game_cache import losses_key
 
 SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
 LONGEST = 20.0  # seconds; what a kill may lose of a batch
@@ -25,7 +24,7 @@ class Job(NamedTuple):
     seeds: range
     seconds: float
     bytes: int
-    game: Drawn | None = None  # that of the cell's stored seeds, which these must play too
+    game: str | None = None  # the digest of the game that the stored seeds played, as these must too
 
     @property
     def rows(self) -> int:
@@ -56,16 +55,16 @@ class Task:
         return [Task(self.jobs[start : start + size]) for start in range(0, len(self.jobs), size)]
 
 
-def job(cell: Cell, seeds: range, assets: WorkerPayload, game: Drawn | None = None) -> Job:
-    cost = estimate(cell, len(seeds), assets)
+def job(cell: Cell, seeds: range, payload: WorkerPayload, game: str | None = None) -> Job:
+    cost = estimate(cell, len(seeds), payload)
     return Job(cell, seeds, cost.seconds, cost.bytes, game)
 
 
-def schedule(jobs: Sequence[Job], cpus: int, assets: WorkerPayload) -> list[Task]:
+def schedule(jobs: Sequence[Job], cpus: int, payload: WorkerPayload) -> list[Task]:
     """The tasks in the order to start them: longest first, after one quick one for an early result."""
     total = sum(each.seconds for each in jobs)
     longest_job = min(LONGEST_JOB, max(SHORTEST, total / (4 * cpus)) if cpus > 1 else math.inf)
-    pieces = [piece for each in jobs for piece in _split(each, longest_job, assets)]
+    pieces = [piece for each in jobs for piece in _split(each, longest_job, payload)]
     batches = min(BATCHES, 32 * cpus, max(2 * cpus, total / SHORTEST))
     target = min(LONGEST, total / batches)
     first = []
@@ -73,23 +72,23 @@ def schedule(jobs: Sequence[Job], cpus: int, assets: WorkerPayload) -> list[Task
         quickest = min(range(len(pieces)), key=lambda index: pieces[index].seconds)
         if pieces[quickest].seconds < target:
             first = [Task([pieces.pop(quickest)])]
-    return first + sorted(_batch(pieces, target, assets), key=lambda task: -task.seconds)
+    return first + sorted(_batch(pieces, target, payload), key=lambda task: -task.seconds)
 
 
-def _split(whole: Job, longest: float, assets: WorkerPayload) -> list[Job]:
+def _split(whole: Job, longest: float, payload: WorkerPayload) -> list[Job]:
     parts = max(whole.seconds / longest, whole.rows / ROWS)
     if parts <= 1:
         return [whole]
     seeds = len(whole.seeds)
-    step = estimate(whole.cell, seeds, assets).step
+    step = estimate(whole.cell, seeds, payload).step
     size = step * math.ceil(seeds / math.ceil(parts) / step)
-    if whole.rows <= ROWS and estimate(whole.cell, min(size, seeds), assets).seconds > 0.75 * whole.seconds:
+    if whole.rows <= ROWS and estimate(whole.cell, min(size, seeds), payload).seconds > 0.75 * whole.seconds:
         return [whole]  # mostly fixed cost, which every part would pay again
     shares = (whole.seeds[start : start + size] for start in range(0, seeds, size))
-    return [job(whole.cell, share, assets, whole.game) for share in shares]
+    return [job(whole.cell, share, payload, whole.game) for share in shares]
 
 
-def _batch(jobs: Sequence[Job], target: float, assets: WorkerPayload) -> Iterator[Task]:
+def _batch(jobs: Sequence[Job], target: float, payload: WorkerPayload) -> Iterator[Task]:
     """Cells stay together by problem, and problems by their losses, since a worker keeps the last of each."""
     by_problem: dict[Problem, list[Job]] = {}
     for each in jobs:
@@ -99,7 +98,7 @@ def _batch(jobs: Sequence[Job], target: float, assets: WorkerPayload) -> Iterato
             by_problem.setdefault(each.cell.problem, []).append(each)
     by_losses: dict[Hashable, list[Job]] = {}
     for problem, group in by_problem.items():
-        by_losses.setdefault(losses_source(problem, assets.arrays), []).extend(group)
+        by_losses.setdefault(losses_key(problem, payload.files), []).extend(group)
     batch: list[Job] = []
     seconds, rows = 0.0, 0
     for each in (each for group in by_losses.values() for each in group):

@@ -24,11 +24,11 @@ _dealer = GameCache()
 _last_game: dict[tuple[Problem, Checkpoints], tuple[Game, Facts]] = {}
 
 
-def play(cell: Cell, seeds: range, assets: WorkerPayload) -> Piece:
-    source.install(assets)
+def play(cell: Cell, seeds: range, payload: WorkerPayload) -> Piece:
+    source.install(payload)
     try:
         with source.data_unchanged([cell.learner, cell.problem.losses, cell.problem.delays]):
-            return _play(cell, seeds, assets)
+            return _play(cell, seeds, payload)
     except BaseException:
         forget_game()  # it may have been drawn from a file that was being edited
         raise
@@ -39,12 +39,12 @@ def forget_game() -> None:
     _dealer.forget()
 
 
-def _play(cell: Cell, seeds: range, assets: WorkerPayload) -> Piece:
+def _play(cell: Cell, seeds: range, payload: WorkerPayload) -> Piece:
     problem, learner = cell.problem, cell.learner
     if (problem, cell.checkpoints) not in _last_game:
         _last_game.clear()
-        game = _dealer.draw(problem, assets.arrays, cell.checkpoints)
-        facts = game_facts(game) | draw_facts(problem, game, assets.arrays)
+        game = _dealer.draw(problem, payload.files, cell.checkpoints)
+        facts = game_facts(game) | draw_facts(problem, game, payload.files)
         facts["oracle_curve"] = game.thresholds.oracle_curve
         _last_game[problem, cell.checkpoints] = game, facts
     game, facts = _last_game[problem, cell.checkpoints]

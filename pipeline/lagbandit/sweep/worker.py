@@ -35,9 +35,9 @@ class Report:
     data: bytes | None = None  # the shard's bytes, while they are still to be stored
 
 
-def perform(task: Task, folder: Folder, beacon: str, assets: WorkerPayload) -> Report:
+def perform(task: Task, folder: Folder, beacon: str, payload: WorkerPayload) -> Report:
     """Run a task on a Ray worker. `out` is within reach if the driver's beacon file can be seen in it."""
-    report = pack(*play_jobs(task.jobs, assets))
+    report = pack(*play_jobs(task.jobs, payload))
     folder.patient = False  # the driver does the waiting, and words the error
     with suppress(StoreError):
         if report.shard and report.data and folder.read(beacon) is not None:
@@ -47,7 +47,7 @@ def perform(task: Task, folder: Folder, beacon: str, assets: WorkerPayload) -> R
 
 
 def play_jobs(
-    jobs: Sequence[Job], assets: WorkerPayload, interrupted: Callable[[], bool] = lambda: False
+    jobs: Sequence[Job], payload: WorkerPayload, interrupted: Callable[[], bool] = lambda: False
 ) -> tuple[Finished, list[Failure]]:
     """Play jobs in turn, until they are done, overdue or interrupted."""
     played: Finished = []
@@ -59,7 +59,7 @@ def play_jobs(
             if interrupted() or (began > deadline and (played or failures)):
                 break
             try:
-                played.append((job, _play(job, assets), time.perf_counter() - began))
+                played.append((job, _play(job, payload), time.perf_counter() - began))
             except BaseException as error:
                 # Compiled code reports an interrupt as some other error.
                 if isinstance(error, KeyboardInterrupt) or interrupted():
@@ -68,9 +68,9 @@ def play_jobs(
     return played, failures
 
 
-def _play(job: Job, assets: WorkerPayload) -> Piece:
-    piece = play(job.cell, job.seeds, assets)
-    if job.game and not job.game.matches(piece.facts):
+def _play(job: Job, payload: WorkerPayload) -> Piece:
+    piece = play(job.cell, job.seeds, payload)
+    if job.game and job.game != piece.facts["game_digest"]:
         raise InputError(same_game.ANOTHER_GAME)
     return piece
 

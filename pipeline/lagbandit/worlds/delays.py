@@ -10,6 +10,7 @@ from lagbandit import validate
 from lagbandit.cell import parameters_of
 from lagbandit.errors import InputError
 from lagbandit.worlds.laws import LONGEST, ArmLaws, Fixed, Geometric, Law, Mixture, Pareto, Uniform
+from lagbandit.worlds.losses import PerArm
 
 
 def none(horizon: int) -> np.ndarray:
@@ -82,13 +83,13 @@ def arya_yang(horizon: int, rng: np.random.Generator, case: int = 1) -> np.ndarr
     return np.where(lost, inf, rng.geometric(0.3, horizon) - 1)
 
 
-def by_arm(arms: int, laws: Sequence[int | str] = ()) -> ArmLaws:
+def by_arm(arms: int, laws: PerArm = ()) -> ArmLaws:
     """A law for each arm, such as [0,100] or [geometric:200,pareto:50:1.2]. By default arm 0 waits 100."""
     parsed = _parsed("laws", laws or [100] + [0] * (arms - 1), arms)
     return ArmLaws(parsed, parsed)
 
 
-def by_loss(arms: int, low: Sequence[int | str] = (100,), high: Sequence[int | str] = (0,)) -> ArmLaws:
+def by_loss(arms: int, low: PerArm = (100,), high: PerArm = (0,)) -> ArmLaws:
     """One law for losses below 1/2 and one for the others, or a list of each with a law for every arm."""
     return ArmLaws(_parsed("low", low, arms), _parsed("high", high, arms))
 

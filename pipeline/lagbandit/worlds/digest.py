@@ -23,7 +23,7 @@ def digest(game: Game) -> str:
 
 def _first_rounds(game: Game) -> Iterator[np.ndarray]:
     left = max(1, ENTRIES // game.arms)
-    for block in game.setting.blocks(game) if isinstance(game.setting, SharedTable) else ():
+    for block in game.environment.blocks(game) if isinstance(game.environment, SharedTable) else ():
         yield block[:left]
         left -= len(block)
         if left <= 0:

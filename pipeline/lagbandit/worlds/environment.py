@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lagbandit.errors import InputError
+from lagbandit.jit.coins import Coins
+from lagbandit.worlds.compiled_world import Block, CompiledWorld
+from lagbandit.worlds.laws import ArmLaws
 from lagbandit.worlds.loss_statistics import LossStatistics, scanned
 from lagbandit.worlds.losses import spans
 
@@ -13,7 +16,6 @@ if TYPE_CHECKING:
     from lagbandit.worlds.game import Game
 
 KEPT_ENTRIES = 1 << 23  # a larger table is generated again for each pass, never held
-Block = np.ndarray | range  # some rounds: their losses if all seeds share them, and otherwise their rows
 Losses = Callable[["Game"], np.ndarray | Iterable[np.ndarray]]
 
 # Each measure of regret, and what it compares the learner with.
@@ -34,6 +36,8 @@ TRAITS = {
 
 
 class Environment:
+    """The losses of one problem. A subclass declares what sets it apart, and gives its compiled half."""
+
     measure = "best_arm"
     traits = frozenset[str]()
     means: np.ndarray | None = None  # each arm's mean loss, where the measure is "pseudo"
@@ -44,6 +48,16 @@ class Environment:
     sets_delays = False  # whether it gives each delay with its loss, in place of `delays=`
     one_seed = False  # whether its seeds cannot share a loop
     losses_vary = False  # whether `statistics` can describe only one run, as in a world that reacts
+    has_every_loss = True  # whether the arms that were not played have losses too
+    round_nanoseconds = 0.0  # what a round costs each seed, beyond the loop and the learner
+
+    def compiled(self, game: "Game", seeds: range, coins: Callable[[], Coins]) -> CompiledWorld:
+        """Returns the half that the loop plays against. `coins()` gives these seeds' random numbers."""
+        return CompiledWorld(game)
+
+    def delays(self) -> np.ndarray | ArmLaws:
+        """With `sets_delays`: each arm's law, or else each round's longest delay over the arms."""
+        raise NotImplementedError
 
     def statistics(self, game: "Game") -> LossStatistics:
         raise NotImplementedError

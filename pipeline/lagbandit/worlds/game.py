@@ -1,4 +1,4 @@
-"""A setting and its delays, checked, with the facts that follow from them."""
+"""A game is an environment and its delays, checked, with the facts that follow from them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
@@ -7,11 +7,14 @@ from math import log, sqrt
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lagbandit import limits
+from lagbandit.worlds.compiled_world import Block
 from lagbandit.worlds.delay_statistics import Thresholds
-from lagbandit.worlds.environment import Block, Environment, Losses, SharedTable
+from lagbandit.worlds.environment import Environment, Losses, SharedTable
 from lagbandit.worlds.game_delays import GameDelays
+from lagbandit.worlds.kind import WorldKind
 from lagbandit.worlds.laws import ArmLaws, Empirical, Fixed, Law
 from lagbandit.worlds.loss_statistics import LossStatistics
 
@@ -30,40 +33,44 @@ class Game:
         arms: int,
         horizon: int,
         losses: Environment | Losses,
-        delays: Any,
+        delays: ArrayLike | GameDelays,
         checkpoints: int | Sequence[int] = 1,
         laws: Sequence[Law] | ArmLaws | None = None,
         window: int | None = None,
         own_delays: Callable[[int], Any] | None = None,
     ) -> None:
         self.arms, self.horizon, self.own_delays = arms, horizon, own_delays
-        self.setting = setting = losses if isinstance(losses, Environment) else SharedTable(losses)
+        self.environment = environment = losses if isinstance(losses, Environment) else SharedTable(losses)
         rounds = log_spaced(horizon, checkpoints) if isinstance(checkpoints, int) else checkpoints
         self.checkpoints = np.array(rounds)
         self._laws, self.iid_delays = laws, laws is not None
         self.arm_laws = laws if isinstance(laws, ArmLaws) else None
         self._take(delays)
 
-        self.measure, self.means, self.context_size = setting.measure, setting.means, setting.context_size
+        self.measure, self.means, self.context_size = (
+            environment.measure,
+            environment.means,
+            environment.context_size,
+        )
         self.gaps = None if self.means is None else self.means - self.means.min()
-        self.policy_count = arms if setting.policies is None else setting.policies.shape[1]
-        self.conversion_window = min(each for each in (horizon, window, setting.window) if each is not None)
-        self.traits = setting.traits | self._delay_traits()
+        self.conversion_window = min(
+            each for each in (horizon, window, environment.window) if each is not None
+        )
+        self.kind = WorldKind.of(environment, arms, self._delay_traits(), own_delays is not None)
+        self.traits, self.policy_count = self.kind.traits, self.kind.policy_count
 
-    def _take(self, delays: Any) -> None:
+    def _take(self, delays: ArrayLike | GameDelays) -> None:
         if not isinstance(delays, GameDelays):
             delays = GameDelays(delays, self.arms, self.horizon, self._laws)
         self.checked_delays: GameDelays = delays
         self.delays, self.delay_table = delays.by_round, delays.table
-        self.total_delay, self.max_delay = delays.total, delays.longest
+        self.total_delay: float = delays.total  # whole, except in `with_expected_delay`
+        self.max_delay = delays.longest
 
-    def _delay_traits(self) -> set[str]:
-        laws = self.arm_laws
-        if laws is not None and laws.low != laws.high:
-            return {"delays_by_arm", "delays_by_loss"}
-        if self.setting.sets_delays and "conversions" not in self.setting.traits:
-            return {"delays_by_arm", "delays_by_loss"}
-        return set() if laws is None and self.delay_table is None else {"delays_by_arm"}
+    def _delay_traits(self) -> frozenset[str]:
+        if self.arm_laws is not None:
+            return self.arm_laws.traits
+        return frozenset(() if self.delay_table is None else {"delays_by_arm"})
 
     def of_seed(self, seed: int) -> "Game":
         """The game with this seed's delays."""
@@ -104,23 +111,18 @@ class Game:
     @property
     def delays_vary(self) -> bool:
         """Whether the facts of the delays, such as d_max, differ from run to run."""
-        by_world = self.setting.sets_delays and self.setting.losses_vary
+        by_world = self.environment.sets_delays and self.environment.losses_vary
         return self.own_delays is not None or self.draws_by_arm or by_world
-
-    @property
-    def one_seed(self) -> bool:
-        """Whether seeds can differ in when their feedback arrives, or in what they are shown."""
-        return self.setting.one_seed or self.own_delays is not None or "delays_by_arm" in self.traits
 
     @property
     def shared(self) -> bool:
         """Whether only the learner's own draws can set two seeds apart."""
-        return not self.setting.own_draws and not self.draws_by_arm
+        return not self.environment.own_draws and not self.draws_by_arm
 
     @cached_property
     def high_loss_shares(self) -> np.ndarray:
         """For each arm, the probability that its loss is at least 1/2."""
-        return self.setting.high_loss_shares(self)
+        return self.environment.high_loss_shares(self)
 
     @cached_property
     def delay_laws(self) -> Sequence[Law]:
@@ -140,15 +142,15 @@ class Game:
     @cached_property
     def policies(self) -> np.ndarray:
         """By situation and policy, a distribution over the arms. With no class, each arm is a policy."""
-        if self.setting.policies is not None:
-            return self.setting.policies
+        if self.environment.policies is not None:
+            return self.environment.policies
         limits.refuse_above(limits.POLICY_ENTRIES, self.arms**2, "The size of the advice, arms x arms,")
         return np.eye(self.arms)[None]
 
     @property
     def longest_possible_delay(self) -> int:
         """`max_delay`, unless the delays are drawn as the game goes."""
-        if self.setting.sets_delays:
+        if self.environment.sets_delays:
             return self.horizon
         if self.arm_laws is None:
             return self.max_delay
@@ -174,7 +176,7 @@ class Game:
 
     @cached_property
     def losses(self) -> LossStatistics:
-        return self.setting.statistics(self)
+        return self.environment.statistics(self)
 
     @cached_property
     def squared_loss(self) -> float:
@@ -197,7 +199,7 @@ class Game:
         return self.thresholds.skipping_cost
 
     def blocks(self) -> Iterable[Block]:
-        return self.setting.blocks(self)
+        return self.environment.blocks(self)
 
 
 @lru_cache(64)

@@ -199,6 +199,10 @@ class ArmLaws(NamedTuple):
     low: tuple[Law, ...]
     high: tuple[Law, ...]
 
+    @property
+    def traits(self) -> frozenset[str]:
+        return frozenset({"delays_by_arm"} if self.low == self.high else {"delays_by_arm", "delays_by_loss"})
+
     def marginals(self, shares_high: Sequence[float]) -> list[Law]:
         cases = zip(self.low, self.high, shares_high, strict=True)
         return [low if low == high else Mixture(low, high, share) for low, high, share in cases]

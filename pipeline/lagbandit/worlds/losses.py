@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import sqrt
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lagbandit import validate
 from lagbandit.errors import InputError
 
 Blocks = Iterator[np.ndarray]
+PerArm = Annotated[Sequence[Any], "an entry for each arm"]  # a parameter whose length sets K
 BLOCK_ENTRIES = 1 << 18
 
 

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from lagbandit import validate
 from lagbandit.errors import InputError
+from lagbandit.jit.coins import Coins
+from lagbandit.worlds.compiled_python_world import CompiledPythonWorld
+from lagbandit.worlds.compiled_world import CompiledWorld
 from lagbandit.worlds.environment import MEASURES, Environment
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.game_delays import check_delays
@@ -48,7 +51,7 @@ class PythonWorld(Environment):
         self.measure = validate.choice(f"measure of losses={name}", world.measure, MEASURES)
         self.traits = frozenset(trait for trait in ("reactive", "unbounded") if getattr(world, trait))
         self.losses_vary = random or "reactive" in self.traits
-        self.sets_delays = type(world).sets_delays  # the planner has read it from the class
+        self.sets_delays = type(world).sets_delays  # the planner reads it from the class
         self.context_size = validate.count(f"The context_size of losses={name}", world.context_size)
         if world.policies is not None:
             self.policies, self.context_size = self._distributions(np.asarray(world.policies)), 1
@@ -58,9 +61,15 @@ class PythonWorld(Environment):
         first, again = (WorldRun(self, 0).take(1000, np.zeros(0, int)) for _ in range(2))
         if not all(map(np.array_equal, first, again)):
             raise InputError(f"losses={name} gave two different results. It may draw only from its `rng`.")
-        self.first_stretch = len(first.losses)  # the rounds that one call returned, up to 1,000
+        self.round_nanoseconds = 30 * arms + 60_000 / len(first.losses)  # each call of `rounds` has a cost
         if self.measure == "pseudo":
             self.means = first.costs[0].copy()
+
+    def compiled(self, game: Game, seeds: range, coins: Callable[[], Coins]) -> CompiledWorld:
+        return CompiledPythonWorld(game, WorldRun(self, seeds.start))
+
+    def delays(self) -> np.ndarray:
+        return self.survey.longest
 
     def _distributions(self, policies: np.ndarray) -> np.ndarray:
         if policies.ndim == 2:
@@ -75,15 +84,15 @@ class PythonWorld(Environment):
 
     @cached_property
     def survey(self) -> Survey:
-        script, rng, played = WorldRun(self, 0), np.random.default_rng(0), np.zeros(0, int)
+        run, rng, played = WorldRun(self, 0), np.random.default_rng(0), np.zeros(0, int)
         totals, least, most = np.zeros((self.situations, self.arms)), 0.0, 0.0
-        while script.t < self.horizon:
-            rounds = script.take(self.horizon, played)
+        while run.t < self.horizon:
+            rounds = run.take(self.horizon, played)
             played = rng.integers(self.arms, size=len(rounds.costs))
             for arm in range(self.arms):
                 totals[:, arm] += np.bincount(rounds.situations, rounds.costs[:, arm], self.situations)
             least, most = least + rounds.costs.min(axis=1).sum(), most + rounds.costs.max(axis=1).sum()
-        return Survey(totals, least, most, script.longest_delays, script.high_losses)
+        return Survey(totals, least, most, run.longest_delays, run.high_losses)
 
     def high_loss_shares(self, game: Game) -> np.ndarray:
         return self.survey.high_losses / self.horizon
@@ -118,12 +127,14 @@ class PythonWorld(Environment):
 class WorldRun:
     """One seed's world, and what it has shown so far."""
 
-    def __init__(self, setting: PythonWorld, seed: int) -> None:
-        self.setting, self.world, self.t = setting, setting.make(seed), 0  # the rounds taken
+    def __init__(self, environment: PythonWorld, seed: int) -> None:
+        self.environment, self.world, self.t = environment, environment.make(seed), 0  # the rounds taken
         self.rest: CheckedRounds | None = None
         self.played: list[np.ndarray] = []
-        self.longest_delays = np.zeros(setting.horizon if setting.sets_delays else 0, np.int32)  # by round
-        self.high_losses = np.zeros(setting.arms)  # for each arm, how many were at least 1/2
+        self.longest_delays = np.zeros(
+            environment.horizon if environment.sets_delays else 0, np.int32
+        )  # by round
+        self.high_losses = np.zeros(environment.arms)  # for each arm, how many were at least 1/2
 
     def take(self, limit: int, played: np.ndarray) -> CheckedRounds:
         """At most `limit` more rounds. `played` are the arms of those that were taken last."""
@@ -136,7 +147,7 @@ class WorldRun:
         if len(rounds.losses) > limit:
             self.rest = CheckedRounds(*(column[limit:] for column in rounds))
             rounds = CheckedRounds(*(column[:limit] for column in rounds))
-        if self.setting.sets_delays:
+        if self.environment.sets_delays:
             self.longest_delays[self.t : self.t + len(rounds.losses)] = rounds.delays.max(axis=1)
         self.high_losses += (rounds.losses >= 0.5).sum(axis=0)
         self.t += len(rounds.losses)
@@ -145,7 +156,7 @@ class WorldRun:
     def _checked(self, rounds: Rounds) -> CheckedRounds:
         if not isinstance(rounds, Rounds):
             raise self._error(f"`rounds` must return lagbandit.Rounds, not {type(rounds).__name__}")
-        setting, arms = self.setting, self.setting.arms
+        environment, arms = self.environment, self.environment.arms
         count = max(1, len(rounds.losses) if np.ndim(rounds.losses) == 2 else 1)  # type: ignore[arg-type]
         losses = costs = self._losses("losses", rounds.losses, count)
         if rounds.means is not None:
@@ -155,42 +166,42 @@ class WorldRun:
                 else rounds.means
             )
             costs = self._losses("means", means, count)
-        if setting.measure == "pseudo":
-            fixed = costs[0] if setting.means is None else setting.means
+        if environment.measure == "pseudo":
+            fixed = costs[0] if environment.means is None else environment.means
             if rounds.means is None or (costs != fixed).any():
                 raise self._error("pseudo-regret needs `means`, the same in every round and for every seed")
         columns = losses, costs, *self._contexts(rounds.contexts, count), self._delays(rounds.delays, count)
-        return CheckedRounds(*(column[: setting.horizon - self.t] for column in columns))
+        return CheckedRounds(*(column[: environment.horizon - self.t] for column in columns))
 
     def _losses(self, field: str, given: ArrayLike, count: int) -> np.ndarray:
-        values = self._shaped(field, given, (count, self.setting.arms))
+        values = self._shaped(field, given, (count, self.environment.arms))
         if not self.world.unbounded and not 0 <= values.min() <= values.max() <= 1:
             raise self._error(f"`{field}` must lie in [0, 1], unless the world sets unbounded = True")
         return values
 
     def _contexts(self, given: ArrayLike | None, count: int) -> tuple[np.ndarray, np.ndarray]:
-        setting = self.setting
-        if setting.policies is not None:
+        environment = self.environment
+        if environment.policies is not None:
             numbers = self._shaped("contexts", given, (count,))
-            if not np.isin(numbers, np.arange(setting.situations)).all():
-                raise self._error(f"`contexts` must be whole numbers from 0 to {setting.situations - 1}")
-            return (numbers[:, None] + 0.5) / setting.situations, numbers.astype(np.int64)
-        if given is None and not setting.context_size:
+            if not np.isin(numbers, np.arange(environment.situations)).all():
+                raise self._error(f"`contexts` must be whole numbers from 0 to {environment.situations - 1}")
+            return (numbers[:, None] + 0.5) / environment.situations, numbers.astype(np.int64)
+        if given is None and not environment.context_size:
             return np.zeros((count, 0)), np.zeros(count, np.int64)
-        contexts = self._shaped("contexts", given, (count, setting.context_size))
+        contexts = self._shaped("contexts", given, (count, environment.context_size))
         if not ((contexts >= 0) & (contexts <= 1)).all():
             raise self._error("`contexts` must lie in [0, 1]")
         return contexts, np.zeros(count, np.int64)
 
     def _delays(self, given: ArrayLike | None, count: int) -> np.ndarray:
-        if (given is not None) != self.setting.sets_delays:
+        if (given is not None) != self.environment.sets_delays:
             raise self._error("`delays` must be given if the world has sets_delays = True, and only then")
         if given is None:
             return np.zeros((count, 0))
-        shape = count, self.setting.arms
+        shape = count, self.environment.arms
         delays = self._shaped("delays", given, shape if np.ndim(given) == 2 else shape[:1], finite=False)
         check_delays(delays, self.t)
-        return np.broadcast_to(np.minimum(delays, self.setting.horizon).reshape(count, -1), shape)
+        return np.broadcast_to(np.minimum(delays, self.environment.horizon).reshape(count, -1), shape)
 
     def _shaped(
         self, field: str, given: ArrayLike | None, shape: tuple[int, ...], finite: bool = True
@@ -204,4 +215,4 @@ class WorldRun:
         return values.astype(float, copy=False)
 
     def _error(self, fault: str) -> InputError:
-        return InputError(f"losses={self.setting.name}, from round {self.t + 1}: {fault}.")
+        return InputError(f"losses={self.environment.name}, from round {self.t + 1}: {fault}.")

@@ -1,13 +1,17 @@
 """An adversary that sees past plays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
+from lagbandit.jit.coins import Coins
+from lagbandit.jit.lanes import Vector
+from lagbandit.jit.table import Table
+from lagbandit.worlds.compiled_world import Block, CompiledWorld, argmin
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.loss_statistics import LossStatistics
-from lagbandit.worlds.losses import gap_means, listed_means
+from lagbandit.worlds.losses import PerArm, gap_means, listed_means
 
 
 class Reactive(Environment):
@@ -15,8 +19,11 @@ class Reactive(Environment):
 
     traits, one_seed, losses_vary = frozenset({"reactive"}), True, True
 
-    def __init__(self, arms: int, base: Sequence[float] = (), gap: float = 0.5) -> None:
+    def __init__(self, arms: int, base: PerArm = (), gap: float = 0.5) -> None:
         self.base = listed_means("losses.base", base, arms, gap_means(arms, gap))
+
+    def compiled(self, game: Game, seeds: range, coins: Callable[[], Coins]) -> CompiledWorld:
+        return CompiledReactive(game, self)
 
     def high_loss_shares(self, game: Game) -> np.ndarray:
         """Under uniform play."""
@@ -33,3 +40,30 @@ class Reactive(Environment):
             least_regret=-game.horizon * float(1 - self.base.min()),
             worst_regret=game.horizon * float(1 - self.base.min()),
         )
+
+
+class CompiledReactive(CompiledWorld):
+    """Constant losses, except that the arm played last has loss 1."""
+
+    def __init__(self, game: Game, environment: Reactive) -> None:
+        self.base, self.table, self.totals = environment.base, environment.base.copy(), np.zeros(game.arms)
+        self.least_cost = self.least_loss = np.zeros(len(game.checkpoints))
+        self.contexts, self.last = np.zeros(0), -1
+
+    def load(self, block: Block) -> None:
+        pass
+
+    def costs(self, t: int, row: int, weights: Table, total: Vector) -> int:
+        for i in range(len(weights)):
+            self.table[i] = 1 if i == self.last else self.base[i]
+            self.totals[i] += self.table[i]
+        return 0
+
+    def play(self, t: int, arm: Vector, cost: Vector) -> Vector:
+        self.last = int(arm)
+        return cost
+
+    def leader(self, checkpoint: int) -> int:
+        best = argmin(self.totals)
+        self.least_cost[checkpoint] = self.totals[best]
+        return best

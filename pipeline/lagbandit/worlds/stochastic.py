@@ -1,20 +1,26 @@
 """Worlds in which every seed draws its own losses, independently in each round. Regret is pseudo-regret."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from lagbandit import validate
+from lagbandit.jit.coins import Coins
+from lagbandit.jit.lanes import Vector, where
+from lagbandit.jit.table import Table
+from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.laws import ArmLaws, Empirical
 from lagbandit.worlds.loss_statistics import LossStatistics
-from lagbandit.worlds.losses import gap_means, listed_means
+from lagbandit.worlds.losses import PerArm, gap_means, listed_means
 
 
 class Stochastic(Environment):
     measure, own_draws = "pseudo", True
     means: np.ndarray
+
+    def compiled(self, game: Game, seeds: range, coins: Callable[[], Coins]) -> CompiledWorld:
+        return CompiledBernoulli(game, self, coins())
 
     def expected_square(self) -> float:
         """E ||l_t||^2. A loss of 0 or 1 is its own square."""
@@ -38,7 +44,7 @@ class Stochastic(Environment):
 class Iid(Stochastic):
     """0/1 losses that each seed draws for itself, with these means, or else the means of `bernoulli`."""
 
-    def __init__(self, arms: int, means: Sequence[float] = (), gap: float = 0.5) -> None:
+    def __init__(self, arms: int, means: PerArm = (), gap: float = 0.5) -> None:
         self.means = listed_means("losses.means", means, arms, gap_means(arms, gap))
 
 
@@ -55,40 +61,29 @@ class Conversions(Stochastic):
 
     traits = frozenset({"conversions"})
 
-    def __init__(self, arms: int, rates: Sequence[float] = (), window: int | None = None) -> None:
+    def __init__(self, arms: int, rates: PerArm = (), window: int | None = None) -> None:
         self.means = 1 - listed_means("losses.rates", rates, arms, np.where(np.arange(arms), 0.05, 0.1))
         self.window = None if window is None else validate.count("losses.window", window)
 
 
-class Resampled(Stochastic):
-    """Playing an arm draws one of its rows of a log.
+class CompiledBernoulli(CompiledWorld):
+    """Each seed has its own table of coins, of which only the entries that matter are ever drawn."""
 
-    The fields of `plays` are `arm`, then `loss` or `converted`, and `delay` if the log has delays.
-    """
+    def __init__(self, game: Game, environment: Stochastic, coins: Coins) -> None:
+        super().__init__(game)
+        self.table, self.least_cost = (
+            environment.means - environment.means.min(),
+            np.zeros(len(game.checkpoints)),
+        )
+        self.coins, self.least_mean = coins, float(environment.means.min())
 
-    one_seed = True
+    def load(self, block: Block) -> None:
+        pass
 
-    def __init__(self, plays: np.ndarray) -> None:
-        plays, fields = plays[np.argsort(plays["arm"], kind="stable")], plays.dtype.names or ()
-        counts = np.bincount(plays["arm"])
-        self.traits = frozenset({"conversions"} if "converted" in fields else ())
-        self.starts = np.append(0, counts.cumsum())
-        self.losses = 1.0 - plays["converted"] if "converted" in fields else plays["loss"].copy()
-        self.means = np.add.reduceat(self.losses, self.starts[:-1]) / counts
-        self.sets_delays = "delay" in fields
-        self.delays = plays["delay"].copy() if self.sets_delays else np.zeros(len(plays), np.int64)
+    def costs(self, t: int, row: int, weights: Table, total: Vector) -> int:
+        return 0
 
-    def expected_square(self) -> float:
-        return float((np.add.reduceat(self.losses**2, self.starts[:-1]) / np.diff(self.starts)).sum())
+    def play(self, t: int, arm: Vector, cost: Vector) -> Vector:
+        return where(self.coins.of_arm(t, arm) < cost + self.least_mean, 1, 0)
 
-    def high_loss_shares(self, game: Game) -> np.ndarray:
-        return np.add.reduceat((self.losses >= 0.5).astype(float), self.starts[:-1]) / np.diff(self.starts)
-
-    def laws(self) -> ArmLaws:
-        """Each arm's delays. Those of a log of conversions are the delays of its conversions."""
-        by_arm = np.split(self.delays, self.starts[1:-1])
-        if "conversions" in self.traits:
-            converted = np.split(self.losses < 1, self.starts[1:-1])
-            by_arm = [own[kept] if kept.any() else own for own, kept in zip(by_arm, converted, strict=True)]
-        laws = tuple(map(Empirical, by_arm))
-        return ArmLaws(laws, laws)
+    loss_of = play

@@ -168,8 +168,8 @@ def test_an_entry_with_results_has_a_figure(check, cells):
 def test_the_rerun_command_keeps_the_users_overrides():
     typed = ["run", "--config-dir", "my conf", "seeds=8", "grids=main,other", "out=results/all"]
     assert shlex.split(judged([cell()], THEOREM, command=typed).command) == [
-        *["lagbandit", "run", "study=mine", "--config-dir", "my conf", "seeds=8"],
-        *["grids=main", "out=results/claims/mine"],
+        *["lagbandit", "run", "seeds=8", "study=mine", "grids=main", "out=results/claims/mine"],
+        *["--config-dir", "my conf"],
     ]
 
 

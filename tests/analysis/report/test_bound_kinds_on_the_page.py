@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import pytest
 
-from lagbandit.analysis.bound_kinds import BoundKind
+from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.labels import common, shortened
 from lagbandit.analysis.report import explorer, reruns
 from lagbandit.analysis.report.figures import choice, style
@@ -67,11 +67,11 @@ def test_an_average_over_instances_is_judged_compared_and_rerun():
         for name, mean in (("a", 300), ("b", 340))
         for i in range(20)
     ]
-    results = analyse(stored_of(sweep(cells, command=RUN)), {"mine": "T/100"}, BoundKind(average=True))
+    results = analyse(stored_of(sweep(cells, command=RUN)), typed_claims("mine=T/100", average=True))
     text = said(results)
     assert "mine = T/100 on average over 20 instances, in 2 checks: 2 violated." in text
     assert re.search(r"b 350 \[347, 352\] 40.0 \[40.0, 40.0\]", text)
-    assert shlex.split(reruns.command(View(results)))[-2:] == ["--bound=mine=T/100", "--average"]
+    assert shlex.split(reruns.command(View(results)))[-2:] == ["mine=T/100", "--average"]
 
 
 def test_tracking_tightly_is_told_from_tracking_with_room_to_spare():
@@ -84,7 +84,9 @@ def test_tracking_tightly_is_told_from_tracking_with_room_to_spare():
 
 
 def test_the_users_bound_is_in_the_headline_the_cells_and_a_heat_map():
-    results = analyse(stored_of(sweep([cell(600, 0), cell(400, 0, arms=3)])), {"=my bound": "5*sqrt(T)"})
+    results = analyse(
+        stored_of(sweep([cell(600, 0), cell(400, 0, arms=3)])), typed_claims({"=my bound": "5*sqrt(T)"})
+    )
     view = View(results)
     assert "=my bound = 5*sqrt(T), in 2 checks: 1 violated, 1 holds. Regret reaches 1.20 times it." in said(
         results
@@ -119,7 +121,7 @@ def test_a_short_series_asks_for_longer_games():
 
 def test_long_values_give_short_names_that_differ():
     recipes = ["phase " * 200 + end for end in ("a", "b")]
-    games = View(sweep([cell(losses_params={"recipe": recipe}) for recipe in recipes])).cells["game"]
+    games = View(sweep([cell(losses_params={"recipe": recipe}) for recipe in recipes])).cells["problem_label"]
     assert games.n_unique() == 2 and games.str.len_chars().max() < 70
     middles = [f"{'x' * 200}{letter}{'x' * 200}" for letter in "ab"]
     assert (
@@ -131,7 +133,7 @@ def test_long_values_give_short_names_that_differ():
 def test_names_round_decimals_and_leave_out_what_is_fixed():
     rates = [1 / 6, 0.1234561111, 0.1234562222]
     view = View(sweep([cell(learner_params={"decay": rate, "warm_up": 30}) for rate in rates]))
-    assert view.cells["player"].to_list() == [f"skipper decay={rate}" for rate in (0.167, *rates[1:])]
+    assert view.cells["learner_label"].to_list() == [f"skipper decay={rate}" for rate in (0.167, *rates[1:])]
     results = sweep([cell(100 * m, losses_params={"means": [0.5, m]}) for m in (1, 2)])
     assert results.table().frame["column"].to_list() == ["gap means=[0.5,1]", "gap means=[0.5,2]"]
     assert results.table(where={"losses.means": "[0.5,2]"}).frame["mean"].to_list() == pytest.approx([200])
@@ -142,7 +144,7 @@ def test_a_world_that_brings_its_delays_is_not_said_to_have_none():
         cell(losses=name, delays="none", delays_params={}, total_delay=D)
         for name, D in (("log", 9), ("gap", 0))
     ]
-    games = View(sweep(cells)).cells["game"].str.replace(", K.*", "")
+    games = View(sweep(cells)).cells["problem_label"].str.replace(", K.*", "")
     assert games.to_list() == ["log, its own delays", "gap, no delay"]
 
 

@@ -123,7 +123,7 @@ def test_a_large_sweep_is_cut_down_but_keeps_its_worst_news():
     assert "120 evenly chosen values are drawn" in html
     assert len(html) < 4_000_000
     assert table(files, "cells").height == 4000
-    assert "d=2345" in table(files, "cells")["game"][0]
+    assert "d=2345" in table(files, "cells")["problem_label"][0]
     assert "d=2345" in text.splitlines()[5]
     assert len(text.splitlines()) < 40
 

@@ -75,7 +75,7 @@ def test_labels_tell_cells_apart_and_leave_out_the_rest():
             ("none", None, {"path": "/home/me/other.csv", "column": "x"}),
         ]
     ]
-    assert View(sweep(cells)).cells.select("player", "game").rows() == [
+    assert View(sweep(cells)).cells.select("learner_label", "problem_label").rows() == [
         ("skipper", "gap, file /home/me/a/waits.csv, K=10, T=10,000"),
         ("skipper eta=0.5", "gap, file b/waits.csv, K=10, T=10,000"),
         ("skipper cap=none", "gap, file other.csv, K=10, T=10,000"),

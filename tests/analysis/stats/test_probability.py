@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lagbandit.analysis.bound_kinds import BoundKind, read_bound_kind
+from lagbandit.analysis.claims import Claim, typed_claims
 from lagbandit.analysis.results import analyse
 from lagbandit.analysis.stats.exceedances import quantile_ranks, share_limits
 from lagbandit.errors import InputError
@@ -46,8 +46,10 @@ def test_the_share_of_runs_above_decides(above, seeds, expected):
 def test_a_bound_can_hold_on_the_mean_and_fail_with_a_probability():
     stored = sweep(runs(200, 1000))
     on_mean, on_runs = (
-        analyse(stored, {"mine": "1000"}, sense).verdicts.filter(bound="mine").row(0, named=True)
-        for sense in (BoundKind(), BoundKind(0.95))
+        analyse(stored, typed_claims("mine=1000", probability))
+        .verdicts.filter(bound="mine")
+        .row(0, named=True)
+        for probability in (None, 0.95)
     )
     assert (on_mean["verdict"], on_mean["estimate"], on_mean["share"]) == ("holds", 200, None)
     assert (on_runs["verdict"], on_runs["estimate"], on_runs["ratio"]) == ("violated", 1200, 1.2)
@@ -100,4 +102,4 @@ def test_the_quantiles_limits_agree_with_the_shares(seeds, probability, tail):
 )
 def test_a_miswritten_sense_is_refused(written, message):
     with pytest.raises(InputError, match=message):
-        read_bound_kind(written)
+        Claim("mine", "T", **written)

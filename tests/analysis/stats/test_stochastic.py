@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lagbandit.analysis.bound_kinds import BoundKind
+from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.results import analyse
 from lagbandit.analysis.stats.precision import more_seeds
@@ -23,8 +23,8 @@ SINGLE = {"single_run": True, "exact": True, "drawn_table": True, "measure": "be
 HORIZONS = [2**12, 2**16, 2**20]
 
 
-def judged(formula, *cells, sense=BoundKind()):  # noqa: B008
-    return analyse(sweep(*cells), {"mine": formula}, sense).verdicts.filter(bound="mine")
+def judged(formula, *cells, **kind):
+    return analyse(sweep(*cells), typed_claims({"mine": formula}, **kind)).verdicts.filter(bound="mine")
 
 
 @pytest.mark.parametrize(
@@ -88,14 +88,16 @@ def test_a_claim_applies_only_to_the_measure_that_it_names():
 )
 def test_each_run_meets_its_own_bound(bounds, expected, value):
     stored = sweep(cell([900] * len(bounds), runs={"theorem": bounds, "total_delay": bounds}))
-    rows = analyse(stored, {"mine": "D"}).verdicts.filter(pl.col("bound").is_in(["theorem", "mine"]))
+    rows = analyse(stored, typed_claims({"mine": "D"})).verdicts.filter(
+        pl.col("bound").is_in(["theorem", "mine"])
+    )
     assert rows.select("verdict", "value").rows() == [(expected, pytest.approx(value))] * 2
 
 
 def test_a_bound_with_a_probability_counts_the_runs_above_their_own_bounds():
     regrets = np.arange(1.0, 201)
     own = cell(regrets, runs={"total_delay": regrets + np.where(regrets <= 3, -1, 1)}, **FIVE)
-    row = judged("D", own, sense=BoundKind(0.9)).row(named=True)
+    row = judged("D", own, probability=0.9).row(named=True)
     assert (row["runs_above"], row["verdict"]) == (3, "holds")
 
 
@@ -160,7 +162,7 @@ def instances(means, **fields):
 )
 def test_a_claim_is_judged_on_the_average_over_instances(bound, expected):
     cells = instances(around(100, 20), measure="pseudo")
-    row = judged(str(bound), *cells, cells[0], sense=BoundKind(average=True)).row(named=True)
+    row = judged(str(bound), *cells, cells[0], average=True).row(named=True)
     assert (row["verdict"], row["instances"], row["instance"]) == (expected, 64, None)
     assert row["lower"] < row["estimate"] == pytest.approx(100) and row["upper"] > 100
 
@@ -168,19 +170,19 @@ def test_a_claim_is_judged_on_the_average_over_instances(bound, expected):
 def test_an_average_pairs_each_instance_with_its_own_bound():
     sizes, same_losses = around(2000, 600, 256), {"random_losses": False}
     cells = [cell([size - 200], instance=index, rate=size, **same_losses) for index, size in enumerate(sizes)]
-    assert judged("rate", *cells, sense=BoundKind(average=True))["verdict"].item() == "holds"
-    assert judged("rate", cells[0], sense=BoundKind(average=True))["verdict"].item() == "inconclusive"
+    assert judged("rate", *cells, average=True)["verdict"].item() == "holds"
+    assert judged("rate", cells[0], average=True)["verdict"].item() == "inconclusive"
 
 
 def test_an_average_is_not_vacuous_because_the_instances_that_were_drawn_are():
     easy = [cell([50, 50], instance=index, worst_regret=100.0) for index in range(2)]
-    assert judged("150", *easy, sense=BoundKind(average=True))["verdict"].item() == "unrefuted"
-    assert judged("T", *easy, sense=BoundKind(average=True))["verdict"].item() == "vacuous"
+    assert judged("150", *easy, average=True)["verdict"].item() == "unrefuted"
+    assert judged("T", *easy, average=True)["verdict"].item() == "vacuous"
 
 
 def test_an_average_ignores_the_seeds_that_came_on_demand():
     cells = [cell([10, 10, 4000], first_seeds=2), cell([20, 20], instance=1)]
-    assert judged("100", *cells, sense=BoundKind(average=True))["estimate"].item() == 15
+    assert judged("100", *cells, average=True)["estimate"].item() == 15
 
 
 def test_learners_are_compared_on_the_average_instance_by_instance():

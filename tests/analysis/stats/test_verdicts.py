@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.results import analyse
 from lagbandit.commands import exit_status
 from lagbandit.errors import InputError
@@ -94,7 +95,11 @@ def test_cells_share_the_risk():
 
 def test_a_claim_covers_its_own_cells_and_an_extra_bound_covers_all():
     stored = sweep(cell([200], exact=True), cell([200], exact=True, claims=[claim("sqrt(T)")] * 2))
-    added = analyse(stored, {"extra": "3*sqrt(T)"}).verdicts.filter(kind="bound").drop_nulls("formula")
+    added = (
+        analyse(stored, typed_claims({"extra": "3*sqrt(T)"}))
+        .verdicts.filter(kind="bound")
+        .drop_nulls("formula")
+    )
     assert added.select("cell", "bound", "value", "verdict").rows() == [
         ("c0", "extra", 300, "holds"),
         ("c1", "mine", 100, "violated"),
@@ -105,7 +110,7 @@ def test_a_claim_covers_its_own_cells_and_an_extra_bound_covers_all():
 @pytest.mark.parametrize("bounds", [{"theorem": "T"}, {"mine": "K"}, {"new": "gamma"}])
 def test_bad_extra_bounds_are_refused_at_once(bounds):
     with pytest.raises(InputError):
-        analyse(sweep(cell([1, 2], claims=[claim("T")])), bounds)
+        analyse(sweep(cell([1, 2], claims=[claim("T")])), typed_claims(bounds))
 
 
 CONTROL = [claim("100", expect="violated")]

@@ -100,8 +100,8 @@ def undelayed_bound(base: Base, game: Game, rounds: float) -> Guarantee:
 
 class _WithoutDelay(Game):
     def __init__(self, game: Game) -> None:
-        setting, none = copy(game.setting), np.broadcast_to(0, game.horizon)
-        super().__init__(game.arms, game.horizon, setting, none, laws=[Fixed(0)] * game.arms)
+        environment, none = copy(game.environment), np.broadcast_to(0, game.horizon)
+        super().__init__(game.arms, game.horizon, environment, none, laws=[Fixed(0)] * game.arms)
         self._game = game
 
     @cached_property

@@ -14,7 +14,7 @@ LOST = "Lost the Ray cluster. What had finished is kept, and the same command re
 
 class Submit(NamedTuple):
     key: int
-    order: bytes | None  # a pickled function of the assets; None only checks the node's release
+    order: bytes | None  # a pickled function of the payload; None only checks the node's release
     memory: int = 0
     nodes: str = ""  # a Ray label selector over node ids
 

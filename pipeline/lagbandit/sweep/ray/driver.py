@@ -27,7 +27,7 @@ from lagbandit.sweep.ray.channel import (
 from lagbandit.sweep.ray.launch import ClusterError
 
 
-def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> bytes | list[str] | None:
+def enter(expected: str, order: bytes | None, payload: dict[str, Any] | None) -> bytes | list[str] | None:
     """The remote function. As part of __main__ it travels whole, to nodes with any lagbandit or none.
 
     So it returns only built-in types: the pickled report, or the fields of a `VersionMismatch`.
@@ -44,17 +44,17 @@ def enter(expected: str, order: bytes | None, assets: dict[str, Any] | None) -> 
         found = f"no working lagbandit ({error})"
     if found != expected:
         return [ray.get_runtime_context().get_node_id(), found]
-    if order is None or assets is None:
+    if order is None or payload is None:
         return None
-    return pickle.dumps(pickle.loads(order)(WorkerPayload(**assets)))
+    return pickle.dumps(pickle.loads(order)(WorkerPayload(**payload)))
 
 
 class Relay:
-    def __init__(self, ray: Any, channel: Channel, assets: dict[str, Any]) -> None:
+    def __init__(self, ray: Any, channel: Channel, payload: dict[str, Any]) -> None:
         self._ray, self._channel = ray, channel
         self._release = release()
         self._enter = ray.remote(max_retries=0)(enter)  # the pool decides what to try again
-        self._assets = ray.put(assets)
+        self._assets = ray.put(payload)
         self._flying: dict[Any, int] = {}  # keys, by Ray's reference
         self._nodes: NodeList | None = None
 
@@ -126,11 +126,11 @@ def main() -> None:
     channel = Channel(open(os.dup(0), "rb"), open(os.dup(1), "wb"))  # noqa: SIM115
     os.dup2(2, 1)  # whatever Ray prints must stay out of the channel
     with suppress(EOFError):
-        cluster, assets = channel.receive(timeout=None)
+        cluster, payload = channel.receive(timeout=None)
         try:
             ray = launch.start(cluster.cpus) if cluster.kind == "local" else launch.join(cluster.address)
             with suppress(EOFError):
-                Relay(ray, channel, assets).serve()
+                Relay(ray, channel, payload).serve()
             ray.shutdown(wait_for_processes=True)
         except ClusterError as error:
             channel.send(Fatal(" ".join(str(error).split())[:500]))

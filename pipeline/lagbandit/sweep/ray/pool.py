@@ -42,10 +42,10 @@ GRACE = 3.0  # seconds for interrupted tasks to store their finished cells
 
 @contextmanager
 def ray_pool(
-    cluster: Cluster, assets: WorkerPayload, folder: Folder, signals: Signals
+    cluster: Cluster, payload: WorkerPayload, folder: Folder, signals: Signals
 ) -> Iterator["RayPool"]:
     with _beacon(folder) as beacon, _relay() as channel:
-        channel.send((cluster, vars(assets)))
+        channel.send((cluster, vars(payload)))
         pool = RayPool(channel, folder, beacon, signals)
         if cluster.kind == "attach":
             pool.check_nodes()

@@ -1,9 +1,8 @@
-"""How a user's YAML and interpolations are read."""
+"""How OmegaConf reads YAML and interpolations for us: numbers in decimal, and errors as `InputError`."""
 
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -30,13 +29,8 @@ def reading(what: str) -> Iterator[None]:
         _utils.get_yaml_loader = original
 
 
-def plain_yaml(file: Path) -> Any:
-    """What Hydra would compose from a file that has no `defaults` list and no `@package`."""
-    return yaml.load(file.read_bytes(), _DecimalLoader)
-
-
 def resolved(what: str, key: str, context: Mapping[str, Any]) -> Any:
-    """`context[key]`, with its interpolations filled in from the rest and from Hydra's resolvers."""
+    """Returns `context[key]`, with its interpolations filled in from the rest and from Hydra's resolvers."""
     setup_globals()
     with reading(what):
         value = OmegaConf.create(dict(context))[key]

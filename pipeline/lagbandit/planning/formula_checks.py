@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from lagbandit.analysis.claims import BUILT_IN
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.results import analyse
-from lagbandit.analysis.stats.stated_bounds import BUILT_IN
 from lagbandit.cell import Cell
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
@@ -35,20 +35,22 @@ def check_condition(request: Request, condition: str, planned: Iterable[Planned]
 
 
 def _known(request: Request) -> set[str]:
-    return {*TUNED}.union(*(request.parameters(grid.axes) for grid in request.grids))
+    return {*TUNED}.union(*(request.planner.parameters(grid.axes) for grid in request.grids))
 
 
 def _all_known(request: Request, planned: Iterable[Planned]) -> set[str]:
     cells = {each.cell.learner.target: each.cell for each in planned}.values()
     tuned = {f"tuned.{name}" for cell in cells for name in _tuned(cell)}
-    return _known(request).union(tuned, *(request.parameters(grid.axes) for grid in request.study.grids))
+    return _known(request).union(
+        tuned, *(request.planner.parameters(grid.axes) for grid in request.study.grids)
+    )
 
 
 def _check(request: Request, known: set[str]) -> None:
-    for formula in {str(claim["formula"]) for grid in request.grids for claim in grid.claims}:
+    for formula in {claim.formula for grid in request.grids for claim in grid.claims}:
         parser.check(formula, known)
     claims = (claim for grid in (*request.study.grids, *request.grids) for claim in grid.claims)
-    bounds = {*BUILT_IN, *(str(claim["name"]) for claim in claims)}
+    bounds = {*BUILT_IN, *(claim.name for claim in claims)}
     for number, written in enumerate(request.study.ledger, 1):
         entry = parse(written, number)
         try:
@@ -58,7 +60,7 @@ def _check(request: Request, known: set[str]) -> None:
 
 
 def _check_entry(entry: Entry, known: set[str], bounds: Collection[str]) -> None:
-    columns = {*_summary_columns(), "player", "game", *known}
+    columns = {*_summary_columns(), "learner_label", "problem_label", *known}
     named = list(entry.where)
     if entry.against.replace("learner.", "tuned.") not in columns:
         named.append(entry.against)

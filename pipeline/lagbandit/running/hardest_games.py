@@ -2,8 +2,8 @@
 
 import logging
 
+from lagbandit.analysis.claims import ORDERS
 from lagbandit.analysis.search.confirmed import size_in_words
-from lagbandit.analysis.stats.stated_bounds import ORDERS
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.errors import RunError

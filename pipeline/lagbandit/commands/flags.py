@@ -1,9 +1,6 @@
-"""Arguments that several commands take."""
+"""The flags that several commands take."""
 
-from argparse import ArgumentParser, Namespace
-
-from lagbandit.analysis.bound_kinds import BoundKind, kind_of_bounds
-from lagbandit.config.bounds import named_bounds as named_bounds
+from argparse import ArgumentParser
 
 
 def add_config_dir(parser: ArgumentParser) -> None:
@@ -27,7 +24,3 @@ def add_bound(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument(
         "--average", action="store_true", help="each --bound is on the average over instances"
     )
-
-
-def sense(args: Namespace) -> BoundKind:
-    return kind_of_bounds(args.bound, args.probability, args.average)

@@ -1,4 +1,4 @@
-"""A request as Python gives it, and the axes that its keywords stand for."""
+"""The keywords of a Python call, and the axes of a grid that they stand for."""
 
 from collections.abc import Mapping
 from numbers import Number

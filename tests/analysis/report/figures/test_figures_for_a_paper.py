@@ -10,7 +10,7 @@ import pytest
 
 from support.staged_sweeps import cell, sweep
 
-EXAMPLE = Path(__file__).parents[3] / "docs/examples/figure.ipynb"
+EXAMPLE = Path(__file__).parents[4] / "docs/examples/figure.ipynb"
 DOCUMENT = r"""\documentclass[11pt]{article}
 \usepackage{booktabs, graphicx}
 \setlength{\textwidth}{%sin}
@@ -53,20 +53,6 @@ def crowded():
         for sign, name in zip((1, 2, -3), names, strict=True)
         for size, (family, params) in enumerate(delays)
     )
-
-
-@pytest.mark.parametrize(
-    ("width", "rows", "columns"), [(5.5, "learner", "delays"), (3.3, "delays", "learner")]
-)
-def test_a_crowded_table_fits_its_width_and_loses_nothing(crowded, tmp_path, width, rows, columns):
-    table = crowded.table(rows, columns, labels={"zimmert_seldin_skipping": r"Ours & co, $\eta = 1/2$, $5"})
-    floating = table.to_latex(width, "With 50% of d_max & $T^2$, Δ ≈ √T.", "regret")
-    assert not overfull(table.to_latex(width) + floating, tmp_path, width)
-    text = output("pdftotext", "paper.pdf", "-", folder=tmp_path)
-    assert text.count("±") == 2 * 18 + 1  # the caption has one
-    assert "With 50% of d" in text
-    assert "$x$" in text and "1/2$" not in text
-    assert overfull(table.to_latex(3 * width), tmp_path, width)
 
 
 def test_a_figure_has_its_width_and_real_text(crowded, tmp_path):

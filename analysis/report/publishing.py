@@ -10,7 +10,7 @@ import polars as pl
 
 from lagbandit import analysis
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import bounds_of, sense_of
+from lagbandit.analysis.results import claims_of
 from lagbandit.store import outputs
 from lagbandit.store.folder import Folder
 
@@ -40,7 +40,7 @@ def _parquet(table: pl.DataFrame) -> bytes:
 def _source(view: View, tables: dict[str, bytes]) -> str:
     """A digest of all that the report is made from, its own code included, but not of the time."""
     about, stored, results = asdict(view.about) | {"started": None}, view.stored, view.results
-    asked = [about, bounds_of(results), sense_of(results), stored.other_cells, stored.damaged]
+    asked = [about, claims_of(results), stored.other_cells, stored.damaged]
     digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
     for data in tables.values():
         digest.update(data)

@@ -13,12 +13,12 @@ import polars as pl
 
 from lagbandit import limits
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.results import analyse, open_checks
-from lagbandit.analysis.stats.stated_bounds import GUARANTEES
 from lagbandit.cell import WorkerPayload
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
-from lagbandit.running.completing import complete
+from lagbandit.planning.completing import complete
 from lagbandit.store.schema import Stored
 from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds
 from lagbandit.sweep.runner import Runner
@@ -40,14 +40,14 @@ class Demand:
     bounds: Collection[str] | None = None  # by name; likewise
 
 
-def default_budget(planned: Sequence[Planned], assets: WorkerPayload) -> float:
+def default_budget(planned: Sequence[Planned], payload: WorkerPayload) -> float:
     """As much again as the seeds that were asked for."""
-    return max(LEAST_BUDGET, sum(modelled_seconds(each.cell, each.seeds, assets) for each in planned))
+    return max(LEAST_BUDGET, sum(modelled_seconds(each.cell, each.seeds, payload) for each in planned))
 
 
 def most_seeds(request: Request) -> int:
     """The most seeds that the request's budget may give a cell."""
-    return request.max_seeds or (UNASKED_SEEDS if request.budget is None else limits.SEEDS)
+    return request.settings.max_seeds or (UNASKED_SEEDS if request.settings.budget is None else limits.SEEDS)
 
 
 def topped_up(
@@ -55,7 +55,7 @@ def topped_up(
     out: str,
     stored: Stored,
     planned: list[Planned],
-    assets: WorkerPayload,
+    payload: WorkerPayload,
     demand: Demand,
     level: int = logging.INFO,
 ) -> Stored:
@@ -65,9 +65,9 @@ def topped_up(
         checks = open_checks(analyse(stored))
         for column, allowed in (("cell", demand.cells), ("bound", demand.bounds)):
             checks = checks if allowed is None else checks.filter(pl.col(column).is_in(list(allowed)))
-        if not (more := next_seeds(checks, by_id, assets, left, demand.max_seeds)):
+        if not (more := next_seeds(checks, by_id, payload, left, demand.max_seeds)):
             break
-        seconds = sum(_cost(by_id[cell], seeds, assets) for cell, seeds in more.items())
+        seconds = sum(_cost(by_id[cell], seeds, payload) for cell, seeds in more.items())
         cells = formatting.counted(len(more), "cell")
         log.log(
             level,
@@ -83,7 +83,7 @@ def topped_up(
 
 
 def next_seeds(
-    checks: pl.DataFrame, planned: dict[str, Planned], assets: WorkerPayload, budget: float, max_seeds: int
+    checks: pl.DataFrame, planned: dict[str, Planned], payload: WorkerPayload, budget: float, max_seeds: int
 ) -> dict[str, int]:
     """The next number of seeds of each cell that gets more. The user's claims come first, then the cheapest.
 
@@ -94,7 +94,7 @@ def next_seeds(
     for cell, bound, needed in checks.select("cell", "bound", "runs_needed").iter_rows():
         is_claim = bound not in (*GUARANTEES, None) or not planned[cell].cell.learner.built_in
         seeds = _whole_lanes(needed or limits.SEEDS, planned[cell].seeds)
-        cost = _cost(planned[cell], seeds, assets) if needed and needed <= max_seeds else inf
+        cost = _cost(planned[cell], seeds, payload) if needed and needed <= max_seeds else inf
         wishes.append((not is_claim, cost, cell, min(seeds, max_seeds)))
 
     more: dict[str, int] = {}
@@ -105,9 +105,9 @@ def next_seeds(
         if cost == inf or cost > budget + already:
             if is_built_in or (budget == inf and max_seeds == limits.SEEDS):
                 continue
-            while seeds > each.seeds and _cost(each, seeds, assets) > budget + already:
+            while seeds > each.seeds and _cost(each, seeds, payload) > budget + already:
                 seeds = (seeds + each.seeds) // 2
-            cost = _cost(each, seeds, assets)
+            cost = _cost(each, seeds, payload)
         if 8 * (seeds - each.seeds) >= each.seeds or seeds == max_seeds > each.seeds:  # worth a new round
             more[cell], set_aside[cell] = max(seeds, more.get(cell, 0)), max(cost, already)
             budget -= set_aside[cell] - already
@@ -119,5 +119,5 @@ def _whole_lanes(needed: int, have: int) -> int:
     return -(-max(needed, have + have // 4 + 1) // MODEL_WIDTH) * MODEL_WIDTH
 
 
-def _cost(planned: Planned, seeds: int, assets: WorkerPayload) -> float:
-    return modelled_seconds(planned.cell, seeds - planned.seeds, assets)
+def _cost(planned: Planned, seeds: int, payload: WorkerPayload) -> float:
+    return modelled_seconds(planned.cell, seeds - planned.seeds, payload)

@@ -4,7 +4,7 @@ import logging
 
 from lagbandit.config.planner import Planned, plan_table
 from lagbandit.config.request import Request
-from lagbandit.running import resource_checks
+from lagbandit.planning import resource_checks
 from lagbandit.store.folder import Folder
 from lagbandit.store.schema import About, Stored, Sweep
 from lagbandit.sweep.runner import Runner
@@ -13,7 +13,7 @@ log = logging.getLogger("lagbandit")
 
 
 def runner_for(request: Request, out: str) -> Runner:
-    return Runner(out, request.cluster, request.planner.assets)
+    return Runner(out, request.cluster, request.payload)
 
 
 def complete(

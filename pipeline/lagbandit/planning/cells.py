@@ -15,30 +15,28 @@ from lagbandit.config.study import Grid
 from lagbandit.engine.compatibility import check_fit, check_learner
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
-from lagbandit.running import formula_checks, resource_checks
+from lagbandit.planning import formula_checks, resource_checks
 from lagbandit.sweep.cost import seed_seconds
-from lagbandit.worlds.draw import sketch
+from lagbandit.worlds.draw import kind_of
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.kind import WorldKind
 from lagbandit.worlds.laws import Fixed
 from lagbandit.worlds.stochastic import Iid
-
-Sketches = dict[tuple[Part, Part, int], Game]  # by losses, delays and K
 
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """The cells of these grids, or else of the request's own. Equal cells are merged."""
     planner, merged = request.planner, dict[str, Planned]()
     memory = None if request.cluster.get("kind") == "attach" else resource_checks.memory()
-    sketches: Sketches = {}
     for grid in request.grids if grids is None else grids:
         for option in planner.options("learner", grid.axes):
             check_learner(option.name, option.callee)
         playable = False
         for each in planner.cells(grid):
-            if not _is_playable(each.cell, grid, planner.assets, sketches):
+            if not _is_playable(each.cell, grid, planner.payload):
                 continue
             playable = True
-            resource_checks.check_memory(each, planner.assets, memory)
+            resource_checks.check_memory(each, planner.payload, memory)
             first = merged.setdefault(each.cell.id, each)
             first.seeds = max(first.seeds, each.seeds)
             if first.grids[-1] is not grid:
@@ -46,40 +44,37 @@ def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]
         if not playable:
             raise InputError("Nothing that the glob matches can be played, which leaves nothing to run.")
     for each in merged.values():
-        each.first_seeds, each.seed_seconds = each.seeds, seed_seconds(each.cell, planner.assets)
+        each.first_seeds, each.seed_seconds = each.seeds, seed_seconds(each.cell, planner.payload)
     formula_checks.check(request, merged.values())
     return list(merged.values())
 
 
-def _is_playable(cell: Cell, grid: Grid, assets: WorkerPayload, sketches: Sketches) -> bool:
+def _is_playable(cell: Cell, grid: Grid, payload: WorkerPayload) -> bool:
     """Raises the reason if it is not, unless the cell came from a glob."""
     problem, learner = cell.problem, cell.learner
     with skipped_if_globbed(grid.axes, ["losses"], LimitError):
-        _check(cell, assets)
-        if (world := (problem.losses, problem.delays, problem.arms)) not in sketches:
-            sketches[world] = _sketch(problem, assets)
-        if not (sketches[world].traits or sketches[world].one_seed):  # every learner can play these
-            return True
+        _check(cell, payload)
+        world = _kind(problem, payload)
         with skipped_if_globbed(grid.axes, PARTS):
-            check_fit(learner.name, learner.load(), sketches[world])
+            check_fit(learner.name, learner.load(), world)
             return True
     return False
 
 
-def _check(cell: Cell, assets: WorkerPayload) -> None:
+def _check(cell: Cell, payload: WorkerPayload) -> None:
     problem = cell.problem
     for group, part, arms, horizon in (
         ("losses", problem.losses, problem.arms, min(problem.horizon, problem.arms)),
         ("delays", problem.delays, problem.arms, 2),
         ("learner", cell.learner, 2, 100),
     ):
-        if part.built_in and part.content not in assets.arrays:
+        if part.built_in and part.content not in payload.files:
             _try_out(group, part, arms, horizon)
 
 
-def _sketch(problem: Problem, assets: WorkerPayload) -> Game:
+def _kind(problem: Problem, payload: WorkerPayload) -> WorldKind:
     try:
-        return sketch(problem, assets.arrays)
+        return kind_of(problem, payload.files)
     except Exception as error:
         if isinstance(error, InputError) or problem.losses.built_in:
             raise

@@ -34,12 +34,12 @@ def memory() -> int:
     return min(limit for limit in found if limit > 0)
 
 
-def check_memory(planned: Planned, assets: WorkerPayload, available: int | None) -> None:
+def check_memory(planned: Planned, payload: WorkerPayload, available: int | None) -> None:
     """`available` is None for a cluster whose nodes are not known yet."""
     cell = planned.cell
     if cell.problem.arms * cell.problem.horizon <= SMALL:
         return
-    cost = estimate(cell, min(planned.seeds, SEEDS_PER_PASS), assets)
+    cost = estimate(cell, min(planned.seeds, SEEDS_PER_PASS), payload)
     what = f"{cell.learner.name} at K = {cell.problem.arms:,} and T = {cell.problem.horizon:,}"
     if cost.pending_bytes > limits.PENDING_BYTES:
         raise LimitError(

@@ -1,0 +1,69 @@
+"""Figures and tables as a paper takes them. LAGBANDIT_TEST_LATEX=1 makes a missing pdflatex a failure."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.staged_sweeps import cell, sweep
+
+EXAMPLE = Path(__file__).parents[4] / "docs/examples/figure.ipynb"
+DOCUMENT = r"""\documentclass[11pt]{article}
+\usepackage{booktabs, graphicx}
+\setlength{\textwidth}{%sin}
+\begin{document}
+%s
+\end{document}
+"""
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdffonts"))
+    and os.environ.get("LAGBANDIT_TEST_LATEX") != "1",
+    reason="No pdflatex or pdffonts on PATH.",
+)
+
+
+def output(*command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    return done.stdout
+
+
+def overfull(body, folder, width=5.5):
+    """Compiles it to paper.pdf, and says whether a box is too wide."""
+    (folder / "paper.tex").write_text(DOCUMENT % (width, body), encoding="utf-8")
+    log = output("pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex", folder=folder)
+    return r"Overfull \hbox" in log + (folder / "paper.log").read_text(errors="replace")
+
+
+def assert_real_fonts(name, folder):
+    fonts = output("pdffonts", name, folder=folder).splitlines()[2:]
+    assert fonts and all(re.search(r"TrueType +\S+ +yes", font) for font in fonts)
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    names = ["zimmert_seldin_skipping", "[W]*_&%#^~<>|\\ $x$ β", "M" * 70]
+    delays = [("fixed", {"d": d}) for d in (1, 10, 100, 1000, 10000)] + [("WWWWWWWWWWWWWWWWWWWWWWWW", {})]
+    return sweep(
+        cell(10.0**size * sign, learner=name, delays=family, delays_params=params, horizon=2**20)
+        for sign, name in zip((1, 2, -3), names, strict=True)
+        for size, (family, params) in enumerate(delays)
+    )
+
+
+@pytest.mark.parametrize(
+    ("width", "rows", "columns"), [(5.5, "learner", "delays"), (3.3, "delays", "learner")]
+)
+def test_a_crowded_table_fits_its_width_and_loses_nothing(crowded, tmp_path, width, rows, columns):
+    table = crowded.table(rows, columns, labels={"zimmert_seldin_skipping": r"Ours & co, $\eta = 1/2$, $5"})
+    floating = table.to_latex(width, "With 50% of d_max & $T^2$, Δ ≈ √T.", "regret")
+    assert not overfull(table.to_latex(width) + floating, tmp_path, width)
+    text = output("pdftotext", "paper.pdf", "-", folder=tmp_path)
+    assert text.count("±") == 2 * 18 + 1  # the caption has one
+    assert "With 50% of d" in text
+    assert "$x$" in text and "1/2$" not in text
+    assert overfull(table.to_latex(3 * width), tmp_path, width)
