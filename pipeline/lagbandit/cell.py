@@ -1,4 +1,4 @@
-"""What a sweep is made of. Configuration builds these, and workers play them."""
+"""What a sweep is made of. A cell is one learner on one problem, and a run is one seed of a cell."""
 
 import inspect
 import json
@@ -50,12 +50,12 @@ def is_wrapper(target: object) -> bool:
 
 
 def base_of(target: Any) -> type | None:
-    """The learner that a wrapper holds, unless that is a default that it makes itself."""
+    """Returns the learner that a wrapper holds, or None if it makes a default base itself."""
     return target.base_class if is_wrapper(target) else None
 
 
 def split_base(params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A wrapper's own parameters, without `base`, and those of its base."""
+    """Returns a wrapper's own parameters, without `base`, and then those of its base."""
     own = {name: value for name, value in params.items() if name != "base" and not name.startswith(BASE)}
     return own, {name.removeprefix(BASE): value for name, value in params.items() if name.startswith(BASE)}
 
@@ -85,7 +85,7 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One world and its delays. Every learner meets the same draws."""
+    """Names the losses, the delays and the size of a game. Every learner meets the same draws of it."""
 
     losses: Part
     delays: Part
@@ -97,6 +97,8 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """One learner on one problem. Its `id` is a digest of all that its results depend on."""
+
     id: str
     learner: Part
     problem: Problem
@@ -117,7 +119,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class WorkerPayload:
-    """What a worker needs and cannot find for itself."""
+    """What a worker needs from the command: the numbers of input files, and the source of plug-ins."""
 
     files: dict[str, Any] = field(default_factory=dict)  # the `FileData` of each input, by `Part.content`
     modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path

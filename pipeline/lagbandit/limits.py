@@ -15,5 +15,6 @@ PENDING_BYTES = 8 << 30  # the feedback in flight for the 64 seeds that run toge
 
 
 def refuse_above(limit: int, value: float, what: str) -> None:
+    """Raises LimitError if `value` is above `limit`. `what` names the value in the message."""
     if value > limit:
         raise LimitError(f"{what} is {value:,.0f}, above the limit of {limit:,}.")

@@ -1,4 +1,4 @@
-"""Where lagbandit's log goes when the user has not said."""
+"""Prints lagbandit's log messages, where the user has not set up logging."""
 
 import logging
 import sys
@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 @contextmanager
 def shown() -> Iterator[None]:
+    """Prints the log's messages until the context ends."""
     log, handler = logging.getLogger("lagbandit"), _Printer()
     level = log.level
     log.setLevel(level or logging.INFO)

@@ -28,7 +28,7 @@ from lagbandit.engine.simulation import Simulation
 from lagbandit.jit.lanes import FEATURES
 from lagbandit.planning.cells import plan
 from lagbandit.running.in_memory import class_of
-from lagbandit.sweep import work
+from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.worlds.game import Game
 
 ROOT = Path(__file__).parents[2]
@@ -85,10 +85,11 @@ def cell(*overrides: str, draws: bool = True) -> Callable[[], object]:
     request = read_request("run", Arguments(overrides))
     (planned,) = plan(request)
 
+    kept = CellPlayer()
+
     def run() -> None:
-        if draws:
-            work.forget_game()
-        work.play(planned.cell, range(planned.seeds), request.payload)
+        player = CellPlayer() if draws else kept
+        player.play(planned.cell, range(planned.seeds), request.payload)
 
     return run
 

@@ -2,7 +2,7 @@
 
 python scripts/benchmarks/sweeps.py [cores] [cells] [driver] [--scale 0.05]
 
-It reads /proc, so it needs Linux. The driver is the command together with its relay to Ray.
+It reads /proc, so it needs Linux. The driver is the command together with the process that talks to Ray for it.
 """
 
 import argparse
@@ -152,7 +152,7 @@ def _driver(command: int) -> list[int]:
     children = map(int, Path(f"/proc/{command}/task/{command}/children").read_text().split())
     return [
         command,
-        *(pid for pid in children if b"sweep.relay" in Path(f"/proc/{pid}/cmdline").read_bytes()),
+        *(pid for pid in children if b"sweep.ray.driver" in Path(f"/proc/{pid}/cmdline").read_bytes()),
     ]
 
 

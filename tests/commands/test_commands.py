@@ -14,7 +14,7 @@ import pytest
 import lagbandit
 from lagbandit import api
 from lagbandit.planning.cells import plan
-from lagbandit.sweep import work
+from lagbandit.sweep.cell_player import CellPlayer
 from support.requests import request_of
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -132,7 +132,9 @@ def test_a_profile_gives_the_threshold_with_the_least_guarantee(command):
     assert not Path("out/traces").exists()
     best = pl.read_csv("out/tables/profile_learners.csv").filter(must_know="its threshold")["guarantee"][0]
     request = request_of(["delays=pareto", "delays.d=5", "horizon=3000", "learner.beta=range(1,80)"])
-    others = [work.play(each.cell, range(1), request.payload).facts["theorem"] for each in plan(request)]
+    others = [
+        CellPlayer().play(each.cell, range(1), request.payload).facts["theorem"] for each in plan(request)
+    ]
     assert best == pytest.approx(min(others), rel=0.01)
     assert best <= min(others) + 0.1
     assert command("profile delays.d=1,2").status == 2

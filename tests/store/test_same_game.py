@@ -9,7 +9,6 @@ import pytest
 import lagbandit
 from lagbandit.cli import main
 from lagbandit.store.reading import read
-from lagbandit.sweep import work
 from lagbandit.worlds import streams
 from lagbandit.worlds.digest import ENTRIES, digest
 from lagbandit.worlds.environment import SharedTable
@@ -24,10 +23,8 @@ def upgrade_numpy(monkeypatch):
     def upgrade():
         generator = streams.generator
         monkeypatch.setattr(streams, "generator", lambda *names: generator(*names).spawn(1)[0])
-        work.forget_game()
 
-    yield upgrade
-    work.forget_game()
+    return upgrade
 
 
 def test_a_cell_is_not_topped_up_on_another_game(upgrade_numpy, tmp_path):
@@ -45,9 +42,7 @@ def test_the_digest_tells_games_with_equal_totals_apart(tmp_path, monkeypatch):
     blocks = SharedTable._stream
     with monkeypatch.context() as patch:
         patch.setattr(SharedTable, "_stream", lambda *args: (block[::-1].copy() for block in blocks(*args)))
-        work.forget_game()
         assert complete(tmp_path, [(cell(0), 8)]).failed == 1
-    work.forget_game()
     assert complete(tmp_path, [(cell(0), 8)]).simulated == 1
 
 

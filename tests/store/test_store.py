@@ -16,9 +16,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, StoreError
 from lagbandit.store import local_copies, parquet, shards
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.store.reading import read
 from lagbandit.store.schema import FACTS, FORMAT, PLAN, TRACES, Sweep

@@ -11,7 +11,8 @@ import lagbandit.commands.run  # noqa: F401
 from lagbandit import cli
 from lagbandit.analysis.report import page
 from lagbandit.store.folder import Folder
-from lagbandit.sweep import runner, tasks, work
+from lagbandit.sweep import runner, tasks
+from lagbandit.sweep.cell_player import CellPlayer
 from support.sweep_tools import PAYLOAD, cell
 
 PATIENCE = 600  # seconds without a step, after which a command is taken to hang
@@ -27,7 +28,7 @@ STEPS = [
     (page, "files", "report"),
 ]
 
-work.play(cell(0), range(1), PAYLOAD)  # loads the compiled loop once, for every fork
+CellPlayer().play(cell(0), range(1), PAYLOAD)  # loads the compiled loop once, for every fork
 forks = multiprocessing.get_context("forkserver")
 forks.set_forkserver_preload(["support.soak"])  # found through PYTHONPATH
 

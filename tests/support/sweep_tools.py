@@ -18,7 +18,8 @@ from polars.testing import assert_frame_equal
 from pyarrow import fs
 
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.errors import StoreError
+from lagbandit.store.folder import Folder
 from lagbandit.store.schema import PLAN, About, Sweep
 
 ROOT = Path(__file__).parents[2]

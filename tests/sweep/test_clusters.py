@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.errors import StoreError
+from lagbandit.store.folder import Folder
 from support.ray_clusters import Cluster, Host, storm
 from support.sweep_tools import admit, assert_identical, cell, complete, moto, plain_scan, until, want
 

@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
-from lagbandit.errors import InputError
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.errors import InputError, StoreError
+from lagbandit.store.folder import Folder
 from lagbandit.store.reading import read
 from lagbandit.sweep import worker
 from lagbandit.sweep.runner import Runner

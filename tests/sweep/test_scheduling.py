@@ -68,7 +68,7 @@ def test_a_batch_keeps_the_cells_of_a_problem_together():
         assert instances == sorted(instances) and len(set(instances)) <= len(instances) // 2 + 1
 
 
-class FakeRelay:
+class FakeDriver:
     """Answers each task, oldest first, with what `fate` says of it."""
 
     def __init__(self, nodes, fate):
@@ -87,15 +87,15 @@ class FakeRelay:
         if self.news:
             return self.news.popleft()
         message = self.flying.pop(min(self.flying))
-        task = pickle.loads(message.order).args[0]
+        task = pickle.loads(message.call).args[0]
         return Done(message.key, self.fate(task) or pickle.dumps(Report(len(task.jobs))))
 
 
 def test_work_in_flight_is_bounded():
-    relay = FakeRelay({"a": Node("a", 3, 8 * GB)}, lambda task: None)
+    driver = FakeDriver({"a": Node("a", 3, 8 * GB)}, lambda task: None)
     queue = deque(Task([each]) for each in jobs_of(*[(100, 8)] * 20))
-    reports = [report for _, report in RayPool(relay, None, "", Signals()).run(queue)]
-    assert reports == [Report(1)] * 20 and relay.most == 6
+    reports = [report for _, report in RayPool(driver, None, "", Signals()).run(queue)]
+    assert reports == [Report(1)] * 20 and driver.most == 6
 
 
 def test_a_node_short_of_memory_is_passed_over_only_while_another_can_take_the_task():
@@ -110,21 +110,21 @@ def test_a_node_short_of_memory_is_passed_over_only_while_another_can_take_the_t
 def test_crashes_are_narrowed_down_to_the_guilty_cell():
     jobs = jobs_of(*[(100, 8)] * 50)
     crash = WorkerCrash("Its worker crashed", "")
-    relay = FakeRelay({"a": Node("a", 2, GB)}, lambda task: jobs[17] in task.jobs and crash)
-    reports = [report for _, report in RayPool(relay, None, "", Signals()).run(deque([Task(jobs)]))]
+    driver = FakeDriver({"a": Node("a", 2, GB)}, lambda task: jobs[17] in task.jobs and crash)
+    reports = [report for _, report in RayPool(driver, None, "", Signals()).run(deque([Task(jobs)]))]
     failed = [failure[:2] for report in reports for failure in report.failures]
     assert failed == [
         (jobs[17].cell.id, "Its worker crashed in the last of 4 tries, none of which finished.")
     ]
-    assert sum(report.handled for report in reports) == 50 and len(relay.submitted) < 20
+    assert sum(report.handled for report in reports) == 50 and len(driver.submitted) < 20
 
 
 def test_memory_is_declared_and_cut_when_the_largest_node_leaves():
     small = {"small": Node("small", 1, GB)}
-    relay = FakeRelay(small | {"large": Node("large", 1, 64 * GB)}, lambda task: None)
-    pool = RayPool(relay, None, "", Signals())
-    relay.news.append(NodeList(small))
+    driver = FakeDriver(small | {"large": Node("large", 1, 64 * GB)}, lambda task: None)
+    pool = RayPool(driver, None, "", Signals())
+    driver.news.append(NodeList(small))
     (hungry,) = jobs_of((10**8, 64))
     assert len(list(pool.run(deque([Task([hungry])])))) == 1
-    first, second = (message.memory for message in relay.submitted)
+    first, second = (message.memory for message in driver.submitted)
     assert GB < hungry.bytes < first < 2 * hungry.bytes and second == GB

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from lagbandit.sweep import work
 from lagbandit.worlds import draw, game_cache
 from lagbandit.worlds.generated import _Generated
 
@@ -39,7 +38,6 @@ def test_each_table_and_each_sequence_of_delays_is_made_once(command, generated)
 
 def test_delays_past_the_room_for_them_are_made_again(command, generated, monkeypatch):
     monkeypatch.setattr(game_cache, "KEPT_DELAYS", game_cache.OVERHEAD + 50)
-    monkeypatch.setattr(work, "_dealer", game_cache.GameCache())
     assert command(f"{RUN} losses=bernoulli delays.d=0,1,2 arms=2 horizon=50 out=out").status == 0
     assert generated == {"bernoulli": 2, "fixed": 2 * 3}
 
@@ -48,7 +46,7 @@ def test_a_sweep_stores_what_its_cells_would_if_each_were_drawn_alone(command, m
     losses = "losses=bernoulli,gap,coin_blocks"  # random, not random, and made from the delays
     sweep = f"{RUN} {losses} delays=fixed,geometric delays.d=1,7 arms=2,3 horizon=40,50 seed=0,1"
     assert command(f"{sweep} out=shared").status == 0
-    monkeypatch.setattr(work._dealer, "draw", draw.draw)
+    monkeypatch.setattr(game_cache.GameCache, "draw", staticmethod(draw.draw))
     assert command(f"{sweep} out=alone").status == 0
     for shared, alone in zip(stored(tmp_path / "shared"), stored(tmp_path / "alone"), strict=True):
         assert_frame_equal(shared, alone, check_exact=True)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import lagbandit
 from lagbandit import InputError
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload
-from lagbandit.sweep.work import play
+from lagbandit.sweep.cell_player import play
 from lagbandit.worlds import losses as loss_generators
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.from_files import LossTable

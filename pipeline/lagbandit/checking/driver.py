@@ -17,7 +17,7 @@ from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
 from lagbandit.planning.cells import plan
-from lagbandit.plugins import source
+from lagbandit.plugins import loader
 
 log = logging.getLogger("lagbandit")
 
@@ -82,7 +82,7 @@ def check(arguments: Arguments, like: str | Arguments | None = None, bound: str 
         )
         if other:
             checks["like"] = partial(compare.check, like=_counterpart(other, request, planned.cell))
-        source.install(request.payload)
+        loader.install(request.payload)
         log.info("Checking %s.", subject.name)
         rows += [(subject.name, name, *finding) for name, finding in suite.findings(subject, checks).items()]
     return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))

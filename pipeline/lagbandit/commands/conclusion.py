@@ -1,4 +1,4 @@
-"""How a command that has results ends."""
+"""The end of `run` and `report`: prints the verdicts, writes the report, and gives the exit status."""
 
 import logging
 

@@ -26,14 +26,14 @@ class Exit(IntEnum):
 
 
 def of_outcome(*, found: bool = False, failed: bool = False) -> Exit:
-    """For a command that ran to its end. A failed cell comes first, since it may hide a finding."""
+    """Returns the status of a finished command. A failure comes first, since it may hide a finding."""
     if failed:
         return Exit.CELLS_FAILED
     return Exit.FINDING if found else Exit.DONE
 
 
 def of_results(results: Results) -> Exit:
-    """A finding is a violated bound or claim of the ledger, or a finished negative control that is not."""
+    """Returns a sweep's status. A finding is a violated bound or claim, or a control that was not."""
     findings = ["violated", "control not violated"]
     judged = (results.verdicts, results.scaling)
     found = any(frame["outcome"].is_in(findings).any() for frame in judged)
@@ -44,7 +44,7 @@ def of_results(results: Results) -> Exit:
 
 
 def of_error(error: BaseException) -> Exit:
-    """Say what ended the command. Python's own status for an uncaught error is 1, so none may escape."""
+    """Prints what ended the command, and returns its status. An uncaught error would exit with 1."""
     match error:
         case KeyboardInterrupt():
             log.error("Stopped. What had finished is kept, and the same command resumes.")

@@ -1,4 +1,4 @@
-"""The values that each key takes, from overrides in Hydra's grammar or from a study's YAML."""
+"""Reads the values that each key takes, from overrides in Hydra's grammar or from a study's YAML."""
 
 import logging
 import os
@@ -37,6 +37,7 @@ class Globbed(list[Any]):
 def skipped_if_globbed(
     axes: Axes, groups: Sequence[str], refusal: type[InputError] = InputError
 ) -> Iterator[None]:
+    """Turns a refusal into a warning, if any of these groups was given as a glob."""
     try:
         yield
     except refusal as reason:
@@ -64,6 +65,7 @@ def from_overrides(overrides: Sequence[str], sources: Sources) -> Axes:
 
 
 def from_yaml(key: str, value: Any, sources: Sources) -> list[Any]:
+    """Returns the values that a study, or a keyword in Python, gives a key."""
     if isinstance(value, str) and (key in GROUPS or SWEEP.match(value)):
         return _parse(key, value, sources)
     if value == []:
@@ -95,7 +97,7 @@ def _parse(key: str, text: str, sources: Sources) -> list[Any]:
 
 @lru_cache
 def _parser(key: str) -> OverridesParser:
-    """Hydra sorts a range by swapping its ends, which changes its values. Ours is given the values."""
+    """Returns Hydra's parser with a `sort` that lists a range first. Its own would change the values."""
     functions = create_functions()
     sort = functions.functions["sort"]
 
@@ -128,7 +130,7 @@ def _values(key: str, value: Any, sources: Sources) -> list[Any]:
 
 
 def _range(key: str, sweep: RangeSweep) -> list[Any]:
-    """In decimal, so that range(0.1,0.4,0.1) gives 0.3 and stops there."""
+    """Lists a range in decimal arithmetic, so that range(0.1,0.4,0.1) gives 0.3 and stops there."""
     numbers: list[Any] = [sweep.start, sweep.stop, sweep.step]
     if not all(map(isfinite, numbers)) or not numbers[2]:
         raise InputError(f"The range of {key} must be finite, with a step that is not 0.")

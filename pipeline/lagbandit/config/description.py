@@ -11,11 +11,11 @@ from typing import Any
 from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit.config.axes import Axes
+from lagbandit.config.composing import resolved
 from lagbandit.config.options import Option
 from lagbandit.config.request import Request
 from lagbandit.config.sources import PARTS, defaults
 from lagbandit.config.study import AXES, GRID_KEYS, Grid
-from lagbandit.config.yaml_reading import resolved
 from lagbandit.store.schema import About
 
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")

@@ -110,7 +110,7 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
         raise InputError(f"{file} needs a line such as `_target_: my_module.MyClass`.")
     try:
         if snapshot := sources.snapshots.get((group, name)):
-            content = source.adopt(snapshot, sources.code_folders, payload)
+            content = source.collect_snapshot(snapshot, sources.code_folders, payload)
         elif target.startswith("lagbandit."):
             content = ""
         else:

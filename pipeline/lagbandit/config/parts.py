@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lagbandit.cell import BASE, Part, WorkerPayload, is_wrapper, split_base
+from lagbandit.config.composing import resolved
 from lagbandit.config.options import Option, file_type
-from lagbandit.config.yaml_reading import resolved
 from lagbandit.errors import InputError
 from lagbandit.plugins import source
 from lagbandit.worlds.from_files import FileData, from_array

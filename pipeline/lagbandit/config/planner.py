@@ -1,4 +1,4 @@
-"""Expands grids into cells. It keeps no plan, and remembers only the options and files that it has read."""
+"""Expands grids into cells, and gives each cell its id."""
 
 import hashlib
 import logging
@@ -69,12 +69,13 @@ class Planned:
 
 
 def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
+    """Returns the plan as it is stored, with a row for each cell."""
     return pl.DataFrame((each.row() for each in planned), PLAN)
 
 
 @lru_cache(64)
 def _within(wanted: Checkpoints | Literal["linear"], horizon: int) -> tuple[Checkpoints, str]:
-    """The checkpoints of a game with this horizon, and what stands for them in a cell's id."""
+    """Returns the checkpoints of a game with this horizon, and what stands for them in a cell's id."""
     if isinstance(wanted, int):
         return wanted, str(min(wanted, horizon))
     if wanted == "linear":
@@ -84,7 +85,7 @@ def _within(wanted: Checkpoints | Literal["linear"], horizon: int) -> tuple[Chec
 
 
 def _required(values: dict[str, Any]) -> str | None:
-    """The first parameter that still has no value."""
+    """Returns the first parameter that still has no value."""
     return next(
         (name for name, value in values.items() if isinstance(value, str) and value == REQUIRED), None
     )

@@ -11,12 +11,12 @@ from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.cell import WorkerPayload
 from lagbandit.config.axes import Axes, from_overrides
+from lagbandit.config.composing import resolved
 from lagbandit.config.planner import Planner
 from lagbandit.config.python_keywords import Keywords
 from lagbandit.config.settings import SETTINGS, Settings
 from lagbandit.config.sources import Folders, Sources, defaults
 from lagbandit.config.study import AXES, GRID_KEYS, Grid, Study, is_parameter, read_study
-from lagbandit.config.yaml_reading import resolved
 from lagbandit.errors import InputError, unknown
 from lagbandit.invocation import Invocation, override
 

@@ -1,4 +1,4 @@
-"""Finds the options of each config group, ours and the user's, and has Hydra compose them."""
+"""Finds the options of each config group, ours and the user's."""
 
 import json
 from collections.abc import Sequence
@@ -10,12 +10,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from hydra import compose, initialize_config_module
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from omegaconf import OmegaConf
-
-from lagbandit.config.yaml_reading import reading
+from lagbandit.config.composing import composed, composed_together
 from lagbandit.errors import InputError, unknown
 from lagbandit.plugins.loader import Snapshot
 
@@ -92,8 +87,8 @@ class Sources:
         if name not in self.names(group):
             return {"_target_": name}
         path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)
-        with reading(f"{group}/{name}.yaml"):
-            return _composed("config", f"hydra.searchpath={path}", f"{group}='{name}'").get(group)
+        overrides = f"hydra.searchpath={path}", f"{group}='{name}'"
+        return composed("config", *overrides, file=f"{group}/{name}.yaml").get(group)
 
 
 @cache
@@ -117,31 +112,17 @@ def _built_in_option(group: str, name: str) -> Any:
 
 @cache
 def _root() -> Any:
-    return _composed("config")
+    return composed("config")
 
 
 @cache
 def _built_in_group(group: str) -> dict[str, Any]:
-    """Composes all the group's options at once, because each composition takes a tenth of a second."""
-    options = [{f"{group}@{name}": name} for name in sorted(_stems(BUILT_IN / group))]
-    ConfigStore.instance().store("lagbandit_group", {"defaults": [*options, "_self_"]})
-    return {name: each for name, each in _composed("lagbandit_group").items() if name != "hydra"}
+    return composed_together(group, sorted(_stems(BUILT_IN / group)))
 
 
 @cache
 def _built_in_study(name: str) -> Any:
-    return _composed(f"study/{name}")["study"]
-
-
-def _composed(config: str, *overrides: str) -> Any:
-    """A program that calls us may have started Hydra for itself, so its Hydra is set aside meanwhile."""
-    shared = GlobalHydra.instance()
-    theirs, shared.hydra = shared.hydra, None
-    try:
-        with reading(config), initialize_config_module("lagbandit.conf", version_base=None):
-            return OmegaConf.to_container(compose(config, list(overrides), return_hydra_config=True))
-    finally:
-        GlobalHydra.instance().hydra = theirs
+    return composed(f"study/{name}")["study"]
 
 
 def _stems(folder: Path) -> set[str]:

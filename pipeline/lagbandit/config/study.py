@@ -1,4 +1,4 @@
-"""Studies and their grids, with the command line's overrides applied."""
+"""Reads a study: its grids, their claims, and its ledger."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -12,9 +12,9 @@ from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import check_ledger
 from lagbandit.config.axes import Axes, from_yaml
+from lagbandit.config.composing import reading
 from lagbandit.config.settings import SETTINGS
 from lagbandit.config.sources import PARTS, Sources
-from lagbandit.config.yaml_reading import reading
 from lagbandit.errors import InputError, unknown
 
 AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
@@ -23,6 +23,7 @@ CLAIM_KINDS: dict[str, Literal["bound", "order"]] = {"claims": "bound", "orders"
 
 
 def is_parameter(key: str) -> bool:
+    """Whether a key names a parameter, as `learner.eta` does."""
     return key.partition(".")[0] in PARTS and "." in key
 
 
@@ -108,7 +109,7 @@ def _study(name: str, content: Any, sources: Sources) -> Study:
 
 
 def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:
-    """The mapping with its keys checked, and freed of stray spaces and capitals."""
+    """Returns the mapping with its keys checked, and freed of stray spaces and capitals."""
     if not isinstance(mapping, dict):
         raise InputError(f"{what} must be lines of `key: value`, not {mapping!r:.80}.")
     entries, known = {}, [*GRID_KEYS, *CLAIM_KINDS, "expect", "search", *also]

@@ -1,4 +1,4 @@
-"""From a request to its cells, with the checks that need the engine. Nothing is simulated or stored."""
+"""Expands a request into its cells, and refuses those that cannot be played. Nothing is simulated."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -25,7 +25,7 @@ from lagbandit.worlds.stochastic import Iid
 
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
-    """The cells of these grids, or else of the request's own. Equal cells are merged."""
+    """Returns the cells of these grids, or else of the request's own. Equal cells are merged."""
     planner, merged = request.planner, dict[str, Planned]()
     memory = None if request.cluster.get("kind") == "attach" else resource_checks.memory()
     for grid in request.grids if grids is None else grids:
@@ -50,7 +50,7 @@ def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]
 
 
 def _is_playable(cell: Cell, grid: Grid, payload: WorkerPayload) -> bool:
-    """Raises the reason if it is not, unless the cell came from a glob."""
+    """Returns False for a cell that cannot be played and came from a glob. For any other it raises why."""
     problem, learner = cell.problem, cell.learner
     with skipped_if_globbed(grid.axes, ["losses"], LimitError):
         _check(cell, payload)

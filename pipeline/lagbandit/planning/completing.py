@@ -1,4 +1,4 @@
-"""Brings a results folder up to some cells and their seeds, and reads it back."""
+"""Has a results folder filled with some planned cells and their seeds, and reads them back."""
 
 import logging
 

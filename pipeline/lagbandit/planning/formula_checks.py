@@ -24,6 +24,7 @@ TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma")  # always allowed, so that on
 
 
 def check(request: Request, planned: Iterable[Planned]) -> None:
+    """Raises InputError if a claim or the ledger names something that the results will not have."""
     try:
         _check(request, _known(request))
     except InputError:  # only now is it worth building learners, and reading the grids that were left out
@@ -31,6 +32,7 @@ def check(request: Request, planned: Iterable[Planned]) -> None:
 
 
 def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
+    """Like `check`, for the condition that limits a search."""
     parser.check(condition, _all_known(request, planned), test=True)
 
 
@@ -84,7 +86,7 @@ def _summary_columns() -> list[str]:
 
 
 def _tuned(cell: Cell) -> Iterable[str]:
-    """The names of what the cell's learner settles on, asked on a short game."""
+    """Returns the names of the values that the cell's learner tunes, by asking it on a short game."""
     learner, arms, horizon = cell.learner, cell.problem.arms, min(cell.problem.horizon, 100)
     game = Game(arms, horizon, lambda _: np.full((horizon, arms), 0.5), np.ones(horizon))
     try:

@@ -23,7 +23,7 @@ SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever i
 
 
 def memory() -> int:
-    """The bytes that a process here may use: the machine's, or less under a container, a job or `ulimit`."""
+    """Returns the bytes that a process may use: the machine's, or less in a container, a job or `ulimit`."""
     found = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     found += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     with suppress(OSError):
@@ -35,7 +35,7 @@ def memory() -> int:
 
 
 def check_memory(planned: Planned, payload: WorkerPayload, available: int | None) -> None:
-    """`available` is None for a cluster whose nodes are not known yet."""
+    """Raises LimitError if the cell cannot fit. `available` is None for a cluster that is not joined yet."""
     cell = planned.cell
     if cell.problem.arms * cell.problem.horizon <= SMALL:
         return
@@ -54,6 +54,7 @@ def check_memory(planned: Planned, payload: WorkerPayload, available: int | None
 
 
 def check_disk(planned: Sequence[Planned], out: str) -> None:
+    """Raises LimitError if the traces that are still to be written cannot fit."""
     folder = Folder(out)
     if "://" in folder.url:
         return

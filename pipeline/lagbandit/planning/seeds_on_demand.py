@@ -41,16 +41,16 @@ class Demand:
 
 
 def default_budget(planned: Sequence[Planned], payload: WorkerPayload) -> float:
-    """As much again as the seeds that were asked for."""
+    """Returns the time of the seeds that were asked for, or `LEAST_BUDGET` if that is more."""
     return max(LEAST_BUDGET, sum(modelled_seconds(each.cell, each.seeds, payload) for each in planned))
 
 
 def most_seeds(request: Request) -> int:
-    """The most seeds that the request's budget may give a cell."""
+    """Returns the most seeds that the request's budget may give a cell."""
     return request.settings.max_seeds or (UNASKED_SEEDS if request.settings.budget is None else limits.SEEDS)
 
 
-def topped_up(
+def add_seeds(
     runner: Runner,
     out: str,
     stored: Stored,
@@ -59,7 +59,7 @@ def topped_up(
     demand: Demand,
     level: int = logging.INFO,
 ) -> Stored:
-    """The sweep `stored`, after the seeds that `demand` allows. `planned` gets the new numbers of seeds."""
+    """Adds the seeds that `demand` allows, and returns the larger sweep. `planned` gets the new counts."""
     by_id, left = {each.cell.id: each for each in planned}, demand.budget
     while left > 0:
         checks = open_checks(analyse(stored))
@@ -85,21 +85,21 @@ def topped_up(
 def next_seeds(
     checks: pl.DataFrame, planned: dict[str, Planned], payload: WorkerPayload, budget: float, max_seeds: int
 ) -> dict[str, int]:
-    """The next number of seeds of each cell that gets more. The user's claims come first, then the cheapest.
+    """Returns the next number of seeds of each cell that gets more: users' claims first, then the cheapest.
 
     A built-in guarantee gets seeds only if the budget can settle it. A claim gets them anyway, since a rare
     costly run may yet refute it, provided that the budget or `max_seeds` puts an end to them.
     """
-    wishes = []
+    requests = []
     for cell, bound, needed in checks.select("cell", "bound", "runs_needed").iter_rows():
         is_claim = bound not in (*GUARANTEES, None) or not planned[cell].cell.learner.built_in
-        seeds = _whole_lanes(needed or limits.SEEDS, planned[cell].seeds)
+        seeds = _rounded_up(needed or limits.SEEDS, planned[cell].seeds)
         cost = _cost(planned[cell], seeds, payload) if needed and needed <= max_seeds else inf
-        wishes.append((not is_claim, cost, cell, min(seeds, max_seeds)))
+        requests.append((not is_claim, cost, cell, min(seeds, max_seeds)))
 
     more: dict[str, int] = {}
     set_aside: dict[str, float] = {}  # by cell
-    for is_built_in, cost, cell, seeds in sorted(wishes):
+    for is_built_in, cost, cell, seeds in sorted(requests):
         each, already = planned[cell], set_aside.get(cell, 0.0)
         seeds = min(seeds, GROWTH * each.seeds)
         if cost == inf or cost > budget + already:
@@ -114,8 +114,8 @@ def next_seeds(
     return more
 
 
-def _whole_lanes(needed: int, have: int) -> int:
-    """At least a quarter more than there are, in whole vectors of seeds, which cost no more than parts."""
+def _rounded_up(needed: int, have: int) -> int:
+    """Returns at least a quarter more seeds than there are, in whole vectors, since a part costs as much."""
     return -(-max(needed, have + have // 4 + 1) // MODEL_WIDTH) * MODEL_WIDTH
 
 

@@ -35,7 +35,7 @@ class Snapshot(NamedTuple):
 
     @property
     def source(self) -> str:
-        """Of a module that holds the copy, and so travels like any plug-in."""
+        """The source of a module that holds the copy, so that it travels like any other plug-in."""
         return f"import base64, pickle\nvalue = pickle.loads(base64.b64decode({b64encode(self.pickled)!r}))\n"
 
 
@@ -55,7 +55,7 @@ class _Loader(SourceFileLoader):
 
 
 class _Finder:
-    """While it is active, the packages that it serves are its own in sys.modules."""
+    """An import hook. While it is active, its plug-ins replace any modules of the same names."""
 
     def __init__(self) -> None:
         self.payload = WorkerPayload()
@@ -116,7 +116,7 @@ _finder = _Finder()
 
 
 def install(payload: WorkerPayload) -> None:
-    """Serve these plug-ins. If one was edited since it was imported, or its data was, all start afresh."""
+    """Makes these plug-ins importable. If one or its data was edited, all are imported afresh."""
     served = _finder.payload
     if payload.modules and (payload.modules, payload.folders, payload.data) != (
         served.modules,
@@ -127,13 +127,13 @@ def install(payload: WorkerPayload) -> None:
 
 
 def is_installed(path: Path) -> bool:
-    """Whether it belongs to Python or to an installed package, which every worker has for itself."""
+    """Whether the path belongs to Python or to an installed package, which every worker has for itself."""
     return any(map(path.absolute().is_relative_to, _INSTALLED))
 
 
 @contextmanager
 def borrowed() -> Iterator[None]:
-    """Afterwards the calling program has its own modules back, and imports from files again."""
+    """When the context ends, the calling program has its own modules back, and imports from files again."""
     try:
         yield
     finally:

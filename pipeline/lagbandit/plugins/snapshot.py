@@ -1,4 +1,4 @@
-"""A class or function that was passed from Python, frozen with the globals that it uses.
+"""Copies a class or function that was passed from Python, together with the globals that it uses.
 
 A notebook's code has no file to hash or to send, and Numba would go on using the globals that it first saw.
 So a copy runs, inline as on Ray, and the original is never touched.
@@ -24,6 +24,7 @@ _CACHED = type(functools.cache(len))
 
 
 def take(name: str, value: object) -> Snapshot:
+    """Returns the copy, with a digest that changes only when the code or its globals do."""
     registered = cloudpickle.list_registry_pickle_by_value()
     copier, describer = _Copier(copy := io.BytesIO()), _Describer(description := io.BytesIO())
     try:
@@ -41,7 +42,7 @@ def take(name: str, value: object) -> Snapshot:
 
 
 def installed_name(value: object) -> str | None:
-    """`module.name`, for something that an installed package offers. It needs no copy."""
+    """Returns `module.name` for something that an installed package offers, which needs no copy."""
     module, name = sys.modules.get(getattr(value, "__module__", "")), getattr(value, "__qualname__", "")
     if module and module.__name__ != "__main__" and getattr(module, name, None) is value:
         return None if _is_local(module) else f"{module.__name__}.{name}"

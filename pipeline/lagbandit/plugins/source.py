@@ -1,6 +1,6 @@
-"""Users' own code: finds its source and its data files, and names them by their content.
+"""Finds the source and the data files of a user's plug-in, and computes the digests that go into ids.
 
-Only the source that was hashed ever runs: `importing` serves it from memory, on the driver and on every
+Only the source that was hashed ever runs: `loader` serves it from memory, on the driver and on every
 worker, whatever happens to the files meanwhile.
 """
 
@@ -16,8 +16,7 @@ from pathlib import Path
 
 from lagbandit.cell import Part, WorkerPayload, resolve
 from lagbandit.errors import InputError
-from lagbandit.plugins.loader import Snapshot, is_installed
-from lagbandit.plugins.loader import install as install
+from lagbandit.plugins.loader import Snapshot, install, is_installed
 
 Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
 
@@ -44,8 +43,8 @@ def collect(target: str, folders: Sequence[Path], payload: WorkerPayload) -> str
     return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
 
 
-def adopt(snapshot: Snapshot, folders: Sequence[Path], payload: WorkerPayload) -> str:
-    """The same for a class or function that was passed from Python."""
+def collect_snapshot(snapshot: Snapshot, folders: Sequence[Path], payload: WorkerPayload) -> str:
+    """Like `collect`, for a class or function that was passed from Python."""
     payload.modules[f"{snapshot.module}.py"] = snapshot.source
     found = _gather(snapshot.imports, folders, payload)
     return hashlib.sha256(repr([snapshot.digest, *sorted(found.items())]).encode()).hexdigest()
@@ -79,7 +78,7 @@ def is_taken(package: str) -> bool:
 
 
 def data_files(arguments: Mapping[str, object]) -> dict[str, str]:
-    """The digest of each file that an argument names. A bare word names one only as `path`."""
+    """Returns the digest of each file that an argument names. A bare word names a file only as `path`."""
     files = {}
     for name, value in arguments.items():
         for item in value if isinstance(value, list | tuple) else [value]:
@@ -109,7 +108,7 @@ def _stamp(path: str) -> Stamp:
 
 
 def _digest(path: str, stamp: Stamp) -> str:
-    """A clock is too coarse to tell two quick edits apart, so a small file is read every time."""
+    """Returns a file's digest. A small file is read every time, since two quick edits can share a stamp."""
     large = os.path.getsize(path) > 1 << 20
     return (_remembered_digest if large else _remembered_digest.__wrapped__)(path, stamp)
 
@@ -121,12 +120,12 @@ def _remembered_digest(path: str, stamp: Stamp) -> str:
 
 
 def _local_path() -> list[Path]:
-    """The entries of sys.path that hold neither Python nor installed packages."""
+    """Returns the entries of sys.path that hold neither Python nor installed packages."""
     return [Path(entry).absolute() for entry in sys.path if not is_installed(Path(entry))]
 
 
 def _files(name: str, roots: Sequence[Path]) -> Iterator[tuple[Path, str]]:
-    """The local files that importing the dotted `name` would run."""
+    """Yields the local files that importing the dotted `name` would run."""
     parts = name.split(".")
     for stem in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
         places = ((root, relative) for root in roots for relative in (f"{stem}/__init__.py", f"{stem}.py"))

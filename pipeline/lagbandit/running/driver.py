@@ -15,7 +15,7 @@ from lagbandit.errors import InputError, unknown
 from lagbandit.planning import resource_checks
 from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete, runner_for
-from lagbandit.planning.seeds_on_demand import Demand, default_budget, most_seeds, topped_up
+from lagbandit.planning.seeds_on_demand import Demand, add_seeds, default_budget, most_seeds
 from lagbandit.sweep.runner import Forecast
 
 log = logging.getLogger("lagbandit")
@@ -49,7 +49,7 @@ def run(request: Request, out: str) -> Results:
                 each.seeds = more.get(each.cell.id, each.seeds)
             stored = complete(runner, out, about, planned)
         for demand in demands:
-            stored = topped_up(runner, out, stored, planned, request.payload, demand)
+            stored = add_seeds(runner, out, stored, planned, request.payload, demand)
     return analyse(stored)
 
 

@@ -15,7 +15,7 @@ from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete
-from lagbandit.planning.seeds_on_demand import LEAST_BUDGET, Demand, most_seeds, topped_up
+from lagbandit.planning.seeds_on_demand import LEAST_BUDGET, Demand, add_seeds, most_seeds
 from lagbandit.search import export
 from lagbandit.search.describing import sentence
 from lagbandit.search.stored_searches import Adversary, Trial, TrialFailed
@@ -110,7 +110,7 @@ class Confirmer:
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
         demand = Demand(min(budget, self._left), most_seeds(request), bounds=[run.bound])
-        stored = topped_up(self._runner, self._out, stored, planned, payload, demand, logging.DEBUG)
+        stored = add_seeds(self._runner, self._out, stored, planned, payload, demand, logging.DEBUG)
         added = [each for each in planned if each.seeds > seeds]
         self._left = max(
             self._left - sum(modelled_seconds(e.cell, e.seeds - seeds, payload) for e in added), 0

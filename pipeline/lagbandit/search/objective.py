@@ -16,7 +16,7 @@ from lagbandit.engine.compatibility import check_fit
 from lagbandit.engine.guarantees import guarantee, tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
-from lagbandit.plugins import source
+from lagbandit.plugins import loader
 from lagbandit.search.space import Candidate, Space
 from lagbandit.sweep.facts import game_facts
 from lagbandit.sweep.worker import one_line
@@ -57,7 +57,7 @@ class Arena:
         budget: int,
         announce: Callable[[Candidate], object],
     ) -> None:
-        source.install(payload)
+        loader.install(payload)
         self.space, self.payload, self.left = space, payload, budget
         self.judged, self.excuse, self.crash = 0, "", ""
         self.failed: Candidate | None = None

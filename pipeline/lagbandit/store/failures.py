@@ -1,4 +1,4 @@
-"""The errors of cells that failed. They explain a gap in the traces, and never decide what is run."""
+"""Stores the errors of cells that failed. They explain a gap in the traces, and never decide what is run."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -19,7 +19,7 @@ def record(folder: Folder, failures: Sequence[Failure]) -> None:
 
 
 def errors(folder: Folder) -> dict[str, str]:
-    """Each cell's latest error."""
+    """Returns each cell's latest error."""
     return {each.cell: each.error for name in folder.dated("failures") for each in _load(folder, name)}
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from lagbandit.errors import InputError
-from lagbandit.errors import StoreError as StoreError
 from lagbandit.store.disk import Disk
 from lagbandit.store.schema import FORMAT, Sweep
 
@@ -32,7 +31,7 @@ def checksum(data: bytes) -> str:
 
 
 def parse_json(data: bytes | str | None) -> object:
-    """None for a file that is missing or damaged."""
+    """Returns None for a file that is missing or damaged."""
     try:
         return json.loads(data or b"")
     except ValueError:
@@ -40,7 +39,7 @@ def parse_json(data: bytes | str | None) -> object:
 
 
 def fresh_name() -> str:
-    """A name that no other file has, and that sorts by time."""
+    """Returns a name that no other file has, and that sorts by time."""
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{uuid.uuid4().hex[:8]}"
 
 
@@ -50,7 +49,7 @@ def older_than(age: timedelta, name: str) -> bool:
 
 
 class Folder:
-    """Files by their names within `out`. Making one writes nothing."""
+    """Reads and writes files by their names within `out`. Creating a `Folder` writes nothing."""
 
     def __init__(self, out: str) -> None:
         out = os.fspath(out)
@@ -65,23 +64,23 @@ class Folder:
         self._files = _bucket(self.root) if remote else Disk(self.root, fresh_name)
 
     def write(self, name: str, data: bytes) -> None:
-        """Readers see the whole of the old file or the whole of the new one."""
+        """Writes atomically: readers see the whole of the old file or the whole of the new one."""
         self._attempt(f"write {name} to", lambda: self._files.write(name, data))
 
     def read(self, name: str) -> bytes | None:
-        """None if there is no such file."""
+        """Returns None if there is no such file."""
         return self._attempt(f"read {name} from", lambda: self._files.read(name))
 
     def delete(self, name: str) -> None:
         self._attempt(f"delete {name} from", lambda: self._files.delete(name))
 
     def names(self, directory: str) -> list[str]:
-        """The files in a directory, sorted."""
+        """Returns the files in a directory, sorted."""
         found = self._attempt(f"list {directory} in", lambda: self._files.names(directory))
         return sorted(f"{directory}/{name}" for name in found)
 
     def dated(self, directory: str) -> list[str]:
-        """Those of its files that have a `fresh_name`, oldest first. The rest are not ours to touch."""
+        """Returns the directory's files that have a `fresh_name`, oldest first. The others are not ours."""
         return list(filter(DATED.fullmatch, self.names(directory)))
 
     def clear_leftovers(self) -> None:
@@ -119,7 +118,7 @@ class Folder:
         self.write_json("latest.json", record)
 
     def _format(self) -> int | None:
-        """None if this is no results folder, and 0 for one that has lost its format.json."""
+        """Returns the format: None if this is no results folder, and 0 if it has lost its format.json."""
         if not self.remote and os.path.isfile(self.root):
             raise InputError(f"{self.url} is a file, not a results folder.")
         marker = self.read("format.json")

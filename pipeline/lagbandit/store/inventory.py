@@ -1,6 +1,6 @@
-"""Which seeds a folder holds, and which shard speaks for each. No lock is ever taken.
+"""Finds which seeds a folder holds, and which shard owns each. No lock is ever taken.
 
-A retried task, or two commands at once, can store a seed twice. The shard that ranks first speaks for
+A retried task, or two commands at once, can store a seed twice. The shard that ranks first owns
 it: the oldest, and of those the smallest. `tidy` drops a seed from a shard only after seeing it in one that
 ranks higher, and a trimmed copy ranks higher than its original. So the highest-ranking shard that ever held
 a seed is never deleted, however many commands tidy at once and wherever they are killed.
@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 
-from lagbandit.store import shards
+from lagbandit.store import format1, shards
 from lagbandit.store.folder import Folder
 from lagbandit.store.local_copies import LocalCopies
 from lagbandit.store.parquet import Source
@@ -24,7 +24,7 @@ READERS = 4  # threads
 
 
 def without(seeds: range, taken: Sequence[range]) -> list[range]:
-    """The parts of `seeds` outside `taken`, which is sorted and has no overlaps."""
+    """Returns the parts of `seeds` outside `taken`, which is sorted and has no overlaps."""
     parts, start = [], seeds.start
     for other in taken[bisect_right(taken, start, key=attrgetter("stop")) :]:
         if other.start >= seeds.stop:
@@ -71,13 +71,13 @@ class Inventory:
                 settled = all(list(threads.map(self._inspect, names - self.shards.keys() - self.damaged)))
 
     def shares(self) -> Iterator[tuple[Shard, Seeds]]:
-        """Each shard, with the seeds that it speaks for."""
-        return self._deal({})
+        """Yields each shard with the seeds that it owns."""
+        return self._assign({})
 
     def done(self) -> Seeds:
-        """The stored seeds, as sorted ranges. Those that were not wanted may be left out."""
+        """Returns the stored seeds, as sorted ranges. Those that were not wanted may be left out."""
         taken: dict[str, list[range]] = {}
-        for _ in self._deal(taken):
+        for _ in self._assign(taken):
             pass
         return taken
 
@@ -107,7 +107,7 @@ class Inventory:
                 self.trim(shard.name, share)
 
     def doubled(self) -> list[tuple[Shard, Seeds]]:
-        """The shards that hold more than their share."""
+        """Returns the shards that hold seeds which they do not own, each with the seeds that it owns."""
         return [(shard, share) for shard, share in self.shares() if count(share) < shard.seeds]
 
     def trim(self, name: str, keep: Seeds) -> None:
@@ -119,7 +119,7 @@ class Inventory:
             self.save(*shards.trim(shard, data, keep))
         self._delete(name)
 
-    def _deal(self, taken: dict[str, list[range]]) -> Iterator[tuple[Shard, Seeds]]:
+    def _assign(self, taken: dict[str, list[range]]) -> Iterator[tuple[Shard, Seeds]]:
         for shard in sorted(self.shards.values(), key=attrgetter("written", "seeds", "name")):
             share: dict[str, list[range]] = {}
             for cell, start, stop, _ in shard.spans:
@@ -129,7 +129,7 @@ class Inventory:
             yield shard, share
 
     def _list(self) -> set[str]:
-        """The names of the shards. They are listed before the facts, which were written before them."""
+        """Returns the shards' names. A shard is written after its facts, so it is listed before them."""
         names = set(filter(shards.NAME.fullmatch, self.folder.names("traces")))
         self._facts_names = {}
         for facts_name in self.folder.names("facts"):
@@ -141,7 +141,7 @@ class Inventory:
         return names
 
     def _inspect(self, name: str) -> bool:
-        """False if the shard has gone."""
+        """Finds out what a shard holds, and reads it if it is wanted. Returns False if it has gone."""
         shard = self.listed.get(name) or self._from_facts(name)
         if shard and not self._is_wanted(shard):
             self.listed[name] = shard
@@ -150,7 +150,7 @@ class Inventory:
         if data is None:
             return False
         sound = name == shards.name_of(data)
-        if sound and not shard and (shard := shards.from_footer(name, data)):
+        if sound and not shard and (shard := format1.shard_from_footer(name, data)):
             self._format_1.add(name)
         if sound and shard:
             self.listed[name] = shard
@@ -162,7 +162,7 @@ class Inventory:
         return True
 
     def _from_facts(self, name: str) -> Shard | None:
-        """None if the shard has no sound file in facts/."""
+        """Returns the shard's description, or None if it has no sound file in facts/."""
         for facts_name in self._facts_names.get(name, ()):
             if shard := shards.from_facts(facts_name, self.folder.read(facts_name) or b""):
                 return shard

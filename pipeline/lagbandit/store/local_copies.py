@@ -1,4 +1,4 @@
-"""Keeps the shards that a command has read or written within reach of Polars, which never talks to S3."""
+"""Keeps shards in memory or on this machine's disk, because Polars is never allowed to talk to S3."""
 
 import atexit
 import os
@@ -8,7 +8,8 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.errors import StoreError
+from lagbandit.store.folder import Folder
 from lagbandit.store.parquet import Source
 
 MEMORY = 512 << 20  # bytes of shards that stay in memory
@@ -19,13 +20,13 @@ class LocalCopies:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._room = MEMORY
+        self._free = MEMORY
         self._lock = threading.Lock()
 
     def keep(self, name: str, data: bytes) -> Source:
         with self._lock:
-            if len(data) <= self._room:
-                self._room -= len(data)
+            if len(data) <= self._free:
+                self._free -= len(data)
                 return data
         if not self._folder.remote:
             return f"{self._folder.root}/{name}"

@@ -1,4 +1,4 @@
-"""Fills in, from what is sure, the facts that the first two releases did not store."""
+"""Fills in the facts that releases 0.1.0 and 0.2.0 did not store, from what is certain about their cells."""
 
 from math import inf
 

@@ -1,4 +1,4 @@
-"""What commands write for people to use, such as pages, figures and tables. Only our own files are replaced.
+"""Writes pages, figures and tables into a results folder, and never replaces a file of the user's.
 
 A file is ours while its checksum is in a receipt. A receipt is written before its files and never changes,
 so neither a kill nor a second command can leave a file of ours unaccounted for.
@@ -6,20 +6,21 @@ so neither a kill nor a second command can leave a file of ours unaccounted for.
 
 import logging
 import posixpath
-import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
-from lagbandit.store.folder import RESERVED, Folder, checksum, fresh_name, older_than, parse_json
+from lagbandit.store import format1
+from lagbandit.store.folder import Folder, checksum, fresh_name, older_than, parse_json
 
 log = logging.getLogger("lagbandit")
 
 IN_FLIGHT = timedelta(hours=1)  # no command takes this long between its receipt and its files
-PROFILE_PARTS = re.compile(r"\w+/profile_(delays|outstanding|oracle|learners)\.(png|pdf|csv|md|tex)")
 
 
 class Receipt(NamedTuple):
+    """The record of one writing. Its `owner` is a kind of output, such as "report" or "profile"."""
+
     owner: str
     files: dict[str, list[str]]  # for each name, the checksums that it has before and after the writing
     source: str = ""  # a digest of all that the files were made from, if the owner gave one
@@ -28,11 +29,11 @@ class Receipt(NamedTuple):
 
 def is_current(folder: Folder, owner: str, source: str) -> bool:
     """Whether the owner last made its files from `source`, and they are all in place as it wrote them."""
-    ledger = _Ledger(folder)
-    last = next((each for each in reversed(ledger.receipts.values()) if each.owner == owner), None)
+    ownership = _Ownership(folder)
+    last = next((each for each in reversed(ownership.receipts.values()) if each.owner == owner), None)
     if last is None or last.source != source:
         return False
-    return ledger.present(owner) == last.written
+    return ownership.present(owner) == last.written
 
 
 def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]], source: str = "") -> dict[str, str]:
@@ -42,14 +43,15 @@ def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]], source
     does not write now is deleted, since it could be taken for part of this output.
     """
     contents = dict(files)
-    ledger = _Ledger(folder)
-    places = {name: ledger.place_for(name) for name in contents}
-    earlier = ledger.present(owner)
+    _migrate(folder)
+    ownership = _Ownership(folder)
+    places = {name: ownership.place_for(name) for name in contents}
+    earlier = ownership.present(owner)
     vouched = {name: [found] for name, found in earlier.items()}
     written = {name: checksum(data) for name, data in contents.items()}
     for name, place in places.items():
         vouched.setdefault(place, []).append(written[name])
-    folder.write_json(f"receipts/{fresh_name()}.json", Receipt(owner, vouched, source, written)._asdict())
+    _save(folder, Receipt(owner, vouched, source, written))
 
     for name, place in places.items():
         folder.write(place, contents[name])
@@ -59,13 +61,13 @@ def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]], source
             )
     for name in earlier.keys() - places.values():
         folder.delete(name)
-    for name, receipt in ledger.receipts.items():
+    for name, receipt in ownership.receipts.items():
         if receipt.owner == owner and older_than(IN_FLIGHT, name):
             folder.delete(name)
     return places
 
 
-class _Ledger:
+class _Ownership:
     """Tells our files from the user's."""
 
     def __init__(self, folder: Folder) -> None:
@@ -73,18 +75,17 @@ class _Ledger:
         self._checksums: dict[str, str | None] = {}
         self.receipts: dict[str, Receipt] = {}
         self._read_receipts()
-        self._unreceipted = _format_1_outputs(folder)
 
     def place_for(self, name: str) -> str:
+        """Returns this name, or another beside it if a file of the user's has it."""
         while self._checksum(name) and not self._is_ours(name):
             stem, suffix = posixpath.splitext(name)
             name = f"{stem}.lagbandit{suffix}"
         return name
 
     def present(self, owner: str) -> dict[str, str]:
-        """The owner's files that are still as it wrote them, with their checksums."""
+        """Returns the owner's files that are still as it wrote them, with their checksums."""
         names = {name for each in self.receipts.values() if each.owner == owner for name in each.files}
-        names.update(name for name, whose in self._unreceipted.items() if whose == owner)
         return {
             name: found for name in names if (found := self._checksum(name)) and self._owner(name) == owner
         }
@@ -96,8 +97,6 @@ class _Ledger:
 
     def _owner(self, name: str) -> str | None:
         mentions = [receipt for receipt in self.receipts.values() if name in receipt.files]
-        if not mentions:
-            return self._unreceipted.get(name)
         found = self._checksum(name)
         return next((receipt.owner for receipt in reversed(mentions) if found in receipt.files[name]), None)
 
@@ -118,21 +117,19 @@ class _Ledger:
                         "written": dict(written),
                     }:
                         self.receipts[name] = Receipt(owner, files, source, written)
-                    case {"owner": str(owner), "files": dict(files)}:
-                        self.receipts[name] = Receipt(owner, files)
 
 
-def _format_1_outputs(folder: Folder) -> dict[str, str]:
-    """The owners of the files that version 0.1.0, which kept no receipts, wrote here."""
-    drawn = [*folder.names("figures"), *folder.names("tables")]
-    owners: dict[str, str] = {}
-    first_sweep = [parse_json(folder.read(name)) for name in folder.dated("sweeps")[:1]]
-    if any(isinstance(record, dict) and "format" not in record for record in first_sweep):
-        listed = parse_json(folder.read("report.json"))
-        in_report = [name for name in drawn if isinstance(listed, list) and name in listed]
-        owners |= dict.fromkeys([*RESERVED, *in_report], "report")
-        if (folder.read("study/worst_case.yaml") or b"").startswith(b"title: The worst case found for "):
-            owners["study/worst_case.yaml"] = "search"
-    if b"<h1>Profile of the delays</h1>" in (folder.read("profile.html") or b""):
-        owners |= dict.fromkeys(["profile.html", *filter(PROFILE_PARTS.fullmatch, drawn)], "profile")
-    return owners
+def _migrate(folder: Folder) -> None:
+    """Writes receipts for the outputs of format 1. It does nothing once the folder has any receipt."""
+    if folder.dated("receipts"):
+        return
+    files: dict[str, dict[str, list[str]]] = {}  # by owner
+    for name, owner in format1.output_owners(folder).items():
+        if (data := folder.read(name)) is not None:
+            files.setdefault(owner, {})[name] = [checksum(data)]
+    for owner, checksums in files.items():
+        _save(folder, Receipt(owner, checksums))
+
+
+def _save(folder: Folder, receipt: Receipt) -> None:
+    folder.write_json(f"receipts/{fresh_name()}.json", receipt._asdict())

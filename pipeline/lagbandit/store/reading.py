@@ -1,4 +1,4 @@
-"""A sweep's view of a results folder. Reading changes nothing, and is safe during a run."""
+"""Reads one sweep out of a results folder. Reading changes nothing, and is safe during a run."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, StoreError
 from lagbandit.store import failures, older_facts, parquet, repeated_cells, same_game
-from lagbandit.store.folder import Folder, StoreError, checksum, parse_json
+from lagbandit.store.folder import Folder, checksum, parse_json
 from lagbandit.store.inventory import Inventory, count
 from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Seeds, Shard, among
@@ -30,7 +30,7 @@ def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stor
 
 
 def view(inventory: Inventory, sweep: Sweep) -> Stored:
-    """What the folder holds of a sweep. A command that runs one passes the inventory that it ran with."""
+    """Returns what the folder holds of a sweep. A running command passes its own inventory."""
     wanted = dict(sweep.plan.select("cell", "seeds_wanted").iter_rows())
     inventory.refresh(wanted)
     shares = _shares(inventory, wanted)
@@ -79,13 +79,13 @@ def _within(share: Seeds, wanted: Mapping[str, int]) -> Seeds:
 
 
 def _facts(oldest_first: list[Shard], cells: list[str]) -> pl.LazyFrame:
-    """A row for each cell. Its newest shard has the most columns, if a later release topped it up."""
+    """Returns a row for each cell, from its newest shard, which has the most columns."""
     rows = parquet.scan([shard.facts for shard in oldest_first], CELL_FACTS)
     return rows.filter(pl.col("cell").is_in(cells)).unique("cell", keep="last", maintain_order=True)
 
 
 def _runs(shards: list[Shard], plan: pl.DataFrame) -> pl.LazyFrame:
-    """The facts of each wanted run, once."""
+    """Returns the facts of each wanted run, once."""
     return (
         parquet.scan([shard.facts for shard in shards], CELL_RUNS)
         .explode("runs")
@@ -129,7 +129,7 @@ class _Record(NamedTuple):
 
 
 def _record(folder: Folder, name: str) -> _Record | None:
-    """None if there is no such file."""
+    """Reads a sweep's record. Returns None if there is no such file."""
     if (data := folder.read(name)) is None:
         return None
     match parse_json(data):
@@ -149,7 +149,7 @@ def _plan(folder: Folder, name: str) -> pl.DataFrame:
 
 
 def _union(plans: list[pl.DataFrame]) -> pl.DataFrame:
-    """Each cell once, with its most seeds and all its grids and claims. The first plan wins a clash."""
+    """Merges plans. Each cell comes once, with its most seeds and all its grids and claims."""
 
     def gathered(column: str) -> pl.Expr:
         return pl.col(column).explode().drop_nulls()

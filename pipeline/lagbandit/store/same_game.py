@@ -1,4 +1,4 @@
-"""Keeps the seeds of a cell to one game, though another NumPy or another plug-in package may draw another."""
+"""Makes sure that all seeds of a cell play one game. Another version of NumPy may draw a different one."""
 
 from collections.abc import Collection, Iterable
 

@@ -165,6 +165,8 @@ class About:
 
 @dataclass(frozen=True)
 class Sweep:
+    """What a command asked for: its record, and a row of `PLAN` for each cell."""
+
     about: About
     plan: pl.DataFrame  # PLAN
     commands: dict[str, list[str]] = field(default_factory=dict)  # as in Stored

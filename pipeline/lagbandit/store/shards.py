@@ -3,9 +3,7 @@
 Both are named by checksum. The facts are written first and deleted last, so the traces are the commit.
 """
 
-import base64
 import io
-import json
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -14,7 +12,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lagbandit.store import parquet
 from lagbandit.store.folder import Folder, checksum
 from lagbandit.store.schema import FACTS, LONG_FACTS, RUN_FACTS, SPANS
 
@@ -37,6 +34,8 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Shard:
+    """What a file of traces holds, which is known without opening that file."""
+
     name: str
     written: int  # in nanoseconds since 1970; a trimmed copy keeps its original's
     spans: list[Span]
@@ -55,31 +54,33 @@ class Shard:
 def encode(
     traces: pl.DataFrame, spans: list[Span], facts: pl.DataFrame, written: int | None = None
 ) -> tuple[Shard, bytes]:
-    """A shard, and the bytes of its traces. `facts` has a row for each cell."""
+    """Returns a shard and the bytes of its traces. `facts` has a row for each cell."""
     written = written or time.time_ns()
     footer = {"lagbandit.written": str(written)}  # so that two shards with equal rows have two names
     traces.write_parquet(buffer := io.BytesIO(), metadata=footer, compression_level=1, row_group_size=1 << 17)
     data = buffer.getvalue()
-    return _describe(name_of(data), written, spans, facts), data
+    return describe(name_of(data), written, spans, facts), data
 
 
 def save(folder: Folder, shard: Shard, data: bytes) -> None:
+    """Writes the facts first, so that no reader meets traces without them."""
     folder.write(shard.facts_name, shard.facts)
     folder.write(shard.name, data)
 
 
 def name_of(data: bytes) -> str:
+    """Returns a shard's name, which is its checksum."""
     return f"traces/{checksum(data)}.parquet"
 
 
 def described_by(facts_name: str) -> str | None:
-    """The name of the shard that a file in facts/ is about. None if the file is not ours."""
+    """Returns the name of the shard that a file in facts/ is about, or None if the file is not ours."""
     match = FACTS_NAME.fullmatch(facts_name)
     return f"traces/{match['shard']}.parquet" if match else None
 
 
 def from_facts(facts_name: str, facts: bytes) -> Shard | None:
-    """None if the file is damaged."""
+    """Returns the shard that a file in facts/ describes, or None if the file is damaged."""
     name = described_by(facts_name)
     if not name or not facts_name.endswith(f"-{checksum(facts)}.parquet"):
         return None
@@ -87,18 +88,8 @@ def from_facts(facts_name: str, facts: bytes) -> Shard | None:
     return Shard(name, rows["written"][0], list(map(Span._make, rows.drop("written").iter_rows())), facts)
 
 
-def from_footer(name: str, data: bytes) -> Shard | None:
-    """A shard of format 1, which has its spans and facts in its footer. None for a later one."""
-    footer = pl.read_parquet_metadata(io.BytesIO(data))
-    if "lagbandit.facts" not in footer:
-        return None
-    spans = [Span(*span) for span in json.loads(footer["lagbandit.spans"])]
-    facts = parquet.scan([base64.b64decode(footer["lagbandit.facts"])], CELL_FACTS).collect()
-    return _describe(name, int(footer["lagbandit.written"]), spans, facts)
-
-
 def trim(shard: Shard, data: bytes, keep: Seeds) -> tuple[Shard, bytes]:
-    """A copy of a shard with only some of its seeds."""
+    """Returns a copy of a shard with only some of its seeds."""
     spans = [
         Span(cell, seeds.start, seeds.stop, seconds * len(seeds) / (stop - start))
         for cell, start, stop, seconds in shard.spans
@@ -121,7 +112,7 @@ def among(seeds: Seeds) -> pl.Expr:
     )
 
 
-def _describe(name: str, written: int, spans: list[Span], facts: pl.DataFrame) -> Shard:
+def describe(name: str, written: int, spans: list[Span], facts: pl.DataFrame) -> Shard:
     rows = pl.DataFrame([(*span, written) for span in spans], schema=SPANS, orient="row")
     rows = rows.join(facts, on="cell", how="left", maintain_order="left")
     rows.write_parquet(buffer := io.BytesIO(), statistics=False)

@@ -1,4 +1,4 @@
-"""Work other than cells, such as one climb of a search. Its answer goes back to the driver."""
+"""Tasks that call a function on a worker, such as one step of a search, and return its result."""
 
 import traceback
 from collections.abc import Callable
@@ -19,6 +19,8 @@ class CallResult(Report):
 
 @dataclass(frozen=True)
 class CallTask:
+    """A function to call on a worker. `bytes` is the memory that it needs."""
+
     name: str
     call: Callable[[WorkerPayload], object]  # must pickle
     bytes: int

@@ -38,14 +38,14 @@ class Cluster:
 
     @property
     def cores(self) -> int | None:
-        """Unknown for a cluster that has not been joined."""
+        """The number of cores, or None for a cluster that has not been joined yet."""
         if self.kind != "local":
             return 1 if self.kind == "inline" else None
         return self.cpus or allowed_cores()
 
 
 def allowed_cores() -> int:
-    """Those that this process may run on, which `taskset` or a SLURM allocation can limit."""
+    """Returns how many cores this process may run on, which `taskset` or a SLURM allocation can limit."""
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 

@@ -1,4 +1,4 @@
-"""What some seeds of a cell will cost in time and memory, without playing them."""
+"""Estimates the time and memory of some seeds of a cell, without playing them."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from lagbandit.engine.compatibility import feedback_of
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.jit.lanes import WIDTH
-from lagbandit.plugins import source
+from lagbandit.plugins import loader
 from lagbandit.worlds.draw import Files, delay_model, kind_of, loss_model
 from lagbandit.worlds.environment import KEPT_ENTRIES
 from lagbandit.worlds.in_flight import InFlight
@@ -25,12 +25,12 @@ class Cost(NamedTuple):
 
 
 def modelled_seconds(cell: Cell, seeds: int, payload: WorkerPayload) -> float:
-    """The processor time of these seeds, by a rule that is the same on every machine."""
+    """Returns the processor time of these seeds, by a rule that is the same on every machine."""
     return _seconds(cell, seeds, _width(cell, payload, MODEL_WIDTH), payload)
 
 
 def seed_seconds(cell: Cell, payload: WorkerPayload) -> float:
-    """The same for one more seed among many."""
+    """Returns the modelled time of one more seed, in a cell that has many."""
     few, many = (modelled_seconds(cell, seeds, payload) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH))
     return (many - few) / MODEL_WIDTH
 
@@ -41,7 +41,7 @@ def _width(cell: Cell, payload: WorkerPayload, widest: int) -> int:
 
 def runs_one_seed(cell: Cell, payload: WorkerPayload) -> bool:
     """Whether the world, the feedback or the learner keeps the seeds from sharing a vector."""
-    source.install(payload)
+    loader.install(payload)
     return compatibility.runs_one_seed(cell.learner.load(), kind_of(cell.problem, payload.files))
 
 
@@ -60,14 +60,14 @@ def _seconds(cell: Cell, seeds: int, width: int, payload: WorkerPayload) -> floa
 
 
 def advice_nanoseconds(cell: Cell, payload: WorkerPayload) -> float:
-    """For a round of a learner that takes advice, which has a number for each policy and arm."""
+    """Returns the cost of a round's advice, which has a number for each policy and arm."""
     if feedback_of(cell.learner.load()) != "advice":
         return 0.0
     return 2.0 * kind_of(cell.problem, payload.files).policy_count * cell.problem.arms
 
 
 def estimate(cell: Cell, seeds: int, payload: WorkerPayload) -> Cost:
-    """Good to a factor of two or so on current processors."""
+    """Returns the cost on this machine. It is good to a factor of about two on current processors."""
     width = _width(cell, payload, WIDTH)
     cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
     lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, width, payload)

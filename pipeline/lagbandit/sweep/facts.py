@@ -1,4 +1,4 @@
-"""What is stored about a cell beside its traces: the facts of its game, and its learner's bounds."""
+"""Computes what is stored about a cell beside its traces: the facts of its game, and its learner's bounds."""
 
 import json
 from typing import Any
@@ -21,7 +21,7 @@ SHARES = np.arange(1, 101) / 100  # at which the quantiles of the delays are sto
 
 
 def game_facts(game: Game) -> Facts:
-    """Those that a formula may name. Where they differ between runs, they are of the game as it is given."""
+    """Returns the facts that a formula may name. `run_facts` adds those that differ between runs."""
     expected = game.with_expected_delay()
     return {
         "squared_loss": game.squared_loss,
@@ -43,7 +43,7 @@ def game_facts(game: Game) -> Facts:
 
 
 def draw_facts(problem: Problem, game: Game, files: Files) -> Facts:
-    """What another instance of the problem would draw differently."""
+    """Returns whether another instance of the problem would draw another game, and other losses."""
     model = loss_model(problem.losses, files)
     losses, delays = model.is_random, delay_model(problem.delays, files).is_random
     return {
@@ -59,6 +59,7 @@ def _histogram(game: Game) -> Facts:
 
 
 def law_facts(game: Game) -> Facts:
+    """Returns the arms' delay laws as they are stored, and the largest mean delay."""
     distinct = list(dict.fromkeys(game.delay_laws))
     return {"mean_delay": float(max(law.mean for law in distinct)), "delay_laws": laws.to_json(distinct)}
 
@@ -79,20 +80,21 @@ def _stochastic_facts(game: Game) -> Facts:
     return facts
 
 
-def learner_facts(match: Simulation) -> Facts:
-    theorem, sharp = (guarantee(match, name) for name in ("theorem", "sharp"))
+def learner_facts(simulation: Simulation) -> Facts:
+    """Returns what the learner declares: its feedback, what it knows, its tuning and its guarantees."""
+    theorem, sharp = (guarantee(simulation, name) for name in ("theorem", "sharp"))
     return {
-        "feedback": feedback_of(match.cls),
-        "knows": knowledge_of(match.cls),
-        **tuning_facts(match),
+        "feedback": feedback_of(simulation.cls),
+        "knows": knowledge_of(simulation.cls),
+        **tuning_facts(simulation),
         **bound_facts("theorem", theorem),
         **bound_facts("sharp", sharp),
         "proved_orders": list(theorem.orders),
     }
 
 
-def tuning_facts(match: Simulation) -> Facts:
-    return {"tuning": json.dumps(tuning(match))}
+def tuning_facts(simulation: Simulation) -> Facts:
+    return {"tuning": json.dumps(tuning(simulation))}
 
 
 def bound_facts(name: str, bound: Bound) -> Facts:

@@ -20,6 +20,7 @@ Advance = Callable[[int, float], None]  # takes the cells and the estimated seco
 
 
 def progress(cells: int, seconds: float) -> AbstractContextManager[Advance]:
+    """Shows progress through these cells and seconds. The context gives the function that advances it."""
     return (_in_notebook if in_notebook() else _on_terminal)(cells, seconds)
 
 

@@ -1,4 +1,4 @@
-"""Fails a plug-in whose result for a seed does not follow from that seed, by playing a seed again, alone."""
+"""Checks that a plug-in's result follows from its seed alone, by playing one seed again."""
 
 from itertools import islice
 
@@ -23,40 +23,41 @@ STEERED = (
 )
 
 
-def confirm(match: Simulation, seeds: range, played: Played) -> None:
-    learner = match.cls
+def confirm(simulation: Simulation, seeds: range, played: Played) -> None:
+    """Raises InputError if a seed that is played again by itself gives another trace."""
+    learner = simulation.cls
     while is_built_in(learner):
         if not (base := base_of(learner)):
             return
         learner = base
-    width = match.width_for(seeds)
+    width = simulation.width_for(seeds)
     if not issubclass(learner, Learner):
-        _replay(match, seeds[-1:], played, SHARED)
+        _replay(simulation, seeds[-1:], played, SHARED)
         return
     # A seed alone costs a compiled learner as much as a whole group, so only its opening is played again.
     with at_width(width):
-        first = match.of_seed(seeds.start)
+        first = simulation.of_seed(seeds.start)
         loops = [first.loop(seeds[:1]) for _ in range(2)]
-        for block in islice(match.game.blocks(), 1):
+        for block in islice(simulation.game.blocks(), 1):
             for loop in loops:
-                match.advance(loop, seeds[:1], block)
+                simulation.advance(loop, seeds[:1], block)
         classes = [kind.cls for kind in object_types(Packed(loops[0]).kind) if not is_built_in(kind.cls)]
     if not np.array_equal(*(loop.expected_loss.values[0, :1] for loop in loops)):
-        raise _refusal(match, seeds.start, SHARED)
+        raise _refusal(simulation, seeds.start, SHARED)
     if width > 1 and len(seeds) > 1 and any(may_use(cls, "any_seed") for cls in classes):
         # Two of the first group, since one may be the very seed that steers it, and one of each other group.
-        _replay(match, [seeds[1], *seeds[::width]], played, STEERED)
+        _replay(simulation, [seeds[1], *seeds[::width]], played, STEERED)
 
 
-def _replay(match: Simulation, seeds: range | list[int], played: Played, cause: str) -> None:
+def _replay(simulation: Simulation, seeds: range | list[int], played: Played, cause: str) -> None:
     for seed in seeds:
-        alone, rows = match.play(range(seed, seed + 1)).traces, played.traces["seed"] == seed
+        alone, rows = simulation.play(range(seed, seed + 1)).traces, played.traces["seed"] == seed
         for column in ("regret", "realised_regret", "best_arm_probability", "skipped", "restarts"):
             if not np.array_equal(alone[column], played.traces[column][rows], equal_nan=True):
-                raise _refusal(match, seed, cause)
+                raise _refusal(simulation, seed, cause)
 
 
-def _refusal(match: Simulation, seed: int, cause: str) -> InputError:
+def _refusal(simulation: Simulation, seed: int, cause: str) -> InputError:
     return InputError(
-        f"Learner '{match.name}': seed {seed} gave another result when played again, alone. {cause}"
+        f"Learner '{simulation.name}': seed {seed} gave another result when played again, alone. {cause}"
     )

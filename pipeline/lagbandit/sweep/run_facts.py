@@ -22,8 +22,8 @@ from lagbandit.worlds.generated import DELAY_FACTS
 class RunFacts:
     """`varying` names the facts that differ in this cell, and `note` adds each run's to `rows`."""
 
-    def __init__(self, match: Simulation) -> None:
-        game, self.rows = match.game, list[Facts]()
+    def __init__(self, simulation: Simulation) -> None:
+        game, self.rows = simulation.game, list[Facts]()
         self.varying: list[str] = []
         attributes: set[str] = set()  # of the game, that differ
         if game.delays_vary:
@@ -39,39 +39,43 @@ class RunFacts:
         if by_loss or (game.delays_vary and not game.iid_delays):  # its laws are those that the run met
             self.varying += ["mean_delay", "delay_laws"] if game.measure == "pseudo" else []
             attributes.add("delay_laws")
-        told = game.own_delays is not None and not DELAY_FACTS.isdisjoint(knowledge_of(match.cls))
-        told |= "delay_laws" in attributes and "delay_law" in knowledge_of(match.cls)
+        told = game.own_delays is not None and not DELAY_FACTS.isdisjoint(knowledge_of(simulation.cls))
+        told |= "delay_laws" in attributes and "delay_law" in knowledge_of(simulation.cls)
         self.varying += ["tuning"] if told else []
         for name in ("theorem", "sharp"):
-            if attributes and hasattr(match.cls, name) and (told or attributes & _read_by(match, name)):
+            if (
+                attributes
+                and hasattr(simulation.cls, name)
+                and (told or attributes & _read_by(simulation, name))
+            ):
                 self.varying.append(name)
 
     @property
     def watcher(self) -> Callable[[Simulation, int, Loop], None] | None:
         return self.note if self.varying else None
 
-    def note(self, match: Simulation, seed: int, loop: Loop) -> None:
-        game = _game_of_run(match, seed, loop)
+    def note(self, simulation: Simulation, seed: int, loop: Loop) -> None:
+        game = _game_of_run(simulation, seed, loop)
         facts: Facts = {"seed": seed}
         for name in self.varying:
             if name in OF_DELAYS:
                 facts[name] = float(getattr(game, name))
             elif name in ("theorem", "sharp"):
-                facts |= bound_facts(name, stated(match, name, game))
+                facts |= bound_facts(name, stated(simulation, name, game))
             elif name == "best_loss":
                 facts[name] = float(game.losses.best[-1])
             elif name == "tuning":
-                facts |= tuning_facts(match)
+                facts |= tuning_facts(simulation)
             elif name == "delay_laws":
                 facts |= law_facts(game)
         self.rows.append({name: facts.get(name) for name in RUN_FACTS})
 
 
-def _game_of_run(match: Simulation, seed: int, loop: Loop) -> Game:
-    """The game that this run met. A run shows the delays of only the arms played, so laws are drawn again."""
-    game, stage = copy(match.game), loop.stage
+def _game_of_run(simulation: Simulation, seed: int, loop: Loop) -> Game:
+    """Returns the game that one run met. A run shows only its own arms' delays, so laws are drawn again."""
+    game, stage = copy(simulation.game), loop.stage
     if game.draws_by_arm:
-        rng = streams.generator(match.seed, match.instance, streams.Stream.DELAYS, seed)
+        rng = streams.generator(simulation.seed, simulation.instance, streams.Stream.DELAYS, seed)
         game = game.with_delays(game.draw_longest(rng))
     if isinstance(stage, CompiledPythonWorld):
         game = game.with_delays(stage.world_run.longest_delays) if game.environment.sets_delays else game
@@ -82,8 +86,8 @@ def _game_of_run(match: Simulation, seed: int, loop: Loop) -> Game:
     return game
 
 
-def _read_by(match: Simulation, bound: str) -> set[str]:
-    """The game's attributes that a bound reads. If none differs between runs, neither does the bound."""
+def _read_by(simulation: Simulation, bound: str) -> set[str]:
+    """Returns the attributes of the game that a bound reads. Only these can make it differ between runs."""
     read = set()
 
     class Watched(Game):
@@ -91,7 +95,7 @@ def _read_by(match: Simulation, bound: str) -> set[str]:
             read.add(name)
             return super().__getattribute__(name)
 
-    game = copy(match.game)
+    game = copy(simulation.game)
     game.__class__ = Watched
-    stated(match, bound, game)
+    stated(simulation, bound, game)
     return read

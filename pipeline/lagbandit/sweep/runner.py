@@ -1,4 +1,4 @@
-"""Brings a results folder up to the cells and seeds that are wanted."""
+"""Simulates the cells and seeds that a results folder lacks, in this process or on Ray."""
 
 import logging
 from collections import Counter, deque
@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol, Self
 
 from lagbandit.cell import Cell, WorkerPayload
+from lagbandit.errors import StoreError
 from lagbandit.store import failures, same_game
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.store.reading import view
 from lagbandit.store.schema import Stored, Sweep
@@ -38,6 +39,8 @@ class Outcome(NamedTuple):
 
 
 class Forecast(NamedTuple):
+    """What a sweep would cost, for `--dry-run`."""
+
     cells: int
     done: int
     cpu_seconds: float  # of the work that is left
@@ -48,6 +51,8 @@ class Forecast(NamedTuple):
 
 
 class Pool(Protocol):
+    """Where tasks run: `InlinePool` or `RayPool`."""
+
     @property
     def cpus(self) -> int: ...
 
@@ -60,7 +65,7 @@ class Runner:
 
     def __init__(self, out: str, cluster: Mapping[str, Any], payload: WorkerPayload) -> None:
         self._cluster = Cluster.from_config(cluster)
-        self._assets = payload
+        self._payload = payload
         self._folder = Folder(out)
         self._inventory = Inventory(self._folder)
         self._signals = Signals()
@@ -78,12 +83,12 @@ class Runner:
             self._signals.check()
 
     def forecast(self, wanted: Wanted) -> Forecast:
-        """What `complete` would do. It writes nothing and starts nothing."""
+        """Estimates what `complete` would do. It writes nothing and starts nothing."""
         if self._folder.holds_results():
             self._inventory.refresh(_most_seeds(wanted))
         cells, jobs = self._missing(wanted)
         cpus = 1 if self._needs_no_ray(jobs) else self._cluster.cores
-        tasks = schedule(jobs, cpus or 1, self._assets)
+        tasks = schedule(jobs, cpus or 1, self._payload)
         seconds = [task.seconds for task in tasks]
         return Forecast(
             cells=cells,
@@ -117,28 +122,28 @@ class Runner:
         return Outcome(tried - len(failed), cells - tried, len(failed))
 
     def read(self, sweep: Sweep) -> Stored:
-        """What the folder holds of a sweep, without reading again a shard that this runner has seen."""
+        """Returns what the folder holds of a sweep. Shards that this runner has seen are not read again."""
         return view(self._inventory, sweep)
 
-    def answers(self, errands: Sequence[CallTask]) -> Iterator[tuple[CallTask, object]]:
-        """Each errand with its answer, as they finish. It raises what an errand raises.
+    def answers(self, calls: Sequence[CallTask]) -> Iterator[tuple[CallTask, object]]:
+        """Yields each call with its result, as they finish. It raises what a call raises.
 
-        The answer is a `Failure` where the errand's worker crashed in every try.
+        The result is a `Failure` where the call's worker crashed in every try.
         """
-        if not errands:
+        if not calls:
             return
         pool = self._pool = self._pool or self._start()
         with self._signals.held():
-            for errand, report in pool.run(deque(errands)):
+            for call, report in pool.run(deque(calls)):
                 if self._signals.caught:
                     break
                 if isinstance(report, CallResult) and report.error:
                     raise report.error
-                yield errand, report.value if isinstance(report, CallResult) else report.failures[0]
+                yield call, report.value if isinstance(report, CallResult) else report.failures[0]
         self._signals.check()
 
     def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:
-        """How many different cells are wanted, and a job for each gap in their seeds."""
+        """Returns the number of different cells that are wanted, and a job for each gap in their seeds."""
         cells = {cell.id: cell for cell, _ in wanted}
         done = self._inventory.done()
         gaps = [
@@ -148,12 +153,12 @@ class Runner:
         ]
         begun = {name for name, _ in gaps if name in done}
         drawn = same_game.digests(self._inventory.shards.values(), begun) if begun else {}
-        return len(cells), [job(cells[name], gap, self._assets, drawn.get(name)) for name, gap in gaps]
+        return len(cells), [job(cells[name], gap, self._payload, drawn.get(name)) for name, gap in gaps]
 
     def _simulate(self, jobs: list[Job]) -> set[str]:
-        """Returns the cells that failed."""
+        """Runs the jobs and stores their shards. Returns the ids of the cells that failed."""
         pool = self._pool_for(jobs)
-        queue = deque(schedule(jobs, pool.cpus, self._assets))
+        queue = deque(schedule(jobs, pool.cpus, self._payload))
         left = Counter(each.cell.id for task in queue for each in task.jobs)
         failed: set[str] = set()
         with progress(len(left), sum(task.seconds for task in queue)) as advance:
@@ -181,14 +186,14 @@ class Runner:
 
     def _pool_for(self, jobs: list[Job]) -> Pool:
         if not self._pool and self._needs_no_ray(jobs):
-            return InlinePool(self._assets, self._signals)
+            return InlinePool(self._payload, self._signals)
         self._pool = self._pool or self._start()
         return self._pool
 
     def _start(self) -> Pool:
         if self._cluster.kind == "inline":
-            return InlinePool(self._assets, self._signals)
-        return self._stack.enter_context(ray_pool(self._cluster, self._assets, self._folder, self._signals))
+            return InlinePool(self._payload, self._signals)
+        return self._stack.enter_context(ray_pool(self._cluster, self._payload, self._folder, self._signals))
 
 
 def _most_seeds(wanted: Wanted) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM both become KeyboardInterrupt, and both can be made to wait for a moment."""
+"""Turns Ctrl-C and SIGTERM into KeyboardInterrupt, which can be put off while results are being stored."""
 
 import signal
 import threading

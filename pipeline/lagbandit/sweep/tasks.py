@@ -61,7 +61,7 @@ def job(cell: Cell, seeds: range, payload: WorkerPayload, game: str | None = Non
 
 
 def schedule(jobs: Sequence[Job], cpus: int, payload: WorkerPayload) -> list[Task]:
-    """The tasks in the order to start them: longest first, after one quick one for an early result."""
+    """Returns the tasks in the order to start them: one quick one for an early result, then longest first."""
     total = sum(each.seconds for each in jobs)
     longest_job = min(LONGEST_JOB, max(SHORTEST, total / (4 * cpus)) if cpus > 1 else math.inf)
     pieces = [piece for each in jobs for piece in _split(each, longest_job, payload)]
@@ -76,6 +76,7 @@ def schedule(jobs: Sequence[Job], cpus: int, payload: WorkerPayload) -> list[Tas
 
 
 def _split(whole: Job, longest: float, payload: WorkerPayload) -> list[Job]:
+    """Returns the job cut by its seeds into jobs of at most about `longest` seconds."""
     parts = max(whole.seconds / longest, whole.rows / ROWS)
     if parts <= 1:
         return [whole]
@@ -89,7 +90,10 @@ def _split(whole: Job, longest: float, payload: WorkerPayload) -> list[Job]:
 
 
 def _batch(jobs: Sequence[Job], target: float, payload: WorkerPayload) -> Iterator[Task]:
-    """Cells stay together by problem, and problems by their losses, since a worker keeps the last of each."""
+    """Groups small jobs into tasks of about `target` seconds.
+
+    Cells of one problem stay together, as do problems with the same losses, since a worker caches both.
+    """
     by_problem: dict[Problem, list[Job]] = {}
     for each in jobs:
         if each.seconds >= target:

@@ -10,24 +10,26 @@ import numpy as np
 import polars as pl
 
 from lagbandit.cell import WorkerPayload
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, StoreError
 from lagbandit.store import same_game, shards
 from lagbandit.store.failures import Failure
-from lagbandit.store.folder import Folder, StoreError
+from lagbandit.store.folder import Folder
 from lagbandit.store.schema import THRESHOLD, TRACES
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Shard, Span
+from lagbandit.sweep.cell_player import CellPlayer, PlayedSeeds
 from lagbandit.sweep.facts import Facts
 from lagbandit.sweep.tasks import LONGEST, Job, Task
-from lagbandit.sweep.work import Piece, play
 
 OVERDUE = 2 * LONGEST  # seconds, after which a task hands back the jobs that it has not begun
 
-Finished = list[tuple[Job, Piece, float]]  # with the seconds that each took
+Finished = list[tuple[Job, PlayedSeeds, float]]  # with the seconds that each took
+
+_player = CellPlayer()  # of a Ray worker, whose process serves one command
 
 
 @dataclass
 class Report:
-    """What became of a task."""
+    """What a task produced: a shard of traces, and the cells that failed."""
 
     handled: int = 0  # this many of its jobs, from the first, are in `shard` or in `failures`
     failures: list[Failure] = field(default_factory=list)
@@ -35,19 +37,22 @@ class Report:
     data: bytes | None = None  # the shard's bytes, while they are still to be stored
 
 
-def perform(task: Task, folder: Folder, beacon: str, payload: WorkerPayload) -> Report:
-    """Run a task on a Ray worker. `out` is within reach if the driver's beacon file can be seen in it."""
-    report = pack(*play_jobs(task.jobs, payload))
+def perform(task: Task, folder: Folder, marker_file: str, payload: WorkerPayload) -> Report:
+    """Runs a task on a Ray worker, which stores the shard itself if it can see the command's marker file."""
+    report = pack(*play_jobs(task.jobs, _player, payload))
     folder.patient = False  # the driver does the waiting, and words the error
     with suppress(StoreError):
-        if report.shard and report.data and folder.read(beacon) is not None:
+        if report.shard and report.data and folder.read(marker_file) is not None:
             shards.save(folder, report.shard, report.data)
             report.data = None
     return report
 
 
 def play_jobs(
-    jobs: Sequence[Job], payload: WorkerPayload, interrupted: Callable[[], bool] = lambda: False
+    jobs: Sequence[Job],
+    player: CellPlayer,
+    payload: WorkerPayload,
+    interrupted: Callable[[], bool] = lambda: False,
 ) -> tuple[Finished, list[Failure]]:
     """Play jobs in turn, until they are done, overdue or interrupted."""
     played: Finished = []
@@ -59,7 +64,7 @@ def play_jobs(
             if interrupted() or (began > deadline and (played or failures)):
                 break
             try:
-                played.append((job, _play(job, payload), time.perf_counter() - began))
+                played.append((job, _play(job, player, payload), time.perf_counter() - began))
             except BaseException as error:
                 # Compiled code reports an interrupt as some other error.
                 if isinstance(error, KeyboardInterrupt) or interrupted():
@@ -68,14 +73,15 @@ def play_jobs(
     return played, failures
 
 
-def _play(job: Job, payload: WorkerPayload) -> Piece:
-    piece = play(job.cell, job.seeds, payload)
+def _play(job: Job, player: CellPlayer, payload: WorkerPayload) -> PlayedSeeds:
+    piece = player.play(job.cell, job.seeds, payload)
     if job.game and job.game != piece.facts["game_digest"]:
         raise InputError(same_game.ANOTHER_GAME)
     return piece
 
 
 def pack(played: Finished, failures: list[Failure]) -> Report:
+    """Encodes the finished jobs as one shard."""
     if not played:
         return Report(len(failures), failures)
     spans = [Span(job.cell.id, job.seeds.start, job.seeds.stop, round(took, 6)) for job, _, took in played]
@@ -104,7 +110,7 @@ def _traces_table(played: Finished) -> pl.DataFrame:
 
 
 def _facts_table(by_cell: dict[str, Facts]) -> pl.DataFrame:
-    """The oracle curves are arrays, and go in as one, which is far quicker than a point at a time."""
+    """Returns a row for each cell. The oracle curves go in as one array, which is far quicker than by row."""
     rows = [facts | {"cell": cell, "oracle_curve": None} for cell, facts in by_cell.items()]
     points = np.concatenate([facts["oracle_curve"] for facts in by_cell.values()])
     curves = pl.DataFrame(points, dict(THRESHOLD), orient="row").to_struct().reshape((len(rows), -1))
@@ -112,5 +118,6 @@ def _facts_table(by_cell: dict[str, Facts]) -> pl.DataFrame:
 
 
 def one_line(error: BaseException) -> str:
+    """Returns an error as one line for the user."""
     text = " ".join(str(error).split())[:1000]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".removesuffix(": ")

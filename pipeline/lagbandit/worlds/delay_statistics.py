@@ -1,4 +1,4 @@
-"""What the bounds need to know about a sequence of clipped delays. All of it takes O(T) time."""
+"""Statistics of a sequence of clipped delays that the bounds use. Each takes O(T) time."""
 
 from functools import cached_property
 from math import inf, log
@@ -13,7 +13,7 @@ STORED_POINTS = 32  # of the oracle curve
 
 @cached()
 def outstanding(delays: np.ndarray) -> np.ndarray:
-    """sigma_t for each round: how many earlier rounds have yet to arrive when it is played."""
+    """Returns sigma_t for each round: how many earlier rounds have yet to arrive when it is played."""
     counts = np.zeros(len(delays), np.int32)
     for t in range(len(delays)):
         counts[t + delays[t]] += 1
@@ -25,7 +25,7 @@ def outstanding(delays: np.ndarray) -> np.ndarray:
 
 @cached()
 def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
-    """N: the most arrivals in any round's wait [t, t + d_t). Those not played in it were outstanding."""
+    """Returns N: the most feedback that arrives during any one round's wait [t, t + d_t)."""
     span = 0
     for t in range(len(delays)):
         span = max(span, delays[t] + sigma[t] - sigma[t + delays[t]])
@@ -34,7 +34,7 @@ def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
 
 @cached()
 def longest_useful(delays: np.ndarray) -> int:
-    """The longest delay whose feedback comes before the last round."""
+    """Returns the longest delay whose feedback comes before the last round."""
     longest = 0
     for t in range(len(delays)):
         longest = max(longest, delays[t] if t + delays[t] < len(delays) - 1 else 0)
@@ -50,6 +50,8 @@ def _histogram(delays: np.ndarray, longest: int) -> np.ndarray:
 
 
 class Threshold(NamedTuple):
+    """A skipping threshold b, with the terms of the oracle's objective there."""
+
     threshold: float
     skipped: float
     kept_delay: float
@@ -57,7 +59,10 @@ class Threshold(NamedTuple):
 
 
 class Thresholds:
-    """S_b and D_b for every threshold b. They change only at the distinct delays, `steps`."""
+    """For every threshold b: S_b, the number of delays above b, and D_b, the sum of the others.
+
+    They change only at the distinct delays, which are `steps`.
+    """
 
     def __init__(self, delays: np.ndarray, arms: int) -> None:
         counts = _histogram(delays, delays.max())

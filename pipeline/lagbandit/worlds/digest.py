@@ -1,4 +1,4 @@
-"""A digest of a game as it was drawn. The same cell can get other numbers from another NumPy."""
+"""A digest of a game as it was drawn, which shows if another NumPy draws other numbers for a cell."""
 
 import hashlib
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ ENTRIES = 1 << 18  # of a shared table; later rounds count through their statist
 
 
 def digest(game: Game) -> str:
-    """Stored cells depend on this staying the same. Single precision overlooks a processor's last bits."""
+    """Returns the digest, which stored cells rely on. Single precision hides a processor's last bits."""
     delays = game.delays if game.delay_table is None else game.delay_table
     hashed = hashlib.sha256(np.ascontiguousarray(delays, "<i4").data)
     for numbers in (game.losses.squares, game.losses.best, game.means, *_first_rounds(game)):

@@ -73,7 +73,7 @@ class Game:
         return frozenset(() if self.delay_table is None else {"delays_by_arm"})
 
     def of_seed(self, seed: int) -> "Game":
-        """The game with this seed's delays."""
+        """Returns the game with this seed's own delays."""
         if self.own_delays is None or seed == 0:
             return self
         return self.with_delays(self.own_delays(seed))
@@ -86,7 +86,7 @@ class Game:
         return game
 
     def with_expected_delay(self) -> "Game":
-        """The game as a bound sees it. Where delays are drawn by the arm played, D is E D+."""
+        """Returns the game that a bound is stated for. If delays are drawn by the arm played, D is E D+."""
         if not self.draws_by_arm:
             return self
         tail = 1 - self._longest_cdf
@@ -95,7 +95,7 @@ class Game:
         return game
 
     def draw_longest(self, rng: np.random.Generator) -> np.ndarray:
-        """A new draw of each round's longest delay, where delays are drawn by the arm played."""
+        """Draws each round's longest delay again, where delays are drawn by the arm played."""
         return self._longest_cdf.searchsorted(rng.random(self.horizon), "right")
 
     @cached_property
@@ -204,7 +204,7 @@ class Game:
 
 @lru_cache(64)
 def log_spaced(horizon: int, count: int) -> np.ndarray:
-    """`count` distinct rounds that end with T, or every round if there are no more than that."""
+    """Returns `count` distinct rounds that end with T, or every round if there are no more than that."""
     rounds, last = [], 0
     for left in range(min(count, horizon), 1, -1):
         evenly = round(last * (horizon / max(last, 1)) ** (1 / left))

@@ -21,10 +21,6 @@ class GameCache:
         self._table: dict[Hashable, SharedTable] = {}
         self._delays = LRUCache(KEPT_DELAYS, getsizeof=_size)
 
-    def forget(self) -> None:
-        self._table.clear()
-        self._delays.clear()
-
     def draw(self, problem: Problem, files: Files, checkpoints: Checkpoints) -> Game:
         environment = self._environment(problem, files)
         if environment.sets_delays or delay_model(problem.delays, files).is_random:

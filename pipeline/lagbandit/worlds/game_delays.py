@@ -13,7 +13,7 @@ from lagbandit.worlds.losses import spans
 
 
 class GameDelays:
-    """`given` are T numbers, or T x K. Games that differ only in their losses may share one of these."""
+    """T delays, or T x K. Games that differ only in their losses may share one of these."""
 
     def __init__(self, given: Any, arms: int, horizon: int, laws: Sequence[Law] | ArmLaws | None) -> None:
         clipped = _clipped(given, arms, horizon)
@@ -45,7 +45,7 @@ class GameDelays:
 
 
 def _clipped(delays: Any, arms: int, horizon: int) -> np.ndarray:
-    """Each delay, checked and cut to T - t. Infinity is feedback that never comes."""
+    """Returns each delay, checked and cut to T - t. Infinity is feedback that never comes."""
     given = np.asarray(delays)
     if given.shape not in ((horizon,), (horizon, arms)) or given.dtype.kind not in "iuf":
         found = f"{given.dtype} of shape {given.shape}"
@@ -63,6 +63,7 @@ def _clipped(delays: Any, arms: int, horizon: int) -> np.ndarray:
 
 
 def check_delays(delays: np.ndarray, rows_before: int) -> None:
+    """Raises InputError at the first delay that is not a whole number, 0 or more, or infinity."""
     valid = (delays >= 0) & (delays == np.floor(delays)) if delays.dtype.kind == "f" else delays >= 0
     if not valid.all():
         place = np.unravel_index(valid.argmin(), valid.shape)

@@ -1,4 +1,4 @@
-"""Laws of a delay: on 0, 1, 2, ... and perhaps infinity, for feedback that never comes."""
+"""Probability distributions of a delay: on 0, 1, 2, ... and infinity, for feedback that never comes."""
 
 import json
 from collections import Counter
@@ -17,6 +17,8 @@ LONGEST = 10**15  # far past any horizon, and still exact as a float
 
 
 class Law:
+    """The distribution of one delay."""
+
     @property
     def mean(self) -> float:
         raise NotImplementedError
@@ -50,6 +52,8 @@ class Law:
 
 @dataclass(frozen=True)
 class Fixed(Law):
+    """Always the same delay."""
+
     d: float
 
     @property
@@ -67,7 +71,7 @@ class Fixed(Law):
 
 @dataclass(frozen=True)
 class Uniform(Law):
-    """On 0 to 2d."""
+    """Uniform on 0 to 2d."""
 
     d: int
 
@@ -88,6 +92,8 @@ class Uniform(Law):
 
 @dataclass(frozen=True)
 class Geometric(Law):
+    """Geometric on 0, 1, 2, ..."""
+
     d: float
 
     @property
@@ -216,7 +222,7 @@ class ArmLaws(NamedTuple):
         return cdf
 
     def longest_of(self, rng: np.random.Generator, rounds: int) -> np.ndarray:
-        """A draw of the longest delay that any play could meet, for each round."""
+        """Draws, for each round, the longest delay that any play could meet."""
         longest = np.zeros(rounds)
         for low, high in zip(self.low, self.high, strict=True):
             for law in dict.fromkeys((low, high)):
@@ -225,7 +231,7 @@ class ArmLaws(NamedTuple):
 
 
 def to_json(laws: Sequence[Law]) -> str:
-    """The laws as they are stored. Each is its class's name with its fields."""
+    """Returns the laws as they are stored. Each is its class's name with its fields."""
 
     def described(law: Law) -> dict[str, Any]:
         if isinstance(law, Empirical):
@@ -237,6 +243,8 @@ def to_json(laws: Sequence[Law]) -> str:
 
 
 def from_json(text: str) -> list[Law]:
+    """Reads what `to_json` wrote."""
+
     def law_of(fields: dict[str, Any]) -> Law:
         if (name := fields.pop("law")) == "Empirical":
             return Empirical(np.repeat(fields["delays"], fields["counts"]))

@@ -1,4 +1,4 @@
-"""What regret and the bounds need to know about a loss table, from one pass over its blocks."""
+"""Statistics of a loss table that regret and the bounds use, from one pass over its blocks."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -61,6 +61,7 @@ class LossStatistics(NamedTuple):
 
 
 def scanned(blocks: Iterable[np.ndarray], arms: int, checkpoints: np.ndarray) -> LossStatistics:
+    """Returns the statistics of a table, and refuses a loss outside [0, 1]."""
     totals, squares = np.zeros(arms), np.empty(checkpoints[-1])
     leaders, best = np.empty(len(checkpoints), np.int64), np.empty(len(checkpoints))
     extremes, before = np.zeros(2), 0

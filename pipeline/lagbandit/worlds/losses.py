@@ -15,17 +15,19 @@ BLOCK_ENTRIES = 1 << 18
 
 
 def spans(arms: int, horizon: int) -> Iterator[range]:
-    """The rows of each block, counted from 0."""
+    """Yields the rows of each block of a table, counted from 0."""
     size = max(1, BLOCK_ENTRIES // arms)
     return (range(start, min(start + size, horizon)) for start in range(0, horizon, size))
 
 
 def gap_means(arms: int, gap: float) -> np.ndarray:
+    """Returns 0.5 - gap/2 for the first arm, and 0.5 + gap/2 for the others."""
     half = validate.number("losses.gap", gap, 0, 1) / 2
     return np.where(np.arange(arms) == 0, 0.5 - half, 0.5 + half)
 
 
 def listed_means(name: str, given: Sequence[float], arms: int, default: np.ndarray) -> np.ndarray:
+    """Returns the user's list with a mean for each arm, checked, or `default` if it is empty."""
     if not isinstance(given, list | tuple):
         raise InputError(
             f"{name} must be a list with a number for each arm, such as [0.4,0.6], not {given!r}."

@@ -1,4 +1,4 @@
-"""Adapts a `World` to a game: checks what it writes, and hands that on in pieces."""
+"""Plays a user's `World`: checks the rounds that it writes, and hands them to the compiled loop."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -41,6 +41,8 @@ class Survey(NamedTuple):
 
 
 class PythonWorld(Environment):
+    """The environment of a `World`. `make(seed)` gives the instance of each seed."""
+
     one_seed = True
 
     def __init__(
@@ -98,7 +100,7 @@ class PythonWorld(Environment):
         return self.survey.high_losses / self.horizon
 
     def statistics(self, game: Game) -> LossStatistics:
-        """Of one draw of the world, except that the squares and the range of regret cover every draw."""
+        """Returns those of one draw of the world. The squares and the range of regret cover every draw."""
         totals, best = self.survey.totals, self.survey.least
         if self.measure == "best_policy":
             best = np.einsum("si,sji->j", totals, game.policies).min()
@@ -115,7 +117,7 @@ class PythonWorld(Environment):
         )
 
     def _regret_range(self, best: float) -> tuple[float, float]:
-        """The survey gives it only if every run meets the same costs."""
+        """Returns the least and the most regret. The survey has them only if all runs share their costs."""
         never_negative = self.measure in ("pseudo", "best_per_round")
         if "unbounded" in self.traits:
             return 0.0 if never_negative else -inf, inf
@@ -137,7 +139,7 @@ class WorldRun:
         self.high_losses = np.zeros(environment.arms)  # for each arm, how many were at least 1/2
 
     def take(self, limit: int, played: np.ndarray) -> CheckedRounds:
-        """At most `limit` more rounds. `played` are the arms of those that were taken last."""
+        """Returns at most `limit` more rounds. `played` are the arms of the rounds that were taken last."""
         if self.world.reactive:
             self.played.append(played.copy())
         if self.rest is None:

@@ -26,11 +26,11 @@ class Reactive(Environment):
         return CompiledReactive(game, self)
 
     def high_loss_shares(self, game: Game) -> np.ndarray:
-        """Under uniform play."""
+        """Returns the shares under uniform play."""
         return np.where(self.base >= 0.5, 1, 1 / game.arms)
 
     def statistics(self, game: Game) -> LossStatistics:
-        """Of the table that uniform play provokes, on average. The range of regret is that of any play."""
+        """Returns those that uniform play meets on average. The range of regret covers any play."""
         provoked = game.horizon * self.base + (game.horizon - 1) * (1 - self.base) / game.arms
         return LossStatistics(
             squares=np.full(game.horizon, float((self.base**2).sum() + 1 - self.base.min() ** 2)),

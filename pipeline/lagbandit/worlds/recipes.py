@@ -1,6 +1,6 @@
 """Losses and delays written as a recipe of phases, such as `26*(256*[0,1] + 256*[1,0]) + 3072*[0,1]`.
 
-A phase is a number of rounds times what each of them holds. An act is a phase, or some phases in brackets
+A phase is a number of rounds times what each of them holds. An cycle is a phase, or some phases in brackets
 that are repeated. The recipe starts again if it ends before the horizon.
 """
 
@@ -22,31 +22,35 @@ _ACT = re.compile(rf"(?:(\d{{1,15}})\*\(({_PHASE}(?:\+{_PHASE})*)\)|({_PHASE}))(
 
 
 class RecipePhase(NamedTuple):
+    """Some rounds with the same losses, or the same rule for their delays."""
+
     rounds: int
     content: str  # what stands in its square brackets
 
 
 class RecipeCycle(NamedTuple):
+    """Phases that are repeated together."""
+
     repeats: int
     phases: tuple[RecipePhase, ...]
 
 
 def losses(arms: int, horizon: int, recipe: str = "512*[0,1] + 512*[1,0]") -> Blocks:
     """Phases of constant losses. A phase's last number holds for all the remaining arms."""
-    acts = parse("losses.recipe", str(recipe))
-    rows = {phase.content: _row(phase.content, arms) for act in acts for phase in act.phases}
+    cycles = parse("losses.recipe", str(recipe))
+    rows = {phase.content: _row(phase.content, arms) for cycle in cycles for phase in cycle.phases}
     numbers = {content: number for number, content in enumerate(rows)}
     table = np.array(list(rows.values()))
-    which = np.array([numbers[phase.content] for act in acts for phase in act.phases])
-    return (table.take(which[places], axis=0) for places in _places(acts, spans(arms, horizon), horizon))
+    which = np.array([numbers[phase.content] for cycle in cycles for phase in cycle.phases])
+    return (table.take(which[places], axis=0) for places in _places(cycles, spans(arms, horizon), horizon))
 
 
 def delays(horizon: int, recipe: str = "[batch 100]") -> np.ndarray:
     """Phases with a fixed delay, as [64], or whose feedback is released every n rounds, as [batch 64]."""
-    acts = parse("delays.recipe", str(recipe))
-    sizes, batched = np.array([_delay(phase.content) for act in acts for phase in act.phases]).T
+    cycles = parse("delays.recipe", str(recipe))
+    sizes, batched = np.array([_delay(phase.content) for cycle in cycles for phase in cycle.phases]).T
     waits = np.empty(horizon, np.int32)
-    for rows, places in zip(spans(1, horizon), _places(acts, spans(1, horizon), horizon), strict=True):
+    for rows, places in zip(spans(1, horizon), _places(cycles, spans(1, horizon), horizon), strict=True):
         block = sizes[places]
         held = np.flatnonzero(batched[places])
         block[held] = -(rows.start + held + 1) % block[held]
@@ -56,27 +60,30 @@ def delays(horizon: int, recipe: str = "[batch 100]") -> np.ndarray:
 
 @lru_cache(8)
 def parse(key: str, recipe: str) -> tuple[RecipeCycle, ...]:
+    """Reads a recipe. `key` names it in an error."""
     limits.refuse_above(LENGTH, len(recipe), f"The length of {key}")
     text = re.sub(r" ?([*+()\[\],]) ?", r"\1", " ".join(recipe.split()))
-    acts, start = list[RecipeCycle](), 0
-    while start < len(text) or not acts:
-        if not (act := _ACT.match(text, start)):
+    cycles, start = list[RecipeCycle](), 0
+    while start < len(text) or not cycles:
+        if not (cycle := _ACT.match(text, start)):
             raise InputError(
                 f"Cannot read {key} from '{text[start:]:.40}' on. Write phases such as 256*[...], joined "
                 "by +, and repeat some as in 26*(256*[...] + 256*[...])."
             )
-        phases = re.findall(r"(?:(\d+)\*)?\[(.*?)\]", act[2] or act[3])
+        phases = re.findall(r"(?:(\d+)\*)?\[(.*?)\]", cycle[2] or cycle[3])
         counts = [validate.count(f"A count in {key}", int(n or 1), 1, limits.HORIZON) for n, _ in phases]
-        repeats = validate.count(f"A count in {key}", int(act[1] or 1), 1, limits.HORIZON)
-        acts.append(RecipeCycle(repeats, tuple(map(RecipePhase, counts, (content for _, content in phases)))))
-        start = act.end()
-    return tuple(acts)
+        repeats = validate.count(f"A count in {key}", int(cycle[1] or 1), 1, limits.HORIZON)
+        cycles.append(
+            RecipeCycle(repeats, tuple(map(RecipePhase, counts, (content for _, content in phases))))
+        )
+        start = cycle.end()
+    return tuple(cycles)
 
 
-def written(acts: Sequence[RecipeCycle]) -> str:
-    """The recipe as text, with equal neighbours joined."""
+def written(cycles: Sequence[RecipeCycle]) -> str:
+    """Returns the recipe as text, with equal neighbours joined."""
     tidy: list[RecipeCycle] = []
-    for repeats, phases in acts:
+    for repeats, phases in cycles:
         if len(joined := _joined(phases)) == 1:
             repeats, joined = 1, (RecipePhase(repeats * joined[0].rounds, joined[0].content),)
         if repeats == 1 and tidy and tidy[-1].repeats == 1:
@@ -98,10 +105,10 @@ def _joined(phases: Sequence[RecipePhase]) -> tuple[RecipePhase, ...]:
     return tuple(joined)
 
 
-def _places(acts: Sequence[RecipeCycle], blocks: Iterator[range], horizon: int) -> Iterator[np.ndarray]:
-    """For each block of rounds, the number of each round's phase, counting all acts' phases in order."""
+def _places(cycles: Sequence[RecipeCycle], blocks: Iterator[range], horizon: int) -> Iterator[np.ndarray]:
+    """For each block of rounds, the number of each round's phase, counting all cycles' phases in order."""
     runs, first, rounds = [], 0, 0
-    for repeats, phases in acts:
+    for repeats, phases in cycles:
         lengths = np.minimum([phase.rounds for phase in phases], horizon)
         period = int(lengths.sum())
         if rounds < horizon:

@@ -16,6 +16,8 @@ from lagbandit.worlds.losses import PerArm, gap_means, listed_means
 
 
 class Stochastic(Environment):
+    """Losses that are independent in each round, with a fixed mean for each arm."""
+
     measure, own_draws = "pseudo", True
     means: np.ndarray
 
@@ -67,7 +69,7 @@ class Conversions(Stochastic):
 
 
 class CompiledBernoulli(CompiledWorld):
-    """Each seed has its own table of coins, of which only the entries that matter are ever drawn."""
+    """Draws a 0/1 loss for each seed, only for the arm that is asked about."""
 
     def __init__(self, game: Game, environment: Stochastic, coins: Coins) -> None:
         super().__init__(game)

@@ -1,4 +1,4 @@
-"""Messages between the command and its relay, over a pair of pipes."""
+"""The messages between a command and its Ray driver process, and the pipes that carry them."""
 
 import pickle
 import threading
@@ -9,12 +9,12 @@ from typing import IO, Any, NamedTuple
 
 from lagbandit.cell import REVISION
 
-LOST = "Lost the Ray cluster. What had finished is kept, and the same command resumes."
+CLUSTER_LOST = "Lost the Ray cluster. What had finished is kept, and the same command resumes."
 
 
 class Submit(NamedTuple):
     key: int
-    order: bytes | None  # a pickled function of the payload; None only checks the node's release
+    call: bytes | None  # a pickled function of the payload; None only checks the node's release
     memory: int = 0
     nodes: str = ""  # a Ray label selector over node ids
 
@@ -30,7 +30,7 @@ class Node(NamedTuple):
 
 
 class NodeList(NamedTuple):
-    """Those that are alive and have cores. Sent first, and then whenever they change."""
+    """The nodes that are alive and have cores. It is sent first, and then whenever they change."""
 
     by_id: dict[str, Node]
 
@@ -60,6 +60,7 @@ class Fatal(NamedTuple):
 
 
 def release() -> str:
+    """Returns the version of lagbandit, which every node must share."""
     return f"lagbandit {version('lagbandit')} (revision {REVISION})"
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from lagbandit.sweep.ray import launch
 from lagbandit.sweep.ray.channel import (
-    LOST,
+    CLUSTER_LOST,
     Cancel,
     Channel,
     Done,
@@ -27,7 +27,7 @@ from lagbandit.sweep.ray.channel import (
 from lagbandit.sweep.ray.launch import ClusterError
 
 
-def enter(expected: str, order: bytes | None, payload: dict[str, Any] | None) -> bytes | list[str] | None:
+def enter(expected: str, call: bytes | None, payload: dict[str, Any] | None) -> bytes | list[str] | None:
     """The remote function. As part of __main__ it travels whole, to nodes with any lagbandit or none.
 
     So it returns only built-in types: the pickled report, or the fields of a `VersionMismatch`.
@@ -44,42 +44,42 @@ def enter(expected: str, order: bytes | None, payload: dict[str, Any] | None) ->
         found = f"no working lagbandit ({error})"
     if found != expected:
         return [ray.get_runtime_context().get_node_id(), found]
-    if order is None or payload is None:
+    if call is None or payload is None:
         return None
-    return pickle.dumps(pickle.loads(order)(WorkerPayload(**payload)))
+    return pickle.dumps(pickle.loads(call)(WorkerPayload(**payload)))
 
 
-class Relay:
+class RayDriver:
     def __init__(self, ray: Any, channel: Channel, payload: dict[str, Any]) -> None:
         self._ray, self._channel = ray, channel
         self._release = release()
         self._enter = ray.remote(max_retries=0)(enter)  # the pool decides what to try again
-        self._assets = ray.put(payload)
-        self._flying: dict[Any, int] = {}  # keys, by Ray's reference
+        self._payload = ray.put(payload)
+        self._in_flight: dict[Any, int] = {}  # keys, by Ray's reference
         self._nodes: NodeList | None = None
 
     def serve(self) -> None:
-        next_look = 0.0
+        next_report = 0.0
         while True:
-            if time.monotonic() > next_look:
-                self._look()
-                next_look = time.monotonic() + 1
-            match self._channel.receive(timeout=0 if self._flying else 1):
+            if time.monotonic() > next_report:
+                self._report_nodes()
+                next_report = time.monotonic() + 1
+            match self._channel.receive(timeout=0 if self._in_flight else 1):
                 case Submit() as message:
-                    self._flying[self._submit(message)] = message.key
+                    self._in_flight[self._submit(message)] = message.key
                 case Cancel(key):
-                    for ref in [ref for ref, each in self._flying.items() if each == key]:
+                    for ref in [ref for ref, each in self._in_flight.items() if each == key]:
                         self._ray.cancel(ref)
-                case None if self._flying:
-                    for ref in self._ray.wait(list(self._flying), timeout=0.01)[0]:
-                        self._channel.send(Done(self._flying.pop(ref), self._outcome(ref)))
+                case None if self._in_flight:
+                    for ref in self._ray.wait(list(self._in_flight), timeout=0.01)[0]:
+                        self._channel.send(Done(self._in_flight.pop(ref), self._outcome(ref)))
 
     def _submit(self, message: Submit) -> Any:
         return self._enter.options(
-            num_cpus=1 if message.order else 0,
+            num_cpus=1 if message.call else 0,
             memory=message.memory or None,
             label_selector={"ray.io/node-id": message.nodes} if message.nodes else None,
-        ).remote(self._release, message.order, message.order and self._assets)
+        ).remote(self._release, message.call, message.call and self._payload)
 
     def _outcome(self, ref: Any) -> bytes | VersionMismatch | WorkerCrash | None:
         errors = self._ray.exceptions
@@ -101,13 +101,13 @@ class Relay:
         except errors.TaskUnschedulableError as error:
             return WorkerCrash("Ray could not place it", str(error))
         except errors.LocalRayletDiedError as error:
-            raise ClusterError(LOST) from error
+            raise ClusterError(CLUSTER_LOST) from error
         except errors.RayError as error:
             raise ClusterError(f"The Ray cluster failed: {error}") from error
 
-    def _look(self) -> None:
+    def _report_nodes(self) -> None:
         if not launch.answers(self._ray.get_runtime_context().gcs_address, tries=8):
-            raise ClusterError(LOST)
+            raise ClusterError(CLUSTER_LOST)
         nodes = {
             node["NodeID"]: Node(
                 f"node {node['NodeManagerHostname']} ({node['NodeManagerAddress']}, id {node['NodeID'][:8]})",
@@ -130,7 +130,7 @@ def main() -> None:
         try:
             ray = launch.start(cluster.cpus) if cluster.kind == "local" else launch.join(cluster.address)
             with suppress(EOFError):
-                Relay(ray, channel, payload).serve()
+                RayDriver(ray, channel, payload).serve()
             ray.shutdown(wait_for_processes=True)
         except ClusterError as error:
             channel.send(Fatal(" ".join(str(error).split())[:500]))

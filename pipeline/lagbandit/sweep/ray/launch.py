@@ -27,7 +27,7 @@ LONGEST_TMPDIR = 32  # bytes; Ray's sockets add about 70, and a socket's path is
 
 
 class ClusterError(Exception):
-    """Its message is for the user."""
+    """Ray could not be started or reached. The message is written for the user."""
 
 
 def import_ray() -> Any:

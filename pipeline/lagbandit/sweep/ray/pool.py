@@ -13,12 +13,13 @@ from functools import partial
 from itertools import count
 
 from lagbandit.cell import WorkerPayload
+from lagbandit.errors import StoreError
 from lagbandit.store.failures import Failure
-from lagbandit.store.folder import Folder, StoreError, fresh_name
+from lagbandit.store.folder import Folder, fresh_name
 from lagbandit.sweep.call_tasks import CallTask, Work
 from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.ray.channel import (
-    LOST,
+    CLUSTER_LOST,
     Cancel,
     Channel,
     Done,
@@ -44,17 +45,18 @@ GRACE = 3.0  # seconds for interrupted tasks to store their finished cells
 def ray_pool(
     cluster: Cluster, payload: WorkerPayload, folder: Folder, signals: Signals
 ) -> Iterator["RayPool"]:
-    with _beacon(folder) as beacon, _relay() as channel:
+    """Starts or joins the cluster, and leaves it when the context ends."""
+    with _marker_file(folder) as marker_file, _driver_process() as channel:
         channel.send((cluster, vars(payload)))
-        pool = RayPool(channel, folder, beacon, signals)
+        pool = RayPool(channel, folder, marker_file, signals)
         if cluster.kind == "attach":
             pool.check_nodes()
         yield pool
 
 
 @contextmanager
-def _beacon(folder: Folder) -> Iterator[str]:
-    """A file that only this run has. A worker that can read it is looking at the same folder."""
+def _marker_file(folder: Folder) -> Iterator[str]:
+    """Writes a file that only this run has. A worker that can read it sees the same folder as the command."""
     name = f"tmp/{fresh_name()}"
     folder.write(name, b"A run is using this folder.\n")
     try:
@@ -66,7 +68,7 @@ def _beacon(folder: Folder) -> Iterator[str]:
 
 
 @contextmanager
-def _relay() -> Iterator[Channel]:
+def _driver_process() -> Iterator[Channel]:
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "lagbandit.sweep.ray.driver"],
         stdin=subprocess.PIPE,
@@ -89,61 +91,61 @@ def _relay() -> Iterator[Channel]:
 
 
 class RayPool:
-    def __init__(self, channel: Channel, folder: Folder, beacon: str, signals: Signals) -> None:
-        self._channel, self._folder, self._beacon, self._signals = channel, folder, beacon, signals
+    def __init__(self, channel: Channel, folder: Folder, marker_file: str, signals: Signals) -> None:
+        self._channel, self._folder, self._marker_file, self._signals = channel, folder, marker_file, signals
         self._keys = count()
-        self._roster = Nodes()
+        self._nodes = Nodes()
         while not isinstance(self._receive(), NodeList):
             signals.check()
 
     @property
     def cpus(self) -> int:
-        return max(1, sum(node.cpus for node in self._roster.nodes.values()))
+        return max(1, sum(node.cpus for node in self._nodes.usable.values()))
 
     def check_nodes(self) -> None:
         """Refuse to start while any node has another lagbandit."""
-        roster = self._roster
-        waiting = {next(self._keys): node for node in roster.nodes}
+        nodes = self._nodes
+        waiting = {next(self._keys): node for node in nodes.usable}
         for key, node in waiting.items():
             self._channel.send(Submit(key, None, nodes=node))
-        strangers = []
-        while waiting := {key: node for key, node in waiting.items() if node in roster.nodes}:
+        mismatches = []
+        while waiting := {key: node for key, node in waiting.items() if node in nodes.usable}:
             self._signals.check()
             if isinstance(done := self._receive(), Done) and done.key in waiting:
                 node = waiting.pop(done.key)
                 if isinstance(done.outcome, VersionMismatch):
-                    strangers.append(f"{roster.nodes[node].name} has {done.outcome.release}")
-        if strangers:
-            raise StoreError(f"This is {release()}, but {', and '.join(sorted(strangers))}.")
+                    mismatches.append(f"{nodes.usable[node].name} has {done.outcome.release}")
+        if mismatches:
+            raise StoreError(f"This is {release()}, but {', and '.join(sorted(mismatches))}.")
 
     def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
         """Empty the queue, which may grow meanwhile, with at most two tasks in flight for each core."""
-        flying: dict[int, tuple[Work, Placement]] = {}
-        while (queue or flying) and not self._signals.caught:
-            while queue and len(flying) < 2 * self.cpus and not self._roster.paused:
+        in_flight: dict[int, tuple[Work, Placement]] = {}
+        while (queue or in_flight) and not self._signals.caught:
+            while queue and len(in_flight) < 2 * self.cpus and not self._nodes.paused:
                 task = queue.popleft()
-                placement = self._roster.place(task.bytes)
-                flying[self._submit(task, placement)] = task, placement
+                placement = self._nodes.place(task.bytes)
+                in_flight[self._submit(task, placement)] = task, placement
             message = self._receive()
-            if isinstance(message, Done) and message.key in flying:
-                task, _ = flying.pop(message.key)
-                if report := self._settle(task, message, queue):
+            if isinstance(message, Done) and message.key in in_flight:
+                task, _ = in_flight.pop(message.key)
+                if report := self._handle_outcome(task, message, queue):
                     yield task, report
             elif isinstance(message, NodeList):
-                for key, (_, placement) in flying.items():
-                    if self._roster.is_stranded(placement):
+                for key, (_, placement) in in_flight.items():
+                    if self._nodes.is_stranded(placement):
                         self._channel.send(Cancel(key))
-        yield from self._wind_down({key: task for key, (task, _) in flying.items()})
+        yield from self._cancel_all({key: task for key, (task, _) in in_flight.items()})
 
-    def _wind_down(self, flying: dict[int, Work]) -> Iterator[tuple[Work, Report]]:
-        for key in flying:
+    def _cancel_all(self, in_flight: dict[int, Work]) -> Iterator[tuple[Work, Report]]:
+        for key in in_flight:
             self._channel.send(Cancel(key))
         deadline = time.monotonic() + GRACE
-        while flying and time.monotonic() < deadline:
+        while in_flight and time.monotonic() < deadline:
             done = self._receive()
             if (
                 isinstance(done, Done)
-                and (task := flying.pop(done.key, None))
+                and (task := in_flight.pop(done.key, None))
                 and isinstance(done.outcome, bytes)
             ):
                 report = pickle.loads(done.outcome)
@@ -152,30 +154,32 @@ class RayPool:
 
     def _submit(self, task: Task | CallTask, placement: Placement) -> int:
         call = (
-            task.perform if isinstance(task, CallTask) else partial(perform, task, self._folder, self._beacon)
+            task.perform
+            if isinstance(task, CallTask)
+            else partial(perform, task, self._folder, self._marker_file)
         )
         key = next(self._keys)
         self._channel.send(Submit(key, pickle.dumps(call), placement.memory, placement.selector))
         return key
 
-    def _settle(self, task: Work, done: Done, queue: deque[Work]) -> Report | None:
-        """The task's report, unless it goes back in the queue."""
+    def _handle_outcome(self, task: Work, done: Done, queue: deque[Work]) -> Report | None:
+        """Returns the task's report, or else puts the task back in the queue."""
         match done.outcome:
             case bytes(report):
                 return pickle.loads(report)
             case WorkerCrash() as crash:
                 return self._after_crash(task, crash, queue)
-            case VersionMismatch() as stranger:
-                self._roster.bar(stranger)
+            case VersionMismatch() as mismatch:
+                self._nodes.bar(mismatch)
         queue.appendleft(task)
         return None
 
     def _after_crash(self, task: Work, crash: WorkerCrash, queue: deque[Work]) -> Report | None:
         """Crashes are narrowed down to one cell, which is given up after `CRASHES` of its own."""
         if crash.short_node:
-            self._roster.rest(crash.short_node)
+            self._nodes.rest(crash.short_node)
         if isinstance(task, Task) and len(task.jobs) > 1:
-            queue.extendleft(task.split(4))  # type: ignore[arg-type]  # a queue of tasks holds no errands
+            queue.extendleft(task.split(4))  # type: ignore[arg-type]  # a queue of tasks holds no calls
         elif task.crashes + 1 < CRASHES:
             queue.appendleft(replace(task, crashes=task.crashes + 1))
         else:
@@ -187,10 +191,10 @@ class RayPool:
         try:
             message = self._channel.receive(timeout=0.2)
         except EOFError:
-            message = Fatal(LOST)
+            message = Fatal(CLUSTER_LOST)
         if isinstance(message, Fatal):
             self._signals.check()  # a scheduler's SIGTERM can reach Ray too
             raise StoreError(message.message)
         if isinstance(message, NodeList):
-            self._roster.update(message.by_id)
+            self._nodes.update(message.by_id)
         return message

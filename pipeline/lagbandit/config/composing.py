@@ -1,19 +1,57 @@
-"""How OmegaConf reads YAML and interpolations for us: numbers in decimal, and errors as `InputError`."""
+"""Calls Hydra and OmegaConf. They read numbers in decimal here, and their errors become `InputError`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from threading import Lock
+from typing import Any, cast
 
 import yaml
-from hydra.core.utils import setup_globals
+from hydra import compose, initialize_config_module
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.singleton import Singleton
+from hydra.core.utils import JobRuntime, setup_globals
 from hydra.errors import HydraException
+from hydra.version import VersionBase
 from omegaconf import OmegaConf, _utils
 from omegaconf.errors import OmegaConfBaseException
 
 from lagbandit.errors import InputError
 
 _INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
+_HYDRA_STATE, _HYDRA_LOCK = (GlobalHydra, JobRuntime, VersionBase), Lock()
+
+
+def composed(config: str, *overrides: str, file: str = "lagbandit's own config") -> Any:
+    """Returns what Hydra composes from conf/ and these overrides. `file` is named in an error."""
+    with _own_hydra(), reading(file):
+        return OmegaConf.to_container(compose(config, list(overrides), return_hydra_config=True))
+
+
+def composed_together(group: str, names: Iterable[str]) -> dict[str, Any]:
+    """Returns several of a group's options by name. Composing each alone takes a tenth of a second."""
+    with _own_hydra(), reading(f"lagbandit's own {group}/"):
+        options = [{f"{group}@{name}": name} for name in names]
+        ConfigStore.instance().store("lagbandit_options", {"defaults": [*options, "_self_"]})
+        return cast(dict[str, Any], OmegaConf.to_container(compose("lagbandit_options")))
+
+
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """Starts Hydra on conf/. Its state is global, so that of a program that calls us is set aside."""
+    instances, store = Singleton._instances, ConfigStore.instance()
+    with _HYDRA_LOCK:
+        theirs: dict[type, Singleton] = {cls: instances.pop(cls) for cls in _HYDRA_STATE if cls in instances}
+        their_configs, store.repo = store.repo, {"hydra": store.repo["hydra"]}
+        try:
+            with initialize_config_module("lagbandit.conf", version_base=None):
+                yield
+        finally:
+            store.repo |= their_configs
+            for cls in _HYDRA_STATE:
+                instances.pop(cls, None)
+            instances.update(theirs)
 
 
 @contextmanager
