@@ -2,7 +2,7 @@
 
 python scripts/benchmarks/sweeps.py [cores] [cells] [driver] [--scale 0.05]
 
-It reads /proc, so it needs Linux. The driver is the command together with the process that talks to Ray for it.
+It reads /proc, so it needs Linux. The driver is the command together with its process that talks to Ray.
 """
 
 import argparse

@@ -20,7 +20,7 @@ class Config:
 
 ConfigStore.instance().store("config", Config)
 
-@hydra.main(config_path=None, config_name="config", version_base="1.1")
+@hydra.main(config_path=None, config_name="config", version_base="1.2")
 def main(config):
     results = lagbandit.run(learner="uniform", arms=2, horizon=config.rounds, seeds=2, out="out")
     print(results.summary["regret_mean"].item(), hydra.compose("config").rounds, hydra.version.getbase())
@@ -42,5 +42,5 @@ def test_an_option_is_what_hydra_composes_for_it_alone(group, name):
 def test_a_hydra_application_can_call_us(write, tmp_path):
     command = [sys.executable, write("app.py", APP), "rounds=40", "hydra.job.chdir=false"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert ran.stdout.split()[-3:] == ["10.0", "20", "1.1"], ran.stderr
+    assert ran.stdout.split()[-3:] == ["10.0", "20", "1.2"], ran.stderr
     assert "Warning" not in ran.stderr

@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from inspect import getdoc
 
+import yaml
 from rich.console import Console
 from rich.padding import Padding
 
@@ -11,7 +12,7 @@ from lagbandit.cell import WorkerPayload
 from lagbandit.commands import flags
 from lagbandit.commands.exit_status import Exit
 from lagbandit.config.options import load_option
-from lagbandit.config.sources import PARTS, Sources
+from lagbandit.config.sources import BUILT_IN, PARTS, Sources, is_built_in
 from lagbandit.config.study import read_study
 from lagbandit.engine.compatibility import check_learner, feedback_of, knowledge_of
 from lagbandit.errors import InputError
@@ -38,10 +39,20 @@ def main(args: Namespace, console: Console) -> int:
     return status
 
 
+def _study_lines(name: str, sources: Sources) -> list[str]:
+    """A user's study is composed and checked. Of our own long ones, only the headings are looked up."""
+    if is_built_in("study", name):
+        written = yaml.load((BUILT_IN / "study" / f"{name}.yaml").read_bytes(), yaml.CBaseLoader)
+        question, grids = written["question"], [grid["name"] for grid in written["grids"]]
+    else:
+        study = read_study(name, sources)
+        question, grids = study.question or study.title, [grid.name for grid in study.grids]
+    return [question, f"grids: {', '.join(grids)}"]
+
+
 def _lines(group: str, name: str, sources: Sources) -> list[str]:
     if group == "study":
-        study = read_study(name, sources)
-        return [study.question or study.title, "grids: " + ", ".join(grid.name for grid in study.grids)]
+        return _study_lines(name, sources)
     option = load_option(group, name, sources, WorkerPayload())
     lines = [(getdoc(option.callee) or "").partition("\n")[0] if option.callee.__doc__ else ""]
     if group == "learner":

@@ -1,10 +1,10 @@
 """Calls Hydra and OmegaConf. They read numbers in decimal here, and their errors become `InputError`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any, cast
+from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_module
@@ -23,18 +23,11 @@ _INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
 _HYDRA_STATE, _HYDRA_LOCK = (GlobalHydra, JobRuntime, VersionBase), Lock()
 
 
-def composed(config: str, *overrides: str, file: str = "lagbandit's own config") -> Any:
-    """Returns what Hydra composes from conf/ and these overrides. `file` is named in an error."""
+def composed(entries: Sequence[Any], overrides: Sequence[str] = (), file: str = "lagbandit's conf/") -> Any:
+    """Returns what Hydra composes from a `defaults` list and overrides. `file` is named in an error."""
     with _own_hydra(), reading(file):
-        return OmegaConf.to_container(compose(config, list(overrides), return_hydra_config=True))
-
-
-def composed_together(group: str, names: Iterable[str]) -> dict[str, Any]:
-    """Returns several of a group's options by name. Composing each alone takes a tenth of a second."""
-    with _own_hydra(), reading(f"lagbandit's own {group}/"):
-        options = [{f"{group}@{name}": name} for name in names]
-        ConfigStore.instance().store("lagbandit_options", {"defaults": [*options, "_self_"]})
-        return cast(dict[str, Any], OmegaConf.to_container(compose("lagbandit_options")))
+        ConfigStore.instance().store("lagbandit", {"defaults": [*entries, "_self_"]})
+        return OmegaConf.to_container(compose("lagbandit", list(overrides), return_hydra_config=True))
 
 
 @contextmanager

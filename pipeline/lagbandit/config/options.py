@@ -9,7 +9,7 @@ from typing import Any, get_args, get_type_hints
 
 from lagbandit.cell import BASE, GAME_FACTS, WorkerPayload, facts_of, is_wrapper, parameters_of, resolve
 from lagbandit.config.axes import Axes, YamlList
-from lagbandit.config.sources import BUILT_IN, Sources, built_in_name
+from lagbandit.config.sources import Sources, built_in_name, is_built_in
 from lagbandit.errors import InputError, unknown
 from lagbandit.plugins import source
 from lagbandit.worlds.from_files import FileData, LossTable
@@ -163,7 +163,7 @@ def _is_reader(group: str, callee: Any) -> bool:
 
 def _code_name(group: str, name: str, target: str) -> str:
     """Our own code goes by its option's name, so that moving it to another module changes no id."""
-    if (BUILT_IN / group / f"{name}.yaml").exists():
+    if is_built_in(group, name):
         return f"{group}/{name}"
     own_name = target.startswith("lagbandit.") and built_in_name(group, target)
     return f"{group}/{own_name}" if own_name else target

@@ -10,7 +10,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from lagbandit.config.composing import composed, composed_together
+from lagbandit.config.composing import composed
 from lagbandit.errors import InputError, unknown
 from lagbandit.plugins.loader import Snapshot
 
@@ -80,49 +80,50 @@ class Sources:
 
     def option(self, group: str, name: str) -> Any:
         """Returns the option's config, with interpolations left as they are."""
-        if name in _stems(BUILT_IN / group):
-            return deepcopy(_built_in_option(group, name))
+        if is_built_in(group, name):
+            return deepcopy(
+                _built_in_study(name) if group == "study" else _built_in()["options"][group][name]
+            )
         if (group, name) in self.snapshots:
             return {"_target_": self.snapshots[group, name].target}
         if name not in self.names(group):
             return {"_target_": name}
         path = json.dumps([f"file://{folder}" for folder in self.dirs], ensure_ascii=False)
         overrides = f"hydra.searchpath={path}", f"{group}='{name}'"
-        return composed("config", *overrides, file=f"{group}/{name}.yaml").get(group)
+        return composed(["config"], overrides, file=f"{group}/{name}.yaml").get(group)
 
 
 @cache
 def defaults() -> dict[str, Any]:
     """Returns the top-level keys of conf/config.yaml, with the name of each group's default option."""
-    root = _root()
-    keys = {key: value for key, value in root.items() if key != "hydra"}
+    root = _built_in()
+    keys = {key: value for key, value in root.items() if key not in ("hydra", "options")}
     return keys | {group: root["hydra"]["runtime"]["choices"][group] for group in GROUPS}
+
+
+def is_built_in(group: str, name: str) -> bool:
+    return (BUILT_IN / group / f"{name}.yaml").is_file()
 
 
 def built_in_name(group: str, target: str) -> str | None:
     """Returns the name of our own option that has this `_target_`, if there is one."""
-    return next((name for name, each in _built_in_group(group).items() if each["_target_"] == target), None)
-
-
-def _built_in_option(group: str, name: str) -> Any:
-    if name == defaults()[group]:
-        return _root()[group]
-    return _built_in_study(name) if group == "study" else _built_in_group(group)[name]
+    options = _built_in()["options"][group]
+    return next((name for name, each in options.items() if each["_target_"] == target), None)
 
 
 @cache
-def _root() -> Any:
-    return composed("config")
+def _built_in() -> Any:
+    """Composes conf/config.yaml, and under `options` all our options but the studies, which are large.
 
-
-@cache
-def _built_in_group(group: str) -> dict[str, Any]:
-    return composed_together(group, sorted(_stems(BUILT_IN / group)))
+    They are composed together because each composition takes a tenth of a second, however small it is.
+    """
+    names = ((group, name) for group in (*PARTS, "cluster") for name in sorted(_stems(BUILT_IN / group)))
+    return composed(["config", *(f"{group}/{name}@options.{group}.{name}" for group, name in names)])
 
 
 @cache
 def _built_in_study(name: str) -> Any:
-    return composed(f"study/{name}")["study"]
+    return composed([f"study/{name}"])["study"]
 
 
 def _stems(folder: Path) -> set[str]:
