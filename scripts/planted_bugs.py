@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).parents[1]
 ESTIMATE = "feedback.loss / feedback.probability"
-ARRIVAL = "self.opened(self.mailbox.take(t))"
+ARRIVAL = "self.read(self.mailbox.take(t))"
 
 # For each bug, a file and the replacements to make in it.
 BUGS = {
@@ -22,14 +22,14 @@ BUGS = {
         "learners/exp3.py",
         {
             ESTIMATE: "feedback.loss * self.weights.total / pick(self.weights.weights, feedback.arm)",
-            "import validate": "import validate\nfrom lagbandit.jit.indexing import pick",
+            "from math import": "from lagbandit.compiled import pick\nfrom math import",
         },
     ),
     "no importance weight": ("learners/exp3.py", {ESTIMATE: "feedback.loss"}),
     "a delay equal to beta skipped": ("engine/loop.py", {"<= patience_of": "< patience_of"}),
     "no restart": ("learners/skipper_doubling.py", {"weights.restart(": "weights.eta = ("}),
     "arrivals overwritten": (
-        "engine/feedback.py",
+        "engine/channels.py",
         {f"learner.learn(t, {ARRIVAL})": f"a = {ARRIVAL}; self.mailbox.is_due(t) or learner.learn(t, a)"},
     ),
 }

@@ -116,7 +116,7 @@ def test_a_learner_is_told_only_the_facts_it_names():
 
 
 def test_an_unknown_model_is_refused():
-    with pytest.raises(InputError, match="Did you mean 'timestamped'"):
+    with pytest.raises(InputError, match=r"'timestamp'.*'timestamped'"):
         seen("timestamp", np.zeros((2, 2)), [0, 0])
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from lagbandit import InputError, simulate
+from lagbandit import simulate
 from lagbandit.compiled import Lanes, Learner, Table, exp, log, splat
 from lagbandit.engine.simulation import Simulation
+from lagbandit.jit.compile_errors import DoesNotCompile
 from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH
 from lagbandit.running.in_memory import class_of
 from lagbandit.worlds.game import Game
@@ -89,5 +90,5 @@ class Branching(Learner):
 def test_only_a_learner_for_one_seed_may_branch_on_its_feedback():
     played = game(np.tile([1, 1, 0], (9, 1)), np.zeros(9))
     assert Simulation("it", Branching, played).play(range(3)).traces["regret"][-1] == 2
-    with pytest.raises(InputError, match="does not compile"):
+    with pytest.raises(DoesNotCompile, match="one_seed"):
         Simulation("it", type("InLanes", (Branching,), {"one_seed": False}), played).play(range(3))

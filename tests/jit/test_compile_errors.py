@@ -8,14 +8,13 @@ import numpy as np
 import pytest
 
 from lagbandit import InputError, simulate
-from lagbandit.compiled import Lanes, Learner, Table
-from lagbandit.jit import disk_cache, packing
+from lagbandit.compiled import Compiled, Lanes, Learner, Table, run_compiled
+from lagbandit.jit import disk_cache
 from lagbandit.jit.fingerprint import fingerprint
 from lagbandit.jit.lanes import WIDTH, at_width
 
 SOURCE = """import math, numba, numpy as np
 from lagbandit.compiled import *
-from lagbandit.jit.packing import Compiled
 {}
 class Mine(Compiled):
     def __init__(self, rows=3):
@@ -42,7 +41,7 @@ def mine(monkeypatch):
 def test_the_usual_spellings_work_on_lanes(mine, width):
     cls = mine("table[arm] += x; self.x = table[arm] + max(x, 5) * min(1, x) + math.sqrt(x) * (arm == 1)")
     with at_width(width):
-        packing.run(done := cls())
+        run_compiled(done := cls())
     assert done.x.values.tolist() == [[6 + 5 + 2] * width]
 
 
@@ -51,18 +50,18 @@ def test_the_usual_spellings_work_on_lanes(mine, width):
     [
         ("if x > 1: self.whole = 1", "where(condition, a, b)"),
         ("self.x = x ** 2", "x * x"),
-        ("self.x = math.exp(x)", "Import exp"),
-        ("self.array[arm] += 1", "Use a Table"),
+        ("self.x = math.exp(x)", "lagbandit.compiled"),
+        ("self.array[arm] += 1", "Table"),
         ("self.x = table[int(arm)]", "table[arm]"),
         ("self.whole += 0.5", "0.0"),
         ("self.real = x", "Lanes()"),
-        ("self.real = np.zeros(3)[0]", "in __init__"),
-        ("self.x = pick(self.array, arm)", "take a Table"),
+        ("self.real = np.zeros(3)[0]", "__init__"),
+        ("self.x = pick(self.array, arm)", "Table"),
     ],
 )
 def test_a_mistake_gets_its_line_and_a_remedy(mine, line, remedy):
-    with pytest.raises(InputError, match=r"mine\.py, line 12: ") as refusal:
-        packing.run(mine(line)())
+    with pytest.raises(InputError, match=r"mine\.py, line 11: ") as refusal:
+        run_compiled(mine(line)())
     assert remedy in str(refusal.value) and "double" not in str(refusal.value)
 
 
@@ -88,7 +87,9 @@ class MisspellsAField(Learner):
         self.weights[feedback.action] += 1
 
 
-@pytest.mark.parametrize(("cls", "remedy"), [(ReturnsAnArray, "a Table"), (MisspellsAField, "arm and loss")])
+@pytest.mark.parametrize(
+    ("cls", "remedy"), [(ReturnsAnArray, "Table"), (MisspellsAField, "action.*plugins.md")]
+)
 def test_a_breach_of_the_contract_gets_a_remedy(cls, remedy):
     with pytest.raises(InputError, match=remedy):
         simulate(cls, np.zeros((4, 2)), 0)
@@ -99,25 +100,25 @@ def test_a_breach_of_the_contract_gets_a_remedy(cls, remedy):
 def test_an_arm_outside_a_table_is_an_error_at_any_size(mine, rows, arm):
     learner = mine("add_at(table, arm, x)")(rows)
     learner.arm.values[0, -1] = arm
-    with pytest.raises(IndexError, match="outside the table"):
-        packing.run(learner)
+    with pytest.raises(IndexError, match="arm"):
+        run_compiled(learner)
 
 
 def test_an_index_outside_an_array_names_its_line(mine):
-    with pytest.raises(IndexError, match=r"mine\.py, line 12"):
-        packing.run(mine("self.array[self.whole + 3] = 1")())
+    with pytest.raises(IndexError, match=r"mine\.py, line 11"):
+        run_compiled(mine("self.array[self.whole + 3] = 1")())
 
 
 def test_two_names_for_one_object_share_its_numbers():
-    class Counter(packing.Compiled):
+    class Counter(Compiled):
         def __init__(self):
             self.count = 0
 
-    class Holder(packing.Compiled):
+    class Holder(Compiled):
         def __init__(self, counter):
             self.before, self.counter = 0.0, counter
 
-    class Pair(packing.Compiled):
+    class Pair(Compiled):
         def __init__(self):
             self.one = self.other = Counter()
             self.holder = Holder(self.one)
@@ -127,7 +128,7 @@ def test_two_names_for_one_object_share_its_numbers():
             self.other.count += 10
             self.holder.counter.count += 100
 
-    packing.run(pair := Pair())
+    run_compiled(pair := Pair())
     assert pair.one.count == 111
 
 

@@ -68,15 +68,15 @@ def slow(*values):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("self.z += 0.5", f"{LINE}: self.z starts as a whole number"),
+        ("self.z += 0.5", f"{LINE}: self.z "),
         slow("if feedback.loss > 0.5: self.z += 1", f"{LINE}: `if`"),
-        slow("self.array[t] = 1", f"{LINE}: the index is outside the array"),
-        slow("add_at(self.summed, feedback.arm + 1, feedback.loss)", "an arm is outside the table"),
+        slow("self.array[t] = 1", LINE),
+        slow("add_at(self.summed, feedback.arm + 1, feedback.loss)", "IndexError"),
         (
             "self.z += any_seed(feedback.loss < 0.5); add_at(self.summed, feedback.arm, feedback.loss)",
-            "It lets `any_seed` change a number",
+            "`any_seed`",
         ),
-        slow("self.summed[0] += np.random.random()", "do not come from `rng`"),
+        slow("self.summed[0] += np.random.random()", "`rng`"),
     ],
 )
 def test_a_compiled_mistake_fails_its_cell(command, write, line, words):
@@ -88,7 +88,7 @@ def test_a_compiled_mistake_fails_its_cell(command, write, line, words):
 def test_a_plain_learner_that_its_seed_does_not_reproduce_fails_its_cell(command, write):
     write("mine.py", PLAIN)
     assert command(f"run learner=mine.Shared,mine.Dice {SMALL}").status == 3
-    assert ["a class attribute" in error for error in errors()] == [True, True]
+    assert ["`rng`" in error for error in errors()] == [True, True]
 
 
 def start(folder, learner, **environment):

@@ -12,16 +12,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.compiled import ExponentialWeights, Lanes, Table, exp, log, splat
-from lagbandit.engine.loop import draw
-from lagbandit.jit import packing
+from lagbandit.compiled import Compiled, ExponentialWeights, Lanes, Table, exp, log, run_compiled, splat
+from lagbandit.engine.loop import draw_arm
 from lagbandit.jit.lanes import WIDTH
-from lagbandit.learners.parts.ftrl import Leader
+from lagbandit.learners.parts.ftrl import FtrlSolver
 from support import reference
 from support.games import play, random_game
 
 
-class Maths(packing.Compiled):
+class Maths(Compiled):
     def __init__(self, x):
         self.x, self.exp, self.log = Lanes(x), Lanes(), Lanes()
 
@@ -33,20 +32,20 @@ class Maths(packing.Compiled):
 @given(st.floats(-690, 709).filter(lambda x: not 0 < abs(x) < 1e-300))
 @example(0.0)
 def test_exp_and_log(x):
-    packing.run(maths := Maths(x))
+    run_compiled(maths := Maths(x))
     assert maths.exp.values[0, 0] == pytest.approx(np.exp(x), rel=1e-15 + 2e-16 * abs(x), abs=0)
     assert maths.log.values[0, 0] == pytest.approx(np.log(abs(x)) if x else -np.inf, rel=2e-15, abs=0)
 
 
 @pytest.mark.parametrize(("x", "expected"), [(-1e9, 0), (-np.inf, 0), (1e4, np.inf), (np.nan, np.nan)])
 def test_exp_out_of_range(x, expected):
-    packing.run(maths := Maths(x))
+    run_compiled(maths := Maths(x))
     np.testing.assert_equal(maths.exp.values[0, 0], expected)
 
 
-class Solve(packing.Compiled):
+class Solve(Compiled):
     def __init__(self, arms):
-        self.leader, self.a, self.b = Leader(arms), 1.0, 0.0
+        self.leader, self.a, self.b = FtrlSolver(arms), 1.0, 0.0
 
     def run(self):
         self.leader.solve(self.a, self.b, splat(0) == 0)
@@ -64,7 +63,7 @@ def test_the_ftrl_solver_agrees_with_scipy_from_any_start(data, arms):
         solve.a = data.draw(st.floats(0.01, 3e4))
         solve.b = data.draw(st.one_of(st.just(0.0), st.floats(0, 100), st.floats(0, 1e9)))
         solve.leader.summed.values[:] = summed[:, None]
-        packing.run(solve)
+        run_compiled(solve)
         found = solve.leader.x.values[:, 0] / solve.leader.total.values[0, 0]
         assert found == pytest.approx(reference.ftrl(summed, solve.a, solve.b), rel=1e-8, abs=1e-10)
 
@@ -75,7 +74,7 @@ def test_the_ftrl_solver_does_not_cycle_when_many_arms_start_far_away():
     for _ in range(2000):
         summed[:] = rng.random(summed.shape) * 10.0 ** rng.integers(0, 10, summed.shape)
         solve.a, solve.b = 10 ** rng.uniform(-2, 4), 10 ** rng.uniform(2, 9)
-        packing.run(solve)
+        run_compiled(solve)
     found = solve.leader.x.values[:, 0] / solve.leader.total.values[0, 0]
     assert found == pytest.approx(reference.ftrl(summed[:, 0], solve.a, solve.b), rel=1e-8, abs=1e-10)
 
@@ -85,7 +84,7 @@ def test_a_large_rate_keeps_the_probabilities_finite():
     assert ((p >= 0) & (p <= 1)).all()
 
 
-class Charges(packing.Compiled):
+class Charges(Compiled):
     def __init__(self, arms, eta, charges):
         self.weights, self.losses = ExponentialWeights(arms, eta), np.zeros(arms)
         self.charged, self.amounts = np.array(charges, float).T.copy()
@@ -95,18 +94,18 @@ class Charges(packing.Compiled):
         for i in range(len(self.charged)):
             self.weights.charge(splat(self.charged[i]), splat(self.amounts[i]))
         weights, total = self.weights.play()
-        self.arm, self.weight, _, _ = draw(weights, self.losses, (1 - 2.0**-53) * total)
+        self.arm, self.weight, _, _ = draw_arm(weights, self.losses, (1 - 2.0**-53) * total)
 
 
 def test_a_weight_that_underflowed_comes_back():
-    packing.run(charges := Charges(2, 1, [(0, 2000), *[(1, 1)] * 2001]))
+    run_compiled(charges := Charges(2, 1, [(0, 2000), *[(1, 1)] * 2001]))
     weights = charges.weights.weights.values[:, 0]
     assert weights[0] / weights[1] == pytest.approx(np.e)
 
 
 @pytest.mark.parametrize("arms", [3, 1000])
 def test_the_last_draw_is_an_arm_with_positive_probability(arms):
-    packing.run(charges := Charges(arms, 50, [(arm, 100) for arm in range(2, arms)]))
+    run_compiled(charges := Charges(arms, 50, [(arm, 100) for arm in range(2, arms)]))
     assert charges.arm.values[0, 0] == 1
     assert charges.weight.values[0, 0] > 0
 
@@ -130,7 +129,7 @@ def test_no_arm_is_favoured(name):
 
 
 def test_a_row_outside_a_table_is_an_error():
-    class Overreach(packing.Compiled):
+    class Overreach(Compiled):
         def __init__(self):
             self.table = Table(2)
 
@@ -138,7 +137,7 @@ def test_a_row_outside_a_table_is_an_error():
             self.table[2] = 1
 
     with pytest.raises(IndexError):
-        packing.run(Overreach())
+        run_compiled(Overreach())
 
 
 def digest():
@@ -154,7 +153,7 @@ def digest():
 def test_the_same_bits_with_vector_extensions_switched_off():
     code = "import test_numerics as t; print(t.WIDTH, t.digest())"
     plain = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONPATH": os.pathsep.join(str(Path(file).parents[1]) for file in (__file__, lagbandit.__file__)),
         "NUMBA_CPU_NAME": "generic",
         "NUMBA_CPU_FEATURES": "",
     }

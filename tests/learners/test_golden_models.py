@@ -84,7 +84,7 @@ def game_of(instance):
     return Game(5, 20_000, lambda _: losses, np.array([TABLES[instance]] * 20_000))
 
 
-def match_of(instance, learner):
+def simulation_of(instance, learner):
     name, *given = learner.split()
     params = {key: yaml.safe_load(value) for key, value in (each.split("=") for each in given)}
     return Simulation(name, class_of(name, params), game_of(instance), params)
@@ -92,7 +92,7 @@ def match_of(instance, learner):
 
 @pytest.mark.parametrize("case", CASES, ids=name_of)
 def test_bounds(case):
-    bound = guarantee(match_of(case["instance"], case["learner"]), "theorem")
+    bound = guarantee(simulation_of(case["instance"], case["learner"]), "theorem")
     if "theorem" in case:
         assert bound.value == (case["theorem"] and pytest.approx(case["theorem"], rel=1e-8))
     if "waiting" in case:
@@ -106,12 +106,13 @@ def test_bounds(case):
     ids=name_of,
 )
 def test_means(case):
-    match = match_of(case["instance"], case["learner"])
-    traces, bound = match.play(range(SEEDS)).traces, guarantee(match, "theorem")
-    regret = traces["regret" if match.game.measure == "pseudo" else "realised_regret"]
+    simulation = simulation_of(case["instance"], case["learner"])
+    traces, bound = simulation.play(range(SEEDS)).traces, guarantee(simulation, "theorem")
+    regret = traces["regret" if simulation.game.measure == "pseudo" else "realised_regret"]
     error = hypot(case["se"], regret.std(ddof=1) / SEEDS**0.5)
     assert regret.mean() == pytest.approx(case["mean"], rel=1e-9, abs=4 * error)
-    assert (regret.max() if bound.probability else regret.mean()) <= (bound.value or np.inf)
+    if bound.value is not None:
+        assert (regret.max() if bound.probability else regret.mean()) <= bound.value
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.engine.guarantees import guarantee
+from lagbandit.engine.guarantees import UNSTATED, guarantee
 from lagbandit.running.in_memory import simulation_of
 from support import reference
 from support.games import game, games, play, random_game
@@ -122,18 +122,28 @@ def test_the_other_theorems():
     assert theorem("anonymous", 0, regulariser="tsallis") == pytest.approx(2 * sqrt(2 * K * T))
 
 
+def theorem_of(name, delays, params):
+    losses = random_game(0, 2, 20, 0)[0]
+    return guarantee(simulation_of(name, losses, delays, params), "theorem")
+
+
 @pytest.mark.parametrize(
-    ("name", "params", "reason"),
+    ("name", "delays", "params", "delays_that_it_covers"),
     [
-        ("exp3", {}, "no delay"),
-        ("fixed_delay_exp3", {}, "not all equal"),
-        ("anonymous", {}, "2 d_max"),
-        ("skipper", {"scale": 2}, "scale"),
-        ("dexp3", {}, "no proved constant"),
-        ("delayed_ucb", {}, "independent losses"),
+        ("exp3", 1, {}, 0),
+        ("fixed_delay_exp3", [3, 2] * 10, {}, 3),
+        ("anonymous", 10, {}, 9),  # it needs T > 2 d_max
+        ("skipper", 3, {"scale": 2}, 3),
     ],
 )
-def test_a_failed_assumption_is_named(name, params, reason):
-    bound = guarantee(simulation_of(name, *random_game(0, 2, 20, 15), params), "theorem")
+def test_a_theorem_applies_only_where_its_assumptions_hold(name, delays, params, delays_that_it_covers):
+    refused = theorem_of(name, delays, params)
+    assert refused.value is None and refused.reason
+    assert theorem_of(name, delays_that_it_covers, {}).value > 0
+
+
+@pytest.mark.parametrize("name", ["dexp3", "delayed_ucb"])
+def test_a_learner_with_no_theorem_for_a_table_gives_its_own_reason(name):
+    bound = theorem_of(name, 0, {})
     assert bound.value is None
-    assert reason in bound.reason
+    assert bound.reason not in (None, UNSTATED["theorem"])

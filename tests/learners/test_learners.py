@@ -1,4 +1,4 @@
-"""The table that every built-in learner joins."""
+"""Tests that run on every learner in conf/learner/, and small cases worked out on paper."""
 
 from math import e, exp, log, sqrt
 
@@ -73,14 +73,18 @@ def test_a_seed_depends_neither_on_its_neighbours_nor_on_blocks(name, params, mo
 
 @every_learner
 @pytest.mark.parametrize("longest", [0, 6])
-def test_meets_its_own_bounds(name, params, longest):
+def test_learns_the_best_arm_and_meets_each_bound_that_it_states(name, params, longest):
     losses, delays = random_game(6, 3, 30_000, longest)
     losses = (losses < [0.1, 0.9, 0.9]).astype(float)
-    regret = lagbandit.simulate(name, losses, delays, seeds=32, **params)["regret"]
+    regret = lagbandit.simulate(name, losses, delays, seeds=32, **params)["regret"].mean()
+    of_uniform_play = losses.mean(axis=1).sum() - losses.sum(axis=0).min()
+    if name == "uniform":
+        assert regret == pytest.approx(of_uniform_play)
+    else:
+        assert regret < 0.9 * of_uniform_play
     bounds = lagbandit.bounds(name, losses, delays, **params)
-    assert regret.mean() <= min(bounds.get("sharp", np.inf), bounds.get("theorem", np.inf))
-    assert name == "uniform" or regret.mean() < 0.9 * 16_000  # what uniform play has
-    assert bounds.get("sharp", 0) <= bounds.get("theorem", np.inf)
+    ascending = [regret, *(bounds[bound] for bound in ("sharp", "theorem") if bound in bounds)]
+    assert ascending == sorted(ascending)
 
 
 @pytest.mark.parametrize(

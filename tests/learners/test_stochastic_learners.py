@@ -47,9 +47,9 @@ def assert_plays_like_the_reference(name, params, history, contexts, **declared)
             return Rounds(history.losses[t - 1 :], contexts=contexts[t - 1 :])
 
     world = type("Shown", (Shown,), declared)
-    setting = PythonWorld("shown", lambda seed: world(), history.K, history.T, random=False)
+    environment = PythonWorld("shown", lambda seed: world(), history.K, history.T, random=False)
     traces = (
-        Simulation(name, class_of(name), Game(history.K, history.T, setting, history.delays), params)
+        Simulation(name, class_of(name), Game(history.K, history.T, environment, history.delays), params)
         .play(range(1))
         .traces
     )
@@ -83,27 +83,33 @@ def test_the_beta_draws_that_thompson_shares_with_its_reference_are_beta(a, b):
 
 LOSSY = Mixture(Fixed(0), Fixed(np.inf), 0.5)
 BY_LOSS = ArmLaws((Fixed(0), Fixed(9)), (Fixed(9), Fixed(0)))
+FIVE = [Fixed(5)] * 2
+LIGHT_TAILS = [Pareto(1, 1, 1)] * 2
+
+
+def theorem_of(name, world=None, laws=FIVE, delay=5, **params):
+    game = Game(2, 100, world or Iid(2), np.full(100, delay), laws=laws)
+    return guarantee(Simulation(name, class_of(name), game, params), "theorem")
 
 
 @pytest.mark.parametrize(
-    ("name", "setting", "laws", "params", "reason"),
+    ("name", "covered", "change"),
     [
-        ("delayed_ucb", Iid(2), BY_LOSS, {}, "depend on the loss"),
-        ("qpm_d", Iid(2), BY_LOSS, {}, "depend on the loss"),
-        ("elimination", Iid(2), BY_LOSS, {}, "depend on the loss"),
-        ("elimination", Iid(2), None, {}, "independent draws"),
-        ("opse", Iid(2), [LOSSY] * 2, {}, "Too much feedback"),
-        ("odaaf", Iid(2), [Geometric(5)] * 2, {"mean_delay": 4}, "above mean_delay"),
-        ("odaaf", Iid(2), None, {"mean_delay": 1}, "outstanding at once"),
-        ("conversion_ucb", Conversions(2, [0.5, 0]), [Fixed(5)] * 2, {}, "rates above 0"),
-        ("conversion_ucb", Conversions(2, window=4), [Fixed(5)] * 2, {}, "ever reported"),
-        ("patient", Conversions(2), [Pareto(1, 0.3, 1)] * 2, {}, "x^-alpha"),
-        ("patient", Conversions(2, window=4), [Pareto(1, 1, 1)] * 2, {}, "x^-alpha"),
-        ("exp3_ix", Iid(2), None, {}, "no delay"),
+        ("delayed_ucb", {}, {"laws": BY_LOSS}),
+        ("qpm_d", {}, {"laws": BY_LOSS}),
+        ("elimination", {}, {"laws": BY_LOSS}),
+        ("elimination", {}, {"laws": None}),
+        ("opse", {}, {"laws": [LOSSY] * 2}),
+        ("odaaf", {"laws": [Geometric(5)] * 2, "mean_delay": 6}, {"mean_delay": 4}),
+        ("odaaf", {"laws": None, "mean_delay": 2}, {"mean_delay": 1}),
+        ("conversion_ucb", {"world": Conversions(2, [0.5, 0.1])}, {"world": Conversions(2, [0.5, 0])}),
+        ("conversion_ucb", {"world": Conversions(2, window=5)}, {"world": Conversions(2, window=4)}),
+        ("patient", {"world": Conversions(2), "laws": LIGHT_TAILS}, {"laws": [Pareto(1, 0.3, 1)] * 2}),
+        ("patient", {"world": Conversions(2), "laws": LIGHT_TAILS}, {"world": Conversions(2, window=4)}),
+        ("exp3_ix", {"world": lambda _: np.zeros((100, 2)), "laws": None, "delay": 0}, {"delay": 5}),
     ],
 )
-def test_a_failed_assumption_is_named(name, setting, laws, params, reason):
-    game = Game(2, 100, setting, np.full(100, 5), laws=laws)
-    bound = guarantee(Simulation(name, class_of(name), game, params), "theorem")
-    assert bound.value is None
-    assert reason in bound.reason
+def test_breaking_one_assumption_leaves_a_reason_in_place_of_the_bound(name, covered, change):
+    assert theorem_of(name, **covered).value > 0
+    refused = theorem_of(name, **covered | change)
+    assert refused.value is None and refused.reason

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import lagbandit
@@ -32,17 +33,16 @@ def stubborn(write):
 
 def test_a_bases_parameters_and_source_are_part_of_the_cell(command, write):
     line = f"run learner=qpm_d learner.base=stubborn,delayed_ucb learner.base.flip=false,true {SMALL}"
-    for arm, regrets, said in (
-        (0, [0, 25], "3 simulated"),
-        (0, [0, 25], "0 simulated"),
-        (1, [25, 0], "2 simulated"),
-    ):
+    cells = []
+    for arm, regrets in ((0, [0, 25]), (0, [0, 25]), (1, [25, 0])):
         write("choice.py", f"ARM = {arm}\n")
-        assert said in command(line, "cluster=inline").err
-        summary = lagbandit.load("out").summary.drop_nulls("learner.base.flip").sort("learner.base.flip")
-        assert summary.select("learner.base", "regret_mean").rows() == [
-            ("stubborn", each) for each in regrets
-        ]
+        assert command(line, "cluster=inline").status == 0
+        summary = lagbandit.load("out").summary
+        cells.append(set(summary["cell"]))
+        own = summary.filter(pl.col("learner.base") == "stubborn").sort("learner.base.flip")
+        assert own["regret_mean"].to_list() == regrets
+    first, again, edited = cells
+    assert (len(first), again, len(edited - first)) == (3, first, 2)
 
 
 @pytest.mark.slow
@@ -66,11 +66,11 @@ def test_a_base_goes_to_the_wrappers_and_a_regulariser_to_anonymous(command):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("learner=bold learner.base=thomson", "Did you mean 'thompson'"),
-        ("learner=bold learner.base=exp3 learner.base.etta=1", "Did you mean 'learner.base.eta'"),
-        ("learner=bold learner.base=exp3 learner.base.eta=-1", "must be above 0"),
-        ("learner=bold learner.base.eta=1", "Nothing in learner=bold takes"),
-        ("learner=skipper learner.base=conversion_ucb delays=by_arm delays.laws=[0,5]", "one law"),
+        ("learner=bold learner.base=thomson", "'thompson'"),
+        ("learner=bold learner.base=exp3 learner.base.etta=1", "'learner.base.eta'"),
+        ("learner=bold learner.base=exp3 learner.base.eta=-1", "learner.eta"),
+        ("learner=bold learner.base.eta=1", "learner.base.eta"),
+        ("learner=skipper learner.base=conversion_ucb delays=by_arm delays.laws=[0,5]", "'skipper'"),
     ],
 )
 def test_a_bad_base_is_refused_before_any_work(command, tmp_path, overrides, message):

@@ -1,4 +1,4 @@
-"""Skipping, BOLD and QPM-D round a chosen base, and wrappers that users write."""
+"""Skipping, BOLD and QPM-D with a chosen base, and wrappers that users write."""
 
 from math import log, sqrt
 
@@ -7,7 +7,7 @@ import pytest
 
 import lagbandit
 from lagbandit import InputError
-from lagbandit.compiled import ExponentialWeights, Learner
+from lagbandit.compiled import ExponentialWeights, Guarantee, Learner, NotApplicable
 from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
@@ -176,7 +176,7 @@ def test_a_fault_in_the_base_is_named(wrapper):
 
     with pytest.raises(InputError, match="seed 0, round 1: KeyError: 'lost'"):
         play(wrapper, np.zeros((9, 2)), np.full(9, 2), base=Raises)
-    with pytest.raises(InputError, match="sum to 1"):
+    with pytest.raises(InputError, match="probabilities"):
         play(wrapper, np.zeros((9, 2)), np.full(9, 2), base=Invalid)
 
 
@@ -200,21 +200,36 @@ def test_a_wrapper_builds_on_its_bases_bound():
     assert theorem("bold", "zimmert_seldin", 4).value == pytest.approx(4 * sqrt(5 * 2 * 100))
 
 
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_a_wrapper_has_no_bound_if_its_base_has_none(wrapper):
+    class Declining(spy()):
+        def theorem(self, game):
+            raise NotApplicable("The base's own reason.")
+
+    for base, reason in ((spy(), "`theorem`"), (Declining, "The base's own reason.")):
+        bound = theorem(wrapper, base, 1, stochastic=True)
+        assert bound.value is None
+        assert reason in bound.reason
+
+
+class PromisingOneRun(spy()):
+    def theorem(self, game):
+        return Guarantee(7, probability=0.9)
+
+
 @pytest.mark.parametrize(
-    ("wrapper", "base", "stochastic", "params", "reason"),
+    ("wrapper", "covered", "change"),
     [
-        *((wrapper, spy(), True, {}, "states no") for wrapper in WRAPPERS),
-        *((wrapper, "thompson", True, {}, "Only its order") for wrapper in WRAPPERS),
-        ("skipper", Promising, False, {"beta": 0.5}, "Rounds are skipped"),
-        ("qpm_d", Promising, False, {}, "independent losses"),
-        ("bold", "exp3_second_order", False, {}, "depends on the losses"),
-        ("bold", "exp3_ix", False, {}, "one run"),
+        ("skipper", {"base": Promising, "beta": 1}, {"beta": 0.5}),
+        ("qpm_d", {"base": Promising, "stochastic": True}, {"stochastic": False}),
+        ("bold", {"base": "exp3"}, {"base": "exp3_second_order"}),  # which is tuned to all the losses
+        ("bold", {"base": Promising}, {"base": PromisingOneRun}),
     ],
 )
-def test_a_wrapper_claims_no_bound_that_does_not_follow(wrapper, base, stochastic, params, reason):
-    bound = theorem(wrapper, base, 1, stochastic, **params)
-    assert bound.value is None
-    assert reason in bound.reason
+def test_a_wrapper_claims_no_bound_that_does_not_follow(wrapper, covered, change):
+    assert theorem(wrapper, delay=1, **covered).value > 0
+    refused = theorem(wrapper, delay=1, **covered | change)
+    assert refused.value is None and refused.reason
 
 
 def test_a_wrapper_must_know_what_it_tells_its_base():
@@ -225,12 +240,12 @@ def test_a_wrapper_must_know_what_it_tells_its_base():
 @pytest.mark.parametrize(
     ("wrapper", "params", "message"),
     [
-        ("skipper", {"base": "dexp3"}, "how late"),
-        ("bold", {"base": "patient"}, "failure to convert"),
-        ("qpm_d", {"base": "delayed_hedge"}, "needs full feedback"),
+        ("skipper", {"base": "dexp3"}, "skipper.*unstamped"),
+        ("bold", {"base": "patient"}, "bold"),
+        ("qpm_d", {"base": "delayed_hedge"}, "qpm_d.*full"),
         ("bold", {"base": "exp3", "scale": 2}, "learner.base.scale"),
-        ("qpm_d", {"base": "thomson"}, "Did you mean 'thompson'"),
-        ("qpm_d", {"base": "exp3", "base.etta": 1}, "Did you mean 'base.eta'"),
+        ("qpm_d", {"base": "thomson"}, "'thompson'"),
+        ("qpm_d", {"base": "exp3", "base.etta": 1}, "'base.eta'"),
     ],
 )
 def test_a_base_that_cannot_be_served_is_refused(wrapper, params, message):

@@ -1,6 +1,7 @@
 """Every learner again, as slowly and literally as possible. It shares only its random keys with the product.
 
-Each function is a generator: it yields the probabilities of round t, given the `History` so far.
+The function with a learner's name is a generator, which yields the probabilities of each round from the
+`History` so far.
 """
 
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ def uniform_number(stream, seed, counter):
 
 @dataclass
 class History:
+    """A game, and the arms and probabilities played so far. T, K, D, N and d are as usual; L is ln K."""
+
     losses: np.ndarray
     delays: list
     seed: int = 0
@@ -56,6 +59,7 @@ class History:
 
 
 def run(name, losses, delays, seed=0, choose=None, **params):
+    """Plays a learner and returns its history. `choose(t)`, if given, picks each arm in place of a draw."""
     history = History(np.asarray(losses, float), delays, seed)
     learner = globals()[name](history, **params)
     for t in range(1, history.T + 1):
@@ -72,7 +76,7 @@ def softmax(x):
 
 
 def ftrl(summed, a, b):
-    """By nested root-finding on u = ln x."""
+    """Returns the FTRL distribution, by nested root-finding on u = ln x."""
     gaps = summed - summed.min()
 
     def g(u):
@@ -133,7 +137,7 @@ def skipper_doubling(h):
 
 
 def counters(h, skipping):
-    """For each round, the summed count of outstanding rounds, and the rounds skipped so far."""
+    """Yields each round, the summed count of outstanding rounds, and the rounds skipped so far."""
     total, skipped = 0, set()
     for t in range(1, h.T + 1):
         active = set(h.outstanding(t)) - skipped
@@ -217,7 +221,7 @@ def anonymous(h, regulariser="exp3"):
 
 
 def highest(h, index):
-    """All weight on the highest index. Ties go to the arm played least, and then to the lowest."""
+    """Puts all weight on the highest index. Ties go to the arm played least, and then to the lowest."""
     return np.eye(h.K)[max(range(h.K), key=lambda arm: (index(arm), -h.arms.count(arm), -arm))]
 
 

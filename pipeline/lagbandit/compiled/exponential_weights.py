@@ -7,12 +7,14 @@ from lagbandit.jit.maths import LOG2_E, exp2
 from lagbandit.jit.packing import Compiled
 from lagbandit.jit.table import Lanes, Table
 
-FLOOR = 1e-12  # so a weight that has underflowed is below 1e-288 of the total until it is refreshed
+# The weights are computed afresh when their total falls below this. So a weight that has underflowed to 0
+# is truly below 1e-288 of the total.
+FLOOR = 1e-12
 
 
 @compiled
 def softmax(summed: Table, eta: Vector, weights: Table) -> Vector:
-    """Fill `weights` from `summed`, and return their total."""
+    """Fills `weights` in proportion to exp(-eta * summed), and returns their total."""
     rate, least, total = eta * LOG2_E, summed[0], splat(0)
     for i in range(1, len(weights)):
         least = minimum(summed[i], least)
@@ -24,7 +26,10 @@ def softmax(summed: Table, eta: Vector, weights: Table) -> Vector:
 
 
 class ExponentialWeights(Compiled):
-    """For a constant rate. The sums are the truth; the weights are a cache, at one exp for each charge."""
+    """Exponential weights with a constant rate.
+
+    `summed` holds the summed estimates. `weights` is kept in step with it, at the cost of one exp per charge.
+    """
 
     def __init__(self, arms: int, eta: float) -> None:
         self.eta = float(eta)
@@ -35,19 +40,20 @@ class ExponentialWeights(Compiled):
         return self.weights, self.total
 
     def charge(self, arm: Vector, estimate: Vector) -> None:
-        """Add `estimate`, which is at least 0, to the arm's sum."""
+        """Adds `estimate`, which must be at least 0, to the arm's sum."""
         add_at(self.summed, arm, estimate)
         self.total = total = multiply_at(self.weights, arm, exp2(-LOG2_E * self.eta * estimate))
         if any_seed(total < FLOOR):
             self.refresh(total < FLOOR)
 
     def refresh(self, stale: Vector) -> None:
-        """Only the stale seeds change, so that a seed's rounding does not depend on its neighbours."""
+        """Recomputes the weights of the `stale` seeds only, so that no seed's rounding depends on others."""
         self.total = where(stale, softmax(self.summed, self.eta, self.fresh), self.total)
         for i in range(len(self.weights)):
             self.weights[i] = where(stale, self.fresh[i], self.weights[i])
 
     def restart(self, eta: float) -> None:
+        """Forgets all estimates, and takes a new rate."""
         self.eta, self.total = eta, len(self.weights)
         for i in range(len(self.weights)):
             self.summed[i], self.weights[i] = 0, 1

@@ -1,4 +1,4 @@
-"""Measures the stability lemma: how far any probability grows between a round and its feedback."""
+"""Measures what the stability lemma bounds: how far a probability grows between a round and its feedback."""
 
 from lagbandit.engine.mailbox import Mailbox
 from lagbandit.jit.indexing import add_at
@@ -8,6 +8,8 @@ from lagbandit.jit.table import Lanes, Table
 
 
 class NoAudit(Compiled):
+    """Measures nothing, and so adds nothing to the compiled loop."""
+
     def __init__(self) -> None:
         self.growth: Vector = Lanes(float("nan"))
 
@@ -15,43 +17,44 @@ class NoAudit(Compiled):
         pass
 
     def watch(self, t: int, delay: int, weights: Table, total: Vector) -> None:
-        pass
+        """Notes the play of round t. `delay` is 0 if the round's feedback is discarded."""
 
     def count(self, t: int, delay: int, arm: Vector) -> None:
-        pass
+        """Notes the arm that was pulled in round t."""
 
 
 class Audit(NoAudit):
-    """`growth` is the largest p_{s+d_s}(i) / p_s(i) so far, over the rounds whose feedback is kept.
+    """Keeps `growth`, the largest p_{s+d_s}(i) / p_s(i) so far over the rounds s whose feedback is kept.
 
-    By arm, it also counts the `pulls`, and the `most_outstanding` of them when a round is played.
+    For each arm it also counts the `pulls`, and the most pulls ever outstanding at the start of a round.
     """
 
     def __init__(self, arms: int, longest_delay: int) -> None:
-        self.arms, self.mailbox, self.played = arms, Mailbox(longest_delay), Table(0)
+        self.arms, self.mailbox, self.probabilities = arms, Mailbox(longest_delay), Table(0)
         self.growth = Lanes(1.0)
         self.pulls, self.outstanding, self.most_outstanding = Table(arms), Table(arms), Table(arms)
-        self.returns, self.pulled = Mailbox(longest_delay), Table(0)
+        self.pulls_mailbox, self.pending_arms = Mailbox(longest_delay), Table(0)
 
     def reserve(self, rounds: int) -> None:
-        self.played = self.played.grown(self.arms * self.mailbox.reserve(rounds))
-        self.pulled = self.pulled.grown(self.returns.reserve(rounds))
+        self.probabilities = self.probabilities.grown(self.arms * self.mailbox.reserve(rounds))
+        self.pending_arms = self.pending_arms.grown(self.pulls_mailbox.reserve(rounds))
 
     def watch(self, t: int, delay: int, weights: Table, total: Vector) -> None:
         if delay:
             start = self.arms * self.mailbox.post(t, delay)
             for i in range(self.arms):
-                self.played[start + i] = weights[i] / total
+                self.probabilities[start + i] = weights[i] / total
         while self.mailbox.is_due(t):
             slot = self.mailbox.take(t)
             for i in range(self.arms):
-                self.growth = maximum(weights[i] / total / self.played[self.arms * slot + i], self.growth)
+                at_play = self.probabilities[self.arms * slot + i]
+                self.growth = maximum(weights[i] / total / at_play, self.growth)
 
     def count(self, t: int, delay: int, arm: Vector) -> None:
         for i in range(self.arms):
             self.most_outstanding[i] = maximum(self.outstanding[i], self.most_outstanding[i])
         add_at(self.pulls, arm, splat(1))
         add_at(self.outstanding, arm, splat(1))
-        self.pulled[self.returns.post(t, delay)] = arm
-        while self.returns.is_due(t):
-            add_at(self.outstanding, self.pulled[self.returns.take(t)], splat(-1))
+        self.pending_arms[self.pulls_mailbox.post(t, delay)] = arm
+        while self.pulls_mailbox.is_due(t):
+            add_at(self.outstanding, self.pending_arms[self.pulls_mailbox.take(t)], splat(-1))

@@ -1,35 +1,37 @@
-"""The one protocol loop. It owns time, sampling and regret, for one group of seeds."""
+"""The protocol: the one loop over rounds, which draws the arms and sums the losses for a group of seeds."""
 
 import numpy as np
 
 from lagbandit.engine.audit import Audit, NoAudit
-from lagbandit.engine.contract import Learner
-from lagbandit.engine.delays import Delays
-from lagbandit.engine.feedback import CHANNELS, Stamped
-from lagbandit.jit import packing
+from lagbandit.engine.channels import Channel
+from lagbandit.engine.compiled_delays import CompiledDelays
+from lagbandit.engine.contract import TOLERANCE, Learner
+from lagbandit.engine.feedback import Stamped
+from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
-from lagbandit.jit.nested_learners import combined
+from lagbandit.jit.nested_learners import nested_attribute
+from lagbandit.jit.packing import Compiled, run_compiled
 from lagbandit.jit.table import Lanes, Table, entries_of, with_total
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.game import Game
 
-TOLERANCE = 1e-6  # on the sum of the probabilities; single precision passes
-RESTARTS_KEPT = 256
+RESTARTS_KEPT = 256  # the rounds of only this many restarts are recorded
 RECORDED = ("expected_loss", "realised_loss", "best_arm_probability", "skipped", "restarts", "max_growth")
 
-# A wrapper waits no longer than the most patient learner that it holds, and reports their counts.
-patience_of = combined(Learner, "patience", float, "<")
-skipped_by = combined(Learner, "skipped", int, ">")
-restarts_of = combined(Learner, "restarts", int, ">")
+# A learner waits no longer than the most patient learner that it holds, and reports their counts as its own.
+patience_of = nested_attribute(Learner, "patience", float, "<")
+skipped_by = nested_attribute(Learner, "skipped", int, ">")
+restarts_of = nested_attribute(Learner, "restarts", int, ">")
 
 
 @compiled
-def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Vector, Vector, Vector]:
-    """The arm whose stretch of the summed weights holds `target`, its weight and loss, and <weights, losses>.
+def draw_arm(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    """Returns the arm drawn, its weight, its loss, and the inner product of the weights and the losses.
 
-    While `target` is below the sum of the weights, taken in order, the arm has a positive weight.
+    The arm is the first at which the running sum of the weights exceeds `target`. So it has a positive
+    weight, provided that `target` is below the sum of all the weights, added in order.
     """
     arm, weight, loss = splat(0), weights[0], splat(losses[0])
     below, weighted = weight, weight * loss
@@ -51,66 +53,84 @@ def draw(weights: Table, losses: np.ndarray, target: Vector) -> tuple[Vector, Ve
     return arm, weight, loss, weighted
 
 
-class Loop(packing.Compiled):
+_MESSAGE_NAMES = "|".join(model.message.__name__ for model in FEEDBACK_MODELS.values())
+
+
+class Loop(Compiled):
+    """The state of a game in progress, with one seed in each lane.
+
+    If `checked`, every play must be valid probabilities. `records` has the `RECORDED` rows for each
+    checkpoint.
+    """
+
+    compile_hints = (
+        (
+            rf"Unknown attribute '\w+' of type ({_MESSAGE_NAMES})\(",
+            "docs/plugins.md lists the fields of each feedback model, such as arm and loss.",
+        ),
+    )
+
     def __init__(
         self,
         learner: Learner,
         game: Game,
-        stage: CompiledWorld,
-        waits: Delays,
+        world: CompiledWorld,
+        delays: CompiledDelays,
+        channel: Channel,
         coins: Coins,
         checked: bool,
         audit: bool,
     ) -> None:
-        self.learner, self.stage, self.waits, self.coins, self.checked = learner, stage, waits, coins, checked
-        self.channel = CHANNELS[learner.feedback](game)
+        self.learner, self.stage, self.delays, self.coins = learner, world, delays, coins
+        self.checked, self.channel = checked, channel
         self.audit = Audit(game.arms, game.longest_possible_delay) if audit else NoAudit()
         self.arms, self.horizon, self.checkpoints, self.rounds = game.arms, game.horizon, game.checkpoints, 0
         self.t, self.discarded, self.recorded, self.restarts = 0, 0, 0, 0
         self.expected_loss: Vector = Lanes()
         self.realised_loss: Vector = Lanes()
-        self.left_to_chance: Vector = Lanes()  # the weight of the arms not drawn, summed over the rounds
+        self.undrawn_weight: Vector = Lanes()  # the weight of the arms not drawn, summed over the rounds
         self.records = Table(len(RECORDED) * len(game.checkpoints))
         self.restart_rounds = np.zeros(RESTARTS_KEPT, np.int64)
-        self.fault: Vector = Lanes()  # 1 for a seed whose probabilities were not valid in round t
-        self.least: Vector = Lanes()  # and then the least of them
-        self.sum: Vector = Lanes()
+        self.invalid: Vector = Lanes()  # 1 for a seed whose probabilities were not valid in round t
+        self.least_probability: Vector = Lanes()  # in round t, for the error message
+        self.total_probability: Vector = Lanes()
 
     def advance(self, block: Block) -> None:
-        """Play the next of the game's blocks of rounds, or stop at a fault."""
+        """Plays the game's next block of rounds. It stops early if a play is not valid."""
         self.rounds = len(block)
         self.stage.load(block)
         self.learner.reserve(self.t, len(block))
         self.channel.reserve(len(block))
         self.audit.reserve(len(block))
-        packing.run(self)
+        run_compiled(self)
 
     def run(self) -> None:
-        learner, channel, stage, waits = self.learner, self.channel, self.stage, self.waits
+        """The compiled part of `advance`."""
+        learner, channel, world, delays = self.learner, self.channel, self.stage, self.delays
         arms, horizon, before = self.arms, self.horizon, self.t
-        expected, realised = self.expected_loss, self.realised_loss  # in locals, they are stored less often
-        left_to_chance = self.left_to_chance
+        expected, realised = self.expected_loss, self.realised_loss  # as locals, these are stored less often
+        undrawn_weight = self.undrawn_weight
         for row in range(self.rounds):
             self.t = t = before + row + 1
-            stage.begin(t)
+            world.begin(t)
 
-            weights, stated = with_total(channel.ask(learner, t, waits.announced(t), stage))
+            weights, stated_total = with_total(channel.ask(learner, t, delays.announced(t), world))
             if len(weights) != arms:
                 raise ValueError("act must return a table with a row for each arm")
-            total = splat(stated)
+            total = splat(stated_total)
             if self.checked:
                 total = self.check(weights, total)
-                if any_seed(self.fault > 0):
+                if any_seed(self.invalid > 0):
                     return
-            start = stage.costs(t, row, weights, total)
-            costs = entries_of(stage.table, start, arms)
-            arm, weight, cost, weighted = draw(weights, costs, self.coins.uniform(t) * total)
-            loss = stage.play(t, arm, cost)
-            delay = waits.delay(t, arm, loss, stage)
+            start = world.costs(t, row, weights, total)
+            costs = entries_of(world.table, start, arms)
+            arm, weight, cost, weighted = draw_arm(weights, costs, self.coins.uniform(t) * total)
+            loss = world.play(t, arm, cost)
+            delay = delays.delay(t, arm, loss, world)
             inverse = 1 / total
             expected += weighted * inverse
             realised += loss
-            left_to_chance += total - weight
+            undrawn_weight += total - weight
 
             kept = delay <= patience_of(learner)
             self.discarded += not kept
@@ -119,21 +139,21 @@ class Loop(packing.Compiled):
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
             if t == self.checkpoints[np.uint64(self.recorded)]:
-                self.record(expected, realised, weights[stage.leader(self.recorded)] / total)
+                self.record(expected, realised, weights[world.leader(self.recorded)] / total)
 
             if kept and t + delay < horizon:  # later feedback could change no play
-                channel.post(Stamped(t, arm, loss, weight * inverse), delay, stage, costs)
+                channel.post(Stamped(t, arm, loss, weight * inverse), delay, world, costs)
             if t < horizon:
                 channel.deliver(learner, t, arm)
-        self.expected_loss, self.realised_loss, self.left_to_chance = expected, realised, left_to_chance
+        self.expected_loss, self.realised_loss, self.undrawn_weight = expected, realised, undrawn_weight
 
-    def check(self, weights: Table, stated: Vector) -> Vector:
-        """Mark the seeds whose probabilities are not valid, and return the sum of the weights."""
+    def check(self, weights: Table, stated_total: Vector) -> Vector:
+        """Marks the seeds whose probabilities are not valid, and returns the sum of the weights."""
         least = total = weights[0]
         for i in range(1, len(weights)):
             least, total = minimum(weights[i], least), total + weights[i]
-        self.least, self.sum = least / stated, total / stated
-        self.fault = where((least >= 0) & (abs(self.sum - 1) <= TOLERANCE), 0, 1)
+        self.least_probability, self.total_probability = least / stated_total, total / stated_total
+        self.invalid = where((least >= 0) & (abs(self.total_probability - 1) <= TOLERANCE), 0, 1)
         return total
 
     def note_restart(self, t: int) -> None:

@@ -1,4 +1,4 @@
-"""Which rounds arrive when. It hands out slots, and its owner keeps what belongs in them."""
+"""Keeps track of which rounds' feedback arrives when."""
 
 import numpy as np
 
@@ -7,9 +7,10 @@ from lagbandit.jit.table import grown
 
 
 class Mailbox(Compiled):
-    """A circular list of slots for each arrival time, so memory follows what is pending. Slot 0 is none.
+    """Gives each pending round a numbered slot. The owner stores the round's data under that number.
 
-    Indexes are unsigned here, which spares each one the test for counting from the end.
+    The slots that are due in one round form a circular linked list, so memory grows only with the number
+    pending. Slot 0 means none. Indexes are unsigned, which saves Numba's test for a negative index.
     """
 
     def __init__(self, longest_delay: int) -> None:
@@ -20,22 +21,24 @@ class Mailbox(Compiled):
         self.free, self.used = 0, 0  # a free slot is always taken first, so `used` is the most ever pending
 
     def reserve(self, rounds: int) -> int:
-        """Make room for `rounds` more posts, and return the number of slots."""
+        """Makes room for `rounds` more posts, and returns the number of slots."""
         slots = min(self.used + rounds, len(self.newest)) + 1
         self.following, self.rounds = grown(self.following, slots), grown(self.rounds, slots)
         return slots
 
-    def place(self, t: int) -> np.uint64:
+    def bucket(self, t: int) -> np.uint64:
+        """Returns the index in `newest` of the list that is due in round t."""
         return np.uint64(t & (len(self.newest) - 1))
 
     def post(self, t: int, delay: int) -> int:
+        """Returns a slot for round t, which will be due after `delay` more rounds."""
         slot = np.uint32(self.free)
         if slot:
             self.free = self.following[slot]
         else:
             self.used += 1
             slot = np.uint32(self.used)
-        due = self.place(t + delay)
+        due = self.bucket(t + delay)
         before = self.newest[due] or slot
         self.following[slot] = self.following[before]
         self.following[before] = slot
@@ -43,11 +46,11 @@ class Mailbox(Compiled):
         return int(slot)
 
     def is_due(self, t: int) -> bool:
-        return self.newest[self.place(t)] != 0
+        return self.newest[self.bucket(t)] != 0
 
     def take(self, t: int) -> int:
-        """The oldest slot that is due in round t. Its contents last until the next post."""
-        due = self.place(t)
+        """Frees and returns the oldest slot that is due in round t. Its data lasts until the next post."""
+        due = self.bucket(t)
         newest = self.newest[due]
         slot = self.following[newest]
         if slot == newest:

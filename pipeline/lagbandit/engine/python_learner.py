@@ -1,10 +1,15 @@
-"""Lets a plain Python learner, written for one seed, play in the compiled loop."""
+"""Adapters that let a plain Python learner, written for one seed, play in the compiled loop.
+
+An adapter is a compiled learner. Its `act` and `learn` store their arguments and call back into Python, where
+`answer` passes them to each seed's instance. There is an adapter for each feedback model.
+"""
 
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lagbandit.engine.contract import Learner, Play
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
@@ -17,15 +22,16 @@ ACT, LEARN = 0, 1
 
 
 class PythonAdapter(Learner, Caller):
-    """Hands each lane to its own instance of the user's class."""
+    """The adapter for timestamped feedback, and the base class of the others.
 
-    def __init__(self, players: Sequence[Any], arms: int) -> None:
+    `players` holds an instance of the user's class for each lane.
+    """
+
+    def __init__(self, players: Sequence[Any], game: Game) -> None:
         super().__init__()
-        self.players, self.lane = list(players), [0]
-        self.probabilities, self.fields, self.losses = Table(arms), Table(3), np.zeros(arms)
-
-    def fit(self, game: Game) -> None:
-        """Make room for what this game shows."""
+        self.players = list(players)
+        self.current_lane = [0]  # in a list, because packing would overwrite a number that Python changes
+        self.probabilities, self.fields, self.losses = Table(game.arms), Table(3), np.zeros(game.arms)
 
     def act(self, t: int) -> Play:
         self.call(ACT, t, 0)
@@ -35,26 +41,29 @@ class PythonAdapter(Learner, Caller):
         self.fields[0], self.fields[1], self.fields[2] = feedback.arm, feedback.loss, feedback.probability
         self.call(LEARN, t, feedback.round)
 
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+    def message(self, round: int, arm: float, loss: float, probability: float) -> tuple:
+        """Returns one seed's message, from the three `fields` that `learn` stored."""
         return Stamped(round, int(arm), loss, probability)
 
-    def shown(self, number: int) -> tuple[Any, ...]:
-        """The arguments of `act` after t."""
+    def act_arguments(self, delay: int) -> tuple:
+        """Returns the arguments that the plain learner's `act` receives after t."""
         return ()
 
     def answer(self, method: int, t: int, number: int) -> None:
+        """Calls each seed's instance. `number` is the delay for ACT, and the feedback's round for LEARN."""
         probabilities, fields = self.probabilities.values, self.fields.values.T.tolist()
-        shown = self.shown(number) if method == ACT else ()
+        arguments = self.act_arguments(number) if method == ACT else ()
         for lane, player in enumerate(self.players):
-            self.lane[0] = lane
+            self.current_lane[0] = lane
             if method == LEARN:
-                player.learn(t, self.unpack(number, *fields[lane]))
+                player.learn(t, self.message(number, *fields[lane]))
             else:
-                probabilities[:, lane] = _as_probabilities(player.act(t, *shown), len(probabilities))
-        probabilities[:, len(self.players) :] = probabilities[:, :1]
+                probabilities[:, lane] = _as_probabilities(player.act(t, *arguments), len(probabilities))
+        probabilities[:, len(self.players) :] = probabilities[:, :1]  # spare lanes repeat the first seed
 
 
-def _as_probabilities(play: Any, arms: int) -> Any:
+def _as_probabilities(play: Any, arms: int) -> ArrayLike:
+    """Returns the probabilities that a plain learner's play stands for. The play may be a single arm."""
     if isinstance(play, Integral) and 0 <= int(play) < arms:
         return np.arange(arms) == play
     if isinstance(play, list | tuple | np.ndarray) and len(play) == arms:
@@ -63,107 +72,80 @@ def _as_probabilities(play: Any, arms: int) -> Any:
 
 
 class AnnouncedAdapter(PythonAdapter):
-    feedback = "announced"
-
     def act(self, t: int, delay: int) -> Play:  # type: ignore[override]
         self.call(ACT, t, delay)
         return self.probabilities, 1.0
 
-    def shown(self, number: int) -> tuple[Any, ...]:
-        return (number,)
+    def act_arguments(self, delay: int) -> tuple:
+        return (delay,)
 
 
 class UnstampedAdapter(PythonAdapter):
-    feedback = "unstamped"
-
-    def learn(self, t: int, feedback: Any) -> None:
+    def learn(self, t: int, feedback: Unstamped | Anonymous) -> None:
         self.fields[0], self.fields[1] = feedback
         self.call(LEARN, t, 0)
 
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+    def message(self, round: int, arm: float, loss: float, probability: float) -> tuple:
         return Unstamped(int(arm), loss)
 
 
 class AnonymousAdapter(UnstampedAdapter):
-    feedback = "anonymous"
-
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+    def message(self, round: int, arm: float, loss: float, probability: float) -> tuple:
         return Anonymous(int(arm), loss)
 
 
 class FullAdapter(PythonAdapter):
-    feedback = "full"
-
-    def learn(self, t: int, feedback: Any) -> None:
+    def learn(self, t: int, feedback: Full) -> None:
         for i in range(len(self.losses)):
             self.losses[i] = feedback.losses[i]
         self.call(LEARN, t, feedback.round)
 
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
+    def message(self, round: int, arm: float, loss: float, probability: float) -> tuple:
         return Full(round, self.losses.copy())
 
 
 class ConversionAdapter(PythonAdapter):
-    feedback = "conversions"
-
-    def learn(self, t: int, feedback: Any) -> None:
+    def learn(self, t: int, feedback: Conversion) -> None:
         self.fields[0], self.fields[1] = feedback.arm, feedback.reward
         self.call(LEARN, t, feedback.round)
 
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
-        return Conversion(round, int(arm), loss)
+    def message(self, round: int, arm: float, reward: float, probability: float) -> tuple:
+        return Conversion(round, int(arm), reward)
 
 
 class ContextualAdapter(PythonAdapter):
-    feedback = "contextual"
+    def __init__(self, players: Sequence[Any], game: Game) -> None:
+        super().__init__(players, game)
+        self.shown = np.zeros(game.context_size)  # the context of the current call
 
-    def fit(self, game: Game) -> None:
-        self.seen = np.zeros(game.context_size)
+    def store(self, shown: np.ndarray) -> None:
+        for i in range(len(shown)):
+            self.shown[i] = shown[i]
 
-    def keep(self, seen: np.ndarray) -> None:
-        for i in range(len(seen)):
-            self.seen[i] = seen[i]
-
-    def act(self, t: int, seen: np.ndarray) -> Play:  # type: ignore[override]
-        self.keep(seen)
+    def act(self, t: int, shown: np.ndarray) -> Play:  # type: ignore[override]
+        self.store(shown)
         self.call(ACT, t, 0)
         return self.probabilities, 1.0
 
-    def learn(self, t: int, feedback: Any) -> None:
-        round, self.fields[0], self.fields[1], self.fields[2], seen = feedback
-        self.keep(seen)
+    def learn(self, t: int, feedback: Contextual | Advised) -> None:
+        round, self.fields[0], self.fields[1], self.fields[2], shown = feedback
+        self.store(shown)
         self.call(LEARN, t, round)
 
-    def shown(self, number: int) -> tuple[Any, ...]:
-        return (self.seen.copy(),)
+    def act_arguments(self, delay: int) -> tuple:
+        return (self.shown.copy(),)
 
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
-        return Contextual(round, int(arm), loss, probability, *self.shown(round))
+    def message(self, round: int, arm: float, loss: float, probability: float) -> tuple:
+        return Contextual(round, int(arm), loss, probability, *self.act_arguments(0))
 
 
 class AdviceAdapter(ContextualAdapter):
-    feedback = "advice"
+    def __init__(self, players: Sequence[Any], game: Game) -> None:
+        super().__init__(players, game)
+        self.shown = np.zeros(game.policy_count * game.arms)  # the advice of the current call, flat
 
-    def fit(self, game: Game) -> None:
-        self.seen = np.zeros(game.policy_count * game.arms)
+    def act_arguments(self, delay: int) -> tuple:
+        return (self.shown.reshape(-1, len(self.probabilities)).copy(),)
 
-    def shown(self, number: int) -> tuple[Any, ...]:
-        return (self.seen.reshape(-1, len(self.probabilities)).copy(),)
-
-    def unpack(self, round: int, arm: float, loss: float, probability: float) -> Any:
-        return Advised(round, int(arm), loss, probability, *self.shown(round))
-
-
-PYTHON_ADAPTERS = {
-    cls.feedback: cls
-    for cls in (
-        PythonAdapter,
-        AnnouncedAdapter,
-        UnstampedAdapter,
-        AnonymousAdapter,
-        FullAdapter,
-        ConversionAdapter,
-        ContextualAdapter,
-        AdviceAdapter,
-    )
-}
+    def message(self, round: int, arm: float, loss: float, probability: float) -> tuple:
+        return Advised(round, int(arm), loss, probability, *self.act_arguments(0))

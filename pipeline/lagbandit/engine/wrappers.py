@@ -1,56 +1,67 @@
-"""Learners that hold another, which the user chooses: built-in or not, plain or compiled."""
+"""A wrapper is a learner that holds another, its base. The user may choose any learner as the base."""
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
+
 from lagbandit.cell import facts_of
-from lagbandit.engine.compatibility import check_learner, feedback_of, knowledge_of
-from lagbandit.engine.contract import Guarantee, Learner, NotApplicable
+from lagbandit.engine.compatibility import check_learner, knowledge_of
+from lagbandit.engine.contract import Contract, Guarantee, Learner, NotApplicable, as_guarantee
+from lagbandit.engine.feedback_models import FEEDBACK_MODELS, FeedbackModel, model_of
+from lagbandit.engine.undelayed import UndelayedAdapter
+from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
+from lagbandit.jit.guards import is_built_in
+from lagbandit.jit.object_pool import ObjectPool
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.laws import Fixed
+from lagbandit.worlds.loss_statistics import LossStatistics
 from lagbandit.worlds.streams import Stream
 
 if TYPE_CHECKING:
     from lagbandit.engine.simulation import Simulation
 
-SHOWN_FIRST = ("announced", "contextual", "advice")  # the models in which `act` has a second argument
-PLAIN_COST = 1500.0  # of a plain learner, on the scale of `Learner.cost`
+NO_DELAY = {"total_delay": 0, "max_delay": 0, "stability_span": 0, "delay_law": Fixed(0)}
 
 
 class Wrapper(Learner):
-    """`around` gives the class that holds a given base. Its `__init__` then gets a `Base` as `base`.
+    """The base class of wrappers. If the user chooses a base, `__init__` receives a `Base` as `base`.
 
-    Where the feedback model shows something before each play, `act_on(t, shown)` stands in for `act(t)`.
+    If the feedback model gives `act` a second argument, `act_on(t, shown)` is called in place of `act(t)`.
     """
 
     base_class: ClassVar[type | None] = None
-    hides: ClassVar[tuple[str, ...]] = ()  # the facts that it answers itself, if its base asks
-    draws_for_base: ClassVar[bool] = False  # whether it draws its base's arms itself, with `Base.coins`
 
     @classmethod
     @cache
     def around(cls, base: type) -> type[Self]:
+        """Returns a subclass that wraps this base, and whose declarations allow for the base's."""
         check_learner(getattr(base, "__name__", repr(base)), base)
-        feedback = cls.feedback_for(feedback_of(base))
-        declared = {
+        model, inner = FEEDBACK_MODELS[cls.feedback_for(model_of(base))], Contract(base)
+        withheld = NO_DELAY if cls.removes_delay else {}
+        members = {
             "__module__": cls.__module__,
             "__doc__": cls.__doc__,
             "base_class": base,
-            "base_knows": [fact for fact in knowledge_of(base) if fact not in cls.hides],
-            "feedback": feedback,
-            "accepts": getattr(base, "accepts", ()),
-            "cost": cls.cost + (base.cost if issubclass(base, Learner) else PLAIN_COST),
-            "tables_per_outstanding": cls.tables_per_outstanding + getattr(base, "tables_per_outstanding", 0),
+            "base_knows": tuple(fact for fact in knowledge_of(base) if fact not in withheld),
+            "feedback": model.name,
+            "accepts": inner.accepts,
+            "cost": cls.cost + inner.cost,
+            "tables_per_outstanding": cls.tables_per_outstanding + inner.tables_per_outstanding,
+            "rate_parameter": None,  # the wrapper's own belongs to its default base
+            "assumes_fixed_means": cls.assumes_fixed_means or inner.assumes_fixed_means,
         }
-        return type(cls.__name__, (cls,), declared | ({"act": cls.act_on} if feedback in SHOWN_FIRST else {}))
+        return type(cls.__name__, (cls,), members | ({"act": cls.act_on} if model.act_argument else {}))
 
     @classmethod
-    def feedback_for(cls, base_feedback: str) -> str:
-        """The model that it needs, to serve a base of this model. It refuses those that it cannot serve."""
-        return base_feedback
+    def feedback_for(cls, base_model: FeedbackModel) -> str:
+        """Returns the name of the model that the wrapper needs for such a base, or raises `InputError`."""
+        return base_model.name
 
     if TYPE_CHECKING:
         act_on: Any
@@ -58,58 +69,110 @@ class Wrapper(Learner):
 
 @dataclass(frozen=True)
 class Base:
-    """Makes a wrapper's base, for the wrapper's own seeds."""
+    """The base that the user chose. It makes instances for the wrapper's seeds, and gives their bounds."""
 
-    match: Simulation
+    simulation: Simulation
     seeds: range
 
     @property
-    def feedback(self) -> str:
-        return feedback_of(self.match.cls)
+    def built_in(self) -> bool:
+        return is_built_in(self.simulation.cls)
 
-    def asks(self, fact: str) -> bool:
-        return fact in facts_of(self.match.cls)
+    def make(self, number: int = 0) -> Learner:
+        """Returns an instance. Number 0 has the random numbers of the base alone, and others their own."""
+        simulation = self.simulation
+        if number:
+            simulation = replace(simulation, copy_numbers=(*simulation.copy_numbers, number))
+        return simulation.compiled(self.seeds)
 
-    def told(self, **facts: object) -> Base:
-        """The base, told these facts in place of the game's."""
-        return replace(self, match=replace(self.match, told=self.match.told | facts))
+    def guarantee(self, method: str, game: Game, *more: float) -> Guarantee:
+        """Returns what the base's method of this name states, or raises `NotApplicable`."""
+        if method not in Contract(self.simulation.cls).methods:
+            raise NotApplicable(f"Its base states no `{method}`.")
+        try:
+            promised = as_guarantee(getattr(self.simulation.build(), method)(game, *more))
+        except NotApplicable as failed:
+            raise NotApplicable(f"Its base has no bound here. {failed}") from None
+        if promised is None:
+            raise NotApplicable("Its base says that its bound does not apply here.")
+        return promised
+
+    def tuning(self) -> dict[str, float]:
+        """Returns the values that the base chose for its parameters."""
+        return self.simulation.tuning()
 
     def within(self, longest_delay: int) -> Base:
-        """The base, told only of the delays up to this. The facts that it gets are upper bounds."""
+        """Returns the base for a wrapper that drops any longer delay. Its facts are then upper bounds."""
         caps = {
             "max_delay": longest_delay,
             "stability_span": 2 * longest_delay,
-            "total_delay": self.match.game.horizon * longest_delay,
+            "total_delay": self.simulation.game.horizon * longest_delay,
             "conversion_window": longest_delay,
         }
-        return self.told(
-            **{fact: min(cap, self.match.fact(fact)) for fact, cap in caps.items() if self.asks(fact)}
-        )
+        asked = caps.keys() & facts_of(self.simulation.cls)
+        return self._with_facts(**{fact: min(caps[fact], self.simulation.fact(fact)) for fact in asked})
 
-    def make(self, copy: int = 0) -> Learner:
-        """Copy 0 has the random numbers that the base would have alone, and each other copy its own."""
-        match = replace(self.match, copy=(*self.match.copy, copy)) if copy else self.match
-        return match.compiled(self.seeds)
+    def without_delay(self) -> UndelayedBase:
+        """Returns the base for a wrapper that gives it each feedback before its next play."""
+        return UndelayedBase(self._with_facts(**NO_DELAY))
+
+    def _with_facts(self, **facts: object) -> Base:
+        replaced = self.simulation.replaced_facts | facts
+        return replace(self, simulation=replace(self.simulation, replaced_facts=replaced))
+
+
+@dataclass(frozen=True)
+class UndelayedBase:
+    """A base that is told that there is no delay, and whose instances count their own rounds."""
+
+    base: Base
+
+    def make(self, number: int = 0) -> UndelayedAdapter:
+        """Returns an instance, inside the adapter for its feedback model."""
+        model = model_of(self.base.simulation.cls)
+        if model.undelayed_adapter is None:
+            raise InputError(f"A base with {model.name} feedback cannot play as if there were no delay.")
+        return model.undelayed_adapter(self.base.make(number))
+
+    def copies(self) -> ObjectPool[UndelayedAdapter]:
+        """Returns a pool that makes an instance whenever compiled code asks for a new one."""
+        return ObjectPool(self.make, UndelayedAdapter.reserve)
 
     def coins(self) -> Coins:
-        """Those that the loop would draw the base's arms with."""
-        return self.match.coins(Stream.ARMS, self.seeds)
+        """Returns the random numbers that the loop would draw the base's arms with, if it played alone."""
+        return self.base.simulation.coins(Stream.ARMS, self.base.seeds)
 
-    def states(self, bound: str) -> bool:
-        return hasattr(self.match.cls, bound)
+    def guarantee(self, game: Game, rounds: float) -> Guarantee:
+        """Returns a bound on the base's expected regret over any T or fewer of the game's rounds.
 
-    def guarantee(self, bound: str, game: Game, *more: float) -> Guarantee:
-        """What the base's method of this name says."""
-        if not self.states(bound):
-            raise NotApplicable(f"Its base states no `{bound}`.")
-        try:
-            said = getattr(self.match.build(), bound)(game, *more)
-        except NotApplicable as failed:
-            raise NotApplicable(f"Its base has no bound here. {failed}") from None
-        if said is None:
-            raise NotApplicable("Its base says that its bound does not apply here.")
-        return said if isinstance(said, Guarantee) else Guarantee(said)
+        This is the base's `bound_after(game, rounds)` if it has that method, and otherwise its `theorem`.
+        """
+        cls, undelayed_game = self.base.simulation.cls, _GameWithoutDelay(game)
+        if "squared_loss" in facts_of(cls):
+            undelayed_game.losses  # noqa: B018  # a base that is tuned to the losses depends on them too
+        if "bound_after" in Contract(cls).methods:
+            promised = self.base.guarantee("bound_after", undelayed_game, rounds)
+        else:
+            promised = self.base.guarantee("theorem", undelayed_game)
+        if promised.probability is not None:
+            raise NotApplicable("Its base's bound is on one run, and the reduction is about the mean.")
+        return promised
 
     def tuning(self) -> dict[str, float]:
-        player = self.match.build()
-        return player.tuning() if hasattr(player, "tuning") else {}
+        """Returns the values that the base chose for its parameters."""
+        return self.base.tuning()
+
+
+class _GameWithoutDelay(Game):
+    """The game as an undelayed base sees it. A bound may read the losses only if they are independent."""
+
+    def __init__(self, game: Game) -> None:
+        environment, delays = copy(game.environment), np.broadcast_to(0, game.horizon)
+        super().__init__(game.arms, game.horizon, environment, delays, laws=[Fixed(0)] * game.arms)
+        self._game = game
+
+    @cached_property
+    def losses(self) -> LossStatistics:
+        if self.measure != "pseudo":
+            raise NotApplicable("It depends on the losses, of which the base meets only some.")
+        return self._game.losses

@@ -15,6 +15,8 @@ _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, cty
 
 @intrinsic
 def _call(_: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
+    """Calls the C function at `address` with three integers, and returns its integer."""
+
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         return builder.call(
             builder.inttoptr(values[0], ir.FunctionType(I64, [I64] * 3).as_pointer()), values[1:]
@@ -24,15 +26,18 @@ def _call(_: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
 
 
 class Interrupted(Exception):
-    """Unwinds the compiled loop. The exception that Python raised is in the caller's `error`."""
+    """Ends the compiled loop after a callback has failed. The original exception is in `Caller.error`."""
 
 
 class Caller(Compiled):
-    """`call`, in compiled code, runs `answer` in Python. That may fill arrays, but not replace them."""
+    """An object whose compiled methods can run Python: `call` passes three integers to `answer`.
+
+    `answer` may fill the object's arrays. It may not replace them, since compiled code holds their addresses.
+    """
 
     def __init__(self) -> None:
         self.error: BaseException | None = None
-        self.callback = _Callback(self._guarded)
+        self.callback = _Callback(self._answer_or_keep_error)
         self.address = ctypes.cast(self.callback, ctypes.c_void_p).value
 
     def call(self, first: int, second: int, third: int) -> None:
@@ -42,8 +47,8 @@ class Caller(Compiled):
     def answer(self, first: int, second: int, third: int, /) -> None:
         raise NotImplementedError
 
-    def _guarded(self, first: int, second: int, third: int) -> int:
-        """An exception cannot cross compiled code, so it waits in `error`."""
+    def _answer_or_keep_error(self, first: int, second: int, third: int) -> int:
+        """Returns 1 if `answer` succeeds. An exception cannot cross compiled code, so `error` keeps it."""
         try:
             self.answer(first, second, third)
         except BaseException as error:

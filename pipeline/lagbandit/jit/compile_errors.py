@@ -1,4 +1,4 @@
-"""Turns a compiler's error into the line at fault and what to write instead."""
+"""Turns an error from Numba into a message that gives the line at fault and what to write instead."""
 
 import re
 
@@ -9,7 +9,7 @@ from lagbandit.jit.guards import MISTAKE
 
 OR_ONE_SEED = "Or set one_seed = True on the class, which allows any scalar code and is slower."
 LANES = r".*\b(lanes|mask) of \d"
-# The first pattern that matches Numba's words gives ours.
+# The first pattern that matches Numba's message gives the remedy, which replaces that message.
 REMEDIES = {
     rf"(class 'bool'|function (not_|truth)){LANES}": (
         "`if`, `while`, `and`, `or` and `not` need one answer, and here each seed has its own. "
@@ -35,10 +35,8 @@ REMEDIES = {
         "Compiled code cannot make an array or a list. Make it in __init__, and fill it here."
     ),
 }
-GENERAL_REMEDIES = {
-    r"Unknown attribute '\w+' of type (Stamped|Unstamped|Anonymous|Full|Conversion|Contextual|Advised)\(": (
-        "docs/plugins.md lists the fields of each feedback model, such as arm and loss."
-    ),
+# Otherwise, the first of these that matches is added to Numba's message.
+HINTS = {
     r"(Unknown attribute|Cannot resolve setattr).*\w_[0-9a-f]{20}": (
         "Compiled code sees what __init__ sets on self, if it is a number, a one-dimensional array, Lanes, a "
         "Table or a compiled object."
@@ -52,8 +50,11 @@ class DoesNotCompile(InputError):
     """A learner's methods use something that compiled code lacks."""
 
 
-def explained(error: Exception, learner: type) -> DoesNotCompile:
-    """Numba's message has a paragraph for each caller. The innermost says what is wrong, and where."""
+def explain(error: Exception, learner: type, more_hints: dict[str, str]) -> DoesNotCompile:
+    """Returns the error to show the user, which names the innermost line that is the user's own.
+
+    Numba's message has a paragraph for each call on the way to the fault, and starts with the innermost.
+    """
     words = str(error) if isinstance(error, NumbaError) else "A value is not of the kind that its use needs."
     text = re.sub(r"\x1b\[\d+m|Failed in nopython mode.*|- Resolution failure.*", "", words)
     places = re.findall(r'File "(.+)", line (\d+)|During: .* at (.+) \((\d+)\)', text)
@@ -68,24 +69,27 @@ def explained(error: Exception, learner: type) -> DoesNotCompile:
         ),
         _place_of_act(learner),
     )
-    return DoesNotCompile(f"The learner does not compile. {place}: {_cause(text)}")
+    return DoesNotCompile(f"The learner does not compile. {place}: {_cause(text, more_hints | HINTS)}")
 
 
 def _place_of_act(learner: type) -> str:
-    """For an error that names no line of the learner's, such as one about what `act` returns."""
+    """Returns where `act` is defined, for an error that names none of the learner's lines."""
     code = getattr(getattr(learner, "act", None), "__code__", None)
     return f"{code.co_filename}, line {code.co_firstlineno}" if code else learner.__qualname__
 
 
-def _cause(text: str) -> str:
+def _cause(text: str, hints: dict[str, str]) -> str:
+    """Returns what is wrong and what to do about it, without the compiler's own names for types."""
     if ours := re.search(f"{MISTAKE}(.*)", text):
         return ours[1]
-    said = " ".join(re.split(r"There are \d+ candidate|During:|File \"|Known signatures", text)[0].split())
+    message = " ".join(re.split(r"There are \d+ candidate|During:|File \"|Known signatures", text)[0].split())
     for pattern, remedy in REMEDIES.items():
-        if re.search(pattern, said):
+        if re.search(pattern, message):
             return remedy
-    remedy = next((remedy for pattern, remedy in GENERAL_REMEDIES.items() if re.search(pattern, said)), "")
-    said = re.sub(r"No implementation of .*>>> function", "This function does not take ", said)
-    said = re.sub(r"No implementation of function .* found for signature: >>>", "Compiled code has no", said)
-    said = re.sub(r"(?<=\w)_[0-9a-f]{20}\b|(?<=lanes|table) of \d+|(?<=mask) of \d+", "", said)
-    return f"{said[:300].rstrip('.')}. {remedy}".strip()
+    hint = next((hint for pattern, hint in hints.items() if re.search(pattern, message)), "")
+    message = re.sub(r"No implementation of .*>>> function", "This function does not take ", message)
+    message = re.sub(
+        r"No implementation of function .* found for signature: >>>", "Compiled code has no", message
+    )
+    message = re.sub(r"(?<=\w)_[0-9a-f]{20}\b|(?<=lanes|table) of \d+|(?<=mask) of \d+", "", message)
+    return f"{message[:300].rstrip('.')}. {hint}".strip()

@@ -1,4 +1,4 @@
-"""Keeps compiled code on disk, in files that other processors never open and whose loss costs only time."""
+"""Keeps machine code on disk. Each kind of processor has its own files, and a damaged file is ignored."""
 
 import hashlib
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _PROCESSOR = f"{binding.get_process_triple()} {config.CPU_NAME or binding.get_ho
 
 class _Files(CompileResultCacheImpl):
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
-        """Numba numbers the files of one index without a lock, so two processors must not share one."""
+        """Adds the processor to the name. Numba numbers an index's files with no lock, so none is shared."""
         processor = hashlib.sha256(_PROCESSOR.encode()).hexdigest()[:12]
         return super().get_filename_base(f"{fullname}.{processor}", abiflags)
 
@@ -28,7 +28,7 @@ class _Cache(FunctionCache):
     _impl_class = _Files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, which takes as long as importing Numba."""
+        """Loads cached code without importing the compiler, which would take as long as importing Numba."""
         rtsys.initialize(context)
         try:
             return self._load_overload(signature, context)
@@ -43,7 +43,7 @@ class _Cache(FunctionCache):
 
 
 def cached(signature: Any = None, **options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """In place of `njit(signature, cache=True)`."""
+    """A decorator to use in place of `njit(signature, cache=True)`."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         dispatcher = njit(function, **options)
@@ -58,7 +58,7 @@ def cached(signature: Any = None, **options: Any) -> Callable[[Callable[..., Any
 
 
 def cached_when_called(signature: str) -> Callable[[Callable[..., Any]], Any]:
-    """The same for a function that only Python calls, so that importing its module loads no machine code."""
+    """Like `cached`, but loads the machine code at the first call. Only Python can call the function."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         dispatcher = cache(lambda: cached(signature)(function))

@@ -1,4 +1,7 @@
-"""What compiled code checks when a plug-in takes part. Built-in learners alone run without any of it."""
+"""The checks that are compiled into a loop when a plug-in takes part: indexes, stores and Ctrl-C.
+
+A loop with only built-in code has none of them.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,24 +21,26 @@ from numba.core.typed_passes import NativeLowering
 from lagbandit.jit.llvm_passes import InlineCompiler
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
-STEPS_BETWEEN_POLLS = 1 << 16  # of a plug-in's loops, after which it looks for Ctrl-C
-MISTAKE = "Mistake: "  # marks our own words in the message that Numba wraps round them
+STEPS_BETWEEN_POLLS = 1 << 16  # a plug-in's loop looks for Ctrl-C after this many steps
+MISTAKE = "Mistake: "  # marks our own text within Numba's error message
 
 _guarded = ContextVar("guarded", default=False)
 UNGUARDED = ("lagbandit.jit.", "lagbandit.worlds.", "lagbandit.engine.")
 
 
 def is_built_in(code: type | Callable[..., Any]) -> bool:
+    """Returns whether a class or a function is part of lagbandit, and so is not a plug-in."""
     return code.__module__.startswith("lagbandit.")
 
 
 def guarded() -> bool:
-    """Whether the code that is being compiled runs together with a plug-in."""
+    """Returns whether the code that is being compiled runs together with a plug-in."""
     return _guarded.get()
 
 
 @contextmanager
 def guarding(guard: bool) -> Iterator[None]:
+    """Turns the checks on or off for all that is compiled inside the block."""
     token = _guarded.set(guard)
     try:
         yield
@@ -44,21 +49,24 @@ def guarding(guard: bool) -> Iterator[None]:
 
 
 def options_for(function: Callable[..., Any]) -> dict[str, Any]:
-    """Numba's options. The engine is never guarded, since a learner cannot choose what it indexes."""
+    """Returns Numba's options. The engine is never guarded, since a learner cannot choose its indexes."""
     if guarded() and not function.__module__.startswith(UNGUARDED):
         return {"pipeline_class": _Compiler, "boundscheck": True}
     return {"pipeline_class": InlineCompiler}
 
 
 def mistake(words: str) -> TypingError:
+    """Returns a compile error whose text reaches the user unchanged."""
     return TypingError(f"{MISTAKE}{words}\n")
 
 
-class Rows(types.Type):
+class RowsType(types.Type):
     """The type of a container whose indexes run from 0 to its length."""
 
 
 class _Lower(lowering.Lower):
+    """Numba's translation of a function to LLVM, with the checks added."""
+
     def pre_lower(self) -> None:
         super().pre_lower()
         loops = {} if is_built_in(self.func_ir.func_id.func) else compute_cfg_from_blocks(self.blocks).loops()
@@ -90,7 +98,7 @@ class _Lower(lowering.Lower):
             raise mistake("Compiled code cannot do this with these kinds of value.") from error
 
     def check_store(self, store: statements.SetAttr) -> None:
-        """Numba would convert the value to the attribute's type, and lose its fraction without a word."""
+        """Refuses a value that does not fit the attribute's type. Numba would silently convert it."""
         kind, given, name = self.fndesc.calltypes[store].args[1], self.typeof(store.value.name), store.attr
         if isinstance(kind, types.Integer) and isinstance(given, types.Float):
             raise mistake(
@@ -103,14 +111,15 @@ class _Lower(lowering.Lower):
             )
 
     def check_index(self, container: statements.Var, index: statements.Var | None) -> None:
+        """Emits a check that raises IndexError, with the user's line, for an index out of range."""
         kind, builder = self.typeof(container.name), self.builder
-        if not (index and isinstance(kind, types.Array | Rows)):
+        if not (index and isinstance(kind, types.Array | RowsType)):
             return
         if not isinstance(index_kind := self.typeof(index.name), types.Integer):
             return
         length = self.context.get_function(len, types.int64(kind))(builder, [self.loadvar(container.name)])
         place = self.context.cast(builder, self.loadvar(index.name), index_kind, types.int64)
-        least, what = (I64(0), "table") if isinstance(kind, Rows) else (builder.neg(length), "array")
+        least, what = (I64(0), "table") if isinstance(kind, RowsType) else (builder.neg(length), "array")
         outside = builder.or_(
             builder.icmp_signed("<", place, least), builder.icmp_signed(">=", place, length)
         )
@@ -119,7 +128,7 @@ class _Lower(lowering.Lower):
             self.call_conv.return_user_exc(builder, IndexError, (message,))
 
     def poll(self) -> None:
-        """Let Python's signal handlers run now and then, and leave if one raises."""
+        """Emits code that lets Python's signal handlers run now and then, and stops if one raises."""
         builder = self.builder
         steps = builder.add(builder.load(self.steps), I64(1))
         builder.store(steps, self.steps)

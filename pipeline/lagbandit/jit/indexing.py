@@ -1,7 +1,7 @@
-"""Reads and updates a table where each seed has its own arm.
+"""Reads and updates the row of a table that each seed's own arm selects.
 
-With few arms, masked passes over every row are quickest; with many, scalar steps for each seed. Both give
-the same bits.
+With few arms, the quickest way is a pass over every row that masks the other arms. With many, it is one
+scalar step for each seed. Both give the same bits.
 """
 
 import operator
@@ -28,9 +28,9 @@ from lagbandit.jit.lanes import (
     broadcast,
     compiled,
     constant,
-    define,
-    each,
+    define_operation,
     lanes,
+    per_seed,
     primitive,
     splat,
     where,
@@ -44,7 +44,7 @@ OUTSIDE = "an arm is outside the table, or is not a whole number."
 
 @intrinsic
 def by_scalars(_: Any, table: Any) -> Any:
-    """Whether scalar steps beat masked passes on this table. For one seed they always do."""
+    """Returns whether scalar steps are quicker than masked passes on this table. For one seed they are."""
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         rows = builder.extract_value(values[0], 1)
@@ -59,8 +59,8 @@ def _scalars(builder: ir.IRBuilder, vector: ir.Value) -> Iterator[ir.Value]:
     return (builder.extract_element(vector, I32(lane)) for lane in range(width()))
 
 
-def _guard(context: Any, builder: ir.IRBuilder, rows: ir.Value, arm: ir.Value) -> None:
-    """With a plug-in, an arm must be a whole number within the table, whichever way the table is reached."""
+def _check_arm(context: Any, builder: ir.IRBuilder, rows: ir.Value, arm: ir.Value) -> None:
+    """Emits a check, for plug-ins only, that each seed's arm is a whole number within the table."""
     if not guarded():
         return
     last = broadcast(builder, builder.sitofp(builder.sub(rows, I64(1)), DOUBLE))
@@ -74,19 +74,19 @@ def _guard(context: Any, builder: ir.IRBuilder, rows: ir.Value, arm: ir.Value) -
 
 
 def _require(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
-    _guard(context, builder, builder.extract_value(values[0], 1), values[1])
+    _check_arm(context, builder, builder.extract_value(values[0], 1), values[1])
     return context.get_dummy_value()
 
 
 _require_arm = primitive(lambda table, arm: types.none(table, lanes()), _require, 2)
 
 
-def _places(
+def _pointers(
     context: Any, builder: ir.IRBuilder, data: Any, rows: Any, arm: Any, table: bool
 ) -> Iterator[Any]:
-    """For each seed, a pointer to its arm's entry in a table, or in an array that all seeds share."""
-    _guard(context, builder, rows, arm)
-    index = builder.fptosi(arm, each(I32))
+    """Yields for each seed a pointer to its arm's entry, in a table or in an array that all seeds share."""
+    _check_arm(context, builder, rows, arm)
+    index = builder.fptosi(arm, per_seed(I32))
     outside = builder.icmp_unsigned(">=", index, broadcast(builder, builder.trunc(rows, I32)))
     with cgutils.if_unlikely(builder, any_lane(builder, outside)):
         context.call_conv.return_user_exc(builder, IndexError, (OUTSIDE,))
@@ -103,27 +103,29 @@ def _gather(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Va
     else:
         array = context.make_array(sig.args[0])(context, builder, values[0])
         data, rows = array.data, array.nitems
-    places = _places(context, builder, data, rows, values[1], table)
+    pointers = _pointers(context, builder, data, rows, values[1], table)
     if width() == 1:
-        return builder.load(next(places))
-    result = ir.Constant(each(DOUBLE), ir.Undefined)
-    for lane, place in enumerate(places):
-        result = builder.insert_element(result, builder.load(place), I32(lane))
+        return builder.load(next(pointers))
+    result = ir.Constant(per_seed(DOUBLE), ir.Undefined)
+    for lane, pointer in enumerate(pointers):
+        result = builder.insert_element(result, builder.load(pointer), I32(lane))
     return result
 
 
-# `source[arm]`, from a table or an array of floats.
+# `gather(source, arm)` is `source[arm]`, for a table or an array of floats.
 gather = primitive(lambda source, arm: lanes()(source, lanes()), _gather, 2)
 
 
 def _scatter(combine: Emit) -> Emit:
+    """Returns the code for `table[arm] = combine(table[arm], operand)`, one seed after another."""
+
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         data, rows = cgutils.unpack_tuple(builder, values[0], 2)
         operands = _scalars(builder, values[2])
-        for place, operand in zip(
-            _places(context, builder, data, rows, values[1], True), operands, strict=True
+        for pointer, operand in zip(
+            _pointers(context, builder, data, rows, values[1], True), operands, strict=True
         ):
-            builder.store(combine(builder, builder.load(place), operand), place)
+            builder.store(combine(builder, builder.load(pointer), operand), pointer)
         return context.get_dummy_value()
 
     return emit
@@ -142,14 +144,14 @@ def _by_arm(table: types.Type, arm: types.Type) -> bool:
 
 
 # `table[arm]`, read and written. At width 1 an arm is a float, and so an ordinary index.
-define(
+define_operation(
     operator.getitem,
     lambda table, arm: arm(table, arm) if _by_arm(table, arm) else None,
     _gather,
     TableType,
     LanesType,
 )
-define(
+define_operation(
     operator.setitem,
     lambda table, arm, value: _update(table, arm, value) if _by_arm(table, arm) else None,
     _scatter(lambda builder, old, new: new),
@@ -161,7 +163,7 @@ define(
 
 @compiled
 def pick(table: Table, arm: Vector) -> Vector:
-    """`table[arm]`."""
+    """Returns `table[arm]`."""
     if by_scalars(table):
         return gather(table, arm)
     _require_arm(table, arm)
@@ -173,7 +175,7 @@ def pick(table: Table, arm: Vector) -> Vector:
 
 @compiled
 def add_at(table: Table, arm: Vector, amount: Vector) -> None:
-    """`table[arm] += amount`."""
+    """Does `table[arm] += amount`."""
     if by_scalars(table):
         _scatter_add(table, arm, amount)
     else:
@@ -184,7 +186,7 @@ def add_at(table: Table, arm: Vector, amount: Vector) -> None:
 
 @compiled
 def multiply_at(table: Table, arm: Vector, factor: Vector) -> Vector:
-    """`table[arm] *= factor`. Returns the sum of the rows."""
+    """Does `table[arm] *= factor`, and returns the sum of the rows."""
     total = splat(0)
     if by_scalars(table):
         _scatter_multiply(table, arm, factor)

@@ -1,9 +1,9 @@
-"""Numbers with one value for each seed, for compiled learners. Code that uses them reads as scalar code.
+"""Lanes are numbers with one value for each seed, held in a SIMD vector. Their code reads as scalar code.
 
 Where feedback arrives in the same rounds for every seed, control flow is the same too, and a group of seeds
 runs as one vector. Elsewhere the same source is compiled at width 1, where lanes are plain floats and masks
-plain booleans. Every operation here is exactly rounded and acts on each lane alone, so a seed's result
-depends on neither its neighbours, the width nor the processor. Hence no fast-math and no call to libm.
+are plain booleans. Every operation here is exactly rounded and acts on each lane alone, so a seed's result
+does not depend on its neighbours, the width or the processor. That rules out fast-math and calls to libm.
 """
 
 import math
@@ -29,25 +29,25 @@ NARROWEST = 8
 # Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
 WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else NARROWEST
 
-# Narrower lanes are compiled anew, which is not worth it for fewer rounds x arms than this.
+# Each width is compiled separately. A narrower one is not worth that for fewer rounds x arms than this.
 LONG_GAME = 200_000
 
 I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 Vector = Any  # in annotations: a number for each seed, inside compiled code
-Emit = Callable[..., ir.Value]
+Emit = Callable[..., ir.Value]  # writes LLVM instructions, and returns their result
 Kind = Callable[[], types.Type]  # gives a Numba type at the current width
 
 _width = ContextVar("width", default=WIDTH)
 
 
 def width() -> int:
-    """The number of seeds in the tables that are being made, and in the code that is being compiled."""
+    """Returns the number of seeds in the tables that are being made, and in the code being compiled."""
     return _width.get()
 
 
-def narrowed(widest: int, seeds: int, entries: int) -> int:
-    """The width at which to play so many seeds on a game of `entries` rounds x arms."""
+def best_width(widest: int, seeds: int, entries: int) -> int:
+    """Returns the width at which to play this many seeds, on a game of `entries` rounds x arms."""
     if entries < LONG_GAME:
         return widest
     return min(widest, max(NARROWEST, 1 << (seeds - 1).bit_length()))
@@ -55,7 +55,7 @@ def narrowed(widest: int, seeds: int, entries: int) -> int:
 
 @contextmanager
 def at_width(seeds: int) -> Iterator[None]:
-    """`seeds` is a power of two."""
+    """Sets the width inside the block. `seeds` must be a power of two."""
     token = _width.set(seeds)
     try:
         yield
@@ -64,7 +64,7 @@ def at_width(seeds: int) -> Iterator[None]:
 
 
 class compiled:
-    """Makes a function callable from a compiled learner's methods. It cannot allocate arrays."""
+    """A decorator that makes a function callable from compiled code. The function cannot make arrays."""
 
     __name__: str
     __wrapped__: Callable[..., Any]
@@ -75,7 +75,7 @@ class compiled:
 
     @property
     def dispatcher(self) -> Any:
-        """Numba's, for the current width and guards."""
+        """Numba's dispatcher for the function, at the current width and with or without guards."""
         if (mode := (width(), guarded())) not in self._dispatchers:
             flags = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
             options = options_for(self.__wrapped__)
@@ -99,6 +99,8 @@ class VectorType(types.Type):
 
 
 class LanesType(VectorType):
+    """Numba's type for a float for each seed."""
+
     element = DOUBLE
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
@@ -109,6 +111,8 @@ class LanesType(VectorType):
 
 
 class MaskType(VectorType):
+    """Numba's type for a boolean for each seed, such as the result of comparing lanes."""
+
     element = I1
 
     def can_convert_from(self, context: Any, other: types.Type) -> Any:
@@ -123,35 +127,40 @@ class VectorModel(models.PrimitiveModel):
 
 
 def lanes() -> types.Type:
+    """Returns Numba's type for lanes at the current width."""
     return types.float64 if width() == 1 else LanesType(width())
 
 
 def mask() -> types.Type:
+    """Returns Numba's type for a mask at the current width."""
     return types.boolean if width() == 1 else MaskType(width())
 
 
-def each(element: ir.Type) -> ir.Type:
-    """The LLVM type of one `element` for each seed."""
+def per_seed(element: ir.Type) -> ir.Type:
+    """Returns the LLVM type that holds one `element` for each seed."""
     return element if width() == 1 else ir.VectorType(element, width())
 
 
 def alignment() -> int:
-    """Of a row of a table, in bytes."""
+    """Returns the alignment of a table's rows, in bytes."""
     return min(64, 8 * width())
 
 
 def constant(element: ir.Type, value: float) -> ir.Constant:
-    return ir.Constant(each(element), value if width() == 1 else [value] * width())
+    """Returns an LLVM constant with this value for every seed."""
+    return ir.Constant(per_seed(element), value if width() == 1 else [value] * width())
 
 
-def ints(value: int) -> ir.Constant:
+def int_constant(value: int) -> ir.Constant:
+    """Returns a 64-bit `constant`. The value may be signed or unsigned."""
     return constant(I64, value if value < 2**63 else value - 2**64)
 
 
 def broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Emits a vector that repeats a scalar for every seed."""
     if width() == 1:
         return value
-    first = builder.insert_element(ir.Constant(each(value.type), ir.Undefined), value, I32(0))
+    first = builder.insert_element(ir.Constant(per_seed(value.type), ir.Undefined), value, I32(0))
     return builder.shuffle_vector(first, first, constant(I32, 0))
 
 
@@ -164,7 +173,7 @@ def _spread_truth(
 
 @lower_cast(MaskType, LanesType)
 def _count(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, value: ir.Value) -> ir.Value:
-    return builder.uitofp(value, each(DOUBLE))
+    return builder.uitofp(value, per_seed(DOUBLE))
 
 
 @lower_cast(types.Boolean, LanesType)
@@ -174,8 +183,10 @@ def _spread(context: Any, builder: ir.IRBuilder, source: types.Type, _: Any, val
 
 
 def _llvm(name: str) -> Emit:
+    """Returns the code that calls one of LLVM's own functions on lanes, such as `llvm.sqrt`."""
+
     def emit(builder: ir.IRBuilder, *args: ir.Value) -> ir.Value:
-        kind = ir.FunctionType(each(DOUBLE), [each(DOUBLE)] * len(args))
+        kind = ir.FunctionType(per_seed(DOUBLE), [per_seed(DOUBLE)] * len(args))
         suffix = "f64" if width() == 1 else f"v{width()}f64"
         return builder.call(
             cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), args
@@ -188,8 +199,11 @@ def _compare(sign: str) -> Emit:
     return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
 
 
-def define(name: Any, typed: Callable[..., Signature | None], lower: Emit, *operands: Any) -> None:
-    """Teach Numba a function or an operator. Unlike an intrinsic's, its signature is not remembered."""
+def define_operation(name: Any, typed: Callable[..., Signature | None], lower: Emit, *operands: Any) -> None:
+    """Teaches Numba a function or an operator: `typed` gives its signature, and `lower` emits its code.
+
+    Numba would remember the signature of an `intrinsic`, and here it changes with the width.
+    """
 
     class Template(AbstractTemplate):
         key = name
@@ -203,15 +217,17 @@ def define(name: Any, typed: Callable[..., Signature | None], lower: Emit, *oper
 
 
 def primitive(typed: Callable[..., Signature], lower: Emit, arguments: int) -> Any:
+    """Returns a new function for compiled code, defined by its signature and the code that it emits."""
+
     def function(*args: Any) -> Any:
         raise TypeError("This function can be called only from compiled code.")
 
-    define(function, typed, lower, *[types.Any] * arguments)
+    define_operation(function, typed, lower, *[types.Any] * arguments)
     return function
 
 
 def vector_function(emit: Emit, result: Kind, *operands: Kind) -> Any:
-    """A scalar operand stands for the same number in every lane."""
+    """Returns a primitive with fixed types. A scalar operand stands for the same number in every lane."""
     return primitive(
         lambda *args: signature(result(), *(operand() for operand in operands)),
         lambda context, builder, sig, values: emit(builder, *values),
@@ -220,13 +236,15 @@ def vector_function(emit: Emit, result: Kind, *operands: Kind) -> Any:
 
 
 def _operator(name: Any, emit: Emit, result: Kind, operand: type[VectorType], count: int) -> None:
-    """At width 1, Numba's own operators serve."""
+    """Defines an operator on lanes or masks. At width 1, Numba's own operators apply instead."""
 
     def typed(*args: types.Type) -> Signature | None:
         vector = next((arg for arg in args if isinstance(arg, operand)), None)
         return None if vector is None else signature(result(), *[vector] * count)
 
-    define(name, typed, lambda context, builder, sig, values: emit(builder, *values), *[operand] * count)
+    define_operation(
+        name, typed, lambda context, builder, sig, values: emit(builder, *values), *[operand] * count
+    )
 
 
 for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -256,6 +274,7 @@ _operator(math.sqrt, _llvm("sqrt"), lanes, LanesType, 1)
 
 
 def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
+    """Emits the test of whether a mask is true for any seed."""
     bits = ir.IntType(width())
     return builder.icmp_unsigned("!=", builder.bitcast(chosen, bits), bits(0))
 

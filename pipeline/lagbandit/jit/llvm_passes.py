@@ -1,4 +1,4 @@
-"""How much of LLVM's work is done for each function: machine code is made once, for the whole loop."""
+"""Shortens compiling: LLVM optimises and makes machine code once for the whole loop, not per function."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numba.core.compiler import Compiler
 
 
 class _Inlined(JITCodeLibrary):
-    """Numba would optimise a function and make its machine code, and do both again within each caller."""
+    """Leaves a function unoptimised and without machine code, since every caller inlines it."""
 
     def _optimize_final_module(self) -> None:
         self._shared_module = self._final_module.clone()  # what callers link in
@@ -21,8 +21,8 @@ class _Inlined(JITCodeLibrary):
                     function.linkage = linkage
 
 
-class _Rolled(JITCodeLibrary):
-    """A step of a loop over lanes is several vectors already, so unrolling only lengthens the code."""
+class _NotUnrolled(JITCodeLibrary):
+    """Optimises without unrolling loops. One step on lanes is already several hardware vectors."""
 
     def _optimize_final_module(self) -> None:
         options = binding.create_pipeline_tuning_options(speed_level=3)
@@ -32,7 +32,7 @@ class _Rolled(JITCodeLibrary):
 
 
 class InlineCompiler(Compiler):
-    """For a function that only compiled code calls."""
+    """Compiles a function that only compiled code calls."""
 
     library_class: type[JITCodeLibrary] = _Inlined
 
@@ -43,6 +43,6 @@ class InlineCompiler(Compiler):
 
 
 class EntryCompiler(InlineCompiler):
-    """For the function that Python calls."""
+    """Compiles the function that Python calls, with all the others inlined."""
 
-    library_class = _Rolled
+    library_class = _NotUnrolled

@@ -9,10 +9,10 @@ from lagbandit.jit.lanes import (
     I64,
     Vector,
     compiled,
-    each,
     fma,
-    ints,
+    int_constant,
     lanes,
+    per_seed,
     splat,
     vector_function,
     where,
@@ -36,13 +36,13 @@ _SERIES = (
 
 
 def _add_to_exponent(builder: ir.IRBuilder, x: ir.Value, rounded: ir.Value) -> ir.Value:
-    shifted = builder.shl(builder.bitcast(rounded, each(I64)), ints(52))
-    return builder.bitcast(builder.add(builder.bitcast(x, each(I64)), shifted), each(DOUBLE))
+    shifted = builder.shl(builder.bitcast(rounded, per_seed(I64)), int_constant(52))
+    return builder.bitcast(builder.add(builder.bitcast(x, per_seed(I64)), shifted), per_seed(DOUBLE))
 
 
 def _exponent_in_low_bits(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    exponent = builder.lshr(builder.bitcast(x, each(I64)), ints(52))
-    return builder.bitcast(builder.or_(exponent, ints((1023 + 52) << 52)), each(DOUBLE))
+    exponent = builder.lshr(builder.bitcast(x, per_seed(I64)), int_constant(52))
+    return builder.bitcast(builder.or_(exponent, int_constant((1023 + 52) << 52)), per_seed(DOUBLE))
 
 
 _times_power_of_two = vector_function(_add_to_exponent, lanes, lanes, lanes)
@@ -51,7 +51,7 @@ _shifted_exponent = vector_function(_exponent_in_low_bits, lanes, lanes)
 
 @compiled
 def exp2(x: Vector) -> Vector:
-    """2^x for x below 1023, to about 1 part in 1e15. It is 0 below -1000, which avoids slow denormals."""
+    """Returns 2^x for x below 1023, to about 1 part in 1e15. Below -1000 it is 0, to avoid denormals."""
     rounded = x + _ROUNDER
     r = x - (rounded - _ROUNDER)
     square, even, odd = r * r, splat(_SERIES[8]), splat(_SERIES[9])
@@ -62,12 +62,13 @@ def exp2(x: Vector) -> Vector:
 
 @compiled
 def exp(x: Vector) -> Vector:
+    """Returns e^x, which is infinite above 709."""
     return where(splat(x) > 709.0, inf, exp2(splat(x) * LOG2_E))
 
 
 @compiled
 def _reduced(x: Vector) -> tuple[Vector, Vector]:
-    """The whole n and the small s for which ln x = n ln 2 + 2 (s + s^3 / 3 + s^5 / 5 + ...)."""
+    """Returns the whole n and the small s for which ln x = n ln 2 + 2 (s + s^3 / 3 + s^5 / 5 + ...)."""
     n = _shifted_exponent(x * 2**0.5) - (2.0**52 + 1023)
     near_one = _times_power_of_two(x, _ROUNDER - n)
     return n, (near_one - 1) / (near_one + 1)
@@ -75,7 +76,7 @@ def _reduced(x: Vector) -> tuple[Vector, Vector]:
 
 @compiled
 def log(x: Vector) -> Vector:
-    """ln x, to about 1 part in 1e15, for x from 1e-300 to 1e300 and for 0."""
+    """Returns ln x, to about 1 part in 1e15, for x from 1e-300 to 1e300 and for 0."""
     value = splat(x)
     n, s = _reduced(value)
     square, series = s * s, splat(2 / 19)
@@ -86,7 +87,7 @@ def log(x: Vector) -> Vector:
 
 @compiled
 def quick_log(x: Vector) -> Vector:
-    """ln x for positive x, to about 1 part in 1e13, in a chain of operations half as long."""
+    """Returns ln x for positive x, to about 1 part in 1e13, with half the latency of `log`."""
     n, s = _reduced(x)
     square = s * s
     fourth, even, odd = square * square, splat(2 / 13), splat(2 / 15)

@@ -1,6 +1,6 @@
-"""What the loop reads from a learner, allowing for the learners that it holds as attributes.
+"""Reads an attribute of a learner together with that of the learners that it holds.
 
-So a wrapper that only passes calls on has the traces of its base.
+This is why a wrapper that only passes calls on has the same traces as its base.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from lagbandit.jit.object_type import ObjectType
 
 
-def combined(learner_class: type, name: str, number: type, keep_own: str) -> Any:
+def nested_attribute(learner_class: type, name: str, number: type, keep_own: str) -> Any:
     """Returns a compiled function that combines a learner's attribute with those of its nested learners.
 
     It takes the largest value among the nested learners, and then the smaller of that and the learner's own
@@ -28,12 +28,12 @@ def combined(learner_class: type, name: str, number: type, keep_own: str) -> Any
             compare = builder.fcmp_ordered if result == types.float64 else builder.icmp_signed
             return builder.select(compare(sign, first, second), first, second)
 
-        own, theirs = context.cast(builder, get(name), kind.fields[name][0], result), None
+        own, nested = context.cast(builder, get(name), kind.fields[name][0], result), None
         for attribute, (held, _) in kind.fields.items():
             if isinstance(held, ObjectType) and issubclass(held.cls, learner_class):
-                its = read(context, builder, held, get(attribute))
-                theirs = its if theirs is None else choose(">", its, theirs)
-        return own if theirs is None else choose(keep_own, own, theirs)
+                value = read(context, builder, held, get(attribute))
+                nested = value if nested is None else choose(">", value, nested)
+        return own if nested is None else choose(keep_own, own, nested)
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         return read(context, builder, sig.args[0], values[0])

@@ -1,4 +1,4 @@
-"""Numba's view of a packed object: its attributes are words at fixed offsets, and its methods are inlined."""
+"""Numba's type for a packed object, whose attributes are words at fixed offsets and whose methods inline."""
 
 import hashlib
 from functools import cache
@@ -15,17 +15,17 @@ from numba.extending import lower_builtin, models, register_model
 
 from lagbandit.jit.fingerprint import fingerprint
 from lagbandit.jit.guards import mistake
-from lagbandit.jit.lanes import DOUBLE, I64, alignment, compiled, each, lanes
+from lagbandit.jit.lanes import DOUBLE, I64, alignment, compiled, lanes, per_seed
 from lagbandit.jit.table import TableType
 
-LANES = types.Opaque("lanes")  # the kind of a `Lanes` attribute, which is reached through a pointer
+LANES = types.Opaque("lanes")  # the type of a `Lanes` attribute, which is reached through a pointer
 Field = tuple[str, types.Type, int]  # a name, a type, and an offset in words from the start of its object
 
 
 class ObjectType(types.Type):
-    """A class together with the types of an instance's attributes and their offsets."""
+    """A class, with the type and the offset of each attribute. Its name hashes these and the fingerprint."""
 
-    def __init__(self, cls: type, seeds: int, fields: tuple[Field, ...]) -> None:
+    def __init__(self, cls: type[Any], seeds: int, fields: tuple[Field, ...]) -> None:
         self.cls, self.fingerprint = cls, fingerprint(cls)
         self.fields = {name: (kind, offset) for name, kind, offset in fields}
         layout = [(name, kind.name, offset) for name, kind, offset in fields]
@@ -45,6 +45,7 @@ class ObjectModel(models.PrimitiveModel):
 
 @cache
 def _method(function: FunctionType) -> type[AbstractTemplate]:
+    """Returns the template by which Numba types a call to this method, which compiles the method."""
     method = compiled(function)
 
     @lower_builtin(function, types.VarArg(types.Any))
@@ -78,11 +79,12 @@ class _Attributes(AttributeTemplate):
 
 
 def _word(builder: ir.IRBuilder, base: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
+    """Emits a pointer to the word at an offset from `base`, as the given type."""
     return builder.bitcast(builder.gep(base, [I64(offset)]), kind.as_pointer())
 
 
 def _constant(builder: ir.IRBuilder, pointer: ir.Value) -> ir.Value:
-    """Load a word that compiled code never changes, so that LLVM may keep it in a register."""
+    """Emits the load of a word that compiled code never changes, so LLVM may keep it in a register."""
     value = builder.load(pointer)
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return value
@@ -90,12 +92,13 @@ def _constant(builder: ir.IRBuilder, pointer: ir.Value) -> ir.Value:
 
 @lower_getattr_generic(ObjectType)
 def _get(context: Any, builder: ir.IRBuilder, owner: ObjectType, base: ir.Value, name: str) -> ir.Value:
+    """Emits the code that reads an attribute."""
     kind, offset = owner.fields[name]
     if isinstance(kind, ObjectType):
         return _word(builder, base, offset, I64)
     if isinstance(kind, types.Number):
         return builder.load(_word(builder, base, offset, context.get_value_type(kind)))
-    element = context.get_data_type(kind.dtype) if isinstance(kind, types.Array) else each(DOUBLE)
+    element = context.get_data_type(kind.dtype) if isinstance(kind, types.Array) else per_seed(DOUBLE)
     data = _constant(builder, _word(builder, base, offset, element.as_pointer()))
     length = _constant(builder, _word(builder, base, offset + 1, I64))
     if kind == LANES:
@@ -109,6 +112,7 @@ def _get(context: Any, builder: ir.IRBuilder, owner: ObjectType, base: ir.Value,
 
 @lower_setattr_generic(ObjectType)
 def _set(context: Any, builder: ir.IRBuilder, sig: Any, values: Any, name: str) -> None:
+    """Emits the code that writes an attribute, which must be a number or `Lanes`."""
     base, value = values
     kind, offset = sig.args[0].fields[name]
     if kind not in (LANES, types.float64, types.int64):

@@ -1,14 +1,15 @@
-"""Objects that are built in Python and whose methods run compiled.
+"""Runs the methods of ordinary Python objects as compiled code.
 
-Attributes may be numbers, NumPy vectors, `Lanes`, `Table`s and other such objects. `run` lays them out as
-machine words, compiles the methods for that layout, and copies the numbers back afterwards.
+Attributes may be numbers, one-dimensional NumPy arrays, `Lanes`, `Table`s and other `Compiled` objects.
+`run_compiled` packs them into an array of 64-bit words, compiles the methods for that layout, and copies the
+numbers back afterwards.
 """
 
 import struct
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from types import FunctionType
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
 import numpy as np
@@ -18,11 +19,10 @@ from numba.core.errors import NumbaError
 from numba.extending import intrinsic
 
 from lagbandit.errors import InputError
-from lagbandit.jit.compile_errors import explained
+from lagbandit.jit.compile_errors import explain
 from lagbandit.jit.disk_cache import cached
 from lagbandit.jit.fingerprint import fingerprint
-from lagbandit.jit.guards import guarding
-from lagbandit.jit.guards import is_built_in as is_built_in
+from lagbandit.jit.guards import guarding, is_built_in
 from lagbandit.jit.lanes import width
 from lagbandit.jit.llvm_passes import EntryCompiler
 from lagbandit.jit.object_type import LANES, ObjectType
@@ -30,7 +30,10 @@ from lagbandit.jit.table import Lanes, Table, TableType
 
 
 class Compiled:
-    """Marks a class whose methods compiled code may call."""
+    """The base class of objects whose methods compiled code may call."""
+
+    # Read from the object that is run: patterns in Numba's errors, each with advice to add to the message.
+    compile_hints: ClassVar[tuple[tuple[str, str], ...]] = ()
 
 
 # A class, and the name, form and offset of each attribute. A form is a class, an array's dtype or a layout.
@@ -39,7 +42,7 @@ Layout = tuple[type, tuple[tuple[str, Any, int], ...]]
 
 
 class Packed:
-    """An object and those that it holds, as words. A table or an array is its address and its length."""
+    """An object and those that it holds, as `words`. A table or an array is its address and its length."""
 
     def __init__(self, root: Compiled) -> None:
         self._values: list[float] = []
@@ -53,13 +56,13 @@ class Packed:
         struct.pack_into(self._format, self.words.data, 0, *self._values)
 
     def unpack(self) -> None:
-        """Copy the numbers back to their attributes."""
+        """Copies the numbers back to their attributes."""
         values = struct.unpack(self._format, self.words.data)
         for owner, name, word in self._numbers:
             setattr(owner, name, values[word])
 
     def _lay_out(self, owner: Compiled) -> tuple[Layout, int]:
-        """Its layout and its first word. Attributes of other types stay in Python."""
+        """Packs an object, and returns its layout and its first word. It leaves out other types of value."""
         if id(owner) in self._placed:
             if placed := self._placed[id(owner)]:
                 return placed
@@ -97,6 +100,7 @@ class Packed:
 
 @cache
 def _form_of(cls: type) -> Any:
+    """Returns the form in which a value of this class is packed, or None if it stays in Python."""
     if issubclass(cls, float | np.floating):
         return float
     if issubclass(cls, int | np.integer):
@@ -106,6 +110,8 @@ def _form_of(cls: type) -> Any:
 
 @cache
 def _object_type(layout: Layout, seeds: int) -> ObjectType:
+    """Returns Numba's type for a layout, at a width of `seeds`."""
+
     def numba_type(form: Any) -> types.Type:
         if isinstance(form, tuple):
             return _object_type(form, seeds)
@@ -118,7 +124,7 @@ def _object_type(layout: Layout, seeds: int) -> ObjectType:
 
 
 def object_types(kind: ObjectType) -> Iterator[ObjectType]:
-    """This one, and those of the objects that it holds."""
+    """Yields this type, and the types of all the objects that it holds."""
     yield kind
     for field, _ in kind.fields.values():
         if isinstance(field, ObjectType):
@@ -131,6 +137,8 @@ def _enter(words: np.ndarray) -> None:
 
 @cache
 def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
+    """Returns the machine code that calls `run` on a packed object, from the disk cache if possible."""
+
     def first_word(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         builder.function.attributes.alignstack = 64  # or each vector spilled there spans two cache lines
         return context.make_array(sig.args[0])(context, builder, values[0]).data
@@ -148,16 +156,16 @@ def _entry_point(kind: ObjectType) -> Callable[[np.ndarray], None]:
     except Exception as error:
         if not (plug_ins or isinstance(error, NumbaError)):
             raise
-        # Remembered, because failing takes as long as compiling.
-        return partial(_refuse, explained(error, (plug_ins or [kind])[0].cls), error)
+        refusal = explain(error, (plug_ins or [kind])[0].cls, dict(kind.cls.compile_hints))
+        return partial(_refuse, refusal, error)  # cached too, because failing takes as long as compiling
 
 
 def _refuse(refusal: InputError, cause: Exception, words: np.ndarray) -> None:
     raise refusal from cause
 
 
-def run(root: Compiled) -> None:
-    """Call `root.run()` as compiled code, at the current width."""
+def run_compiled(root: Compiled) -> None:
+    """Calls `root.run()` as compiled code, at the current width."""
     packed = Packed(root)
     try:
         _entry_point(packed.kind)(packed.words)

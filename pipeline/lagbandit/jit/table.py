@@ -1,4 +1,4 @@
-"""Storage for numbers that differ between seeds."""
+"""`Table` and `Lanes`, which store numbers that differ between seeds, and the compiled code for them."""
 
 import operator
 from ctypes import addressof, c_char
@@ -12,7 +12,7 @@ from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
 
 from lagbandit import limits
-from lagbandit.jit.guards import Rows, guarded, mistake
+from lagbandit.jit.guards import RowsType, guarded, mistake
 from lagbandit.jit.lanes import (
     DOUBLE,
     I64,
@@ -23,9 +23,9 @@ from lagbandit.jit.lanes import (
     alignment,
     at_width,
     constant,
-    define,
-    each,
+    define_operation,
     lanes,
+    per_seed,
     width,
 )
 
@@ -47,7 +47,7 @@ class Table:
         return len(self.values)
 
     def grown(self, rows: int) -> "Table":
-        """This table with at least `rows` rows. New rows are 0."""
+        """Returns this table, or a longer copy, with at least `rows` rows. New rows are 0."""
         if rows <= len(self):
             return self
         limits.refuse_above(
@@ -72,7 +72,7 @@ class Lanes(Table):
 
 
 def grown(array: np.ndarray, length: int) -> np.ndarray:
-    """`array` with at least `length` entries. New entries are 0."""
+    """Returns `array`, or a longer copy, with at least `length` entries. New entries are 0."""
     if length <= len(array):
         return array
     larger = np.zeros(max(length, 2 * len(array)), array.dtype)
@@ -80,10 +80,12 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
-class TableType(Rows):
+class TableType(RowsType):
+    """Numba's type for a table, which is a pointer to its first row and its number of rows."""
+
     def __init__(self) -> None:
         super().__init__(f"table of {width()}")
-        self.row = each(DOUBLE)
+        self.row = per_seed(DOUBLE)
 
 
 @register_model(TableType)
@@ -93,6 +95,7 @@ class TableModel(models.PrimitiveModel):
 
 
 def _row(context: Any, builder: ir.IRBuilder, table: ir.Value, row: ir.Value) -> ir.Value:
+    """Emits a pointer to a row. For a plug-in, it first checks that the row exists."""
     if guarded():
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, builder.extract_value(table, 1))):
             context.call_conv.return_user_exc(builder, IndexError, ("row outside the table",))
@@ -112,7 +115,7 @@ def _operator(name: Any, lower: Emit, result: Kind, *operands: Kind) -> None:
     def typed(table: types.Type, *_: types.Type) -> Signature | None:
         return result()(table, *(kind() for kind in operands)) if isinstance(table, TableType) else None
 
-    define(name, typed, lower, TableType, *[types.Any] * len(operands))
+    define_operation(name, typed, lower, TableType, *[types.Any] * len(operands))
 
 
 _operator(len, lambda c, b, s, v: b.extract_value(v[0], 1), lambda: types.int64)
@@ -122,7 +125,7 @@ _operator(operator.setitem, _store, lambda: types.none, lambda: types.int64, lan
 
 @intrinsic
 def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
-    """`count` rows of a table, as a table that shares its memory."""
+    """Returns `count` rows of a table from the row `first`, as a table that shares their memory."""
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         table, first, count = values
@@ -134,7 +137,7 @@ def rows_of(_: Any, table: Any, first: Any, count: Any) -> Any:
 
 @intrinsic
 def entries_of(_: Any, array: Any, first: Any, count: Any) -> Any:
-    """`array[first : first + count]`, without the work that a slice does to keep within its array."""
+    """Returns `array[first : first + count]`, without the range checks of a slice."""
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         part = context.make_array(array)(context, builder, values[0])
@@ -147,7 +150,7 @@ def entries_of(_: Any, array: Any, first: Any, count: Any) -> Any:
 
 @intrinsic
 def with_total(_: Any, play: Any) -> Any:
-    """What `act` returned, as the weights and their sum. It may have left the sum out."""
+    """Returns the result of `act` as the weights and their sum. It adds the sum if `act` left it out."""
     is_pair = isinstance(play, types.BaseTuple) and len(play) == 2
     if is_pair and isinstance(play[0], TableType) and isinstance(play[1], types.Number | LanesType):
         return play(play), lambda context, builder, sig, values: values[0]

@@ -1,25 +1,35 @@
 """BOLD (Joulani, Gyorgy and Szepesvari 2013), a reduction from delays to no delay.
 
-Each round goes to the lowest-numbered copy of the base that is not waiting for feedback, or to a new one. The
-default base is anytime Exp3.
+It keeps copies of a base learner. Each round is played by the lowest-numbered copy that is not waiting for
+feedback, or by a new copy if all are waiting. The default base is anytime Exp3, which needs nothing in
+advance.
 """
 
-from functools import partial
 from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Game, Guarantee, Play, Stamped, Table, Terms, add_at, softmax
-from lagbandit.engine.wrappers import Base, Wrapper
-from lagbandit.errors import InputError
-from lagbandit.jit.copies import Copies
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import grown, rows_of
-from lagbandit.learners.parts.guarantees import assume_unscaled
+from lagbandit.compiled import (
+    Base,
+    Compiled,
+    FeedbackModel,
+    Game,
+    Guarantee,
+    InputError,
+    Play,
+    Stamped,
+    Table,
+    Terms,
+    Wrapper,
+    add_at,
+    grown,
+    rows_of,
+    softmax,
+    validate,
+)
+from lagbandit.learners.parts.assumptions import assume_unscaled
 from lagbandit.learners.parts.heap import Heap
 from lagbandit.learners.parts.per_round import PerRound
-from lagbandit.learners.parts.undelayed import BANDIT, MODELS, NO_DELAY, Undelayed, undelayed, undelayed_bound
 
 
 class Bold(Wrapper):
@@ -27,7 +37,8 @@ class Bold(Wrapper):
 
     cost = 2.5
     tables_per_outstanding = 1
-    hides = tuple(NO_DELAY)
+    removes_delay = True
+    rate_parameter = "scale"
 
     def __init__(self, arms: int, scale: float = 1.0, base: Base | None = None) -> None:
         if base and scale != 1:
@@ -37,10 +48,10 @@ class Bold(Wrapper):
         self.free, self.copies, self.copy_of_round = Heap(), 0, PerRound(np.int32)
 
     @classmethod
-    def feedback_for(cls, base_feedback: str) -> str:
-        if base_feedback not in MODELS:
+    def feedback_for(cls, base_model: FeedbackModel) -> str:
+        if base_model.reports_only_successes:
             raise InputError("bold frees a copy when it gets feedback, and a failure to convert gives none.")
-        return "timestamped" if base_feedback in BANDIT else base_feedback
+        return "timestamped" if base_model.bandit else base_model.name
 
     def reserve(self, t: int, rounds: int) -> None:
         self.copy_of_round.reserve(t, rounds)
@@ -65,14 +76,17 @@ class Bold(Wrapper):
         self.free.push(copy)
 
     def theorem(self, game: Game) -> Terms | Guarantee:
-        """The sum of the bounds of sigma_max + 1 copies, which is largest if they share the rounds evenly."""
+        """Returns the summed bounds of sigma_max + 1 copies, in the worst case of equal shares of rounds."""
         return self.pool.bound(game, int(game.outstanding.max()) + 1)
 
 
 class BasePool(Compiled):
+    """Copies of a base that the user chose."""
+
     def __init__(self, base: Base) -> None:
-        self.base, self.copies = base, Copies(partial(undelayed, base), Undelayed.reserve)
-        self.one_seed = self.copies.model.learner.one_seed
+        self.base = base.without_delay()
+        self.copies = self.base.copies()
+        self.one_seed = self.copies.prototype.learner.one_seed
 
     def reserve(self, copies: int, rounds: int) -> None:
         self.copies.reserve(rounds)
@@ -84,9 +98,8 @@ class BasePool(Compiled):
         self.copies.get(copy).learn(feedback)
 
     def bound(self, game: Game, copies: int) -> Guarantee:
-        said = undelayed_bound(self.base, game, game.horizon / copies)
-        terms = said.bound if isinstance(said.bound, Terms) else Terms(other=said.bound)
-        return Guarantee(Terms(*(copies * term for term in terms)), said.measure)
+        of_one = self.base.guarantee(game, game.horizon / copies)
+        return Guarantee(Terms(*(copies * term for term in of_one.terms)), of_one.measure)
 
 
 class Exp3Pool(Compiled):
@@ -113,7 +126,7 @@ class Exp3Pool(Compiled):
         add_at(self.sums_of(copy), feedback.arm, feedback.loss / feedback.probability)
 
     def bound(self, game: Game, copies: int) -> Terms:
-        """2 sqrt(copies K T ln K)."""
+        """Returns 2 sqrt(copies K T ln K)."""
         assume_unscaled(self.scale)
         half = sqrt(copies * game.arms * game.horizon * self.log_arms)
         return Terms(penalty=half, variance=half)

@@ -18,6 +18,7 @@ class ConversionKlucb(ConversionUcb):
     cost = 15.0
 
     def index(self, rate: float, exposure: float, pulls: float, level: float) -> float:
+        """Returns the largest q with exposure * kp(rate, q) <= level, by Newton's method."""
         room = level / exposure
         if rate >= 1 or self.divergence(rate, 1.0) <= room:
             return 1.0
@@ -27,10 +28,11 @@ class ConversionKlucb(ConversionUcb):
         return q
 
     def divergence(self, x: float, q: float) -> float:
+        """Returns kp(x, q), the KL divergence between two Poisson laws."""
         return x * log(x / q) + q - x if x > 0 else q
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
-        # As far, by kp, from the one rate as from the other.
+        # The rate whose divergences from an arm's rate and from the best rate are equal.
         between = gaps / np.log(best_rate / (best_rate - gaps))
         divergence = between * np.log(between / best_rate) + best_rate - between
         return level / divergence / self.reported, self.shortfall / self.reported

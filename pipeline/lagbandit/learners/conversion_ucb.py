@@ -1,20 +1,19 @@
 """DelayedUCB for conversions (Vernade, Cappe and Perchet 2017). It knows the delays' law F and the window m.
 
-A pull that has not converted may yet do so. So it counts not as 1 but as the chance that a conversion would
-have been reported by now, and the rate is estimated as the conversions over that exposure. The paper's bounds
-are asymptotic; the one here is ours.
+A pull that has not converted may still do so. So each pull counts not as 1, but as the probability that its
+conversion would have been reported by now. An arm's *exposure* is the sum of these, and its rate is estimated
+as its conversions divided by its exposure. The paper's bounds are asymptotic; the one here is ours.
 """
 
 from math import e, inf
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Conversion, Game, Guarantee, Law, Learner, Play, Terms, log, sqrt
-from lagbandit.learners.parts.choosing import Indices
+from lagbandit.compiled import Conversion, Game, Guarantee, Law, Learner, Play, Terms, log, sqrt, validate
+from lagbandit.learners.parts.assumptions import assume
 from lagbandit.learners.parts.exposure import Exposure
-from lagbandit.learners.parts.gaps import assume_iid_delays, logarithmic, positive_gaps
-from lagbandit.learners.parts.guarantees import assume
+from lagbandit.learners.parts.one_arm_plays import IndexPolicy
+from lagbandit.learners.parts.stochastic_bounds import assume_iid_delays, logarithmic_orders, positive_gaps
 
 
 class ConversionUcb(Learner):
@@ -22,12 +21,13 @@ class ConversionUcb(Learner):
 
     feedback = "conversions"
     cost = 3.0
+    assumes_fixed_means = True
 
     def __init__(self, arms: int, delay_law: Law, conversion_window: int, epsilon: float = 0.1) -> None:
         self.confidence = 1 + validate.number("learner.epsilon", epsilon)
         cdf = delay_law.cdf(np.arange(conversion_window + 1))
         self.reported, self.shortfall = float(cdf[-1]), float((cdf[-1] - cdf).sum())  # tau and W
-        self.exposure, self.rewards, self.indices = Exposure(arms, cdf), np.zeros(arms), Indices(arms)
+        self.exposure, self.rewards, self.indices = Exposure(arms, cdf), np.zeros(arms), IndexPolicy(arms)
 
     def reserve(self, t: int, rounds: int) -> None:
         self.exposure.reserve(rounds)
@@ -43,13 +43,14 @@ class ConversionUcb(Learner):
         return play
 
     def index(self, rate: float, exposure: float, pulls: float, level: float) -> float:
+        """Returns the upper confidence bound on an arm's conversion rate."""
         return rate + sqrt(level * pulls / 2) / exposure
 
     def learn(self, t: int, feedback: Conversion) -> None:
         self.rewards[int(feedback.arm)] += feedback.reward
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i gap_i (u_i + 1 + 2P), where P bounds the rounds in which one side of an interval fails."""
+        """Returns sum_i gap_i (u_i + 1 + 2P), where P bounds the rounds in which an interval's end fails."""
         gaps, rates = positive_gaps(game), 1 - np.asarray(game.means)
         assume_iid_delays(game)
         assume(game.horizon >= 3 and rates.min() > 0, "The theorem assumes T >= 3 and rates above 0.")
@@ -61,8 +62,8 @@ class ConversionUcb(Learner):
         terms = Terms(
             variance=gaps @ sampling, delay=gaps.sum() * waiting, other=gaps.sum() * (1 + 2 * failures)
         )
-        return Guarantee(terms, "pseudo", orders=logarithmic(game))
+        return Guarantee(terms, "pseudo", orders=logarithmic_orders(game))
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
-        """u_i, as the pulls that tell each arm from the best and those that waiting adds."""
+        """Returns u_i in two parts: the pulls that tell each arm from the best, and those that delay adds."""
         return 2 * level / (self.reported * gaps) ** 2, 2 * self.shortfall / self.reported

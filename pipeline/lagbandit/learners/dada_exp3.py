@@ -8,26 +8,33 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled.exponential_weights import softmax
-from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
-from lagbandit.engine.feedback import Stamped
-from lagbandit.jit.indexing import add_at
-from lagbandit.jit.table import Table
-from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_guarantee
-from lagbandit.learners.parts.guarantees import assume_unscaled, exp3_master_bound
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import (
+    Game,
+    Guarantee,
+    Learner,
+    Play,
+    Stamped,
+    Table,
+    Terms,
+    add_at,
+    softmax,
+    validate,
+)
+from lagbandit.learners.parts.assumptions import assume_unscaled
+from lagbandit.learners.parts.backlog import Backlog, BacklogReplay, SkippingBacklog, skipping_guarantee
+from lagbandit.learners.parts.master_theorems import exp3_master_bound
 
 
 class DadaExp3(Learner):
     """Exp3 with a rate that adapts to the feedback outstanding."""
 
     cost = 2.5
-    counter = Backlog
+    backlog_class = Backlog
+    rate_parameter = "scale"
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:
         self.scale = validate.positive("learner.scale", scale)
-        self.backlog, self.summed, self.weights = self.counter(arms), Table(arms), Table(arms)
+        self.backlog, self.summed, self.weights = self.backlog_class(arms), Table(arms), Table(arms)
 
     def reserve(self, t: int, rounds: int) -> None:
         self.backlog.reserve(t, rounds)
@@ -43,19 +50,20 @@ class DadaExp3(Learner):
             add_at(self.summed, feedback.arm, feedback.loss / feedback.probability)
 
     def theorem(self, game: Game) -> Guarantee:
-        """3 sqrt((KT + D) ln K), of which a third is the penalty."""
+        """Returns 3 sqrt((KT + D) ln K), of which a third is the penalty."""
         assume_unscaled(self.scale)
         eta = log(game.arms) / game.rate
         variance, delay = 2 * eta * game.arms * game.horizon, 2 * eta * game.total_delay
         return Guarantee(Terms(penalty=game.rate, variance=variance, delay=delay), orders=("rate",))
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
+        """Returns 2 sqrt(K rounds ln K)."""
         assume_unscaled(self.scale)
         half = sqrt(game.arms * rounds * log(game.arms))
         return Guarantee(Terms(penalty=half, variance=half))
 
     def sharp(self, game: Game) -> Terms:
-        replay = Replay(self.backlog, game)
+        replay = BacklogReplay(self.backlog, game)
         counts = replay.totals + game.arms * np.arange(1, game.horizon + 1)
         return exp3_master_bound(game, self.scale * np.sqrt(log(game.arms) / counts), replay.kept)
 
@@ -63,7 +71,7 @@ class DadaExp3(Learner):
 class DadaExp3Skipping(DadaExp3):
     """Delay-adaptive Exp3 that gives up on feedback that takes too long."""
 
-    counter = SkippingBacklog
+    backlog_class = SkippingBacklog
 
     def theorem(self, game: Game) -> Guarantee:
         assume_unscaled(self.scale)

@@ -8,10 +8,20 @@ from math import e, log, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, softmax
+from lagbandit.compiled import (
+    Game,
+    Guarantee,
+    Learner,
+    Play,
+    Stamped,
+    Table,
+    Terms,
+    add_at,
+    softmax,
+    validate,
+)
 from lagbandit.learners.parts.backlog import Backlog
-from lagbandit.learners.parts.guarantees import chance_of_failure
+from lagbandit.learners.parts.parameters import failure_probability
 from lagbandit.learners.parts.per_round import PerRound
 
 
@@ -19,9 +29,10 @@ class DadaExp3Ix(Learner):
     """Delay-adaptive Exp3 whose regret is small with probability 1 - delta, and not only on average."""
 
     cost = 2.5
+    rate_parameter = "scale"
 
     def __init__(self, arms: int, delta: float = 0.05, scale: float = 1.0) -> None:
-        self.delta = chance_of_failure(delta)
+        self.delta = failure_probability(delta)
         self.factor = validate.positive("learner.scale", scale) * sqrt(3 * log(arms)) / 2
         self.backlog, self.gammas = Backlog(arms), PerRound(np.float64)
         self.summed, self.weights = Table(arms), Table(arms)
@@ -41,15 +52,21 @@ class DadaExp3Ix(Learner):
         add_at(self.summed, feedback.arm, feedback.loss / (feedback.probability + gamma))
 
     def theorem(self, game: Game) -> Guarantee:
-        """A reactive adversary can leak a pending arm through later feedback, so delay costs K-fold."""
+        """Returns a bound that holds with probability 1 - delta.
+
+        An adversary that reacts can reveal a pending arm through later feedback, so delay then costs K times
+        as much.
+        """
         sigma = game.outstanding
         eta = self.factor / np.sqrt(np.cumsum(2.0 * game.arms + sigma))
         if "reactive" in game.traits:
-            x = log(2 / self.delta)
-            delay, luck = game.arms * (eta @ game.delays), 0.75 + game.max_delay / 2
+            log_term = log(2 / self.delta)
+            delay, deviation = game.arms * (eta @ game.delays), 0.75 + game.max_delay / 2
         else:
-            x = log(4 / self.delta)
-            delay, luck = (e - 1) * (eta @ sigma), 1 + int(sigma.max()) + (e - 1) * game.max_delay / 2
-        penalty = (3 * log(game.arms) + x) / (2 * eta[-1])
-        terms = Terms(penalty=penalty, variance=1.5 * game.arms * eta.sum(), delay=delay, other=luck * x)
+            log_term = log(4 / self.delta)
+            delay, deviation = (e - 1) * (eta @ sigma), 1 + int(sigma.max()) + (e - 1) * game.max_delay / 2
+        penalty = (3 * log(game.arms) + log_term) / (2 * eta[-1])
+        terms = Terms(
+            penalty=penalty, variance=1.5 * game.arms * eta.sum(), delay=delay, other=deviation * log_term
+        )
         return Guarantee(terms, probability=1 - self.delta, covers=("reactive",))

@@ -1,7 +1,8 @@
-"""UCB1 on the feedback received so far (Joulani, Gyorgy and Szepesvari 2013).
+"""UCB1 on the feedback received so far (Joulani, Gyorgy and Szepesvari 2013). It needs nothing in advance.
 
-It is built for independent losses, and it is deterministic, so an adversary can break it. An arm with no
-feedback has an infinite index.
+It plays the arm with the highest index: the mean of its n rewards received, plus sqrt(2 ln t / n). An arm
+with no feedback has an infinite index. It is built for independent losses, and it is deterministic, so an
+adversary can give it linear regret.
 """
 
 from math import inf
@@ -9,17 +10,18 @@ from math import inf
 import numpy as np
 
 from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, log, sqrt, where
-from lagbandit.learners.parts.choosing import Indices
-from lagbandit.learners.parts.gaps import cost_of_waiting, logarithmic, positive_gaps
+from lagbandit.learners.parts.one_arm_plays import IndexPolicy
+from lagbandit.learners.parts.stochastic_bounds import cost_of_waiting, logarithmic_orders, positive_gaps
 
 
 class DelayedUcb(Learner):
     """The stochastic baseline: plays the arm with the highest upper confidence bound."""
 
     cost = 3.0
+    assumes_fixed_means = True
 
     def __init__(self, arms: int) -> None:
-        self.rewards, self.received, self.indices = Table(arms), Table(arms), Indices(arms)
+        self.rewards, self.received, self.indices = Table(arms), Table(arms), IndexPolicy(arms)
 
     def act(self, t: int) -> Play:
         width = 2 * log(t)
@@ -33,14 +35,15 @@ class DelayedUcb(Learner):
         add_at(self.received, feedback.arm, 1.0)
 
     def theorem(self, game: Game) -> Guarantee:
-        """The paper's Theorem 7: UCB1's own bound, and the cost of the pulls that are outstanding."""
+        """Returns the paper's Theorem 7: UCB1's own bound, plus the cost of the outstanding pulls."""
         terms = Terms(variance=ucb1_bound(game, game.horizon), delay=cost_of_waiting(game))
-        return Guarantee(terms, "pseudo", covers=("delays_by_arm",), orders=logarithmic(game))
+        return Guarantee(terms, "pseudo", covers=("delays_by_arm",), orders=logarithmic_orders(game))
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
         return Guarantee(Terms(variance=ucb1_bound(game, rounds)), "pseudo", orders=("ln(T)",))
 
 
 def ucb1_bound(game: Game, rounds: float) -> float:
+    """Returns sum_i (8 ln(rounds) / gap_i + 3.5 gap_i)."""
     gaps = positive_gaps(game)
     return float(np.sum(8 * np.log(rounds) / gaps + 3.5 * gaps))

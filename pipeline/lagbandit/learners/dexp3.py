@@ -1,21 +1,32 @@
 """DEXP3 (Li, Chen and Giannakis 2019), for feedback that names the arm but not the round.
 
-The probability at play time is unknown, so it divides by the current one, clips the estimate and floors the
-probabilities. The rate is the paper's order of growth with constant 1.
+It knows T, D and d_max. It cannot know the arm's probability when it was played, so it divides the loss by
+the current probability, clips that estimate, and keeps every probability above a floor. The rate is the
+paper's order of growth with constant 1.
 """
 
 from math import log, sqrt
 
-from lagbandit import validate
-from lagbandit.engine.contract import Learner, NotApplicable, Play, Terms
-from lagbandit.engine.feedback import Unstamped
-from lagbandit.errors import InputError
-from lagbandit.jit.indexing import multiply_at, pick
-from lagbandit.jit.lanes import Vector, maximum, minimum, splat
-from lagbandit.jit.maths import exp
-from lagbandit.jit.table import Lanes, Table
-from lagbandit.learners.exp3 import given_or
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import (
+    Game,
+    InputError,
+    Lanes,
+    Learner,
+    NotApplicable,
+    Play,
+    Table,
+    Terms,
+    Unstamped,
+    Vector,
+    exp,
+    maximum,
+    minimum,
+    multiply_at,
+    pick,
+    splat,
+    validate,
+)
+from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class Dexp3(Learner):
@@ -23,6 +34,7 @@ class Dexp3(Learner):
 
     feedback = "unstamped"
     cost = 2.0
+    rate_parameter = "scale"
 
     def __init__(
         self,
@@ -35,7 +47,7 @@ class Dexp3(Learner):
     ) -> None:
         d, delta = max(max_delay, 1), 1 / (horizon + total_delay)
         tuned = sqrt((1 + log(arms)) * delta / (d * arms))
-        self.eta = validate.positive("learner.scale", scale) * given_or("eta", eta, tuned)
+        self.eta = validate.positive("learner.scale", scale) * given_or_tuned("eta", eta, tuned)
         self.clip, self.floor = (1 / (2 * d) - delta) / self.eta, delta / arms
         if self.clip <= 0:
             raise InputError("dexp3 needs T + D above 2 max(d_max, 1). Raise the horizon.")

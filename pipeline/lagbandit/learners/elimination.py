@@ -1,7 +1,7 @@
-"""Successive elimination (Lancewicki, Segal, Koren and Mansour 2021).
+"""Successive elimination (Lancewicki, Segal, Koren and Mansour 2021). It knows T.
 
-It plays the surviving arms in turn. After each sweep it eliminates every arm whose confidence interval lies
-wholly above another's. The intervals rest on the losses received, so a delay that depends on the loss can
+It plays the surviving arms in turn. After each pass it eliminates every arm whose confidence interval lies
+wholly above another's. The intervals use only the losses received, so a delay that depends on the loss can
 make it eliminate the best arm.
 """
 
@@ -10,25 +10,26 @@ from math import inf, log
 import numpy as np
 
 from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Terms, sqrt
-from lagbandit.learners.parts.choosing import Choice, Survivors
-from lagbandit.learners.parts.gaps import SHARES, delay_quantiles
-from lagbandit.learners.parts.guarantees import assume
+from lagbandit.learners.parts.assumptions import assume
+from lagbandit.learners.parts.one_arm_plays import OneArm, Survivors
+from lagbandit.learners.parts.stochastic_bounds import QUANTILE_LEVELS, delay_quantiles
 
 
 class Elimination(Learner):
     """Plays the arms in turn, and drops those that the losses received show to be worse."""
 
     one_seed = True
+    assumes_fixed_means = True
 
     def __init__(self, arms: int, horizon: int) -> None:
-        self.width, self.survivors, self.choice = 2 * log(horizon), Survivors(arms), Choice(arms)
+        self.width, self.survivors, self.choice = 2 * log(horizon), Survivors(arms), OneArm(arms)
         self.losses, self.received, self.low, self.high = (np.zeros(arms) for _ in range(4))
-        self.sweeps, self.place = 0, 0
+        self.passes, self.place = 0, 0  # the passes over the survivors, and the position in this one
 
     def act(self, t: int) -> Play:
         survivors = self.survivors
         if self.place == survivors.count:
-            self.sweeps, self.place = self.sweeps + 1, 0
+            self.passes, self.place = self.passes + 1, 0
             for arm in survivors.arms[: survivors.count]:
                 self.low[arm], self.high[arm] = self.interval(self.losses[arm], self.received[arm])
             survivors.eliminate_above(self.low, self.high[survivors.least(self.high)])
@@ -36,6 +37,7 @@ class Elimination(Learner):
         return self.choice.play(survivors.arms[self.place - 1])
 
     def interval(self, losses: float, received: float) -> tuple[float, float]:
+        """Returns the confidence interval for an arm's mean, from the sum and count of its losses."""
         if received == 0:
             return -inf, inf
         radius = sqrt(self.width / received)
@@ -46,10 +48,13 @@ class Elimination(Learner):
         self.received[int(feedback.arm)] += 1
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i (48 ln T / (q gap_i) + (2 + 1.5 / q) gap_i) + ln K max_i gap_i D_i(q) + 4K / T."""
-        sampling, waiting = np.zeros_like(SHARES), np.zeros_like(SHARES)
+        """Returns the bound, at the best quantile level q of the delays D_i(q).
+
+        It is sum_i (48 ln T / (q gap_i) + (2 + 1.5 / q) gap_i) + ln K max_i gap_i D_i(q) + 4K / T.
+        """
+        sampling, waiting = np.zeros_like(QUANTILE_LEVELS), np.zeros_like(QUANTILE_LEVELS)
         for gap, own, best in delay_quantiles(game):
-            sampling += 48 * log(game.horizon) / (SHARES * gap) + (2 + 1.5 / SHARES) * gap
+            sampling += 48 * log(game.horizon) / (QUANTILE_LEVELS * gap) + (2 + 1.5 / QUANTILE_LEVELS) * gap
             waiting = np.maximum(waiting, log(game.arms) * gap * np.maximum(own, best))
         q = (sampling + waiting).argmin()
         assume(waiting[q] < inf, "Nearly all of some arm's feedback is lost.")

@@ -1,33 +1,32 @@
 """Exp3 on losses, with no explicit exploration (Auer, Cesa-Bianchi, Freund and Schapire 2002).
 
-Late feedback is divided by the probability at play time. The learners that differ from it only in their
-rate and their guarantee share `ConstantRate`.
+It plays each arm with probability proportional to exp(-eta * the sum of the arm's loss estimates). An
+estimate is a loss divided by the arm's probability when it was played, however late the loss arrives. The
+learners that differ from Exp3 only in their rate and their guarantee share the class `ConstantRate`.
 """
 
 from math import log, sqrt
 
-from lagbandit import validate
-from lagbandit.compiled.exponential_weights import ExponentialWeights
-from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
-from lagbandit.engine.feedback import Stamped
-from lagbandit.learners.parts.guarantees import assume, exp3_master_bound
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import ExponentialWeights, Game, Guarantee, Learner, Play, Stamped, Terms, validate
+from lagbandit.learners.parts.assumptions import assume
+from lagbandit.learners.parts.master_theorems import exp3_master_bound
+from lagbandit.learners.parts.parameters import given_or_tuned
 
 ANY_DELAYS = ("delays_by_arm", "delays_by_loss")
 
 
 def constant_rate_terms(game: Game, eta: float, total_delay: float) -> Terms:
-    """M1, for any losses: ln K / eta + eta (KT / 2 + D)."""
+    """Returns ln K / eta + eta (KT / 2 + D), which is the master theorem for the worst losses."""
     return Terms(
         penalty=log(game.arms) / eta, variance=eta * game.arms * game.horizon / 2, delay=eta * total_delay
     )
 
 
-def given_or(name: str, given: float | None, tuned: float) -> float:
-    return tuned if given is None else validate.positive(f"learner.{name}", given)
-
-
 class ConstantRate(Learner):
+    """Exp3 with the learning rate `scale * eta`. A subclass chooses eta, and may replace `published`."""
+
+    rate_parameter = "scale"
+
     def __init__(self, arms: int, eta: float, scale: float) -> None:
         self.scale = validate.positive("learner.scale", scale)
         self.eta = self.scale * eta
@@ -40,12 +39,16 @@ class ConstantRate(Learner):
         self.weights.charge(feedback.arm, feedback.loss / feedback.probability)
 
     def theorem(self, game: Game) -> Terms | Guarantee:
-        """The paper's or, where the delay depends on the play, ln K / eta + eta (KT / 2 + D+)."""
+        """Returns the paper's bound or, if the delay depends on the arm, ln K / eta + eta (KT / 2 + D+).
+
+        D+ is the sum of each round's longest delay over the arms.
+        """
         if "delays_by_arm" in game.traits:
             return Guarantee(constant_rate_terms(game, self.eta, game.total_delay), covers=ANY_DELAYS)
         return self.published(game)
 
     def published(self, game: Game) -> Terms:
+        """Returns the bound of the learner's own paper."""
         return constant_rate_terms(game, self.eta, game.total_delay)
 
     def sharp(self, game: Game) -> Guarantee:
@@ -59,7 +62,7 @@ class Exp3(ConstantRate):
     """Exp3, tuned as if there were no delay."""
 
     def __init__(self, arms: int, horizon: int, eta: float | None = None, scale: float = 1.0) -> None:
-        super().__init__(arms, given_or("eta", eta, sqrt(2 * log(arms) / (arms * horizon))), scale)
+        super().__init__(arms, given_or_tuned("eta", eta, sqrt(2 * log(arms) / (arms * horizon))), scale)
 
     def published(self, game: Game) -> Terms:
         assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")

@@ -7,18 +7,30 @@ feedback takes the gamma of the round in which it was played.
 
 from math import log, sqrt
 
-from lagbandit import validate
-from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, softmax
-from lagbandit.learners.parts.guarantees import assume, assume_unscaled, chance_of_failure
+from lagbandit.compiled import (
+    Game,
+    Guarantee,
+    Learner,
+    Play,
+    Stamped,
+    Table,
+    Terms,
+    add_at,
+    softmax,
+    validate,
+)
+from lagbandit.learners.parts.assumptions import assume, assume_unscaled
+from lagbandit.learners.parts.parameters import failure_probability
 
 
 class Exp3Ix(Learner):
     """Exp3 whose regret is small with probability 1 - delta, and not only on average."""
 
     cost = 2.5
+    rate_parameter = "scale"
 
     def __init__(self, arms: int, delta: float = 0.05, scale: float = 1.0) -> None:
-        self.delta, self.scale = chance_of_failure(delta), validate.positive("learner.scale", scale)
+        self.delta, self.scale = failure_probability(delta), validate.positive("learner.scale", scale)
         self.first_rate = self.scale * sqrt(log(arms) / arms)
         self.summed, self.weights = Table(arms), Table(arms)
 
@@ -30,10 +42,10 @@ class Exp3Ix(Learner):
         add_at(self.summed, feedback.arm, feedback.loss / (feedback.probability + gamma))
 
     def theorem(self, game: Game) -> Guarantee:
-        """The paper's Theorem 1: 4 sqrt(KT ln K) + (2 sqrt(KT / ln K) + 1) ln(2 / delta)."""
+        """Returns the paper's Theorem 1: 4 sqrt(KT ln K) + (2 sqrt(KT / ln K) + 1) ln(2 / delta)."""
         assume_unscaled(self.scale)
         assume(game.total_delay == 0, "Exp3-IX's theorem assumes no delay, and D > 0.")
         size, log_arms = game.arms * game.horizon, log(game.arms)
-        luck = (2 * sqrt(size / log_arms) + 1) * log(2 / self.delta)
-        terms = Terms(variance=4 * sqrt(size * log_arms), other=luck)
+        deviation = (2 * sqrt(size / log_arms) + 1) * log(2 / self.delta)
+        terms = Terms(variance=4 * sqrt(size * log_arms), other=deviation)
         return Guarantee(terms, probability=1 - self.delta, covers=("reactive",))

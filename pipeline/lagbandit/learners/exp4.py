@@ -8,9 +8,8 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Advised, Game, Guarantee, Learner, Play, Table, Terms, softmax
-from lagbandit.learners.exp3 import given_or
+from lagbandit.compiled import Advised, Game, Guarantee, Learner, Play, Table, Terms, softmax, validate
+from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class Exp4(Learner):
@@ -18,6 +17,7 @@ class Exp4(Learner):
 
     feedback = "advice"
     cost = 4.0
+    rate_parameter = "scale"
 
     def __init__(
         self,
@@ -29,16 +29,16 @@ class Exp4(Learner):
         scale: float = 1.0,
     ) -> None:
         tuned = sqrt(log(policy_count) / (horizon * min(arms, policy_count) / 2 + total_delay))
-        self.eta = validate.positive("learner.scale", scale) * given_or("eta", eta, tuned)
-        self.summed, self.trust, self.weights = Table(policy_count), Table(policy_count), Table(arms)
+        self.eta = validate.positive("learner.scale", scale) * given_or_tuned("eta", eta, tuned)
+        self.summed, self.policy_weights, self.weights = Table(policy_count), Table(policy_count), Table(arms)
 
     def act(self, t: int, advice: np.ndarray) -> Play:
-        softmax(self.summed, self.eta, self.trust)
+        softmax(self.summed, self.eta, self.policy_weights)
         arms, total = len(self.weights), 0.0
         for i in range(arms):
             weight = 0.0
-            for j in range(len(self.trust)):
-                weight += self.trust[j] * advice[j * arms + i]
+            for j in range(len(self.policy_weights)):
+                weight += self.policy_weights[j] * advice[j * arms + i]
             self.weights[i] = weight
             total += weight
         return self.weights, total
@@ -49,7 +49,7 @@ class Exp4(Learner):
             self.summed[j] += estimate * feedback.advice[j * len(self.weights) + int(feedback.arm)]
 
     def theorem(self, game: Game) -> Guarantee:
-        """ln M / eta + eta (T min(K, M) / 2 + D). In a world with no policies, the arms are the policies."""
+        """Returns ln M / eta + eta (T min(K, M) / 2 + D). In a world with no policies, each arm is one."""
         eta, policies = self.eta, game.policy_count
         variance = eta * game.horizon * min(game.arms, policies) / 2
         terms = Terms(penalty=log(policies) / eta, variance=variance, delay=eta * game.total_delay)

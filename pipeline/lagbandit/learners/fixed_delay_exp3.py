@@ -1,15 +1,15 @@
-"""Exp3 under a known fixed delay (Cesa-Bianchi, Gentile, Mansour and Minora 2016, with a single agent).
+"""Exp3 under a known fixed delay d (Cesa-Bianchi, Gentile, Mansour and Minora 2016, with a single agent).
 
-Their bound has the form 2d + A / gamma + C gamma. They leave gamma open; the default here minimises it.
+It knows T and d. The paper's bound has the form 2d + A / gamma + C gamma. The paper leaves gamma open, and
+our default minimises that bound.
 """
 
 from math import e, log, sqrt
 
-from lagbandit import validate
-from lagbandit.engine.contract import Terms
-from lagbandit.learners.exp3 import ConstantRate, given_or
-from lagbandit.learners.parts.guarantees import assume, assume_unscaled
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import Game, Terms, validate
+from lagbandit.learners.exp3 import ConstantRate
+from lagbandit.learners.parts.assumptions import assume, assume_unscaled
+from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class FixedDelayExp3(ConstantRate):
@@ -22,7 +22,7 @@ class FixedDelayExp3(ConstantRate):
         self.variance = horizon / (2 * (1 - 1 / e) * (max_delay + 1))
         self.drift = 3 * horizon / (arms * e)
         tuned = min(1.0, sqrt(self.penalty / (self.variance + self.drift)))
-        self.gamma = validate.number("learner.gamma", given_or("gamma", gamma, tuned), 0, 1)
+        self.gamma = validate.number("learner.gamma", given_or_tuned("gamma", gamma, tuned), 0, 1)
         super().__init__(arms, self.gamma / (arms * e * (max_delay + 1)), scale)
 
     def published(self, game: Game) -> Terms:

@@ -10,8 +10,18 @@ from math import ceil
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Contextual, Game, Learner, NotApplicable, Play, Table, Terms, exp, log
+from lagbandit.compiled import (
+    Contextual,
+    Game,
+    Learner,
+    NotApplicable,
+    Play,
+    Table,
+    Terms,
+    exp,
+    log,
+    validate,
+)
 from lagbandit.learners.parts.bins import Bins
 
 

@@ -1,23 +1,23 @@
 """ODAAF (Pike-Burke, Agrawal, Szepesvari and Grunewalder 2018), for aggregated anonymous feedback.
 
-In phase m it plays each surviving arm in one stretch, up to n_m pulls in all, and charges it whatever arrives
-meanwhile. It then eliminates at the tolerance 2^(1 - m), and plays the leader for one more stretch, the
-bridge, whose arrivals it ignores. The choice of the leader, the floor on z_m and the bound are ours.
+It knows T and the mean delay. In phase m it plays each surviving arm in one stretch, up to n_m pulls in all,
+and charges the arm with whatever arrives meanwhile. It then eliminates arms at the tolerance 2^(1 - m), and
+plays the leader for one more stretch, which the paper calls the bridge and whose arrivals it ignores. The
+choice of the leader, the floor on z_m and the bound are ours.
 """
 
 from math import ceil, exp, floor, inf, log, log2, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Anonymous, Game, Guarantee, Law, Learner, Play, Terms
-from lagbandit.learners.parts.choosing import Choice, Survivors
-from lagbandit.learners.parts.gaps import positive_gaps
-from lagbandit.learners.parts.guarantees import assume
+from lagbandit.compiled import Anonymous, Game, Guarantee, Law, Learner, Play, Terms, validate
+from lagbandit.learners.parts.assumptions import assume
+from lagbandit.learners.parts.one_arm_plays import OneArm, Survivors
+from lagbandit.learners.parts.stochastic_bounds import positive_gaps
 
 
 def mean_of(law: Law, horizon: int) -> float:
-    """The mean delay or, where that is infinite, the mean of the delay cut to T."""
+    """Returns the mean delay or, where that is infinite, the mean of the delay cut to T."""
     return law.mean if law.mean < inf else float(np.sum(1 - law.cdf(np.arange(horizon))))
 
 
@@ -26,23 +26,25 @@ class Odaaf(Learner):
 
     feedback = "anonymous"
     one_seed = True
+    assumes_fixed_means = True
 
     def __init__(self, arms: int, horizon: int, delay_law: Law, mean_delay: float | None = None) -> None:
-        told = mean_of(delay_law, horizon) if mean_delay is None else mean_delay
-        self.mean_delay = validate.number("learner.mean_delay", told)
+        assumed = mean_of(delay_law, horizon) if mean_delay is None else mean_delay
+        self.mean_delay = validate.number("learner.mean_delay", assumed)
         self.horizon, quotas = horizon, [0.0]
         while quotas[-1] < horizon:
             quotas.append(self.quota(len(quotas)))
         self.quotas, self.sums = np.array(quotas), np.zeros(arms)
-        self.survivors, self.choice = Survivors(arms), Choice(arms)
+        self.survivors, self.choice = Survivors(arms), OneArm(arms)
         self.phase, self.tolerance, self.arm, self.played = 1, 1.0, 0, 0
         self.place = 0  # among the survivors; past the last is the bridge
 
     def level(self, m: int) -> float:
+        """Returns z_m = ln(T tolerance^2), but at least 1."""
         return max(1, log(self.horizon * 4.0 ** (1 - m)))
 
     def quota(self, m: int) -> float:
-        """n_m."""
+        """Returns n_m, the pulls of each surviving arm by the end of phase m."""
         z, tolerance = self.level(m), 2.0 ** (1 - m)
         root = sqrt(2 * z) + sqrt(2 * z + 8 / 3 * tolerance * z + 6 * tolerance * m * self.mean_delay)
         return float(ceil(root**2 / tolerance**2))
@@ -54,6 +56,7 @@ class Odaaf(Learner):
         return self.choice.play(self.arm)
 
     def next_stretch(self) -> None:
+        """Moves on to the next surviving arm, to the bridge, or to the next phase."""
         survivors = self.survivors
         self.place, self.played = self.place + 1, 0
         if self.place > survivors.count:
@@ -72,7 +75,10 @@ class Odaaf(Learner):
             self.sums[self.arm] += feedback.total
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i gap_i (n_m + n_(m-1)), at the first m with a tolerance below gap_i / 2, plus failures."""
+        """Returns sum_i gap_i (n_m + n_(m-1)), plus the cost of the event that an interval fails.
+
+        For each arm, m is the first phase whose tolerance is below gap_i / 2.
+        """
         gaps = positive_gaps(game)
         phases = [floor(log2(4 / gap)) + 1 for gap in gaps]
         pulls = np.array([self.quota(m) + self.quota(m - 1) for m in phases])
@@ -83,7 +89,7 @@ class Odaaf(Learner):
         )
 
     def overflow(self, game: Game) -> float:
-        """A bound on the probability that more than 3 mean_delay rounds are ever outstanding."""
+        """Returns a bound on the probability that more than 3 mean_delay rounds are ever outstanding."""
         law, most = game.delay_laws[0], 3 * self.mean_delay
         if not game.iid_delays or law.longest <= most:
             assume(game.outstanding.max() <= most, "More than 3 mean_delay rounds are outstanding at once.")

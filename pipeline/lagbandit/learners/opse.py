@@ -8,31 +8,31 @@ from math import inf, log
 
 from lagbandit.compiled import Game, Guarantee, Terms, sqrt
 from lagbandit.learners.elimination import Elimination
-from lagbandit.learners.parts.gaps import SHARES, delay_quantiles
-from lagbandit.learners.parts.guarantees import assume
+from lagbandit.learners.parts.assumptions import assume
+from lagbandit.learners.parts.stochastic_bounds import QUANTILE_LEVELS, delay_quantiles
 
 
 class Opse(Elimination):
     """Elimination that allows for the worst that the missing losses could be."""
 
     def interval(self, losses: float, received: float) -> tuple[float, float]:
-        pulls = self.sweeps
+        pulls = self.passes
         radius = sqrt(self.width / pulls)
         return losses / pulls - radius, (losses + pulls - received) / pulls + radius
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i gap_i (59 ln T / g^2 + (d_i(q) + d_*(q) + 2) / g + 1) + 4K / T, with g = gap_i - 2(1 - q).
+        """Returns sum_i gap_i (59 ln T / g^2 + (d_i(q) + d_*(q) + 2) / g + 1) + 4K / T.
 
-        Each arm takes its own best q.
+        Here g = gap_i - 2(1 - q), and each arm takes its own best quantile level q of the delays.
         """
         sampling = waiting = 0.0
         for gap, own, best in delay_quantiles(game):
-            margins = gap - 2 * (1 - SHARES)
+            margins = gap - 2 * (1 - QUANTILE_LEVELS)
             usable = (margins > 0) & (own + best < inf)
             assume(usable.any(), "Too much feedback is missing for too long: a share of half a gap, or more.")
             g, delays = margins[usable], (own + best)[usable]
-            samples, waits = 59 * log(game.horizon) / g**2 + 2 / g + 1, delays / g
-            q = (samples + waits).argmin()
-            sampling, waiting = sampling + gap * samples[q], waiting + gap * waits[q]
+            for_sampling, for_waiting = 59 * log(game.horizon) / g**2 + 2 / g + 1, delays / g
+            q = (for_sampling + for_waiting).argmin()
+            sampling, waiting = sampling + gap * for_sampling[q], waiting + gap * for_waiting[q]
         terms = Terms(variance=sampling, delay=waiting, other=4 * game.arms / game.horizon)
         return Guarantee(terms, "pseudo", covers=("delays_by_arm", "delays_by_loss"), orders=("ln(T)",))

@@ -7,11 +7,10 @@ paper's proof drops two constant factors.
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.compiled import Conversion, Game, Guarantee, Learner, Play, Terms, exp, log, sqrt
-from lagbandit.learners.parts.choosing import Indices
-from lagbandit.learners.parts.gaps import assume_iid_delays, positive_gaps
-from lagbandit.learners.parts.guarantees import assume
+from lagbandit.compiled import Conversion, Game, Guarantee, Learner, Play, Terms, exp, log, sqrt, validate
+from lagbandit.learners.parts.assumptions import assume
+from lagbandit.learners.parts.one_arm_plays import IndexPolicy
+from lagbandit.learners.parts.stochastic_bounds import assume_iid_delays, positive_gaps
 
 
 class Patient(Learner):
@@ -19,11 +18,12 @@ class Patient(Learner):
 
     feedback = "conversions"
     cost = 2.0
+    assumes_fixed_means = True
 
     def __init__(self, arms: int, horizon: int, alpha: float = 0.5) -> None:
         self.alpha = validate.positive("learner.alpha", alpha)
         self.power, self.level = min(self.alpha, 0.5), float(np.log(2.0 * arms * horizon**3))
-        self.rewards, self.indices = np.zeros(arms), Indices(arms)
+        self.rewards, self.indices = np.zeros(arms), IndexPolicy(arms)
 
     def act(self, t: int) -> Play:
         play = self.indices.play()
@@ -35,19 +35,23 @@ class Patient(Learner):
         self.update(int(feedback.arm))
 
     def update(self, arm: int) -> None:
+        """Recomputes an arm's index."""
         pulls = self.indices.pulls[arm]
         unreported = 2 * exp(-self.power * log(pulls))
         self.indices.index[arm] = self.rewards[arm] / pulls + sqrt(2 * self.level / pulls) + unreported
 
     def theorem(self, game: Game) -> Guarantee:
-        """sum_i gap_i (max(18 z / gap_i^2, (4 / gap_i)^(1/a)) + 1) + 1/2, for z = `level` and a = `power`."""
-        gaps, waits = positive_gaps(game), np.arange(1, game.horizon + 1)
+        """Returns sum_i gap_i (max(18 z / gap_i^2, (4 / gap_i)^(1/a)) + 1) + 1/2.
+
+        Here z is `self.level` and a is `self.power`.
+        """
+        gaps, ages = positive_gaps(game), np.arange(1, game.horizon + 1)
         assume_iid_delays(game)
         assume(game.horizon > game.arms, "The theorem assumes T > K.")
         for law in set(game.delay_laws):
-            unreported = 1 - law.cdf(np.minimum(waits, game.conversion_window))
+            unreported = 1 - law.cdf(np.minimum(ages, game.conversion_window))
             assume(
-                (unreported <= waits**-self.alpha).all(),
+                (unreported <= ages**-self.alpha).all(),
                 "The theorem assumes that a conversion is unreported after x rounds with probability at most "
                 "x^-alpha.",
             )

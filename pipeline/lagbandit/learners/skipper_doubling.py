@@ -9,22 +9,22 @@ from math import e, log, sqrt
 
 import numpy as np
 
-from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
-from lagbandit.engine.feedback import Stamped
-from lagbandit.jit import packing
+from lagbandit.compiled import Compiled, Game, Guarantee, Learner, Play, Stamped, Terms, run_compiled
 from lagbandit.learners.exp3 import ConstantRate
-from lagbandit.learners.parts.guarantees import assume_unscaled, exp3_master_bound
-from lagbandit.worlds.game import Game
+from lagbandit.learners.parts.assumptions import assume_unscaled
+from lagbandit.learners.parts.master_theorems import exp3_master_bound
 
 
-class Epochs(packing.Compiled):
+class Epochs(Compiled):
+    """The current epoch: its budget, its threshold `beta`, its first round and its counts so far."""
+
     def __init__(self, arms: int) -> None:
         self.arms, self.log_arms = arms, log(arms)
         self.budget, self.beta = 0.0, 0.0
         self.start, self.skipped, self.kept_delay = 1, 0, 0
 
     def admit(self, t: int, delay: int) -> bool:
-        """Count round t, and say whether it opens an epoch."""
+        """Counts round t, and returns whether it starts a new epoch."""
         while True:
             skip = delay > self.beta
             skipped, kept_delay = self.skipped + skip, self.kept_delay + (0 if skip else delay)
@@ -41,6 +41,7 @@ class SkipperDoubling(Learner):
     """Skipper, restarted with a larger threshold whenever its bound doubles. Told d_t before it acts."""
 
     feedback = "announced"
+    rate_parameter = "scale"
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:
         self.epochs, self.base = Epochs(arms), ConstantRate(arms, 0.0, scale)
@@ -57,7 +58,7 @@ class SkipperDoubling(Learner):
             self.base.learn(t, feedback)
 
     def theorem(self, game: Game) -> Guarantee:
-        """15 min over beta of [S + 4e beta ln K + (KT + D_beta) / (4e beta)] + 10 e^2 K ln K + 5."""
+        """Returns 15 min_beta [S + 4e beta ln K + (KT + D_beta) / (4e beta)] + 10 e^2 K ln K + 5."""
         assume_unscaled(self.base.scale)
         best, log_arms = game.thresholds.best(4 * e), log(game.arms)
         b = 4 * e * best.threshold
@@ -66,8 +67,8 @@ class SkipperDoubling(Learner):
         return Guarantee(bound, orders=("rate", "oracle_rate"))
 
     def sharp(self, game: Game) -> Terms:
-        """M1 summed over the epochs. A round stops being outstanding when its epoch ends."""
-        replay = _Replay(self.epochs, game)
+        """Returns the master theorem summed over the epochs. No round is outstanding past its epoch's end."""
+        replay = _EpochReplay(self.epochs, game)
         starts = np.flatnonzero(replay.betas)
         rates = self.base.scale / (4 * e * replay.betas[starts])
         lengths, delays = np.diff(starts, append=game.horizon), game.delays.copy()
@@ -80,13 +81,13 @@ class SkipperDoubling(Learner):
         )
 
 
-class _Replay(packing.Compiled):
-    """The epochs run over the delays alone: `betas` is set in the first round of each."""
+class _EpochReplay(Compiled):
+    """Finds the epochs from the delays alone. `betas` is above 0 in the first round of each."""
 
     def __init__(self, epochs: Epochs, game: Game) -> None:
         self.epochs, self.delays = epochs, game.delays
         self.betas, self.kept = np.zeros(game.horizon), np.empty(game.horizon, bool)
-        packing.run(self)
+        run_compiled(self)
 
     def run(self) -> None:
         for index, delay in enumerate(self.delays):

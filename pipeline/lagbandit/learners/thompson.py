@@ -24,7 +24,7 @@ from lagbandit.compiled import (
     sqrt,
     where,
 )
-from lagbandit.learners.parts.choosing import Indices
+from lagbandit.learners.parts.one_arm_plays import IndexPolicy
 
 COINS_PER_DRAW = 1024  # two for each attempt, of which at most 1 - e/4 fail
 LN4 = 1.3862943611198906
@@ -32,7 +32,7 @@ LN4 = 1.3862943611198906
 
 @compiled
 def beta(rng: Coins, counter: int, a: Vector, b: Vector) -> Vector:
-    """Each seed's draw number `counter` from Beta(a, b), for a, b >= 1, by Cheng's (1978) algorithm BA."""
+    """Returns each seed's draw number `counter` from Beta(a, b), for a, b >= 1 (Cheng 1978, algorithm BA)."""
     total, coin, drawn = a + b, COINS_PER_DRAW * counter, splat(-1)
     spread = where(minimum(a, b) > 1, sqrt((total - 2) / (2 * a * b - total)), 1)
     while any_seed(drawn < 0):
@@ -49,9 +49,10 @@ class Thompson(Learner):
     """Plays the arm that is best in a draw from the posterior, which starts uniform."""
 
     cost = 25.0
+    assumes_fixed_means = True
 
     def __init__(self, arms: int, rng: Coins) -> None:
-        self.rng, self.losses, self.received, self.indices = rng, Table(arms), Table(arms), Indices(arms)
+        self.rng, self.losses, self.received, self.indices = rng, Table(arms), Table(arms), IndexPolicy(arms)
 
     def act(self, t: int) -> Play:
         arms = len(self.losses)

@@ -1,9 +1,6 @@
-"""The yardstick: a bound that uniform play also meets is weak evidence."""
+"""Uniform play, as a baseline. A bound that uniform play also meets says little about a learner."""
 
-from lagbandit.engine.contract import Learner, NotApplicable, Play, Terms
-from lagbandit.engine.feedback import Stamped
-from lagbandit.jit.table import Table
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import Game, Learner, NotApplicable, Play, Stamped, Table, Terms
 
 
 class Uniform(Learner):

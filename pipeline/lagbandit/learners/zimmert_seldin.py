@@ -9,15 +9,12 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.engine.contract import Guarantee, Learner, Play, Terms
-from lagbandit.engine.feedback import Stamped
-from lagbandit.jit.lanes import splat
-from lagbandit.learners.parts.backlog import Backlog, Replay, SkippingBacklog, skipping_guarantee
-from lagbandit.learners.parts.ftrl import Leader
-from lagbandit.learners.parts.gaps import has_one_best_mean, positive_gaps
-from lagbandit.learners.parts.guarantees import assume_unscaled, ftrl_master_bound
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Terms, splat, validate
+from lagbandit.learners.parts.assumptions import assume_unscaled
+from lagbandit.learners.parts.backlog import Backlog, BacklogReplay, SkippingBacklog, skipping_guarantee
+from lagbandit.learners.parts.ftrl import FtrlSolver
+from lagbandit.learners.parts.master_theorems import ftrl_master_bound
+from lagbandit.learners.parts.stochastic_bounds import has_one_best_mean, positive_gaps
 
 
 class ZimmertSeldin(Learner):
@@ -25,11 +22,13 @@ class ZimmertSeldin(Learner):
 
     cost = 6.0
     results_revision = 2
-    counter, factor = Backlog, 2  # b_t^2 = factor * the count / ln K
+    backlog_class = Backlog
+    factor = 2  # b_t^2 = factor * the count / ln K
+    rate_parameter = "scale"
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:
         self.scale = validate.positive("learner.scale", scale)
-        self.backlog, self.leader = self.counter(arms), Leader(arms)
+        self.backlog, self.leader = self.backlog_class(arms), FtrlSolver(arms)
         self.per_count = self.factor / log(arms)
 
     def reserve(self, t: int, rounds: int) -> None:
@@ -53,11 +52,12 @@ class ZimmertSeldin(Learner):
         return self.adversarial(game)
 
     def adversarial(self, game: Game) -> Guarantee:
+        """Returns the bound for any losses: 4 sqrt(KT) + sqrt(8 D ln K)."""
         delay = sqrt(8 * game.total_delay * log(game.arms))
         return Guarantee(Terms(variance=4 * sqrt(game.arms * game.horizon), delay=delay), orders=("rate",))
 
     def bound_after(self, game: Game, rounds: float) -> Guarantee:
-        """With no delay it is Tsallis-INF, which has a logarithmic bound too (Zimmert and Seldin 2021)."""
+        """Returns the bound of Tsallis-INF (Zimmert and Seldin 2021), which it equals with no delay."""
         assume_unscaled(self.scale)
         if not has_one_best_mean(game):
             return Guarantee(Terms(variance=4 * sqrt(game.arms * rounds)))
@@ -67,7 +67,7 @@ class ZimmertSeldin(Learner):
         return Guarantee(terms, "pseudo", orders=("ln(T)",))
 
     def sharp(self, game: Game) -> Terms:
-        replay = Replay(self.backlog, game)
+        replay = BacklogReplay(self.backlog, game)
         a, b = np.sqrt(np.arange(1, game.horizon + 1)), np.sqrt(self.per_count * replay.totals)
         return ftrl_master_bound(game, a / self.scale, b / self.scale, replay.kept)
 
@@ -75,7 +75,8 @@ class ZimmertSeldin(Learner):
 class ZimmertSeldinSkipping(ZimmertSeldin):
     """Zimmert and Seldin's FTRL, no longer counting feedback that takes too long."""
 
-    counter, factor = SkippingBacklog, 1
+    backlog_class = SkippingBacklog
+    factor = 1
 
     def adversarial(self, game: Game) -> Guarantee:
         return skipping_guarantee(game, 4 * sqrt(game.arms * game.horizon))

@@ -1,1 +1,1 @@
-"""What several learners share: weights, a solver, counters, and the theorems that their bounds rest on."""
+"""What several learners share: data structures, a solver, counters, and the theorems behind their bounds."""

@@ -4,14 +4,11 @@ from math import log, sqrt
 
 import numpy as np
 
-from lagbandit.engine.contract import Guarantee, Terms
-from lagbandit.jit import packing
-from lagbandit.jit.table import grown
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import Compiled, Game, Guarantee, Terms, grown, run_compiled
 
 
-class Backlog(packing.Compiled):
-    """`total` is the sum, over the rounds so far, of the number outstanding."""
+class Backlog(Compiled):
+    """Counts the rounds that are `waiting` for feedback. `total` sums that count over the rounds so far."""
 
     def __init__(self, arms: int) -> None:
         self.log_arms = log(arms)
@@ -21,11 +18,12 @@ class Backlog(packing.Compiled):
         pass
 
     def begin(self, t: int) -> None:
+        """Counts round t, before it is played."""
         self.total += self.waiting
         self.waiting += 1
 
     def arrive(self, round: int) -> bool:
-        """Whether the round was still being waited for."""
+        """Notes a round's feedback, and returns whether the round was still being counted."""
         self.waiting -= 1
         return True
 
@@ -62,15 +60,15 @@ class SkippingBacklog(Backlog):
         return True
 
 
-class Replay(packing.Compiled):
-    """A backlog run over the delays alone: its `totals` in each round, and the rounds it `kept`."""
+class BacklogReplay(Compiled):
+    """Runs a backlog on the delays alone, to find its `totals` in each round and the rounds it `kept`."""
 
     def __init__(self, backlog: Backlog, game: Game) -> None:
         self.backlog, self.delays = backlog, game.delays
         self.by_arrival = np.argsort(game.delays + np.arange(game.horizon, dtype=np.int32), kind="stable")
         self.totals, self.kept = np.empty(game.horizon), np.empty(game.horizon, bool)
         backlog.reserve(0, game.horizon)
-        packing.run(self)
+        run_compiled(self)
 
     def run(self) -> None:
         t = 0
@@ -83,7 +81,7 @@ class Replay(packing.Compiled):
 
 
 def skipping_guarantee(game: Game, variance: float) -> Guarantee:
-    """`variance` + 10 max(2 ln K, Q), the guarantee that `SkippingBacklog` leads to."""
+    """Returns `variance` + 10 max(2 ln K, Q), where Q is the cost of the best set of rounds to skip."""
     skipped, delay = game.thresholds.cheapest_skipping()
     rest = max(0.0, 2 * log(game.arms) - skipped - delay)
     terms = Terms(skipped=10 * skipped, variance=variance, delay=10 * delay, other=10 * rest)

@@ -5,12 +5,11 @@ from math import inf
 import numpy as np
 
 from lagbandit import limits
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import grown
+from lagbandit.compiled import Compiled, grown
 
 
 class Bins(Compiled):
-    """For one seed at a time. It keeps every observation, so that the grid can be cut again."""
+    """A histogram for one seed. It keeps every observation, so that it can count them again on a new grid."""
 
     def __init__(self, arms: int, context_size: int) -> None:
         self.arms, self.context_size, self.per_axis = arms, context_size, 1
@@ -35,19 +34,21 @@ class Bins(Compiled):
         self.count(start)
 
     def count(self, start: int) -> None:
+        """Adds the observation that is stored from `start` to its bin."""
         observation = self.observations[start : start + 2 + self.context_size]
         entry = self.first_entry(observation[2:]) + int(observation[0])
         self.sums[entry] += observation[1]
         self.counts[entry] += 1
 
     def first_entry(self, context: np.ndarray) -> int:
+        """Returns the index in `sums` and `counts` of arm 0 in the context's bin."""
         place = 0
         for x in context:
             place = place * self.per_axis + min(int(x * self.per_axis), self.per_axis - 1)
         return place * self.arms
 
     def cut(self, per_axis: int) -> None:
-        """Cut each axis into this many bins."""
+        """Divides each axis into this many bins."""
         if per_axis == self.per_axis or not self.context_size:
             return
         self.per_axis = per_axis
@@ -57,7 +58,7 @@ class Bins(Compiled):
             self.count(start)
 
     def best_arm(self, context: np.ndarray) -> int:
-        """The arm with the best mean in the context's bin, the lowest on ties. An empty bin's mean is 0."""
+        """Returns the arm with the best mean in the context's bin, the lowest on ties. No data means 0."""
         first, best, highest = self.first_entry(context), 0, -inf
         for arm in range(self.arms):
             mean = self.sums[first + arm] / max(self.counts[first + arm], 1)

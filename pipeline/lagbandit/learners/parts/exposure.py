@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import grown
+from lagbandit.compiled import Compiled, grown
 
 UNIT = 2**32  # F is held in whole numbers of 1 / UNIT, so that sums are exact and rounding breaks no tie
 
 
 class Exposure(Compiled):
-    """For one seed at a time: the sum, over an arm's pulls s, of F(min(m, t - 1 - s)).
+    """For each arm, the sum over its pulls s of F(min(m, t - 1 - s)). It is for one seed at a time.
 
     `cdf` holds F(0) to F(m). Recent pulls are kept as stretches of one arm, and older ones as a count, so a
-    round costs a step for each change of arm within the last m.
+    round costs a step for each change of arm within the last m rounds.
     """
 
     def __init__(self, arms: int, cdf: np.ndarray) -> None:
@@ -35,7 +34,7 @@ class Exposure(Compiled):
             self.stop += 1
 
     def update(self, t: int) -> None:
-        """Move to round t, before its pull."""
+        """Brings the sums up to round t, before its pull."""
         starts = self.starts
         starts[self.stop] = t
         while self.first < self.stop and t - starts[self.first + 1] >= len(self.summed) - 1:
@@ -44,11 +43,13 @@ class Exposure(Compiled):
         for arm in range(len(self.totals)):
             self.totals[arm] = self.final * self.old_pulls[arm]
         for k in range(self.first, self.stop):
-            self.totals[self.arms[k]] += self.below(t - starts[k]) - self.below(t - starts[k + 1])
+            self.totals[self.arms[k]] += self.summed_cdf(t - starts[k]) - self.summed_cdf(t - starts[k + 1])
 
-    def below(self, age: int) -> int:
+    def summed_cdf(self, age: int) -> int:
+        """Returns the sum of F over the ages below `age`, in units of 1 / UNIT."""
         rising = min(age, len(self.summed) - 1)
         return self.summed[rising] + self.final * (age - rising)
 
     def of(self, arm: int) -> float:
+        """Returns an arm's exposure."""
         return self.totals[arm] / UNIT

@@ -2,20 +2,30 @@
 
 import math
 
-from lagbandit.engine.contract import Play
-from lagbandit.jit.indexing import add_at
-from lagbandit.jit.lanes import Vector, any_seed, fma, maximum, minimum, splat, sqrt, where
+from lagbandit.compiled import (
+    Compiled,
+    Lanes,
+    Play,
+    Table,
+    Vector,
+    add_at,
+    any_seed,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    where,
+)
+from lagbandit.jit.lanes import fma
 from lagbandit.jit.maths import quick_log
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Lanes, Table
 
 SETTLED = 1e-5  # Newton's method squares the error, so a relative step this small leaves about 1e-10
 NEAR = 4e-4  # after a step this small, short series give x and ln r about as well
 MOST_STEPS = 200
 
 
-class Leader(Compiled):
-    """The x in the simplex that minimises <x, summed> - 2a sum sqrt(x_i) + b sum x_i ln x_i.
+class FtrlSolver(Compiled):
+    """Finds the x in the simplex that minimises <x, summed> - 2a sum sqrt(x_i) + b sum x_i ln x_i.
 
     With r_i = 1 / sqrt(x_i), it solves a r_i + 2b ln r_i = summed_i + mu and (sum r_i^-2)^(-1/2) = 1.
     Both are concave and close to linear, so Newton's method on r and mu together converges from any start.
@@ -36,7 +46,7 @@ class Leader(Compiled):
         add_at(self.summed, arm, estimate)
 
     def solve(self, a: float, b: float, moving: Vector) -> None:
-        """Solve for the seeds that are `moving`. Each stops alone, so it does not depend on the others."""
+        """Solves for the seeds that are `moving`. Each seed stops by itself, independently of the others."""
         least = self.summed[0]
         for i in range(1, len(self.r)):
             least = minimum(self.summed[i], least)
@@ -52,14 +62,14 @@ class Leader(Compiled):
         raise ArithmeticError("the FTRL solver did not converge")
 
     def guess(self, a: float, b: float, least: Vector, moving: Vector) -> None:
-        """A short step with the slopes of the last solution, bent as the logarithm bends."""
+        """Takes a short first step with the last solution's slopes, corrected for the curvature of ln."""
         mu = self.balance(a, b, least, splat(0))
         for i in range(len(self.r)):
             change = minimum(maximum(fma(self.slope[i], mu, self.offset[i]), -0.5), 0.5)
             self.move(i, where(moving, fma(b * self.slope[i] * change, change, change), 0))
 
     def evaluate(self, a: float, b: float, moving: Vector) -> None:
-        """Work out all that follows from r."""
+        """Recomputes x, ln r and the slopes from r."""
         total = splat(0)
         for i in range(len(self.r)):
             r = self.r[i]
@@ -72,7 +82,10 @@ class Leader(Compiled):
         self.total = total
 
     def step(self, a: float, b: float, least: Vector, moving: Vector) -> Vector:
-        """Returns the largest relative change. If that is at most `NEAR`, x and ln r have followed it."""
+        """Takes a Newton step, and returns the largest relative change in r.
+
+        It updates x and ln r by short series, which are accurate if that change is at most `NEAR`.
+        """
         mu = self.balance(a, b, least, self.total * (sqrt(self.total) - 1))
         largest = total = splat(0)
         for i in range(len(self.r)):
@@ -85,13 +98,14 @@ class Leader(Compiled):
         return largest
 
     def balance(self, a: float, b: float, least: Vector, excess: Vector) -> Vector:
-        """Fill in the offsets, and return the mu at which the changes, weighed by x, sum to `excess`."""
-        pull = push = splat(0)
+        """Fills in the offsets, and returns the mu at which the changes, weighted by x, sum to `excess`."""
+        weighted_offset = weighted_slope = splat(0)
         for i in range(len(self.r)):
             residual = fma(-2 * b, self.log_r[i], fma(-a, self.r[i], self.summed[i] - least))
             self.offset[i] = offset = self.slope[i] * residual
-            pull, push = fma(self.x[i], offset, pull), fma(self.x[i], self.slope[i], push)
-        return (excess - pull) / push
+            weighted_offset = fma(self.x[i], offset, weighted_offset)
+            weighted_slope = fma(self.x[i], self.slope[i], weighted_slope)
+        return (excess - weighted_offset) / weighted_slope
 
     def move(self, i: int, change: Vector) -> None:
         self.r[i] = maximum(fma(self.r[i], change, self.r[i]), 1)

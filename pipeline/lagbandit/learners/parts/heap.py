@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import grown
+from lagbandit.compiled import Compiled, grown
 
 
 class Heap(Compiled):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lagbandit.jit.packing import Compiled
+from lagbandit.compiled import Compiled
 
 
 class PerRound(Compiled):
-    """The numbers are above 0. Memory follows the rounds since the oldest that is still awaited."""
+    """Stores a positive number for each round until it is taken. Memory grows with the oldest one's age."""
 
     def __init__(self, dtype: type) -> None:
         self.values: np.ndarray = np.zeros(0, dtype)  # 0 once taken

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import grown
+from lagbandit.compiled import Compiled, grown
 
 
 class Queues(Compiled):
-    """Linked lists that share their slots. Slot 0 is none."""
+    """A linked list for each arm. The lists share one pool of numbered slots, in which 0 means none."""
 
     def __init__(self, arms: int) -> None:
         self.oldest, self.newest = np.zeros(arms, np.int64), np.zeros(arms, np.int64)  # by arm

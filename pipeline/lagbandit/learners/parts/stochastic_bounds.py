@@ -1,4 +1,4 @@
-"""What the guarantees for independent losses share. docs/bounds-worlds.md has the proofs."""
+"""Quantities that the bounds for independent losses share. docs/bounds-worlds.md has the proofs."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,14 +6,15 @@ from math import inf, log
 
 import numpy as np
 
-from lagbandit.learners.parts.guarantees import assume
-from lagbandit.worlds.game import Game
+from lagbandit.compiled import Game
+from lagbandit.learners.parts.assumptions import assume
 
-SHARES = np.arange(1, 1001) / 1000  # a bound that holds for every quantile q is taken at the best of these
+# A bound that holds for every quantile level q is taken at the best of these.
+QUANTILE_LEVELS = np.arange(1, 1001) / 1000
 
 
 def gaps_of(game: Game) -> np.ndarray:
-    """Each arm's gap, which is 0 for a best arm."""
+    """Returns each arm's gap, which is 0 for a best arm. Raises `NotApplicable` if the game has no means."""
     assume(game.gaps is not None, "Its guarantee is about regret to the best mean, for independent losses.")
     return np.asarray(game.gaps)
 
@@ -31,13 +32,13 @@ def assume_iid_delays(game: Game) -> None:
     assume(game.iid_delays, "The theorem assumes that the delays are independent draws from a law.")
 
 
-def logarithmic(game: Game) -> tuple[str, ...]:
-    """The `orders` of a bound that adds `cost_of_waiting` to a logarithm."""
+def logarithmic_orders(game: Game) -> tuple[str, ...]:
+    """Returns the `orders` of a bound that adds `cost_of_waiting` to a logarithm of T."""
     return ("ln(T)",) if game.iid_delays and all(law.mean < inf for law in set(game.delay_laws)) else ()
 
 
 def cost_of_waiting(game: Game) -> float:
-    """The sum of gap_i G_i, with the most pulls of arm i ever outstanding, G_i, bounded from the delays."""
+    """Returns a bound on sum_i gap_i G_i, where G_i is the most pulls of arm i ever outstanding."""
     gaps, longest = gaps_of(game), [law.longest for law in game.delay_laws]
     if not game.draws_by_arm:
         return float(gaps @ np.minimum(longest, game.outstanding.max()))
@@ -49,8 +50,8 @@ def cost_of_waiting(game: Game) -> float:
 
 
 def delay_quantiles(game: Game) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
-    """For each arm that is not best: its gap, its delay at each of `SHARES`, and a best arm's."""
-    gaps, quantiles = gaps_of(game), cache(lambda law: law.quantile(SHARES))
+    """Yields for each suboptimal arm its gap, its delay's quantiles, and those of a best arm."""
+    gaps, quantiles = gaps_of(game), cache(lambda law: law.quantile(QUANTILE_LEVELS))
     assume_iid_delays(game)
     best = quantiles(game.delay_laws[int(gaps.argmin())])
     return ((gap, quantiles(law), best) for gap, law in zip(gaps, game.delay_laws, strict=True) if gap > 0)

@@ -4,16 +4,13 @@ from math import inf
 
 import numpy as np
 
-from lagbandit.engine.contract import Play
-from lagbandit.jit.lanes import Vector, splat, where
-from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Lanes, Table
+from lagbandit.compiled import Compiled, Lanes, Play, Table, Vector, splat, where
 
 
-class Indices(Compiled):
+class IndexPolicy(Compiled):
     """Plays the arm whose `index` is highest. Ties go to the arm played least, and then to the lowest.
 
-    Ties between infinite indices count too, or one arm would fill the first delay.
+    That holds for infinite indices too. Otherwise one arm would be played until the first feedback came.
     """
 
     def __init__(self, arms: int) -> None:
@@ -35,8 +32,8 @@ class Indices(Compiled):
         return self.weights, 1.0
 
 
-class Choice(Compiled):
-    """For one seed at a time: plays a given arm."""
+class OneArm(Compiled):
+    """Plays a given arm, for one seed at a time."""
 
     def __init__(self, arms: int) -> None:
         self.weights, self.arm = Table(arms), 0
@@ -48,13 +45,13 @@ class Choice(Compiled):
 
 
 class Survivors(Compiled):
-    """For one seed at a time: the first `count` of `arms` have not been eliminated. They stay in order."""
+    """The arms not yet eliminated, for one seed at a time. They are the first `count` of `arms`, in order."""
 
     def __init__(self, arms: int) -> None:
         self.arms, self.count = np.arange(arms), arms
 
     def least(self, scores: np.ndarray) -> int:
-        """The survivor with the least score, the lowest on ties."""
+        """Returns the surviving arm with the least score, the lowest on ties."""
         best = self.arms[0]
         for arm in self.arms[: self.count]:
             if scores[arm] < scores[best]:

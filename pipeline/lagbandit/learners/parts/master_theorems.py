@@ -1,33 +1,21 @@
-"""The assumptions of bounds, and the two master theorems. docs/bounds.md has the proofs."""
+"""The two master theorems, from which the `sharp` bounds come. docs/bounds.md has the proofs.
+
+M1 is for exponential weights, and M2 for FTRL with Tsallis and negative entropy.
+"""
 
 from math import log, sqrt
 
 import numpy as np
 
-from lagbandit import validate
-from lagbandit.engine.contract import NotApplicable, Terms
+from lagbandit.compiled import Game, Terms
 from lagbandit.jit.disk_cache import cached_when_called
 from lagbandit.worlds.delay_statistics import outstanding
-from lagbandit.worlds.game import Game
-
-
-def assume(condition: bool, otherwise: str) -> None:
-    if not condition:
-        raise NotApplicable(otherwise)
-
-
-def assume_unscaled(scale: float) -> None:
-    assume(scale == 1, "The theorem is about the rate that theory gives, and scale is not 1.")
-
-
-def chance_of_failure(delta: float) -> float:
-    return validate.number("learner.delta", validate.positive("learner.delta", delta), 0, 1)
 
 
 def exp3_master_bound(
     game: Game, eta: float | np.ndarray, kept: np.ndarray | None = None, delays: np.ndarray | None = None
 ) -> Terms:
-    """|S| + ln K / eta_T + the sum over kept rounds of eta_t (||l_t||^2 / 2 + sigma'_t).
+    """Returns M1: |S| + ln K / eta_T + the sum over kept rounds of eta_t (||l_t||^2 / 2 + sigma'_t).
 
     S is the rounds not `kept`, and sigma'_t counts kept rounds that are outstanding under `delays`.
     """
@@ -42,7 +30,7 @@ def exp3_master_bound(
 
 
 def ftrl_master_bound(game: Game, a: np.ndarray, b: np.ndarray, kept: np.ndarray | None) -> Terms:
-    """|S| + 2 a_T (sqrt K - 1) + b_T ln K + sqrt K sum 1 / a_t + sum over kept t of sigma'_t / b_t."""
+    """Returns M2: |S| + 2 a_T (sqrt K - 1) + b_T ln K + sqrt K sum 1 / a_t + sum_kept sigma'_t / b_t."""
     root, at = sqrt(game.arms), game.checkpoints - 1
     skipped, _, delay = _sums(game, np.divide(1, b, out=np.zeros_like(b), where=b > 0), kept, None)
     penalty = 2 * a[at] * (root - 1) + b[at] * log(game.arms)
@@ -50,6 +38,7 @@ def ftrl_master_bound(game: Game, a: np.ndarray, b: np.ndarray, kept: np.ndarray
 
 
 def _sums(game: Game, rates: np.ndarray, kept: np.ndarray | None, delays: np.ndarray | None) -> np.ndarray:
+    """Returns |S|, and the kept rounds' sums of rate_t ||l_t||^2 and rate_t sigma'_t, at each checkpoint."""
     if kept is None:
         kept, sigma = np.ones(game.horizon, bool), game.outstanding
     else:

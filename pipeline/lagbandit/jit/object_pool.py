@@ -1,4 +1,4 @@
-"""Any number of compiled objects of one kind, made as compiled code asks for them."""
+"""A pool of compiled objects of one type, which grows as compiled code asks for more. BOLD uses it."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -15,53 +15,54 @@ from lagbandit.jit.lanes import I64
 from lagbandit.jit.packing import Compiled, Packed
 from lagbandit.jit.table import grown
 
-Copy = TypeVar("Copy", bound=Compiled)
+Item = TypeVar("Item", bound=Compiled)
 
 
 @intrinsic
-def _at(_: Any, model: Any, address: Any) -> Any:
-    """The object of the model's kind whose words are at this address."""
+def _object_at(_: Any, prototype: Any, address: Any) -> Any:
+    """Returns the packed object at this address, which has the type of `prototype`."""
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         return builder.inttoptr(values[1], I64.as_pointer())
 
-    return model(model, types.int64), emit
+    return prototype(prototype, types.int64), emit
 
 
-class Copies(Caller, Generic[Copy]):
-    """`make(number)` makes a copy. Between runs, `prepare(copy, rounds)` may replace its arrays."""
+class ObjectPool(Caller, Generic[Item]):
+    """`make(number)` makes an object. Before each block, `prepare(item, rounds)` may replace its arrays."""
 
-    def __init__(self, make: Callable[[int], Copy], prepare: Callable[[Copy, int], None]) -> None:
+    def __init__(self, make: Callable[[int], Item], prepare: Callable[[Item, int], None]) -> None:
         super().__init__()
         self.make, self.prepare, self.rounds = make, prepare, 0
-        self.model = make(0)  # it never runs, and shows the compiler what a copy is
-        prepare(self.model, 1)
-        self.made: list[Copy] = []
+        self.prototype = make(0)  # it never runs, and shows the compiler the type of the objects
+        prepare(self.prototype, 1)
+        self.objects: list[Item] = []
         self.packed: list[Packed] = []
         self.addresses = np.zeros(0, np.int64)
 
     def reserve(self, rounds: int) -> None:
-        """Before this many rounds, each of which uses one copy."""
-        self.rounds, self.addresses = rounds, grown(self.addresses, len(self.made) + rounds)
+        """Makes room for this many rounds, each of which may ask for one new object."""
+        self.rounds, self.addresses = rounds, grown(self.addresses, len(self.objects) + rounds)
         for number, packed in enumerate(self.packed):
             packed.unpack()
             self.packed[number] = self._pack(number)
 
-    def get(self, number: int) -> Copy:
-        """Copies are numbered from 0, and first asked for in that order."""
+    def get(self, number: int) -> Item:
+        """Returns the object with this number. New ones must be asked for in order, starting from 0."""
         if not self.addresses[number]:
             self.call(number, 0, 0)
-        return _at(self.model, self.addresses[number])
+        return _object_at(self.prototype, self.addresses[number])
 
     def answer(self, number: int, second: int, third: int) -> None:
+        """Makes and packs a new object, in Python."""
         limits.refuse_above(limits.COPIES, number + 1, "The number of copies of the base")
-        self.made.append(self.make(number))
+        self.objects.append(self.make(number))
         self.packed.append(self._pack(number))
 
     def _pack(self, number: int) -> Packed:
-        self.prepare(self.made[number], self.rounds)
-        packed = Packed(self.made[number])
-        if packed.kind != Packed(self.model).kind:
+        self.prepare(self.objects[number], self.rounds)
+        packed = Packed(self.objects[number])
+        if packed.kind != Packed(self.prototype).kind:
             raise InputError("Every instance of the base must have the same attributes, of the same types.")
         self.addresses[number] = packed.words.ctypes.data
         return packed
