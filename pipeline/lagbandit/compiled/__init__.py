@@ -12,10 +12,10 @@ from lagbandit.engine.wrappers import Base, Wrapper
 from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import add_at, multiply_at, pick
+from lagbandit.jit.lane_tables import Lanes, Table, grown, rows_of
 from lagbandit.jit.lanes import Vector, any_seed, compiled, maximum, minimum, splat, sqrt, where
 from lagbandit.jit.maths import exp, log
 from lagbandit.jit.packing import Compiled, run_compiled
-from lagbandit.jit.table import Lanes, Table, grown, rows_of
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.laws import Law
 

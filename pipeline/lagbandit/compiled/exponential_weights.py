@@ -2,10 +2,10 @@
 
 from lagbandit.engine.contract import Play
 from lagbandit.jit.indexing import add_at, multiply_at
+from lagbandit.jit.lane_tables import Lanes, Table
 from lagbandit.jit.lanes import Vector, any_seed, compiled, minimum, splat, where
 from lagbandit.jit.maths import LOG2_E, exp2
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Lanes, Table
 
 # The weights are computed afresh when their total falls below this. So a weight that has underflowed to 0
 # is truly below 1e-288 of the total.

@@ -2,9 +2,9 @@
 
 from lagbandit.engine.mailbox import Mailbox
 from lagbandit.jit.indexing import add_at
+from lagbandit.jit.lane_tables import Lanes, Table
 from lagbandit.jit.lanes import Vector, maximum, splat
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Lanes, Table
 
 
 class NoAudit(Compiled):

@@ -9,9 +9,9 @@ import numpy as np
 from lagbandit.engine.contract import Learner, Play
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
 from lagbandit.engine.mailbox import Mailbox
+from lagbandit.jit.lane_tables import Table, grown
 from lagbandit.jit.lanes import Vector, compiled, splat, where
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Table, grown
 from lagbandit.worlds.compiled_world import CompiledWorld
 from lagbandit.worlds.game import Game
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Table
 from lagbandit.worlds.game import Game
 
 Play = tuple[Table, Vector]  # a weight for each arm, and the sum of the weights

@@ -10,10 +10,10 @@ from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import by_scalars, gather
+from lagbandit.jit.lane_tables import Lanes, Table, entries_of, with_total
 from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.jit.nested_learners import nested_attribute
 from lagbandit.jit.packing import Compiled, run_compiled
-from lagbandit.jit.table import Lanes, Table, entries_of, with_total
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.game import Game
 
@@ -81,7 +81,7 @@ class Loop(Compiled):
         checked: bool,
         audit: bool,
     ) -> None:
-        self.learner, self.stage, self.delays, self.coins = learner, world, delays, coins
+        self.learner, self.world, self.delays, self.coins = learner, world, delays, coins
         self.checked, self.channel = checked, channel
         self.audit = Audit(game.arms, game.longest_possible_delay) if audit else NoAudit()
         self.arms, self.horizon, self.checkpoints, self.rounds = game.arms, game.horizon, game.checkpoints, 0
@@ -98,7 +98,7 @@ class Loop(Compiled):
     def advance(self, block: Block) -> None:
         """Plays the game's next block of rounds. It stops early if a play is not valid."""
         self.rounds = len(block)
-        self.stage.load(block)
+        self.world.load(block)
         self.learner.reserve(self.t, len(block))
         self.channel.reserve(len(block))
         self.audit.reserve(len(block))
@@ -106,7 +106,7 @@ class Loop(Compiled):
 
     def run(self) -> None:
         """The compiled part of `advance`."""
-        learner, channel, world, delays = self.learner, self.channel, self.stage, self.delays
+        learner, channel, world, delays = self.learner, self.channel, self.world, self.delays
         arms, horizon, before = self.arms, self.horizon, self.t
         expected, realised = self.expected_loss, self.realised_loss  # as locals, these are stored less often
         undrawn_weight = self.undrawn_weight

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lagbandit.jit.lane_tables import grown
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import grown
 
 
 class Mailbox(Compiled):

@@ -15,7 +15,7 @@ from lagbandit.engine.contract import Learner, Play
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
 from lagbandit.errors import InputError
 from lagbandit.jit.callback import Caller
-from lagbandit.jit.table import Table
+from lagbandit.jit.lane_tables import Table
 from lagbandit.worlds.game import Game
 
 ACT, LEARN = 0, 1

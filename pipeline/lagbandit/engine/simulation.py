@@ -43,7 +43,7 @@ class Simulation:
     instance: int = 0
     audit: bool = False
     width: int = WIDTH  # the seeds in a loop, where the learner and the world allow more than one
-    stage: Callable[[Game], CompiledWorld] | None = None  # makes a loop's world, in place of the game's own
+    world: Callable[[Game], CompiledWorld] | None = None  # makes a loop's world, in place of the game's own
     replaced_facts: dict[str, object] = field(default_factory=dict)  # given by a wrapper, and not the game
     copy_numbers: tuple[int, ...] = ()  # give each copy of a wrapper's base its own random numbers
 
@@ -75,8 +75,8 @@ class Simulation:
     def loop(self, seeds: range) -> Loop:
         """Returns a new loop for these seeds, which must be no more than the current width."""
         game, learner = self.game, self.compiled(seeds)
-        if self.stage:
-            world = self.stage(game)
+        if self.world:
+            world = self.world(game)
         else:
             world = game.environment.compiled(game, seeds, partial(self.coins, Stream.OUTCOMES, seeds))
         delay_rng = partial(streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)

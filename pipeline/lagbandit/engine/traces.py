@@ -50,7 +50,7 @@ def join_groups(groups: list[Played]) -> Played:
 
 
 def _traces(loop: Loop, seeds: range) -> dict[str, np.ndarray]:
-    count, checkpoints, world = len(seeds), loop.checkpoints, loop.stage
+    count, checkpoints, world = len(seeds), loop.checkpoints, loop.world
     by_seed = loop.records.values[:, :count].T.reshape(count, len(checkpoints), len(RECORDED))
     recorded = dict(zip(RECORDED, np.moveaxis(by_seed, 2, 0), strict=True))
     columns = {

@@ -7,6 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
+from lagbandit.jit.lane_tables import Lanes
 from lagbandit.jit.lanes import (
     DOUBLE,
     I64,
@@ -19,7 +20,6 @@ from lagbandit.jit.lanes import (
     vector_function,
 )
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Lanes
 
 
 def _splitmix(builder: ir.IRBuilder, key: ir.Value, counter: ir.Value, arm: ir.Value) -> ir.Value:

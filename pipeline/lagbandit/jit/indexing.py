@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 
 from lagbandit.jit.disk_cache import FEATURES
 from lagbandit.jit.guards import guarded
+from lagbandit.jit.lane_tables import Table, TableType
 from lagbandit.jit.lanes import (
     DOUBLE,
     I1,
@@ -36,7 +37,6 @@ from lagbandit.jit.lanes import (
     where,
     width,
 )
-from lagbandit.jit.table import Table, TableType
 
 FEW_ARMS = 16 if "+avx512f" in FEATURES else 4
 OUTSIDE = "an arm is outside the table, or is not a whole number."

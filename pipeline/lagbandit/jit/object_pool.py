@@ -11,9 +11,9 @@ from numba.extending import intrinsic
 from lagbandit import limits
 from lagbandit.errors import InputError
 from lagbandit.jit.callback import Caller
+from lagbandit.jit.lane_tables import grown
 from lagbandit.jit.lanes import I64
 from lagbandit.jit.packing import Compiled, Packed
-from lagbandit.jit.table import grown
 
 Item = TypeVar("Item", bound=Compiled)
 

@@ -15,8 +15,8 @@ from numba.extending import lower_builtin, models, register_model
 
 from lagbandit.jit.fingerprint import fingerprint
 from lagbandit.jit.guards import mistake
+from lagbandit.jit.lane_tables import TableType
 from lagbandit.jit.lanes import DOUBLE, I64, alignment, compiled, lanes, per_seed
-from lagbandit.jit.table import TableType
 
 LANES = types.Opaque("lanes")  # the type of a `Lanes` attribute, which is reached through a pointer
 Field = tuple[str, types.Type, int]  # a name, a type, and an offset in words from the start of its object

@@ -23,10 +23,10 @@ from lagbandit.jit.compile_errors import explain
 from lagbandit.jit.disk_cache import cached
 from lagbandit.jit.fingerprint import fingerprint
 from lagbandit.jit.guards import guarding, is_built_in
+from lagbandit.jit.lane_tables import Lanes, Table, TableType
 from lagbandit.jit.lanes import width
 from lagbandit.jit.llvm_passes import EntryCompiler
 from lagbandit.jit.object_type import LANES, ObjectType
-from lagbandit.jit.table import Lanes, Table, TableType
 
 
 class Compiled:

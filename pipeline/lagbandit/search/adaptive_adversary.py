@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from lagbandit.engine.simulation import Simulation
+from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector
-from lagbandit.jit.table import Table
 from lagbandit.search.objective import FIRST_SEED, Arena, is_failure, match_of
 from lagbandit.search.phased_game import Cycle, Phase, PhasedGame, fitted
 from lagbandit.search.space import Candidate
@@ -20,7 +20,7 @@ LONGEST_TURN = 8  # phases, in a pattern that is recognised as repeating
 
 
 class Crowd(CompiledWorld):
-    """A table's stage that sums the crowd's probabilities into `seen`, by stretch of rounds and by arm.
+    """A table's world that sums the crowd's probabilities into `seen`, by stretch of rounds and by arm.
 
     With a `patience` it also writes the losses: one arm has 0 and the others 1, until the crowd gives that
     arm more probability than `patience`. Then the arm that the crowd likes least takes over.
@@ -100,11 +100,11 @@ def _play(
 ) -> None:
     """Adds a crowd to `crowds`. If play fails, it holds the rounds until then."""
 
-    def stage(game: Game) -> Crowd:
+    def world(game: Game) -> Crowd:
         crowds.append(Crowd(game, len(members), stretches, patience))
         return crowds[-1]
 
-    replace(match, stage=stage).play(members)
+    replace(match, world=world).play(members)
 
 
 def _design(goods: np.ndarray, candidate: Candidate, arms: int) -> PhasedGame:

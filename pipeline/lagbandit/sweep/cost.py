@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from lagbandit.cell import Cell, Problem, WorkerPayload
 from lagbandit.engine import compatibility
-from lagbandit.engine.compatibility import feedback_of
-from lagbandit.engine.contract import Learner
+from lagbandit.engine.contract import Contract, Learner
+from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.jit.lanes import WIDTH
 from lagbandit.plugins import loader
@@ -61,7 +61,7 @@ def _seconds(cell: Cell, seeds: int, width: int, payload: WorkerPayload) -> floa
 
 def advice_nanoseconds(cell: Cell, payload: WorkerPayload) -> float:
     """Returns the cost of a round's advice, which has a number for each policy and arm."""
-    if feedback_of(cell.learner.load()) != "advice":
+    if model_of(cell.learner.load()).act_argument != "advice":
         return 0.0
     return 2.0 * kind_of(cell.problem, payload.files).policy_count * cell.problem.arms
 
@@ -73,8 +73,8 @@ def estimate(cell: Cell, seeds: int, payload: WorkerPayload) -> Cost:
     lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, width, payload)
     live = min(lanes, SEEDS_PER_PASS * width // WIDTH)
     outstanding, arriving = _in_flight(cell.problem, payload.files)
-    numbers = arriving * (arms / width if feedback_of(cls) == "full" else 3)
-    numbers += outstanding * arms * (cell.audit + getattr(cls, "tables_per_outstanding", 0))
+    numbers = arriving * (arms / width if model_of(cls).shows_every_loss else 3)
+    numbers += outstanding * arms * (cell.audit + Contract(cls).tables_per_outstanding)
     pending = int(8 * live * numbers)
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
     traces = 200 * seeds * cell.recorded

@@ -8,7 +8,8 @@ import numpy as np
 from lagbandit.cell import Problem
 from lagbandit.engine.compatibility import feedback_of, knowledge_of
 from lagbandit.engine.guarantees import Bound, guarantee, tuning
-from lagbandit.engine.simulation import Played, Simulation
+from lagbandit.engine.simulation import Simulation
+from lagbandit.engine.traces import Played
 from lagbandit.store.schema import OF_DELAYS
 from lagbandit.worlds import laws
 from lagbandit.worlds.digest import digest

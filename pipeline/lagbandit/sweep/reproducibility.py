@@ -6,7 +6,8 @@ import numpy as np
 
 from lagbandit.cell import base_of
 from lagbandit.engine.contract import Learner
-from lagbandit.engine.simulation import Played, Simulation
+from lagbandit.engine.simulation import Simulation
+from lagbandit.engine.traces import Played
 from lagbandit.errors import InputError
 from lagbandit.jit.fingerprint import may_use
 from lagbandit.jit.guards import is_built_in

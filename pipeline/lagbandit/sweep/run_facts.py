@@ -8,6 +8,7 @@ from copy import copy
 from typing import Any
 
 from lagbandit.engine.compatibility import knowledge_of
+from lagbandit.engine.contract import Contract
 from lagbandit.engine.guarantees import stated
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.simulation import Simulation
@@ -45,7 +46,7 @@ class RunFacts:
         for name in ("theorem", "sharp"):
             if (
                 attributes
-                and hasattr(simulation.cls, name)
+                and name in Contract(simulation.cls).methods
                 and (told or attributes & _read_by(simulation, name))
             ):
                 self.varying.append(name)
@@ -73,16 +74,16 @@ class RunFacts:
 
 def _game_of_run(simulation: Simulation, seed: int, loop: Loop) -> Game:
     """Returns the game that one run met. A run shows only its own arms' delays, so laws are drawn again."""
-    game, stage = copy(simulation.game), loop.stage
+    game, world = copy(simulation.game), loop.world
     if game.draws_by_arm:
         rng = streams.generator(simulation.seed, simulation.instance, streams.Stream.DELAYS, seed)
         game = game.with_delays(game.draw_longest(rng))
-    if isinstance(stage, CompiledPythonWorld):
-        game = game.with_delays(stage.world_run.longest_delays) if game.environment.sets_delays else game
-        game.high_loss_shares = stage.world_run.high_losses / game.horizon
+    if isinstance(world, CompiledPythonWorld):
+        game = game.with_delays(world.world_run.longest_delays) if game.environment.sets_delays else game
+        game.high_loss_shares = world.world_run.high_losses / game.horizon
         vars(game).pop("delay_laws", None)
     if game.environment.losses_vary and game.measure != "pseudo":
-        game.losses = game.losses._replace(best=stage.least_cost)
+        game.losses = game.losses._replace(best=world.least_cost)
     return game
 
 

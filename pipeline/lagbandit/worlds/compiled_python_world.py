@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lagbandit.jit.callback import Caller
+from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector
-from lagbandit.jit.table import Table
 from lagbandit.worlds.compiled_world import Block, CompiledWorld, argmin
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.losses import spans

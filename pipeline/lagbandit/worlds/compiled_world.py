@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector, compiled
 from lagbandit.jit.packing import Compiled
-from lagbandit.jit.table import Table
 
 if TYPE_CHECKING:
     from lagbandit.worlds.game import Game

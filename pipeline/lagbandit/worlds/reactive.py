@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from lagbandit.jit.coins import Coins
+from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector
-from lagbandit.jit.table import Table
 from lagbandit.worlds.compiled_world import Block, CompiledWorld, argmin
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game

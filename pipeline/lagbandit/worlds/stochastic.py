@@ -6,8 +6,8 @@ import numpy as np
 
 from lagbandit import validate
 from lagbandit.jit.coins import Coins
+from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector, where
-from lagbandit.jit.table import Table
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
