@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""The formats in which tables, figures and messages write numbers and users' text."""
 
 import math
 import re
@@ -7,17 +7,13 @@ from collections.abc import Iterable
 # A formula in a label, by Pandoc's rule, which leaves "$5 or $10" alone.
 MATHS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$)(?!\d)")
 
-SYMBOLS = {
-    "horizon": "T",
-    "total_delay": "D",
-    "max_delay": "d_max",
-    "stability_span": "N",
-    "squared_loss": "the squared losses",
-}
+# The letter by which formulas, labels and tables name each fact of a game.
+LETTERS = {"arms": "K", "horizon": "T", "total_delay": "D", "max_delay": "d_max", "stability_span": "N"}
+SYMBOLS = LETTERS | {"squared_loss": "the squared losses"}  # for the facts that a learner is told in advance
 
 
 def number(value: float | None) -> str:
-    """At least three significant digits, and a whole number in full."""
+    """Returns a number with at least three significant digits, or a whole number in full."""
     if value is None:
         return ""
     if isinstance(value, int) or 99.95 <= abs(value) < 1e12 or value == 0:
@@ -26,7 +22,7 @@ def number(value: float | None) -> str:
 
 
 def estimate(value: float | None, low: float | None, high: float | None) -> str:
-    """A value and its limits, to the same number of places."""
+    """Returns `value [low, high]`, all to the same number of decimals, or the value if a limit is missing."""
     if value is None or low is None or high is None:
         return number(value)
     size = max(abs(value), abs(low), abs(high))
@@ -34,22 +30,44 @@ def estimate(value: float | None, low: float | None, high: float | None) -> str:
     return "{1:z,.{0}f} [{2:z,.{0}f}, {3:z,.{0}f}]".format(places, value, low, high)
 
 
+def with_error(mean: float, error: float | None) -> str:
+    """Returns `mean ± error`, to the error's second digit but at most to the mean's fourth."""
+    if error is None:
+        return number(mean)
+    places = max(2 - math.floor(math.log10(abs(mean) or 1)), 0)
+    if error > 0:
+        places = min(max(1 - math.floor(math.log10(error)), 0), places + 1, 6)
+    return f"{mean:z,.{places}f} ± {error:,.{places}f}"
+
+
+def ratio(value: float | None) -> str:
+    """Returns a ratio of regret to a bound, with two decimals if it is below 10."""
+    return f"{value:.2f}" if value is not None and abs(value) < 10 else number(value)
+
+
+def one_in(share: float) -> str:
+    """Returns a probability as text such as `1 in 40`."""
+    return f"1 in {1 / share:,.0f}" if share < 0.1 else f"1 in {1 / share:.1f}"
+
+
 def rounds(count: int) -> str:
+    """Returns a number of rounds, as `2^16` if it is a large power of two."""
     return f"2^{int(math.log2(count))}" if count >= 1024 and count.bit_count() == 1 else f"{count:,}"
 
 
 def counted(count: int, noun: str) -> str:
+    """Returns a count with its noun, such as `1 cell` or `3 cells`."""
     return f"{count:,} {noun}" + ("" if count == 1 or noun.endswith("s") else "s")
 
 
 def spread(counts: Iterable[int], noun: str) -> str:
-    """Such as `32 seeds`, or `32 to 64 seeds`."""
+    """Returns the range of some counts, such as `32 seeds` or `32 to 64 seeds`."""
     least, *_, most = sorted([*counts] * 2)
     return counted(most, noun) if least == most else f"{least:,} to {counted(most, noun)}"
 
 
 def duration(seconds: float) -> str:
-    """Such as `under 1 s`, `40 s`, `12 min` or `3.5 h`."""
+    """Returns a rough time, such as `under 1 s`, `40 s`, `12 min` or `3.5 h`."""
     if seconds < 1:
         return "under 1 s"
     if seconds < 100:
@@ -62,6 +80,6 @@ def percent(share: float) -> str:
 
 
 def line(text: str, length: int = 10_000) -> str:
-    """Users' text on one line of at most `length` characters, with nothing that steers a terminal."""
+    """Returns users' text on one line of at most `length` characters, without control characters."""
     text = "".join(c if c.isprintable() else " " for c in text)
     return text if len(text) <= length else text[: length - 3] + "..."

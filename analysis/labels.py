@@ -1,4 +1,4 @@
-"""Short names for learners and problems. Cells share a name only if they share the thing named."""
+"""Builds short labels for learners and problems. Cells share a label only if they share the thing named."""
 
 import zlib
 from collections.abc import Collection, Sequence
@@ -12,20 +12,24 @@ PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed", "version")
 RARE = ("root_seed", "version")  # named only where they vary
 LONGEST_VALUE = 40  # characters of a parameter's value that a name spells out
 
-SYMBOLS = {"arms": "K", "horizon": "T", "root_seed": "seed"}
+SHORT_NAMES = formatting.LETTERS | {"root_seed": "seed"}
 
 
 class Labels:
-    """A parameter is spelled out where it tells cells apart, or where a reader would want it."""
+    """Gives the expressions that label a sweep's cells. The expressions read the columns of `pieces`.
+
+    A label spells out a parameter if that tells cells apart, or if a reader would want to know it.
+    """
 
     def __init__(self, summary: pl.DataFrame, plan: pl.DataFrame) -> None:
-        """Both have a row for each cell, in one order."""
+        """`summary` and `plan` each have a row for each cell, in the same order."""
         self._schema = summary.schema
         self._horizons = {count: formatting.rounds(count) for count in summary["horizon"].unique()}
         self._several_roots = summary["root_seed"].n_unique() > 1
         self.parameters = [n for n in summary.columns if n.partition(".")[0] in GROUPS and "." in n]
-        brought = (pl.col("total_delay") > 0).any().over("losses", "delays")  # by a world, such as a log's
-        none = pl.when(brought).then(pl.lit("its own delays")).otherwise(pl.lit("no delay"))
+        # A world, such as a log of plays, may set the delays itself.
+        is_delayed = (pl.col("total_delay") > 0).any().over("losses", "delays")
+        none = pl.when(is_delayed).then(pl.lit("its own delays")).otherwise(pl.lit("no delay"))
         self.pieces = summary.select(
             "cell",
             pl.when(delays="none").then(none).otherwise("delays").alias("_delays"),
@@ -39,17 +43,17 @@ class Labels:
         )
 
     def learner(self, without: str = "") -> pl.Expr:
-        """Such as `skipper beta=20`. Like every name, it needs the columns of `pieces`."""
+        """Returns a label such as `skipper beta=20`, leaving out the parameter `without`."""
         return self.part("learner", [without])
 
     def problem(self, without: str = "") -> pl.Expr:
-        """Such as `gap, fixed d=100, K=10, T=2^16`."""
+        """Returns a label such as `gap, fixed d=100, K=10, T=2^16`, leaving out the column `without`."""
         hidden = [without] if self._several_roots else [without, "root_seed"]
         parts = (self.part(n, hidden) for n in PROBLEM if n not in hidden)
         return pl.concat_str(parts, separator=", ", ignore_nulls=True)
 
     def part(self, column: str, without: Collection[str] = ()) -> pl.Expr:
-        """Such as `K=10`, `d=100`, or for one of GROUPS, `fixed d=100`, less the parameters in `without`."""
+        """Returns one part of a label, such as `K=10`, `d=100` or, for one of GROUPS, `fixed d=100`."""
         if column in GROUPS:
             own = (n for n in self.parameters if n.startswith(f"{column}.") and n not in without)
             pieces: list[pl.Expr] = [pl.when(f"_named_{name}").then(self.part(name)) for name in own]
@@ -57,17 +61,17 @@ class Labels:
                 pieces.append(pl.format("version={}", "_learner_version"))
             family = "_delays" if column == "delays" else column
             return pl.concat_str(family, *pieces, separator=" ", ignore_nulls=True)
-        key = SYMBOLS.get(column) or column.rpartition(".")[2]
+        key = SHORT_NAMES.get(column) or column.rpartition(".")[2]
         return self.value(column) if key == "path" else pl.lit(f"{key}=") + self.value(column)
 
     def value(self, column: str) -> pl.Expr:
-        """A column as short text, such as `100` or `2^16`."""
+        """Returns a column as short text, such as `100` or `2^16`."""
         if column == "horizon":
             return pl.col("horizon").replace_strict(self._horizons, return_dtype=pl.String)
         return pl.col(f"_value_{column}" if column in self.parameters else column).cast(pl.String)
 
     def _short(self, name: str) -> pl.Expr:
-        """As text. A long value is known by its start, and by its number among the sweep's long values."""
+        """Returns a parameter as text. A long value is cut to its start, followed by a serial number."""
         text = pl.col(name).cast(pl.String)
         if self._schema[name].is_float():  # to three digits, unless two values would then look alike
             brief = pl.col(name).round_sig_figs(3)
@@ -86,6 +90,7 @@ class Labels:
         return pl.coalesce(pl.format("{}...#{}", long.str.head(12), long.rank("dense")), text)
 
     def _worth_naming(self, name: str) -> pl.Expr:
+        """Returns whether each cell's label spells out this parameter."""
         group, _, key = name.partition(".")
         value, numeric = pl.col(name), self._schema[name].is_numeric()
         if name == "learner.scale" and numeric:
@@ -99,25 +104,25 @@ class Labels:
 
 
 def _version(content: str, *groups: str) -> pl.Expr:
-    """Numbers, from the oldest, what an edited file or class held in turn. Null if it held one thing.
+    """Returns the version (1 is the oldest) of a file or class that was edited between sweeps.
 
-    A plan of several sweeps has the latest first.
+    The version is null if the file or class never changed. A plan of several sweeps lists the latest first.
     """
     same = [*groups, *(f"{group}_params" for group in groups)]
     number = pl.col("row").min().over(*same, content).rank("dense", descending=True).over(same)
     return pl.when(pl.col(content).n_unique().over(same) > 1).then(number)
 
 
-def common(games: Sequence[str]) -> tuple[str, list[str]]:
-    """What several problems' names all say, such as `K=10`, and what is left of each."""
-    parts = [game.split(", ") for game in games]
-    shared = [part for part in parts[0] if len(games) > 1 and all(part in others for others in parts)]
+def common(labels: Sequence[str]) -> tuple[str, list[str]]:
+    """Returns the parts that all the labels share, such as `K=10`, and the rest of each label."""
+    parts = [label.split(", ") for label in labels]
+    shared = [part for part in parts[0] if len(labels) > 1 and all(part in others for others in parts)]
     rest = [", ".join(part for part in own if part not in shared) for own in parts]
-    return (", ".join(shared), rest) if len(set(rest)) == len(set(games)) else ("", list(games))
+    return (", ".join(shared), rest) if len(set(rest)) == len(set(labels)) else ("", list(labels))
 
 
 def shortened(name: str, length: int = 160) -> str:
-    """A name on one line. A long one keeps its ends, around a checksum that tells it from others."""
+    """Returns a name on one line. A long name keeps its two ends, with a checksum between them."""
     name = formatting.line(name)
     if len(name) <= length:
         return name

@@ -1,4 +1,4 @@
-"""Parameters, stored as JSON, as typed columns."""
+"""Turns the cells' parameters, which are stored as JSON, into typed columns."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ PREFIXES = {
 
 
 def parameters(cells: pl.DataFrame) -> list[pl.Series]:
-    """A column for each parameter and tuned value, and `variant`, which spells out the learner's."""
+    """Returns the column `variant`, which lists the learner's parameters, and then one for each parameter."""
     columns = []
     for source, prefix in PREFIXES.items():
         texts = cells[source].fill_null("{}")
@@ -30,7 +30,7 @@ def parameters(cells: pl.DataFrame) -> list[pl.Series]:
 
 
 def _typed(name: str, values: list[Any]) -> pl.Series:
-    """Booleans, whole numbers or floats where every value is one, and otherwise text."""
+    """Returns a column of booleans, whole numbers or floats if every value is one, and otherwise of text."""
     kinds = {type(value) for value in values if value is not None}
     if kinds == {bool}:
         return pl.Series(name, values, pl.Boolean)

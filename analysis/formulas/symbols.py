@@ -1,4 +1,4 @@
-"""What formulas read beyond the summary: a guarantee's terms, the gaps, and the delays."""
+"""Computes the symbols that are not columns of the summary: a guarantee's terms, the gaps and the delays."""
 
 import math
 import re
@@ -9,22 +9,23 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.store.schema import TERMS, Stored
 from lagbandit.worlds import laws
 
-TERM_NAMES = [f"{bound}.{term.name}" for bound in ("theorem", "sharp") for term in TERMS.fields]
+TERM_NAMES = [f"{bound}.{term.name}" for bound in GUARANTEES for term in TERMS.fields]
 HISTOGRAM = ["delay_values", "delay_counts"]
 LISTS = ["means", "gaps", "delay_quantiles"]  # the facts of a stochastic world
 
 
 def _listed(name: str) -> pl.Expr:
-    """A column of LISTS, which need not exist."""
+    """Returns one of the columns in LISTS, or null if the frame lacks it."""
     kind = pl.List(pl.Float64)
     return pl.coalesce(cs.by_name(name, require_all=False).cast(kind), pl.lit(None, kind))
 
 
 def divergence(p: pl.Expr, q: pl.Expr) -> pl.Expr:
-    """Kullback and Leibler's, between two coins."""
+    """Returns the Kullback-Leibler divergence between Bernoulli laws with means p and q."""
 
     def term(x: pl.Expr, y: pl.Expr) -> pl.Expr:
         return pl.when(x == 0).then(0.0).otherwise(x * (x / y).log())
@@ -46,7 +47,7 @@ OF_AN_ARM = {"Delta": "gaps", "mu": "means"}  # inside a sum
 
 
 def over_arms(term: pl.Expr) -> pl.Expr:
-    """The sum of `term` over the arms that are not best. It reads each arm's OF_AN_ARM as columns."""
+    """Sums `term` over the arms that are not best. `term` reads the names in OF_AN_ARM as columns."""
 
     def total(rows: pl.Series) -> pl.Series:
         return (
@@ -65,7 +66,7 @@ def over_arms(term: pl.Expr) -> pl.Expr:
 
 
 def delay_quantile(share: pl.Expr) -> pl.Expr:
-    """The least delay that this share of each arm's delays stay within."""
+    """Returns the `share`-quantile of the law of the delays, which is the largest over the arms."""
 
     def quantile(row: dict) -> float:
         share = row["share"]
@@ -73,7 +74,7 @@ def delay_quantile(share: pl.Expr) -> pl.Expr:
             return np.nan
         if row.get("delay_laws"):
             return _quantile(row["delay_laws"], share)
-        # The first two releases stored only the hundredths, which give it if those on both sides agree.
+        # Older results hold only the percentiles. Those on both sides give the quantile if they agree.
         stored = row.get("delay_quantiles") or [np.nan] * 100
         below, above = math.floor(100 * share + 1e-9), math.ceil(100 * share - 1e-9)
         return stored[above - 1] if below and stored[below - 1] == stored[above - 1] else np.nan
@@ -88,13 +89,14 @@ def _quantile(stored_laws: str, share: float) -> float:
 
 
 def uses_threshold(formula: str) -> bool:
+    """Returns whether the formula uses S(b) or D(b), which need the histogram of the delays."""
     return bool(re.search(r"\b[SD]\s*\(", formula))
 
 
 def with_symbols(summary: pl.DataFrame, stored: Stored, formulas: Iterable[str]) -> pl.DataFrame:
-    """The summary with each term's column, the LISTS, and the long facts that a formula needs."""
+    """Returns the summary with each term's column, the LISTS, and the long facts that the formulas need."""
     summary = summary.hstack(stored.cells.select(LISTS))
-    for bound in ("theorem", "sharp"):
+    for bound in GUARANTEES:
         terms = stored.cells[f"{bound}_terms"].struct.unnest()
         summary = summary.hstack(terms.select(pl.all().name.prefix(f"{bound}.")))
     formulas = list(formulas)
@@ -108,7 +110,10 @@ def with_symbols(summary: pl.DataFrame, stored: Stored, formulas: Iterable[str])
 
 
 def at_threshold(symbol: str, threshold: pl.Expr) -> pl.Expr:
-    """S, the number of delays above the threshold, or D, the sum of the others. NaN without a histogram."""
+    """Returns S, the number of delays above the threshold, or D, the sum of the others.
+
+    The result is NaN for a cell that has no histogram of its delays.
+    """
 
     def total(row: dict) -> float:
         if row.get("delay_values") is None or row["threshold"] is None or np.isnan(row["threshold"]):

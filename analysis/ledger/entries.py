@@ -1,17 +1,18 @@
-"""The ledger as a study writes it."""
+"""Reads and checks the entries of a ledger, as a study writes them."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
 
 from lagbandit import validate
 from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.where import listed
 from lagbandit.errors import InputError, unknown
 
-# The keys that each kind of check needs. Any may also have a `where`.
+# The keys that each kind of check needs. Any check may also have a `where`.
 KINDS = {
     "bound": ["of"],
     "tracks": ["of"],
@@ -24,11 +25,17 @@ KINDS = {
     "published": ["values", "within"],
     "wins": ["learner"],
 }
-_LEAST = {"near": -inf, "within": 0.0}  # the keys that take a number
+# What to write, for the keys whose type alone would not tell a user.
+_MAPPINGS = {
+    "where": "be a mapping such as {learner: skipper}",
+    "values": "give a formula at each point of `against`, like {1: T/20}",
+}
 
 
 @dataclass(frozen=True)
 class Check:
+    """One thing that must be true of an entry's cells. KINDS says which fields each kind of `check` uses."""
+
     check: str
     of: str = ""
     at_most: str = ""
@@ -39,6 +46,13 @@ class Check:
     within: float = 0.0
     where: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        validate.choice("check", self.check, KINDS)
+        validate.number("near", self.near, -inf)
+        validate.number("within", self.within)
+        for formula in self.formulas:
+            parser.names(formula)
+
     @property
     def formulas(self) -> list[str]:
         return [formula for formula in (self.at_most, self.at_least, *self.values.values()) if formula]
@@ -46,9 +60,11 @@ class Check:
 
 @dataclass(frozen=True)
 class Entry:
+    """A claim in words, the checks that test it, and the cells that it is about."""
+
     name: str
     claim: str
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Check, ...]
     grids: tuple[str, ...] = ()
     where: dict[str, Any] = field(default_factory=dict)
     against: str = "horizon"
@@ -56,17 +72,21 @@ class Entry:
     note: str = ""
     expect: str = ""
 
+    def __post_init__(self) -> None:
+        if self.expect:
+            validate.choice("expect", self.expect, ["violated"])
+
 
 def check_ledger(ledger: Any, grids: Collection[str]) -> None:
-    """Raise InputError unless every entry can be judged on a study with these grids."""
-    for number, written in enumerate(_listed(ledger), 1):
+    """Raises InputError unless every entry can be judged on a study with these grids."""
+    for number, written in enumerate(listed(ledger), 1):
         for grid in (entry := parse(written, number)).grids:
             if grid not in grids:
                 raise InputError(f"Ledger entry '{entry.name}': {unknown('grid', grid, grids)}")
 
 
 def kinds_of_checks(ledger: list[Any]) -> list[str]:
-    """The kind of every check in the entries that can be read."""
+    """Returns the kind of every check, in the entries that can be read."""
     kinds = []
     for number, written in enumerate(ledger, 1):
         with suppress(InputError):
@@ -75,61 +95,39 @@ def kinds_of_checks(ledger: list[Any]) -> list[str]:
 
 
 def parse(written: Any, number: int) -> Entry:
+    """Reads the ledger's entry with this number. A single check or grid need not be in a list."""
     try:
-        given = _mapping(written, ["claim", "checks"], [each.name for each in fields(Entry)])
-        texts = {key: str(value) for key, value in given.items() if key not in ("checks", "grids", "where")}
-        texts["name"] = re.sub(r"[^A-Za-z0-9]+", "_", texts.get("name", f"claim_{number}"))[:60]
-        if "expect" in texts:
-            validate.choice("expect", texts["expect"], ["violated"])
-        return Entry(
-            checks=tuple(map(_check, _listed(given["checks"]))),
-            grids=tuple(map(str, _listed(given.get("grids", [])))),
-            where=_where(given),
-            **texts,
-        )
+        given = _without_blanks(written)
+        if isinstance(given, dict):
+            given = {"name": f"claim_{number}"} | given | {"grids": listed(given.get("grids"))}
+            if "checks" in given:
+                given["checks"] = [
+                    _check(each, place) for place, each in enumerate(listed(given["checks"]), 1)
+                ]
+        entry = validate.record("the entry", given, Entry)
     except InputError as error:
         raise InputError(f"Ledger entry {number}: {error}") from None
+    return replace(entry, name=re.sub(r"[^A-Za-z0-9]+", "_", entry.name)[:60])  # it will name files
 
 
-def _check(written: Any) -> Check:
-    kind = str(_mapping(written, ["check"], [each.name for each in fields(Check)])["check"])
-    needed = KINDS[validate.choice("check", kind, KINDS)]
-    given = _mapping(written, needed, ["check", "where", *needed])
-    check = Check(kind, where=_where(given), **{key: _value(key, given[key]) for key in needed})
-    for formula in check.formulas:
-        parser.names(formula)
+def _check(written: Any, number: int) -> Check:
+    """Reads a check, which must have the keys that its kind needs and no others."""
+    given = _without_blanks(written)
+    check = validate.record(f"check {number}", given, Check)
+    for key in given:
+        validate.choice("key", key, ["check", "where", *KINDS[check.check]])
+    for key in KINDS[check.check]:
+        if key not in given:
+            raise InputError(f"check {number} has no `{key}`.")
     return check
 
 
-def _value(key: str, written: Any) -> Any:
-    if key in _LEAST:
-        return validate.number(key, written, _LEAST[key])
-    if key != "values":
-        return str(written)
-    try:
-        return {float(place): str(formula) for place, formula in written.items()}
-    except (AttributeError, ValueError):
-        raise InputError(
-            f"values must give a formula at each point of `against`, like {{1: T/20}}, not {written!r:.80}."
-        ) from None
-
-
-def _where(given: dict[str, Any]) -> dict[str, list[Any]]:
-    if not isinstance(where := given.get("where", {}), dict):
-        raise InputError(f"where must be a mapping such as {{learner: skipper}}, not {where!r:.80}.")
-    return {str(column): _listed(values) for column, values in where.items()}
-
-
-def _mapping(written: Any, needed: list[str], allowed: list[str]) -> dict[str, Any]:
+def _without_blanks(written: Any) -> Any:
+    """Returns a mapping without the keys that were left empty. `validate.record` refuses anything else."""
     if not isinstance(written, dict):
-        raise InputError(f"expected lines of `key: value`, not {written!r:.80}.")
-    if strays := [key for key in written if key not in allowed]:
-        raise unknown("key", strays[0], allowed)
+        return written
     given = {key: value for key, value in written.items() if value not in (None, [], {})}
-    if missing := [key for key in needed if key not in given]:
-        raise InputError(f"`{missing[0]}` is missing.")
+    for key, advice in _MAPPINGS.items():
+        if not isinstance(given.get(key, {}), dict):
+            raise InputError(f"{key} must {advice}, not {given[key]!r:.80}.")
     return given
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]

@@ -1,21 +1,33 @@
-"""From a ledger's entries to a verdict on each."""
+"""Decides the verdict on each entry of a ledger, from the findings of its checks."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.ledger.checks import average, bound, growth, inequality, published, wins
 from lagbandit.analysis.ledger.entries import Entry, parse
-from lagbandit.analysis.ledger.evidence import find
 from lagbandit.analysis.ledger.finding import Finding
-from lagbandit.analysis.named import Named
 from lagbandit.analysis.stats.outcomes import outcome
+from lagbandit.analysis.where import listed, matches
 from lagbandit.errors import InputError
 from lagbandit.invocation import Invocation, spelled
 from lagbandit.store.schema import About
 
-# A claim holds only if all its checks do, on all its cells.
+if TYPE_CHECKING:
+    from lagbandit.analysis.sweep_analysis import Analysis
+
+_FIND = {
+    "bound": bound.find,
+    "inequality": inequality.find,
+    "published": published.find,
+    "wins": wins.find,
+    **dict.fromkeys(["average", "coin_blocks"], average.find),
+    **dict.fromkeys(["tracks", "tight", "outgrows", "exponent"], growth.find),
+}
+
+# An entry takes the first of these that any of its checks or cells has. So it holds only if they all do.
 _PRECEDENCE = [
     "violated",
     "failed",
@@ -31,6 +43,8 @@ _PRECEDENCE = [
 
 @dataclass(frozen=True)
 class Judged:
+    """A ledger entry with its outcome, the sentences of evidence for it, and a command that reruns it."""
+
     entry: Entry
     outcome: str
     evidence: list[str]
@@ -44,30 +58,32 @@ class Judged:
 
     @property
     def is_mixed(self) -> bool:
-        """Whether a check's cells have several verdicts, so that the entry's own does not tell them."""
+        """Whether some check has different outcomes on different cells, which the entry's outcome hides."""
         return not self.entry.expect and any(
             "outcome" in each.rows and each.rows["outcome"].n_unique() > 1 for each in self.findings
         )
 
     @property
     def gist(self) -> str:
-        """The first findings in a few words, or else the evidence that stands in the way."""
+        """The first findings in a few words or, if the entry did not pass, the evidence against it."""
         if self.outcome in ("holds", "unrefuted", "violated as expected"):
             return "; ".join(finding.brief for finding in self.findings[:3] if finding.brief)
         return next((each.text for each in self.findings if each.outcome == self.outcome), self.evidence[-1])
 
 
-def judge(sweep: Named) -> list[Judged]:
+def judge(sweep: "Analysis") -> list[Judged]:
+    """Judges every entry of the sweep's ledger. An entry that cannot be read is `invalid`."""
     judged = []
     for number, written in enumerate(sweep.about.ledger, 1):
         try:
             judged.append(_judged(sweep, parse(written, number)))
         except InputError as error:
-            judged.append(Judged(Entry(f"claim_{number}", f"Entry {number}"), "invalid", [str(error)]))
+            judged.append(Judged(Entry(f"claim_{number}", f"Entry {number}", ()), "invalid", [str(error)]))
     return judged
 
 
-def table(ledger: list[Judged]) -> pl.DataFrame:
+def as_frame(ledger: list[Judged]) -> pl.DataFrame:
+    """Returns the frame `Results.ledger`."""
     rows = [
         (each.entry.name, each.entry.claim, each.outcome, " ".join(each.evidence), each.command)
         for each in ledger
@@ -76,7 +92,7 @@ def table(ledger: list[Judged]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _judged(sweep: Named, entry: Entry) -> Judged:
+def _judged(sweep: "Analysis", entry: Entry) -> Judged:
     command = _rerun(sweep.about, entry)
     grids = pl.col("grids").list
     missing = [name for name in entry.grids if not sweep.cells["grids"].list.contains(name).any()]
@@ -88,7 +104,7 @@ def _judged(sweep: Named, entry: Entry) -> Judged:
 
     played = cells.drop_nulls("regret_mean")
     findings = [
-        find(sweep, check, own, entry.against)
+        _FIND[check.check](sweep, check, own, entry.against)
         if (own := _where(played, check.where)).height
         else Finding("not run", _none_with(check.where))
         for check in entry.checks
@@ -110,25 +126,17 @@ def _judged(sweep: Named, entry: Entry) -> Judged:
     )
 
 
-def _where(cells: pl.DataFrame, where: dict[str, list[Any]]) -> pl.DataFrame:
-    for name, values in where.items():
-        if name not in cells or cells.schema[name].is_nested():
-            return cells.clear()
-        kind = pl.Float64 if cells.schema[name].is_numeric() else pl.String
-        wanted = pl.Series([str(v).lower() if isinstance(v, bool) else str(v) for v in values]).cast(
-            kind, strict=False
-        )
-        cells = cells.filter(pl.col(name).cast(kind).is_in(wanted.implode()))
-    return cells
+def _where(cells: pl.DataFrame, where: dict[str, Any]) -> pl.DataFrame:
+    return cells.filter(pl.lit(True), *(matches(cells, name, values) for name, values in where.items()))
 
 
-def _none_with(where: dict[str, list[Any]]) -> str:
-    wanted = ", ".join(f"{name}={','.join(map(str, values))}" for name, values in where.items())
+def _none_with(where: dict[str, Any]) -> str:
+    wanted = ", ".join(f"{name}={','.join(map(str, listed(values)))}" for name, values in where.items())
     return f"No cell has {wanted or 'a result'}."
 
 
 def _rerun(about: About, entry: Entry) -> str:
-    """The user's command, cut down to the entry's grids. A folder of its own makes it simulate afresh."""
+    """Returns the user's command, cut down to the entry's grids. A new folder makes it simulate afresh."""
     typed = Invocation.parse(about.command)
     command = (typed if typed and typed.name == "run" else Invocation("run")).without("out", "grids")
     if about.study and command.value_of("study") is None:

@@ -1,1 +1,1 @@
-"""The report: a page, its figures and tables, and the same news for the terminal."""
+"""Presents results: as a page with figures and tables, in the terminal, and in a notebook."""

@@ -1,24 +1,24 @@
-"""What the page's script knows of each listed cell: its curve, its bounds, and the values to filter it by."""
+"""Prepares the data for the page's script: each listed cell's curve, bounds, and values to filter by."""
 
 from collections.abc import Iterable
 
 import polars as pl
 from markupsafe import Markup
 
-from lagbandit.analysis.labels import SYMBOLS
+from lagbandit.analysis.labels import SHORT_NAMES
 from lagbandit.analysis.report.figures import curves
-from lagbandit.analysis.report.tables.table import Listing
-from lagbandit.analysis.report.view import LAI_ROBBINS, MEASURES, View
+from lagbandit.analysis.report.tables.table import Table
+from lagbandit.analysis.report.view import LAI_ROBBINS, MEASURE_NAMES, View
 
 POINTS = 48  # on a curve
 FILTERS = 12
 
 
-def data(view: View, tables: Iterable[Listing]) -> Markup:
-    """JSON for a script element: a list with an object for each cell."""
+def data(view: View, tables: Iterable[Table]) -> Markup:
+    """Returns JSON for a script element: a list with an object for each cell that the tables show."""
     listed = pl.Series([cell for table in tables for cell in table.cells], dtype=pl.String).drop_nulls()
     cells = view.cells.filter(pl.col("cell").is_in(listed.unique().implode()))
-    # These are too many for their reasons to fit. The unrefuted ones have a table of their own.
+    # These verdicts are too many for the page to hold their reasons. Unrefuted ones have their own table.
     plain = pl.col("outcome").is_in(["holds", "vacuous", "unrefuted"]) & pl.col("sense").is_null()
     bounds = (
         view.verdicts.filter(kind="bound")
@@ -33,7 +33,7 @@ def data(view: View, tables: Iterable[Listing]) -> Markup:
         )
     )
     described = cells.select(
-        pl.col("measure").replace(MEASURES),
+        pl.col("measure").replace(MEASURE_NAMES),
         *[
             "cell",
             "learner_label",
@@ -53,7 +53,7 @@ def data(view: View, tables: Iterable[Listing]) -> Markup:
 
 
 def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
-    """At most POINTS + 1 checkpoints of each cell, evenly chosen and with the last."""
+    """Returns at most POINTS + 1 evenly chosen checkpoints of each cell, including the last."""
     place, count = pl.int_range(pl.len()).over("cell"), pl.len().over("cell")
     sharp = cells.select("cell", sharp=view.stored.cells["sharp_curve"].gather(cells["position"])).explode(
         "sharp"
@@ -74,7 +74,7 @@ def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _filters(view: View, cells: pl.DataFrame) -> list[pl.Expr]:
-    """The columns that tell the listed cells apart, each as the text that a name gives its value."""
+    """Returns the columns that tell the listed cells apart, with their values as labels spell them."""
     columns = [
         "learner",
         "losses",
@@ -86,7 +86,7 @@ def _filters(view: View, cells: pl.DataFrame) -> list[pl.Expr]:
         "root_seed",
     ]
     varied = [column for column in columns if column == "learner" or cells[column].n_unique() > 1]
-    return [view.labels.value(column).alias(SYMBOLS.get(column, column)) for column in varied[:FILTERS]]
+    return [view.labels.value(column).alias(SHORT_NAMES.get(column, column)) for column in varied[:FILTERS]]
 
 
 def _rounded(column: str, digits: int = 4) -> pl.Expr:

@@ -1,4 +1,4 @@
-"""The few sentences that sum up a sweep, each with its tone."""
+"""Writes the few sentences that sum up a sweep, at the top of the page and at the end in the terminal."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
-from lagbandit.analysis.report.view import CLAIMED, MEASURES, UNCLAIMED, View
+from lagbandit.analysis.report.view import CLAIMED, MEASURE_NAMES, UNCLAIMED, View
 from lagbandit.analysis.stats import outcomes
 
 _ONE_DRAW = (
@@ -15,11 +15,11 @@ _ONE_DRAW = (
     "Set instances, with --average for a bound, to cover the others."
 )
 
-Line = tuple[str, str]
+Line = tuple[str, str]  # a tone and a sentence
 
 
 def sentences(view: View) -> list[Line]:
-    """Bad news first."""
+    """Returns the headline's sentences, each with its tone. Those with a bad tone come first."""
     checks = _counts(view.verdicts.drop_nulls("regret_mean")["outcome"])
     own_orders = view.scaling.filter(~pl.col("bound").is_in(UNCLAIMED))
     series = _counts(own_orders["outcome"])
@@ -39,9 +39,11 @@ def sentences(view: View) -> list[Line]:
         cells = formatting.counted(view.cells["regret_mean"].count(), "cell")
         _, tally = _tally(f"{formatting.counted(checks.total(), 'check')} of a bound on {cells}", checks)
         tally += _uniform_passes(view.verdicts)
-        calm = not (checks["violated"] or checks["control not violated"] or claims["violated"])
+        as_expected = not (checks["violated"] or checks["control not violated"] or claims["violated"])
         good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
-        lines.append(("good" if good else "quiet", f"No unexpected violation. {tally}" if calm else tally))
+        lines.append(
+            ("good" if good else "quiet", f"No unexpected violation. {tally}" if as_expected else tally)
+        )
     else:
         lines.append(("quiet", "No bound applies here." if view.has_results else "No cell has a result yet."))
     if drawn := view.cells.filter(
@@ -71,19 +73,20 @@ def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
 
 
 def measures(view: View) -> str:
-    """What regret means in this sweep."""
+    """Returns a sentence on which measure of regret the sweep uses."""
     kinds = view.played.group_by("measure", maintain_order=True).agg(
         pl.col("losses").unique(maintain_order=True)
     )
     if kinds.height == 1:
-        return f"The measure is {MEASURES[kinds['measure'][0]]}."
+        return f"The measure is {MEASURE_NAMES[kinds['measure'][0]]}."
     parts = (
-        f"{MEASURES[measure]} on {shortened(', '.join(losses))}" for measure, losses in kinds.iter_rows()
+        f"{MEASURE_NAMES[measure]} on {shortened(', '.join(losses))}" for measure, losses in kinds.iter_rows()
     )
     return f"The measure is {'; '.join(parts)}." if kinds.height else ""
 
 
 def _own_bound(view: View, name: str) -> Line:
+    """Sums up the verdicts on one bound that a study or the user claims."""
     checks = view.verdicts.filter(bound=name, kind="bound")
     stated = f"{shortened(name, 60)} = {shortened(checks['formula'][0])}"
     sense = "".join(f" {each}" for each in checks["sense"].drop_nulls().head(1))

@@ -1,63 +1,59 @@
-"""What a notebook shows for a sweep's results."""
-
-from collections.abc import Iterable, Sequence
-from html import escape
+"""The HTML that a notebook shows for a sweep's results."""
 
 import polars as pl
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.named import Named
-from lagbandit.analysis.stats.outcomes import OUTCOMES
+from lagbandit.analysis.report import templating
+from lagbandit.analysis.report.tables.columns import LEARNER, computed, numbers, texts
+from lagbandit.analysis.report.tables.table import Column, Row, Table
+from lagbandit.analysis.results import FRAMES, Results
+from lagbandit.analysis.stats import outcomes
+from lagbandit.analysis.sweep_analysis import Analysis
 
 SHOWN = 24  # cells
-FRAMES = "traces, summary, verdicts, scaling, paired, leaderboard, averages, ledger"
 
 
-def html(sweep: Named, ledger: pl.DataFrame) -> str:
-    """The cells with their regret and verdicts. If there are too many, failures and violations come first."""
-    judged = sweep.verdicts.filter(kind="bound").drop_nulls("value")
-    bounds = judged["bound"].unique(maintain_order=True).to_list()
-    violated = pl.col("cell").is_in(judged.filter(outcome="violated")["cell"].implode())
-    cells = sweep.cells
+def html(results: Results) -> str:
+    """Returns a headline, the ledger if there is one, and the cells with their regret and verdicts."""
+    cells, ledger = results.analysis.cells, results.ledger
+    judged = results.verdicts.filter(kind="bound").drop_nulls("value")
+    claims = Table("ledger", "", ledger, texts("claim", "verdict"), limit=ledger.height)
+    return templating.render(
+        "notebook.html",
+        headline=_headline(cells, judged),
+        tables=[table for table in (claims, _cells(results.analysis, judged)) if table.rows],
+        left_out=max(cells.height - SHOWN, 0),
+        frames=FRAMES,
+    ).decode()
+
+
+def _cells(analysis: Analysis, judged: pl.DataFrame) -> Table:
+    """Returns the table of cells. If there are too many to show, failures and violations come first."""
+    cells = analysis.cells
     if cells.height > SHOWN:
+        violated = pl.col("cell").is_in(judged.filter(outcome="violated")["cell"].implode())
         cells = cells.sort(pl.col("status") != "failed", ~violated, maintain_order=True).head(SHOWN)
     verdicts = {
         (row["cell"], row["bound"]): f"{row['outcome']} ({formatting.number(row['value'])})"
         for row in judged.join(cells, on="cell", how="semi").iter_rows(named=True)
     }
-    rows = [
-        [
-            cell["learner_label"],
-            cell["problem_label"] + (f", instance {cell['instance']}" if cell["instance"] else ""),
-            f"{cell['seeds']:,}",
-            cell["error"]
-            or formatting.estimate(cell["regret_mean"], cell["regret_low"], cell["regret_high"]),
-            *(verdicts.get((cell["cell"], bound), "") for bound in bounds),
-        ]
-        for cell in cells.iter_rows(named=True)
-    ]
-    header = ["learner", "problem", "seeds", f"regret [{sweep.about.confidence * 100:g}% interval]", *bounds]
-    parts = [f"<p><b>{escape(_headline(sweep.cells, judged))}</b></p>"]
-    if ledger.height:
-        parts.append(_table(["claim", "verdict"], ledger.select("claim", "verdict").iter_rows()))
-    left_out = (
-        f"{sweep.cells.height - SHOWN:,} more cells are in summary. " if sweep.cells.height > SHOWN else ""
-    )
-    return "".join([*parts, _table(header, rows), f"<p>{left_out}Tables: {FRAMES}.</p>"])
+
+    def problem(row: Row) -> str:
+        return row["problem_label"] + (f", instance {row['instance']}" if row["instance"] else "")
+
+    def regret(row: Row) -> str:
+        return row["error"] or formatting.estimate(row["regret_mean"], row["regret_low"], row["regret_high"])
+
+    def verdict_on(bound: str) -> Column:
+        return computed(bound, lambda row: verdicts.get((row["cell"], bound), ""))
+
+    shown = [LEARNER, computed("problem", problem), *numbers("seeds")]
+    shown += [computed(f"regret [{formatting.percent(analysis.about.confidence)} interval]", regret)]
+    return Table("cells", "", cells, [*shown, *map(verdict_on, judged["bound"].unique(maintain_order=True))])
 
 
 def _headline(cells: pl.DataFrame, judged: pl.DataFrame) -> str:
     states = dict(cells["status"].value_counts().iter_rows())
     lacking = "".join(f", {states[state]:,} {state}" for state in ("failed", "unfinished") if state in states)
-    counts = dict(judged["outcome"].value_counts().iter_rows())
-    tally = ", ".join(f"{name} on {counts[name]:,}" for name in OUTCOMES if name in counts)
+    tally = ", ".join(f"{name} on {count:,}" for name, count in outcomes.counted(judged["outcome"]).items())
     return f"{formatting.counted(cells.height, 'cell')}{lacking}." + (f" Bounds: {tally}." if tally else "")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(tag: str, texts: Sequence[str]) -> str:
-        entries = (f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in texts)
-        return f"<tr>{''.join(entries)}</tr>"
-
-    body = "".join(line("td", row) for row in rows)
-    return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"

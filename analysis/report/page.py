@@ -1,4 +1,4 @@
-"""The report's files: one page that needs no other, and its figures and tables for use elsewhere."""
+"""Assembles the report's files: one self-contained page, and its figures and tables for use elsewhere."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,11 +10,11 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.report import explorer, headline, reruns, templating
 from lagbandit.analysis.report.figures import choice, claims
 from lagbandit.analysis.report.figures.style import RenderedFigure
-from lagbandit.analysis.report.tables import findings, listings
+from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, study
 from lagbandit.analysis.report.tables.scores import Scores
-from lagbandit.analysis.report.tables.table import Listing
+from lagbandit.analysis.report.tables.table import Table
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.stats.scaling import SLACK
+from lagbandit.analysis.stats.warm_up import SLACK
 
 VERDICT_ROWS = 120
 FORMULAS = 20
@@ -28,7 +28,7 @@ class Section(NamedTuple):
     name: str
     title: str
     pictures: list[RenderedFigure]
-    tables: list[Listing]
+    tables: list[Table]
     scores: Scores | None = None
 
     @property
@@ -37,7 +37,7 @@ class Section(NamedTuple):
 
 
 def files(view: View) -> Iterator[tuple[str, bytes]]:
-    """Each file's path in the results folder, and its content."""
+    """Yields each file's path in the results folder, and its content."""
     ledger = view.ledger
     drawn = [claims.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
     sections = _sections(view)
@@ -62,9 +62,9 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     yield "report.html", html
-    parts: list[RenderedFigure | Listing] = [
+    parts: list[RenderedFigure | Table] = [
         *filter(None, drawn),
-        *([findings.ledger(view)] if ledger else []),
+        *([study.ledger(view)] if ledger else []),
     ]
     for section in sections:
         parts += [*section.pictures, *section.tables]
@@ -80,42 +80,43 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
 
 
 def _sections(view: View) -> list[Section]:
+    """Returns the page's sections in order, without those that would be empty."""
     verdicts = [
-        findings.violations(view),
-        findings.claims(view),
-        findings.inconclusive(view),
-        findings.verdicts(view, VERDICT_ROWS),
-        findings.exemptions(view),
+        bounds.violations(view),
+        bounds.claims(view),
+        bounds.unsettled(view),
+        guarantees.verdicts(view, VERDICT_ROWS),
+        guarantees.exemptions(view),
     ]
-    comparisons = [
-        findings.averages(view),
-        listings.leaderboard(view),
-        listings.standings(view),
-        listings.paired(view),
+    compared = [
+        comparisons.averages(view),
+        comparisons.leaderboard(view),
+        comparisons.standings(view),
+        comparisons.paired(view),
     ]
     sections = [
-        Section("unfinished", "Failed and unfinished", [], [findings.failed_cells(view)]),
+        Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view)]),
         Section("verdicts", "Verdicts", [], verdicts),
-        Section("growth", "Growth with T", choice.against_horizon(view), [findings.scaling(view)]),
+        Section("growth", "Growth with T", choice.against_horizon(view), [growth.scaling(view)]),
         Section("parameters", "Swept parameters", choice.against_parameters(view), []),
         Section(
             "comparisons",
             "Learners compared",
             [*choice.standings(view), *choice.paired(view)],
-            comparisons,
+            compared,
             choice.scores(view),
         ),
         Section("time", "Over time", choice.over_time(view), []),
         Section("tightness", "Tightness", choice.tightness(view), []),
         Section(
-            "terms", "Inside the bounds", [*choice.terms(view), *choice.oracle(view)], [listings.terms(view)]
+            "terms", "Inside the bounds", [*choice.terms(view), *choice.oracle(view)], [cells.terms(view)]
         ),
-        Section("tails", "Heavy tails", choice.tails(view), [listings.tails(view)]),
-        Section("cells", "Cells", [], [listings.cells(view)]),
+        Section("tails", "Heavy tails", choice.tails(view), [cells.tails(view)]),
+        Section("cells", "Cells", [], [cells.all_cells(view)]),
     ]
     if view.about.study:  # without a ledger, the table of its grids is a study's summary
         sections.insert(
-            2 if view.about.ledger else 1, Section("settings", "Settings", [], [listings.grids(view)])
+            2 if view.about.ledger else 1, Section("settings", "Settings", [], [study.grids(view)])
         )
     filled = (each._replace(tables=[t for t in each.tables if t.frame.height]) for each in sections)
     return [section for section in filled if section.pictures or section.tables]
@@ -139,7 +140,7 @@ def _provenance(view: View) -> dict[str, str]:
 
 
 def _shortened(config: Any) -> Any:
-    """A long sweep is shown by its ends."""
+    """Returns the config with each long list cut to its start and its last value."""
     if isinstance(config, dict):
         return {key: _shortened(value) for key, value in config.items()}
     if isinstance(config, list | tuple):

@@ -10,7 +10,6 @@ import polars as pl
 
 from lagbandit import analysis
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import claims_of
 from lagbandit.store import outputs
 from lagbandit.store.folder import Folder
 
@@ -19,7 +18,7 @@ PAGE = "report.html"
 
 
 def publish(view: View, out: str) -> str:
-    """Returns the name of the page in the folder. A report that is current is left as it is."""
+    """Writes the report into the folder `out`, unless it is current there. Returns the name of the page."""
     tables = {f"{name}.parquet": _parquet(getattr(view.results, name)) for name in TABLES}
     folder, source = Folder(out), _source(view, tables)
     if outputs.is_current(folder, "report", source):
@@ -38,9 +37,9 @@ def _parquet(table: pl.DataFrame) -> bytes:
 
 
 def _source(view: View, tables: dict[str, bytes]) -> str:
-    """A digest of all that the report is made from, its own code included, but not of the time."""
-    about, stored, results = asdict(view.about) | {"started": None}, view.stored, view.results
-    asked = [about, claims_of(results), stored.other_cells, stored.damaged]
+    """Returns a digest of all that the report is made from, including this code but not the time."""
+    about, stored = asdict(view.about) | {"started": None}, view.stored
+    asked = [about, view.analysis.extra_claims, stored.other_cells, stored.damaged]
     digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
     for data in tables.values():
         digest.update(data)

@@ -1,4 +1,4 @@
-"""Commands that repeat a sweep, or that would settle what it leaves open."""
+"""Builds the commands that repeat a sweep, or that would settle what it leaves open."""
 
 import math
 from collections.abc import Mapping
@@ -8,21 +8,21 @@ from lagbandit import limits
 from lagbandit.analysis.claims import flags_of
 from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import claims_of
-from lagbandit.analysis.stats.scaling import HORIZONS
+from lagbandit.analysis.stats.growth_verdicts import HORIZONS
 from lagbandit.cell import REVISION
 from lagbandit.invocation import Invocation, spelled
 
+MOST = 100  # rows of a table that get a command
 FEWEST = 32  # seeds or instances that a command asks for
 
 Row = Mapping[str, Any]
 
 
 def command(view: View, cell: str = "", **overrides: object) -> str:
-    """The sweep's own command, with any conjectures that were added afterwards, and with these keys set.
+    """Returns the sweep's command, with these keys set and any conjectures that were added afterwards.
 
-    A sweep that `lagbandit run` did not start has no command to change, so it gets the keys alone.
-    Where several sweeps are reported as one, it is the latest that has this `cell`.
+    A sweep that `lagbandit run` did not start has no command to change, so it gets the keys alone. Where
+    several sweeps are reported as one, the command is that of the latest which has this `cell`.
     """
     typed = _invocation(view, cell)
     if typed is None or typed.name != "run":
@@ -31,7 +31,7 @@ def command(view: View, cell: str = "", **overrides: object) -> str:
     if overrides and is_latest and view.about.study and typed.value_of("study") is None:
         typed = typed.with_overrides(study=view.about.study)  # else the new keys would ask for their own grid
     stored = {claim["name"] for claim in view.stored.cells["claims"].explode().drop_nulls().unique()}
-    added = [claim for claim in claims_of(view.results) if claim.name not in stored]
+    added = [claim for claim in view.analysis.extra_claims if claim.name not in stored]
     return str(typed.with_overrides(**overrides).with_flags(**flags_of(added)))
 
 
@@ -40,7 +40,7 @@ def _invocation(view: View, cell: str) -> Invocation | None:
 
 
 def for_check(view: View, check: Row) -> str | None:
-    """What would settle an open row of the verdicts."""
+    """Returns the command that would settle an open row of the verdicts, if there is one."""
     cell, typed = check["cell"], _invocation(view, check["cell"])
     if not check["runs_needed"] or (typed and typed.name != "run"):
         return None
@@ -55,7 +55,7 @@ def for_check(view: View, check: Row) -> str | None:
 
 
 def for_series(view: View, fit: Row) -> str:
-    """For a row of scaling: more seeds or instances where its limits are too wide, or else longer games."""
+    """Returns a command for an inconclusive fit: more seeds or instances, or else longer games."""
     cells = view.cells.filter(series=fit["series"])
     cell, control = cells["cell"][0], cells["control"].any()
     horizons, seeds = sorted(cells["horizon"].unique()), max(cells["first_seeds"])
@@ -69,14 +69,14 @@ def for_series(view: View, fit: Row) -> str:
         # A file has no more rounds to give, unless its cells already extend it.
         ends = any(cells[key].eq("none").any() for key in ("losses.extend", "delays.extend") if key in cells)
         return "" if ends else command(view, cell, horizon=",".join([*map(str, horizons), longer]))
-    factor = _growth(fit["slope"], fit["slope_high"], fit["slack"])
+    factor = _sample_factor(fit["slope"], fit["slope_high"], fit["slack"])
     if fit["instances"] > 1:
         return _more(view, cell, "instances", factor * fit["instances"], control)
     return _more(view, cell, "seeds", factor * seeds, control)
 
 
 def for_claim(view: View, judged: Judged) -> str:
-    """For an inconclusive claim of the ledger, the sweep with four times its seeds or its instances."""
+    """Returns, for an inconclusive ledger entry, the command with four times the seeds or instances."""
     if judged.outcome != "inconclusive":
         return ""
     seeds, instances = max(judged.cells["first_seeds"]), judged.cells["instance"].n_unique()
@@ -84,8 +84,11 @@ def for_claim(view: View, judged: Judged) -> str:
     return _more(view, judged.cells["cell"][0], key, 4 * count)
 
 
-def _growth(estimate: float | None, limit: float | None, target: float) -> float:
-    """How many times larger a sample brings the limit halfway to the target. Limits close in as its root."""
+def _sample_factor(estimate: float | None, limit: float | None, target: float) -> float:
+    """Returns how many times larger a sample must be to bring the limit halfway to the target.
+
+    A limit's distance from the estimate shrinks as the square root of the sample's size.
+    """
     if estimate is None or limit is None:
         return 2
     if 4 * abs(target - estimate) <= abs(limit - estimate):
@@ -94,6 +97,7 @@ def _growth(estimate: float | None, limit: float | None, target: float) -> float
 
 
 def _more(view: View, cell: str, key: str, wanted: float, control: bool = False) -> str:
+    """Returns the command that raises `seeds` or `instances` to at least the number `wanted`."""
     count = min(FEWEST * math.ceil(wanted / FEWEST), limits.SEEDS)
     if control:  # overrides leave a negative control as it is
         return f"{key}: {count}  # in its grid of the study {view.about.study}"

@@ -1,7 +1,6 @@
-"""The cells of a figure or a table, and the names that they go by in it."""
+"""Selects the cells of a figure or a table, and gives them the names by which it shows them."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,7 +9,8 @@ import polars as pl
 from lagbandit.analysis.claims import Claim
 from lagbandit.analysis.labels import GROUPS, PROBLEM, RARE
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.results import Results, analyse, claims_of
+from lagbandit.analysis.results import Results, analyse
+from lagbandit.analysis.where import as_text, listed, matches
 from lagbandit.errors import InputError, LimitError, unknown
 
 log = logging.getLogger("lagbandit")
@@ -19,14 +19,8 @@ Learner = str | type
 Columns = str | Sequence[str]
 
 
-def listed(value: object) -> list:
-    """One value or several, as a list."""
-    if isinstance(value, list | tuple | set | range):
-        return list(value)
-    return [] if value is None else [value]
-
-
 def mapping(option: str, value: object, example: str) -> Mapping:
+    """Returns an option that must be a mapping or None, as a mapping."""
     if not isinstance(value, Mapping | None):
         raise InputError(f"{option} is a mapping such as {example}, not {value!r:.80}.")
     return value or {}
@@ -38,14 +32,14 @@ def name_of(learner: Learner) -> str:
 
 @dataclass(frozen=True)
 class Selection:
-    """Cells that have a regret or failed, in the order to show them, and the user's words for some names."""
+    """Cells that have a regret or that failed, in the order to show them, and the user's own labels."""
 
     view: View
     cells: pl.DataFrame
     labels: Mapping[str, str] = field(default_factory=dict)
 
     def with_results(self) -> "Selection":
-        """Without the failed cells, and without the other instances that they would be averaged with."""
+        """Leaves out the failed cells, and the other instances that they would be averaged with."""
         failed = pl.col("status") == "failed"
         left_out = failed.any().over("series", "horizon")
         if names := self.cells.filter(failed)["learner_label"].unique(maintain_order=True).to_list():
@@ -57,15 +51,17 @@ class Selection:
         return replace(self, cells=cells)
 
     def label(self, name: str, default: str = "") -> str:
+        """Returns the user's label for a name, or else `default`, or else the name."""
         return self.labels.get(name, default or name)
 
     def split(
         self, first: Columns, second: Columns, taken: Sequence[str] = ()
     ) -> tuple[pl.Series, pl.Series, str]:
-        """Each cell's name by the `first` columns and by the `second`, and the name that all cells share.
+        """Returns each cell's name by the `first` columns and by the `second`, and the name that all share.
 
-        Only instances are ever averaged. So whatever else varies, and is not `taken` by an axis, joins a
-        side too: the learner joins the side that names a learner or else the first, and the rest the other.
+        Only instances are ever averaged. So any other column that varies, and is not `taken` by an axis, is
+        added to one of the two names. The learner goes to the one that names a learner, or else to the first,
+        and the remaining columns go to the other.
         """
         sides = [listed(first), listed(second)]
         used = [*sides[0], *sides[1], *taken]
@@ -96,15 +92,18 @@ class Selection:
         return joined(sides[0]), joined(sides[1]), ", ".join(shared)
 
     def _names(self, column: str, used: Sequence[str]) -> pl.Series:
-        """A label for `fixed` replaces all of `fixed d=10`, unless the parameters tell cells apart."""
+        """Returns each cell's name by one column, with the user's labels applied.
+
+        A label for `fixed` replaces all of `fixed d=10`, unless the parameters tell cells apart.
+        """
         named = self.cells.select(
             text=self.view.labels.part(column, used), own=pl.col(column).cast(pl.String)
         )
-        distinct = named.unique("text").drop_nulls().with_columns(kin=pl.len().over("own"))
+        distinct = named.unique("text").drop_nulls().with_columns(sharing=pl.len().over("own"))
         renamed = {}
-        for text, own, kin in distinct.iter_rows():
+        for text, own, sharing in distinct.iter_rows():
             if text not in self.labels and column in GROUPS and own in self.labels:
-                renamed[text] = self.labels[own] + (text.removeprefix(own) if kin > 1 else "")
+                renamed[text] = self.labels[own] + (text.removeprefix(own) if sharing > 1 else "")
             else:
                 renamed[text] = self.label(text)
         if len(set(renamed.values())) < len(renamed):
@@ -119,13 +118,19 @@ def select(
     labels: Mapping[Learner, str] | None,
     bounds: str | Sequence[str] | None = None,
 ) -> Selection:
-    """Any of the `bounds` that the sweep does not know by name is a formula, and gets its values here."""
+    """Returns the cells that `learners` and `where` choose.
+
+    Any of the `bounds` that is not the name of a bound is read as a formula, and is evaluated here.
+    """
     view = View(results)
     if not all(isinstance(bound, str) for bound in listed(bounds)):
         raise InputError(f'bounds are names or formulas, such as "theorem", not {bounds!r:.80}.')
     if formulas := [bound for bound in listed(bounds) if bound not in (*view.bounds, LAI_ROBBINS)]:
         try:
-            claims = [*claims_of(results), *(Claim(text, text) for text in dict.fromkeys(formulas))]
+            claims = [
+                *results.analysis.extra_claims,
+                *(Claim(text, text) for text in dict.fromkeys(formulas)),
+            ]
             view = View(analyse(view.stored, claims))
         except InputError as error:
             raise InputError(
@@ -144,12 +149,13 @@ def select(
     labels = mapping("labels", labels, '{"skipper": "Ours"}')
     given = {name_of(name): str(text) for name, text in labels.items()}
     if given:
-        _warn_of_strays(view, given)
+        _warn_of_unused(view, given)
     kept = view.distinct(cells)["cell"].implode()
     return Selection(view, cells.filter(failed | pl.col("cell").is_in(kept)), given)
 
 
 def refuse_crowd(names: pl.Series, most: int, what: str) -> None:
+    """Raises LimitError if there are over `most` distinct names."""
     if (count := names.n_unique()) > most:
         raise LimitError(
             f"That would take {count:,} {what}, above the limit of {most}. "
@@ -158,27 +164,22 @@ def refuse_crowd(names: pl.Series, most: int, what: str) -> None:
 
 
 def _having(cells: pl.DataFrame, columns: list[str], values: list) -> pl.DataFrame:
-    """The cells that have each of the values in turn, in any of the columns."""
-    kind = pl.Float64 if cells.schema[columns[0]].is_numeric() else pl.String
+    """Returns the cells that have the values in any of the columns, in the order of the values."""
     found = []
     for value in values:
-        text = str(value).lower() if isinstance(value, bool) else name_of(value)
-        text = re.sub(r",\s*", ", ", text) if text.startswith("[") else text  # a list, as the summary has it
-        equal = pl.col(columns).cast(kind) == pl.lit(text).cast(kind, strict=False)
-        found.append(cells.filter(pl.any_horizontal(equal)))
+        found.append(cells.filter(pl.any_horizontal(matches(cells, column, [value]) for column in columns)))
         if found[-1].is_empty():
             there = cells[columns[0]].drop_nulls().unique(maintain_order=True).cast(pl.String)
             some = ", ".join(there.head(12)) + (", ..." if len(there) > 12 else "")
-            raise InputError(
-                f"No chosen cell with a result has {columns[0]}={text}. They have: {some or 'none'}."
-            )
+            wanted = f"{columns[0]}={as_text(value)}"
+            raise InputError(f"No chosen cell with a result has {wanted}. They have: {some or 'none'}.")
     if not found:
         raise InputError(f"The list of values for {columns[0]} is empty.")
     return pl.concat(found).unique("cell", keep="first", maintain_order=True)
 
 
-def _warn_of_strays(view: View, labels: Mapping[str, str]) -> None:
-    """Only a warning, since one set of labels may serve the figures of several sweeps."""
+def _warn_of_unused(view: View, labels: Mapping[str, str]) -> None:
+    """Warns of labels that name nothing. That is no error, as several sweeps may share labels."""
     columns = ["learner", *PROBLEM, "instance", *view.labels.parameters]
     texts = view.cells.select(pl.concat_list(*GROUPS, *map(view.labels.part, columns)).explode().unique())
     known = {*texts.to_series().drop_nulls(), *columns, *view.bounds, *view.results.traces.collect_schema()}

@@ -1,4 +1,4 @@
-"""Renders the templates. Everything is escaped, except what `formulas` typesets."""
+"""Renders the HTML templates with Jinja. All text is escaped, except the formulas from `typesetting`."""
 
 from base64 import b64encode
 from functools import cache
@@ -9,6 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from lagbandit.analysis.report import typesetting
+from lagbandit.analysis.report.tables.formats import latex
 from lagbandit.analysis.report.tables.table import Entry
 from lagbandit.analysis.stats import outcomes
 
@@ -16,29 +17,33 @@ _OWN = "lagbandit.analysis.report"
 
 
 def render(template: str, package: str = _OWN, **context: Any) -> bytes:
-    """A template in the package's `templates` folder. It may extend base.html and import macros.html."""
+    """Renders a template in the package's `templates` folder. It may use base.html and macros.html."""
     return _environment(package).get_template(template).render(context).encode(errors="replace")
 
 
 def _td(entry: Entry) -> Markup:
-    """An entry of a table. A page has tens of thousands, for which a template's own tags are too slow."""
-    text, value, kind = entry
-    match kind:
+    """Returns an entry of a table as HTML. A page has too many entries for a template's tags to be fast."""
+    text = entry.text
+    match entry.kind:
         case "number":
-            return Markup(f'<td class="number" data-value="{value:.6g}">{text}</td>')
+            value = "" if entry.value is None else f' data-value="{entry.value:.6g}"'
+            is_bold = any(span.style == "bold" for span in entry.spans)
+            content = f"<b>{escape(text)}</b>" if is_bold else escape(text)
+            return Markup(f'<td class="number"{value}>{content}</td>')
         case "verdict":
-            return Markup(
-                f'<td data-value="{value}"><span class="badge {outcomes.TONES[text]}">{text}</span></td>'
-            )
+            badge = f'<span class="badge {outcomes.TONES[text]}">{text}</span>'
+            return Markup(f'<td data-value="{entry.value}">{badge}</td>')
         case "formula":
             return Markup(f"<td>{typesetting.formula(text)}</td>")
         case "command":
             return Markup(f'<td class="long"><code class="command">{escape(text)}</code></td>')
+        case "row_heading":
+            return Markup(f'<th scope="row">{escape(text)}</th>')
     return Markup(f'<td class="long">{escape(text)}</td>' if len(text) > 24 else f"<td>{escape(text)}</td>")
 
 
 def _embedded(content: bytes | str, kind: str) -> str:
-    """The address of a file that lies inside the page."""
+    """Returns a `data:` address, which holds a whole file inside the page."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return f"data:{kind};base64,{b64encode(data).decode()}"
 
@@ -58,6 +63,10 @@ def _environment(package: str) -> Environment:
         style=Markup(style), script=Markup(script), script_digest=digest, tones=outcomes.TONES
     )
     environment.filters.update(
-        typeset=typesetting.typeset, formula=typesetting.formula, embedded=_embedded, td=_td
+        typeset=typesetting.typeset,
+        formula=typesetting.formula,
+        embedded=_embedded,
+        td=_td,
+        latex=latex.render,
     )
     return environment

@@ -1,18 +1,14 @@
-"""Formulas typeset as SVG outlines, which need no font and no script."""
+"""Typesets formulas as SVG outlines, which need no font and no script."""
 
 import ast
 import re
 from functools import lru_cache
 
 from markupsafe import Markup
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from matplotlib.textpath import TextToPath
 
 from lagbandit.analysis.formulas.parser import SPELLINGS
 
 _NAMES = {"d_max": r"d_{\max}", **{name: f"\\{name} " for name in ("eta", "beta", "gamma", "pi")}}
-_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 _EM = 100  # TextToPath's units
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _SIGNS = {ast.Add: ("+", _SUM), ast.Sub: ("-", _SUM), ast.Mult: (r"\,", _PRODUCT), ast.Div: ("/", _PRODUCT)}
@@ -20,17 +16,20 @@ _SIGNS = {ast.Add: ("+", _SUM), ast.Sub: ("-", _SUM), ast.Mult: (r"\,", _PRODUCT
 
 @lru_cache(256)
 def typeset(tex: str, plain: str = "") -> Markup:
-    """TeX, as far as Matplotlib's mathtext knows it. What it cannot read is shown as it was written."""
+    """Typesets TeX with Matplotlib's mathtext. What that cannot read is shown as it was written."""
+    from matplotlib.font_manager import FontProperties  # slow to import, and most tables have no formula
+    from matplotlib.path import Path
+    from matplotlib.textpath import TextToPath
+
+    commands = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
+    font = FontProperties(math_fontfamily="cm")
+    spaced = re.sub(r"(?<=[\w)}])(?=\\(ln|log)\b)", r"\\,", tex)
     try:
-        font, spaced = (
-            FontProperties(math_fontfamily="cm"),
-            re.sub(r"(?<=[\w)}])(?=\\(ln|log)\b)", r"\\,", tex),
-        )
         vertices, codes = TextToPath().get_text_path(font, f"${spaced}$", ismath=True)
         path = Path(vertices, codes)
     except (ValueError, RecursionError):
         return _as_code(plain or tex)
-    segments = [(_COMMANDS.get(code), points) for points, code in path.iter_segments(simplify=False)]
+    segments = [(commands.get(code), points) for points, code in path.iter_segments(simplify=False)]
     drawn = [(command, points.reshape(-1, 2) * (1, -1)) for command, points in segments if command]
     if not drawn:
         return _as_code(plain or tex)
@@ -44,7 +43,7 @@ def typeset(tex: str, plain: str = "") -> Markup:
 
 
 def formula(text: str) -> Markup:
-    """A bound as a study or a user writes it, such as `2*sqrt(K*T)`."""
+    """Typesets a bound as a study or a user writes it, such as `2*sqrt(K*T)`."""
     try:
         return typeset(_tex(ast.parse(text.translate(SPELLINGS).strip(), mode="eval").body), text)
     except (SyntaxError, ValueError):
@@ -56,12 +55,13 @@ def _as_code(text: str) -> Markup:
 
 
 def _tex(node: ast.expr, least: int = _SUM) -> str:
-    """In brackets, if it binds less tightly than `least`."""
+    """Returns a tree as TeX, in brackets if it binds less tightly than `least`."""
     text, binding = _bare(node)
     return f"({text})" if binding < least else text
 
 
 def _bare(node: ast.expr) -> tuple[str, int]:
+    """Returns a tree as TeX without outer brackets, and how tightly it binds."""
     match node:
         case ast.Constant(int() | float() as number):
             return rf"\mathrm{{{number}}}", _ATOM

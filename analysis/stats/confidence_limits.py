@@ -22,7 +22,7 @@ KEPT_BITS = 36  # of a limit. The rest depend on the processor's logarithm.
 def limits(
     values: ArrayLike, floor: ArrayLike, ceiling: ArrayLike, risk: float, counts: ArrayLike = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The lower and the upper limit of the mean. Each is ever wrong with probability at most `risk`.
+    """Returns the lower and upper limit of the mean. Each is ever wrong with probability at most `risk`.
 
     `counts` says how often each value came. An infinite floor or ceiling gives an infinite limit.
 
@@ -38,7 +38,7 @@ def limits(
 def runs_needed(
     values: ArrayLike, floor: ArrayLike, ceiling: ArrayLike, risk: float, bound: ArrayLike
 ) -> np.ndarray:
-    """How many runs would bring a limit to `bound`, if the runs to come were like these. It may be infinite.
+    """Returns how many runs like these would bring a limit to `bound`. The number may be infinite.
 
     >>> round(float(runs_needed([900] * 64, 0, 20_000, 0.025, bound=1000)))
     835
@@ -53,12 +53,12 @@ def runs_needed(
 
 
 def _distances(values: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """How far each value lies above its sample's floor. With no floor there is nothing to bet on."""
+    """Returns how far each value lies above its sample's floor, or 0 if there is no floor to bet against."""
     return np.where(np.isfinite(floor)[..., None], np.maximum(values - floor[..., None], 0), 0.0)
 
 
 def _least_mean(values: np.ndarray, counts: ArrayLike, risk: float) -> np.ndarray:
-    """The mean m against which the wealth is exactly 1 / risk, for values that are at least 0.
+    """Returns the mean m against which the wealth is exactly 1 / risk, for values that are at least 0.
 
     The log of the wealth is convex in ln m. So Newton's method approaches m from below, which is safe.
     """
@@ -80,7 +80,7 @@ def _least_mean(values: np.ndarray, counts: ArrayLike, risk: float) -> np.ndarra
 
 
 def _log_wealth(odds: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The log of the wealth after runs with these values of Y / m, and its derivative in -ln m."""
+    """Returns the log of the wealth after runs with these values of Y / m, and its derivative in -ln m."""
     logs, slopes = np.empty((2, len(STAKES), len(odds)))
     for index, stake in enumerate(STAKES):
         won = stake * odds

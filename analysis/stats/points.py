@@ -1,15 +1,19 @@
-"""Cells as points along a swept number."""
+"""Arranges cells as points along a swept number, such as the horizon or a delay."""
 
 import polars as pl
 
 from lagbandit.analysis.labels import Labels
 from lagbandit.analysis.stats.intervals import interval, moments
+from lagbandit.analysis.stats.twins import is_primary
 
 AXIS_NAMES = {"horizon": "horizon T", "arms": "arms K", "delays.d": "delay d", "learner.beta": "threshold β"}
 
 
 def along(labels: Labels, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
-    """The cells with `x`, and with `player` and `game` named without it. A tuned value has its place too."""
+    """Returns the cells with their value of `axis` as `x`, and with labels that leave `axis` out.
+
+    A learner's parameter that was not set takes its tuned value.
+    """
     sources = [name for name in (axis, axis.replace("learner.", "tuned.")) if name in cells]
     x = pl.coalesce(
         *(pl.col(name).cast(pl.Float64, strict=False) for name in sources), pl.lit(None, pl.Float64)
@@ -20,8 +24,8 @@ def along(labels: Labels, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
 
 
 def averaged(cells: pl.DataFrame, by: list[str], confidence: float) -> pl.DataFrame:
-    """A row for each group, with `mean`, `low` and `high`: over its instances, or over a lone one's seeds."""
-    cells = cells.unique([*by, "instance"], keep="first", maintain_order=True)  # an audited twin counts once
+    """Returns each group's `mean`, `low` and `high`: over its instances, or over the seeds if it has one."""
+    cells = cells.filter(is_primary(*by))
     cells = cells.with_row_index("row").with_columns(pl.col("row").min().over(by))
     across = moments(cells, "regret_mean").select("row", "n", "mean", *interval(confidence, "across"))
     ends = {

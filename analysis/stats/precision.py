@@ -1,8 +1,8 @@
-"""Seeds for a `precision`: double the seeds of the cells whose mean is not yet known well enough."""
+"""Chooses seeds for a `precision`: doubles those of the cells whose mean is not yet known well enough."""
 
 import polars as pl
 
-from lagbandit.analysis.stats.summary import final_regrets, measure
+from lagbandit.analysis.stats.summary import final_regrets, with_mean_regret
 from lagbandit.store.schema import Stored
 
 MAX_SEEDS = 4096  # for a precision, unless `max_seeds` is given
@@ -10,11 +10,11 @@ NEAR_ZERO = 0.1  # times sqrt(T): a smaller mean is measured as finely as one of
 
 
 def more_seeds(stored: Stored, precision: float, max_seeds: int) -> dict[str, int]:
-    """The next seed count of each finished cell whose relative half-width is still above `precision`."""
+    """Returns the next number of seeds of each finished cell whose relative margin is above `precision`."""
     seeds = pl.col("seeds_wanted")
     half_width = (pl.col("regret_high") - pl.col("regret_low")) / 2
     size = pl.max_horizontal(pl.col("regret_mean").abs(), NEAR_ZERO * pl.col("horizon").sqrt())
-    rough = measure(stored, final_regrets(stored)).filter(
+    rough = with_mean_regret(stored, final_regrets(stored)).filter(
         pl.col("status") == "done",
         ~pl.col("exact"),
         seeds < max_seeds,

@@ -1,4 +1,4 @@
-"""The sample that a bound is judged on, and that sample's confidence limits.
+"""Builds the samples that bounds are judged on, and applies `confidence_limits` to many samples at once.
 
 A frame of samples has a row for each: its `values`, as a list, and the `floor` and `ceiling` that no value
 can pass.
@@ -19,10 +19,10 @@ _floor, _ceiling = pl.col("floor"), pl.col("ceiling")
 
 
 def with_limits(samples: pl.DataFrame, risk: float, confidence: float) -> pl.DataFrame:
-    """With the size `n`, the `estimate` of the mean, its limits `lower` and `upper`, and its interval.
+    """Returns the samples with their size `n`, the `estimate` of the mean, its limits and its interval.
 
-    The limits are guaranteed, and null where the range is infinite. The interval, `likely_low` to
-    `likely_high`, is what the values seen suggest.
+    The confidence limits, `lower` and `upper`, are guaranteed, and are null where the range is infinite. The
+    interval, `likely_low` to `likely_high`, is only what the values seen suggest.
     """
 
     def described(values: np.ndarray, floor: np.ndarray, ceiling: np.ndarray) -> list[np.ndarray]:
@@ -40,7 +40,7 @@ def with_limits(samples: pl.DataFrame, risk: float, confidence: float) -> pl.Dat
 
 
 def runs_needed(samples: pl.DataFrame, risk: float) -> pl.Series:
-    """The size at which each sample's limits would leave its `target` outside. Null if there is none."""
+    """Returns the size at which each sample's limits would exclude its `target`, or null if none would."""
 
     def needed(values: np.ndarray, *edges: np.ndarray) -> list[np.ndarray]:
         return [np.ceil(confidence_limits.runs_needed(values, edges[0], edges[1], risk, edges[2]))]
@@ -49,12 +49,13 @@ def runs_needed(samples: pl.DataFrame, risk: float) -> pl.Series:
 
 
 def against_own_bounds(runs: pl.DataFrame, by: str) -> pl.DataFrame:
-    """Samples for a bound that differs between runs, from each one's `regret`, `value`, floor and ceiling.
+    """Returns samples for a bound that differs between runs, from each run's `regret`, `value` and range.
 
     The sample is each run's regret less its own bound, cut to the ceiling: a larger bound says no more than
     the ceiling does. The mean of the cut bounds becomes the `value`, and is added to every difference and to
     both ends of the range. That moves the limits by just as much, and makes the sample's mean the mean
     regret.
+
     A bound that has been seen below the floor could be any lower, so the differences then have no ceiling.
     """
     cut = pl.col("value").clip(upper_bound=_ceiling)
@@ -68,7 +69,7 @@ def against_own_bounds(runs: pl.DataFrame, by: str) -> pl.DataFrame:
 
 
 def over_instances(cells: pl.DataFrame, by: str) -> pl.DataFrame:
-    """Samples of instances, from each cell's `regret` and `value`, and whether that value is `fixed`."""
+    """Returns samples of instances, from each cell's `regret` and `value`, and if that value is `fixed`."""
     cells = with_instance_range(cells, [by])
     same = (
         cells.filter("fixed")
@@ -80,7 +81,7 @@ def over_instances(cells: pl.DataFrame, by: str) -> pl.DataFrame:
 
 
 def with_instance_range(cells: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-    """With the `floor` and `ceiling` of regret on any instance of each group, drawn or not."""
+    """Adds the `floor` and `ceiling` of regret on any instance of each group, drawn or not."""
     any_losses = pl.max_horizontal("horizon", "worst_regret")
     least = pl.when(pl.col("measure").is_in(NEVER_NEGATIVE)).then(0.0).otherwise(-any_losses)
     random = pl.col("random_losses").fill_null(True)
@@ -93,7 +94,7 @@ def with_instance_range(cells: pl.DataFrame, by: list[str]) -> pl.DataFrame:
 def _for_each(
     samples: pl.DataFrame, columns: list[str], compute: Callable[..., Sequence[np.ndarray]], names: list[str]
 ) -> pl.DataFrame:
-    """`compute` on the samples of each size, as a table of values. What is not finite becomes null."""
+    """Applies `compute` to the samples of each size, as one array. Results that are not finite are null."""
     results = np.full((len(names), samples.height), np.nan)
     sized = samples.select("values", *columns, size=pl.col("values").list.len()).with_row_index("place")
     for (size,), alike in sized.filter(pl.col("size") > 0).group_by("size"):

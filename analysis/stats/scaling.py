@@ -1,39 +1,33 @@
-"""Whether regret grows with T as an order of growth says.
+"""Fits the growth of regret with T against each order of growth. `growth_verdicts` judges the fits.
 
 A *fit* is one series against one formula, and a *point* is one of its horizons, averaged over instances.
-Intervals come from the jackknife: leave out one seed index, or one instance, at every horizon at once.
-A logarithm gets its slope from `increments` instead.
+Slopes are least squares on log-log axes, with margins from `jackknife`. If the formula is a logarithm, the
+slope comes from `logarithmic_growth` instead.
 """
 
 import polars as pl
-import polars.selectors as cs
 
-from lagbandit.analysis.stats import increments, warm_up
-from lagbandit.analysis.stats.intervals import student
-from lagbandit.analysis.stats.outcomes import outcome
-from lagbandit.analysis.stats.summary import NAMES
-from lagbandit.analysis.stats.verdicts import ONE_DRAW
+from lagbandit.analysis.stats import growth_verdicts, jackknife, logarithmic_growth, warm_up
+from lagbandit.analysis.stats.growth_verdicts import HORIZONS
+from lagbandit.analysis.stats.stated_bounds import PROVABLE_ORDERS
+from lagbandit.analysis.stats.summary import NAMES, SERIES_NAMES
+from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.analysis.stats.warm_up import CEILINGS, SLACK
 from lagbandit.store.schema import Stored
 
-HORIZONS = 3  # the largest of a series, on which slopes are fitted
-LONGER = (4, 16, 64)  # times the largest, the horizons to add where the games are too short
-
 _FIT = ["series", "bound", "formula"]
-_NAMES = [name for name in NAMES if name not in ("horizon", "instance")]
 _regret, _value, _weight = pl.col("regret"), pl.col("value"), pl.col("weight")
 
 
 def fit_series(
     stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, stored: Stored
 ) -> pl.DataFrame:
-    """A row for each series and order of growth."""
+    """Returns the frame `Results.scaling`, which has a row for each series and order of growth."""
     cells, about = _cells(stated, summary, stored), stored.about
     tail = (1 - about.confidence) / max(cells["series"].n_unique(), 1)
     played = _played(cells)
     points = _points(played)
-    margins = pl.concat([_over_seeds(played, points, finals, tail), _over_instances(played, points, tail)])
-    margins = margins.group_by("fit").agg((pl.exclude("fit").fill_null(float("nan")) ** 2).sum().sqrt())
+    margins = jackknife.margins(played, points, finals, tail)
 
     fitted = pl.col("fitted")
     fits = points.group_by("fit").agg(
@@ -49,7 +43,7 @@ def fit_series(
         single_run=pl.col("single_run").filter(fitted).any(),
     )
     labels = cells.group_by("fit").agg(
-        pl.col(*_FIT, *_NAMES).first(),
+        pl.col(*_FIT, *SERIES_NAMES).first(),
         pl.col("expect").max(),
         finished=(pl.col("status") == "done").all(),
         failed=(pl.col("status") == "failed").any(),
@@ -58,31 +52,30 @@ def fit_series(
     )
     fits = _with_limits(labels.join(fits, on="fit", how="left").join(margins, on="fit", how="left"))
 
-    # Cells stored in format 1 name no measure. They keep the verdicts that they have always had.
-    current = played.filter(stored.cells["measure"].is_not_null().gather(played["row"]))
-    logarithms = increments.logarithms(points.filter(fitted).join(current, on="point", how="semi")).implode()
+    logarithms = logarithmic_growth.logarithms(points.filter(fitted)).implode()
     is_logarithm = pl.col("fit").is_in(logarithms)
     steps = played.join(points.filter(fitted, is_logarithm), on="point", how="semi")
     fits = fits.with_columns(
         pl.when(~is_logarithm).then(pl.col("slope", "slope_low", "slope_high")),
         method=pl.when(is_logarithm).then(pl.lit("increments")).otherwise(pl.lit("ratio")),
-        slack=pl.when(is_logarithm).then(increments.SLACK).otherwise(SLACK),
+        slack=pl.when(is_logarithm).then(logarithmic_growth.SLACK).otherwise(SLACK),
     )
     fits = fits.join(warm_up.flags(points.filter(fitted), logarithms), on="fit", how="left")
-    return _judged(fits.update(increments.gain_slopes(steps, finals, tail), on="fit").sort("fit"))
+    return growth_verdicts.judge(
+        fits.update(logarithmic_growth.gain_slopes(steps, finals, tail), on="fit").sort("fit")
+    )
 
 
 def _cells(stated: pl.DataFrame, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
-    """The orders of growth on each cell, beside its regret and what its learner's theorem proves."""
+    """Returns a row for each cell and order of growth, with its regret and what its theorem proves."""
     orders = stated.filter(kind="order").drop("own")
     trusted = ~(pl.col("regret_low") > pl.col("theorem")).fill_null(False) & pl.col("theorem").is_not_null()
-    values = {"rate": pl.col("rate"), "oracle_rate": pl.col("oracle_rate"), "ln(T)": pl.col("horizon").log()}
     about = summary.with_columns(stored.cells["proved_orders"]).select(
         *["series", *NAMES, "status", "seeds", "single_run", "drawn_table", "uniform_regret"],
         pl.when(trusted).then("theorem").alias("theorem"),
         *(
             pl.when(trusted, pl.col("proved_orders").list.contains(name)).then(value).alias(f"proved {name}")
-            for name, value in values.items()
+            for name, value in PROVABLE_ORDERS.items()
         ),
         regret=pl.when(instances_failed=0).then("regret_mean"),
     )
@@ -92,11 +85,10 @@ def _cells(stated: pl.DataFrame, summary: pl.DataFrame, stored: Stored) -> pl.Da
 
 
 def _played(cells: pl.DataFrame) -> pl.DataFrame:
-    """The cells with a regret and a value. Of those that differ only in what they record, one is enough."""
+    """Returns the cells that have a regret and a value of the formula, with the `point` of each."""
     return (
         cells.drop_nulls(["regret", "value"])
-        .sort("seeds", descending=True, maintain_order=True)
-        .unique(["fit", "horizon", "instance"], keep="first", maintain_order=True)
+        .filter(is_primary("fit", "horizon"))
         .select(
             "fit",
             "row",
@@ -115,7 +107,7 @@ def _played(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _points(played: pl.DataFrame) -> pl.DataFrame:
-    """Means over instances. A least-squares slope is the sum of `weight` times the points' heights."""
+    """Returns the means over instances. A least-squares slope is the sum of `weight` times their heights."""
     log_horizon = pl.when("fitted").then(pl.col("horizon").log())
     ratio = pl.col("ratio")
     return (
@@ -142,72 +134,9 @@ def _points(played: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _over_seeds(
-    played: pl.DataFrame, points: pl.DataFrame, finals: pl.DataFrame, tail: float
-) -> pl.DataFrame:
-    """Margins from leaving out each seed index. A cell that lacks that seed stays where it is."""
-    used = played.join(points.filter(pl.col("fitted") | pl.col("peak")), on="point", how="semi")
-    share = 1.0 / (pl.col("instances") * (pl.col("seeds") - 1))
-    moves = (
-        finals.lazy()
-        .join(used.lazy().select("row", "point", mean=_regret, share=share), on="row")
-        .group_by("point", unit="seed")
-        .agg(regret_move=_total((pl.col("mean") - _regret) * pl.col("share")))
-        .with_columns(value_move=0.0)
-    )
-    return _margins(moves, points.with_columns(units="seeds"), tail)
-
-
-def _over_instances(played: pl.DataFrame, points: pl.DataFrame, tail: float) -> pl.DataFrame:
-    """Margins from leaving out each instance, for the series that have several."""
-    others = pl.col("instances") - 1
-    moves = played.filter(others > 0).select(
-        "point",
-        unit="instance",
-        regret_move=(_regret.mean().over("point") - _regret) / others,
-        value_move=(_value.mean().over("point") - _value) / others,
-    )
-    return _margins(moves.lazy(), points.filter(others > 0).with_columns(units="instances"), tail)
-
-
-def _margins(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.DataFrame:
-    """Half-widths for each fit, from how far its points move when each unit is left out."""
-    regret, value = _regret + pl.col("regret_move"), _value + pl.col("value_move")
-    scale = (1 - 1 / pl.col("units")).sqrt()
-    estimates = ["exponent_margin", "slope_margin", "constant_margin"]
-    errors = (
-        moves.join(points.lazy(), on="point")
-        .select(
-            "fit",
-            "unit",
-            exponent_margin=scale * _weight * (regret / _regret).log(),
-            slope_margin=scale * _weight * (regret / value / pl.col("ratio")).log(),
-            constant_margin=pl.when("peak").then(scale * (regret / value - pl.col("ratio"))),
-        )
-        .group_by("fit", "unit")
-        .agg(_total(pl.col(estimates)))
-        .group_by("fit")
-        .agg(_total(pl.col(estimates) ** 2).sqrt())
-        .collect(engine="streaming")
-    )
-    units = points.filter(pl.col("fitted") | pl.col("peak")).group_by("fit").agg(pl.col("units").min())
-    quantiles = units.select("fit", quantile=student(pl.col("units"), tail))
-    return errors.join(quantiles, on="fit").select("fit", pl.col(estimates) * pl.col("quantile"))
-
-
-def _total(terms: pl.Expr) -> pl.Expr:
-    """A group's sum, in sorted order, so that its last bits do not depend on the number of threads."""
-    return terms.implode().list.sort().list.sum()
-
-
-def closeness(low: pl.Expr, high: pl.Expr, slack: pl.Expr | float = SLACK) -> pl.Expr:
-    """How regret tracks a formula, from the limits of their ratio's slope. Null if they allow either."""
-    return (
-        pl.when(low >= -slack).then(pl.lit("tightly")).when(high < -slack).then(pl.lit("with room to spare"))
-    )
-
-
 def _with_limits(fits: pl.DataFrame) -> pl.DataFrame:
+    """Returns the fits with the confidence limits of each estimate. Too few horizons give no slope."""
+
     def finite(x: pl.Expr) -> pl.Expr:
         return pl.when(x.is_finite()).then(x)
 
@@ -219,57 +148,3 @@ def _with_limits(fits: pl.DataFrame) -> pl.DataFrame:
         estimate, margin = pl.col(name), finite(pl.col(f"{name}_margin"))
         estimates |= {name: estimate, f"{name}_low": estimate - margin, f"{name}_high": estimate + margin}
     return fits.with_columns(**estimates)
-
-
-def _judged(fits: pl.DataFrame) -> pl.DataFrame:
-    estimates = [
-        f"{name}{end}" for name in ("exponent", "slope", "constant") for end in ("", "_low", "_high")
-    ]
-    fits = fits.with_columns(pl.when(~pl.col("single_run")).then(cs.ends_with("_low", "_high")))
-    low, high, slack = pl.col("slope_low"), pl.col("slope_high"), pl.col("slack")
-    by_increments = pl.col("method") == "increments"
-    longer = pl.concat_str((pl.col("horizon") * factor for factor in LONGER), separator=",")
-    steep, proves, too_short = low > slack, pl.col("proves"), pl.col("too_short")
-    proved = "The learner's theorem proves this order, so these games are too short to show it."
-    rules = [
-        (pl.col("failed"), "inconclusive", "Some of its cells failed."),
-        (
-            pl.col("horizons") < HORIZONS,
-            "inconclusive",
-            f"Fewer than {HORIZONS} horizons have a regret and a value of the formula.",
-        ),
-        (pl.col("least_regret") <= 0, "inconclusive", "A mean regret is not positive."),
-        (pl.col("least_value") <= 0, "inconclusive", "The formula is not positive."),
-        (pl.col("single_run"), "inconclusive", "Every seed is one run on one drawn table. Add instances."),
-        (steep & proves, "inconclusive", proved),
-        (steep & too_short, "inconclusive", "The learner is still warming up: these games are too short."),
-        (by_increments & (high <= slack), "tracks", "Regret grows no faster than a logarithm."),
-        (by_increments & steep, "outgrows", "Regret gains more and more for each unit of ln T."),
-        (pl.col("least_seeds") < 2, "inconclusive", "One seed gives no limits."),
-        (by_increments & high.is_null(), "inconclusive", "Regret does not clearly rise in the first step."),
-        (by_increments, "inconclusive", f"The limits of the slope lie on both sides of {increments.SLACK}."),
-        (high.is_null(), "inconclusive", "A mean regret is positive only thanks to one seed or instance."),
-        (high <= SLACK, "tracks", "Regret grows no faster than the formula."),
-        (steep, "outgrows", "Regret grows faster than the formula."),
-        (pl.lit(True), "inconclusive", f"The limits of the slope lie on both sides of {SLACK}."),
-    ]
-    return fits.select(
-        *["series", *_NAMES, "first_horizon", "horizon", "horizons", "instances"],
-        *["finished", "bound", "formula", "expect", "method", "slack"],
-        *estimates,
-        "drawn_table",
-        too_short=(too_short | (steep & proves)).fill_null(False),
-        horizons_to_add=pl.when(steep & (proves | too_short) & ~pl.col("failed")).then(longer),
-        verdict=pl.coalesce(pl.when(applies).then(pl.lit(verdict)) for applies, verdict, _ in rules),
-        reason=pl.coalesce(pl.when(applies).then(pl.lit(reason)) for applies, _, reason in rules),
-    ).with_columns(
-        outcome=outcome(pl.col("finished"), "outgrows"),
-        reason=pl.concat_str(
-            "reason",
-            pl.format("Add the horizons {}.", "horizons_to_add"),
-            pl.when("drawn_table", instances=1).then(pl.lit(ONE_DRAW)),
-            separator=" ",
-            ignore_nulls=True,
-        ),
-        closeness=pl.when(pl.col("verdict") == "tracks").then(closeness(low, high, slack)),
-    )

@@ -1,4 +1,4 @@
-"""Which bounds are stated of each cell, and their values there."""
+"""Lists the bounds that are stated of each cell, and evaluates them there."""
 
 from collections.abc import Sequence
 
@@ -7,20 +7,21 @@ import polars as pl
 from lagbandit.analysis.claims import GUARANTEES, MEASURES, ORDERS, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import with_symbols
-from lagbandit.analysis.stats import runs
+from lagbandit.analysis.stats import varying_facts
 from lagbandit.store.schema import CLAIM, Stored
 
 LOGARITHM = "ln(T)"  # one more order of growth, for pseudo-regret
-
+# The orders of growth that a learner's theorem can declare that it proves, and their values on a cell.
+PROVABLE_ORDERS = {**{name: pl.col(name) for name in ORDERS}, LOGARITHM: pl.col("horizon").log()}
 
 _OWN = pl.List(pl.Struct({"seed": pl.Int32, "value": pl.Float64}))
 
 
 def stated_bounds(stored: Stored, summary: pl.DataFrame, extra: Sequence[Claim]) -> pl.DataFrame:
-    """A row for each cell and bound, with its `value` or else the `reason` that it has none.
+    """Returns a row for each cell and bound, with its `value` or else the `reason` that it has none.
 
-    Where the value differs between runs, `own` lists each seed's own value, and `value` is their mean.
-    `fixed` says that the formula reads only K, T and parameters, so that every instance has one value.
+    Where the value differs between runs, `own` lists each seed's value, and `value` is their mean. `fixed`
+    says that the formula reads only K, T and parameters, so that all instances have the same value.
     """
     claimed = (
         stored.cells.select("claims")
@@ -62,6 +63,7 @@ def _rows(cells: pl.DataFrame, claim: Claim, value: pl.Expr, why: pl.Expr) -> pl
 
 
 def _evaluated(cells: pl.DataFrame, claim: Claim) -> pl.DataFrame:
+    """Returns a claim's rows. A claim about one measure of regret has no value on cells with another."""
     formula, measure = claim.formula, claim.measure
     value, why = parser.expression(formula), parser.why_null(formula)
     if not measure:
@@ -73,14 +75,16 @@ def _evaluated(cells: pl.DataFrame, claim: Claim) -> pl.DataFrame:
 
 
 def _by_run(rows: pl.DataFrame, formula: str, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
-    """The rows of one bound, with `fixed` and `own`."""
+    """Returns the rows of one bound, with the columns `fixed` and `own`."""
     fixed = not parser.facts_named(formula, summary.columns)
     rows = rows.with_columns(fixed=pl.lit(fixed), own=pl.lit(None, _OWN))
-    varies = runs.varies(formula, summary, stored).gather(rows["row"])
+    varies = varying_facts.varies(formula, summary, stored).gather(rows["row"])
     varies = varies & rows["applies"] if "applies" in rows else varies
     if not varies.any():
         return rows
-    values = runs.values_by_run(formula, stored, rows["row"].filter(varies).unique()).sort("row", "seed")
+    values = varying_facts.values_by_run(formula, stored, rows["row"].filter(varies).unique()).sort(
+        "row", "seed"
+    )
     own = values.group_by("row").agg(
         own=pl.struct("seed", "value"),
         mean=pl.when(pl.col("value").null_count() == 0).then(pl.col("value").mean()),

@@ -1,4 +1,4 @@
-"""From traces to a row for each cell."""
+"""Summarises the traces in a row for each cell: its mean regret, with an interval, and its quantiles."""
 
 import polars as pl
 
@@ -7,9 +7,10 @@ from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.stats.intervals import interval, moments, standard_error
 from lagbandit.store.schema import FACTS, Stored
 
-NAMES = ["learner", "variant", "losses", "delays", "arms", "horizon", "instance"]  # a cell, to a reader
+NAMES = ["learner", "variant", "losses", "delays", "arms", "horizon", "instance"]  # identify a cell
+SERIES_NAMES = [name for name in NAMES if name not in ("horizon", "instance")]
 QUANTILES = {"realised_q05": 0.05, "realised_median": 0.5, "realised_q95": 0.95}
-FEW = 1 / 3  # the share of effective seeds below which a mean rests on a few
+FEW = 1 / 3  # a mean rests on a few seeds if the share of effective seeds is below this
 SAMPLE_SIZE = pl.when("single_run").then(1).otherwise("n").alias("n")  # one run, however often it is repeated
 
 _FAMILY = ["losses", "losses_params", "delays", "delays_params", "problem_content", "arms", "root_seed"]
@@ -17,9 +18,10 @@ _FACTS = [name for name, kind in FACTS.items() if not kind.is_nested() and name 
 
 
 def final_regrets(stored: Stored) -> pl.DataFrame:
-    """Each seed's last checkpoint, in order. `row` is its cell's position in `stored.cells`.
+    """Returns each run's last checkpoint, in order. `row` is its cell's position in `stored.cells`.
 
-    A cell that failed has none, since the seeds that happened to finish are no sample of its runs.
+    A cell that failed has no rows, since the seeds that happened to finish are not a random sample of its
+    runs.
     """
     rows = stored.cells.lazy().with_row_index("row").filter(pl.col("error").is_null()).select("row", "cell")
     return (
@@ -31,8 +33,8 @@ def final_regrets(stored: Stored) -> pl.DataFrame:
     )
 
 
-def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
-    """The stored cells with their `row`, `status`, and the moments and interval of their regret.
+def with_mean_regret(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
+    """Returns the stored cells with their `row`, `status`, and the moments and interval of their regret.
 
     A deterministic learner on one drawn table is a `single_run`, however many seeds repeat it.
     """
@@ -70,7 +72,7 @@ def measure(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
 
 
 def summarise(measured: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
-    """The summary, in the order of the stored cells."""
+    """Returns the frame `Results.summary`, in the order of the stored cells."""
     regret, realised = pl.col("regret"), pl.col("realised_regret")
     spread = finals.group_by("row").agg(
         *(realised.quantile(share, "linear").alias(name) for name, share in QUANTILES.items()),

@@ -1,4 +1,4 @@
-"""Whether each bound holds on each cell. docs/verdicts.md has the same rules as a table."""
+"""Decides the verdict on each bound in each cell. docs/verdicts.md has the same rules as a table."""
 
 from collections.abc import Mapping
 from math import inf
@@ -8,13 +8,14 @@ import polars as pl
 
 from lagbandit import limits
 from lagbandit.analysis import formatting
-from lagbandit.analysis.stats import evidence
+from lagbandit.analysis.formatting import one_in
+from lagbandit.analysis.stats import bound_estimates
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
 from lagbandit.analysis.stats.outcomes import outcome
 from lagbandit.analysis.stats.summary import NAMES
 from lagbandit.store.schema import Stored
 
-MARGIN = 1.15  # on a forecast of the runs needed, since the mean will move
+FORECAST_MARGIN = 1.15  # a factor on the forecast of the runs needed, since the mean will move
 ONE_DRAW = "This is about one random draw of the game."
 
 _value, _lower, _upper = pl.col("value"), pl.col("lower"), pl.col("upper")
@@ -22,13 +23,14 @@ _of_runs, _of_average = pl.col("probability").is_not_null(), pl.col("instances")
 
 
 def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+    """Returns the frame `Results.verdicts`, which has a row for each of the `stated` bounds."""
     facts = ["status", "seeds", "first_seeds", "instances_failed", "measure", "exact", "drawn_table"]
     facts += ["random_losses", "least_regret", "worst_regret", "uniform_regret", "regret_mean"]
     cells = summary.select("cell", "series", *NAMES, *facts).hstack(
         stored.cells.select("seed_seconds", same_plays=pl.col("single_run").fill_null(False))
     )
-    bounds = _decided(evidence.gathered(stated.hstack(cells[stated["row"]]), finals, stored.about))
-    bounds = _as_shown(_with_outlook(bounds))
+    bounds = _decided(bound_estimates.estimate(stated.hstack(cells[stated["row"]]), finals, stored.about))
+    bounds = _as_shown(_with_forecast(bounds))
 
     unplayed, is_order = pl.col("regret_mean").is_null(), pl.col("kind") == "order"
     # A negative control whose runs are above the bound has not failed. It only lacks seeds.
@@ -55,6 +57,7 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, sto
 
 
 def _decided(bounds: pl.DataFrame) -> pl.DataFrame:
+    """Returns the estimated bounds with their `verdict` and `reason`."""
     allowed = allowing_for_rounding(_value)
     unplayed, is_order = pl.col("regret_mean").is_null(), pl.col("kind") == "order"
     clearly_below = (
@@ -94,7 +97,7 @@ def _decided(bounds: pl.DataFrame) -> pl.DataFrame:
     )
     stored_alone = "Its runs were stored without their own delays. Only seeds that are added can be judged."
     drawn = "the bound on any game that was drawn"
-    rules = [
+    rules = [  # the first that fits gives the verdict and its reason
         (unplayed & is_order, "ratio_only", failure),
         (unplayed, "inconclusive", failure),
         (_value.is_null(), "not_applicable", pl.col("reason")),
@@ -124,7 +127,7 @@ def _decided(bounds: pl.DataFrame) -> pl.DataFrame:
 
 
 def _as_shown(bounds: pl.DataFrame) -> pl.DataFrame:
-    """A vacuous bound has its whole value, and the limits of a cell's mean stay in the range of regret."""
+    """Gives a vacuous bound its uncut value, and keeps the limits of a cell's mean in the range of regret."""
     ends = pl.col("lower", "upper")
     return bounds.with_columns(
         pl.when(_of_runs | _of_average).then(ends).otherwise(ends.clip("least_regret", "worst_regret")),
@@ -132,21 +135,25 @@ def _as_shown(bounds: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_outlook(bounds: pl.DataFrame) -> pl.DataFrame:
-    """What would settle each open check: its seeds, or for an average its instances, and their cost."""
+def _with_forecast(bounds: pl.DataFrame) -> pl.DataFrame:
+    """Adds the seeds, or for an average the instances, needed to settle each verdict, and their cost."""
     is_open = pl.col("verdict").is_in(["unrefuted", "inconclusive"]) & pl.col("regret_mean").is_not_null()
     have, judged = pl.coalesce("instances", "seeds"), pl.col("n").fill_null(0)
-    forecast = pl.when(judged > 0).then(MARGIN * pl.col("runs_needed") + have - judged).otherwise(2 * have)
+    forecast = (
+        pl.when(judged > 0).then(FORECAST_MARGIN * pl.col("runs_needed") + have - judged).otherwise(2 * have)
+    )
     needed = pl.when(is_open, forecast <= limits.SEEDS).then(pl.max_horizontal(forecast.ceil(), have + 1))
     each = pl.col("seed_seconds") * pl.when(_of_average).then("first_seeds").otherwise(1)
     bounds = bounds.with_columns(runs_needed=needed.cast(pl.Int64), seconds_needed=(needed - have) * each)
     unsettled = bounds.with_row_index("place").filter(is_open)
-    reasons = [" ".join([check["reason"], *_outlook(check)]) for check in unsettled.iter_rows(named=True)]
+    reasons = [
+        " ".join([check["reason"], *_forecast_sentences(check)]) for check in unsettled.iter_rows(named=True)
+    ]
     return bounds.with_columns(bounds["reason"].scatter(unsettled["place"], reasons)) if reasons else bounds
 
 
-def _outlook(check: Mapping[str, Any]) -> list[str]:
-    """Sentences on what has been ruled out, and on what would settle the check."""
+def _forecast_sentences(check: Mapping[str, Any]) -> list[str]:
+    """Returns sentences on what has been ruled out, and on what would settle the verdict."""
     sentences = [_ruled_out(check)] if check["verdict"] == "unrefuted" else []
     unit = "instance" if check["instances"] else "seed"
     if check["runs_needed"]:
@@ -163,9 +170,7 @@ def _outlook(check: Mapping[str, Any]) -> list[str]:
 
 
 def _ruled_out(check: Mapping[str, Any]) -> str:
-    def one_in(share: float) -> str:
-        return f"1 in {1 / share:,.0f}" if share < 0.1 else f"1 in {1 / share:.1f}"
-
+    """Says how rare the runs above an unrefuted bound are known to be, and how rare they must be."""
     runs = "instances" if check["instances"] else "runs"
     rare = f"So far, {runs} above the bound are shown to be rarer than {one_in(check['share_high'])}."
     if check["probability"]:

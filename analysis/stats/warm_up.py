@@ -1,4 +1,4 @@
-"""Whether a series' games are too short to show how its regret grows.
+"""Decides whether a series' games are too short to show how its regret grows.
 
 Every learner's regret is linear at first. Over such horizons it grows faster than an order that it tracks
 later, so a steep slope alone does not show that the order is wrong.
@@ -8,7 +8,8 @@ from math import log
 
 import polars as pl
 
-from lagbandit.analysis.stats import increments
+from lagbandit.analysis.stats import logarithmic_growth
+from lagbandit.analysis.stats.stated_bounds import PROVABLE_ORDERS
 
 SLACK = 0.1  # the largest slope of log(regret / formula) that still tracks
 LOOK_AHEAD = log(1000)  # a falling slope is followed to games this many times longer, in logs
@@ -16,19 +17,19 @@ NEAR_UNIFORM = 0.5  # regret above this share of uniform play's is still near it
 LEAVING = 0.001  # a fall in regret, as a share of uniform play's, that is more than rounding
 
 # What is known to grow at least as fast as regret: the learner's theorem, and the orders that it proves.
-CEILINGS = ["theorem", "proved rate", "proved oracle_rate", "proved ln(T)"]
+CEILINGS = ["theorem", *(f"proved {name}" for name in PROVABLE_ORDERS)]
 
 
 def flags(points: pl.DataFrame, logarithms: pl.Series) -> pl.DataFrame:
-    """For each fit of three `points`: whether a theorem `proves` its order, and whether it is `too_short`.
+    """Returns, for each fit of three `points`, whether a theorem `proves` its order and if it is `too_short`.
 
     `logarithms` are the fits whose formula is a + b ln T.
     """
     regret, value, uniform = pl.col("regret"), pl.col("value"), pl.col("uniform_regret")
 
     def stays_within(name: str) -> pl.Expr:
-        early, late, span = increments.gains(name).values()
-        by_gains = late <= early.clip(lower_bound=0) * (increments.SLACK * span).exp()
+        early, late, span = logarithmic_growth.gains(name).values()
+        by_gains = late <= early.clip(lower_bound=0) * (logarithmic_growth.SLACK * span).exp()
         by_ratio = _slope(pl.col(name) / value, 0, 2) <= SLACK
         return pl.when(pl.col("fit").first().is_in(logarithms)).then(by_gains).otherwise(by_ratio)
 
@@ -61,11 +62,12 @@ def flags(points: pl.DataFrame, logarithms: pl.Series) -> pl.DataFrame:
 
 
 def _at(height: pl.Expr, place: int) -> pl.Expr:
+    """Returns the height at a fit's first (0), second (1) or third (2) horizon."""
     return height.sort_by("horizon").get(place)
 
 
 def _slope(height: pl.Expr, first: int, last: int) -> pl.Expr:
-    """On log-log axes, between two of a fit's horizons."""
+    """Returns the slope on log-log axes between two of a fit's horizons."""
     horizon = pl.col("horizon")
     rise = (_at(height, last) / _at(height, first)).log().fill_nan(None)
     return rise / (_at(horizon, last) / _at(horizon, first)).log()

@@ -33,12 +33,12 @@ class RareCost:
 
 
 def looks(most):
-    """2, 4, 8 and so on."""
+    """Returns the numbers of seeds at which a sweep is judged: 2, 4, 8 and so on."""
     return [2**power for power in range(1, most.bit_length())]
 
 
 def verdicts_of(sweeps, **about):
-    """The verdicts of several sweeps of one size, each a list of cells, with a `sweep` column.
+    """Returns the verdicts of several sweeps of one size, each a list of cells, with a `sweep` column.
 
     One analysis judges them all, so it is given the risk of all of them.
     """
@@ -50,9 +50,9 @@ def verdicts_of(sweeps, **about):
 
 
 def first_verdicts(games, sweeps, most, make_cells, seed=1):
-    """For each sweep, bound and verdict, the least `look` that gave it. Seeds double from 2 up to `most`.
+    """Returns, for each sweep, bound and verdict, the least number of seeds (`look`) that gave it.
 
-    `make_cells(game, regrets)` turns a game's runs so far into cells.
+    Seeds double from 2 up to `most`. `make_cells(game, regrets)` turns a game's runs so far into cells.
     """
     rng, found = np.random.default_rng(seed), []
     together = max(VALUES_AT_ONCE // (most * len(games)), 1)
@@ -73,7 +73,7 @@ def first_verdicts(games, sweeps, most, make_cells, seed=1):
 
 
 def false_share(first, sweeps):
-    """The share of sweeps that ever said that `true` is violated, or that `false` holds."""
+    """Returns the share of sweeps that ever said that `true` is violated, or that `false` holds."""
     wrong = pl.concat(
         [first.filter(bound="true", verdict="violated"), first.filter(bound="false", verdict="holds")]
     )
@@ -81,20 +81,20 @@ def false_share(first, sweeps):
 
 
 def power(first, sweeps, bound, verdict):
-    """The share of sweeps that reached this verdict, and their median look."""
+    """Returns the share of sweeps that reached this verdict, and their median look."""
     reached = first.filter(bound=bound, verdict=verdict)["look"]
     return len(reached) / sweeps, reached.median()
 
 
 def on_the_mean(game, regrets):
-    """`true` equals the mean, and `false` is just below it. `half` and `twice` are those multiples of it."""
+    """Returns a cell whose bound `true` is its mean. `false` is just below, beside `half` and `twice`."""
     factors = {"true": 1, "false": JUST_BELOW, "half": 0.5, "twice": 2}
     claims = [claim(f"{factor}*theorem", name) for name, factor in factors.items()]
     return [cell(regrets, theorem=game.truth, claims=claims, **game.facts)]
 
 
 def on_average(game, regrets):
-    """The same, where each run is an instance of a random game."""
+    """Returns cells with the bounds of `on_the_mean`, where each run is an instance of a random game."""
     (whole,) = on_the_mean(game, regrets)
     claims = [each | {"average": True} for each in whole["claims"]]
     facts = game.facts | {"theorem": game.truth, "measure": "pseudo", "claims": claims, "random_losses": True}
@@ -102,21 +102,21 @@ def on_average(game, regrets):
 
 
 def on_own_bounds(game, regrets):
-    """Every run costs the game's mean, and it is each run's own bound that is rarely large."""
+    """Returns a cell whose runs all cost the game's mean, and whose own bounds are rarely large."""
     claims = [claim(f"{factor}*D", name) for name, factor in {"true": 1, "false": JUST_BELOW}.items()]
     runs = {"total_delay": regrets}
     return [cell(np.full(len(regrets), game.truth), claims=claims, runs=runs, **game.facts)]
 
 
 def on_a_probability(game, regrets):
-    """The bound is exceeded by the costly runs alone. `half` and `twice` are multiples of their share."""
+    """Returns a cell whose bounds only the costly runs exceed, and allow multiples of their share."""
     factors = {"true": 1, "false": JUST_BELOW, "half": 0.5, "twice": 2}
     claims = [claim("30", name, probability=1 - factor / game.once_in) for name, factor in factors.items()]
     return [cell(regrets, claims=claims, **game.facts)]
 
 
 def played(games, seeds):
-    """Each tiny game's runs, from the engine."""
+    """Returns each tiny game's runs, from the engine."""
     return [
         lagbandit.simulate("delayed_exp3", game.losses, game.delays, seeds, index, eta=game.eta, cap="none")
         for index, game in enumerate(games)
@@ -124,7 +124,7 @@ def played(games, seeds):
 
 
 def covered(games, draws):
-    """The share of 95% intervals that hold the truth."""
+    """Returns the share of 95% intervals that hold the truth."""
     summary = analyse(sweep(*map(cell, draws))).summary
     truths = pl.Series([game.truth for game in games])
     return ((summary["regret_low"] <= truths) & (truths <= summary["regret_high"])).mean()

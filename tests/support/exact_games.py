@@ -53,6 +53,7 @@ class Game:
 
 
 def enumerate_game(losses, delays, eta):
+    """Returns the game with the regret and probability of every sequence of plays."""
     horizon, arms = losses.shape
     plays = np.indices([arms] * horizon).reshape(horizon, -1)
     paths = np.arange(plays.shape[1])
@@ -69,7 +70,7 @@ def enumerate_game(losses, delays, eta):
 
 
 def random_game(rng):
-    """Two or three arms with a gap, 0/1 or uniform losses; short delays; a rate from timid to reckless."""
+    """Returns a game of two or three arms with short delays, and a learning rate from 0.1 to 3."""
     arms = int(rng.integers(2, 4))
     horizon = int(rng.integers(7, 12) if arms == 2 else rng.integers(5, 8))
     means = np.where(np.arange(arms) == 0, -1, 1) * rng.uniform(0.1, 0.45) + 0.5
@@ -80,7 +81,7 @@ def random_game(rng):
 
 
 def trap_game(rng):
-    """A high rate and a wide gap: now and then the good arm is punished early and never recovers."""
+    """Returns a skewed game: now and then the good arm loses early, and a high rate never lets it recover."""
     horizon = int(rng.integers(10, 13))
     losses = np.tile([rng.uniform(0, 0.25), rng.uniform(0.7, 1)], (horizon, 1))
     if rng.random() < 0.5:
@@ -89,7 +90,7 @@ def trap_game(rng):
 
 
 def tiny_games(plain, skewed, seed=0):
-    """`plain` games whose regret varies between seeds, then `skewed` ones whose skewness is above 1.5."""
+    """Returns `plain` games whose regret varies between seeds, then `skewed` ones with skewness over 1.5."""
     rng = np.random.default_rng(seed)
     varied = (game for game in map(random_game, repeat(rng)) if np.ptp(game.regrets) > 1e-6)
     traps = (game for game in map(trap_game, repeat(rng)) if game.skew > 1.5)

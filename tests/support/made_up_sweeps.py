@@ -1,4 +1,4 @@
-"""Stored sweeps built in memory from chosen final regrets."""
+"""Builds a `Stored` sweep in memory from each seed's final regret, for tests of the statistics."""
 
 import json
 
@@ -11,6 +11,7 @@ from lagbandit.store.schema import FACTS, PLAN, RUN_FACTS, TRACES, About, Stored
 CELLS = pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
 RUNS = pl.Schema({"cell": pl.String, **RUN_FACTS})
 PLANNED = {
+    "revision": REVISION,
     "grids": ["main"],
     "learner": "skipper",
     "losses": "gap",
@@ -42,7 +43,7 @@ PLAYED = {
 
 
 def cell(regrets, runs=(), **fields):
-    """A cell with these final regrets, one for each seed. JSON columns are given as dicts.
+    """Returns a cell with these final regrets, one for each seed. JSON columns are given as dicts.
 
     `runs` gives each seed's own value of some facts.
     """
@@ -52,20 +53,25 @@ def cell(regrets, runs=(), **fields):
     return row | {"regrets": np.asarray(regrets, float), "runs": dict(runs)}
 
 
-def claim(formula, name="mine", kind="bound", expect=None, **sense):
-    return {"name": name, "formula": formula, "kind": kind, "expect": expect} | sense
+def claim(formula, name="mine", kind="bound", expect=None, **fields):
+    return {"name": name, "formula": formula, "kind": kind, "expect": expect} | fields
 
 
 def around(mean, spread=1.0, seeds=64, seed=0):
-    """Normal values with exactly this mean."""
+    """Returns normal values with exactly this mean."""
     noise = np.random.default_rng(seed).normal(0, spread, seeds)
     return mean + noise - noise.mean()
 
 
+def stored_cells(rows):
+    """Returns the frame `Stored.cells`. What a row does not give is null."""
+    return pl.DataFrame([{name: row.get(name) for name in CELLS} for row in rows], schema=CELLS)
+
+
 def sweep(*cells, **about):
-    """Cells c0, c1, ... Each seed also has a first checkpoint, which no final statistic may count."""
-    rows = [{"cell": f"c{index}", "revision": REVISION} | row for index, row in enumerate(cells)]
-    frame = pl.DataFrame([{name: row.get(name) for name in CELLS} for row in rows], schema=CELLS)
+    """Returns the cells as c0, c1, ... Each seed also has a first checkpoint, which no result may count."""
+    rows = [{"cell": f"c{index}"} | row for index, row in enumerate(cells)]
+    frame = stored_cells(rows)
     counts = frame["seeds"].to_numpy()
     regret = np.concatenate([[], *(row["regrets"] for row in rows)])
     finals = frame.select("cell", "horizon")[np.repeat(np.arange(len(rows)), counts)].with_columns(

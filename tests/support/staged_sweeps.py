@@ -1,4 +1,4 @@
-"""Sweeps built in memory from chosen regrets, with every fact that the report draws on."""
+"""Builds `Results` in memory from mean regrets, with the curves and facts that the report draws on."""
 
 import io
 import json
@@ -10,35 +10,21 @@ from rich.console import Console
 from lagbandit.analysis.report import page, terminal
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import analyse
-from lagbandit.cell import REVISION
-from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
+from lagbandit.store.schema import TRACES, About, Stored
+from support.made_up_sweeps import PLANNED, claim, stored_cells
 
-CELLS = pl.Schema({**PLAN, **FACTS, "seeds": pl.Int64, "error": pl.String})
+__all__ = ["cell", "claim", "report", "shown", "sweep", "table"]
+
 SHARES = [0.01, 0.1, 1.0]  # of the horizon, at each checkpoint
-
-PLANNED = {
-    "grids": ["main"],
-    "learner": "skipper",
-    "losses": "gap",
-    "delays": "fixed",
-    "learner_params": {},
-    "losses_params": {},
-    "delays_params": {"d": 5},
-    "arms": 10,
-    "horizon": 10_000,
-    "root_seed": 0,
-    "instance": 0,
-    "seeds_wanted": 32,
-    "claims": [],
-}
 
 
 def cell(regret=500.0, noise=0.01, seeds=32, **fields):
-    """A cell whose seeds have exactly this mean regret. Its theorem is 10 sqrt(T), and its rate half that.
+    """Returns a cell with exactly this mean regret. Its theorem is 10 sqrt(T), and its rate half that.
 
     With no noise it is exact.
     """
-    row = PLANNED | {"seeds": seeds, "regret": float(regret), "noise": noise}
+    row = PLANNED | {"delays_params": {"d": 5}, "seeds_wanted": 32}
+    row |= {"seeds": seeds, "regret": float(regret), "noise": noise}
     horizon = fields.get("horizon", row["horizon"])
     root = horizon**0.5
     played = {
@@ -72,13 +58,9 @@ def cell(regret=500.0, noise=0.01, seeds=32, **fields):
     return row | {key: json.dumps(row[key]) for key in row if key.endswith(("_params", "tuning"))}
 
 
-def claim(formula, name="mine", kind="bound", expect=None):
-    return {"name": name, "formula": formula, "kind": kind, "expect": expect}
-
-
 def sweep(cells, **about):
-    rows = [{"cell": f"c{index:06}", "revision": REVISION} | row for index, row in enumerate(cells)]
-    frame = pl.DataFrame([{name: row.get(name) for name in CELLS} for row in rows], schema=CELLS)
+    rows = [{"cell": f"c{index:06}"} | row for index, row in enumerate(cells)]
+    frame = stored_cells(rows)
     chosen = pl.DataFrame(
         [(row["regret"], row["noise"], row.get("max_growth")) for row in rows],
         dict.fromkeys(["mean", "noise", "max_growth"], pl.Float64),
@@ -99,10 +81,12 @@ def sweep(cells, **about):
 
 
 def report(results):
+    """Returns the report's files, by path."""
     return dict(page.files(View(results)))
 
 
 def shown(results):
+    """Returns what the terminal shows."""
     console = Console(file=io.StringIO(), width=80)
     terminal.show(View(results), console)
     return console.file.getvalue()

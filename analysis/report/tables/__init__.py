@@ -1,1 +1,1 @@
-"""The report's tables, and their forms as text, HTML, Markdown, LaTeX and CSV."""
+"""The report's tables, by topic. `table` has their type, and `formats/` writes them out."""

@@ -1,135 +1,160 @@
-"""A table, and its forms as CSV, Markdown and LaTeX. Users' text stays text in each."""
+"""`Table`: a frame, and the columns in which a reader sees it. `formats/` writes it out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.tables import escapes
+from lagbandit.analysis.report.tables.formats import csv, latex, text
 from lagbandit.analysis.stats import outcomes
 
-_HEADINGS = {
-    "learner_label": "learner",
-    "problem_label": "problem",
-    "arms": "K",
-    "horizon": "T",
-    "order_formula": "order",
-}
+Row = Mapping[str, Any]
+Kind = Literal["text", "number", "verdict", "formula", "command", "row_heading"]
 
 
-class Column(NamedTuple):
-    name: str
-    heading: str
-    kind: str  # "number", "verdict", "formula", "command" or "text"
+class Span(NamedTuple):
+    """A run of text in one style, which is "bold", "dim", or the tone of an outcome."""
+
+    text: str
+    style: str = ""
 
 
 class Entry(NamedTuple):
-    text: str
-    value: float | None  # to sort by
-    kind: str = "text"
+    """What a table shows in one row and column."""
+
+    spans: Sequence[Span]
+    kind: Kind = "text"
+    value: float | None = None  # by which the page sorts
+
+    @property
+    def text(self) -> str:
+        return "".join([span.text for span in self.spans])
+
+
+_BLANK = Entry(())
 
 
 @dataclass(frozen=True)
-class Listing:
-    """CSV holds the whole frame. The other forms show its first `limit` rows, rounded.
+class Column:
+    """How a table shows the column `name` of its frame. A column that holds only nulls is left out."""
 
-    They fold `x_low` and `x_high` into the column `x`, and leave out `hidden` and empty columns.
-    """
+    name: str  # empty if `write` combines several columns of the frame
+    kind: Kind = "text"
+    title: str | None = None  # the heading, if that is not the name
+    limits: bool = False  # whether the frame has confidence limits to show, as `name`_low and `name`_high
+    write: Callable[[Row], str | Sequence[Span]] | None = None  # gives a row's entry, in place of the value
+    hide_zeros: bool = False  # whether to leave out a column that holds only zeros
 
-    name: str
+    @property
+    def heading(self) -> str:
+        return self.name.replace("_", " ") if self.title is None else self.title
+
+    @property
+    def alignment(self) -> Literal["left", "right"]:
+        return "right" if self.kind == "number" else "left"
+
+    def is_empty(self, frame: pl.DataFrame) -> bool:
+        if not self.name:
+            return False
+        return not (frame[self.name].max() if self.hide_zeros else frame[self.name].count())
+
+    def entry(self, row: Row) -> Entry:
+        value = row.get(self.name)
+        if self.name and value is None:
+            return _BLANK
+        if self.kind == "verdict":
+            return Entry([verdict(row[self.name])], "verdict", outcomes.OUTCOMES.index(row[self.name]))
+        written = self.write(row) if self.write else self._formatted(row)
+        spans = [Span(written)] if isinstance(written, str) else written
+        return Entry(spans, self.kind, value if self.kind == "number" else None)
+
+    def _formatted(self, row: Row) -> str:
+        value = row[self.name]
+        if self.kind == "number":
+            return with_limits(row, self.name) if self.limits else formatting.number(value)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return formatting.line(value)
+
+
+def verdict(outcome: str, text: str = "") -> Span:
+    """Returns an outcome, or other `text` about it, in that outcome's tone."""
+    return Span(text or outcome, outcomes.TONES[outcome])
+
+
+def with_limits(row: Row, name: str) -> str:
+    """Returns a row's value of `name`, with its confidence limits if it has any."""
+    value, low, high = row[name], row[f"{name}_low"], row[f"{name}_high"]
+    if low is not None and high is None:  # a high quantile of too few runs
+        return f"{formatting.number(value)} [{formatting.number(low)}, no limit]"
+    return formatting.estimate(value, low, high)
+
+
+@dataclass(frozen=True)
+class Table:
+    """CSV holds the whole frame. Every other format shows `columns` of its first `limit` rows, rounded."""
+
+    name: str  # of its files
     title: str
     frame: pl.DataFrame
+    columns: Sequence[Column]
     note: str = ""
     limit: int = 200
-    hidden: tuple[str, ...] = ()
 
     @cached_property
-    def columns(self) -> list[Column]:
-        return [
-            Column(column.name, _heading(column.name), _kind(column))
-            for column in self.frame.head(self.limit).drop(self.hidden)
-            if not column.name.endswith(("_low", "_high", "single_run", "drawn_table"))
-            and not column.is_null().all()
-            if column.name != "instance" or column.max()
-        ]
+    def shown(self) -> list[Column]:
+        """The columns that have something to show."""
+        return [column for column in self.columns if not column.is_empty(self.frame.head(self.limit))]
 
     @cached_property
     def rows(self) -> list[list[Entry]]:
-        shown = self.frame.head(self.limit).iter_rows(named=True)
-        return [[_entry(row, column) for column in self.columns] for row in shown]
+        rows = self.frame.head(self.limit).iter_rows(named=True)
+        return [[column.entry(row) for column in self.shown] for row in rows]
 
     @cached_property
     def cells(self) -> list[str | None]:
-        """For each row shown, the cell that it is about, if it is about one."""
+        """For each row shown, the id of the cell that the row is about, if it is about one."""
         shown = self.frame.head(self.limit)
         return shown["cell"].to_list() if "cell" in shown else [None] * shown.height
 
     @property
+    def caption(self) -> str:
+        return f"{self.title}. {self.note}" if self.title else self.note
+
+    @property
     def cut(self) -> str:
-        """What the forms for reading leave out, if anything."""
+        """A sentence on the rows that are not shown, if there are any."""
         if self.frame.height <= self.limit:
             return ""
         return f"The first {self.limit:,} of {self.frame.height:,} rows. All are in tables/{self.name}.csv."
 
+    def texts(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        """Returns the rows as text in some format, given its `escape` and its template for `bold` text."""
+
+        def written(span: Span) -> str:
+            return bold.format(escape(span.text)) if span.style == "bold" else escape(span.text)
+
+        return [["".join(map(written, entry.spans)) for entry in row] for row in self.rows]
+
     def files(self) -> Iterator[tuple[str, bytes]]:
-        for suffix, text in {"csv": self.csv(), "md": self.markdown(), "tex": self.latex()}.items():
-            yield f"tables/{self.name}.{suffix}", text.encode()
-
-    def csv(self) -> str:
-        return escapes.csv(self.frame)
-
-    def markdown(self) -> str:
-        rows = [[escapes.markdown(text) for text in row] for row in self._texts()]
-        numeric = [column.kind == "number" for column in self.columns]
-        return escapes.markdown_table(rows, numeric, f"{self.title}. {self.note} {self.cut}".strip())
-
-    def latex(self) -> str:
-        alignment = "".join("r" if column.kind == "number" else "l" for column in self.columns)
-        heading, *rows = (" & ".join(map(escapes.tex, row)) + r" \\" for row in self._texts())
-        comment = formatting.line(f"% {self.title}. {self.note} Needs the booktabs package.")
-        cut = [rf"\multicolumn{{{len(alignment)}}}{{l}}{{{escapes.tex(self.cut)}}} \\"] if self.cut else []
-        body = [r"\toprule", heading, r"\midrule", *rows, r"\bottomrule", *cut]
-        return "\n".join([comment, rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}", ""])
-
-    def _texts(self) -> list[list[str]]:
-        return [[column.heading for column in self.columns], *([e.text for e in row] for row in self.rows)]
+        """Yields the path and content of each of the table's files."""
+        contents = {"csv": csv.render(self.frame), "md": text.markdown(self), "tex": latex.render(self)}
+        for suffix, content in contents.items():
+            yield f"tables/{self.name}.{suffix}", content.encode()
 
 
-def _heading(name: str) -> str:
-    if name.endswith("_ratio"):
-        return f"regret / {formatting.line(name.removesuffix('_ratio'))}"
-    if name.endswith("_cells"):
-        return "on cells"
-    if name.endswith("_uniform"):
-        return "uniform passes"
-    if name.endswith(("_verdict", "_sense")):
-        return " ".join(formatting.line(name).rsplit("_", 1))
-    return _HEADINGS.get(name, name.replace("_", " "))
+class Listing(Table):
+    """A table whose columns are all those of its frame that are not `hidden`."""
 
-
-def _kind(column: pl.Series) -> str:
-    if column.dtype.is_numeric():
-        return "number"
-    return next((kind for kind in ("verdict", "formula", "command") if column.name.endswith(kind)), "text")
-
-
-def _entry(row: dict[str, Any], column: Column) -> Entry:
-    value = row[column.name]
-    if value is None:
-        return Entry("", None)
-    if column.kind == "number":
-        if column.name == "regret" and row.get("single_run"):
-            return Entry(f"{formatting.number(value)} (a single run)", value, "number")
-        low, high = row.get(f"{column.name}_low"), row.get(f"{column.name}_high")
-        if low is not None and high is None:  # a high quantile of too few runs
-            return Entry(f"{formatting.number(value)} [{formatting.number(low)}, no limit]", value, "number")
-        draw = " (one draw)" if column.name == "regret" and row.get("drawn_table") else ""
-        return Entry(formatting.estimate(value, low, high) + draw, value, "number")
-    if isinstance(value, bool):
-        return Entry("yes" if value else "no", None)
-    if column.kind == "verdict":
-        return Entry(value, outcomes.OUTCOMES.index(value), "verdict")
-    return Entry(formatting.line(value), None, column.kind)
+    def __init__(
+        self, name: str, title: str, frame: pl.DataFrame, note: str, hidden: Sequence[str] = ()
+    ) -> None:
+        columns = [
+            Column(key, "number" if kind.is_numeric() else "text", limits=f"{key}_low" in frame)
+            for key, kind in frame.schema.items()
+            if key not in hidden and not key.endswith(("_low", "_high"))
+        ]
+        super().__init__(name, title, frame, columns, note)

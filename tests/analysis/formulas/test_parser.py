@@ -1,4 +1,5 @@
 import math
+import re
 
 import polars as pl
 import pytest
@@ -51,41 +52,37 @@ def test_formulas_mean_what_they_do_on_paper(formula, expected):
 
 
 @pytest.mark.parametrize(
-    ("formula", "message"),
+    ("formula", "named"),
     [
-        ("sqrt(KT)", r"Did you mean 'K\*T'"),
-        ("sqrt(t)", "Did you mean 'T'"),
-        ("dmax", "Did you mean 'd_max'"),
-        ("sqr(T)", "Did you mean 'sqrt'"),
-        ("2T", r"write every \*"),
-        ("4e*T", r"write every \*"),
-        ("K T", r"write every \*"),
-        ("K(T+1)", r"write every \*"),
-        ("(K)(T)", r"write every \*"),
-        ("0x10", "neither a number nor a name"),
-        ("sqrt(T", "never closed"),
-        ("", "Cannot read"),
-        ("0,5*T", "not plain arithmetic"),
-        ("T//2", "not plain arithmetic"),
-        ("max(T)", "two or more"),
-        ("log(T, 2)", "one argument"),
-        ("mean(T)", "Unknown function"),
-        ("sum(T, K)", "one argument"),
-        ("sum(sum(Delta))", "inside another"),
-        ("ln(T)/Delta", "inside a sum"),
-        ("(select max(T) from cells)", "Cannot read"),
-        ("T > 1", "'>' has no meaning"),
-        ("√T", "'√' has no meaning"),
-        ("T # note", "'#' has no meaning"),
-        ("T.real", "not plain arithmetic"),
-        ("True", "not plain arithmetic"),
-        ("__import__('os')", "has no meaning"),
-        ("9" * 400, "too large"),
-        ("T+" * 300 + "T", "above the limit"),
+        ("sqrt(KT)", "'K*T'"),
+        ("sqrt(t)", "'T'"),
+        ("dmax", "'d_max'"),
+        ("sqr(T)", "'sqrt'"),
+        *((formula, "2*sqrt(K*T)") for formula in ["2T", "4e*T", "K T", "K(T+1)", "(K)(T)"]),  # an example
+        ("0x10 + K", "'0x10'"),
+        ("sqrt(T", "'('"),
+        ("", "''"),
+        ("0,5*T", "'(0, 5 * T)'"),
+        ("T//2", "'T // 2'"),
+        ("max(T)", ": max "),
+        ("log(T, 2)", ": log "),
+        ("mean(T)", "'mean'"),
+        ("sum(T, K)", ": sum "),
+        ("sum(sum(Delta))", " sum "),
+        ("ln(T)/Delta", "Delta_min"),
+        ("(select max(T) from cells)", "2*sqrt(K*T)"),
+        ("T > 1", "'>'"),
+        ("√T", "'√'"),
+        ("T # note", "'#'"),
+        ("K + T.real", "'T.real'"),
+        ("K + True", "'True'"),
+        ("__import__('os')", "'''"),
+        pytest.param("9" * 400, "float", id="overflow"),
+        pytest.param("T+" * 300 + "T", str(parser.LENGTH), id="too long"),
     ],
 )
-def test_anything_else_is_refused_with_its_cause(formula, message):
-    with pytest.raises(InputError, match=message):
+def test_anything_else_is_refused_with_its_cause_or_its_remedy(formula, named):
+    with pytest.raises(InputError, match=re.escape(named)):
         check(formula, PARAMETERS)
 
 
@@ -113,8 +110,8 @@ def test_a_cell_without_a_value_says_why():
     verdicts = analyse(sweep(*cells)).verdicts.filter(bound="mine")
     assert verdicts["value"].to_list() == [2500, None, None, None, None]
     assert verdicts["verdict"].to_list() == ["unrefuted"] + ["not_applicable"] * 4
-    assert verdicts["reason"][1:4].str.contains("no number called gap").all()
-    assert "not a finite number" in verdicts["reason"][4]
+    assert verdicts["reason"][1:4].str.contains("gap").all()
+    assert "gap" not in verdicts["reason"][4]  # it has a gap, and divides by zero
 
 
 @pytest.mark.parametrize(
@@ -144,5 +141,5 @@ def test_a_condition_compares(text, met):
 
 @pytest.mark.parametrize("text", ["D", "D = 3", "D in T", "not D"])
 def test_a_condition_must_be_a_comparison(text):
-    with pytest.raises(InputError, match="Compare with"):
+    with pytest.raises(InputError, match="<="):
         parser.condition(text)

@@ -7,9 +7,11 @@ import pytest
 import yaml
 
 from lagbandit import cli
-from lagbandit.analysis.ledger import entries, evidence
-from lagbandit.analysis.report import typesetting
+from lagbandit.analysis.ledger import entries
+from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
+from lagbandit.analysis.report import headline, typesetting
 from lagbandit.analysis.report.figures import claims as pictures
+from lagbandit.analysis.report.tables import study as study_tables
 from lagbandit.analysis.report.view import View
 from lagbandit.errors import InputError
 from support.staged_sweeps import cell, claim, shown, sweep
@@ -115,7 +117,7 @@ def test_growth_along_another_axis(cells, outcome):
     [(2, 1000, 9, 28.174240), (10, 10000, 9, 243.248388), (10, 10000, 99, 767.798067)],
 )
 def test_exact_regret_on_coin_blocks(arms, horizon, d, exact):
-    assert evidence.coin_blocks_regret(arms, horizon, d + 1) == pytest.approx(exact, abs=1e-6)
+    assert coin_blocks_regret(arms, horizon, d + 1) == pytest.approx(exact, abs=1e-6)
 
 
 def test_a_negative_control_must_be_violated():
@@ -125,22 +127,22 @@ def test_a_negative_control_must_be_violated():
 
 
 @pytest.mark.parametrize(
-    ("cells", "entry", "outcome", "why"),
+    ("cells", "entry", "outcome", "named"),
     [
-        ([cell(grids=["other"])], {}, "not run", "leaves out the grid main"),
-        ([cell()], {"where": {"learner": "exp3"}}, "not run", "No cell has learner=exp3"),
-        ([cell()], {"where": {"learner.cap": "span"}}, "not run", "No cell has learner.cap=span"),
-        ([cell()], {"grids": ["main", "other"]}, "incomplete", "leaves out the grid other"),
-        ([cell(), cell(seeds=0, arms=3)], {}, "unfinished", "1 of its 2 cells unfinished"),
-        ([cell(), cell(seeds=0, arms=3, error="Oh")], {}, "failed", "1 of its 2 cells failed"),
-        ([cell(2000), cell(seeds=0, arms=3)], {}, "violated", "theorem: violated"),
-        ([cell()], {"clam": "typo"}, "invalid", "Did you mean 'claim'"),
+        ([cell(grids=["other"])], {}, "not run", "main"),
+        ([cell()], {"where": {"learner": "exp3"}}, "not run", "learner=exp3"),
+        ([cell()], {"where": {"learner.cap": "span"}}, "not run", "learner.cap=span"),
+        ([cell()], {"grids": ["main", "other"]}, "incomplete", "other"),
+        ([cell(), cell(seeds=0, arms=3)], {}, "unfinished", "unfinished"),
+        ([cell(), cell(seeds=0, arms=3, error="Oh")], {}, "failed", "failed"),
+        ([cell(2000), cell(seeds=0, arms=3)], {}, "violated", "theorem"),
+        ([cell()], {"clam": "typo"}, "invalid", "'claim'"),
     ],
 )
-def test_missing_cells_never_pass_for_a_claim_that_holds(cells, entry, outcome, why):
+def test_missing_cells_never_pass_for_a_claim_that_holds(cells, entry, outcome, named):
     found = judged(cells, THEOREM, **entry)
     assert found.outcome == outcome
-    assert why in found.gist
+    assert named in found.gist
 
 
 def test_where_compares_numbers_as_numbers():
@@ -173,32 +175,53 @@ def test_the_rerun_command_keeps_the_users_overrides():
     ]
 
 
-def test_a_violated_claim_is_headline_news_though_every_bound_holds():
-    text = shown(sweep([cell(stability_span=11)], ledger=[{"claim": "Broken", "checks": [SPAN]}]))
-    assert "Ledger of 1 claim: 1 violated." in text
-    assert "No unexpected violation" not in text
+def test_a_violated_claim_leads_the_headline_though_every_bound_holds():
+    def lines(span):
+        cells = [cell(900, 0, stability_span=span)]
+        return headline.sentences(View(sweep(cells, ledger=[{"claim": "A", "checks": [SPAN]}])))
+
+    (tone, ledger), (bounds_tone, bounds) = lines(11)
+    assert (tone, bounds_tone) == ("bad", "quiet") and "violated" in ledger
+    _, (_, reassuring) = lines(10)
+    assert reassuring.endswith(bounds) and reassuring != bounds
 
 
 def test_the_terminal_keeps_the_ledgers_order_and_gives_a_broken_claims_evidence():
     ledger = [{"claim": "Sound", "checks": [SPAN]}, {"claim": "Broken", "checks": [THEOREM]}]
-    text = shown(sweep([cell(2000)], ledger=ledger))
-    assert text.index("Sound") < text.index("Broken") < text.index("theorem: violated")
+    view = View(results := sweep([cell(2000)], ledger=ledger))
+    text = " ".join(shown(results).split())
+    assert text.index("Sound") < text.index("Broken") < text.index(view.ledger[1].gist[:20])
+    assert [row[1].text for row in study_tables.ledger_for_terminal(view, rows=1).rows] == ["violated"]
+
+
+def test_an_entry_counts_a_twin_once_even_if_its_grid_has_the_twin_with_fewer_seeds():
+    fewer, more = instances(15), instances(15, seeds=4, seeds_wanted=4, grids=["other"])
+    for grids in (["main"], ["main", "other"]):
+        assert judged(fewer + more, AT_LEAST, grids=grids).findings[0].rows["n"].to_list() == [200]
 
 
 @pytest.mark.parametrize(
-    ("entry", "message"),
+    ("entry", "named"),
     [
-        ({"claim": "A"}, "`checks` is missing"),
-        ({"claim": "A", "checks": [{"check": "track", "of": "rate"}]}, "Did you mean 'tracks'"),
-        ({"claim": "A", "checks": [{"check": "exponent", "near": 1}]}, "`within` is missing"),
-        ({"claim": "A", "checks": [THEOREM | {"near": 1}]}, "Unknown key 'near'"),
-        ({"claim": "A", "checks": [AT_LEAST | {"at_least": "2T"}]}, "neither a number nor a name"),
-        ({"claim": "A", "checks": [THEOREM], "grids": ["mian"]}, "Did you mean 'main'"),
+        ({"claim": "A"}, "`checks`"),
+        ({"claim": "A", "checks": [{"check": "track", "of": "rate"}]}, "'tracks'"),
+        ({"claim": "A", "checks": [{"check": "exponent", "near": 1}]}, "`within`"),
+        ({"claim": "A", "checks": [THEOREM, HALF | {"near": "half"}]}, "`near` of check 2"),
+        ({"claim": "A", "checks": [HALF | {"within": -1}]}, "within"),
+        ({"claim": "A", "checks": [{"of": "rate"}]}, "`check`"),
+        ({"claim": "A", "checks": [{"check": "published", "within": 1, "values": {"a": "T"}}]}, "`values`"),
+        ({"claim": "A", "checks": [THEOREM], "where": "skipper"}, "where"),
+        ({"claim": "A", "checks": [THEOREM], "expect": "violate"}, "'violated'"),
+        ({"claim": ["A"], "checks": [THEOREM]}, "`claim`"),
+        ({"checks": [THEOREM]}, "`claim`"),
+        ({"claim": "A", "checks": [THEOREM | {"near": 1}]}, "'near'"),
+        ({"claim": "A", "checks": [AT_LEAST | {"at_least": "2T"}]}, "'2T'"),
+        ({"claim": "A", "checks": [THEOREM], "grids": ["mian"]}, "'main'"),
         ("A", "key: value"),
     ],
 )
-def test_a_mistake_in_a_ledger_is_named(entry, message):
-    with pytest.raises(InputError, match=message):
+def test_a_mistake_in_a_ledger_is_named(entry, named):
+    with pytest.raises(InputError, match=named):
         entries.check_ledger([entry], ["main"])
 
 

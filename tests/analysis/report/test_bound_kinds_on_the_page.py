@@ -4,17 +4,19 @@ import json
 import math
 import re
 import shlex
+from dataclasses import replace
 from importlib.resources import files
 
 import pytest
 
 from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.labels import common, shortened
-from lagbandit.analysis.report import explorer, reruns
+from lagbandit.analysis.report import explorer, headline, reruns
 from lagbandit.analysis.report.figures import choice, style
-from lagbandit.analysis.report.tables import findings, listings
-from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import analyse, stored_of
+from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees
+from lagbandit.analysis.report.tables.cells import all_cells
+from lagbandit.analysis.report.view import MEASURE_NAMES, View
+from lagbandit.analysis.results import analyse
 from support.staged_sweeps import cell, claim, report, shown, sweep
 
 IID = {"losses": "iid", "measure": "pseudo", "means": [0.25, 0.5], "gaps": [0.0, 0.25], "arms": 2}
@@ -23,6 +25,14 @@ RUN = ["run", "seeds=32", "horizon=1e4", "out=mine"]
 
 def said(results):
     return " ".join(shown(results).split())
+
+
+def sentences(results):
+    return [sentence for _, sentence in headline.sentences(View(results))]
+
+
+def entries(table):
+    return [[entry.text for entry in row] for row in table.rows]
 
 
 def note(figure):
@@ -35,17 +45,19 @@ def test_pseudo_regret_is_named_and_lai_robbins_is_drawn_but_not_judged():
     (axes,) = figure.axes
     constant = 0.25 / (0.5 * math.log(0.5 / 0.25) + 0.5 * math.log(0.5 / 0.75))
     assert axes.lines[1].get_ydata() == pytest.approx([constant * math.log(t) for t in (100, 1000, 10_000)])
-    assert axes.lines[1].get_ydata()[-1] > 10 and "not a floor" in note(figure)
+    assert axes.lines[1].get_ydata()[-1] > 10 and note(figure) != note(results.plot())
     assert axes.get_ylabel() == "pseudo-regret"
-    assert "The measure is pseudo-regret. No unexpected violation." in said(results)
-    assert "pseudo-regret on iid; regret against the best arm on gap" in said(sweep([cell(**IID), cell()]))
+    assert MEASURE_NAMES["pseudo"] in said(results) and "lai_robbins" not in results.verdicts["bound"]
+    both = headline.measures(View(sweep([cell(**IID), cell()])))
+    assert re.search(f"{MEASURE_NAMES['pseudo']}.*iid.*{MEASURE_NAMES['best_arm']}.*gap", both)
 
 
 def test_a_single_run_is_flagged_wherever_it_appears():
     results = sweep([cell(892, 0, learner="delayed_ucb", single_run=True, drawn_table=True), cell(900)])
-    assert "In 1 of 2 cells every seed met one random draw" in said(results)
-    assert "892 (a single run)" in listings.cells(View(results)).markdown()
-    assert "A single run on one drawn table: delayed_ucb" in note(results.plot())
+    assert "--average" in sentences(results)[-1]  # the way to cover other draws
+    regrets = {row[0]: row[4] for row in entries(all_cells(View(results)))}
+    assert re.fullmatch(r"892 \(\D+\)", regrets["delayed_ucb"]) and "[" in regrets["skipper"]
+    assert "delayed_ucb" in note(results.plot()) and "skipper" not in note(results.plot())
     assert results.table().frame.select("error", "bold").row(0) == (None, True)
     assert "892†" in repr(results.table())
 
@@ -53,12 +65,12 @@ def test_a_single_run_is_flagged_wherever_it_appears():
 def test_a_bound_with_a_probability_shows_its_quantile_and_its_runs():
     cells = [cell(900, 0.2, seeds=400, seeds_wanted=400, theorem_probability=0.95, sharp=None)]
     results = sweep(cells)
-    (broken,) = findings.violations(View(results)).frame.iter_rows(named=True)
+    (broken,) = bounds.violations(View(results)).frame.iter_rows(named=True)
     assert broken["sense"] == "with probability 0.95"
     assert broken["regret"] == pytest.approx(900 * (1 + 0.2 * 1.645), rel=0.05)
     assert broken["runs_above"] == pytest.approx(400 * 0.29, rel=0.2)
-    assert "with probability 0.95" in said(results)
-    assert "bounds one run with probability 0.95, and not the mean" in note(results.plot(bounds="theorem"))
+    assert broken["sense"] in said(results)
+    assert broken["sense"] in note(results.plot(bounds="theorem"))
 
 
 def test_an_average_over_instances_is_judged_compared_and_rerun():
@@ -67,39 +79,42 @@ def test_an_average_over_instances_is_judged_compared_and_rerun():
         for name, mean in (("a", 300), ("b", 340))
         for i in range(20)
     ]
-    results = analyse(stored_of(sweep(cells, command=RUN)), typed_claims("mine=T/100", average=True))
-    text = said(results)
-    assert "mine = T/100 on average over 20 instances, in 2 checks: 2 violated." in text
-    assert re.search(r"b 350 \[347, 352\] 40.0 \[40.0, 40.0\]", text)
+    results = analyse(sweep(cells, command=RUN).analysis.stored, typed_claims("mine=T/100", average=True))
+    (sense,) = set(bounds.claims(View(results)).frame["sense"])
+    assert "20" in sense and any(sense in each and "2 violated" in each for each in sentences(results))
+    _, (_, *behind) = entries(comparisons.averages_for_terminal(View(results), 16))
+    assert behind == ["350 [347, 352]", "40.0 [40.0, 40.0]"] and " ".join(behind) in said(results)
     assert shlex.split(reruns.command(View(results)))[-2:] == ["mine=T/100", "--average"]
 
 
 def test_tracking_tightly_is_told_from_tracking_with_room_to_spare():
     claims = [claim("sqrt(T)", "root", "order"), claim("T", "linear", "order")]
-    text = said(
-        sweep([cell(horizon**0.5, horizon=horizon, claims=claims) for horizon in (10**4, 10**5, 10**6)])
-    )
-    assert "root: tracks tightly" in text and "linear: tracks with room to spare" in text
-    assert "Of those that track: 1 tightly, 1 with room to spare." in text
+    results = sweep([cell(horizon**0.5, horizon=horizon, claims=claims) for horizon in (10**4, 10**5, 10**6)])
+    fits = growth.scaling(View(results)).frame.select("bound", "verdict", "closeness").rows()[-2:]
+    assert fits == [("root", "tracks", "tightly"), ("linear", "tracks", "with room to spare")]
+    for bound, verdict, closeness in fits:
+        assert (
+            f"{bound}: {verdict} {closeness}" in said(results) and f"1 {closeness}" in sentences(results)[0]
+        )
 
 
 def test_the_users_bound_is_in_the_headline_the_cells_and_a_heat_map():
     results = analyse(
-        stored_of(sweep([cell(600, 0), cell(400, 0, arms=3)])), typed_claims({"=my bound": "5*sqrt(T)"})
+        sweep([cell(600, 0), cell(400, 0, arms=3)]).analysis.stored, typed_claims({"=my bound": "5*sqrt(T)"})
     )
     view = View(results)
-    assert "=my bound = 5*sqrt(T), in 2 checks: 1 violated, 1 holds. Regret reaches 1.20 times it." in said(
-        results
-    )
-    cells = listings.cells(view)
+    (sentence,) = (each for each in sentences(results) if "5*sqrt(T)" in each)
+    assert all(part in sentence for part in ("=my bound", "1 violated", "1 holds", "1.20"))
+    cells = all_cells(view)
     assert cells.frame["=my bound_ratio"].to_list() == pytest.approx([1.2, 0.8])
-    assert ",'=my bound_verdict," in cells.csv()
-    assert choice.tightness(view)[0].title.startswith("Tightness: regret / =my bound")
+    assert b",'=my bound_verdict," in dict(cells.files())["tables/cells.csv"]
+    assert "=my bound" in choice.tightness(view)[0].title
 
 
 def test_the_terminal_shows_regret_when_it_groups_cells():
-    text = shown(sweep([cell(100 + d, delays_params={"d": d}) for d in range(40)]))
-    assert re.search(r"skipper +139 .*\n gap, fixed +40 cells", text)
+    view = View(sweep([cell(100 + d, delays_params={"d": d}) for d in range(40)]))
+    ((names, regret, *_),) = entries(guarantees.verdicts_for_terminal(view, 16))
+    assert (names.split(), regret.split()) == (["skipper", "gap,", "fixed"], ["139", "40", "cells"])
 
 
 @pytest.mark.parametrize(
@@ -107,22 +122,24 @@ def test_the_terminal_shows_regret_when_it_groups_cells():
 )
 def test_an_unsettled_check_says_what_would_settle_it(fields):
     results = sweep([cell(sharp=None, **fields)], command=RUN)
-    (doubt,) = findings.inconclusive(View(results)).frame.iter_rows(named=True)
-    assert doubt["settling_command"].endswith("out=mine settle=c000000/theorem")
-    assert doubt["reason"] in said(results) and doubt["settling_command"] in said(results)
+    (check,) = bounds.unsettled(View(results)).frame.iter_rows(named=True)
+    assert check["settling_command"].endswith("out=mine settle=c000000/theorem")
+    assert check["reason"] in said(results) and check["settling_command"] in said(results)
 
 
 def test_a_short_series_asks_for_longer_games():
     view = View(sweep([cell(horizon=1000), cell(horizon=2000)], command=RUN))
-    assert set(findings.scaling(view).frame["settling_command"]) == {
+    assert set(growth.scaling(view).frame["settling_command"]) == {
         "lagbandit run seeds=32 out=mine horizon=1000,2000,8000"
     }
 
 
 def test_long_values_give_short_names_that_differ():
     recipes = ["phase " * 200 + end for end in ("a", "b")]
-    games = View(sweep([cell(losses_params={"recipe": recipe}) for recipe in recipes])).cells["problem_label"]
-    assert games.n_unique() == 2 and games.str.len_chars().max() < 70
+    labels = View(sweep([cell(losses_params={"recipe": recipe}) for recipe in recipes])).cells[
+        "problem_label"
+    ]
+    assert labels.n_unique() == 2 and labels.str.len_chars().max() < 70
     middles = [f"{'x' * 200}{letter}{'x' * 200}" for letter in "ab"]
     assert (
         len({shortened(name) for name in middles}) == len({style.wrapped(name, 30) for name in middles}) == 2
@@ -144,8 +161,8 @@ def test_a_world_that_brings_its_delays_is_not_said_to_have_none():
         cell(losses=name, delays="none", delays_params={}, total_delay=D)
         for name, D in (("log", 9), ("gap", 0))
     ]
-    games = View(sweep(cells)).cells["problem_label"].str.replace(", K.*", "")
-    assert games.to_list() == ["log, its own delays", "gap, no delay"]
+    labels = View(sweep(cells)).cells["problem_label"].str.replace(", K.*", "")
+    assert labels.to_list() == ["log, its own delays", "gap, no delay"]
 
 
 def test_every_built_in_learner_has_a_colour_of_its_own():
@@ -157,8 +174,8 @@ def test_every_built_in_learner_has_a_colour_of_its_own():
 
 def test_the_page_holds_the_curve_of_every_listed_cell_and_no_other():
     view = View(sweep([cell(100 + d, delays_params={"d": d}) for d in range(30)]))
-    table = findings.verdicts(view, 120)
-    listed = json.loads(explorer.data(view, [type(table)("t", "T", table.frame, limit=2)]))
+    table = guarantees.verdicts(view, 120)
+    listed = json.loads(explorer.data(view, [replace(table, limit=2)]))
     assert [(each["t"], each["mean"][-1], each["filters"]) for each in listed] == [
         ([100, 1000, 10_000], 100 + d, {"learner": "skipper", "delays.d": str(d)}) for d in (0, 1)
     ]
@@ -168,6 +185,6 @@ def test_the_page_holds_the_curve_of_every_listed_cell_and_no_other():
 @pytest.mark.slow
 def test_a_stochastic_sweep_gets_a_whole_report():
     cells = [cell(5 * math.log(horizon), horizon=horizon, **IID) for horizon in (10**3, 10**4, 10**5)]
-    html = report(sweep(cells))["report.html"].decode()
-    assert "Lai-Robbins</dt>" in html and "The measure is pseudo-regret." in html
-    assert "against their own orders" not in html
+    html = report(results := sweep(cells))["report.html"].decode()
+    assert "Lai-Robbins</dt>" in html and headline.measures(View(results)) in html
+    assert len(sentences(results)) == 1  # on the bounds alone, since nobody claimed the order ln(T)

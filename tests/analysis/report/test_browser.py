@@ -100,7 +100,7 @@ def test_filters_choose_exactly_one_learner_and_delay(page):
     cells.get_by_label("learner", exact=True).select_option("exp3")
     cells.get_by_label("delays.d").select_option("10")
     assert (column(page, "learner"), column(page, "problem")) == wanted
-    assert cells.get_by_role("status").text_content() == "1 of 1 rows"
+    assert re.findall(r"\d+", cells.get_by_role("status").text_content()) == ["1", "1"]
 
 
 def test_a_violation_leads_to_its_curve_which_ends_above_its_bound(page):
@@ -113,7 +113,7 @@ def test_a_violation_leads_to_its_curve_which_ends_above_its_bound(page):
         ends = dict(dialog.locator("polyline").evaluate_all(
             "lines => lines.map(line => [line.dataset.name, line.points[line.points.length - 1].y])"
         ))  # fmt: skip
-        regret = ends.pop("mean of 32 seeds, in a pointwise 95% band")
+        (regret,) = (end for name, end in ends.items() if "32 seeds" in name)
         assert ends["theorem at T"] < ends["sharp"] < regret < ends[f"{NAME} at T"]  # from the top
         dialog.get_by_label("Logarithmic axes").click()
     assert dialog.evaluate("box => box.scrollWidth <= box.clientWidth")

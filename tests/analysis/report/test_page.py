@@ -10,10 +10,12 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 
+from lagbandit.analysis.report import headline
 from lagbandit.analysis.report.figures import choice, style
-from lagbandit.analysis.report.tables import findings, listings
+from lagbandit.analysis.report.tables import bounds, guarantees
+from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, tails
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import analyse, stored_of
+from lagbandit.analysis.results import analyse
 from support.staged_sweeps import cell, claim, report, shown, sweep, table
 
 
@@ -71,7 +73,7 @@ def test_the_page_refers_to_nothing_outside_itself(full):
     html = full["report.html"].decode()
     assert html.count("<img") == sum(name.endswith(".png") for name in full)
     assert all(target.startswith(("data:", "#")) for target in re.findall(r'(?:src|href)="([^"]*)"', html))
-    assert "4,949 more" in html
+    assert "4,949" in html  # values of delays.d that the config leaves out
 
 
 def test_a_learner_keeps_its_colour(full):
@@ -96,35 +98,43 @@ def test_the_leaderboard_ranks_by_regret(full):
     assert set(table(full, "standings")["best_variant"]) == {"mine scale=2", "skipper scale=2"}
 
 
+def tones(results):
+    return [tone for tone, _ in headline.sentences(View(results))]
+
+
 @pytest.mark.parametrize(
-    ("cells", "sentence"),
+    ("cells", "expected"),
     [
-        ([cell(seeds=1, seeds_wanted=1)], "2 inconclusive"),
-        ([cell(seeds=0), cell(seeds=0, arms=3)], "No cell has a result yet."),
-        ([cell(seeds=0, error="It broke."), cell(-40, seeds=5, arms=3)], "1 of 2 cells failed."),
-        ([cell(0, horizon=1, theorem=None, sharp=None, oracle_curve=None)], "No bound applies here."),
+        ([cell(seeds=1, seeds_wanted=1)], ["warn", "quiet"]),
+        ([cell(seeds=0), cell(seeds=0, arms=3)], ["warn", "warn", "quiet"]),
+        ([cell(seeds=0, error="It broke."), cell(-40, seeds=5, arms=3)], ["bad", "bad", "warn", "quiet"]),
+        ([cell(0, horizon=1, theorem=None, sharp=None, oracle_curve=None)], ["quiet", "quiet"]),
     ],
     ids=["one seed", "nothing finished", "failed and negative", "no bound"],
 )
-def test_any_sweep_gets_a_report(cells, sentence):
+def test_any_sweep_gets_a_report_with_its_headline(cells, expected):
     results = sweep(cells, study="mine", ledger=[{"claim": "A", "checks": {"check": "bound", "of": "sharp"}}])
-    assert sentence in report(results)["report.html"].decode()
-    assert sentence in " ".join(shown(results).split())
+    html, text = report(results)["report.html"].decode(), " ".join(shown(results).split())
+    assert tones(results) == expected
+    assert all(sentence in html and sentence in text for _, sentence in headline.sentences(View(results)))
 
 
-def test_a_large_sweep_is_cut_down_but_keeps_its_worst_news():
+def test_a_large_sweep_is_cut_down_but_keeps_its_worst_outcome():
     cells = [
         cell(4500 if d == 2345 else 500, seeds=8, seeds_wanted=8, delays_params={"d": d}) for d in range(4000)
     ]
     results = sweep(cells)
     files, text = report(results), shown(results)
     html = files["report.html"].decode()
-    assert "The first 2,000 of 4,000 rows" in html
-    assert "120 evenly chosen values are drawn" in html
+    listed = html[html.index('id="table-cells"') :]
+    assert listed.count("<tr data-cell=") == CELLS_SHOWN and re.search(
+        r"<strong>[^<]*2,000[^<]*4,000", listed
+    )
+    assert re.search(r"<figcaption>[^<]*\b120\b", html)  # the number of values that are drawn
     assert len(html) < 4_000_000
     assert table(files, "cells").height == 4000
     assert "d=2345" in table(files, "cells")["problem_label"][0]
-    assert "d=2345" in text.splitlines()[5]
+    assert re.search(r"d=(\d+)", text)[1] == "2345"
     assert len(text.splitlines()) < 40
 
 
@@ -139,7 +149,7 @@ def test_drawing_is_repeatable_whatever_the_users_settings():
 
 def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():
     cells = [cell(500, horizon=10**4), cell(4000, horizon=10**5), cell(500, horizon=10**6), cell(arms=3)]
-    first = findings.verdicts(View(sweep(cells)), 2).frame.row(0, named=True)
+    first = guarantees.verdicts(View(sweep(cells)), 2).frame.row(0, named=True)
     assert (first["cells"], first["theorem_verdict"], first["theorem_cells"]) == (
         3,
         "violated",
@@ -149,25 +159,28 @@ def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():
 
 
 def test_the_terminal_puts_each_ratio_beside_the_verdict():
-    text = shown(sweep([cell(600)]))
-    assert re.search(
-        r"skipper +600 +1.20 +0.75 +unrefuted +unrefuted *\n gap, fixed d=5, .* +±1.78 +0.60 +0.67",
-        text,
-    )
+    results = sweep([cell(600)])
+    (row,) = guarantees.verdicts_for_terminal(View(results), 16).rows
+    entries = [entry.text.split() for entry in row[1:]]
+    assert entries == [["600", "±1.78"], ["1.20"], ["0.75"], ["unrefuted", "0.60"], ["unrefuted", "0.67"]]
+    assert {word for entry in entries for word in entry} <= set(shown(results).split())
 
 
 @pytest.mark.parametrize(
-    ("regret", "news"), [(800, "1 violated as expected"), (50, "control is not violated")]
+    ("regret", "outcome", "is_bad"),
+    [(800, "violated as expected", False), (50, "control not violated", True)],
 )
-def test_a_negative_control_is_read_as_one(regret, news):
-    text = " ".join(shown(sweep([cell(regret, claims=[claim("sqrt(T)", expect="violated")])])).split())
-    assert news in text
-    assert "A bound is violated" not in text
+def test_a_negative_control_is_read_as_one(regret, outcome, is_bad):
+    results = sweep([cell(regret, claims=[claim("sqrt(T)", expect="violated")])])
+    assert bounds.claims(View(results)).frame["verdict"].item() == outcome
+    assert outcome in " ".join(shown(results).split())
+    assert bounds.violations(View(results)).frame.is_empty()
+    assert tones(results).count("bad") == 2 * is_bad  # a warning, and the claim's own sentence
 
 
 def test_a_mean_that_rests_on_a_few_seeds_is_flagged():
-    stored = stored_of(sweep([cell(), cell(arms=3)]))
+    stored = sweep([cell(), cell(arms=3)]).analysis.stored
     lucky = pl.when(pl.col("seed") > 0, cell="c000001").then(1.0).otherwise("regret")
     results = analyse(replace(stored, traces=stored.traces.with_columns(regret=lucky)))
-    assert listings.tails(View(results)).frame["few_seeds"].to_list() == [True, False]
-    assert "In 1 of 2 cells the mean rests on a few costly runs" in shown(results)
+    assert tails(View(results)).frame["few_seeds"].to_list() == [True, False]
+    assert "warn" in tones(results) and "warn" not in tones(analyse(stored))

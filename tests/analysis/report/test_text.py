@@ -1,56 +1,16 @@
 """Users' names stay text in every output, and numbers and formulas are written faithfully."""
 
-import csv
-import io
-import re
-
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report import typesetting
 from lagbandit.analysis.report.figures import plotting
-from lagbandit.analysis.report.tables.table import Listing
 from lagbandit.analysis.report.view import View
 from support.staged_sweeps import cell, claim, shown, sweep
 
-TEXTS = st.text(st.sampled_from([*"ab1 _*`[]()<>|\\&#$%^~{}=+-@!:/.\"',\n\té"]), min_size=1, max_size=12)
 quick = settings(max_examples=200, deadline=None, derandomize=True)
-
-
-def one_row(text):
-    return Listing("t", "Title", pl.DataFrame({"name": [text], "size": [-1.5]}))
-
-
-@quick
-@given(TEXTS)
-def test_markdown_shows_a_name_as_written(text):
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(one_row(text).markdown())
-    cells = [tokens[index + 1].children for index, token in enumerate(tokens) if token.type == "td_open"]
-    assert {piece.type for pieces in cells for piece in pieces} == {"text"}
-    assert ["".join(piece.content for piece in pieces) for pieces in cells] == [
-        formatting.line(text).strip(),
-        "-1.50",
-    ]
-
-
-@quick
-@given(TEXTS)
-def test_csv_never_starts_a_formula(text):
-    _, (name, size) = csv.reader(io.StringIO(one_row(text).csv(), newline=""))
-    assert name in (text, f"'{text}")
-    assert not name.lstrip().startswith(("=", "+", "-", "@"))
-    assert size == "-1.5"
-
-
-@quick
-@given(TEXTS)
-def test_latex_escapes_every_special_character(text):
-    row = one_row(text).latex().splitlines()[5].removesuffix(r" & -1.50 \\")
-    assert not set(re.sub(r"\\text[a-z]+\{\}|\\[#$%&_{}]|\{[\[\]*]\}", "", row)) & set("\\#$%&_{}^~[]<>|")
 
 
 def test_the_terminal_reads_no_markup_and_fits_its_width():

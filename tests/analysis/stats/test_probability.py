@@ -8,7 +8,7 @@ from scipy import stats
 
 from lagbandit.analysis.claims import Claim, typed_claims
 from lagbandit.analysis.results import analyse
-from lagbandit.analysis.stats.exceedances import quantile_ranks, share_limits
+from lagbandit.analysis.stats.probability_bounds import quantile_ranks, share_limits
 from lagbandit.errors import InputError
 from support.made_up_sweeps import cell, claim, sweep
 
@@ -92,14 +92,14 @@ def test_the_quantiles_limits_agree_with_the_shares(seeds, probability, tail):
 @pytest.mark.parametrize(
     ("written", "message"),
     [
-        ({"probability": 0.05}, "1 - delta"),
-        ({"probability": 95}, "between 0 and 1"),
-        ({"probability": 1}, "below 1"),
-        ({"probability": 0.9, "average": True}, "not both"),
-        ({"average": "instances"}, "true or false"),
+        ({"probability": 0.05}, "probability.*0.5"),
+        ({"probability": 95}, "probability.*95"),
+        ({"probability": 1}, "probability"),
+        ({"probability": 0.9, "average": True}, "probability.*average"),
+        ({"average": "instances"}, "average"),
         ({"measure": "psuedo"}, "pseudo"),
     ],
 )
-def test_a_miswritten_sense_is_refused(written, message):
+def test_a_miswritten_kind_of_bound_is_refused(written, message):
     with pytest.raises(InputError, match=message):
         Claim("mine", "T", **written)

@@ -34,20 +34,21 @@ def test_slopes_use_the_largest_horizons_and_the_constant_uses_all():
     assert (row["horizons"], row["first_horizon"], row["horizon"]) == (4, 1000, 16_000)
 
 
-@pytest.mark.parametrize(
-    ("cells", "reason"),
-    [
-        (series(around, HORIZONS[:2]), "Fewer than 3"),
-        (series(lambda T: around(T) if T < 5000 else [], seeds_wanted=64), "Fewer than 3"),
-        (series(lambda T: around(T - 2000)), "not positive"),
-        (series(lambda T: around(T - 1000, 0)), "not positive"),
-        (series(lambda T: [T]), "One seed"),
-        (series(lambda T: [-1, -1, T]), "thanks to one seed"),
-    ],
-)
-def test_inconclusive_says_why(cells, reason):
-    row = fit(cells)
-    assert row["verdict"] == "inconclusive" and reason in row["reason"]
+def test_each_cause_of_an_inconclusive_fit_has_a_reason_of_its_own():
+    causes = {
+        "few horizons": [
+            series(around, HORIZONS[:2]),
+            series(lambda T: around(T) if T < 5000 else [], seeds_wanted=64),
+        ],
+        "regret is not positive": [series(lambda T: around(T - 2000)), series(lambda T: around(T - 1000, 0))],
+        "one seed": [series(lambda T: [T])],
+        "one seed makes regret positive": [series(lambda T: [-1, -1, T])],
+        "too close": [series(lambda T: T**0.6 * around(3, 0.3, seed=T))],
+    }
+    fits = [(cause, fit(cells)) for cause, sweeps in causes.items() for cells in sweeps]
+    assert {row["verdict"] for _, row in fits} == {"inconclusive"}
+    reasons = {(cause, row["reason"]) for cause, row in fits}
+    assert len(reasons) == len({reason for _, reason in reasons}) == len(causes)
 
 
 def test_noise_that_horizons_share_cancels():

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lagbandit.analysis.claims import typed_claims
+from lagbandit.analysis.claims import MEASURES, typed_claims
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.results import analyse
 from lagbandit.analysis.stats.precision import more_seeds
+from lagbandit.analysis.stats.verdicts import ONE_DRAW
 from support.made_up_sweeps import around, cell, claim, sweep
 
 FIVE = {
@@ -35,7 +36,7 @@ def judged(formula, *cells, **kind):
         ("sum(1) + 10*Delta_min + 100*Delta_max", 46),
         ("quantile(0.5) + mean_delay", 90),
         ("quantile(0.07)", 7),
-        ("quantile(0.071)", None),  # the first two releases stored only the hundredths
+        ("quantile(0.071)", None),  # older results hold only the hundredths
         ("sum(Delta*quantile(1 - Delta/4))", 0.8 * 90 + 0.4 * 95),
         ("quantile(1)", None),
         ("quantile(0)", None),
@@ -53,10 +54,10 @@ def test_formulas_read_the_gaps_and_the_delay_law(formula, value):
         assert row.select(parser.expression(formula)).item() == expected
 
 
-def test_each_cell_sums_its_own_arms_and_a_parameter_comes_before_a_symbol():
-    tied = FIVE | {"means": [0.5, 0.5], "gaps": [0.0, 0.0], "learner_params": {"tau": 3}}
-    other = FIVE | {"reported_share": 0.5}
-    assert judged("tau + sum(tau/Delta)", cell([1], **tied), cell([1], **other))["value"].to_list() == [3, 8]
+def test_each_cell_sums_its_own_arms():
+    tied = cell([1], reported_share=0.25, **FIVE | {"means": [0.5, 0.5], "gaps": [0.0, 0.0]})
+    other = cell([1], reported_share=0.5, **FIVE)
+    assert judged("tau + sum(tau/Delta)", tied, other)["value"].to_list() == [0.25, 8]
 
 
 def test_lai_and_robbins_curve_is_computed_and_never_judged():
@@ -71,7 +72,7 @@ def test_a_claim_applies_only_to_the_measure_that_it_names():
     stored = sweep(cell(around(200), claims=claims, **FIVE), cell(around(200), claims=claims))
     rows = analyse(stored).verdicts.filter(bound="mine")
     assert rows["verdict"].to_list() == ["violated", "not_applicable"]
-    assert "pseudo-regret" in rows["reason"][1]
+    assert MEASURES["pseudo"] in rows["reason"][1]
 
 
 @pytest.mark.parametrize(
@@ -134,12 +135,12 @@ def test_noise_leaves_a_logarithm_inconclusive():
     )
 
 
-def test_any_logarithmic_formula_is_judged_by_increments_except_in_format_1():
+@pytest.mark.parametrize("measure", ["best_arm", pytest.param(None, id="format 1")])
+def test_any_logarithmic_formula_is_judged_by_increments(measure):
     claims = [claim("5 + 7*ln(2*T)", "log", "order"), claim("sqrt(T)", "root", "order")]
-    for measure, expected in [("best_arm", ("increments", "outgrows")), (None, ("ratio", "tracks"))]:
-        fits = growth(lambda T: 100 * T**0.1, claims=claims, measure=measure)
-        assert fits.filter(bound="log").select("method", "verdict").row(0) == expected
-        assert fits.filter(bound="root")["method"].item() == "ratio"
+    fits = growth(lambda T: 100 * T**0.1, claims=claims, measure=measure)
+    assert fits.filter(bound="log").select("method", "verdict").row(0) == ("increments", "outgrows")
+    assert fits.filter(bound="root")["method"].item() == "ratio"
 
 
 def test_the_limits_of_the_gains_slope_cover_the_truth():
@@ -209,7 +210,7 @@ def test_a_single_run_gets_no_interval_and_its_verdict_names_the_draw():
         assert limits.width and not limits.count().sum_horizontal().item()
     outcomes = results.verdicts.filter(kind="bound").select("bound", "verdict").unique().sort("bound")
     assert outcomes.rows() == [("sharp", "violated"), ("theorem", "holds")]
-    assert results.verdicts.filter(kind="bound")["reason"].str.contains("one random draw").all()
+    assert results.verdicts.filter(kind="bound")["reason"].str.ends_with(ONE_DRAW).all()
     assert set(results.scaling["verdict"]) == {"inconclusive"}
     assert more_seeds(stored, 0.01, 4096) == {}
 

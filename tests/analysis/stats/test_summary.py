@@ -73,7 +73,13 @@ def test_frames_are_flat_and_keep_their_types_without_results(name, tmp_path):
 
 
 def test_the_public_surface():
-    assert {name for name in dir(analyse(sweep())) if name[0] != "_"} == {"traces", "plot", "table", *FRAMES}
+    assert {name for name in dir(analyse(sweep())) if name[0] != "_"} == {
+        "traces",
+        "plot",
+        "table",
+        "analysis",
+        *FRAMES,
+    }
 
 
 def test_analysis_loads_neither_ray_nor_numba():

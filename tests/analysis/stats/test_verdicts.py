@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_seeds_that_differ_are_never_exact():
 def test_an_unrefuted_bound_says_what_is_ruled_out_and_what_would_settle_it():
     row = verdict(cell([900] * 64, seed_seconds=0.5))
     assert 1 - row["share_high"] == pytest.approx((1 / 80) ** (1 / 64), abs=0.002)  # half the wealth, at 2.5%
-    assert "rarer than 1 in 15. If 1 in 41 had the worst" in row["reason"]
+    assert re.findall(r"1 in (\d+)", row["reason"]) == ["15", "41"]  # ruled out, and enough to break it
     assert row["seconds_needed"] == (row["runs_needed"] - 64) / 2
     sizes = row["runs_needed"], 3 * row["runs_needed"] // 4
     assert [verdict(cell([900] * seeds))["verdict"] for seeds in sizes] == ["holds", "unrefuted"]
@@ -66,10 +67,11 @@ def test_the_seeds_that_a_failed_cell_finished_give_no_verdict():
     assert (row["verdict"], row["outcome"], row["estimate"]) == ("inconclusive", "failed", None)
 
 
-def test_reasons():
+def test_a_bound_with_no_value_or_no_runs_has_a_reason():
     assert verdict(cell([1, 2], sharp=None, sharp_reason="D > 0"), bound="sharp")["reason"] == "D > 0"
-    unplayed = verdict(cell([], seeds_wanted=2))
-    assert (unplayed["verdict"], unplayed["reason"]) == ("inconclusive", "No seed has finished.")
+    unplayed, failed = verdict(cell([], seeds_wanted=2)), verdict(cell([], seeds_wanted=2, error="Boom"))
+    assert (unplayed["verdict"], unplayed["outcome"]) == ("inconclusive", "unfinished")
+    assert unplayed["reason"] and unplayed["reason"] != failed["reason"]
 
 
 @pytest.mark.parametrize(("bound", "ratio"), [("rate", 3.2), ("oracle_rate", 2), ("mine", 16)])

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.analysis.results import analyse, stored_of
+from lagbandit.analysis.results import analyse
 from lagbandit.cli import main
 from support.staged_sweeps import cell, sweep
 
@@ -32,23 +32,20 @@ def ends(axes):
     return [pytest.approx(line.get_ydata()[-1]) for line in axes.lines]
 
 
-def legend(figure):
-    return [text.get_text() for text in figure.legends[0].get_texts()]
-
-
 def bold(table):
     return table.frame.filter("bold").select("row", "column").rows()
 
 
 def with_regrets(results, regret):
-    stored = stored_of(results)
+    stored = results.analysis.stored
     return analyse(replace(stored, traces=stored.traces.with_columns(regret=regret)))
 
 
 def test_a_label_that_names_nothing_is_pointed_out(results, caplog):
     with caplog.at_level(logging.WARNING, "lagbandit"):
         results.table(labels={"skiper": "Skipper", "fixed d=10": "Ten", "theorem": "Bound"})
-    assert caplog.messages == ["A label is not used. Unknown name 'skiper'. Did you mean 'skipper'?"]
+    (message,) = caplog.messages
+    assert "'skiper'" in message and "'skipper'" in message
 
 
 def test_a_table_never_averages_over_different_problems(results):
@@ -83,7 +80,7 @@ def test_instances_are_averaged_and_compared_as_pairs(rival, tied):
     assert table.frame["mean"].to_list() == pytest.approx([250, 260])
     assert table.frame["error"][0] == pytest.approx(np.std(means["skipper"], ddof=1) / 2)
     assert table.frame["bold"].to_list() == [True, tied]
-    assert "4 instances of 32 seeds" in table.note
+    assert "4 instances" in table.note and "32 seeds" in table.note
     (axes,) = results.plot().axes
     assert ends(axes) == [250, 260]
     assert axes.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(

@@ -1,16 +1,13 @@
-"""Figures and tables as a paper takes them. LAGBANDIT_TEST_LATEX=1 makes a missing pdflatex a failure."""
+"""Tables as a paper takes them. LAGBANDIT_TEST_LATEX=1 makes a missing pdflatex a failure."""
 
 import os
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from support.staged_sweeps import cell, sweep
 
-EXAMPLE = Path(__file__).parents[4] / "docs/examples/figure.ipynb"
 DOCUMENT = r"""\documentclass[11pt]{article}
 \usepackage{booktabs, graphicx}
 \setlength{\textwidth}{%sin}
@@ -20,9 +17,9 @@ DOCUMENT = r"""\documentclass[11pt]{article}
 """
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("pdffonts"))
+    not (shutil.which("pdflatex") and shutil.which("pdftotext"))
     and os.environ.get("LAGBANDIT_TEST_LATEX") != "1",
-    reason="No pdflatex or pdffonts on PATH.",
+    reason="No pdflatex or pdftotext on PATH.",
 )
 
 
@@ -37,11 +34,6 @@ def overfull(body, folder, width=5.5):
     (folder / "paper.tex").write_text(DOCUMENT % (width, body), encoding="utf-8")
     log = output("pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex", folder=folder)
     return r"Overfull \hbox" in log + (folder / "paper.log").read_text(errors="replace")
-
-
-def assert_real_fonts(name, folder):
-    fonts = output("pdffonts", name, folder=folder).splitlines()[2:]
-    assert fonts and all(re.search(r"TrueType +\S+ +yes", font) for font in fonts)
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +59,13 @@ def test_a_crowded_table_fits_its_width_and_loses_nothing(crowded, tmp_path, wid
     assert "With 50% of d" in text
     assert "$x$" in text and "1/2$" not in text
     assert overfull(table.to_latex(3 * width), tmp_path, width)
+
+
+def test_an_ordinary_table_wraps_and_does_not_need_to_shrink(tmp_path):
+    results = sweep(
+        cell(1000.0 + d, learner=name, delays_params={"d": d})
+        for name in ("zimmert_seldin_skipping", "skipper_doubling")
+        for d in range(9)
+    )
+    unshrunk = r"\renewcommand{\resizebox}[3]{#3}"
+    assert not overfull(unshrunk + results.table().to_latex(3.3), tmp_path, 3.3)

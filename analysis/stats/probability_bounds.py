@@ -1,4 +1,4 @@
-"""Bounds that hold with a probability: how many runs lie above them, with the limits of that share.
+"""Confidence limits for a bound that holds with a probability: on the share of runs above the bound.
 
 A bound holds with probability p if and only if it is at least the p-quantile of a run's regret. The limits
 of that quantile are two of the runs, chosen so that they always agree with the limits of the share.
@@ -16,14 +16,14 @@ from lagbandit.analysis.stats import confidence_limits
 
 
 def share_limits(above: ArrayLike, runs: ArrayLike, risk: float) -> tuple[np.ndarray, np.ndarray]:
-    """The limits of the chance of a run above the bound."""
+    """Returns the confidence limits of the probability that a run is above the bound."""
     counts = np.stack(np.broadcast_arrays(np.subtract(runs, above), above), axis=-1)
     ones = np.ones(counts.shape[:-1])
     return confidence_limits.limits(np.broadcast_to([0, 1], counts.shape), 0 * ones, ones, risk, counts)
 
 
 def quantiles(samples: pl.DataFrame, risk: float) -> pl.DataFrame:
-    """The quantile of each sample's `values` at its `probability`, as `estimate`, `lower` and `upper`."""
+    """Returns each sample's quantile at its `probability`, as `estimate`, `lower` and `upper`."""
     sizes = zip(samples["values"].list.len(), samples["probability"], strict=True)
     ranks = pl.DataFrame(
         [quantile_ranks(size, probability, risk) for size, probability in sizes],
@@ -36,7 +36,7 @@ def quantiles(samples: pl.DataFrame, risk: float) -> pl.DataFrame:
 
 @cache
 def quantile_ranks(runs: int, probability: float, risk: float) -> tuple[int, int | None, int | None]:
-    """Where the quantile and its two limits lie among the sorted runs. Too few runs give no limit."""
+    """Returns the places of the quantile and its two limits among the sorted runs. Too few give no limit."""
     if not runs:
         return 0, None, None
     counts, allowed = range(runs + 1), 1 - probability

@@ -1,4 +1,6 @@
-"""The check that one learner has less regret than each of the others, on every problem."""
+"""The check `wins`: that one learner has less regret than each of the others, on every problem."""
+
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -6,26 +8,30 @@ from lagbandit import limits
 from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, risk_of_a_check, tally
-from lagbandit.analysis.named import Named
 from lagbandit.analysis.stats import samples
-from lagbandit.analysis.stats.evidence import first_seeds
+from lagbandit.analysis.stats.bound_estimates import with_first_seeds_regret
+from lagbandit.analysis.stats.comparisons import Comparison
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
 from lagbandit.analysis.stats.outcomes import worst
-from lagbandit.analysis.stats.verdicts import MARGIN
+from lagbandit.analysis.stats.verdicts import FORECAST_MARGIN
+
+if TYPE_CHECKING:
+    from lagbandit.analysis.sweep_analysis import Analysis
 
 
-def find(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
+def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+    """Judges each comparison. A lead `holds` by confidence limits, and is `unrefuted` if it is not a tie."""
     entered = cells.filter((pl.col("learner") == check.learner).any().over("problem"))
     ahead, behind = pl.col("reference_learner") == check.learner, pl.col("learner") == check.learner
-    contests = sweep.contests(entered)
-    if (rows := contests.filter(ahead != behind)).is_empty():
+    compared = _compared(sweep, entered)
+    if (rows := compared.filter(ahead != behind)).is_empty():
         return Finding("not run", f"No problem has both {check.learner} and another learner.")
     # The data pick each problem's best, so the limits must hold for all its pairs, in both orders.
-    rivals = contests["reference"].unique_counts()
+    rivals = compared["reference"].unique_counts()
     risk = risk_of_a_check(sweep.about) / float((rivals * (rivals + 1)).sum())
     differences = _differences(sweep, rows).with_columns(target=0.0)
     found = samples.with_limits(differences, risk, sweep.about.confidence)
-    found = found.with_columns(needed=(MARGIN * samples.runs_needed(differences, risk)).ceil())
+    found = found.with_columns(needed=(FORECAST_MARGIN * samples.runs_needed(differences, risk)).ceil())
     rows = rows.join(found.select("cell", "exact", "lower", "needed"), on="cell", maintain_order="left")
 
     least = pl.when("exact").then("difference").otherwise("lower")
@@ -48,11 +54,22 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame) -> Finding:
     return Finding(overall, text, closest, seeds_needed=seeds)
 
 
-def _differences(sweep: Named, rows: pl.DataFrame) -> pl.DataFrame:
-    """For each row, the sample of its cell's regret less its reference's: by instance, or else by seed."""
+def _compared(sweep: "Analysis", cells: pl.DataFrame) -> pl.DataFrame:
+    """Pairs these cells with the best of them on each problem: on the average, if they have instances."""
+    cells, confidence = cells.filter(instances_failed=0), sweep.about.confidence
+    averages = Comparison.over_instances(cells, confidence).averages().drop_nulls("reference")
+    if averages.height:
+        return averages
+    return Comparison.over_seeds(sweep.with_rows(cells), sweep.finals, confidence).paired()
+
+
+def _differences(sweep: "Analysis", rows: pl.DataFrame) -> pl.DataFrame:
+    """Returns, for each row, the sample of its regret less its reference's: by instance, or else by seed."""
     cells = sweep.with_rows(sweep.cells.drop_nulls("regret_mean"))
     if "instances" in rows:
-        cells = samples.with_instance_range(first_seeds(cells, sweep.finals), ["series", "horizon"])
+        cells = samples.with_instance_range(
+            with_first_seeds_regret(cells, sweep.finals), ["series", "horizon"]
+        )
         runs = rows.select(cell=pl.col("cell").append(pl.col("reference")).unique()).join(
             cells.select("cell", "series", "horizon"), on="cell"
         )

@@ -1,4 +1,4 @@
-"""Whether regret grows like a + b ln T, or faster.
+"""Tests whether regret grows like a + b ln T, or faster.
 
 The slope of log(regret / ln T) cannot tell. Near T = 100,000 it is 0.01 for T^0.1, and over 0.1 for a true
 logarithm with a large negative a. But a logarithm gains the same for each unit of ln T, whatever a is, and
@@ -17,22 +17,26 @@ _early, _late, _span = pl.col("early"), pl.col("late"), pl.col("span")
 
 
 def gains(column: str) -> dict[str, pl.Expr]:
-    """Of a group's three horizons: the gain per unit of ln T in each step, and how far apart they lie."""
+    """Returns, over a group's three horizons, the `early` and `late` gain per unit of ln T.
+
+    `span` is the distance in ln T between the middles of those two steps.
+    """
     heights, places = pl.col(column).sort_by("horizon"), pl.col("horizon").sort().log()
     steps = heights.diff() / places.diff()
     return {"early": steps.get(1), "late": steps.get(2), "span": (places.get(2) - places.get(0)) / 2}
 
 
 def logarithms(points: pl.DataFrame) -> pl.Series:
-    """The fits whose formula is a + b ln T with b > 0, on their three `points`."""
+    """Returns the fits whose formula is a + b ln T with b > 0, on their three `points`."""
     fits = points.filter(pl.len().over("fit") == 3).group_by("fit").agg(**gains("value"))
     return fits.filter(_early > 0, ((_late / _early).log() / _span).abs() < STRAIGHT)["fit"]
 
 
 def gain_slopes(played: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.DataFrame:
-    """Each fit's `slope` and its limits, from the instances, or else the seeds, that all three horizons have.
+    """Returns each fit's `slope` with its confidence limits.
 
-    They are Fieller's limits for the ratio of the two mean gains, and are null unless the first is above 0.
+    The sample is the instances, or else the seeds, that all three horizons have. The limits are Fieller's for
+    the ratio of the two mean gains, and are null unless the early gain is clearly above 0.
     """
     several = (pl.col("instances") > 1).all().over("fit")
     seeds = played.filter(~several).unique("point", keep="first").select("fit", "horizon", "row")

@@ -1,9 +1,14 @@
-"""What the runs show about each bound on each cell: an estimate of the regret that it bounds, with limits."""
+"""Estimates the regret that each bound is about, with confidence limits. `verdicts` judges the estimates.
+
+That regret is a cell's mean, a quantile of its runs, or an average over instances. This module also divides
+the risk of a false verdict among all the limits.
+"""
 
 import polars as pl
 
-from lagbandit.analysis.stats import exceedances, samples
+from lagbandit.analysis.stats import probability_bounds, samples
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
+from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.store.schema import About
 
 _value, _worst = pl.col("value"), pl.col("worst_regret")
@@ -12,18 +17,18 @@ _RANGE = {"floor": "least_regret", "ceiling": "worst_regret"}
 
 
 def risk_of_bounds(about: About) -> float:
-    """The chance of any false verdict on a bound. A study's ledger has as much for its own checks."""
+    """Returns the chance allowed for any false verdict on a bound. A ledger's checks get as much again."""
     return (1 - about.confidence) / (2 if about.ledger else 1)
 
 
-def gathered(bounds: pl.DataFrame, finals: pl.DataFrame, about: About) -> pl.DataFrame:
-    """The bounds with their samples' limits, `runs_needed` to settle each, and the share of runs above.
+def estimate(bounds: pl.DataFrame, finals: pl.DataFrame, about: About) -> pl.DataFrame:
+    """Returns the bounds with an `estimate`, its limits, `runs_needed` to settle it, and the share above.
 
-    `bounds` are the stated ones, beside their cells' facts. The instances of an average become one row.
+    `bounds` are the stated bounds, beside their cells' facts. The instances of an average become one row.
     `no_play_exceeds` says that a bound is at least the worst possible regret. If the bound differs between
     runs or instances, that is known only of those that were seen, and `vacuous_so_far` says it instead.
     """
-    bounds = bounds.with_row_index("order").with_columns(
+    bounds = bounds.with_row_index("position").with_columns(
         uncut=_value, no_play_exceeds=False, vacuous_so_far=False
     )
     is_bound = pl.col("kind") == "bound"
@@ -44,7 +49,7 @@ def gathered(bounds: pl.DataFrame, finals: pl.DataFrame, about: About) -> pl.Dat
     means = pl.concat(
         [
             plain.join(cells.drop("values"), on="row", how="left"),
-            limited(_own(bounds.filter(own), finals)),
+            limited(_against_own_bounds(bounds.filter(own), finals)),
             limited(averages),
         ],
         how="diagonal",
@@ -54,83 +59,86 @@ def gathered(bounds: pl.DataFrame, finals: pl.DataFrame, about: About) -> pl.Dat
     unsettled = unsettled.join(regrets, on="row", how="left", suffix="_of_cell").with_columns(
         values=pl.coalesce("values", "values_of_cell")
     )
-    outlook = _outlook(unsettled, risk)
-    means = means.join(outlook.select("order", "runs_needed", "share_high"), on="order", how="left")
-    probable = _probable(bounds.filter(of_runs), finals, risk, about.confidence)
-    return pl.concat([means, probable], how="diagonal").drop("values", "own").sort("order")
+    forecast = _with_forecast(unsettled, risk)
+    means = means.join(forecast.select("position", "runs_needed", "share_high"), on="position", how="left")
+    probable = _with_probability(bounds.filter(of_runs), finals, risk, about.confidence)
+    return pl.concat([means, probable], how="diagonal").drop("values", "own").sort("position")
 
 
 def _is_open() -> pl.Expr:
+    """Returns whether a bound still lies between the confidence limits."""
     settled = (pl.col("lower") > _allowed).fill_null(False) | (pl.col("upper") <= _allowed).fill_null(False)
     return ~settled & ~pl.col("no_play_exceeds") & pl.col("estimate").is_not_null()
 
 
 def _exact_where(exact: pl.Expr, frame: pl.DataFrame) -> pl.DataFrame:
-    """One run is the whole answer where nothing in it is random."""
+    """Sets both limits to the estimate in the rows that are `exact`, where nothing in a run is random."""
     ends = (pl.when(exact).then("estimate").otherwise(end).alias(end) for end in ("lower", "upper"))
     return frame.with_columns(*ends, exact=exact)
 
 
-def _outlook(unsettled: pl.DataFrame, risk: float) -> pl.DataFrame:
-    """With `runs_needed`, and `share_high`, the upper limit of the share of runs above the bound."""
+def _with_forecast(unsettled: pl.DataFrame, risk: float) -> pl.DataFrame:
+    """Adds `runs_needed`, and `share_high`, the upper limit of the share of runs above the bound."""
     unsettled = unsettled.with_columns(target=_allowed)
-    above = _counted(unsettled)
+    above = _count_above(unsettled)
     return unsettled.with_columns(
         runs_needed=samples.runs_needed(unsettled, risk),
-        share_high=exceedances.share_limits(above, unsettled["n"].to_numpy(), risk)[1],
+        share_high=probability_bounds.share_limits(above, unsettled["n"].to_numpy(), risk)[1],
     )
 
 
-def _counted(frame: pl.DataFrame) -> pl.Series:
-    """How many of each row's `values` lie above its bound."""
+def _count_above(frame: pl.DataFrame) -> pl.Series:
+    """Returns how many of each row's `values` lie above its bound."""
     return frame.select(_above().list.sum().cast(pl.Int64)).to_series()
 
 
 def _above() -> pl.Expr:
-    """For each of a row's `values`, 1 if it lies above the bound and otherwise 0."""
+    """Returns, for each of a row's `values`, 1 if it lies above the bound and otherwise 0."""
     return (pl.col("values") - _allowed).list.eval((pl.element() > 0).cast(pl.Float64))
 
 
 def _runs_of(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
-    """A row for each run of a bound that has `own` values, with its `value` and its regrets."""
+    """Returns a row for each run of a bound that has `own` values, with its `value` and its regrets."""
     return (
-        bounds.select("order", "row", "measure", "own", **_RANGE)
+        bounds.select("position", "row", "measure", "own", **_RANGE)
         .explode("own")
         .unnest("own")
         .join(finals, on=["row", "seed"], maintain_order="left")
     )
 
 
-def _own(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
-    """Samples for the bounds on a mean that differ between runs."""
+def _against_own_bounds(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+    """Returns the samples for the bounds on a mean whose values differ between runs."""
     least = pl.col("own").list.eval(pl.element().struct.field("value")).list.min()
-    found = samples.against_own_bounds(_runs_of(bounds, finals), "order")
+    found = samples.against_own_bounds(_runs_of(bounds, finals), "position")
     return (
         bounds.with_columns(vacuous_so_far=(_worst <= allowing_for_rounding(least)).fill_null(False))
-        .join(found, on="order", how="left", suffix="_cut")
+        .join(found, on="position", how="left", suffix="_cut")
         .with_columns(value=pl.coalesce("value_cut", _value))
         .drop("value_cut")
     )
 
 
-def _probable(bounds: pl.DataFrame, finals: pl.DataFrame, risk: float, confidence: float) -> pl.DataFrame:
-    """For the bounds with a probability. The share above is the sample, and the quantile is what is shown."""
+def _with_probability(
+    bounds: pl.DataFrame, finals: pl.DataFrame, risk: float, confidence: float
+) -> pl.DataFrame:
+    """Estimates, for the bounds with a probability, the share of runs above and that quantile of regret."""
     # Against means, the noise of the losses is no part of regret.
     run = pl.when(pl.col("measure").is_in(samples.NEVER_NEGATIVE)).then("regret").otherwise("realised_regret")
     valued = bounds.drop_nulls("value")
-    same = valued.filter(pl.col("own").is_null()).select("order", "row", "measure", "value")
+    same = valued.filter(pl.col("own").is_null()).select("position", "row", "measure", "value")
     runs = pl.concat([same.join(finals, on="row"), _runs_of(valued, finals)], how="diagonal")
-    values = runs.group_by("order").agg(values=run - (_value - _value.mean()), least=_value.min())
-    bounds = bounds.join(values, on="order", how="left").with_columns(
+    values = runs.group_by("position").agg(values=run - (_value - _value.mean()), least=_value.min())
+    bounds = bounds.join(values, on="position", how="left").with_columns(
         pl.col("values").fill_null([]),
         no_play_exceeds=pl.col("own").is_null() & (_worst <= _allowed),
         vacuous_so_far=(_worst <= allowing_for_rounding(pl.col("least"))).fill_null(False),
     )
     indicators = bounds.select(values=_above(), floor=0.0, ceiling=1.0, target=1 - pl.col("probability"))
     shares = samples.with_limits(indicators, risk, confidence)
-    bounds = bounds.hstack(exceedances.quantiles(bounds, risk)).with_columns(
+    bounds = bounds.hstack(probability_bounds.quantiles(bounds, risk)).with_columns(
         n=shares["n"],
-        runs_above=pl.when(shares["n"] > 0).then(_counted(bounds)),
+        runs_above=pl.when(shares["n"] > 0).then(_count_above(bounds)),
         share=shares["estimate"],
         share_low=shares["lower"],
         share_high=shares["upper"],
@@ -141,19 +149,14 @@ def _probable(bounds: pl.DataFrame, finals: pl.DataFrame, risk: float, confidenc
 
 
 def _averages(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
-    """One row for each series, horizon and bound, whose sample is its instances."""
+    """Returns a row for each series, horizon and bound, whose sample is its instances."""
     group = ["series", "horizon", "bound"]
-    bounds = (
-        bounds.sort("seeds", descending=True, maintain_order=True)
-        .unique([*group, "instance"], keep="first", maintain_order=True)  # an audited twin counts once
-        .sort("order")
-        .with_columns(pl.col("order").min().over(group))
-    )
-    cells = first_seeds(bounds, finals)
-    whole = cells.filter((_value.is_not_null() & (pl.col("instances_failed") == 0)).all().over("order"))
+    bounds = bounds.filter(is_primary(*group)).with_columns(pl.col("position").min().over(group))
+    cells = with_first_seeds_regret(bounds, finals)
+    whole = cells.filter((_value.is_not_null() & (pl.col("instances_failed") == 0)).all().over("position"))
     status, means = pl.col("status"), ["regret_mean", "uniform_regret", "uncut"]
     return (
-        bounds.group_by("order")
+        bounds.group_by("position")
         .agg(
             pl.exclude(
                 *means, "value", "worst_regret", "vacuous_so_far", "status", "seeds", "reason"
@@ -165,7 +168,7 @@ def _averages(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
             instances=pl.len().cast(pl.Int64),
             vacuous_so_far=(_worst <= _allowed).all(),
         )
-        .join(samples.over_instances(whole, "order"), on="order", how="left")
+        .join(samples.over_instances(whole, "position"), on="position", how="left")
         .with_columns(
             pl.when(status != "failed").then("regret_mean").alias("regret_mean"),
             instance=pl.lit(None, pl.Int64),
@@ -176,10 +179,10 @@ def _averages(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def first_seeds(cells: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
-    """The cells that have runs, with `regret`, the mean of the seeds that were wanted from the start.
+def with_first_seeds_regret(cells: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+    """Returns the cells that have runs, with `regret`, the mean of the seeds wanted from the start.
 
-    How many more a cell got depends on its runs, so the mean of them all would be biased.
+    How many more seeds a cell got depends on its runs, so the mean of all its seeds would be biased.
     """
     first = finals.join(cells.select("row", "first_seeds").unique("row"), on="row", maintain_order="left")
     means = first.filter(pl.col("seed") < pl.col("first_seeds")).group_by("row").agg(pl.col("regret").mean())

@@ -1,4 +1,9 @@
-"""The checks on how regret grows. No finite run can guarantee an order, so at best they are `unrefuted`."""
+"""The checks `tracks`, `tight`, `outgrows` and `exponent`, on how regret grows.
+
+No finite run can guarantee an order of growth, so these checks are at best `unrefuted`.
+"""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -6,17 +11,20 @@ import polars as pl
 from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, tally
-from lagbandit.analysis.named import Named
+from lagbandit.analysis.stats.growth_verdicts import HORIZONS, closeness
 from lagbandit.analysis.stats.intervals import student
 from lagbandit.analysis.stats.outcomes import worst
 from lagbandit.analysis.stats.points import AXIS_NAMES, along
-from lagbandit.analysis.stats.scaling import HORIZONS, SLACK, closeness
+from lagbandit.analysis.stats.warm_up import SLACK
+
+if TYPE_CHECKING:
+    from lagbandit.analysis.sweep_analysis import Analysis
 
 _mean, _low, _high, _slack = map(pl.col, ["mean", "low", "high", "slack"])
 
 
-def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
-    """The slope of log regret, or of log(regret / order), against the log of `axis`."""
+def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Finding:
+    """Judges the slope of log regret, or of log(regret / order), against the log of `axis`."""
     fits = _over_horizons(sweep, check, cells) if axis == "horizon" else _over_axis(sweep, check, cells, axis)
     along_axis = AXIS_NAMES.get(axis, axis)
     if fits.is_empty():
@@ -64,10 +72,11 @@ def find(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> Finding:
     return Finding(overall, text, f"{brief} for {who}" if check.where else brief)
 
 
-def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFrame:
+def _over_horizons(sweep: "Analysis", check: Check, cells: pl.DataFrame) -> pl.DataFrame:
+    """Returns each series' slope against T, as `scaling` has fitted it."""
     fitted = "slope" if check.of else "exponent"
     return (
-        sweep.scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
+        sweep.labelled_scaling.filter(pl.col("horizons") >= HORIZONS, bound=check.of or "rate")
         .join(cells, on="series", how="semi")
         .with_columns(pl.col("drawn_table") & (pl.col("instances") == 1))
         .select(
@@ -83,8 +92,8 @@ def _over_horizons(sweep: Named, check: Check, cells: pl.DataFrame) -> pl.DataFr
     )
 
 
-def _over_axis(sweep: Named, check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
-    """Least squares on the largest values. Its limits are the extremes that the cells' intervals allow."""
+def _over_axis(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
+    """Fits each slope on the largest values of `axis`, with the extreme limits that the intervals allow."""
     line, x, weight = ["learner_label", "problem_label"], pl.col("x"), pl.col("weight")
     stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", "value")
     margin = student(pl.col("seeds"), (1 - sweep.about.confidence) / cells.height) * pl.col("regret_se")

@@ -1,20 +1,21 @@
-"""Facts that differ from run to run, such as D where each seed draws its own delays."""
+"""Handles facts that differ from run to run, such as D where each seed draws its own delays."""
 
 from dataclasses import replace
 from typing import Literal
 
 import polars as pl
 
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import LISTS, with_symbols
 from lagbandit.analysis.parameters import PREFIXES, parameters
 from lagbandit.store.schema import FACTS, OF_DELAYS, RUN_FACTS, TERMS, Stored
 
-_NUMBERS = [*OF_DELAYS, "best_loss", "mean_delay", "theorem", "sharp"]
+_NUMBERS = [*OF_DELAYS, "best_loss", "mean_delay", *GUARANTEES]
 
 
 def with_run_means(stored: Stored) -> Stored:
-    """The sweep with each varying fact replaced by its mean over the runs. One that a run lacks has none."""
+    """Replaces each varying fact of the cells by its mean over the runs, or by null if a run lacks it."""
     if not stored.cells["varying"].list.len().sum():
         return stored
     runs = stored.runs.sort("cell", "seed").collect()
@@ -49,14 +50,14 @@ def with_run_means(stored: Stored) -> Stored:
 
 
 def varies(formula: str, summary: pl.DataFrame, stored: Stored) -> pl.Series:
-    """For each cell, whether the formula's value may differ between its runs."""
+    """Returns, for each cell, whether the formula's value may differ between its runs."""
     named = pl.lit(sorted(parser.facts_named(formula, summary.columns)), pl.List(pl.String))
     shared = pl.col("varying").list.set_intersection(named).list.len() > 0
     return stored.cells.select(shared.fill_null(False)).to_series()
 
 
 def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> pl.DataFrame:
-    """For the cells in these rows, the formula on each run's own facts: `row`, `seed` and `value`."""
+    """Evaluates the formula on each run of the cells in `rows`. Returns `row`, `seed` and `value`."""
     numbers = [name for name, kind in FACTS.items() if kind.is_numeric()]
     columns = ["cell", "arms", "horizon", "varying", "theorem_terms", "sharp_terms", *PREFIXES, *LISTS]
     cells = stored.cells.select(*columns, pl.col(numbers).cast(pl.Float64)).with_row_index("row")[rows]
@@ -70,7 +71,7 @@ def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> pl.DataFrame
 
 
 def _replaced(cells: pl.DataFrame, facts: pl.DataFrame, how: Literal["left", "inner"]) -> pl.DataFrame:
-    """The cells joined to `facts`, which replace their varying ones. A bound brings its terms and reason."""
+    """Joins the cells to `facts`, which replace their varying facts and those bounds' terms and reasons."""
     joined = cells.join(
         facts.with_columns(found=True),
         on="cell",
@@ -80,7 +81,7 @@ def _replaced(cells: pl.DataFrame, facts: pl.DataFrame, how: Literal["left", "in
     )
 
     def chosen(name: str) -> pl.Expr:
-        owner = next((bound for bound in ("theorem", "sharp") if name.startswith(bound)), name)
+        owner = next((bound for bound in GUARANTEES if name.startswith(bound)), name)
         replace_it = pl.col("found") & pl.col("varying").list.contains(owner)
         return pl.when(replace_it).then(f"{name} by run").otherwise(name).alias(name)
 

@@ -1,0 +1,128 @@
+"""The tables that have a row for each cell."""
+
+from dataclasses import replace
+
+import polars as pl
+import polars.selectors as cs
+
+from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import BUILT_IN, GUARANTEES, ORDERS
+from lagbandit.analysis.report.tables import columns
+from lagbandit.analysis.report.tables.columns import (
+    INSTANCE,
+    LEARNER,
+    LEARNER_OVER_PROBLEM,
+    PROBLEM,
+    computed,
+    numbers,
+)
+from lagbandit.analysis.report.tables.table import Column, Table
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.stats.summary import QUANTILES
+from lagbandit.store.schema import TERMS
+
+CELLS_SHOWN = 2000
+
+_REGRET = {"regret": "regret_mean", "regret_low": "regret_low", "regret_high": "regret_high"}
+
+
+def all_cells(view: View) -> Table:
+    """Returns every cell with its regret and verdicts. The CSV also has its facts and parameters."""
+    parameters = view.cells.select(cs.starts_with("learner.", "losses.", "delays.", "tuned.")).columns
+    bounds = [*view.claimed, *GUARANTEES]
+    tightest = pl.max_horizontal(f"{name}_ratio" for name in view.claimed or ["theorem"])
+    cells = view.cells.sort(
+        "worst_outcome", tightest, descending=[False, True], nulls_last=True, maintain_order=True
+    )
+    frame = cells.select(
+        "learner_label",
+        view.labels.problem("horizon").alias("problem_label"),
+        *["horizon", "instance", "seeds"],
+        *(pl.col(source).alias(name) for name, source in _REGRET.items()),
+        *(f"{name}_{part}" for name in bounds for part in ("verdict", "sense", "ratio")),
+        *(f"{name}_ratio" for name in ORDERS),
+        pl.col("theorem_uniform").alias("uniform_passes"),
+        *["status", "measure", "single_run", "drawn_table", "cell"],
+        *["arms", "total_delay", "max_delay", "stability_span", *BUILT_IN, *parameters],
+    )
+    shown = [
+        LEARNER,
+        PROBLEM,
+        Column("horizon", "number", "T"),
+        INSTANCE,
+        *numbers("seeds"),
+        columns.regret(),
+    ]
+    for name in bounds:
+        shown += [*columns.verdict_on(name), columns.ratio_to(name)]
+    shown += [*map(columns.ratio_to, ORDERS), Column("uniform_passes")]
+    shown += [] if (frame["status"] == "done").all() else [Column("status")]
+    note = f"Worst news first, then the tightest bound. Regret is a mean with its {view.level} interval."
+    return Table("cells", "Cells", frame, shown, note, CELLS_SHOWN)
+
+
+def unfinished(view: View) -> Table:
+    """Returns the cells that failed, and then those that lack seeds."""
+    cells = view.cells.filter(pl.col("status") != "done").sort("status", maintain_order=True)
+    shown = [LEARNER, PROBLEM, INSTANCE, Column("status"), *numbers("seeds", "seeds_wanted"), Column("error")]
+    frame = cells.select(*(column.name for column in shown), "cell")
+    note = "The same command takes these up again."
+    return Table("unfinished", "Failed and unfinished cells", frame, shown, note)
+
+
+def errors_for_terminal(view: View, rows: int) -> Table:
+    """Returns each distinct error, with the first cell that had it."""
+    frame = view.cells.filter(status="failed").unique("error", keep="first", maintain_order=True)
+    error = computed("error", lambda row: formatting.line(row["error"], 400))
+    return Table(
+        "errors", "Errors", frame, [replace(LEARNER_OVER_PROBLEM, title="first cell"), error], limit=rows
+    )
+
+
+def terms(view: View) -> Table:
+    """Returns the terms of each cell's guarantees, the longest games first."""
+    parts = (
+        view.played.join(view.stored.cells.select("cell", terms=f"{name}_terms"), on="cell")
+        .drop_nulls(name)
+        .select(
+            "learner_label",
+            "problem_label",
+            "instance",
+            pl.lit(name).alias("bound"),
+            pl.col(name).alias("value"),
+            pl.col("terms").struct.unnest(),
+            **_REGRET,
+            cell="cell",
+            size="horizon",
+        )
+        for name in GUARANTEES
+    )
+    frame = (
+        pl.concat(parts)
+        .sort(-pl.col("size"), "problem_label", "learner_label", "instance", maintain_order=True)
+        .drop("size")
+    )
+    note = (
+        "Skipped rounds, the penalty (ln K / eta), variance, delay and other terms sum to the bound's value."
+    )
+    shown = [
+        LEARNER,
+        PROBLEM,
+        INSTANCE,
+        Column("bound"),
+        *numbers("value", *(term.name for term in TERMS.fields)),
+    ]
+    return Table("terms", "Terms of each bound", frame, [*shown, *numbers("regret", limits=True)], note)
+
+
+def tails(view: View) -> Table:
+    """Returns the quantiles of each cell's realised regret, the heaviest tails first."""
+    frame = view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True).select(
+        *["learner_label", "problem_label", "instance", "seeds", "effective_seeds", "few_seeds"],
+        pl.col("regret_mean").alias("regret"),
+        *[*QUANTILES, "realised_max", "cell"],
+    )
+    note = "Heaviest tails first. Where few seeds carry the mean, its interval may be too narrow."
+    shown = [LEARNER, PROBLEM, INSTANCE, *numbers("seeds", "effective_seeds"), Column("few_seeds")]
+    shown += numbers("regret", *QUANTILES, "realised_max")
+    return Table("tails", "Quantiles of realised regret", frame, shown, note)

@@ -1,0 +1,95 @@
+"""Every frame that is computed from a sweep's traces. `results.Results` shows users the documented ones."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from lagbandit.analysis.claims import Claim
+from lagbandit.analysis.formulas.symbols import with_symbols
+from lagbandit.analysis.labels import Labels
+from lagbandit.analysis.ledger import judging
+from lagbandit.analysis.stats import leaderboard, scaling, verdicts
+from lagbandit.analysis.stats.comparisons import Comparison
+from lagbandit.analysis.stats.stated_bounds import stated_bounds
+from lagbandit.analysis.stats.summary import final_regrets, summarise, with_mean_regret
+from lagbandit.analysis.stats.varying_facts import with_run_means
+from lagbandit.store.schema import Stored
+
+
+class Analysis:
+    """The statistics of one sweep. Each is computed when it is first used.
+
+    A cell is known by its id, `cell`, and by `row`, its position in `stored.cells` and in `summary`.
+    """
+
+    def __init__(self, stored: Stored, extra_claims: Sequence[Claim]) -> None:
+        self.stored = with_run_means(stored)
+        self.about = stored.about
+        self.extra_claims = list(extra_claims)  # judged on every cell, beside the sweep's own claims
+
+    @cached_property
+    def finals(self) -> pl.DataFrame:
+        """The regret of each run at its horizon, by `row` and `seed`."""
+        return final_regrets(self.stored)
+
+    @cached_property
+    def summary(self) -> pl.DataFrame:
+        return summarise(with_mean_regret(self.stored, self.finals), self.finals)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.summary, self.stored.cells)
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """The summary with `learner_label`, `problem_label`, `grids` as a list, and the ledger's symbols."""
+        cells = with_symbols(self.summary, self.stored, [str(self.about.ledger)])
+        return cells.hstack(self.labels.pieces.drop("cell")).with_columns(
+            *self.stored.cells.select("grids", "varying"),
+            learner_label=self.labels.learner(),
+            problem_label=self.labels.problem(),
+        )
+
+    @cached_property
+    def stated_bounds(self) -> pl.DataFrame:
+        return stated_bounds(self.stored, self.summary, self.extra_claims)
+
+    @cached_property
+    def verdicts(self) -> pl.DataFrame:
+        return verdicts.judge(self.stated_bounds, self.summary, self.finals, self.stored)
+
+    @cached_property
+    def scaling(self) -> pl.DataFrame:
+        return scaling.fit_series(self.stated_bounds, self.summary, self.finals, self.stored)
+
+    @cached_property
+    def labelled_scaling(self) -> pl.DataFrame:
+        """The rows of `scaling` that span several horizons or are negative controls, with their labels."""
+        labels = self.cells.unique("series").select(
+            "series", "learner_label", problem_label=self.labels.problem("horizon")
+        )
+        fits = self.scaling.filter((pl.col("horizons") > 1) | pl.col("expect").is_not_null())
+        return fits.join(labels, on="series", maintain_order="left")
+
+    @cached_property
+    def over_seeds(self) -> Comparison:
+        """Every cell, compared with the best cell of its problem."""
+        return Comparison.over_seeds(self.with_rows(self.summary), self.finals, self.about.confidence)
+
+    @cached_property
+    def over_instances(self) -> Comparison:
+        """Every average over instances, compared with the best average of its problem."""
+        return Comparison.over_instances(self.summary, self.about.confidence)
+
+    @cached_property
+    def leaderboard(self) -> pl.DataFrame:
+        return leaderboard.by_problem(self.summary, self.finals, self.about.confidence)
+
+    @cached_property
+    def ledger(self) -> list[judging.Judged]:
+        return judging.judge(self)
+
+    def with_rows(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Returns some of the cells with their `row`, by which they join `finals`."""
+        return cells.join(self.summary.select("cell").with_row_index("row"), on="cell", maintain_order="left")
