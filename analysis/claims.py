@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from lagbandit import validate
 from lagbandit.errors import InputError
+from lagbandit.regret import MEASURES
 
 # The bounds that every cell has. No claim may take their names.
 ORDERS = {
@@ -15,14 +16,6 @@ ORDERS = {
 }
 GUARANTEES = ["theorem", "sharp"]  # which the learner states
 BUILT_IN = [*ORDERS, *GUARANTEES]
-
-# Each measure of regret, and its name for a reader.
-MEASURES = {
-    "best_arm": "regret",
-    "pseudo": "pseudo-regret",
-    "best_policy": "regret against the best policy",
-    "best_per_round": "regret against each round's best arm",
-}
 
 TypedBounds = (
     str | Iterable[str] | Mapping[str, str]

@@ -5,18 +5,17 @@ from functools import cached_property
 import polars as pl
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.claims import BUILT_IN, MEASURES, ORDERS
+from lagbandit.analysis.claims import BUILT_IN, ORDERS
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.stats import outcomes
-from lagbandit.analysis.stats.stated_bounds import PROVABLE_ORDERS
+from lagbandit.analysis.stats.stated_bounds import ORDER_VALUES
 from lagbandit.analysis.stats.twins import is_primary
+from lagbandit.regret import MEASURE_NAMES
 
 CLAIMED = 4  # at most this many of the user's own bounds get columns, heat maps and headlines
 LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
-UNCLAIMED = list(
-    PROVABLE_ORDERS
-)  # orders of growth that every sweep gets, which a learner may rightly outgrow
-MEASURE_NAMES = MEASURES | {"best_arm": "regret against the best arm"}
+UNCLAIMED = list(ORDER_VALUES)  # orders of growth that every sweep gets, which a learner may rightly outgrow
+FULL_MEASURE_NAMES = MEASURE_NAMES | {"best_arm": "regret against the best arm"}
 
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts the worst outcome first
 # Outcomes better than `holds` sort as `holds`, so that rows with no problem keep their order.
@@ -127,7 +126,9 @@ class View:
     def measure(cells: pl.DataFrame) -> str:
         """Returns the name of these cells' measure of regret, such as `pseudo-regret`."""
         measures = cells["measure"].unique()
-        return MEASURE_NAMES[measures[0]] if len(measures) == 1 else "regret, by each problem's own measure"
+        return (
+            FULL_MEASURE_NAMES[measures[0]] if len(measures) == 1 else "regret, by each problem's own measure"
+        )
 
     def title(self, cells: pl.DataFrame) -> str:
         """Returns the label of the one problem that these cells share."""

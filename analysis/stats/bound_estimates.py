@@ -9,6 +9,7 @@ import polars as pl
 from lagbandit.analysis.stats import probability_bounds, samples
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
 from lagbandit.analysis.stats.twins import is_primary
+from lagbandit.regret import NEVER_NEGATIVE
 from lagbandit.store.schema import About
 
 _value, _worst = pl.col("value"), pl.col("worst_regret")
@@ -124,7 +125,7 @@ def _with_probability(
 ) -> pl.DataFrame:
     """Estimates, for the bounds with a probability, the share of runs above and that quantile of regret."""
     # Against means, the noise of the losses is no part of regret.
-    run = pl.when(pl.col("measure").is_in(samples.NEVER_NEGATIVE)).then("regret").otherwise("realised_regret")
+    run = pl.when(pl.col("measure").is_in(NEVER_NEGATIVE)).then("regret").otherwise("realised_regret")
     valued = bounds.drop_nulls("value")
     same = valued.filter(pl.col("own").is_null()).select("position", "row", "measure", "value")
     runs = pl.concat([same.join(finals, on="row"), _runs_of(valued, finals)], how="diagonal")

@@ -11,9 +11,9 @@ import polars as pl
 
 from lagbandit.analysis.stats import confidence_limits
 from lagbandit.analysis.stats.intervals import interval
+from lagbandit.regret import NEVER_NEGATIVE
 
 AT_ONCE = 1 << 16  # values, which then stay in the processor's cache
-NEVER_NEGATIVE = ["pseudo", "best_per_round"]  # measures of regret
 
 _floor, _ceiling = pl.col("floor"), pl.col("ceiling")
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from lagbandit.analysis.stats import growth_verdicts, jackknife, logarithmic_growth, warm_up
 from lagbandit.analysis.stats.growth_verdicts import HORIZONS
-from lagbandit.analysis.stats.stated_bounds import PROVABLE_ORDERS
+from lagbandit.analysis.stats.stated_bounds import ORDER_VALUES
 from lagbandit.analysis.stats.summary import NAMES, SERIES_NAMES
 from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.analysis.stats.warm_up import CEILINGS, SLACK
@@ -75,7 +75,7 @@ def _cells(stated: pl.DataFrame, summary: pl.DataFrame, stored: Stored) -> pl.Da
         pl.when(trusted).then("theorem").alias("theorem"),
         *(
             pl.when(trusted, pl.col("proved_orders").list.contains(name)).then(value).alias(f"proved {name}")
-            for name, value in PROVABLE_ORDERS.items()
+            for name, value in ORDER_VALUES.items()
         ),
         regret=pl.when(instances_failed=0).then("regret_mean"),
     )

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lagbandit.analysis.claims import GUARANTEES, MEASURES, ORDERS, Claim
+from lagbandit.analysis.claims import GUARANTEES, ORDERS, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import with_symbols
 from lagbandit.analysis.stats import varying_facts
+from lagbandit.regret import LOGARITHM, MEASURE_NAMES
 from lagbandit.store.schema import CLAIM, Stored
 
-LOGARITHM = "ln(T)"  # one more order of growth, for pseudo-regret
 # The orders of growth that a learner's theorem can declare that it proves, and their values on a cell.
-PROVABLE_ORDERS = {**{name: pl.col(name) for name in ORDERS}, LOGARITHM: pl.col("horizon").log()}
+ORDER_VALUES = {**{name: pl.col(name) for name in ORDERS}, LOGARITHM: pl.col("horizon").log()}
 
 _OWN = pl.List(pl.Struct({"seed": pl.Int32, "value": pl.Float64}))
 
@@ -68,8 +68,8 @@ def _evaluated(cells: pl.DataFrame, claim: Claim) -> pl.DataFrame:
     value, why = parser.expression(formula), parser.why_null(formula)
     if not measure:
         return _rows(cells, claim, value, why)
-    fits, here = pl.col("measure") == measure, pl.col("measure").replace(MEASURES)
-    other = pl.format(f"The bound is on {MEASURES[measure]}, and this cell measures {{}}.", here)
+    fits, here = pl.col("measure") == measure, pl.col("measure").replace(MEASURE_NAMES)
+    other = pl.format(f"The bound is on {MEASURE_NAMES[measure]}, and this cell measures {{}}.", here)
     rows = _rows(cells, claim, pl.when(fits).then(value), pl.when(fits).then(why).otherwise(other))
     return rows.with_columns(applies=cells["measure"] == measure)
 

@@ -9,7 +9,7 @@ from math import log
 import polars as pl
 
 from lagbandit.analysis.stats import logarithmic_growth
-from lagbandit.analysis.stats.stated_bounds import PROVABLE_ORDERS
+from lagbandit.analysis.stats.stated_bounds import ORDER_VALUES
 
 SLACK = 0.1  # the largest slope of log(regret / formula) that still tracks
 LOOK_AHEAD = log(1000)  # a falling slope is followed to games this many times longer, in logs
@@ -17,7 +17,7 @@ NEAR_UNIFORM = 0.5  # regret above this share of uniform play's is still near it
 LEAVING = 0.001  # a fall in regret, as a share of uniform play's, that is more than rounding
 
 # What is known to grow at least as fast as regret: the learner's theorem, and the orders that it proves.
-CEILINGS = ["theorem", *(f"proved {name}" for name in PROVABLE_ORDERS)]
+CEILINGS = ["theorem", *(f"proved {name}" for name in ORDER_VALUES)]
 
 
 def flags(points: pl.DataFrame, logarithms: pl.Series) -> pl.DataFrame:

@@ -59,8 +59,10 @@ def record(name: str, mapping: Any, cls: type[Record]) -> Record:
 
     if not isinstance(mapping, dict):
         raise InputError(f"{name} must be lines of `key: value`, not {mapping!r:.80}.")
+    known = [field.name for field in fields(cast(Any, cls))]
     for key in mapping:
-        choice(f"key of {name}", key, [field.name for field in fields(cast(Any, cls))])
+        if key not in known:
+            raise InputError(f"In {name}: {unknown('key', key, known)}")
     try:
         return _validator(cast(Any, cls)).validate_python(mapping)
     except ValidationError as error:

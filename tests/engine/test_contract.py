@@ -2,9 +2,11 @@
 
 import pytest
 
+from lagbandit.analysis.report.tables.study import FEEDBACK_DESCRIPTIONS
 from lagbandit.cell import parameters_of
 from lagbandit.compiled import Guarantee, Learner, Terms
 from lagbandit.engine.contract import PLAIN_COST, Contract, as_guarantee
+from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.running.in_memory import class_of
 from support.games import NAMES
 
@@ -40,3 +42,8 @@ def test_a_wrapper_assumes_what_its_base_does_and_has_no_rate_beside_a_chosen_ba
     assert [each.assumes_fixed_means for each in (default, steady, adversarial)] == [False, True, False]
     assert (default.rate_parameter, steady.rate_parameter) == ("scale", None)
     assert default.threshold_parameter == steady.threshold_parameter == "beta"
+
+
+def test_the_report_describes_every_feedback_model():
+    """The analysis may not import the engine, so it has its own copy of the descriptions."""
+    assert {name: model.description for name, model in FEEDBACK_MODELS.items()} == FEEDBACK_DESCRIPTIONS

@@ -13,7 +13,7 @@ from lagbandit.analysis.stats import outcomes
 
 REASONS = 8  # for a missing theorem, in the note under the grids
 
-_FEEDBACK = {
+FEEDBACK_DESCRIPTIONS = {
     "timestamped": "round and loss",
     "announced": "round and loss; d_t before acting",
     "unstamped": "arm and loss, with no round",
@@ -44,7 +44,7 @@ def grids(view: View) -> Table:
     )
     theorems = cells.group_by(keys, maintain_order=True).agg(
         known.first(),
-        pl.col("feedback").first().replace(_FEEDBACK),
+        pl.col("feedback").first().replace(FEEDBACK_DESCRIPTIONS),
         verdict.min(),
         columns.tallied(verdict.cast(pl.String).implode()).alias("theorem_cells"),
         pl.col("theorem_ratio").filter(verdict == verdict.min()).max(),

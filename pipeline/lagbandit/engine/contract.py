@@ -35,7 +35,7 @@ class Guarantee(NamedTuple):
     """A bound, and what it is about. A bare number or `Terms` has these defaults."""
 
     bound: Terms | float
-    measure: str = "best_arm"  # the measure of regret; see MEASURES in worlds/environment.py
+    measure: str = "best_arm"  # the measure of regret; see MEASURES in regret.py
     probability: float | None = None  # that one run's realised regret meets it; None bounds the expectation
     covers: tuple[str, ...] = ()  # the traits of a world that it allows for, such as "delays_by_arm"
     orders: tuple[str, ...] = ()  # of "rate", "oracle_rate" and "ln(T)", those that it proves as T grows

@@ -8,11 +8,11 @@ from lagbandit import validate
 from lagbandit.engine.contract import Contract, Guarantee, NotApplicable, as_guarantee
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError
-from lagbandit.worlds.environment import MEASURES, TRAITS
+from lagbandit.regret import MEASURES, PROVABLE_ORDERS
+from lagbandit.worlds.environment import TRAITS
 from lagbandit.worlds.game import Game
 
 UNSTATED = {"theorem": "The learner states no theorem.", "sharp": "Neither master theorem is applied to it."}
-ORDERS = ("rate", "oracle_rate", "ln(T)")  # the orders of growth that a guarantee can say it proves
 
 
 class Bound(NamedTuple):
@@ -53,7 +53,7 @@ def stated(simulation: Simulation, name: str, game: Game) -> Bound:
         terms={term: float(np.ravel(value)[-1]) for term, value in promised.terms._asdict().items()},
         curve=curve.tolist() if len(curve) == len(game.checkpoints) else None,
         probability=promised.probability,
-        orders=tuple(validate.choice("order of growth", order, ORDERS) for order in promised.orders),
+        orders=tuple(validate.choice("order of growth", order, PROVABLE_ORDERS) for order in promised.orders),
     )
 
 
@@ -75,7 +75,7 @@ def _out_of_scope(promised: Guarantee, game: Game) -> str | None:
         or (policies_are_arms and not _out_of_scope(promised._replace(measure="best_arm"), game))
     ):
         return None
-    about, here = MEASURES[promised.measure], MEASURES[game.measure]
+    about, here = MEASURES[promised.measure].comparator, MEASURES[game.measure].comparator
     return f"The bound is on regret against {about}, and here regret is against {here}."
 
 

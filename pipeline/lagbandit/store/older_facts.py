@@ -4,6 +4,7 @@ from math import inf
 
 import polars as pl
 
+from lagbandit.regret import NEVER_NEGATIVE
 from lagbandit.store.schema import OF_DELAYS
 
 
@@ -18,7 +19,7 @@ def filled_in(cells: pl.DataFrame) -> pl.DataFrame:
     # A user's own world may be random or reactive, and then its stored facts are only its first seed's.
     known = (pl.col("problem_content") == "") | pl.col("drawn_table") | (pl.col("losses") == "file")
     is_table = pl.col("measure").is_null() | ((measure == "best_arm") & known & ~has("reactive"))
-    never_negative = measure.is_in(["pseudo", "best_per_round"])
+    never_negative = measure.is_in(NEVER_NEGATIVE)
     limit = pl.when(has("unbounded")).then(inf).otherwise(horizon)
     is_sure = (is_table | (measure == "pseudo")) & ~has("unbounded")
     floor = pl.when(never_negative).then(0.0).when(is_sure).then(-pl.col("best_loss")).otherwise(-limit)

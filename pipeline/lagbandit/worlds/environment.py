@@ -18,13 +18,6 @@ if TYPE_CHECKING:
 KEPT_ENTRIES = 1 << 23  # a larger table is generated again for each pass, never held
 Losses = Callable[["Game"], np.ndarray | Iterable[np.ndarray]]
 
-# Each measure of regret, and what it compares the learner with.
-MEASURES = {
-    "best_arm": "the best arm in hindsight",
-    "pseudo": "the best mean",
-    "best_policy": "the best policy of the class",
-    "best_per_round": "each round's best arm",
-}
 # What can set a world apart from a table that is fixed in advance.
 TRAITS = {
     "delays_by_arm": "delays that depend on the arm played",
@@ -38,7 +31,7 @@ TRAITS = {
 class Environment:
     """The losses of one problem. A subclass declares what sets it apart, and gives its compiled half."""
 
-    measure = "best_arm"
+    measure = "best_arm"  # one of `regret.MEASURES`
     traits = frozenset[str]()
     means: np.ndarray | None = None  # each arm's mean loss, where the measure is "pseudo"
     window: int | None = None  # a conversion that takes longer is never reported

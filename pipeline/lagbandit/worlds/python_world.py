@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from lagbandit import validate
 from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
+from lagbandit.regret import MEASURES
 from lagbandit.worlds.compiled_python_world import CompiledPythonWorld
 from lagbandit.worlds.compiled_world import CompiledWorld
-from lagbandit.worlds.environment import MEASURES, Environment
+from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.game_delays import check_delays
 from lagbandit.worlds.loss_statistics import LossStatistics
@@ -118,7 +119,7 @@ class PythonWorld(Environment):
 
     def _regret_range(self, best: float) -> tuple[float, float]:
         """Returns the least and the most regret. The survey has them only if all runs share their costs."""
-        never_negative = self.measure in ("pseudo", "best_per_round")
+        never_negative = MEASURES[self.measure].never_negative
         if "unbounded" in self.traits:
             return 0.0 if never_negative else -inf, inf
         if self.measure == "pseudo" or not self.losses_vary:

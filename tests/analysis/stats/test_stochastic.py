@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lagbandit.analysis.claims import MEASURES, typed_claims
+from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.results import analyse
 from lagbandit.analysis.stats.precision import more_seeds
 from lagbandit.analysis.stats.verdicts import ONE_DRAW
+from lagbandit.regret import MEASURES
 from support.made_up_sweeps import around, cell, claim, sweep
 
 FIVE = {
@@ -72,7 +73,7 @@ def test_a_claim_applies_only_to_the_measure_that_it_names():
     stored = sweep(cell(around(200), claims=claims, **FIVE), cell(around(200), claims=claims))
     rows = analyse(stored).verdicts.filter(bound="mine")
     assert rows["verdict"].to_list() == ["violated", "not_applicable"]
-    assert MEASURES["pseudo"] in rows["reason"][1]
+    assert MEASURES["pseudo"].name in rows["reason"][1]
 
 
 @pytest.mark.parametrize(
