@@ -1,4 +1,4 @@
-"""Which figures a sweep gets. They follow from what it varies, not from its name or its size."""
+"""Chooses the figures of each section of a report, from what the sweep varies and not from its name."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,72 +7,82 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis.claims import GUARANTEES, ORDERS
-from lagbandit.analysis.report.figures import bounds, contrasts, growth
+from lagbandit.analysis.report.figures import bound_parts, comparisons, regret_curves
 from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures.tails import quantiles
+from lagbandit.analysis.report.figures.tightness import heat_map
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.tables.scores import Scores, tabulate
 from lagbandit.analysis.report.view import BAD, UNCLAIMED, View
 from lagbandit.analysis.stats.points import along
 
-CLAIMS = 2  # drawn in one figure
+MAX_CLAIMS = 2  # drawn in one figure
 
 
 def against_horizon(view: View) -> list[RenderedFigure]:
+    """Draws regret against T, on a few problems."""
     return list(_against(view, "horizon", 6))
 
 
 def against_parameters(view: View) -> list[RenderedFigure]:
+    """Draws regret against each other number that the sweep varies."""
     numbers = view.played.select(cs.starts_with("learner.", "losses.", "delays.") - cs.boolean(), "arms")
     axes = [column.name for column in numbers if column.cast(pl.Float64, strict=False).n_unique() > 1]
     return [picture for axis in axes for picture in _against(view, axis, 4 if len(axes) <= 2 else 2)]
 
 
 def over_time(view: View) -> list[RenderedFigure]:
+    """Draws regret over time, on a few problems."""
+
     def draw(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
-        return growth.over_time(view, name, cells, [*GUARANTEES, *_claims(view, cells)])
+        return regret_curves.over_time(view, name, cells, [*GUARANTEES, *_claims(view, cells)])
 
     return _on_problems(view, view.played.with_columns(problem="problem_label"), "over_time", draw, 3)
 
 
 def tightness(view: View) -> list[RenderedFigure]:
-    """The user's own bounds, even on a single cell, and the guarantees where there are cells to compare."""
+    """Draws a heat map for each of the user's bounds, and for each guarantee that several cells have."""
     counts = {name: view.played[f"{name}_ratio"].count() for name in [*view.claimed, *GUARANTEES]}
     own = [name for name in view.claimed if counts[name] > 1 or counts[name] == view.played.height > 0]
-    return [
-        bounds.heat_map(view, name) for name in [*own, *(name for name in GUARANTEES if counts[name] > 1)]
-    ]
+    return [heat_map(view, name) for name in [*own, *(name for name in GUARANTEES if counts[name] > 1)]]
 
 
 def terms(view: View) -> list[RenderedFigure]:
+    """Draws the terms of the guarantees, on a few problems that have one."""
     guaranteed = view.played.filter(pl.any_horizontal(pl.col(GUARANTEES) > 0))
-    return _on_problems(view, guaranteed, "terms", bounds.terms, 2)
+    return _on_problems(view, guaranteed, "terms", bound_parts.terms, 2)
 
 
 def oracle(view: View) -> list[RenderedFigure]:
-    curved = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
-    curved = curved.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
-    cells = view.played.filter(measure="best_arm").join(curved, on="cell", how="semi", maintain_order="left")
-    return _on_problems(view, cells, "oracle", bounds.oracle, 2) if view.played.height > 1 else []
+    """Draws the oracle bound on a few problems with delays, unless the sweep has only one cell."""
+    with_curve = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
+    with_curve = with_curve.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
+    cells = view.played.filter(measure="best_arm").join(
+        with_curve, on="cell", how="semi", maintain_order="left"
+    )
+    return _on_problems(view, cells, "oracle", bound_parts.oracle, 2) if view.played.height > 1 else []
 
 
 def paired(view: View) -> list[RenderedFigure]:
-    rivals = view.played.filter(pl.col("learner").n_unique().over("problem") > 1)
-    return _on_problems(view, rivals, "paired", contrasts.paired, 2)
+    """Draws paired differences, on a few problems that have several learners."""
+    compared = view.played.filter(pl.col("learner").n_unique().over("problem") > 1)
+    return _on_problems(view, compared, "paired", comparisons.paired, 2)
 
 
 def standings(view: View) -> list[RenderedFigure]:
-    contested = view.played.join(view.contests, on="problem", how="semi", maintain_order="left")
-    return _on_problems(view, contested, "leaderboard", contrasts.standings, 6)
+    """Draws the leaderboard, on a few problems where most learners have several variants."""
+    ranked = view.played.join(view.contests, on="problem", how="semi", maintain_order="left")
+    return _on_problems(view, ranked, "leaderboard", comparisons.leaderboard, 6)
 
 
 def scores(view: View) -> Scores | None:
-    """The learners side by side on a few problems, on average over each one's instances."""
-    rivals = view.played.filter(pl.col("learner_label").n_unique().over("problem_label") > 1)
-    if rivals.is_empty():
+    """Returns a table of the learners' regret on a few problems, averaged over each problem's instances."""
+    compared = view.played.filter(pl.col("learner_label").n_unique().over("problem_label") > 1)
+    if compared.is_empty():
         return None
-    cells = pl.concat(_panels(rivals, ["problem_label"], pl.col("learner_label").n_unique(), 6)).sort(
-        "position"
-    )
+    cells = pl.concat(
+        _chosen_groups(compared, ["problem_label"], pl.col("learner_label").n_unique(), 6)
+    ).sort("position")
     shown = cells.filter(pl.col("learner_label").is_in(list(view.foremost(cells, 24))))
     failed = view.cells.filter(
         pl.col("instances_failed") > 0, pl.col("problem_label").is_in(shown["problem_label"].implode())
@@ -84,12 +94,13 @@ def scores(view: View) -> Scores | None:
 
 
 def tails(view: View) -> list[RenderedFigure]:
-    """A lone cell's quantiles are a row of the table, unless its mean rests on a few seeds."""
+    """Draws quantiles of regret if there are several cells, or if the only mean rests on a few seeds."""
     worth_drawing = (view.played["seeds"] > 1).sum() > 1 or view.played["few_seeds"].any()
-    return [contrasts.tails(view)] if worth_drawing else []
+    return [quantiles(view)] if worth_drawing else []
 
 
 def _against(view: View, axis: str, most: int) -> Iterator[RenderedFigure]:
+    """Yields figures of regret against `axis`, on at most `most` problems."""
     cells = along(view.labels, view.played, axis).filter(
         pl.col("x").n_unique().over("problem_label", "learner_label") > 1
     )
@@ -103,12 +114,12 @@ def _against(view: View, axis: str, most: int) -> Iterator[RenderedFigure]:
     else:
         cells = cells.with_columns(order=pl.lit(None, pl.String))
     size = pl.struct("learner_label", "x").n_unique()
-    for number, panel in enumerate(_panels(cells, ["problem_label", "order"], size, most), 1):
-        crowded = panel["learner_label"].n_unique() > 1 and 2 * panel["theorem"].count() >= panel.height
-        orders = ORDERS if axis == "horizon" and panel["order"][0] is None else ()
-        drawn = [*(["theorem"] if crowded else GUARANTEES), *orders, *_claims(view, panel)]
+    for number, group in enumerate(_chosen_groups(cells, ["problem_label", "order"], size, most), 1):
+        crowded = group["learner_label"].n_unique() > 1 and 2 * group["theorem"].count() >= group.height
+        orders = ORDERS if axis == "horizon" and group["order"][0] is None else ()
+        drawn = [*(["theorem"] if crowded else GUARANTEES), *orders, *_claims(view, group)]
         name = f"against_{re.sub(r'[^A-Za-z0-9]', '_', axis)}_{number}"
-        yield growth.against(view, name, panel, axis, drawn)
+        yield regret_curves.against(view, name, group, axis, drawn)
 
 
 def _on_problems(
@@ -118,13 +129,19 @@ def _on_problems(
     draw: Callable[[View, str, pl.DataFrame], RenderedFigure],
     most: int,
 ) -> list[RenderedFigure]:
+    """Calls `draw` on the cells of each of at most `most` problems, and numbers the figures."""
     most = min(most, cells.n_unique(["losses", "delays"]))
-    panels = _panels(cells, ["problem"], pl.col("learner").n_unique(), most)
-    return [draw(view, f"{name}_{number}", panel) for number, panel in enumerate(panels, 1)]
+    groups = _chosen_groups(cells, ["problem"], pl.col("learner").n_unique(), most)
+    return [draw(view, f"{name}_{number}", group) for number, group in enumerate(groups, 1)]
 
 
-def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> list[pl.DataFrame]:
-    """Bad news first, then the longest games among the fuller ones: each kind of problem in turn."""
+def _chosen_groups(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> list[pl.DataFrame]:
+    """Groups the cells by `keys`, and returns at most `most` of the groups.
+
+    Groups with a bad outcome come first, and then those with the longest horizon. Each kind of losses and
+    delays comes once before any comes twice. A group with at most a third of the largest `size` is left out,
+    unless it has a bad outcome.
+    """
     groups = (
         cells.group_by(keys, maintain_order=True)
         .agg(
@@ -145,7 +162,7 @@ def _panels(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: int) -> l
 
 
 def _claims(view: View, cells: pl.DataFrame) -> list[str]:
-    """The claims and orders that most of these cells carry, worst news first."""
+    """Returns the claims and orders that most of these cells have or that one violates, the worst first."""
     claimed = view.verdicts.filter(~pl.col("bound").is_in([*GUARANTEES, *UNCLAIMED])).join(
         cells, on="cell", how="semi"
     )
@@ -153,6 +170,6 @@ def _claims(view: View, cells: pl.DataFrame) -> list[str]:
     return (
         common.sort("outcome", "bound", nulls_last=True)["bound"]
         .unique(maintain_order=True)
-        .head(CLAIMS)
+        .head(MAX_CLAIMS)
         .to_list()
     )

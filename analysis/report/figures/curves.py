@@ -1,4 +1,4 @@
-"""The numbers behind a figure. Cells come with their `panel` and `line`, and points leave with them."""
+"""Computes the points of curves of regret and of bounds. Each point keeps its cell's `panel` and `line`."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ _LINE = ["panel", "line"]
 
 
 def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
-    """For each cell and checkpoint `x`, the `mean` over its `n` seeds and the `margin` of a Student band."""
+    """Returns each cell's `mean` over `n` seeds at each checkpoint `x`, and a Student band's `margin`."""
     return (
         view.results.traces.filter(pl.col("cell").is_in(cells.implode()))
         .group_by("cell", x="t")
@@ -36,7 +36,10 @@ def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
 
 
 def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, str]:
-    """Each line's `mean`, `low` and `high` at each round, over its instances or else its seeds; and how."""
+    """Returns each line's `mean`, `low` and `high` at each checkpoint, and a sentence that names the band.
+
+    The band is over a line's instances if it has several, and otherwise over its seeds.
+    """
     own = cells.select("cell", *_LINE, instances=pl.len().over(_LINE))
     mean, margin = pl.col("mean"), pl.when(pl.col("n") > 1).then(_margin(view)).otherwise("margin")
     points = (
@@ -57,13 +60,13 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
 
 
 def runs(view: View, cells: pl.DataFrame) -> pl.DataFrame:
-    """Each seed's regret at T, as `mean`."""
+    """Returns each seed's regret at T, as `mean`."""
     finals = finals_of(view.results).select(position="row", mean="regret")
     return cells.select("position", *_LINE).join(finals, on="position", maintain_order="left_right")
 
 
 def bounds_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
-    """Each `bound`'s `value` at each cell's T, averaged over instances."""
+    """Returns each `bound`'s `value` at each cell's T, averaged over instances."""
     parts = [cells.clear().select(*_LINE, "x", bound=pl.lit(""), value=pl.lit(0.0))]
     for bound in bounds:
         if bound == LAI_ROBBINS:
@@ -78,7 +81,7 @@ def bounds_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.
 def bounds_over_time(
     view: View, cells: pl.DataFrame, points: pl.DataFrame, bounds: Sequence[str]
 ) -> pl.DataFrame:
-    """`sharp` and the Lai-Robbins curve at each checkpoint, and other bounds at T."""
+    """Returns `sharp` and the Lai-Robbins curve at each checkpoint, and other bounds at T."""
     rounds = points.group_by(_LINE).agg("x")
     own = cells.drop("x").join(rounds, on=_LINE, maintain_order="left")
     own = own.with_columns(sharp=view.stored.cells["sharp_curve"].gather(own["position"]))
@@ -96,11 +99,12 @@ def bounds_over_time(
 
 
 def _averaged(values: pl.DataFrame) -> pl.DataFrame:
-    """A bound that some instance lacks has no average."""
+    """Averages each bound over instances, and drops a bound that some instance lacks."""
     value = pl.col("value")
     whole = pl.when(value.null_count() == 0).then(value.mean())
     return values.group_by(*_LINE, "x", "bound", maintain_order=True).agg(value=whole).drop_nulls("value")
 
 
 def _margin(view: View) -> pl.Expr:
+    """Returns the half-width of a Student interval, from the columns `n` and `sd`."""
     return student(pl.col("n"), (1 - view.about.confidence) / 2) * pl.col("sd") / pl.col("n").sqrt()

@@ -1,11 +1,13 @@
-"""Regret as curves, over time or against a swept number: the report's figures, and those made to order."""
+"""Draws regret over time, against a swept number or as violins, for `Results.plot` and for the report."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import polars as pl
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -13,9 +15,8 @@ from matplotlib.mathtext import MathTextParser
 
 from lagbandit import validate
 from lagbandit.analysis import formatting
-from lagbandit.analysis.claims import GUARANTEES
-from lagbandit.analysis.report.figures import curves, plotting, style
-from lagbandit.analysis.report.figures.style import Chart
+from lagbandit.analysis.report.figures import curves, line_plots, plotting, style
+from lagbandit.analysis.report.figures.chart import Chart
 from lagbandit.analysis.report.selection import (
     Columns,
     Learner,
@@ -29,18 +30,16 @@ from lagbandit.analysis.report.view import BAD, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
 from lagbandit.errors import InputError
 
-PANELS, LINES = 36, 32  # in one figure
+MAX_PANELS, MAX_LINES = 36, 32  # in one figure
 TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, all play is close to uniform
 
 _WIDTHS = {"column": style.COLUMN, "page": style.PAGE}
 _SCALES = {"auto": None, "linear": False, "log": True}
-_PATTERNS = {"theorem": ((4, 2), "<"), "sharp": ((1, 1.5), ">"), curves.LAI_ROBBINS: ((2, 1), "^")}
-_FORMULA_DASHES = [(1, 0), (6, 2, 1, 2), (9, 2), (4, 1.5, 1, 1.5, 1, 1.5)]
 
 
 @dataclass(frozen=True)
 class Design:
-    """What `Results.plot` was asked for. docs/figures.md explains each field."""
+    """The options of `Results.plot`. docs/figures.md explains each field."""
 
     x: str = "t"
     y: str = "regret"
@@ -57,15 +56,17 @@ class Design:
 
 
 class Drawing(NamedTuple):
+    """A chart whose panels are drawn, and what is needed to finish it."""
+
     chart: Chart
     shared: str  # the name of what all its cells have in common
-    method: str
+    note: str  # names the seeds and the interval
     colours: dict[str, str]  # of each line
 
 
 @style.styled()
 def figure(selection: Selection, options: Mapping[str, Any], title: str, note: bool) -> Figure:
-    """A figure made to order. `options` are fields of a Design."""
+    """Returns the figure of `Results.plot`. `options` are fields of a Design."""
     known = [*Design.__annotations__, "learners", "where", "labels", "title", "note"]
     for name in options:
         validate.choice("option of plot", name, known)
@@ -76,30 +77,32 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
             MathTextParser("path").parse(text)
         except ValueError:
             raise InputError(f"Matplotlib cannot typeset the formula in the label '{text}'.") from None
-    chart, shared, method, _ = draw(selection, design)
-    return chart.finish(title, ". ".join(filter(None, [shared, method])) if note else "", maths)
+    drawing = draw(selection, design)
+    text = ". ".join(filter(None, [drawing.shared, drawing.note]))
+    return drawing.chart.finish(title, text if note else "", maths)
 
 
 def draw(selection: Selection, design: Design) -> Drawing:
+    """Draws the selected cells, in as many panels and lines as the design asks for."""
     view, (xlog, ylog) = selection.view, _logarithmic(design)
-    cells, shared = _placed(selection, design)
-    points, bounds, method = _numbers(view, cells, design)
+    cells, shared = _assign_lines_and_panels(selection, design)
+    points, bounds, method = _points(view, cells, design)
     colours, panels = _colours(cells, design), cells["panel"].unique(maintain_order=True)
-    chart, across = _chart(len(panels), design)
-    title_letters = (style.LETTERS - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
+    chart, across = _empty_chart(len(panels), design)
+    title_letters = (style.LETTERS_PER_INCH - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
     xlabel = selection.label(design.x, AXIS_NAMES.get(design.x, "round t" if design.x == "t" else design.x))
+    bound_labels = {name: selection.label(name, curves.BOUND_NAMES.get(name, name)) for name in design.bounds}
     off_the_scale = False
     for index, (panel, axes) in enumerate(zip(panels, chart.panels, strict=True)):
         axes.set_title(style.wrapped(panel, title_letters))
         own = points.filter(panel=panel)
         if design.x == "learner":
-            plotting.violins(chart, axes, own, colours)
+            _violins(chart, axes, own, colours)
         else:
-            for number, (line, colour) in enumerate(colours.items()):
-                if (drawn := own.filter(line=line)).height:
-                    plotting.curve(chart, plotting.thinned(drawn), line, colour, number, axes)
-            _bounds(chart, axes, bounds.filter(panel=panel), colours, selection, design)
-            plotting.scale(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
+            line_plots.means(chart, axes, own.filter(line_plots.evenly_spaced().over("line")), colours)
+            suffix = " at T" if design.x == "t" else ""
+            line_plots.bounds(chart, axes, bounds.filter(panel=panel), colours, bound_labels, suffix)
+            plotting.fit_axis(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
             if design.x != "t":
                 plotting.ticks_at(axes, own["x"])
         measure = view.measure(cells.filter(panel=panel))
@@ -107,7 +110,7 @@ def draw(selection: Selection, design: Design) -> Drawing:
         ylabel = selection.label(design.y, curves.TRACED[design.y] or measure) if labelled else ""
         in_view = pl.lit(True) if design.sharey else pl.col("panel") == panel
         heights = bounds.filter(in_view)["value"]
-        top = plotting.scale(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
+        top = plotting.fit_axis(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
         off_the_scale |= (heights > top).any()
     chart.figure.align_ylabels()
     if design.sharey:
@@ -115,12 +118,12 @@ def draw(selection: Selection, design: Design) -> Drawing:
         for axes in chart.panels[1:]:
             axes.sharey(chart.axes)
         chart.axes.set_ylim(min(lows), max(highs))
-    sentences = [method, *_remarks(view, cells, bounds, off_the_scale)]
+    sentences = [method, *_caveats(view, cells, bounds, off_the_scale)]
     return Drawing(chart, shared, ". ".join(sentences) + ".", colours)
 
 
 def _logarithmic(design: Design) -> tuple[bool | None, bool | None]:
-    """Whether the x and y axes are. None leaves it to the range of the values."""
+    """Returns whether the x and y axes are logarithmic. None leaves that to the range of the values."""
     x, y = (_SCALES[validate.choice("scale", scale, _SCALES)] for scale in (design.xscale, design.yscale))
     if design.x == "horizon":
         return x is not False, y is not False
@@ -129,8 +132,11 @@ def _logarithmic(design: Design) -> tuple[bool | None, bool | None]:
     return x, y
 
 
-def _placed(selection: Selection, design: Design) -> tuple[pl.DataFrame, str]:
-    """The cells with their `line`, their `panel` and their `x`: the swept number, or else their horizon."""
+def _assign_lines_and_panels(selection: Selection, design: Design) -> tuple[pl.DataFrame, str]:
+    """Returns the cells with their `line`, `panel` and `x`, and the name of what they all have in common.
+
+    `x` is the swept number, or else the horizon.
+    """
     view, x = selection.view, design.x
     swept = x not in ("t", "learner")
     cells = along(view.labels, selection.cells, x) if swept else selection.cells.with_columns(x="horizon")
@@ -139,13 +145,13 @@ def _placed(selection: Selection, design: Design) -> tuple[pl.DataFrame, str]:
         raise InputError(f"No chosen cell has a number for {x}, so it cannot be the x axis.")
     placed = Selection(view, cells, selection.labels)
     lines, panels, shared = placed.split(design.lines, design.panels, [] if x == "learner" else [x])
-    refuse_crowd(panels, PANELS, "panels")
-    refuse_crowd(lines, LINES, "lines")
+    refuse_crowd(panels, MAX_PANELS, "panels")
+    refuse_crowd(lines, MAX_LINES, "lines")
     return cells.with_columns(line=lines.replace("", "regret"), panel=panels), shared
 
 
-def _numbers(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFrame, pl.DataFrame, str]:
-    """The points of the lines, those of the bounds, and a sentence on how they were found."""
+def _points(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFrame, pl.DataFrame, str]:
+    """Returns the points of the lines, the points of the bounds, and a sentence that names the interval."""
     validate.choice("y", design.y, curves.TRACED if design.x == "t" else ["regret"])
     if design.bounds and (design.x == "learner" or "regret" not in design.y):
         raise InputError("Bounds are drawn only beside curves of regret.")
@@ -164,11 +170,9 @@ def _numbers(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFr
 
 
 def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:
-    """Each line's learner's colour, or for lines that are no one learner's, a palette's."""
+    """Returns each line's colour: the user's choice, or else its learner's, or else the palette's next."""
     lines = cells.group_by("line", maintain_order=True).agg(pl.col("learner", "learner_label").unique())
     if isinstance(design.colours, str):
-        import seaborn as sns
-
         try:
             return dict(
                 zip(lines["line"], sns.color_palette(design.colours, lines.height).as_hex(), strict=True)
@@ -184,77 +188,63 @@ def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:
     for name, colour in mapping("colours", design.colours, '{"skipper": "red"}').items():
         if not is_color_like(colour):
             raise InputError(f"'{colour}' is not a colour. Write one as 'red' or '#0072B2'.")
-        for line, learners, players in lines.iter_rows():
-            if name_of(name) in (line, *learners, *players):
+        for line, learners, variants in lines.iter_rows():
+            if name_of(name) in (line, *learners, *variants):
                 colours[line] = colour
     return colours
 
 
-def _chart(panels: int, design: Design) -> tuple[Chart, int]:
-    """An empty chart, and how many panels stand side by side in it."""
+def _empty_chart(panels: int, design: Design) -> tuple[Chart, int]:
+    """Returns an empty chart, and how many panels stand side by side in it."""
     width = design.width or ("column" if panels == 1 else "page")
     if isinstance(width, str):
         width = _WIDTHS[validate.choice("width", width, _WIDTHS)]
     width = validate.number("width", width, 1.5, 50)
-    fit = max(1, int(width / 1.7))
-    rows = -(-panels // fit)
-    across = validate.count("across", design.across or -(-panels // rows), 1, PANELS)
+    rows = math.ceil(panels / max(1, int(width / 1.7)))
+    across = validate.count("across", design.across or math.ceil(panels / rows), 1, MAX_PANELS)
     height = validate.number("height", design.height or min(1.9, 0.62 * width / across + 0.15), 0.4, 20)
     return Chart(height, width, panels, across), across
 
 
 def _thinned(line: pl.DataFrame) -> pl.DataFrame:
-    even, bad = (plotting.thinned(each.select("x").unique().sort("x")) for each in (line, line.filter(BAD)))
-    return line.join(pl.concat([even, bad]), on="x", how="semi", maintain_order="left")
+    """Keeps a line's cells at evenly spaced values of x, and at some values with a bad outcome."""
+    values = [each.select("x").unique().sort("x") for each in (line, line.filter(BAD))]
+    kept = pl.concat(each.filter(line_plots.evenly_spaced()) for each in values)
+    return line.join(kept, on="x", how="semi", maintain_order="left")
 
 
-def _bounds(
-    chart: Chart,
-    axes: Axes,
-    values: pl.DataFrame,
-    colours: dict[str, str],
-    selection: Selection,
-    design: Design,
-) -> None:
-    """A guarantee takes its line's colour, and a formula is black. A bound known only at T is a marker."""
-    patterns = zip(cycle(_FORMULA_DASHES), cycle("*dph"))
-    for bound in design.bounds:
-        lines = (
-            values.filter(bound=bound)
-            .sort("x", "line")
-            .group_by("line", maintain_order=True)
-            .agg("x", "value")
-        )
-        dashes, marker = _PATTERNS.get(bound) or next(patterns)
-        if bound not in GUARANTEES:
-            lines = lines.unique(["x", "value"], maintain_order=True)
-        for line, x, value in lines.iter_rows():
-            label = selection.label(bound, curves.BOUND_NAMES.get(bound, bound))
-            appearance: dict[str, Any] = {"dashes": dashes, "linewidth": 0.9}
-            if len(x) == 1:
-                appearance = {
-                    "marker": marker,
-                    "markerfacecolor": "white",
-                    "markeredgewidth": 0.7,
-                    "markersize": 5,
-                    "linestyle": "none",
-                }
-                label += " at T" if design.x == "t" else ""
-            axes.plot(
-                x, value, color=colours[line] if bound in GUARANTEES else style.INK, zorder=4, **appearance
-            )
-            chart.key(label, color=style.GREY if bound in GUARANTEES else style.INK, **appearance)
+def _violins(chart: Chart, axes: Axes, runs: pl.DataFrame, colours: dict[str, str]) -> None:
+    """Draws the distribution of each line's regret over its runs, with the quartiles."""
+    lines = runs["line"].to_numpy()
+    sns.violinplot(
+        x=lines,
+        y=runs["mean"].to_numpy(),
+        order=list(colours),
+        hue=lines,
+        hue_order=list(colours),
+        palette=colours,
+        saturation=1,
+        density_norm="width",
+        cut=0,
+        inner="quart",
+        linewidth=0.5,
+        legend=True,
+        ax=axes,
+    )
+    axes.set_xticks([])
+    chart.take_legend(axes, colours)
 
 
-def _remarks(view: View, cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scale: bool) -> Iterator[str]:
+def _caveats(view: View, cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scale: bool) -> Iterator[str]:
+    """Yields a sentence for each way in which the figure could be misread."""
     single = cells.filter("single_run", pl.col("instance").n_unique().over("line", "problem_label") == 1)
     if single.height:
         yield f"A single run on one drawn table: {', '.join(single['line'].unique(maintain_order=True))}"
     drawn = bounds["bound"].unique().to_list()
     of_runs = view.verdicts.filter(pl.col("bound").is_in(drawn), pl.col("probability").is_not_null())
-    chances = of_runs.join(cells.select("cell", "line"), on="cell", maintain_order="left")
+    with_probability = of_runs.join(cells.select("cell", "line"), on="cell", maintain_order="left")
     for bound, sense, lines in (
-        chances.group_by("bound", "sense", maintain_order=True)
+        with_probability.group_by("bound", "sense", maintain_order=True)
         .agg(pl.col("line").unique(maintain_order=True))
         .head(3)
         .iter_rows()

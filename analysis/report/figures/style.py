@@ -1,34 +1,28 @@
-"""How every figure looks: a learner's colour, the style, and a chart of an exact width."""
+"""How every figure looks: its width, its theme, and each learner's colour."""
 
 import textwrap
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
-from typing import Any
 
 import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_hex, to_rgb
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
+import seaborn as sns
+from matplotlib.colors import to_hex
 
 from lagbandit.analysis.labels import shortened
 
 COLUMN, PAGE = 3.5, 7.0  # widths, in inches
 DPI = 220
-LETTERS = 18  # of running text, in an inch
+LETTERS_PER_INCH = 18
 INK, GREY = "#222222", "#777777"
 
 # Mostly from Okabe and Ito's and Paul Tol's colour-blind safe schemes. No scheme has this many colours that
 # all differ for every reader, so learners of one model get distant ones, and each line has its own marker.
-_COLOURS = {
+# A learner need not be listed: any other name gets a colour from PALETTE.
+LEARNER_COLOURS = {
     "skipper": "#0072B2",
     "skipper_doubling": "#009E73",
     "delayed_exp3": "#D55E00",
@@ -61,73 +55,32 @@ _COLOURS = {
 PALETTE = ["#EE3377", "#004488", "#997700", "#CC3311", "#225555", "#6699CC", "#663333", "#666633"]
 MARKERS = "os^DvX>p"
 
-_STYLE = {
+_THEME = {
+    **sns.axes_style("whitegrid", {"axes.edgecolor": "#999999", "grid.color": "#E8E8E8"}),
+    **sns.plotting_context("paper", rc={"lines.linewidth": 1.3, "lines.markersize": 3.8}),
     # Both ship with Matplotlib. STIX matches a paper's Times, and takes a quarter of DejaVu's time to embed.
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "mathtext.fontset": "stix",
+    "text.parse_math": False,  # a $ in a name is a dollar sign
     **dict.fromkeys(["pdf.fonttype", "ps.fonttype"], 42),  # TrueType: publishers refuse Type 3
-    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"], 9),
+    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 9),
     **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 8),
     **dict.fromkeys(["axes.linewidth", "grid.linewidth"], 0.6),
-    **dict.fromkeys(["xtick.bottom", "ytick.left", "axes.spines.top", "axes.spines.right"], False),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right"], False),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
-    **dict.fromkeys(["axes.grid", "axes.axisbelow"], True),
-    "axes.edgecolor": "#999999",
     "axes.titlepad": 4,
     "axes.titley": 1.0,
-    "grid.color": "#E8E8E8",
     "legend.columnspacing": 1.0,
     "legend.frameon": False,
     "legend.handletextpad": 0.5,
     "legend.labelspacing": 0.25,
-    "lines.linewidth": 1.3,
-    "lines.markersize": 3.8,
-    "text.parse_math": False,  # a $ in a name is a dollar sign
 }
-
-
-def colour(learner: str) -> str:
-    return _COLOURS.get(learner) or PALETTE[zlib.crc32(learner.encode()) % 5]
-
-
-def shades(learners: Mapping[str, str]) -> dict[str, str]:
-    """A colour for each line, given its learner: that learner's, from light to dark if it has several."""
-    colours = {}
-    for line, learner in learners.items():
-        kin = [other for other, own in learners.items() if own == learner]
-        depth = np.linspace(0.28, 0.76, len(kin))[kin.index(line)] if len(kin) > 1 else 0.5
-        red, green, blue = (np.interp(depth, [0, 0.5, 1], [1, own, 0]) for own in to_rgb(colour(learner)))
-        colours[line] = to_hex((red, green, blue))
-    return colours
-
-
-def wrapped(name: str, letters: float) -> str:
-    """A name in lines of that many letters. One with a formula stays whole."""
-    return shortened(name) if "$" in name else textwrap.fill(shortened(name), int(letters))
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    """Decorates a function that draws. The user's own Matplotlib settings neither matter nor change."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page has the name in full
-        yield
-
-
-class StyledFigure(Figure):
-    """Matplotlib chooses how to embed fonts when it saves, so the style must hold then too."""
-
-    def savefig(self, *args: Any, **options: Any) -> None:
-        with styled():
-            super().savefig(*args, **options)
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, float]]:
-        self.savefig(png := BytesIO(), format="png")
-        return png.getvalue(), {"width": 120 * self.get_figwidth()}
 
 
 @dataclass(frozen=True)
 class RenderedFigure:
+    """A finished figure as PNG and PDF, with the title and the caption that a page shows."""
+
     name: str
     title: str
     caption: str
@@ -136,84 +89,34 @@ class RenderedFigure:
     pdf: bytes
 
     def files(self) -> list[tuple[str, bytes]]:
+        """Returns the path of each file in the results folder, and its content."""
         return [(f"figures/{self.name}.png", self.png), (f"figures/{self.name}.pdf", self.pdf)]
 
 
-class Chart:
-    """Panels, with a title above and a legend below. `height` is about one panel's, and sizes are inches."""
-
-    def __init__(self, height: float = 1.9, width: float = COLUMN, panels: int = 1, across: int = 1) -> None:
-        down = -(-panels // across)
-        self._layout = ConstrainedLayoutEngine()
-        self.figure = StyledFigure((width, down * (height + 0.4)), DPI, layout=self._layout)
-        self._canvas, self._keys = FigureCanvasAgg(self.figure), dict[str, Line2D]()
-        grid = self.figure.add_gridspec(down, across)
-        self.panels = [self.figure.add_subplot(grid[index]) for index in range(panels)]
-        self.axes = self.panels[0]
-
-    def below(self, height: float) -> Axes:
-        """More axes, under the only panel and sharing its x axis."""
-        above = self.figure.get_figheight()
-        self.figure.set_figheight(above + height + 0.1)
-        grid = self.figure.add_gridspec(2, 1, height_ratios=[above - 0.4, height])
-        self.axes.set_subplotspec(grid[0])
-        self.axes.tick_params(labelbottom=False)
-        self.axes.xaxis.label.set_visible(False)
-        return self.figure.add_subplot(grid[1], sharex=self.axes)
-
-    def key(self, label: str, **style: Any) -> None:
-        self._keys.setdefault(label, Line2D([], [], **style))
-
-    def finish(self, title: str, method: str, maths: Sequence[str] = ()) -> Figure:
-        """Makes room for the title, the legend and the `method`. `maths` are the labels to typeset."""
-        width, inches = self.figure.get_figwidth(), self.figure.dpi_scale_trans
-        note = textwrap.fill(method, int(23 * width))
-        text = self.figure.text(0.04, 0.04, note, size=7, color="#555555", va="bottom", transform=inches)
-        text.set_linespacing(1.05)
-        named = [each for axes in self.panels for each in (axes.title, axes.xaxis.label, axes.yaxis.label)]
-        _typeset([text, *named], maths)
-        foot = text.get_window_extent(self._canvas.get_renderer()).y1 / DPI + 0.02
-        if self._keys:
-            foot += self._legend(foot, maths)
-        heading = wrapped(title, (LETTERS - 1) * width)
-        if title:
-            _typeset([self.figure.suptitle(heading, x=0.04 / width, ha="left", size=9)], maths)
-        height = self.figure.get_figheight() + foot + 0.16 * len(heading.splitlines())
-        self.figure.set_figheight(height)
-        self._layout.set(rect=(0, foot / height, 1, 1 - foot / height))
-        return self.figure
-
-    def picture(self, name: str, title: str, method: str, caption: str = "") -> RenderedFigure:
-        """`method` goes into the figure, and names its interval and seeds. `caption` is for the page."""
-        figure, png, pdf = self.finish(title, method), BytesIO(), BytesIO()
-        self._layout.execute(figure)
-        figure.set_layout_engine(None)  # both files take this layout
-        for axes in figure.axes:  # its solver's last digits differ from run to run
-            left, bottom, width, height = np.round(axes.get_position().bounds, 4)
-            axes.set_position((left, bottom, width, height))
-        self._canvas.print_png(png, metadata={"Software": None})
-        Figure.savefig(figure, pdf, format="pdf", metadata={"CreationDate": None})
-        inches = figure.get_figwidth(), figure.get_figheight()
-        return RenderedFigure(name, title, caption, inches, png.getvalue(), pdf.getvalue())
-
-    def _legend(self, bottom: float, maths: Sequence[str]) -> float:
-        """Draws it in as many columns as fit, and returns its height."""
-        width = self.figure.get_figwidth()
-        labels = [wrapped(label, LETTERS * (width - 0.5)) for label in self._keys]
-        for columns in range(min(len(labels), int(width / 0.7)), 0, -1):
-            longest = (max(map(len, part)) for part in np.array_split(labels, columns))
-            if columns > 1 and sum(0.3 + letters / 21 for letters in longest) > width:
-                continue
-            legend = self.figure.legend(self._keys.values(), labels, loc="lower center", ncols=columns)
-            legend.set_bbox_to_anchor((width / 2, bottom - 0.06), self.figure.dpi_scale_trans)
-            _typeset(legend.get_texts(), maths)
-            box = legend.get_window_extent(self._canvas.get_renderer())
-            if box.width <= width * DPI or columns == 1:
-                break
-            legend.remove()
-        return box.height / DPI
+@contextmanager
+def styled() -> Iterator[None]:
+    """Applies the theme while a function draws. The user's Matplotlib settings neither matter nor change."""
+    with matplotlib.style.context(["default", _THEME]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page has the name in full
+        yield
 
 
-def _typeset(texts: Sequence[Text], maths: Sequence[str]) -> None:
-    for text in texts:
-        text.set_parse_math(any(label in text.get_text() for label in maths))
+def colour(learner: str) -> str:
+    """Returns a learner's colour. It depends only on the name, so it is the same in every figure."""
+    return LEARNER_COLOURS.get(learner) or PALETTE[zlib.crc32(learner.encode()) % len(PALETTE)]
+
+
+def shades(learner_of: Mapping[str, str]) -> dict[str, str]:
+    """Returns each line's colour, given its learner. One learner's lines go from light to dark."""
+    colours = {}
+    for line, learner in learner_of.items():
+        variants = [other for other in learner_of if learner_of[other] == learner]
+        depths = np.linspace(0.28, 0.76, len(variants)) if len(variants) > 1 else [0.5]
+        white_to_black = sns.blend_palette(["white", colour(learner), "black"], as_cmap=True).resampled(255)
+        colours[line] = to_hex(white_to_black(depths[variants.index(line)]))
+    return colours
+
+
+def wrapped(name: str, letters: float) -> str:
+    """Breaks a name into lines of that many letters. A name with a formula stays on one line."""
+    return shortened(name) if "$" in name else textwrap.fill(shortened(name), int(letters))

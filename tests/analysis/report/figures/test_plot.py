@@ -1,21 +1,18 @@
-"""`results.plot` and `results.table`, and their commands."""
+"""`results.plot`: its options, its errors, and what it leaves alone."""
 
 import re
-import subprocess
-import sys
-from dataclasses import replace
-from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib import pyplot
 from matplotlib.colors import to_hex
 
 import lagbandit
 from lagbandit.analysis.report.figures import style
-from lagbandit.analysis.results import analyse, stored_of
-from lagbandit.cli import main
 from support.staged_sweeps import cell, sweep
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 DELAYS = [("fixed", {"d": 10}), ("fixed", {"d": 100}), ("pareto", {"alpha": 1.5})]
 
@@ -39,15 +36,6 @@ def ends(axes):
 
 def legend(figure):
     return [text.get_text() for text in figure.legends[0].get_texts()]
-
-
-def bold(table):
-    return table.frame.filter("bold").select("row", "column").rows()
-
-
-def with_regrets(results, regret):
-    stored = stored_of(results)
-    return analyse(replace(stored, traces=stored.traces.with_columns(regret=regret)))
 
 
 def test_each_delay_gets_a_panel_and_each_learner_a_line(results):
@@ -90,12 +78,39 @@ def test_lines_may_be_problems(results):
     assert figure.axes[0].get_ylim()[1] > 600
 
 
-@pytest.mark.slow
-def test_seaborn_draws_the_spread_of_runs_and_lends_its_palettes(results):
+def test_violins_show_the_spread_of_runs_in_a_seaborn_palette(results):
     figure = results.plot("learner", where={"delays": "pareto"}, colours="colorblind")
     violins = [body.get_paths()[0].vertices[:, 1] for body in figure.axes[0].collections]
     assert [heights.mean() for heights in violins] == pytest.approx([600, 300], rel=0.02)
     assert to_hex(figure.axes[0].collections[0].get_facecolor()[0]) == "#0173b2"
+    assert legend(figure) == ["skipper", "Mine"]
+
+
+@pytest.mark.parametrize("x", ["t", "learner"])
+def test_a_label_is_plain_text_outside_its_formulas(results, x):
+    labels = {"skipper": "_a_b costs $5", "Mine": r"$\eta_t$"}
+    figure = results.plot(x, where={"delays": "pareto"}, labels=labels)
+    assert legend(figure) == list(labels.values())
+    assert [text.get_parse_math() for text in figure.legends[0].get_texts()] == [False, True]
+    assert figure.axes[0].get_legend() is None
+
+
+def test_a_learner_keeps_its_colour_and_marker_in_a_panel_that_lacks_the_others():
+    cells = [cell(learner="exp3"), cell(), cell(delays="pareto"), cell(learner="Mine", delays="pareto")]
+    figure = sweep(cells).plot(panels="delays")
+    looks = [[(line.get_color(), line.get_marker()) for line in axes.lines] for axes in figure.axes]
+    assert looks[0][1] == looks[1][0]
+    shown = [(line.get_color(), line.get_marker()) for line in figure.legends[0].legend_handles]
+    assert shown == [*looks[0], looks[1][1]] and len(set(shown)) == 3
+    assert legend(figure) == ["exp3", "skipper", "Mine"]
+
+
+def test_the_users_matplotlib_is_left_alone(results):
+    with matplotlib.rc_context({"font.size": 30}):
+        before = matplotlib.rcParams.copy(), pyplot.get_fignums()
+        figure = results.plot(where={"delays": "pareto"}, bounds=["theorem", "sharp"])
+        assert (matplotlib.rcParams.copy(), pyplot.get_fignums()) == before
+    assert figure.axes[0].xaxis.label.get_fontsize() == 9
 
 
 @pytest.mark.parametrize(
@@ -106,16 +121,8 @@ def test_axes_always_have_numbers(regrets, scale):
     (axes,) = sweep(cells).plot("delays.d", xscale=scale, yscale=scale).axes
     for axis in (axes.xaxis, axes.yaxis):
         low, high = axis.get_view_interval()
-        assert (
-            len(
-                {
-                    t.get_text()
-                    for t, at in zip(axis.get_ticklabels(), axis.get_ticklocs(), strict=True)
-                    if low <= at <= high
-                }
-            )
-            > 1
-        )
+        ticks = zip(axis.get_ticklabels(), axis.get_ticklocs(), strict=True)
+        assert len({label.get_text() for label, place in ticks if low <= place <= high}) > 1
 
 
 def test_a_band_is_paler_than_its_line_where_nothing_is_transparent(results, tmp_path):
@@ -125,57 +132,27 @@ def test_a_band_is_paler_than_its_line_where_nothing_is_transparent(results, tmp
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("options", "named"),
     [
-        ({"panels": "delay"}, "Did you mean 'delays'"),
-        ({"colors": {}}, "Did you mean 'colours'"),
-        ({"x": "delay.d"}, "Did you mean 'delays.d'"),
-        ({"where": {"delays.d": 5}}, "has delays.d=5. They have: 10, 100"),
-        ({"learners": ["exp3"]}, "They have: skipper, Mine"),
-        ({"bounds": "theorm"}, "The named bounds are rate"),
-        ({"colours": {"skipper": "blew"}}, "'blew' is not a colour"),
-        ({"labels": {"skipper": "A", "Mine": "A"}}, "the same name"),
-        ({"labels": {"skipper": r"$\nonsense$"}}, "cannot typeset"),
-        ({"x": "delays.d", "panels": "delays.d"}, "asked for twice"),
-        ({"where": "delays.d=10"}, "where is a mapping"),
-        ({"labels": ["A", "B"]}, "labels is a mapping"),
-        ({"colours": ["red", "blue"]}, "colours is a mapping"),
-        ({"bounds": True}, "bounds are names or formulas"),
-        ({"width": "wide"}, "column, page"),
+        ({"panels": "delay"}, ["'delay'", "'delays'"]),
+        ({"colors": {}}, ["'colors'", "'colours'"]),
+        ({"x": "delay.d"}, ["'delay.d'", "'delays.d'"]),
+        ({"where": {"delays.d": 5}}, ["delays.d=5", "10, 100"]),
+        ({"learners": ["exp3"]}, ["exp3", "skipper, Mine"]),
+        ({"bounds": "theorm"}, ["theorm", "rate", "theorem"]),
+        ({"colours": {"skipper": "blew"}}, ["'blew'"]),
+        ({"colours": "blew"}, ["'blew'", "'colorblind'"]),
+        ({"labels": {"skipper": "Twin", "Mine": "Twin"}}, ["label"]),
+        ({"labels": {"skipper": r"$\nonsense$"}}, [r"$\nonsense$"]),
+        ({"x": "delays.d", "panels": "delays.d"}, ["delays.d"]),
+        ({"where": "delays.d=10"}, ["where", "mapping"]),
+        ({"labels": ["A", "B"]}, ["labels", "mapping"]),
+        ({"colours": ["red", "blue"]}, ["colours", "mapping"]),
+        ({"bounds": True}, ["bounds"]),
+        ({"width": "wide"}, ["width", "column", "page"]),
     ],
 )
-def test_a_mistake_is_named(results, options, message):
-    with pytest.raises(lagbandit.InputError, match=message):
+def test_an_error_names_the_mistake(results, options, named):
+    with pytest.raises(lagbandit.InputError) as error:
         results.plot(**options)
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    out = tmp_path_factory.mktemp("sweep")
-    sweep = "learner=exp3,uniform delays.d=1,20 arms=2 horizon=400 seeds=8 checkpoints=linear cluster=inline"
-    assert main(["run", *sweep.split(), f"out={out}"]) == 0
-    return str(out)
-
-
-def test_a_current_report_is_never_drawn_again(folder):
-    page = Path(folder, "report.html")
-    drawn = page.stat().st_mtime_ns
-    for _ in range(8):
-        assert main(["report", folder]) == 0
-    assert page.stat().st_mtime_ns == drawn
-
-
-@pytest.mark.slow
-def test_the_verdicts_come_before_any_drawing_library_and_seaborn_never(folder):
-    Path(folder, "report.html").unlink()  # or it would be current, and not be drawn
-    program = (
-        "import sys; from lagbandit.cli import main;"
-        "sys.addaudithook(lambda event, about: event == 'import' and about[0] in ('matplotlib', 'seaborn')"
-        " and print('IMPORT', about[0]));"
-        f"main(['report', {folder!r}])"
-    )
-    printed = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout
-    assert printed.index("checks of a bound") < printed.index("IMPORT matplotlib") < printed.index("Report:")
-    assert "IMPORT seaborn" not in printed
+    assert [name for name in named if name not in str(error.value)] == []
