@@ -103,7 +103,7 @@ def styled() -> Iterator[None]:
 
 def colour(learner: str) -> str:
     """Returns a learner's colour. It depends only on the name, so it is the same in every figure."""
-    return LEARNER_COLOURS.get(learner) or PALETTE[zlib.crc32(learner.encode()) % len(PALETTE)]
+    return LEARNER_COLOURS.get(learner) or PALETTE[zlib.adler32(learner.encode()) % len(PALETTE)]
 
 
 def shades(learner_of: Mapping[str, str]) -> dict[str, str]:
