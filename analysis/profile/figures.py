@@ -5,9 +5,9 @@ from matplotlib.lines import Line2D
 
 from lagbandit.analysis.formatting import number
 from lagbandit.analysis.profile.facts import Profile
-from lagbandit.analysis.report.figures import dot_plots, line_plots, plotting
-from lagbandit.analysis.report.figures.chart import Chart
-from lagbandit.analysis.report.figures.style import GREY, INK, RenderedFigure, colour, styled
+from lagbandit.analysis.report.figures import dot_plots, line_plots, scales
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
+from lagbandit.analysis.report.figures.style import GREY, INK, colour, styled
 
 BLUE = colour("skipper")
 
@@ -23,7 +23,7 @@ def _delays(profile: Profile) -> RenderedFigure:
     """Draws, for each d, the share of rounds whose delay is longer than d."""
     chart, tail = Chart(), profile.tail
     line_plots.line(chart, chart.axes, tail["delay"], 100 * tail["later"], drawstyle="steps-post", color=BLUE)
-    plotting.fit_axis(chart.axes, "x", tail["delay"], "delay d, in rounds")
+    scales.fit_axis(chart.axes, "x", tail["delay"], "delay d, in rounds")
     chart.axes.set(ylabel="% of rounds that wait longer", xlim=(0, None), ylim=(0, None))
     caption = "Feedback that never comes counts as arriving in the last round."
     return chart.render("profile_delays", "The distribution of delays", "Exact, over all rounds.", caption)
@@ -33,8 +33,8 @@ def _outstanding(profile: Profile) -> RenderedFigure:
     """Draws the number of rounds that still wait for their feedback, over time."""
     chart, counts = Chart(), profile.outstanding
     chart.axes.fill_between(counts["t"], counts["least"], counts["most"], color=BLUE, linewidth=1)
-    chart.axes.xaxis.set_major_formatter(plotting.tick)
-    chart.axes.yaxis.set_major_formatter(plotting.tick)
+    chart.axes.xaxis.set_major_formatter(scales.tick)
+    chart.axes.yaxis.set_major_formatter(scales.tick)
     chart.axes.set(xlabel="round t", ylabel="rounds outstanding", ylim=(0, None))
     caption = "The area under this curve is D. A steady climb means feedback that never comes."
     note = "The least and most within each stretch of rounds."
@@ -48,11 +48,11 @@ def _oracle(profile: Profile) -> RenderedFigure:
     line_plots.line(chart, chart.axes, curve["threshold"], objective, color=BLUE)
     (least,) = chart.axes.plot(profile.oracle_threshold, profile.oracle_rate, "o", color=INK)
     chart.legend[f"least at b = {number(profile.oracle_threshold)}"] = least
-    plotting.fit_axis(chart.axes, "y", objective, "oracle objective", log=True)
+    scales.fit_axis(chart.axes, "y", objective, "oracle objective", log=True)
     below = chart.add_axes_below(0.7)
     line_plots.line(chart, below, curve["threshold"], 100 * curve["skipped"] / profile.horizon, color=GREY)
     below.set(ylabel="% skipped")
-    plotting.fit_axis(below, "x", curve["threshold"], "threshold b", log=True)
+    scales.fit_axis(below, "x", curve["threshold"], "threshold b", log=True)
     caption = "The oracle bound without its constants. Its b is for theory, and is not a recommendation."
     note = "S_b + b ln K + (KT + D_b) / b + K ln K, exact."
     return chart.render("profile_oracle", "The oracle curve", note, caption)
@@ -70,7 +70,7 @@ def _learners(profile: Profile) -> RenderedFigure:
         rows["guarantee"].cast(float), range(rows.height), "|", color=INK, markersize=7
     )
     chart.legend["worst play"] = chart.axes.axvline(profile.worst_regret, color=GREY, linestyle=":")
-    plotting.fit_axis(chart.axes, "x", [*rows["regret"], *rows["guarantee"], profile.worst_regret], "regret")
+    scales.fit_axis(chart.axes, "x", [*rows["regret"], *rows["guarantee"], profile.worst_regret], "regret")
     note = f"Mean of {profile.learners['seeds'].max()!s} seeds and its confidence interval."
     title = "Regret and guarantees, before tuning"
     return chart.render("profile_learners", title, note, f"On losses={profile.losses}.")

@@ -6,9 +6,9 @@ import polars as pl
 from markupsafe import Markup
 
 from lagbandit.analysis.labels import SHORT_NAMES
-from lagbandit.analysis.report.figures import curves
+from lagbandit.analysis.report.figures import curve_data
 from lagbandit.analysis.report.tables.table import Table
-from lagbandit.analysis.report.view import LAI_ROBBINS, MEASURE_NAMES, View
+from lagbandit.analysis.report.view import FULL_MEASURE_NAMES, LAI_ROBBINS, View
 
 POINTS = 48  # on a curve
 FILTERS = 12
@@ -33,7 +33,7 @@ def data(view: View, tables: Iterable[Table]) -> Markup:
         )
     )
     described = cells.select(
-        pl.col("measure").replace(MEASURE_NAMES),
+        pl.col("measure").replace(FULL_MEASURE_NAMES),
         *[
             "cell",
             "learner_label",
@@ -59,7 +59,7 @@ def _curves(view: View, cells: pl.DataFrame) -> pl.DataFrame:
         "sharp"
     )
     return (
-        curves.of_cells(view, cells["cell"])
+        curve_data.of_cells(view, cells["cell"])
         .with_columns(place=place, count=count)
         .join(
             sharp.with_columns(place=place, count=count),

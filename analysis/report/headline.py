@@ -7,7 +7,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
-from lagbandit.analysis.report.view import CLAIMED, MEASURE_NAMES, UNCLAIMED, View
+from lagbandit.analysis.report.view import CLAIMED, FULL_MEASURE_NAMES, UNCLAIMED, View
 from lagbandit.analysis.stats import outcomes
 
 _ONE_DRAW = (
@@ -78,9 +78,10 @@ def measures(view: View) -> str:
         pl.col("losses").unique(maintain_order=True)
     )
     if kinds.height == 1:
-        return f"The measure is {MEASURE_NAMES[kinds['measure'][0]]}."
+        return f"The measure is {FULL_MEASURE_NAMES[kinds['measure'][0]]}."
     parts = (
-        f"{MEASURE_NAMES[measure]} on {shortened(', '.join(losses))}" for measure, losses in kinds.iter_rows()
+        f"{FULL_MEASURE_NAMES[measure]} on {shortened(', '.join(losses))}"
+        for measure, losses in kinds.iter_rows()
     )
     return f"The measure is {'; '.join(parts)}." if kinds.height else ""
 

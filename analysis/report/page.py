@@ -8,8 +8,8 @@ import yaml
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report import explorer, headline, reruns, templating
-from lagbandit.analysis.report.figures import choice, claims
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures import for_ledger, for_report
+from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, study
 from lagbandit.analysis.report.tables.scores import Scores
 from lagbandit.analysis.report.tables.table import Table
@@ -39,7 +39,7 @@ class Section(NamedTuple):
 def files(view: View) -> Iterator[tuple[str, bytes]]:
     """Yields each file's path in the results folder, and its content."""
     ledger = view.ledger
-    drawn = [claims.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
+    drawn = [for_ledger.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
     config = _shortened(view.about.config)
@@ -97,21 +97,24 @@ def _sections(view: View) -> list[Section]:
     sections = [
         Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view)]),
         Section("verdicts", "Verdicts", [], verdicts),
-        Section("growth", "Growth with T", choice.against_horizon(view), [growth.scaling(view)]),
-        Section("parameters", "Swept parameters", choice.against_parameters(view), []),
+        Section("growth", "Growth with T", for_report.against_horizon(view), [growth.scaling(view)]),
+        Section("parameters", "Swept parameters", for_report.against_parameters(view), []),
         Section(
             "comparisons",
             "Learners compared",
-            [*choice.standings(view), *choice.paired(view)],
+            [*for_report.standings(view), *for_report.paired(view)],
             compared,
-            choice.scores(view),
+            for_report.scores(view),
         ),
-        Section("time", "Over time", choice.over_time(view), []),
-        Section("tightness", "Tightness", choice.tightness(view), []),
+        Section("time", "Over time", for_report.over_time(view), []),
+        Section("tightness", "Tightness", for_report.tightness(view), []),
         Section(
-            "terms", "Inside the bounds", [*choice.terms(view), *choice.oracle(view)], [cells.terms(view)]
+            "terms",
+            "Inside the bounds",
+            [*for_report.terms(view), *for_report.oracle(view)],
+            [cells.terms(view)],
         ),
-        Section("tails", "Heavy tails", choice.tails(view), [cells.tails(view)]),
+        Section("tails", "Heavy tails", for_report.tails(view), [cells.tails(view)]),
         Section("cells", "Cells", [], [cells.all_cells(view)]),
     ]
     if view.about.study:  # without a ledger, the table of its grids is a study's summary

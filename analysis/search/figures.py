@@ -7,9 +7,8 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.figures import line_plots, plotting, style
-from lagbandit.analysis.report.figures.chart import Chart
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures import line_plots, scales, style
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.findings import GameSummary
 from lagbandit.analysis.search.growth import STANDARD_ERRORS, Growth, likely_range
@@ -37,7 +36,7 @@ def game_over_time(game: Confirmed, summary: GameSummary) -> RenderedFigure:
         axes.set(xlim=(0, game.horizon), ylim=(-0.06 * top, 1.06 * top), ylabel=label)
         axes.locator_params(axis="x", integer=True)
         axes.locator_params(axis="y", nbins=3, integer=axes is delays)
-        axes.xaxis.set_major_formatter(plotting.tick)
+        axes.xaxis.set_major_formatter(scales.tick)
         axes.tick_params(labelbottom=axes is probabilities)
     probabilities.set_xlabel("round")
     note = f"Probabilities are means of {summary.seeds} seeds."
@@ -64,9 +63,9 @@ def ratio_against_size(growth: Growth, is_order: bool) -> RenderedFigure:
         (chart.legend["violated"],) = chart.axes.plot(
             np.array(sizes)[broken], ratios[broken], "D", color=_COLOURS[1], zorder=3
         )
-    plotting.fit_axis(chart.axes, "x", sizes, f"{growth.variable} {growth.letter}", log=True)
+    scales.fit_axis(chart.axes, "x", sizes, f"{growth.variable} {growth.letter}", log=True)
     chart.axes.set_xticks(sizes, [formatting.number(size) for size in sizes])
-    plotting.fit_axis(chart.axes, "y", [*lows, *highs, *([] if is_order else [1])], "regret / bound")
+    scales.fit_axis(chart.axes, "y", [*lows, *highs, *([] if is_order else [1])], "regret / bound")
     seeds = formatting.spread((game.seeds for game in games), "fresh seed")
     note = f"Each has {seeds}. Bars are {STANDARD_ERRORS} standard errors of the mean."
     other = f"K = {games[0].arms:,}" if growth.variable == "horizon" else f"T = {games[0].horizon:,}"

@@ -8,9 +8,8 @@ from matplotlib.patches import Patch
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import GUARANTEES
-from lagbandit.analysis.report.figures import dot_plots, line_plots, plotting, style
-from lagbandit.analysis.report.figures.chart import Chart
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures import dot_plots, line_plots, scales, style
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
 
 _TERMS = {  # each term's label, and its colour from Paul Tol's light scheme
@@ -51,7 +50,7 @@ def terms(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     chart.legend |= {_TERMS[term][0]: Patch(color=colour) for term, colour in colours.items()}
     dot_plots.estimates(chart, bars, colour=style.INK)
     chart.legend["regret"] = Line2D([], [], color=style.INK, marker="o")
-    plotting.fit_axis(chart.axes, "x", [0, 1], "share of the bound")
+    scales.fit_axis(chart.axes, "x", [0, 1], "share of the bound")
     caption = f"{len(learners)} of {cells.height:,} learners and variants."
     title = f"Terms of each bound: {view.title(cells)}"
     return chart.render(name, title, view.method(bars), caption if len(learners) < cells.height else "")
@@ -74,8 +73,8 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     (chart.legend[f"least, at b = {formatting.number(best)}"],) = chart.axes.plot(
         best, cell["oracle_rate"], "o", color=style.INK, markerfacecolor="white", markersize=5, zorder=5
     )
-    plotting.fit_axis(chart.axes, "x", thresholds, "threshold b")
-    plotting.fit_axis(chart.axes, "y", [*objective, *regrets["mean"]], view.measure(shown))
+    scales.fit_axis(chart.axes, "x", thresholds, "threshold b")
+    scales.fit_axis(chart.axes, "y", [*objective, *regrets["mean"]], view.measure(shown))
     caption = "S_b + b ln K + (KT + D_b)/b + K ln K is least at oracle_rate. Level lines are regrets."
     return chart.render(name, f"The oracle bound: {view.title(cells)}", view.method(shown), caption)
 

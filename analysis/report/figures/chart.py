@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 
@@ -16,7 +17,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
 from lagbandit.analysis.report.figures import style
-from lagbandit.analysis.report.figures.style import DPI, LETTERS_PER_INCH, RenderedFigure
+from lagbandit.analysis.report.figures.style import DPI, LETTERS_PER_INCH
 
 
 class StyledFigure(Figure):
@@ -29,6 +30,22 @@ class StyledFigure(Figure):
     def _repr_png_(self) -> tuple[bytes, dict[str, float]]:
         self.savefig(png := BytesIO(), format="png")
         return png.getvalue(), {"width": 120 * self.get_figwidth()}
+
+
+@dataclass(frozen=True)
+class RenderedFigure:
+    """A finished figure as PNG and PDF, with the title and the caption that a page shows."""
+
+    name: str
+    title: str
+    caption: str
+    inches: tuple[float, float]
+    png: bytes
+    pdf: bytes
+
+    def files(self) -> list[tuple[str, bytes]]:
+        """Returns the path of each file in the results folder, and its content."""
+        return [(f"figures/{self.name}.png", self.png), (f"figures/{self.name}.pdf", self.pdf)]
 
 
 class Chart:

@@ -4,9 +4,9 @@ import polars as pl
 from matplotlib.lines import Line2D
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.figures import dot_plots, plotting, style
+from lagbandit.analysis.report.figures import dot_plots, scales, style
+from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.figures.dot_plots import MAX_ROWS
-from lagbandit.analysis.report.figures.style import RenderedFigure
 from lagbandit.analysis.report.view import View
 
 
@@ -21,7 +21,7 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     dot_plots.estimates(chart, shown)
     reference = f"{best['learner_label']}, with regret {formatting.number(best['regret_mean'])}"
     chart.legend[reference] = chart.axes.axvline(0, color=style.colour(best["learner"]))
-    plotting.fit_axis(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
+    scales.fit_axis(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
     seeds = formatting.spread(shown["seeds"], "shared seed")
     note = f"Mean of {seeds}, with {view.level} limits for all pairs"
     caption = f"{shown.height} of {pairs.height:,} rivals: each learner's best."
@@ -50,7 +50,7 @@ def leaderboard(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
         dot_plots.estimates(chart, points, shift, hollow=tuning == "theory")
         chart.legend[label] = Line2D([], [], color=style.INK, marker="o", markerfacecolor=face)
     regrets = [*shown["best_regret"], *shown["theory_regret"]]
-    axis_end = plotting.fit_axis(chart.axes, "x", regrets, view.measure(cells), shown["theorem"])
+    axis_end = scales.fit_axis(chart.axes, "x", regrets, view.measure(cells), shown["theorem"])
     dot_plots.bounds(chart, shown["theorem"], "theorem", axis_end)
     note = f"{view.method(cells)}. The best variant is chosen on half the seeds and measured on the rest."
     caption = f"The best {shown.height} of {entries.height:,} learners."

@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib.markers import CARETRIGHT
 from numpy.typing import ArrayLike
 
-from lagbandit.analysis.report.figures import plotting, style
+from lagbandit.analysis.report.figures import scales, style
 from lagbandit.analysis.report.figures.chart import Chart
 
 MAX_ROWS = 16
@@ -64,7 +64,7 @@ def ratio_axis(chart: Chart, bound: str) -> None:
     """Makes the x axis the ratio of regret to a bound, with 0 in view and a line at 1."""
     chart.legend[bound] = chart.axes.axvline(1, color=style.INK, linewidth=0.9)
     chart.axes.update_datalim([(0, 0), (1, 0)], updatey=False)
-    plotting.fit_axis(chart.axes, "x", [0, 1], f"regret / {bound}")
+    scales.fit_axis(chart.axes, "x", [0, 1], f"regret / {bound}")
 
 
 def bounds(chart: Chart, values: pl.Series, label: str, axis_end: float) -> None:

@@ -15,7 +15,7 @@ from matplotlib.mathtext import MathTextParser
 
 from lagbandit import validate
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.figures import curves, line_plots, plotting, style
+from lagbandit.analysis.report.figures import curve_data, line_plots, scales, style
 from lagbandit.analysis.report.figures.chart import Chart
 from lagbandit.analysis.report.selection import (
     Columns,
@@ -91,7 +91,9 @@ def draw(selection: Selection, design: Design) -> Drawing:
     chart, across = _empty_chart(len(panels), design)
     title_letters = (style.LETTERS_PER_INCH - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
     xlabel = selection.label(design.x, AXIS_NAMES.get(design.x, "round t" if design.x == "t" else design.x))
-    bound_labels = {name: selection.label(name, curves.BOUND_NAMES.get(name, name)) for name in design.bounds}
+    bound_labels = {
+        name: selection.label(name, curve_data.BOUND_NAMES.get(name, name)) for name in design.bounds
+    }
     off_the_scale = False
     for index, (panel, axes) in enumerate(zip(panels, chart.panels, strict=True)):
         axes.set_title(style.wrapped(panel, title_letters))
@@ -102,15 +104,15 @@ def draw(selection: Selection, design: Design) -> Drawing:
             line_plots.means(chart, axes, own.filter(line_plots.evenly_spaced().over("line")), colours)
             suffix = " at T" if design.x == "t" else ""
             line_plots.bounds(chart, axes, bounds.filter(panel=panel), colours, bound_labels, suffix)
-            plotting.fit_axis(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
+            scales.fit_axis(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
             if design.x != "t":
-                plotting.ticks_at(axes, own["x"])
+                scales.ticks_at(axes, own["x"])
         measure = view.measure(cells.filter(panel=panel))
         labelled = index % across == 0 or measure != view.measure(cells)
-        ylabel = selection.label(design.y, curves.TRACED[design.y] or measure) if labelled else ""
+        ylabel = selection.label(design.y, curve_data.TRACED[design.y] or measure) if labelled else ""
         in_view = pl.lit(True) if design.sharey else pl.col("panel") == panel
         heights = bounds.filter(in_view)["value"]
-        top = plotting.fit_axis(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
+        top = scales.fit_axis(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
         off_the_scale |= (heights > top).any()
     chart.figure.align_ylabels()
     if design.sharey:
@@ -152,17 +154,21 @@ def _assign_lines_and_panels(selection: Selection, design: Design) -> tuple[pl.D
 
 def _points(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     """Returns the points of the lines, the points of the bounds, and a sentence that names the interval."""
-    validate.choice("y", design.y, curves.TRACED if design.x == "t" else ["regret"])
+    validate.choice("y", design.y, curve_data.TRACED if design.x == "t" else ["regret"])
     if design.bounds and (design.x == "learner" or "regret" not in design.y):
         raise InputError("Bounds are drawn only beside curves of regret.")
     if design.x == "learner":
-        return curves.runs(view, cells), curves.bounds_at_end(view, cells, []), "Each seed's regret at T"
+        return (
+            curve_data.runs(view, cells),
+            curve_data.bounds_at_end(view, cells, []),
+            "Each seed's regret at T",
+        )
     if design.x != "t":
         cells = pl.concat(map(_thinned, cells.partition_by("panel", "line")))
         points = averaged(cells, ["panel", "line", "x"], view.about.confidence).sort("x")
-        return points, curves.bounds_at_end(view, cells, design.bounds), view.method(points)
-    points, method = curves.over_time(view, cells, design.y)
-    bounds = curves.bounds_over_time(view, cells, points, design.bounds)
+        return points, curve_data.bounds_at_end(view, cells, design.bounds), view.method(points)
+    points, method = curve_data.over_time(view, cells, design.y)
+    bounds = curve_data.bounds_over_time(view, cells, points, design.bounds)
     late = (
         pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel") if design.xscale == "log" else pl.lit(True)
     )
@@ -250,7 +256,7 @@ def _caveats(view: View, cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scal
         .iter_rows()
     ):
         yield f"For {', '.join(lines)}, {bound} bounds one run {sense}, and not the mean"
-    if curves.LAI_ROBBINS in drawn:
+    if curve_data.LAI_ROBBINS in drawn:
         yield "Lai-Robbins is a limit as T grows, and not a floor"
     if off_the_scale:
         yield "Some bounds lie above the scale"

@@ -6,10 +6,9 @@ import polars as pl
 from matplotlib.lines import Line2D
 
 from lagbandit.analysis.claims import GUARANTEES
-from lagbandit.analysis.report.figures import line_plots, plot, plotting, style
-from lagbandit.analysis.report.figures.chart import Chart
+from lagbandit.analysis.report.figures import line_plots, plot, scales, style
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.figures.line_plots import MAX_LINES, MAX_POINTS
-from lagbandit.analysis.report.figures.style import RenderedFigure
 from lagbandit.analysis.report.selection import Selection
 from lagbandit.analysis.report.view import LAI_ROBBINS, UNCLAIMED, View
 from lagbandit.analysis.stats.points import AXIS_NAMES
@@ -77,5 +76,5 @@ def _add_skipping_panel(view: View, chart: Chart, cells: pl.DataFrame) -> None:
         line_plots.line(
             chart, axes, curve["threshold"], curve[column], label, color=colour, marker=marker, **thin
         )
-    plotting.fit_axis(axes, "y", [*curve["skipped"], *curve["kept_delay"]], "rounds")
+    scales.fit_axis(axes, "y", [*curve["skipped"], *curve["kept_delay"]], "rounds")
     axes.set_xlabel(AXIS_NAMES["learner.beta"])

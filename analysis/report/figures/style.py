@@ -5,7 +5,6 @@ import warnings
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import matplotlib.style
 import numpy as np
@@ -75,22 +74,6 @@ _THEME = {
     "legend.handletextpad": 0.5,
     "legend.labelspacing": 0.25,
 }
-
-
-@dataclass(frozen=True)
-class RenderedFigure:
-    """A finished figure as PNG and PDF, with the title and the caption that a page shows."""
-
-    name: str
-    title: str
-    caption: str
-    inches: tuple[float, float]
-    png: bytes
-    pdf: bytes
-
-    def files(self) -> list[tuple[str, bytes]]:
-        """Returns the path of each file in the results folder, and its content."""
-        return [(f"figures/{self.name}.png", self.png), (f"figures/{self.name}.pdf", self.pdf)]
 
 
 @contextmanager

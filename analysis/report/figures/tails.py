@@ -4,8 +4,8 @@ import polars as pl
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from lagbandit.analysis.report.figures import dot_plots, plotting, style
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures import dot_plots, scales, style
+from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.view import View
 
 MAX_ROWS = 8
@@ -37,7 +37,7 @@ def quantiles(view: View) -> RenderedFigure:
     dot_plots.estimates(chart, shown, colour=style.INK)
     chart.legend["mean regret"] = Line2D([], [], color=style.INK, marker="o")
     bound = shown["theorem"].fill_null(shown["sharp"])
-    axis_end = plotting.fit_axis(chart.axes, "x", [*low, *shown["realised_max"]], "realised regret", bound)
+    axis_end = scales.fit_axis(chart.axes, "x", [*low, *shown["realised_max"]], "realised regret", bound)
     dot_plots.bounds(chart, bound, "theorem, or else sharp", axis_end)
     note = view.method(shown)
     if shown["few_seeds"].any():

@@ -10,8 +10,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.labels import common
 from lagbandit.analysis.report.figures import style
-from lagbandit.analysis.report.figures.chart import Chart
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
 
 MAX_ROWS, MAX_COLUMNS = 24, 16

@@ -10,7 +10,7 @@ from lagbandit import cli
 from lagbandit.analysis.ledger import entries
 from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
 from lagbandit.analysis.report import headline, typesetting
-from lagbandit.analysis.report.figures import claims as pictures
+from lagbandit.analysis.report.figures import for_ledger as pictures
 from lagbandit.analysis.report.tables import study as study_tables
 from lagbandit.analysis.report.view import View
 from lagbandit.errors import InputError

@@ -5,14 +5,13 @@ import math
 import re
 import shlex
 from dataclasses import replace
-from importlib.resources import files
 
 import pytest
 
 from lagbandit.analysis.claims import typed_claims
 from lagbandit.analysis.labels import common, shortened
 from lagbandit.analysis.report import explorer, headline, reruns
-from lagbandit.analysis.report.figures import choice, style
+from lagbandit.analysis.report.figures import for_report, style
 from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees
 from lagbandit.analysis.report.tables.cells import all_cells
 from lagbandit.analysis.report.view import MEASURE_NAMES, View
@@ -108,7 +107,7 @@ def test_the_users_bound_is_in_the_headline_the_cells_and_a_heat_map():
     cells = all_cells(view)
     assert cells.frame["=my bound_ratio"].to_list() == pytest.approx([1.2, 0.8])
     assert b",'=my bound_verdict," in dict(cells.files())["tables/cells.csv"]
-    assert "=my bound" in choice.tightness(view)[0].title
+    assert "=my bound" in for_report.tightness(view)[0].title
 
 
 def test_the_terminal_shows_regret_when_it_groups_cells():
@@ -163,13 +162,6 @@ def test_a_world_that_brings_its_delays_is_not_said_to_have_none():
     ]
     labels = View(sweep(cells)).cells["problem_label"].str.replace(", K.*", "")
     assert labels.to_list() == ["log, its own delays", "gap, no delay"]
-
-
-def test_every_built_in_learner_has_a_colour_of_its_own():
-    names = [
-        file.name.removesuffix(".yaml") for file in files("lagbandit.conf").joinpath("learner").iterdir()
-    ]
-    assert len({style.colour(name) for name in names} - {*style.PALETTE}) == len(names)
 
 
 def test_the_page_holds_the_curve_of_every_listed_cell_and_no_other():

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 from lagbandit.analysis.report import headline
-from lagbandit.analysis.report.figures import choice, style
+from lagbandit.analysis.report.figures import for_report, style
 from lagbandit.analysis.report.tables import bounds, guarantees
 from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, tails
 from lagbandit.analysis.report.view import View
@@ -141,10 +141,10 @@ def test_a_large_sweep_is_cut_down_but_keeps_its_worst_outcome():
 def test_drawing_is_repeatable_whatever_the_users_settings():
     view = View(sweep([cell(learner_params={"beta": beta}) for beta in (2, 20)]))
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
-        first = choice.against_parameters(view)
+        first = for_report.against_parameters(view)
         assert matplotlib.rcParams["font.size"] == 30
     assert [picture.name for picture in first] == ["against_learner_beta_1"]
-    assert first == choice.against_parameters(view)
+    assert first == for_report.against_parameters(view)
 
 
 def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report import typesetting
-from lagbandit.analysis.report.figures import plotting
+from lagbandit.analysis.report.figures import scales
 from lagbandit.analysis.report.view import View
 from support.staged_sweeps import cell, claim, shown, sweep
 
@@ -61,7 +61,7 @@ def test_a_number_keeps_three_digits(value):
     ],
 )
 def test_ticks(value, text):
-    assert plotting.tick(value) == text
+    assert scales.tick(value) == text
 
 
 @pytest.mark.parametrize(

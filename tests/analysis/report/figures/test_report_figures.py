@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import seaborn as sns
 
-from lagbandit.analysis.report.figures import choice, style
+from lagbandit.analysis.report.figures import for_report, style
 from lagbandit.analysis.report.view import View
 from lagbandit.cli import main
 from support.staged_sweeps import cell, sweep
@@ -37,7 +37,7 @@ def test_seaborn_draws_the_curves_from_the_computed_means(monkeypatch):
         drawn.extend(list(line.get_ydata()) for line in ax.lines[earlier:])
 
     monkeypatch.setattr(sns, "lineplot", recording)
-    choice.over_time(View(sweep([cell(500), cell(200, learner="exp3")])))
+    for_report.over_time(View(sweep([cell(500), cell(200, learner="exp3")])))
     for curve in ([50, 158.11, 500], [20, 63.25, 200], [500, 600, 900], [1000]):  # two regrets, two bounds
         assert pytest.approx(curve, rel=1e-3) in drawn
     assert estimators == {None}

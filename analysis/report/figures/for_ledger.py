@@ -8,9 +8,8 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import common
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.judging import Judged
-from lagbandit.analysis.report.figures import dot_plots, line_plots, plotting, regret_curves, style
-from lagbandit.analysis.report.figures.chart import Chart
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures import dot_plots, line_plots, regret_curves, scales, style
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along
 
@@ -122,8 +121,8 @@ def _inequality(name: str, check: Check, rows: pl.DataFrame, axis: str) -> Rende
             ax=chart.axes,
         )
         chart.take_legend(chart.axes, outcomes)
-    plotting.fit_axis(chart.axes, "x", points["x"], axis if own_axis else check.at_most)
-    plotting.fit_axis(chart.axes, "y", [*shown["mean"], *points["target"]], check.of)
+    scales.fit_axis(chart.axes, "x", points["x"], axis if own_axis else check.at_most)
+    scales.fit_axis(chart.axes, "y", [*shown["mean"], *points["target"]], check.of)
     audited = f"The largest over every round of {formatting.spread(rows['seeds'], 'seed')}: no interval"
     note = audited if check.of == "max_growth" else "A point for each cell's exact value: no interval"
     caption = f"{shown.height:,} of {points.height:,} points: the finite ones nearest to failing."
@@ -160,9 +159,9 @@ def _published(name: str, judged: Judged) -> RenderedFigure:
         ax=chart.axes,
     )
     chart.legend["published"] = Line2D([], [], color=style.INK, marker="x", markersize=5, linestyle="")
-    plotting.fit_axis(chart.axes, "x", rows["x"], AXIS_NAMES.get(judged.entry.against, judged.entry.against))
-    plotting.ticks_at(chart.axes, rows["x"])
-    plotting.fit_axis(chart.axes, "y", [*rows["mean"], *rows["target"]], View.measure(judged.cells))
+    scales.fit_axis(chart.axes, "x", rows["x"], AXIS_NAMES.get(judged.entry.against, judged.entry.against))
+    scales.ticks_at(chart.axes, rows["x"])
+    scales.fit_axis(chart.axes, "y", [*rows["mean"], *rows["target"]], View.measure(judged.cells))
     note = (
         f"Mean of {formatting.spread(rows['seeds'], 'seed')}, in the band that the check allows a single run"
     )

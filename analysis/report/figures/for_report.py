@@ -8,7 +8,7 @@ import polars.selectors as cs
 
 from lagbandit.analysis.claims import GUARANTEES, ORDERS
 from lagbandit.analysis.report.figures import bound_parts, comparisons, regret_curves
-from lagbandit.analysis.report.figures.style import RenderedFigure
+from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.figures.tails import quantiles
 from lagbandit.analysis.report.figures.tightness import heat_map
 from lagbandit.analysis.report.selection import Selection
