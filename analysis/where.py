@@ -23,10 +23,16 @@ def as_text(value: object) -> str:
 def matches(cells: pl.DataFrame, column: str, values: object) -> pl.Expr:
     """Returns whether a cell has one of `values` in `column`. Numbers are compared as numbers.
 
-    No cell matches in a column that `cells` lack, or that holds lists.
+    A list, such as `grids`, matches by any of its entries. No cell matches in a column that `cells` lack.
     """
-    if column not in cells or cells.schema[column].is_nested():
+    if column not in cells:
         return pl.lit(False)
+    if cells.schema[column].is_nested():
+        return (
+            pl.col(column)
+            .list.eval(pl.element().cast(pl.String).is_in(list(map(as_text, listed(values)))))
+            .list.any()
+        )
     kind = pl.Float64 if cells.schema[column].is_numeric() else pl.String
     wanted = pl.Series(map(as_text, listed(values)), dtype=pl.String).cast(kind, strict=False)
     return pl.col(column).cast(kind).is_in(wanted.implode())

@@ -169,7 +169,13 @@ def _having(cells: pl.DataFrame, columns: list[str], values: list) -> pl.DataFra
     for value in values:
         found.append(cells.filter(pl.any_horizontal(matches(cells, column, [value]) for column in columns)))
         if found[-1].is_empty():
-            there = cells[columns[0]].drop_nulls().unique(maintain_order=True).cast(pl.String)
+            held = cells[columns[0]]
+            there = (
+                (held.explode() if held.dtype.is_nested() else held)
+                .drop_nulls()
+                .unique(maintain_order=True)
+                .cast(pl.String)
+            )
             some = ", ".join(there.head(12)) + (", ..." if len(there) > 12 else "")
             wanted = f"{columns[0]}={as_text(value)}"
             raise InputError(f"No chosen cell with a result has {wanted}. They have: {some or 'none'}.")

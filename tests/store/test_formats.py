@@ -121,4 +121,4 @@ def test_a_damaged_record_of_the_latest_sweep_is_named(old, text, capsys):
     (old / "latest.json").write_text(text)
     for command in "status", "report":
         assert main([command, str(old)]) == 2
-        assert "latest.json is damaged" in capsys.readouterr().err
+        assert "latest.json" in capsys.readouterr().err

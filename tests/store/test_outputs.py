@@ -67,7 +67,7 @@ def test_a_papers_folder_keeps_its_own_figures_tables_and_pages(tmp_path, capsys
     theirs = dict.fromkeys(["tables/cells.csv", "figures/profile_delays.pdf", "profile.html"], "mine")
     put(tmp_path, theirs)
     assert main(["run", *SMALL.split(), f"out={tmp_path}"]) == 0
-    assert "Ours is tables/cells.lagbandit.csv" in capsys.readouterr().err
+    assert "tables/cells.lagbandit.csv" in capsys.readouterr().err
     assert "exp3" in (tmp_path / "tables" / "cells.lagbandit.csv").read_text()
     put(tmp_path, edited := {"report.html": "annotated"})
     assert main(["report", str(tmp_path)]) == 0

@@ -8,6 +8,7 @@ import pytest
 
 import lagbandit
 from lagbandit.cli import main
+from lagbandit.store import same_game
 from lagbandit.store.reading import read
 from lagbandit.worlds import streams
 from lagbandit.worlds.digest import ENTRIES, digest
@@ -33,7 +34,7 @@ def test_a_cell_is_not_topped_up_on_another_game(upgrade_numpy, tmp_path):
     before = plain_scan(out)
     upgrade_numpy()
     assert main([*SWEEP.split(), "seeds=12", f"out={out}"]) == 3
-    assert "played another game" in lagbandit.load(out).summary["error"].item()
+    assert lagbandit.load(out).summary["error"].item() == same_game.ANOTHER_GAME
     assert_identical(plain_scan(out), before)
 
 
@@ -52,7 +53,7 @@ def test_seeds_of_two_games_in_merged_folders_are_not_averaged(upgrade_numpy, tm
     complete(tmp_path / "other", [(cell(0), 8)])
     shutil.copytree(tmp_path / "other", tmp_path / "out", dirs_exist_ok=True)
     view = read(tmp_path / "out", sweep_of([(cell(0), 8), (cell(1), 8)]))
-    assert view.cells["seeds"].to_list() == [0, 8] and "two different games" in view.cells["error"][0]
+    assert view.cells["seeds"].to_list() == [0, 8] and view.cells["error"][0] == same_game.TWO_GAMES
     assert view.traces.select(pl.col("cell").unique()).collect().item() == cell(1).id
 
 

@@ -23,13 +23,14 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     """Judges each comparison. A lead `holds` by confidence limits, and is `unrefuted` if it is not a tie."""
     entered = cells.filter((pl.col("learner") == check.learner).any().over("problem"))
     ahead, behind = pl.col("reference_learner") == check.learner, pl.col("learner") == check.learner
-    compared = _compared(sweep, entered)
+    compared, left_out = _compared(sweep, entered)
     if (rows := compared.filter(ahead != behind)).is_empty():
         return Finding("not run", f"No problem has both {check.learner} and another learner.")
     # The data pick each problem's best, so the limits must hold for all its pairs, in both orders.
     rivals = compared["reference"].unique_counts()
     risk = risk_of_a_check(sweep.about) / float((rivals * (rivals + 1)).sum())
-    differences = _differences(sweep, rows).with_columns(target=0.0)
+    kinds = rows.group_by(pl.col("instances").is_null(), maintain_order=True)
+    differences = pl.concat(_differences(sweep, alike) for _, alike in kinds).with_columns(target=0.0)
     found = samples.with_limits(differences, risk, sweep.about.confidence)
     found = found.with_columns(needed=(FORECAST_MARGIN * samples.runs_needed(differences, risk)).ceil())
     rows = rows.join(found.select("cell", "exact", "lower", "needed"), on="cell", maintain_order="left")
@@ -43,30 +44,43 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     top = rows.filter(outcome=overall).sort("difference").row(0, named=True)
     difference = formatting.estimate(top["difference"], top["difference_low"], top["difference_high"])
     closest = f"{top['reference_learner']} is ahead of {top['learner']} by {difference}"
-    unit = "instance" if "instances" in top else "seed"
-    sample = f" on the average of {top['instances']:,} instances" if unit == "instance" else ""
+    sample = f" on the average of {top['instances']:,} instances" if top["instances"] else ""
     text = f"{check.learner} wins: {tally(rows['outcome'], 'comparison')}. At the closest, {closest}{sample}."
     unsettled = rows.filter(~shown, ~pl.col("ties"), pl.col("needed") <= limits.SEEDS)
     if unsettled.height and overall != "violated":
-        text += f" A guarantee would take about {formatting.counted(int(max(unsettled['needed'])), unit)}."
-    needs = unsettled.unpivot(["cell", "reference"], index="needed").group_by("value").agg(pl.max("needed"))
-    seeds = {cell: int(needed) for cell, needed in needs.iter_rows()} if unit == "seed" else {}
-    return Finding(overall, text, closest, seeds_needed=seeds)
+        needed, instances = unsettled.sort("needed").select("needed", "instances").row(-1)
+        unit = "instance" if instances else "seed"
+        text += f" A guarantee would take about {formatting.counted(int(needed), unit)}."
+    if left_out:
+        overall = worst([overall, "inconclusive"])
+        text += f" {left_out[0]} has one instance where the others have several, so it is not compared."
+    by_seed = unsettled.filter(pl.col("instances").is_null())
+    needs = by_seed.unpivot(["cell", "reference"], index="needed").group_by("value").agg(pl.max("needed"))
+    return Finding(
+        overall, text, closest, seeds_needed={cell: int(seeds) for cell, seeds in needs.iter_rows()}
+    )
 
 
-def _compared(sweep: "Analysis", cells: pl.DataFrame) -> pl.DataFrame:
-    """Pairs these cells with the best of them on each problem: on the average, if they have instances."""
+def _compared(sweep: "Analysis", cells: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Pairs these cells with the best of them on each problem: on the average, where it has instances.
+
+    Also returns the learners that have no average on a problem where the others do.
+    """
     cells, confidence = cells.filter(instances_failed=0), sweep.about.confidence
-    averages = Comparison.over_instances(cells, confidence).averages().drop_nulls("reference")
-    if averages.height:
-        return averages
-    return Comparison.over_seeds(sweep.with_rows(cells), sweep.finals, confidence).paired()
+    averages = Comparison.over_instances(cells, confidence)
+    entries = averages.standings.filter(pl.col("rivals") > 0).select("series", "horizon", averaged=True)
+    cells = cells.join(entries, on=["series", "horizon"], how="left", maintain_order="left")
+    on_averaged_problem = pl.col("averaged").any().over("problem")
+    others = sweep.with_rows(cells.filter(~on_averaged_problem))
+    by_seed = Comparison.over_seeds(others, sweep.finals, confidence).paired()
+    left_out = cells.filter(on_averaged_problem, pl.col("averaged").is_null())["learner"].to_list()
+    return pl.concat([averages.averages().drop_nulls("reference"), by_seed], how="diagonal_relaxed"), left_out
 
 
 def _differences(sweep: "Analysis", rows: pl.DataFrame) -> pl.DataFrame:
     """Returns, for each row, the sample of its regret less its reference's: by instance, or else by seed."""
     cells = sweep.with_rows(sweep.cells.drop_nulls("regret_mean"))
-    if "instances" in rows:
+    if rows["instances"].count():
         cells = samples.with_instance_range(
             with_first_seeds_regret(cells, sweep.finals), ["series", "horizon"]
         )

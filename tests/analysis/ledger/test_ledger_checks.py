@@ -58,3 +58,26 @@ def test_a_lead_that_a_rare_run_could_undo_is_only_unrefuted():
     cells = cell(around(100), learner="a"), cell(around(120), learner="b")
     assert verdict({"check": "wins", "learner": "a"}, *cells) == "unrefuted"
     assert verdict({"check": "wins", "learner": "b"}, *cells) == "inconclusive"
+
+
+def on_instances(learner, mean):
+    common = {"learner": learner, "horizon": 150, "worst_regret": 150.0, "measure": "pseudo"}
+    return [
+        cell([run] * 2, instance=index, **common) for index, run in enumerate(around(mean, 10, seed=mean))
+    ]
+
+
+@pytest.mark.parametrize(("regret_of_a", "expected"), [(20, "holds"), (140, "violated")])
+def test_a_winner_must_also_win_on_the_problems_that_have_one_instance(regret_of_a, expected):
+    alone = [
+        cell(around(mean, 3, seed=mean), learner=name, losses="switching", worst_regret=150.0)
+        for name, mean in (("a", regret_of_a), ("b", 80))
+    ]
+    averaged = [*on_instances("a", 30), *on_instances("b", 120)]
+    assert verdict({"check": "wins", "learner": "a"}, *averaged) == "holds"
+    assert verdict({"check": "wins", "learner": "a"}, *averaged, *alone) == expected
+
+
+def test_a_rival_with_no_average_is_not_taken_for_beaten():
+    cells = [*on_instances("a", 30), *on_instances("b", 120), on_instances("c", 20)[0]]
+    assert verdict({"check": "wins", "learner": "a"}, *cells) == "inconclusive"

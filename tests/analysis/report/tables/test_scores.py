@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import lagbandit
+from lagbandit import InputError
 from lagbandit.analysis.results import analyse
 from lagbandit.cli import main
 from support.staged_sweeps import cell, sweep
@@ -121,3 +122,10 @@ def test_the_commands_refuse_a_mistake(folder, tmp_path, monkeypatch, line):
     name, *options = line.split()
     assert main([name, folder, *options]) == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_cells_can_be_chosen_by_their_grid():
+    results = sweep([cell(learner="a", grids=["one", "both"]), cell(learner="b", grids=["both"])])
+    assert [results.table(where={"grids": grid}).frame.height for grid in ("one", "both")] == [1, 2]
+    with pytest.raises(InputError, match="grids"):
+        results.table(where={"grids": "neither"})
