@@ -1,1 +1,1 @@
-"""The page and terminal output of `lagbandit profile`."""
+"""The result of `lagbandit profile`: its ranking and recommendation, its page and its terminal output."""

@@ -1,4 +1,4 @@
-"""What is known about one sequence of delays, and what to do about it."""
+"""The result of `profile`: the statistics of one sequence of delays, and the advice that follows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import polars as pl
 
 from lagbandit.analysis.formatting import SYMBOLS, number
-from lagbandit.analysis.profile.origin import DataSource
+from lagbandit.analysis.profile.data_source import DataSource
 from lagbandit.analysis.profile.recommendation import Recommendation
 from lagbandit.analysis.report.tables.table import Listing
 
-ANSWERS = {
+SILENCE_ANSWERS = {
     "A failure": "If only successes are ever reported, as with purchases or clicks, add --silence=failure "
     '(in Python, silence="failure"). That gives a window, and compares the learners made for conversions.',
     "Lost": "If those rows had outcomes, good or bad, that never reached you, add --silence=lost.",
@@ -20,6 +20,8 @@ ANSWERS = {
 
 @dataclass(frozen=True, repr=False)
 class Profile:
+    """The statistics of the delays, each learner's guarantee and regret, and the recommendation."""
+
     GAME_FACTS: ClassVar = (
         "arms",
         "horizon",
@@ -31,7 +33,7 @@ class Profile:
     )
 
     command: list[str]
-    origin: DataSource
+    source: DataSource
     recommendation: Recommendation | None  # if there is none, `headline` says why
     arms: int
     horizon: int
@@ -54,16 +56,16 @@ class Profile:
 
     def __repr__(self) -> str:
         reasons = (f"{topic}: {text}" for topic, text in self.reasons.items())
-        return "\n".join([self.origin.warning, self.headline, *reasons]).strip()
+        return "\n".join([self.source.warning, self.headline, *reasons]).strip()
 
     @property
     def losses(self) -> str:
-        return self.origin.losses
+        return self.source.losses
 
     @property
     def question(self) -> str | None:
         """What must be answered before anything can be recommended."""
-        if (share := self.origin.unexplained_silence) is None:
+        if (share := self.source.unexplained_silence) is None:
             return None
         return f"{share:.1%} of the rows have no feedback. Is that silence a failure, or lost feedback?"
 
@@ -79,19 +81,20 @@ class Profile:
 
     @property
     def reasons(self) -> dict[str, str]:
+        """The paragraphs that explain the headline, by topic."""
         if self.recommendation:
             reasons = self.recommendation.reasons
         elif self.question:
-            reasons = dict(ANSWERS)
-        elif self.simulated or self.failures or self.origin.conversions:
+            reasons = dict(SILENCE_ANSWERS)
+        elif self.simulated or self.failures or self.source.conversions:
             reasons = {}
         else:
             best = f"learner.beta={self.beta}, which skips {self._share(self.beta_skipped)}"
             reasons = {"Theory": f"Skipper's guarantee is best at {best}."}
         if self.failures:
             reasons["Failed"] = " ".join(self.failures)
-        if self.origin.notes:
-            reasons["Your data"] = " ".join(self.origin.notes)
+        if self.source.notes:
+            reasons["Your data"] = " ".join(self.source.notes)
         return reasons
 
     @property
@@ -122,6 +125,7 @@ class Profile:
 
     @cached_property
     def table(self) -> Listing:
+        """The learners before tuning, each with its guarantee and its regret."""
         frame = pl.DataFrame(map(self._row, self.learners.iter_rows(named=True)), infer_schema_length=None)
         note = (
             "Each has the settings of its theory, or yours. A guarantee is its theorem's limit on regret; "
@@ -141,22 +145,22 @@ class Profile:
         return {
             "name": learner["name"],
             "learner": learner["learner"],
-            "must_know": _needs(learner),
+            "must_know": _must_know(learner),
             "guarantee": learner["theorem"],
             **regrets,
             "note": self._note(learner),
         }
 
     def _note(self, learner: dict[str, Any]) -> str:
-        if trouble := learner.get("error") or learner["reason"]:
-            return trouble
+        if problem := learner.get("error") or learner["reason"]:
+            return problem
         return "vacuous" if learner["theorem"] >= self.worst_regret else ""
 
     def _share(self, rounds: int) -> str:
         return f"{rounds:,} rounds ({rounds / self.horizon:.2%})"
 
 
-def _needs(learner: dict[str, Any]) -> str:
+def _must_know(learner: dict[str, Any]) -> str:
     needs = [SYMBOLS.get(fact, fact.replace("_", " ")) for fact in learner["knows"]]
     if learner["feedback"] == "announced":
         needs.append("d_t in advance")

@@ -10,7 +10,7 @@ LETTERS = {"arms": "K", "horizon": "T"}
 class Confirmed(NamedTuple):
     """One game, and its confirming run. A run that failed has no numbers, and `reason` is its error."""
 
-    role: str
+    role: str  # what the game is to the reader, such as "the hardest game"
     arms: int
     horizon: int
     seeds: int
@@ -36,12 +36,12 @@ class Confirmed(NamedTuple):
 
     @property
     def looks_broken(self) -> bool:
-        """Its runs are above the bound, but are too few to confirm that."""
+        """Whether the runs are above the bound, but are too few to confirm that."""
         return self.verdict == "inconclusive" and (self.regret or 0) > (self.bound or 0)
 
     @property
     def least_ratio(self) -> float:
-        """What the ratio is guaranteed to reach."""
+        """The lower confidence limit of the ratio, or the ratio itself if the run is exact."""
         return (self.ratio if self.exact else self.ratio_low) or 0.0
 
     @property
@@ -55,6 +55,7 @@ class Confirmed(NamedTuple):
 
     @property
     def measured(self) -> str:
+        """The regret, the bound and their ratio, as part of a sentence."""
         regret = (
             f"a {formatting.percent(self.probability)} quantile of regret of"
             if self.probability
@@ -68,10 +69,12 @@ class Confirmed(NamedTuple):
 
     @property
     def sample(self) -> str:
+        """The seeds that the numbers rest on, as part of a sentence."""
         return "the same for every seed" if self.exact else f"on {self.seeds:,} fresh seeds"
 
     @property
     def reached(self) -> str:
+        """The ratio as text."""
         return "no ratio" if self.ratio is None else f"{self.ratio:.2f}"
 
 

@@ -1,4 +1,4 @@
-"""What a search found. Every ratio here was measured on seeds that the search never used."""
+"""What a search found, and its conclusion in words. Every ratio here was measured on fresh seeds."""
 
 from dataclasses import dataclass, field
 from math import floor, inf, log10
@@ -12,12 +12,14 @@ from lagbandit.analysis.results import Results
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.growth import Growth
 
-MORE_SEEDS = "The key `budget` sets the seconds that more seeds may take."
+BUDGET_HINT = "The key `budget` sets the seconds that more seeds may take."
 
 
 class Term(NamedTuple):
+    """The search against a bound without one of its terms."""
+
     name: str
-    games: int
+    games: int  # that were judged
     closest: Confirmed  # to the bound without this term
 
     @property
@@ -46,7 +48,7 @@ class Evidence:
 
     formula: str
     where: str
-    is_order: bool  # so the question is what constant it needs
+    is_order: bool  # whether the bound is an order of growth, so that the question is its constant
     games: int = 0  # that were judged at the given size
     hardest: Confirmed | None = None  # at the given size
     growths: list[Growth] = field(default_factory=list)
@@ -60,6 +62,7 @@ class Evidence:
 
     @property
     def found(self) -> bool:
+        """Whether a game is confirmed to break the bound."""
         return any(game.broken for game in self._by_size)
 
     @property
@@ -68,7 +71,7 @@ class Evidence:
 
     @property
     def constant(self) -> float | None:
-        """Against an order, the factor that it is guaranteed to need."""
+        """For a bound that is an order, the constant factor that it is shown to need."""
         if not self.is_order or self.failure:
             return None
         return max(game.least_ratio for game in self._by_size)
@@ -112,7 +115,7 @@ class Evidence:
         if main.broken:
             return f"The bound is violated{'' if main is hardest else ' at a larger size'}. {has}"
         if main.looks_broken:
-            return f"The bound looks broken, but that is not confirmed. {has} {main.reason} {MORE_SEEDS}"
+            return f"The bound looks broken, but that is not confirmed. {has} {main.reason} {BUDGET_HINT}"
         caveats = {
             "vacuous": " No play at all could break the bound on that game.",
             "inconclusive": f" {main.reason}",
@@ -122,6 +125,7 @@ class Evidence:
 
     @property
     def remarks(self) -> list[str]:
+        """The sentences that follow the conclusion: on larger sizes, shorter games and the terms."""
         growing_first = sorted(self.growths, key=lambda growth: not growth.law)
         remarks = [growth.sentence(self.is_order) for growth in growing_first]
         if self.found and self.growths and not any(each.law or each.warming_up for each in self.growths):
@@ -145,7 +149,7 @@ class Evidence:
 
 @dataclass(repr=False, kw_only=True)
 class Findings(Evidence):
-    """`results` are those of the `main` game's confirming run, and `table` has a row for each game."""
+    """The result of `worst-case`. `results` are those of the `main` game's confirming run."""
 
     results: Results
     portraits: dict[str, GameSummary] = field(default_factory=dict)  # by role
@@ -153,7 +157,7 @@ class Findings(Evidence):
 
 
 def _least_constant(hardest: Confirmed, main: Confirmed) -> str:
-    """At the given size, and at a larger one if that needs more."""
+    """Returns a sentence on the constant needed at the given size, and at a larger one if that needs more."""
     if main.least_ratio <= 0:
         return "No positive constant is shown to be needed."
     needs = {_rounded_down(game.least_ratio): game for game in (main, hardest) if game.least_ratio > 0}
@@ -162,6 +166,6 @@ def _least_constant(hardest: Confirmed, main: Confirmed) -> str:
 
 
 def _rounded_down(value: float) -> str:
-    """To two significant digits, or to a whole number if that has more."""
+    """Returns the value rounded down to two significant digits, or to a whole number if that has more."""
     places = max(1 - floor(log10(value)), 0)
     return f"{floor(value * 10**places) / 10**places:,.{places}f}"

@@ -17,6 +17,8 @@ MOST_POWER = 1.25  # of the logarithm. Faster growth is given as a power of the 
 
 
 class Growth(NamedTuple):
+    """The hardest games found as one of T and K grows."""
+
     variable: str  # "horizon" or "arms"
     games: list[Confirmed]  # the hardest at each size, from the size that was given
     obstacle: str = ""  # what kept the search from the next size, unless that was the cost
@@ -41,7 +43,7 @@ class Growth(NamedTuple):
 
     @property
     def law(self) -> str | None:
-        """Such as `T^0.50`, if the ratio rose at each of the last two steps and is not levelling off."""
+        """How the ratio grows, as in `T^0.50`. None unless it rose twice and is not levelling off."""
         last = self.points[-3:]
         rising = all(likely_range(a)[1] < likely_range(b)[0] for (_, a), (_, b) in pairwise(last))
         if len(last) < 3 or not rising or self.warming_up:
@@ -54,8 +56,12 @@ class Growth(NamedTuple):
             return f"(ln {self.letter})^{rise / of_logarithm:.1f}, or a small power of {self.letter}"
         return f"{self.letter}^{rise / log(large / small):.2f}"
 
+    def shows_wrong_order(self, is_order: bool) -> bool:
+        """Returns whether the ratio keeps growing, for a bound that is an order or is confirmed to break."""
+        return bool(self.law) and (is_order or any(game.broken for game in self.games))
+
     def sentence(self, is_order: bool) -> str:
-        """An order is blamed only where the bound is itself an order, or is confirmed to be violated."""
+        """Returns the ratio at each size, and what that shows of the bound's order."""
         letter, (given, *larger) = self.letter, self.games
         if not larger:
             return f"It was not followed to a larger {letter}. {self.obstacle}".strip()
@@ -64,7 +70,7 @@ class Growth(NamedTuple):
             for game in self.games
         )
         broken = any(game.broken for game in self.games)
-        if self.law and (is_order or broken):
+        if self.shows_wrong_order(is_order):
             return f"The order in {letter} is wrong: the ratio grows like {self.law} ({ratios})."
         at = "" if given.broken or not broken else f"It breaks at a larger {letter}. "
         if self.warming_up and (is_order or broken):
@@ -83,7 +89,7 @@ class Growth(NamedTuple):
 
 
 def _allowed_rise(before: Confirmed, after: Confirmed) -> float:
-    """The log of the factor by which theorem / bound grows. A ratio cannot keep growing faster than that.
+    """Returns the log of the factor by which theorem / bound grows, which limits the ratio's lasting growth.
 
     It is infinite where the learner has no theorem on these games, or does not meet it.
     """
@@ -93,7 +99,7 @@ def _allowed_rise(before: Confirmed, after: Confirmed) -> float:
 
 
 def likely_range(game: Confirmed) -> tuple[float, float]:
-    """Where the ratio is likely to lie."""
+    """Returns the ratio, less and plus `STANDARD_ERRORS` standard errors."""
     ratio = game.ratio or 0
     margin = STANDARD_ERRORS * (game.regret_se or 0) / (game.bound or 1)
     return ratio - margin, ratio + margin

@@ -2,12 +2,15 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import lagbandit
-from lagbandit.checking import bound_search, suite
+from lagbandit.checking import driver, suite
+from lagbandit.checking.checks import bound_search
 from lagbandit.cli import main
+from lagbandit.commands import check as check_command
 
 ZOO = """
 class Late(LastArrival, DelayedExp3): ...
@@ -55,7 +58,8 @@ class River:
 def check(tmp_path, monkeypatch, capsys):
     """Runs the command in a folder that holds the plain learners as `zoo`.
 
-    To save time, `only` names the checks to run beside `like` and a shorter `search`.
+    To save time, `only` names the checks to run beside `like` and a shorter `search`. Beside the output,
+    it returns the first learner's `results` and `details` by check, and its `unexamined` parts.
     """
     source = "".join(
         Path(__file__).with_name(f"{name}_learners.py").read_text() for name in ("plain", "published")
@@ -67,36 +71,54 @@ def check(tmp_path, monkeypatch, capsys):
     def run(*arguments, only=every):
         if only is not every:
             monkeypatch.setattr(suite, "CHECKS", {name: every[name] for name in only})
-            monkeypatch.setattr(bound_search, "SEARCH_SECONDS", 0.2)
-        status = main(["check", *arguments])
-        return status, " ".join("".join(reversed(capsys.readouterr())).split())
+            monkeypatch.setattr(bound_search, "SHORT_SEARCH_SECONDS", 0.2)
+        shown = SimpleNamespace()
+
+        def recorded(*arguments, **flags):
+            checked = driver.check(*arguments, **flags)
+            first = checked.table.filter(learner=checked.table["learner"][0])
+            shown.results = dict(first.select("check", "status").rows())
+            shown.details = dict(first.select("check", "detail").rows())
+            shown.unexamined = checked.unexamined[first["learner"][0]]
+            return checked
+
+        monkeypatch.setattr(check_command, "check", recorded)
+        shown.status = main(["check", *arguments])
+        out, shown.err = capsys.readouterr()
+        shown.out = " ".join(out.split())
+        if shown.status != 2:
+            assert all(f"{name} {result}" in shown.out for name, result in shown.results.items())
+            assert all(part in shown.out.lower() for part in shown.unexamined)
+        return shown
 
     return run
 
 
+def numbers(text):
+    return [float(each) for each in re.findall(r"\d+(?:\.\d+)?", text.replace(",", ""))]
+
+
 def test_fixed_share_passes(check):
-    status, said = check("learner=zoo.FixedShare", only=["weights", "long_delays"])
-    assert status == 0 and "weights passed" in said and "long_delays passed" in said
-    assert "inconclusive" not in said and "Its regret went unexamined" in said
+    shown = check("learner=zoo.FixedShare", only=["weights", "long_delays"])
+    assert shown.status == 0 and shown.unexamined == ["its regret"]
+    assert shown.results == {"weights": "passed", "long_delays": "passed", "search": "skipped"}
 
 
 @pytest.mark.slow
 def test_fixed_share_that_clips_fails(check):
-    status, said = check("learner=zoo.ClippedShare", only=["weights"])
-    assert status == 1 and "weights failed It clips" in said
+    shown = check("learner=zoo.ClippedShare", only=["weights"])
+    assert (shown.status, shown.results["weights"]) == (1, "failed") and "clips" in shown.details["weights"]
 
 
 @pytest.mark.parametrize(
-    ("learner", "name", "words"),
-    [
-        ("Overtaken", "order", "overtaken by a later round's"),
-        ("FourOfFive", "arms", "With K = 5, arm 4 "),
-        ("ShortRing", "long_delays", "With a delay of 96, it divides a loss by a later round's probability"),
-    ],
+    ("learner", "name", "evidence"),
+    [("Overtaken", "order", []), ("FourOfFive", "arms", [5, 4]), ("ShortRing", "long_delays", [96])],
 )
-def test_a_bug_that_needs_a_harder_game_fails_with_no_other_learner(check, learner, name, words):
-    status, said = check(f"learner=zoo.{learner}", only=[name])
-    assert status == 1 and f"{name} failed" in said and words in said
+def test_a_bug_that_needs_a_harder_game_fails_with_no_other_learner(check, learner, name, evidence):
+    """The evidence is K and the arm that is ignored, or the shortest delay that goes wrong."""
+    shown = check(f"learner=zoo.{learner}", only=[name])
+    assert (shown.status, shown.results[name]) == (1, "failed")
+    assert set(evidence) <= set(numbers(shown.details[name])) and "raised" not in shown.details[name]
 
 
 @pytest.mark.parametrize(
@@ -108,116 +130,120 @@ def test_a_bug_that_needs_a_harder_game_fails_with_no_other_learner(check, learn
     ],
 )
 def test_such_a_bug_differs_from_the_right_learner(check, learner, like):
-    status, said = check(f"learner=zoo.{learner}", "--like", f"zoo.{like}", only=[])
-    assert status == 1 and "like failed" in said
+    shown = check(f"learner=zoo.{learner}", "--like", f"zoo.{like}", only=[])
+    assert (shown.status, shown.results["like"]) == (1, "failed")
 
 
-def test_the_last_line_says_what_went_unexamined(check):
-    status, said = check("learner=zoo.River", only=["weights", "long_delays", "estimates"])
-    advice = "To search against a bound, give --bound FORMULA."
-    assert status == 0 and said.endswith(f"4 skipped. Its estimates and its regret went unexamined. {advice}")
+def test_the_parts_that_went_unexamined_are_named(check):
+    shown = check("learner=zoo.River", only=["weights", "long_delays", "estimates"])
+    assert shown.status == 0 and list(shown.results.values()) == ["skipped"] * 4 and "4 skipped" in shown.out
+    assert shown.unexamined == ["its estimates", "its regret"] and "--bound" in shown.out
 
 
 def test_a_learner_with_no_theorem_is_searched_against_a_formula(check):
-    status, said = check(
-        "learner=zoo.River", "horizon=128", "--bound", "sqrt(K*T)", only=["weights", "estimates"]
-    )
-    assert status == 1 and "search failed" in said and "against 16 for sqrt(K*T)" in said
-    assert said.endswith("Its estimates went unexamined.")
+    shown = check("learner=zoo.River", "horizon=128", "--bound", "sqrt(K*T)", only=["weights", "estimates"])
+    assert (shown.status, shown.results["search"]) == (1, "failed") and 16 in numbers(shown.details["search"])
+    assert shown.unexamined == ["its estimates"] and "--bound" not in shown.out
 
 
 def test_python_takes_a_bound_too(check, monkeypatch):
     monkeypatch.setattr(suite, "CHECKS", {})
-    monkeypatch.setattr(bound_search, "SEARCH_SECONDS", 0.2)
+    monkeypatch.setattr(bound_search, "SHORT_SEARCH_SECONDS", 0.2)
     checked = lagbandit.check("zoo.Even", bound="T/4", horizon=32)
-    assert checked.found and "against 8 for T/4" in checked.failures["detail"].item()
+    assert checked.found and 8 in numbers(checked.failures["detail"].item())
     assert checked.unexamined == {"zoo.Even": []}
 
 
 def test_the_search_keeps_to_the_games_on_which_the_bound_can_fail(check):
     """The ratio is largest on the games whose worst regret is small, and this bound is vacuous there."""
-    status, said = check("learner=delayed_ucb", "horizon=64", "--bound", "min(worst_regret, 60)", only=[])
-    assert status == 0 and "search passed" in said and "its regret is exactly" in said
-    status, said = check("learner=zoo.Even", "horizon=32", "--bound", "T", only=[])
-    assert status == 0 and "search vacuous" in said and "regret went unexamined" in said
+    shown = check("learner=delayed_ucb", "horizon=64", "--bound", "min(worst_regret, 60)", only=[])
+    assert (shown.status, shown.results["search"]) == (0, "passed") and "exactly" in shown.details["search"]
+    shown = check("learner=zoo.Even", "horizon=32", "--bound", "T", only=[])
+    assert (shown.status, shown.results["search"], shown.unexamined) == (0, "vacuous", ["its regret"])
 
 
 def test_a_pass_says_that_the_bound_holds_only_if_the_upper_limit_shows_it(check, monkeypatch):
     monkeypatch.setattr(bound_search, "CONFIRMING_SECONDS", 0)
     arguments = "learner=zoo.Even", "horizon=32", "--bound", "0.7*T"
-    status, said = check(*arguments, "seeds=2", only=[])
-    assert status == 0 and "search passed" in said and "too few seeds" in said and "holds" not in said
-    assert "The bound holds on that game" in check(*arguments, only=[])[1]
-    status, said = check(*arguments[:-1], "0.4*T", "seeds=2", only=[])
-    assert status == 0 and "search inconclusive" in said
+    for seeds, holds in ((2, False), (64, True)):
+        shown = check(*arguments, f"seeds={seeds}", only=[])
+        assert (shown.status, shown.results["search"], "holds" in shown.out) == (0, "passed", holds)
+    shown = check(*arguments[:-1], "0.4*T", "seeds=2", only=[])
+    assert (shown.status, shown.results["search"]) == (0, "inconclusive")
 
 
 def test_the_learners_share_the_risk(check, monkeypatch):
     monkeypatch.setattr(bound_search, "CONFIRMING_SECONDS", 0)
     arguments = "horizon=32", "seeds=8", "--bound", "0.4*T"
-    said = (
-        check(learners, *arguments, only=[])[1]
+    details = (
+        check(learners, *arguments, only=[]).details["search"]
         for learners in ("learner=zoo.Even", "learner=zoo.Even,zoo.AlsoEven")
     )
-    alone, shared = (float(re.search(r"limits (\S+)", each)[1]) for each in said)
+    alone, shared = (numbers(each.partition("limits")[2])[0] for each in details)
     assert shared < alone < 16
 
 
 def test_a_crash_in_the_search_is_a_failure(check):
-    status, said = check("learner=zoo.NanInTheSearch", "horizon=200", "--bound", "T/2", only=[])
-    assert status == 1 and "search failed It crashed" in said and "nan" in said
+    shown = check("learner=zoo.NanInTheSearch", "horizon=200", "--bound", "T/2", only=[])
+    assert (shown.status, shown.results["search"]) == (1, "failed") and "nan" in shown.details["search"]
 
 
 def test_an_order_has_no_constant_to_break(check):
-    status, said = check("learner=zoo.Even", "horizon=64", "--bound", "rate", only=[])
-    assert status == 0 and "search vacuous" in said and "3*rate" in said
+    shown = check("learner=zoo.Even", "horizon=64", "--bound", "rate", only=[])
+    assert (shown.status, shown.results["search"]) == (0, "vacuous") and "3*rate" in shown.details["search"]
 
 
 @pytest.mark.slow
 def test_the_command_passes_a_learner_that_plays_like_another(check, tmp_path):
-    status, said = check(
-        "learner=exp3", "learner.eta=0.1", "horizon=256", "--like", "delayed_exp3 learner.cap=none"
-    )
-    assert status == 0 and "like passed" in said and "search passed" in said and "estimates skipped" in said
+    shown = check("learner=exp3", "learner.eta=0.1", "horizon=256", "--like", "delayed_exp3 learner.cap=none")
+    assert shown.status == 0
+    assert [shown.results[name] for name in ("like", "search", "estimates")] == [
+        "passed",
+        "passed",
+        "skipped",
+    ]
     assert {path.suffix for path in tmp_path.iterdir()} == {".py"}
 
 
 @pytest.mark.slow
 def test_the_command_shows_the_smallest_game_on_which_plays_differ(check):
-    status, said = check("learner=zoo.Late", "--like", "delayed_exp3")
-    assert status == 1 and "arrivals failed" in said and "search failed On one game" in said
-    assert "like failed In round 3 " in said and "K = 2 and T = 3" in said and "Delays: 1, 0 x2" in said
+    shown = check("learner=zoo.Late", "--like", "delayed_exp3")
+    assert shown.status == 1 and {shown.results[name] for name in ("arrivals", "search", "like")} == {
+        "failed"
+    }
+    assert "losses.recipe" in shown.details["search"]  # a counterexample, and no crash
+    assert all(part in shown.details["like"] for part in ("round 3", "K = 2", "T = 3", "1, 0 x2"))
 
 
 def test_the_command_passes_a_sound_learner(check):
-    status, said = check("learner=zoo.Ucb")
-    assert (
-        status == 0 and "arrivals passed" in said and "search skipped The learner states no theorem" in said
-    )
+    shown = check("learner=zoo.Ucb")
+    assert (shown.status, shown.results["arrivals"], shown.results["search"]) == (0, "passed", "skipped")
+    assert "theorem" in shown.details["search"]
 
 
 def test_nothing_passes_once_the_seeds_do_not(check):
-    status, said = check("learner=zoo.SharedSums")
-    assert status == 1 and "seeds failed" in said and "passed" not in said
+    shown = check("learner=zoo.SharedSums")
+    assert (shown.status, shown.results.pop("seeds")) == (1, "failed")
+    assert set(shown.results.values()) == {"skipped"}
 
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ([], "Name the learner"),
-        (["learner=exp3", "delays=pareto"], "takes no delays"),
-        (["learner=exp3", "learner.eta=-1"], "above 0"),
-        (["learner=exp3", "--bound", "sqrt(KT)"], "Did you mean 'K*T'"),
-        (["learner=exp3", "--like", "exp33"], "Did you mean"),
-        (["learner=exp3", "--like", "exp3,skipper"], "one learner"),
+        ([], "learner="),
+        (["learner=exp3", "delays=pareto"], "delays"),
+        (["learner=exp3", "learner.eta=-1"], "eta"),
+        (["learner=exp3", "--bound", "sqrt(KT)"], "'K*T'"),
+        (["learner=exp3", "--like", "exp33"], "'exp3'"),
+        (["learner=exp3", "--like", "exp3,skipper"], "--like"),
     ],
 )
 def test_bad_input_is_no_finding(check, arguments, words):
-    status, said = check(*arguments)
-    assert status == 2 and words in said
+    refused = check(*arguments)
+    assert refused.status == 2 and words in refused.err
 
 
 @pytest.mark.slow
 def test_every_built_in_learner_passes(check):
-    status, said = check("learner=glob(*)", "horizon=256")
-    assert status == 0, said
+    shown = check("learner=glob(*)", "horizon=256")
+    assert shown.status == 0, shown.out

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.checking import compare, exact, suite
-from lagbandit.checking.probe import Subject, game_of
+from lagbandit.checking import suite
+from lagbandit.checking.checks import exact_regret, same_plays
+from lagbandit.checking.harness import LearnerUnderTest, game_of
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3
 
@@ -20,8 +21,8 @@ QUICK = {
 }
 
 
-def finding(cls, check):
-    return suite.findings(Subject("mine", cls), {check: suite.CHECKS[check]})[check]
+def result_of(cls, check):
+    return suite.run_checks(LearnerUnderTest("mine", cls), {check: suite.CHECKS[check]})[check]
 
 
 def cases(rows):
@@ -33,7 +34,7 @@ def cases(rows):
 
 @pytest.mark.parametrize(("cls", "check", "words"), cases(plain.FAULTY + compiled_learners.FAULTY))
 def test_a_planted_bug_is_caught_and_named(cls, check, words):
-    status, detail = finding(cls, check)
+    status, detail = result_of(cls, check)
     assert status == "failed" and words in detail, detail
 
 
@@ -41,14 +42,14 @@ def test_a_planted_bug_is_caught_and_named(cls, check, words):
 @pytest.mark.parametrize("cls", plain.SOUND, ids=lambda cls: cls.__name__)
 def test_a_sound_learner_raises_no_alarm(cls):
     for check in ("arrivals", "order", "weights", "estimates", "restarts", "exact"):
-        status, detail = finding(cls, check)
+        status, detail = result_of(cls, check)
         assert status != "failed", detail
 
 
 @pytest.mark.parametrize(("cls", "checks"), cases(published_learners.PUBLISHED))
 def test_a_published_learner_raises_no_alarm(cls, checks):
     for check in checks:
-        status, detail = finding(cls, check)
+        status, detail = result_of(cls, check)
         assert status != "failed", detail
 
 
@@ -58,9 +59,9 @@ def test_what_is_only_odd_is_inconclusive():
         def act(self, t):
             return 0
 
-    assert finding(FirstArm, "arms").status == "inconclusive"
-    assert finding(published_learners.SelfConfident, "weights").status == "inconclusive"
-    assert finding(published_learners.Retuned, "restarts").status == "inconclusive"
+    assert result_of(FirstArm, "arms").status == "inconclusive"
+    assert result_of(published_learners.SelfConfident, "weights").status == "inconclusive"
+    assert result_of(published_learners.Retuned, "restarts").status == "inconclusive"
 
 
 def test_a_check_that_could_not_fail_does_not_pass():
@@ -71,8 +72,8 @@ def test_a_check_that_could_not_fail_does_not_pass():
         def theorem(self, game):
             return game.horizon
 
-    assert finding(Deaf, "arrivals").status == finding(Deaf, "exact").status == "vacuous"
-    assert finding(plain.Ucb, "weights").status == finding(plain.Thompson, "exact").status == "skipped"
+    assert result_of(Deaf, "arrivals").status == result_of(Deaf, "exact").status == "vacuous"
+    assert result_of(plain.Ucb, "weights").status == result_of(plain.Thompson, "exact").status == "skipped"
 
 
 def test_a_declared_bias_is_skipped_with_its_reason():
@@ -80,14 +81,17 @@ def test_a_declared_bias_is_skipped_with_its_reason():
         biased = "it clips at 10."
 
     for check in ("weights", "estimates"):
-        assert finding(Declared, check) == ("skipped", "It is biased on purpose: it clips at 10.")
+        status, detail = result_of(Declared, check)
+        assert status == "skipped" and Declared.biased in detail
 
 
 @settings(max_examples=5)
 @given(st.integers(0, 2**32), st.integers(0, 2))
 def test_the_exact_regret_is_what_simulation_tends_to(seed, delay):
     losses = np.random.default_rng(seed).random((6, 2))
-    regret = exact.expected_regret(Subject("exp3", Exp3, {"eta": 2.0}), game_of(losses, delay), losses)
+    regret = exact_regret.expected_regret(
+        LearnerUnderTest("exp3", Exp3, {"eta": 2.0}), game_of(losses, delay), losses
+    )
     runs = lagbandit.simulate(Exp3, losses, np.full(6, delay), seeds=4096, eta=2.0)["regret"]
     assert abs(regret - runs.mean()) < 4 * runs.std() / 64 + 1e-12
 
@@ -95,11 +99,24 @@ def test_the_exact_regret_is_what_simulation_tends_to(seed, delay):
 @pytest.mark.slow
 @pytest.mark.parametrize("cls", [plain.Exp3, plain.SinglePrecision])
 def test_rounding_errors_that_blow_up_are_no_difference(cls):
-    assert compare.check(Subject("a", cls, {"eta": 0.2}), Subject("b", Exp3, {"eta": 0.2})).status == "passed"
     assert (
-        compare.check(Subject("a", cls, {"eta": 0.2}), Subject("b", Exp3, {"eta": 0.2002})).status == "failed"
+        same_plays.check(
+            LearnerUnderTest("a", cls, {"eta": 0.2}), LearnerUnderTest("b", Exp3, {"eta": 0.2})
+        ).status
+        == "passed"
+    )
+    assert (
+        same_plays.check(
+            LearnerUnderTest("a", cls, {"eta": 0.2}), LearnerUnderTest("b", Exp3, {"eta": 0.2002})
+        ).status
+        == "failed"
     )
 
 
 def test_learners_with_different_coins_are_not_compared():
-    assert compare.check(Subject("a", plain.Thompson), Subject("b", AnonymousWrapper)).status == "skipped"
+    assert (
+        same_plays.check(
+            LearnerUnderTest("a", plain.Thompson), LearnerUnderTest("b", AnonymousWrapper)
+        ).status
+        == "skipped"
+    )

@@ -5,7 +5,7 @@ import plain_learners as plain
 import pytest
 
 from lagbandit.checking.confirmation import confirm
-from lagbandit.checking.probe import Subject, game_of
+from lagbandit.checking.harness import LearnerUnderTest, game_of
 
 GAME = game_of(np.tile([0.0, 1.0], (20, 1)), 0)
 
@@ -24,7 +24,7 @@ class OneToss:
 
 
 def confirmed(chance, bound, most=4096):
-    return confirm(Subject("toss", OneToss, {"chance": chance}), GAME, bound, 4, most, 0.05)
+    return confirm(LearnerUnderTest("toss", OneToss, {"chance": chance}), GAME, bound, 4, most, 0.05)
 
 
 def test_seeds_that_agree_are_not_taken_for_an_exact_run():
@@ -45,6 +45,6 @@ def test_a_bound_that_is_met_with_equality_stays_unsettled():
 
 
 def test_one_run_is_exact_if_nothing_in_it_is_random():
-    regret = confirm(Subject("hedge", plain.Hedge, {"eta": 1.0}), GAME, 1.0, 4, 4096, 0.05)
+    regret = confirm(LearnerUnderTest("hedge", plain.Hedge, {"eta": 1.0}), GAME, 1.0, 4, 4096, 0.05)
     assert regret.seeds is None
     assert regret.lower == regret.upper == pytest.approx((1 / (1 + np.exp(np.arange(20)))).sum())

@@ -1,5 +1,6 @@
 """The recommendation of `lagbandit profile`, on made-up logs with one action a minute."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -8,9 +9,11 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.analysis.profile.origin import contenders
+from lagbandit.analysis.profile import terminal
+from lagbandit.analysis.profile.data_source import possibly_best_arms
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
+TOPICS = ["Settings", "Threshold", "Gain", "How sure", "Other losses", "Guarantee"]
 START = datetime(2025, 3, 3)
 QUICK = "seeds=16 cluster=inline out=out"
 DELAYS = f"delays=log delays.path=log.csv delays.action=sent delays.feedback=back arms=3 {QUICK}"
@@ -37,128 +40,180 @@ def plays(rates, rows=900):
     return log(waits, arm=np.array(["a", "b", "<i>c"])[arm], click=click.astype(int))
 
 
-def ending(shown):
-    assert shown.status == 0, shown.err
-    return shown.out.partition("\nRecommendation, on ")[2]
+@pytest.fixture
+def profile(command, monkeypatch):
+    """Runs the real command, and returns the `Profile` that it printed."""
+    show, shown = terminal.show, []
+
+    def recorded(described, *arguments):
+        shown.append(described)
+        show(described, *arguments)
+
+    def run(line, status=0):
+        ran = command(f"profile {line}")
+        assert ran.status == status, ran.err
+        described = shown.pop()
+        texts = [described.headline, *described.reasons.values(), *described.statistics.values()]
+        if described.simulated:
+            texts.append(described.source.warning)
+        assert all(text in ran.out for text in texts)
+        return described
+
+    monkeypatch.setattr(terminal, "show", recorded)
+    return run
+
+
+def stored_cells():
+    return pl.read_parquet("out/facts/*.parquet")["cell"].unique().to_list()
 
 
 def finalists():
     return pl.read_csv("out/tables/profile_finalists.csv")
 
 
-def test_made_up_losses_are_owned_up_to_and_the_rate_and_threshold_are_tuned(command):
+def test_made_up_losses_are_owned_up_to_and_the_rate_and_threshold_are_tuned(profile):
     waits = np.tile([0, 1, 2, 3, 30], 120)
     waits[[0, 5]] = -3
     log(waits).write_csv("log.csv")
-    shown = command(f"profile {DELAYS} delays.negative=clip learner=skipper")
-    said, tuned = ending(shown), finalists()
-    assert shown.out.startswith("The losses are made up")
-    assert "before its action in 2 of 600 rows, which count as 0" in said
-    assert tuned["losses"].n_unique() == 3
+    described = profile(f"{DELAYS} delays.negative=clip learner=skipper")
+    advice, tuned = described.recommendation, finalists()
+    assert described.source.made_up and described.source.warning and tuned["losses"].n_unique() == 3
+    assert list(described.reasons) == [*TOPICS, "Your data"] and "2 of 600" in described.reasons["Your data"]
 
-    best = tuned.row(0, named=True)
-    settings = {key: float(value) for key, value in (word.split("=") for word in best["learner"].split()[1:])}
-    assert f"use {best['learner']}, and wait up to {settings['beta']:.0f} round" in said
-    assert f"(about {settings['beta']:#.3g} minutes)" in said
+    best, beta = tuned.row(0, named=True), advice.settings["beta"]
+    assert advice.settings.keys() == {"beta", "scale"} and best["learner"] == advice.choice.label
+    assert (advice.threshold, advice.threshold_time) == pytest.approx((beta, 60 * beta))
+    assert best["learner"] in advice.headline and f"{beta:#.3g} minutes" in advice.headline
     assert best["regret"] < pl.read_csv("out/tables/profile_learners.csv")["regret"].min() / 2
-    assert "rests on simulation alone" in said
+    assert advice.ranking.scores[0].guarantee is None and not advice.choice.assumes_fixed_means
 
     losses = np.tile([0.25, 0.75, 0.75], (600, 1))
-    again = lagbandit.simulate("skipper", losses, waits.clip(0), seeds=512, seed=99, **settings)["regret"]
-    assert best["regret_low"] < again.mean() < best["regret_high"]
-    assert lagbandit.load("out").summary.height == 2  # the folder's sweep is the untuned table
+    again = lagbandit.simulate("skipper", losses, waits.clip(0), seeds=512, seed=99, **advice.settings)
+    assert best["regret_low"] < again["regret"].mean() < best["regret_high"]
+
+    # The folder's only sweep is the table before tuning, although the tuning's cells are stored too.
+    assert len(list(Path("out/sweeps").iterdir())) == 1 and len(stored_cells()) > 2
+    assert (
+        lagbandit.load("out", everything=True).summary["cell"].to_list()
+        == described.learners["cell"].to_list()
+    )
 
 
 @pytest.mark.slow
-def test_the_finalists_play_runs_that_the_tuning_never_saw(command):
-    command(f"profile losses=gap arms=3 horizon=300 delays.d=2 learner=skipper {QUICK}")
-    cells = lagbandit.load("out", everything=True).summary.filter(losses="gap")
-    (final,) = cells.filter((pl.col("regret_mean") - finalists()["regret"][0]).abs() < 1e-9)["root_seed"]
-    (tried,) = cells.filter(pl.col("learner.scale") == 0.25)["root_seed"].unique()
+def test_the_tuning_is_in_no_report_and_is_reused(profile, command):
+    line = f"losses=gap arms=3 horizon=300 delays.d=2 learner=skipper {QUICK}"
+    listed, shards = profile(line).learners["cell"], set(Path("out/traces").iterdir())
+    assert command("report out --all").status == 0
+    assert set(pl.read_parquet("out/summary.parquet")["cell"]) == set(listed)
+    profile(line)
+    assert set(Path("out/traces").iterdir()) == shards
+
+
+@pytest.mark.slow
+def test_the_finalists_play_runs_that_the_tuning_never_saw(profile, command):
+    game = "losses=gap arms=3 horizon=300 delays.d=2 learner=skipper"
+    advice = profile(f"{game} {QUICK}").recommendation
+    settings = f"learner.beta=2 learner.scale=0.25,{advice.settings['scale']}"
+    command(f"run {game} {settings} seed=0,1,2,3 seeds=64 checkpoints=1 cluster=inline out=again")
+    cells = lagbandit.load("again").summary.filter(pl.col("cell").is_in(stored_cells()))
+    (final,) = cells.filter((pl.col("regret_mean") - advice.regret).abs() < 1e-9)["root_seed"]
+    (tried,) = cells.filter(pl.col("learner.scale") == 0.25)["root_seed"]
     assert final != tried
 
 
 @pytest.mark.slow
-def test_one_learner_under_two_names_is_a_tie(command):
+def test_a_wrapper_has_its_threshold_tuned_and_keeps_its_bases_assumption(profile):
+    game = f"arms=3 horizon=300 delays.d=2 {QUICK}"
+    advice = profile(f"{game} learner=skipper learner.base=thompson").recommendation
+    assert advice.settings == {"base": "thompson", "beta": 2} and advice.threshold == 2
+    assert advice.choice.assumes_fixed_means and not advice.choice.knows
+
+
+@pytest.mark.slow
+def test_one_learner_under_two_names_is_a_tie(profile):
     game = f"arms=3 horizon=300 delays=none {QUICK}"
-    said = ending(command(f"profile {game} learner=skipper,exp3 learner.beta=1 learner.eta=0.05"))
-    assert "it is a tie with" in said
+    advice = profile(f"{game} learner=skipper,exp3 learner.beta=1 learner.eta=0.05").recommendation
+    (other,) = advice.ties
+    assert other in advice.reasons["How sure"]
     assert finalists()["place"][:3].to_list() == ["tied", "tied", "behind"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("eta", "promised"), [(0.02, True), (0.0003, False)])
-def test_a_guarantee_is_quoted_only_if_some_play_could_break_it(command, eta, promised):
+def test_a_guarantee_is_quoted_only_if_some_play_could_break_it(profile, eta, promised):
     game = f"arms=3 horizon=2000 losses.gap=1 delays=none {QUICK}"
-    said = ending(command(f"profile {game} learner=exp3 learner.eta={eta}"))
-    assert f"use exp3 eta={eta}" in said
-    assert ("A theorem limits its regret" in said) == promised
+    advice = profile(f"{game} learner=exp3 learner.eta={eta}").recommendation
+    assert (advice.learner, advice.settings) == ("exp3", {"eta": eta})
+    assert (advice.ranking.scores[0].guarantee is not None) == promised
+    assert any(map(str.isdigit, advice.reasons["Guarantee"])) == promised
 
 
 @pytest.mark.slow
-def test_a_deterministic_learner_meets_many_draws_of_random_delays(command):
-    command(f"profile delays=geometric delays.d=5 arms=3 horizon=300 learner=delayed_ucb {QUICK}")
+def test_a_deterministic_learner_meets_many_draws_of_random_delays(profile):
+    profile(f"delays=geometric delays.d=5 arms=3 horizon=300 learner=delayed_ucb {QUICK}")
     best = finalists().row(0, named=True)
     assert best["learner"] == "delayed_ucb" and best["regret_low"] < best["regret"] < best["regret_high"]
 
 
 @pytest.mark.slow
-def test_a_learner_that_fails_leaves_no_recommendation(command, write):
+def test_a_learner_that_fails_leaves_no_recommendation(profile, write):
     write("broken.py", "class Broken:\n    def act(self, t): 1 / 0\n    def learn(self, t, feedback): pass\n")
-    shown = command(f"profile arms=2 horizon=50 delays.d=2 learner=broken.Broken,uniform {QUICK}")
-    assert shown.status == 3 and "Nothing is recommended, since" in shown.out
+    described = profile(f"arms=2 horizon=50 delays.d=2 learner=broken.Broken,uniform {QUICK}", status=3)
+    assert described.recommendation is None and described.simulated
 
 
 @pytest.mark.slow
-def test_nothing_beats_uniform_play_on_a_hidden_arm(command):
-    said = ending(command(f"profile losses=hidden_arm arms=5 horizon=500 delays.d=5 learner=exp3 {QUICK}"))
-    assert said.startswith("made-up losses: nothing beats uniform play clearly")
+def test_nothing_beats_uniform_play_on_a_hidden_arm(profile):
+    advice = profile(f"losses=hidden_arm arms=5 horizon=500 delays.d=5 learner=exp3 {QUICK}").recommendation
+    assert advice.learner == "uniform" and not advice.beats_uniform and "exp3" not in advice.headline
 
 
-def test_a_logs_own_outcomes_are_used(command):
+def test_a_logs_own_outcomes_are_used(profile):
     plays([0.1, 0.2, 0.7]).write_csv("log.csv")
-    shown = command(f"profile {CLICKS} learner=thompson")
-    said = ending(shown)
-    assert said.startswith("your own outcomes: use thompson, and wait up to 5 rounds (about 5.00 minutes)")
-    assert "'<i>c' is the best arm" in said and "can do worse than choosing at random" in said
-    assert "made up" not in shown.out
+    described = profile(f"{CLICKS} learner=thompson")
+    advice = described.recommendation
+    assert (advice.learner, advice.threshold, advice.threshold_time) == ("thompson", 5, pytest.approx(300))
+    assert described.source.possibly_best == ("<i>c",) and "<i>c" in advice.reasons["How sure"]
+    assert advice.choice.assumes_fixed_means and "assumes" in advice.reasons["Guarantee"]
+    assert not described.source.made_up and not described.source.warning
     assert "&lt;i&gt;c" in Path("out/profile.html").read_text()
 
 
-def test_a_log_that_cannot_tell_its_arms_apart_names_no_winner(command):
+def test_a_log_that_cannot_tell_its_arms_apart_names_no_winner(profile):
     plays([0.05] * 3, rows=300).write_csv("log.csv")
-    said = ending(command(f"profile {CLICKS} learner=thompson horizon=5000"))
+    described = profile(f"{CLICKS} learner=thompson horizon=5000")
     thompson, uniform = finalists()["regret"]
     assert thompson < uniform / 2  # it does find the arm that was lucky
-    assert "nothing beats uniform play clearly" in said and "cannot tell which arm is best" in said
+    assert not described.recommendation.beats_uniform and len(described.source.possibly_best) == 3
+    assert described.source.best_arm in described.reasons["How sure"]
 
 
 def test_equal_arms_are_seldom_told_apart():
     rng, arms = np.random.default_rng(0), np.arange(3000) % 30
-    kept = [len(contenders(arms, (rng.random(3000) < 0.2) * 1.0, 0.95)) for _ in range(300)]
+    kept = [len(possibly_best_arms(arms, (rng.random(3000) < 0.2) * 1.0, 0.95)) for _ in range(300)]
     assert 0 < np.mean(np.array(kept) < 30) < 0.06
 
 
-def test_a_mostly_silent_log_gets_a_question(command):
+def test_a_mostly_silent_log_gets_a_question(profile):
     plays([0.1, 0.2, 0.3]).write_csv("log.csv")
-    asked = command(f"profile {DELAYS} learner=uniform")
-    assert not ending(asked)
-    assert "a failure, or lost feedback?" in asked.out and "--silence=failure" in asked.out
+    asked = profile(f"{DELAYS} learner=uniform")
+    assert asked.recommendation is None and asked.headline == asked.question
+    assert "--silence=failure" in repr(asked) and "--silence=lost" in repr(asked)
 
 
 @pytest.mark.slow
-def test_silence_that_is_lost_feedback_gets_a_recommendation(command):
+def test_silence_that_is_lost_feedback_gets_a_recommendation(profile):
     plays([0.1, 0.2, 0.3]).write_csv("log.csv")
-    said = ending(command(f"profile {DELAYS} learner=exp3 --silence=lost"))
-    assert "use exp3" in said and "count as lost feedback" in said
+    described = profile(f"{DELAYS} learner=exp3 --silence=lost")
+    assert described.recommendation.learner == "exp3" and "lost" in described.reasons["Your data"]
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (f"{DELAYS} losses=gap --silence=failure", "cannot be losses=gap"),
-        (f"{PLAYS} losses.feedback=back --silence=lost", "name a log's losses.outcome"),
-        ("delays=pareto --silence=failure", "give a log"),
+        (f"{DELAYS} losses=gap --silence=failure", "losses=gap"),
+        (f"{PLAYS} losses.feedback=back --silence=lost", "losses.outcome"),
+        ("delays=pareto --silence=failure", "silence"),
     ],
 )
 def test_an_answer_that_does_not_fit_is_refused(command, line, message):
@@ -167,41 +222,44 @@ def test_an_answer_that_does_not_fit_is_refused(command, line, message):
     assert refused.status == 2 and message in refused.err
 
 
-def test_a_learner_that_fails_is_named_with_its_error(command, write):
+def test_a_learner_that_fails_is_named_with_its_error(profile, write):
     write("broken.py", "class Broken:\n    def act(self, t): return 1 / 0\n    def learn(self, t, news): ...")
-    shown = command(f"profile learner=broken.Broken arms=2 horizon=20 {QUICK}")
-    assert shown.status == 3 and "without a simulation" not in shown.out
-    assert "broken.Broken: " in shown.out and "ZeroDivisionError" in shown.out
+    described = profile(f"learner=broken.Broken arms=2 horizon=20 {QUICK}", status=3)
+    assert (
+        "broken.Broken" in described.reasons["Failed"] and "ZeroDivisionError" in described.reasons["Failed"]
+    )
+    not_simulated = replace(described, learners=described.learners.drop("error"))
+    assert described.headline != not_simulated.headline
 
 
-def test_silence_that_is_failure_is_not_a_delay_as_well(command):
+def test_silence_that_is_failure_is_not_a_delay_as_well(profile):
     table = plays([0.1, 0.2, 0.3])
     table.write_csv("log.csv")
-    shown = command(f"profile {DELAYS} --silence=failure --no-simulation")
-    assert "Longest delay d_max  19\n" in shown.out
-    assert f"{1 - table['click'].mean():.1%} of all, count as failures" in shown.out
+    described = profile(f"{DELAYS} --silence=failure --no-simulation")
+    assert described.max_delay == 19 and described.source.conversions
+    assert f"{1 - table['click'].mean():.1%}" in described.reasons["Your data"]
     listed = pl.read_csv("out/tables/profile_learners.csv")["name"]
     assert set(listed) == {"uniform", "conversion_ucb", "conversion_klucb", "patient"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("line", [f"{DELAYS} --silence=failure", f"{PLAYS} losses.feedback=back"])
-def test_conversions_get_a_window_and_a_learner_made_for_them(command, line):
+def test_conversions_get_a_window_and_a_learner_made_for_them(profile, line):
     plays([0.1, 0.1, 0.4]).write_csv("log.csv")
-    said = ending(command(f"profile {line}"))
-    assert "use conversion_" in said and "minutes) for each conversion" in said and "\nWindow" in said
-    assert 15 <= int(said.partition("wait up to ")[2].split()[0]) <= 19
+    advice = profile(line).recommendation
+    assert advice.learner.startswith("conversion_") and "Window" in advice.reasons
+    assert 15 <= advice.threshold <= 19 and advice.threshold_time == pytest.approx(60 * advice.threshold)
     assert lagbandit.load("out").summary["delays.path"].str.starts_with("temporary-").all()
 
 
 @pytest.mark.slow
-def test_outcomes_that_tell_most_when_late_are_waited_for(command):
+def test_outcomes_that_tell_most_when_late_are_waited_for(profile):
     """Only the best arm's clicks are slow, and they are under a tenth of the rows."""
     table = plays([0.1, 0.1, 0.25], rows=1500)
     slow = (table["arm"] == "<i>c") & (table["click"] == 1)
     log(np.where(slow, 40, 1), arm=table["arm"], click=table["click"]).write_csv("log.csv")
-    line = f"profile {PLAYS} losses.outcome=click losses.kind=reward losses.feedback=back learner=thompson"
-    assert "wait up to 40 rounds" in ending(command(line))
+    line = f"{PLAYS} losses.outcome=click losses.kind=reward losses.feedback=back learner=thompson"
+    assert profile(line).recommendation.threshold == 40
 
 
 @pytest.mark.slow
@@ -220,10 +278,10 @@ def test_python_gives_the_commands_recommendation(command):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
-def test_a_wide_sweep_finds_nothing_better_on_real_tickets(command):
+def test_a_wide_sweep_finds_nothing_better_on_real_tickets(profile, command):
     columns = "delays.action=created_date delays.feedback=finished_date delays.negative=clip"
     game = f"delays=log delays.path={DATA}/jira.csv {columns} cluster=inline"
-    assert "1,662 of 4,123" in ending(command(f"profile {game} out=out"))
+    assert "1,662 of 4,123" in profile(f"{game} out=out").reasons["Your data"]
     learners = "thompson,delayed_ucb,exp3,skipper,bold,dada_exp3,zimmert_seldin,zimmert_seldin_skipping"
     command(f"run {game} learner={learners} learner.scale=1,3,6,12,50 learner.beta=1,8,64 out=wide")
     assert finalists()["regret_low"][0] < lagbandit.load("wide").summary["regret_high"].min()
@@ -231,7 +289,8 @@ def test_a_wide_sweep_finds_nothing_better_on_real_tickets(command):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
-def test_real_clicks_are_too_few_to_name_the_best_arm(command):
+def test_real_clicks_are_too_few_to_name_the_best_arm(profile):
     columns = "losses.arm=item_id losses.outcome=click losses.kind=reward"
-    line = f"profile losses=log losses.path={DATA}/obd_men.csv.gz {columns} delays.d=50 learner=thompson"
-    assert "cannot tell which arm is best: 34 of its 34" in ending(command(f"{line} {QUICK}"))
+    line = f"losses=log losses.path={DATA}/obd_men.csv.gz {columns} delays.d=50 learner=thompson"
+    source = profile(f"{line} {QUICK}").source
+    assert len(source.possibly_best) == len(source.arms) == 34

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import lagbandit
-from lagbandit.search.objective import Arena
+from lagbandit.search.objective import Objective
 from support.search_commands import command, replay, search
 
 SMALL = "learner=mine.Mine arms=2 horizon=32 delays=none --bound 9*rate --trials 30"
@@ -40,7 +40,7 @@ def learner(init="pass", learn="pass"):
 def test_a_game_that_fails_is_the_answer(fault, said):
     learner(**fault)
     found = search(SMALL)
-    assert found.status == 3 and said in found.out and "no counterexample" not in found.out
+    assert found.status == 3 and said in found.out and found.findings.main is found.findings.failure
     assert found.games[0]["verdict"] == "failed" and found.games[0]["command"] in found.out
     assert replay(found.games[0]).status == 3
 
@@ -60,7 +60,7 @@ def test_a_confirming_run_that_fails_shows_in_python():
 def test_a_crash_is_traced_to_its_game():
     learner(learn="if self.lost > 30: os.abort()")
     found = command(f"worst-case {SMALL} --trials 4 cluster.cpus=2 out=out")
-    assert found.status == 3 and "The process that played it crashed: Abort" in found.out
+    assert found.status == 3 and "Abort" in found.out
     assert "lagbandit run learner=mine.Mine" in found.out
     assert lagbandit.load("out").summary["status"].item() == "failed"
 
@@ -68,7 +68,8 @@ def test_a_crash_is_traced_to_its_game():
 def test_a_refused_game_and_one_outside_the_condition_are_no_failures():
     learner(init="assert arms == 2\n        if horizon > 32: raise InputError('Too long for me.')")
     found = search(f"{SMALL} --where K==2")
-    assert found.status == 0 and "not followed to a larger T. Too long for me." in found.out
+    assert found.status == 0 and found.growth["T"].obstacle == "Too long for me." and len(found.games) == 1
+    assert "Too long for me." in found.out
 
 
 def test_a_study_shows_the_game_that_fails():
@@ -80,6 +81,6 @@ def test_a_study_shows_the_game_that_fails():
 
 @pytest.mark.parametrize("method", ["_bound", "_row"])
 def test_an_error_of_our_own_is_a_bug(monkeypatch, method):
-    monkeypatch.setattr(Arena, method, lambda *_: [][0])
+    monkeypatch.setattr(Objective, method, lambda *_: [][0])
     broken = command("worst-case learner=exp3 arms=2 horizon=32 --trials 8 cluster=inline out=out")
     assert broken.status == 70 and "IndexError" in broken.err

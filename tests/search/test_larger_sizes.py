@@ -1,14 +1,14 @@
 """A search follows its games to larger T and K, and confirms them with seeds on demand."""
 
 import json
-import re
 from pathlib import Path
 
 import polars as pl
 import pytest
+import yaml
 
 import lagbandit
-from lagbandit.search.rescaling import variables
+from lagbandit.search.larger_sizes import size_variables
 from support.search_commands import command, replay, search
 
 EXP3 = "learner=exp3 delays=none arms=2 horizon=256 --trials 40"
@@ -44,8 +44,8 @@ def sizes(found):
 
 def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
     found = search(f"{EXP3} --bound sqrt(K*T)")
-    assert found.status == 1 and "violated at a larger size" in found.out
-    assert "The order in K is wrong" in found.out and "order in T" not in found.out
+    assert found.status == 1 and not found.findings.hardest.broken
+    assert found.growth["K"].shows_wrong_order(False) and not found.growth["T"].shows_wrong_order(False)
     counterexample = found.games[0]
     assert (counterexample["arms"], counterexample["horizon"]) == (8, 256)
     assert counterexample["command"] in found.out and replay(counterexample).status == 1
@@ -55,7 +55,7 @@ def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
     confirming = lagbandit.load("out").verdicts.filter(bound="conjecture")
     alone = lagbandit.load("again").verdicts.filter(bound="conjecture")
     assert 1 < confirming["ratio_low"].item() == counterexample["ratio_low"] < alone["ratio_low"].item()
-    confidence = float(re.search(r"confidence: (.*)", Path("out/study/worst_case.yaml").read_text())[1])
+    confidence = yaml.safe_load(Path("out/study/worst_case.yaml").read_text())["confidence"]
     assert (1 - confidence) * (len(found.games) - 1) <= 0.05 / 3
 
 
@@ -74,14 +74,14 @@ def test_a_missing_logarithm_of_t_is_found():
     )
     assert found.found and not found.hardest.broken
     assert (found.main.arms, found.main.horizon) == (5, 65536)
-    assert "The order in T is wrong" in repr(found)
+    assert [each.letter for each in found.growths if each.shows_wrong_order(False)] == ["T"]
 
 
 def test_a_surviving_bound_says_how_far_it_was_followed_within_its_condition():
     found = search(f"{EXP3} --where 'T <= 1024 and K == 2'")
     assert found.status == 0 and sizes(found) == {(2, 256), (2, 1024)}
-    assert "It was followed to T = 1,024" in found.out
-    assert "not followed to a larger K. No game tried there meets the condition." in found.out
+    assert [game.horizon for game in found.growth["T"].games] == [256, 1024]
+    assert len(found.growth["K"].games) == 1 and "condition" in found.growth["K"].obstacle
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_surviving_bound_says_how_far_it_was_followed_within_its_condition():
     ],
 )
 def test_only_the_sizes_that_a_formula_names_are_followed(formula, named):
-    assert variables(formula) == named
+    assert size_variables(formula) == named
 
 
 @pytest.mark.slow
@@ -105,8 +105,7 @@ def test_a_file_fixes_t_and_a_list_fixes_k():
     game = "losses=iid losses.means=[0.2,0.8] delays=file delays.path=delays.csv"
     found = search(f"learner=exp3 {game} --bound 9*rate --trials 1")
     assert found.status == 0 and sizes(found) == {(2, 64)}
-    assert "not followed to a larger T" in found.out
-    assert "not followed to a larger K. losses.means has an entry for each arm." in found.out
+    assert found.growth["T"].obstacle and "losses.means" in found.growth["K"].obstacle
 
 
 @pytest.mark.slow
@@ -124,10 +123,11 @@ def test_a_learner_whose_rounds_cost_k_squared_is_not_followed_to_a_costly_k():
 
 def test_an_order_gets_the_least_constant_that_it_needs():
     found = search("learner=uniform delays=none arms=2 horizon=256 --bound rate --where K==2 --trials 20")
-    assert found.status == 0 and "no counterexample" not in found.out
+    assert found.status == 0 and found.findings.is_order
     # Uniform play has a regret of T/2, which is 6.79 sqrt(2 T ln 2) at T = 256, and 27.2 times it at 4,096.
-    assert "at least 6.7 at K = 2 and T = 256, and at least 27 at K = 2 and T = 4,096." in found.out
-    assert "The order in T is wrong: the ratio grows like T^0.50" in found.out
+    least = found.findings.hardest.least_ratio, found.findings.constant
+    assert least == pytest.approx((6.79, 27.2), rel=0.01) and found.findings.main.horizon == 4096
+    assert found.growth["T"].shows_wrong_order(True) and found.growth["T"].law == "T^0.50"
 
 
 @pytest.mark.slow
@@ -136,7 +136,7 @@ def test_no_order_is_blamed_that_the_learners_theorem_proves():
     found = search(f"{ONE_GAME} learner.scale=0.07 --bound theorem/100 --where K==2")
     ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
     assert found.status == 1 and ratios[-1] > 1.2 * ratios[-2]
-    assert "The order in T is not shown to be wrong" in found.out
+    assert not found.growth["T"].shows_wrong_order(False) and not found.growth["T"].warming_up
 
 
 def test_no_order_is_blamed_on_a_learner_that_is_warming_up():
@@ -145,7 +145,7 @@ def test_no_order_is_blamed_on_a_learner_that_is_warming_up():
     found = search(f"{delayed} learner.scale=0.01 --bound rate --where K==2")
     ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
     assert ratios[-1] > 1.5 * ratios[-2]
-    assert "too short" in found.out and "is wrong" not in found.out
+    assert found.growth["T"].warming_up and not found.growth["T"].shows_wrong_order(True)
 
 
 def test_seeds_are_added_until_a_narrow_break_is_confirmed():
@@ -157,7 +157,7 @@ def test_seeds_are_added_until_a_narrow_break_is_confirmed():
     # The seeds that the folder now holds do not change the answer.
     doubted = search(f"{ONE_GAME} seeds=16 budget=0 --bound {bound}")
     assert doubted.status == 0 and doubted.games[0]["seeds"] == 64
-    assert "looks broken, but that is not confirmed" in doubted.out and "no counterexample" not in doubted.out
+    assert doubted.findings.main.looks_broken
 
 
 @pytest.mark.slow

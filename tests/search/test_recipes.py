@@ -1,4 +1,4 @@
-"""Recipes, and the designs that the search writes as recipes."""
+"""Recipes, and the games of phases that the search writes as recipes."""
 
 from itertools import islice
 from random import Random
@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lagbandit.errors import InputError
-from lagbandit.search import mutations, starts
-from lagbandit.search import phased_game as designs
+from lagbandit.search import climbing, initial_games, phased_game
 from lagbandit.worlds import recipes
 
 
@@ -53,16 +52,16 @@ def test_a_bad_recipe_is_refused_with_its_cause(recipe, cause):
 
 
 @given(st.integers(), st.integers(2, 5), st.integers(1, 300), st.integers(1, 300))
-def test_the_recipes_of_any_design_give_its_game(seed, arms, horizon, later):
+def test_the_recipes_of_any_phased_game_give_its_losses_and_delays(seed, arms, horizon, later):
     rng = Random(seed)
-    design = mutations.grown(starts.drawn(rng, arms, horizon), rng, arms, delays=True)
-    design = designs.moved(design, iter(lambda: rng.gauss(0, 2), None), losses=True, delays=True)
-    design = designs.resized(design, later, later / horizon, 0.5, 0.5, -0.5)
+    game = climbing.mutated(initial_games.random_game(rng, arms, horizon), rng, arms, vary_delays=True)
+    game = phased_game.moved(game, iter(lambda: rng.gauss(0, 2), None), move_losses=True, move_delays=True)
+    game = phased_game.resized(game, later, later / horizon, 0.5, 0.5, -0.5)
     played = []
-    for act in design:
-        turn = [phase for phase in act.phases for _ in range(phase.rounds)]
-        played += islice(turn * act.rounds, act.rounds)
+    for cycle in game:
+        period = [phase for phase in cycle.phases for _ in range(phase.rounds)]
+        played += islice(period * cycle.rounds, cycle.rounds)
     losses = [[phase.losses[min(arm, len(phase.losses) - 1)] for arm in range(arms)] for phase in played]
-    delays = [-t % p.wait.size if p.wait.batched else p.wait.size for t, p in enumerate(played, 1)]
-    assert table(designs.recipe(design, "losses"), arms, later).tolist() == losses
-    assert recipes.delays(later, designs.recipe(design, "delays")).tolist() == delays
+    delays = [-t % p.delay.size if p.delay.batched else p.delay.size for t, p in enumerate(played, 1)]
+    assert table(phased_game.recipe(game, "losses"), arms, later).tolist() == losses
+    assert recipes.delays(later, phased_game.recipe(game, "delays")).tolist() == delays

@@ -1,7 +1,6 @@
 """`lagbandit worst-case`, through the real command."""
 
 import json
-import re
 from contextlib import chdir
 from pathlib import Path
 
@@ -10,10 +9,10 @@ import polars as pl
 import pytest
 
 import lagbandit
-from support.search_commands import command
+from support.search_commands import command, search
 
 UCB = "learner=delayed_ucb delays=none arms=2 horizon=2048 --bound sqrt(K*T*ln(T)) --trials 160"
-SMALL = "arms=2 horizon=1024 cluster=inline out=out"
+SMALL = "arms=2 horizon=1024"
 ONE_SIZE = "K == 2 and T <= 1024"  # which spares a test the larger games
 
 
@@ -21,7 +20,7 @@ ONE_SIZE = "K == 2 and T <= 1024"  # which spares a test the larger games
 def broken(tmp_path_factory):
     """The search against a bound that deterministic UCB does not meet."""
     with chdir(folder := tmp_path_factory.mktemp("ucb")):
-        found = command(f"worst-case {UCB} cluster=inline out=out")
+        found = search(UCB)
     found.folder = folder / "out"
     found.games = pl.read_parquet(found.folder / "search.parquet").rows_by_key(
         "role", named=True, unique=True
@@ -33,7 +32,7 @@ def test_a_false_bound_is_broken_at_least_as_by_the_classic_table(broken):
     (verdict,) = pl.read_parquet(broken.folder / "verdicts.parquet").filter(bound="conjecture").to_dicts()
     assert (broken.status, verdict["verdict"]) == (1, "violated")
     assert verdict["regret_mean"] >= 2048 / 2  # what a loss of 1 on the arm about to be played gives
-    assert int(re.search(r"hardest of (\d+) games", broken.out)[1]) <= 160
+    assert 0 < broken.findings.games <= 160
 
 
 def test_the_saved_table_is_the_game_that_was_confirmed(broken):
@@ -56,21 +55,21 @@ def test_the_printed_recipe_and_the_saved_study_replay_it(broken):
 
 
 def test_a_wrong_order_is_named(broken):
-    assert re.search(r"The order in T is wrong: the ratio grows like T\^0\.[45]", broken.out)
+    assert broken.growth["T"].shows_wrong_order(False) and broken.growth["T"].law.startswith(
+        ("T^0.4", "T^0.5")
+    )
 
 
 @pytest.mark.slow
 def test_a_wrong_constant_is_named():
-    found = command(f"worst-case learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 100")
-    assert found.status == 1 and "A larger constant may be enough" in found.out
-    assert "is wrong" not in found.out
+    found = search(f"learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 100")
+    assert found.status == 1 and len(found.growth) == 2
+    assert not any(each.law or each.warming_up for each in found.growth.values())
 
 
 def test_the_page_draws_each_game(broken):
     page = (broken.folder / "search.html").read_text()
-    assert (
-        page.count("<figure") == page.count("<h2>") + 1 >= 4
-    )  # the last section has one for T and one for K
+    assert page.count("<figure") == len(broken.findings.examples) + len(broken.growth) >= 4
     assert (broken.folder / "figures/search_the_hardest_game.pdf").exists()
 
 
@@ -90,22 +89,19 @@ def test_a_search_resumes_and_gives_the_same_answer_on_ray(broken):
 
 
 def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
-    found = command(
-        f"worst-case learner=delayed_exp3 {SMALL} --where '2*T <= D <= 3*T and sigma_max < 9 and {ONE_SIZE}' "
+    found = search(
+        f"learner=delayed_exp3 {SMALL} --where '2*T <= D <= 3*T and sigma_max < 9 and {ONE_SIZE}' "
         "--trials 200"
     )
     assert found.status == 0 and "holds" not in found.out
-    games, ratio = re.search(
-        r"no counterexample in (\d+) games.*closest reached ([\d.]+)", found.out
-    ).groups()
-    assert 0.3 < float(ratio) < 1
-    assert 0 < int(games) < 150  # most of the 200 fail the condition, and are no evidence
+    assert 0.3 < found.findings.main.ratio < 1
+    assert 0 < found.findings.games < 150  # most of the 200 fail the condition, and are no evidence
     assert 2048 <= pl.read_parquet("out/hardest/delays.parquet").to_series().sum() <= 3072
 
 
 def test_a_drawn_table_is_kept_and_intervals_are_searched():
     line = "learner=exp3 losses=bernoulli delays.d=interval(1,20) learner.eta=tag(log,interval(0.001,1.0))"
-    assert command(f"worst-case {line} {SMALL} --bound sharp --where '{ONE_SIZE}' --trials 60").status == 0
+    assert search(f"{line} {SMALL} --bound sharp --where '{ONE_SIZE}' --trials 60").status == 0
     (cell,) = lagbandit.load("out").summary.to_dicts()
     assert 1 <= cell["delays.d"] <= 20 and 0.001 <= cell["learner.eta"] <= 1
     table, delays = pl.read_parquet("out/hardest/losses.parquet").to_numpy(), np.full(1024, cell["delays.d"])
@@ -119,15 +115,14 @@ def test_a_drawn_table_is_kept_and_intervals_are_searched():
 
 @pytest.mark.slow
 def test_a_vacuous_bound_is_said_to_be_so():
-    found = command(f"worst-case learner=exp3 {SMALL} losses=gap delays=none --bound 2000 --trials 1")
-    assert found.status == 0 and "No play at all could break the bound" in found.out
-    assert "The bound names neither T nor K" in found.out
+    found = search(f"learner=exp3 {SMALL} losses=gap delays=none --bound 2000 --trials 1")
+    assert found.status == 0 and found.findings.main.verdict == "vacuous" and not found.growth
 
 
 @pytest.mark.slow
 def test_delays_that_depend_on_the_loss_are_searched():
     line = "learner=delayed_ucb losses=iid losses.means=[0.6,0.4] delays=by_loss --bound T/20 --trials 30"
-    assert command(f"worst-case {line} {SMALL} seeds=2").status == 1
+    assert search(f"{line} {SMALL} seeds=2").status == 1
     (cell,) = lagbandit.load("out").summary.to_dicts()
     assert len(json.loads(cell["delays.low"])) == len(json.loads(cell["delays.high"])) == 2
 
@@ -136,9 +131,10 @@ def test_delays_that_depend_on_the_loss_are_searched():
 def test_a_term_is_needed_or_not_shown():
     bound = "sqrt(2*K*T*ln(K)) + 2*sqrt(D) + 1"
     flags = f"--bound '3*({bound})' --where '{ONE_SIZE}' --terms --trials 40"
-    found = command(f"worst-case learner=delayed_exp3 {SMALL} {flags}")
+    found = search(f"learner=delayed_exp3 {SMALL} {flags}")
     assert found.status == 0
-    assert "2 * sqrt(D): needed" in found.out and "1: not shown" in found.out
+    closest = {term.name: term.closest for term in found.findings.terms}
+    assert closest["2 * sqrt(D)"].broken and not (closest["1"].broken or closest["1"].looks_broken)
 
 
 @pytest.mark.slow
@@ -151,24 +147,24 @@ def test_a_plain_plug_in_is_searched_against_its_own_theorem():
         "    def learn(self, t, feedback): self.losses[feedback.arm] += feedback.loss\n"
         "    def theorem(self, game): return 2 * game.rate\n"
     )
-    found = command("worst-case learner=greedy.Greedy arms=2 horizon=64 seeds=2 cluster=inline --trials 20")
-    assert found.status == 1 and "The bound is violated" in found.out
+    found = search("learner=greedy.Greedy arms=2 horizon=64 seeds=2 --trials 20")
+    assert found.status == 1 and found.findings.main.verdict == "violated"
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         ("learner=dexp3 --trials 8", "no proved constant"),
-        ("--where D<0 --trials 8", "meets the condition"),
-        ("--where DD<0", "Unknown name 'DD'"),
-        ("--where D", "not a comparison"),
-        ("learner.beta=interval(9,1)", "must rise"),
-        ("--trials 1e9", "above the limit"),
-        ("study=quick", "takes no study"),
+        ("--where D<0 --trials 8", "condition"),
+        ("--where DD<0", "'DD'"),
+        ("--where D", "comparison"),
+        ("learner.beta=interval(9,1)", "learner.beta"),
+        ("--trials 1e9", "trials"),
+        ("study=quick", "study"),
     ],
 )
 def test_a_search_that_cannot_be_made_says_why(words, cause):
-    refused = command(f"worst-case {SMALL} {words}")
+    refused = command(f"worst-case {SMALL} cluster=inline out=out {words}")
     assert refused.status == 2 and cause in refused.err
 
 

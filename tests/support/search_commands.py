@@ -4,11 +4,14 @@ import shlex
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import polars as pl
 
 from lagbandit.cli import main
+from lagbandit.commands import worst_case
 from lagbandit.plugins import loader
+from lagbandit.search import driver
 
 
 def command(line):
@@ -18,10 +21,23 @@ def command(line):
 
 
 def search(line):
-    """`games` are the rows of search.parquet, of which the first is the one that the answer rests on."""
-    found = command(f"worst-case {line} cluster=inline out=out")
+    """Runs `worst-case`, and adds the `findings` that it printed and the rows of search.parquet as `games`.
+
+    The first of those rows is the game that the answer rests on.
+    """
+    returned = []
+
+    def recorded(*arguments, **flags):
+        returned.append(driver.worst_case(*arguments, **flags))
+        return returned[-1]
+
+    with patch.object(worst_case, "worst_case", recorded):
+        found = command(f"worst-case {line} cluster=inline out=out")
     assert found.status in (0, 1, 3), found.err
+    (found.findings,) = returned
+    assert all(" ".join(text.split()) in found.out for text in repr(found.findings).splitlines())
     found.games = pl.read_parquet("out/search.parquet").to_dicts()
+    found.growth = {each.letter: each for each in found.findings.growths}
     return found
 
 

@@ -1,6 +1,6 @@
-"""Limits for the expected regret on one game, from as many fresh seeds as it takes to settle a bound.
+"""Confidence limits for the expected regret on one game, from as many seeds as it takes to settle a bound.
 
-The limits assume only the range of regret, and stay valid although we look after every batch.
+The limits assume only the range of regret, and stay valid although they are tested after every batch.
 """
 
 from typing import NamedTuple
@@ -10,11 +10,13 @@ import polars as pl
 
 from lagbandit.analysis.stats import confidence_limits
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
-from lagbandit.checking.probe import Subject
+from lagbandit.checking.harness import LearnerUnderTest
 from lagbandit.worlds.game import Game
 
 
-class Confirmation(NamedTuple):
+class RegretEstimate(NamedTuple):
+    """The mean regret on one game, with confidence limits for its expectation."""
+
     mean: float
     lower: float
     upper: float
@@ -31,17 +33,19 @@ class Confirmation(NamedTuple):
         )
 
 
-def confirm(subject: Subject, game: Game, bound: float, first: int, most: int, risk: float) -> Confirmation:
-    """Play `first` seeds, and double them until the bound lies outside the limits or they number `most`."""
+def confirm(
+    learner: LearnerUnderTest, game: Game, bound: float, first: int, most: int, risk: float
+) -> RegretEstimate:
+    """Plays `first` seeds, and doubles them until the bound lies outside the limits or they reach `most`."""
     allowed = pl.DataFrame({"horizon": [game.horizon]}).select(allowing_for_rounding(pl.lit(bound))).item()
-    regrets, exact = subject.final_regrets(game, range(first))
+    regrets, exact = learner.final_regrets(game, range(first))
     if exact:
-        return Confirmation(regrets[0], regrets[0], regrets[0], None, allowed)
+        return RegretEstimate(regrets[0], regrets[0], regrets[0], None, allowed)
     while True:
         lower, upper = confidence_limits.limits(
             regrets, game.losses.least_regret, game.losses.worst_regret, risk
         )
         if lower > allowed or upper <= allowed or len(regrets) >= most:
-            return Confirmation(regrets.mean(), float(lower), float(upper), len(regrets), allowed)
-        more, _ = subject.final_regrets(game, range(len(regrets), 2 * len(regrets)))
+            return RegretEstimate(regrets.mean(), float(lower), float(upper), len(regrets), allowed)
+        more, _ = learner.final_regrets(game, range(len(regrets), 2 * len(regrets)))
         regrets = np.concatenate([regrets, more])

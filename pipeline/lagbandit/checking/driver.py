@@ -1,4 +1,4 @@
-"""Looks for bugs in the learners of a request. It plays in this process, and stores nothing."""
+"""What `check` does: runs every check on each learner of a request. It stores nothing."""
 
 import logging
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ import polars as pl
 
 from lagbandit.analysis.claims import ChosenBound
 from lagbandit.cell import Cell, Part, parameters_of
-from lagbandit.checking import bound_search, compare, suite, unexamined
-from lagbandit.checking.findings import Status
-from lagbandit.checking.probe import Subject
+from lagbandit.checking import suite, unexamined
+from lagbandit.checking.checks import bound_search, same_plays
+from lagbandit.checking.harness import LearnerUnderTest
+from lagbandit.checking.result import Status
 from lagbandit.config.axes import Axes
 from lagbandit.config.planner import Planned
 from lagbandit.config.request import Arguments, Request, read_request
@@ -29,7 +30,7 @@ RISK = 0.05  # that the search fails any learner that meets its bound. The learn
 
 @dataclass(frozen=True)
 class Checked:
-    """`table` has a row for each learner and check, with its `status` and the `detail` behind it."""
+    """The results of `check`. `table` has a row for each learner and check, with `status` and `detail`."""
 
     table: pl.DataFrame
 
@@ -69,22 +70,22 @@ def check(arguments: Arguments, like: str | Arguments | None = None, bound: str 
         )
     if "learner" not in request.axes:
         raise InputError("Name the learner to check, as in learner=delayed_exp3.")
-    rows, learners = [], _plan(request, request.axes)
-    for planned in learners:
-        subject, checks = _subject(planned.cell), dict(suite.CHECKS)
+    rows, all_planned = [], _plan(request, request.axes)
+    for planned in all_planned:
+        learner, checks = _tested_learner(planned.cell), dict(suite.CHECKS)
         checks["search"] = partial(
             bound_search.check,
             cell=planned.cell,
             payload=request.payload,
             formula=chosen.formula,
             seeds=planned.seeds,
-            risk=RISK / len(learners),
+            risk=RISK / len(all_planned),
         )
         if other:
-            checks["like"] = partial(compare.check, like=_counterpart(other, request, planned.cell))
+            checks["like"] = partial(same_plays.check, like=_learner_to_compare(other, request, planned.cell))
         loader.install(request.payload)
-        log.info("Checking %s.", subject.name)
-        rows += [(subject.name, name, *finding) for name, finding in suite.findings(subject, checks).items()]
+        log.info("Checking %s.", learner.name)
+        rows += [(learner.name, name, *result) for name, result in suite.run_checks(learner, checks).items()]
     return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))
 
 
@@ -92,20 +93,24 @@ def _plan(request: Request, axes: Axes) -> list[Planned]:
     return plan(request, [Grid("check", SIZES | axes)])
 
 
-def _subject(cell: Cell) -> Subject:
-    return Subject(_label(cell.learner), cell.learner.load(), cell.learner.arguments, cell.problem.seed)
+def _tested_learner(cell: Cell) -> LearnerUnderTest:
+    return LearnerUnderTest(
+        _label(cell.learner), cell.learner.load(), cell.learner.arguments, cell.problem.seed
+    )
 
 
-def _counterpart(like: Request, request: Request, cell: Cell) -> Subject:
+def _learner_to_compare(like: Request, request: Request, cell: Cell) -> LearnerUnderTest:
+    """Returns the learner of `--like`, with the parameters that the user gave to the learner in `cell`."""
     values = {f"learner.{name}": [value] for name, value in cell.learner.arguments.items()}
     inherited = {key: value for key, value in values.items() if key in request.axes}
     planned = _plan(request, inherited | {"seed": [cell.problem.seed]} | like.axes)
     if len(planned) != 1:
         raise InputError("--like takes one learner, with one value for each parameter.")
-    return _subject(planned[0].cell)
+    return _tested_learner(planned[0].cell)
 
 
-def _label(learner: Part) -> str:
-    defaults = {name: each.default for name, each in parameters_of(learner.load()).items()}
-    chosen = (f"{name}={value}" for name, value in learner.arguments.items() if value != defaults.get(name))
-    return " ".join([learner.name, *chosen])
+def _label(part: Part) -> str:
+    """Returns the learner's name, followed by the parameters that differ from its defaults."""
+    defaults = {name: each.default for name, each in parameters_of(part.load()).items()}
+    chosen = (f"{name}={value}" for name, value in part.arguments.items() if value != defaults.get(name))
+    return " ".join([part.name, *chosen])

@@ -1,52 +1,55 @@
-"""The checks that need nothing but the learner, and how any are run."""
+"""Lists the checks that need nothing but the learner, and runs any set of checks."""
 
 from collections.abc import Callable
 
-from lagbandit.checking import (
-    arms,
-    arrivals,
-    estimates,
-    exact,
-    extremes,
+from lagbandit.checking.checks import (
+    estimate_bias,
+    every_arm_learns,
+    exact_regret,
+    importance_weights,
+    independent_seeds,
     long_delays,
-    order,
+    out_of_order_arrivals,
     restarts,
-    seeds,
-    weights,
+    simultaneous_arrivals,
+    valid_probabilities,
 )
-from lagbandit.checking.findings import Finding, Status
-from lagbandit.checking.probe import Crash, Declined, Subject
+from lagbandit.checking.harness import GameDeclined, LearnerCrash, LearnerUnderTest
+from lagbandit.checking.result import CheckResult, Status
 
-Check = Callable[[Subject], Finding]
+CheckFunction = Callable[[LearnerUnderTest], CheckResult]
 
-CHECKS: dict[str, Check] = {
-    "seeds": seeds.check,
-    "probabilities": extremes.check,
-    "arrivals": arrivals.check,
-    "order": order.check,
-    "arms": arms.check,
-    "weights": weights.check,
+CHECKS: dict[str, CheckFunction] = {
+    "seeds": independent_seeds.check,
+    "probabilities": valid_probabilities.check,
+    "arrivals": simultaneous_arrivals.check,
+    "order": out_of_order_arrivals.check,
+    "arms": every_arm_learns.check,
+    "weights": importance_weights.check,
     "long_delays": long_delays.check,
-    "estimates": estimates.check,
+    "estimates": estimate_bias.check,
     "restarts": restarts.check,
-    "exact": exact.check,
+    "exact": exact_regret.check,
 }
 
 
-def findings(subject: Subject, checks: dict[str, Check]) -> dict[str, Finding]:
-    """Raises `Declined` if the learner refuses every game, as it does for a bad parameter."""
-    found, refusals = dict[str, Finding](), []
+def run_checks(learner: LearnerUnderTest, checks: dict[str, CheckFunction]) -> dict[str, CheckResult]:
+    """Returns the result of each check, by name.
+
+    Raises `GameDeclined` if the learner refuses every game, as it does for a bad parameter.
+    """
+    results, refusals = dict[str, CheckResult](), []
     for name, check in checks.items():
-        if "seeds" in found and found["seeds"].status == Status.FAILED:
-            found[name] = Finding(Status.SKIPPED, "It needs a learner that passes `seeds`.")
+        if "seeds" in results and results["seeds"].status == Status.FAILED:
+            results[name] = CheckResult(Status.SKIPPED, "It needs a learner that passes `seeds`.")
             continue
         try:
-            found[name] = check(subject)
-        except Crash as crash:
-            found[name] = Finding(Status.FAILED, str(crash))
-        except Declined as refusal:
-            found[name] = Finding(Status.SKIPPED, f"It refused the game: {refusal}")
+            results[name] = check(learner)
+        except LearnerCrash as crash:
+            results[name] = CheckResult(Status.FAILED, str(crash))
+        except GameDeclined as refusal:
+            results[name] = CheckResult(Status.SKIPPED, f"It refused the game: {refusal}")
             refusals.append(refusal)
-    if refusals and all(finding.status == Status.SKIPPED for finding in found.values()):
+    if refusals and all(result.status == Status.SKIPPED for result in results.values()):
         raise refusals[0]
-    return found
+    return results

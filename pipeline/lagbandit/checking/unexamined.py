@@ -1,8 +1,8 @@
-"""What the checks could not look at, so that a row of passes is not taken for more than it is."""
+"""Finds the parts of a learner that no check could examine, so that passes are not over-read."""
 
 from collections.abc import Mapping
 
-from lagbandit.checking.findings import Status
+from lagbandit.checking.result import Status
 
 # Each important part of a learner, and the checks of which any one examines it.
 PARTS = {
@@ -16,9 +16,9 @@ PARTS = {
 
 
 def parts(statuses: Mapping[str, str]) -> list[str]:
-    """The parts whose checks were all skipped or vacuous."""
+    """Returns the parts whose checks were all skipped or vacuous, given each check's status."""
     idle = {name for name, status in statuses.items() if status in (Status.SKIPPED, Status.VACUOUS)}
     missed = [part for part, checks in PARTS.items() if idle.issuperset(checks)]
-    if "its estimates" in missed:  # which says it all
+    if "its estimates" in missed:  # which covers its weights too
         return [part for part in missed if part != "its weights under long delays"]
     return missed

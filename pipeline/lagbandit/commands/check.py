@@ -34,18 +34,19 @@ def main(args: Namespace, console: Console) -> int:
 
 
 def _show(checked: Checked, console: Console) -> None:
-    for (learner,), findings in checked.table.group_by("learner", maintain_order=True):
+    for (learner,), results in checked.table.group_by("learner", maintain_order=True):
         table = Table("check", "result", "detail", box=None, pad_edge=False)
         table.columns[2].overflow = "fold"
-        for _, name, status, detail in findings.iter_rows():
+        for _, name, status, detail in results.iter_rows():
             table.add_row(name, Text(status, STYLES.get(status, "dim")), Text(detail))
-        counts = findings.group_by("status").len().sort("status").iter_rows()
+        counts = results.group_by("status").len().sort("status").iter_rows()
         tally = ", ".join(f"{count} {status}" for status, count in counts)
         console.print(table)
         console.out(f"\n{learner}: {tally}.{_caveat(checked.unexamined[learner])}\n")
 
 
 def _caveat(parts: list[str]) -> str:
+    """Returns a sentence that names the parts of a learner that no check examined, if there are any."""
     if not parts:
         return ""
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

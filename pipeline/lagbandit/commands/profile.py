@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from rich.console import Console
 
-from lagbandit.analysis.profile import output
+from lagbandit.analysis.profile import terminal
 from lagbandit.commands import exit_status, flags
 from lagbandit.config.request import Arguments
 from lagbandit.profiling import driver
@@ -34,5 +34,5 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace, console: Console) -> int:
     given = Arguments(args.overrides, args.config_dir)
     profile, results, page = driver.profile(given, simulation=not args.no_simulation, silence=args.silence)
-    output.show(profile, console, page)
+    terminal.show(profile, console, page)
     return exit_status.of_results(results) if results else exit_status.Exit.DONE

@@ -1,4 +1,4 @@
-"""Has a results folder filled with some planned cells and their seeds, and reads them back."""
+"""Simulates the planned cells and seeds that a results folder lacks, and reads the results back."""
 
 import logging
 
@@ -13,16 +13,30 @@ log = logging.getLogger("lagbandit")
 
 
 def runner_for(request: Request, out: str) -> Runner:
+    """Returns a runner for the folder `out`, on the request's cluster."""
     return Runner(out, request.cluster, request.payload)
 
 
 def complete(
     runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
 ) -> Stored:
-    """Publish these cells as the folder's sweep, simulate what is missing, and read them back."""
+    """Publishes these cells as the folder's sweep, simulates those that are missing, and returns them all."""
     resource_checks.check_disk(planned, out)
     sweep = Sweep(about, plan_table(planned))
     Folder(out).publish(sweep)
+    return _simulate_and_read(runner, sweep, planned, level)
+
+
+def complete_unpublished(runner: Runner, out: str, about: About, planned: list[Planned]) -> Stored:
+    """Does what `complete` does, but records no sweep.
+
+    The cells are stored, so a repeated command reuses them. No report shows them, even with `--all`.
+    """
+    resource_checks.check_disk(planned, out)
+    return _simulate_and_read(runner, Sweep(about, plan_table(planned)), planned, logging.DEBUG)
+
+
+def _simulate_and_read(runner: Runner, sweep: Sweep, planned: list[Planned], level: int) -> Stored:
     outcome = runner.complete([(each.cell, each.seeds) for each in planned])
     log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
     return runner.read(sweep)

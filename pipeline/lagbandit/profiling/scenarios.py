@@ -1,4 +1,4 @@
-"""The losses that a profile plays: the user's own, conversions read from silence, or made-up kinds."""
+"""Chooses the losses that a profile plays: the user's own, conversions read from a log, or made-up ones."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lagbandit import validate
-from lagbandit.analysis.profile.origin import DataSource, Pace, contenders
+from lagbandit.analysis.profile.data_source import DataSource, RoundLength, possibly_best_arms
 from lagbandit.cell import Problem
 from lagbandit.config.axes import Axes
 from lagbandit.config.request import Request
@@ -19,19 +19,19 @@ from lagbandit.worlds.game import Game
 from lagbandit.worlds.play_log import PlayLog
 
 SILENCES = ("failure", "lost")
-MOST = 0.5  # the share of silent rows above which their meaning must be stated
+MOST_SILENT = 0.5  # the share of silent rows above which their meaning must be stated
 LIFTS = (2.0, 1.25, 4.0)  # how many times as often a made-up best arm converts as the others
 
 
 @dataclass(frozen=True)
-class Recorded:
-    """What the user's files hold."""
+class RecordedData:
+    """The plays and the delays that the user's files hold, if any."""
 
     plays: PlayLog | None
     delays: np.ndarray | None  # one for each row
 
     @classmethod
-    def of(cls, problem: Problem, request: Request) -> "Recorded":
+    def of(cls, problem: Problem, request: Request) -> "RecordedData":
         losses, delays = (
             request.payload.files.get(part.content) for part in (problem.losses, problem.delays)
         )
@@ -46,57 +46,68 @@ class Recorded:
 
     @property
     def silent_share(self) -> float:
+        """The share of the rows whose feedback never comes."""
         return 0.0 if self.delays is None else float(np.mean(self.delays >= NEVER))
 
 
-def settle(request: Request, problem: Problem, silence: str | None, scratch: Path) -> tuple[Axes, DataSource]:
-    """The axes of the game to profile, and where it came from. The axes may name a file in `scratch`."""
-    axes, recorded = request.grids[0].axes, Recorded.of(problem, request)
+def game_and_source(
+    request: Request, problem: Problem, silence: str | None, scratch: Path
+) -> tuple[Axes, DataSource]:
+    """Returns the axes of the game to profile, and where its data came from.
+
+    `silence` says what a row with no feedback means. The axes may name a new file in `scratch`.
+    """
+    axes, recorded = request.grids[0].axes, RecordedData.of(problem, request)
     parts = {"losses": problem.losses, "delays": problem.delays}
     files = {
         group: data for group, part in parts.items() if (data := request.payload.files.get(part.content))
     }
-    paces = [Pace(*data.time_per_round) for data in files.values() if data.time_per_round]
-    origin = DataSource(
+    lengths = [RoundLength(*data.time_per_round) for data in files.values() if data.time_per_round]
+    source = DataSource(
         losses=problem.losses.name,
         made_up="losses" not in files,
         conversions="conversions" in kind_of(problem, request.payload.files).traits,
-        pace=paces[-1] if paces else None,
+        round_length=lengths[-1] if lengths else None,
         notes=tuple(
             f"In the {group}, {message}" for group, data in files.items() for message in data.messages
         ),
     )
     if plays := recorded.plays:
-        kept = contenders(plays.rows["arm"], plays.losses, request.settings.confidence)
-        origin = replace(origin, arms=plays.arm_names, contenders=tuple(plays.arm_names[arm] for arm in kept))
+        kept = possibly_best_arms(plays.rows["arm"], plays.losses, request.settings.confidence)
+        source = replace(
+            source, arms=plays.arm_names, possibly_best=tuple(plays.arm_names[arm] for arm in kept)
+        )
 
-    mostly_silent = recorded.silent_share > MOST
-    if silence is None and origin.conversions and (mostly_silent or (plays and plays.has_conversions)):
+    mostly_silent = recorded.silent_share > MOST_SILENT
+    if silence is None and source.conversions and (mostly_silent or (plays and plays.has_conversions)):
         silence = "failure"
     if silence is None:
-        return axes, replace(origin, unexplained_silence=recorded.silent_share if mostly_silent else None)
+        return axes, replace(source, unexplained_silence=recorded.silent_share if mostly_silent else None)
     if validate.choice("silence", silence, SILENCES) == "failure":
         path = scratch / "conversions.parquet"
         request.planner.sources.temporary.add(str(path))
-        return _conversions(axes, origin, problem, recorded, path)
-    if origin.conversions:
+        return _conversions(axes, source, problem, recorded, path)
+    if source.conversions:
         raise InputError(
-            f"With losses={origin.losses} as given, silence is a failure. For lost feedback, choose other "
+            f"With losses={source.losses} as given, silence is a failure. For lost feedback, choose other "
             "losses, or name a log's losses.outcome."
         )
     note = f"Rows with no feedback, {recorded.silent_share:.1%} of all, count as lost feedback."
-    return axes, replace(origin, notes=(*origin.notes, note))
+    return axes, replace(source, notes=(*source.notes, note))
 
 
 def _conversions(
-    axes: Axes, origin: DataSource, problem: Problem, recorded: Recorded, path: Path
+    axes: Axes, source: DataSource, problem: Problem, recorded: RecordedData, path: Path
 ) -> tuple[Axes, DataSource]:
-    """A world of conversions, with delays drawn from those of the rows that converted, saved at `path`."""
+    """Returns the axes and source of a world of conversions, in which a row with no feedback is a failure.
+
+    Its delays are drawn from those of the rows that converted, which are saved at `path`.
+    """
     if recorded.delays is None or recorded.silent_share == 1:
         raise InputError("To count silence as failure, give a log or a file in which some feedback comes.")
     if "losses" in axes and recorded.plays is None and problem.losses.name != "conversions":
         raise InputError(
-            f"If silence is a failure, the outcomes cannot be losses={origin.losses}. Leave out `losses`, "
+            f"If silence is a failure, the outcomes cannot be losses={source.losses}. Leave out `losses`, "
             "or give losses=conversions or losses=log."
         )
     converted = recorded.delays < NEVER
@@ -109,7 +120,7 @@ def _conversions(
         rates = (np.bincount(arms, rewards) / np.bincount(arms)).tolist()
         game = _without(game, "losses") | {"losses": ["conversions"], "losses.rates": [rates]}
     elif "losses.rates" not in axes:
-        rates = _lifted(1 - recorded.silent_share, problem.arms, LIFTS[0])
+        rates = _rates_with_lift(1 - recorded.silent_share, problem.arms, LIFTS[0])
         game |= {"losses": ["conversions"], "losses.rates": [rates]}
         notes.append(
             f"The made-up arms convert at the log's rate on average, the best {LIFTS[0]:g} times as often "
@@ -118,15 +129,15 @@ def _conversions(
     if not converted.any():
         raise InputError("No row with feedback has a reward, so there are no conversions.")
     if recorded.log_has_delays:
-        notes.append(_pooling(arms[converted], recorded.delays[converted]))
+        notes.append(_note_on_pooling(arms[converted], recorded.delays[converted]))
     pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(path)
     game |= {"delays": ["file"], "delays.path": [str(path)], "delays.extend": ["resample"]}
     game |= {"delays.block": [1], "horizon": [problem.horizon]}
-    losses = "conversions" if origin.made_up else origin.losses
-    return game, replace(origin, losses=losses, conversions=True, notes=(*origin.notes, *notes))
+    losses = "conversions" if source.made_up else source.losses
+    return game, replace(source, losses=losses, conversions=True, notes=(*source.notes, *notes))
 
 
-def _pooling(arms: np.ndarray, waits: np.ndarray) -> str:
+def _note_on_pooling(arms: np.ndarray, waits: np.ndarray) -> str:
     medians = [int(np.median(waits[arms == arm])) for arm in np.unique(arms)]
     return (
         "The arms' waits are pooled, since these learners take them to be alike. By arm, the median is "
@@ -135,19 +146,19 @@ def _pooling(arms: np.ndarray, waits: np.ndarray) -> str:
     )
 
 
-def scenarios(axes: Axes, origin: DataSource, game: Game) -> list[Scenario]:
-    """The profile's own losses, and then, if those are made up, two other kinds."""
+def scenarios(axes: Axes, source: DataSource, game: Game) -> list[Scenario]:
+    """Returns the profile's own losses, followed by two other kinds if its own are made up."""
     size = {"arms": [game.arms], "horizon": [game.horizon], "instances": [1]}
     axes = _without(axes, "learner") | size
-    own = Scenario(origin.losses, axes)
-    if not origin.made_up or game.environment.sets_delays:
+    own = Scenario(source.losses, axes)
+    if not source.made_up or game.environment.sets_delays:
         return [own]
-    if origin.conversions and game.means is not None:
+    if source.conversions and game.means is not None:
         rate = float(1 - game.means.mean())
         kinds = [
             Scenario(
                 f"a best arm that converts {lift:g} times as often",
-                axes | {"losses.rates": [_lifted(rate, game.arms, lift)]},
+                axes | {"losses.rates": [_rates_with_lift(rate, game.arms, lift)]},
             )
             for lift in LIFTS[1:]
         ]
@@ -163,13 +174,13 @@ def scenarios(axes: Axes, origin: DataSource, game: Game) -> list[Scenario]:
     kinds = [
         Scenario(words, _without(axes, "losses") | table)
         for words, table in tables.items()
-        if table["losses"] != [origin.losses]
+        if table["losses"] != [source.losses]
     ]
     return [own, *kinds[:2]]
 
 
-def _lifted(rate: float, arms: int, lift: float) -> list[float]:
-    """Rates with this mean, of which the first is `lift` times the others, as far as it can be."""
+def _rates_with_lift(rate: float, arms: int, lift: float) -> list[float]:
+    """Returns rates with the mean `rate`, of which the first is `lift` times the others, but at most 1."""
     others = rate * arms / (arms - 1 + lift)
     return [min(1.0, lift * others)] + [others] * (arms - 1)
 

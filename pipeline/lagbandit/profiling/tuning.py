@@ -1,13 +1,12 @@
 """Tunes learners on one kind of losses, and ranks the best of each on runs that the tuning never saw."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lagbandit.analysis.profile.contest import Ranking, TunedLearner, standings
-from lagbandit.analysis.profile.recommendation import UNIFORM, Kind, Threshold
+from lagbandit.analysis.profile.ranking import Ranking, TunedLearner, ranked_scores
+from lagbandit.analysis.profile.recommendation import UNIFORM, WaitAdvice, WaitKind
 from lagbandit.analysis.results import analyse
 from lagbandit.cell import Part, parameters_of
 from lagbandit.config.axes import Axes
@@ -15,122 +14,155 @@ from lagbandit.config.planner import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.engine.compatibility import knowledge_of
+from lagbandit.engine.contract import Contract
 from lagbandit.errors import InputError
 from lagbandit.planning.cells import plan
-from lagbandit.planning.completing import complete
+from lagbandit.planning.completing import complete_unpublished
+from lagbandit.profiling.default_learners import SKIPPING_WRAPPER
 from lagbandit.store.schema import About
 from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import Runner
 from lagbandit.worlds.draw import delay_model, loss_model
 
-SCALES = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)
-SKIPPER_SHARES = (0.25, 0.5, 0.75, 0.9, 0.99)  # of the outcomes, those that each threshold tried keeps
-CUTOFF_SHARES = (0.9, 0.95, 0.99)
-FINALISTS = 4
+RATE_FACTORS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)  # the values tried first for a learner's `rate_parameter`
+FINER_FACTORS = (0.5, 0.75, 1.5, 2)  # times the best of those
+THRESHOLD_SHARES = (0.25, 0.5, 0.75, 0.9, 0.99)  # the shares of outcomes that the thresholds tried keep
+CUTOFF_SHARES = (0.9, 0.95, 0.99)  # likewise, for a learner that has no threshold of its own
+MOST_FINALISTS = 4
 
-CONFIRMING = 4  # times as many runs as the tuning, which has `seeds`
+FINAL_RUNS_FACTOR = 4  # the finalists play this many times the runs of the tuning, which has `seeds`
 LEAST_SEEDS = 8
 SEEDS_PER_DRAW = 16  # of random losses or delays, so that the luck of one draw decides nothing
-STAGE_SECONDS = 3.0  # forecast, on one core. Unless `seeds` is given, a longer stage has fewer runs.
+STEP_SECONDS = 3.0  # of one core. Unless `seeds` is given, a step that would take longer has fewer runs.
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """One kind of losses on which learners are ranked."""
+
     losses: str  # in words
     axes: Axes  # of the game
 
 
-def entrant_of(learner: Part) -> TunedLearner:
-    cls = learner.load()
-    declared = parameters_of(cls)
+def tuned_learner(part: Part) -> TunedLearner:
+    """Returns the learner with the settings that differ from its defaults, and what its class declares."""
+    cls = part.load()
+    declared, contract = parameters_of(cls), Contract(cls)
     settings = {
         key: value
-        for key, value in learner.arguments.items()
+        for key, value in part.arguments.items()
         if key not in declared or value != declared[key].default
     }
-    # Skipper asks for T and D only to tune its threshold, and here that is given.
-    knows = getattr(cls, "base_knows", ()) if learner.name == "skipper" else knowledge_of(cls)
-    return TunedLearner(learner.name, settings, tuple(knows))
+    # A learner that skips asks for facts such as T and D only to tune its threshold, and here that is given.
+    knows = contract.base_knows if contract.threshold_parameter in declared else knowledge_of(cls)
+    return TunedLearner(
+        part.name,
+        settings,
+        tuple(knows),
+        contract.rate_parameter,
+        contract.threshold_parameter,
+        contract.assumes_fixed_means,
+    )
+
+
+def threshold_parameter(request: Request, name: str) -> str | None:
+    """Returns the parameter that is this learner's threshold for skipping, if it takes one."""
+    option = request.planner.options("learner", {"learner": [name]})[0]
+    parameter = Contract(option.callee).threshold_parameter
+    return parameter if parameter in option.defaults else None
 
 
 @dataclass(frozen=True)
 class Tuner:
+    """Tunes and ranks learners. Its cells are stored in `out` for reuse, but belong to no sweep."""
+
     request: Request
     runner: Runner
     out: str
     about: About
     seeds: int
     seed: int
-    waits: np.ndarray  # the delays of the outcomes that come
+    delays: np.ndarray  # of the outcomes that come in time
 
-    def contest(self, scenario: Scenario, learners: Sequence[Part], also: TunedLearner = UNIFORM) -> Ranking:
-        """The leading learners at their best settings, with uniform play and `also`."""
-        free = {each.name: self._free(each) for each in learners}
-        entrants = [entrant for each in learners for entrant in self._coarse(each, free[each.name])]
-        best = self._best_of_each(scenario, entrants)
-        near = [entrant for each in best for entrant in _neighbours(each, free[each.name])]
-        best = self._best_of_each(scenario, near)
+    def rank(self, scenario: Scenario, parts: Sequence[Part], also: TunedLearner = UNIFORM) -> Ranking:
+        """Ranks the leading learners at their best settings, together with uniform play and `also`."""
+        free = {part.name: self._free_parameters(part) for part in parts}
+        coarse = [learner for part in parts for learner in self._coarse_grid(part, free[part.name])]
+        best = self._best_of_each(scenario, coarse)
+        fine = [learner for each in best for learner in _fine_grid(each, free[each.name])]
+        best = self._best_of_each(scenario, fine)
         return self._confirm(scenario, [*best, UNIFORM, also])
 
-    def threshold(self, scenario: Scenario, entrant: TunedLearner) -> Threshold:
-        """Skipper's own, or else the shortest wait at which the learner does as well as with no limit."""
-        if entrant.name == "skipper" and "beta" in entrant.settings:
-            return self._threshold(int(entrant.settings["beta"]), "own")
-        if entrant == UNIFORM:
-            return self._threshold(self._quantiles([0.95])[0], "unneeded")
-        longest = rounds = int(self.waits.max())
-        cut = {beta: _cut(entrant, beta) for beta in self._quantiles(CUTOFF_SHARES) if beta < longest}
-        if cut and self._can_play(scenario, _cut(entrant, longest)):
-            contest = self._confirm(scenario, [entrant, *cut.values()])
-            for beta in sorted(cut, reverse=True):
-                standing = contest.of(cut[beta])
-                if standing is None or not standing.as_good:
+    def wait_advice(self, scenario: Scenario, learner: TunedLearner) -> WaitAdvice:
+        """Returns the learner's own threshold, or else the shortest wait that does as well as no limit."""
+        if (own := learner.threshold_parameter) and own in learner.settings:
+            return self._advice(int(learner.settings[own]), "own")
+        if learner == UNIFORM:
+            return self._advice(self._quantiles([0.95])[0], "unneeded")
+        longest = rounds = int(self.delays.max())
+        cutoffs = [cutoff for cutoff in self._quantiles(CUTOFF_SHARES) if cutoff < longest]
+        if cutoffs and self._can_play(scenario, self._skipping(learner, longest)):
+            ranking = self._confirm(scenario, [learner, *(self._skipping(learner, each) for each in cutoffs)])
+            for cutoff in reversed(cutoffs):
+                score = ranking.of(self._skipping(learner, cutoff))
+                if score is None or not score.as_good:
                     break
-                rounds = beta
-        return self._threshold(rounds, "enough" if rounds < longest else "longest")
+                rounds = cutoff
+        return self._advice(rounds, "enough" if rounds < longest else "longest")
 
-    def _threshold(self, rounds: int, kind: Kind) -> Threshold:
-        return Threshold(rounds, float(np.mean(self.waits <= rounds)), kind)
+    def _advice(self, rounds: int, kind: WaitKind) -> WaitAdvice:
+        return WaitAdvice(rounds, float(np.mean(self.delays <= rounds)), kind)
+
+    def _skipping(self, learner: TunedLearner, cutoff: int) -> TunedLearner:
+        """Returns the learner inside a wrapper that drops all feedback with a delay above `cutoff`."""
+        threshold = threshold_parameter(self.request, SKIPPING_WRAPPER)
+        assert threshold is not None
+        settings = {f"base.{key}": value for key, value in learner.settings.items()}
+        return TunedLearner(SKIPPING_WRAPPER, {"base": learner.name, threshold: cutoff, **settings})
 
     def _quantiles(self, shares: Sequence[float]) -> list[int]:
-        return sorted({max(1, int(wait)) for wait in np.quantile(self.waits, shares, method="inverted_cdf")})
+        """Returns these quantiles of the delays in rising order, each at least 1 and without repeats."""
+        return sorted({max(1, int(each)) for each in np.quantile(self.delays, shares, method="inverted_cdf")})
 
-    def _free(self, learner: Part) -> list[str]:
-        """The parameters to tune. Those that the user set stay, and a plug-in's may mean anything."""
+    def _free_parameters(self, part: Part) -> list[str]:
+        """Returns the parameters to tune: the threshold and a built-in learner's rate, unless given."""
         given = {key.lower().removeprefix("learner.") for key in self.request.axes}
-        free = ["beta"] if learner.name == "skipper" else []
-        if learner.built_in and not learner.base and "scale" in learner.arguments and "eta" not in given:
-            free.append("scale")
-        return [key for key in free if key not in given]
+        contract = Contract(part.load())
+        rate = contract.rate_parameter if part.built_in and "eta" not in given else None
+        names = filter(None, [contract.threshold_parameter, rate])
+        return [name for name in names if name in part.arguments and name not in given]
 
-    def _coarse(self, learner: Part, free: list[str]) -> list[TunedLearner]:
-        values: Axes = {"scale": list(SCALES), "beta": self._quantiles(SKIPPER_SHARES)}
-        entrants = [entrant_of(learner)]
+    def _coarse_grid(self, part: Part, free: list[str]) -> list[TunedLearner]:
+        """Returns the learner at each combination of the first values to try for its free parameters."""
+        learners = [start := tuned_learner(part)]
         for key in free:
-            entrants = [_with(each, key, value) for each in entrants for value in values[key]]
-        return entrants
+            values = RATE_FACTORS if key == start.rate_parameter else self._quantiles(THRESHOLD_SHARES)
+            learners = [_with_setting(each, key, value) for each in learners for value in values]
+        return learners
 
-    def _best_of_each(self, scenario: Scenario, entrants: list[TunedLearner]) -> list[TunedLearner]:
-        if len(entrants) == len({each.name for each in entrants}) <= FINALISTS:
-            return entrants
+    def _best_of_each(self, scenario: Scenario, learners: list[TunedLearner]) -> list[TunedLearner]:
+        """Returns the best settings of each of the leading learners."""
+        if len(learners) == len({each.name for each in learners}) <= MOST_FINALISTS:
+            return learners
         best: dict[str, TunedLearner] = {}
-        for standing in self._play(scenario, entrants, 1, self.seed + 1).standings:
-            best.setdefault(standing.entrant.name, standing.entrant)
-        return list(best.values())[:FINALISTS]
+        for score in self._play(scenario, learners, 1, self.seed + 1).scores:
+            best.setdefault(score.learner.name, score.learner)
+        return list(best.values())[:MOST_FINALISTS]
 
-    def _confirm(self, scenario: Scenario, entrants: list[TunedLearner]) -> Ranking:
-        return self._play(scenario, entrants, CONFIRMING, self.seed + 2)
+    def _confirm(self, scenario: Scenario, learners: list[TunedLearner]) -> Ranking:
+        """Ranks the learners on more runs, with a root seed that the tuning never used."""
+        return self._play(scenario, learners, FINAL_RUNS_FACTOR, self.seed + 2)
 
-    def _play(self, scenario: Scenario, entrants: list[TunedLearner], effort: int, seed: int) -> Ranking:
-        sample = self._sample(plan(self.request, _grids(scenario.axes, entrants)), effort)
-        planned = plan(self.request, _grids(scenario.axes | sample | {"seed": [seed % 2**63]}, entrants))
-        stored = complete(self.runner, self.out, self.about, planned, logging.DEBUG)
-        by_cell = {each.cell.id: entrants[int(each.grids[0].name)] for each in planned}
+    def _play(self, scenario: Scenario, learners: list[TunedLearner], runs_factor: int, seed: int) -> Ranking:
+        sample = self._seeds_and_instances(plan(self.request, _grids(scenario.axes, learners)), runs_factor)
+        planned = plan(self.request, _grids(scenario.axes | sample | {"seed": [seed % 2**63]}, learners))
+        stored = complete_unpublished(self.runner, self.out, self.about, planned)
+        by_cell = {each.cell.id: learners[int(each.grids[0].name)] for each in planned}
         runs = sample["seeds"][0] * sample["instances"][0]
-        return Ranking(scenario.losses, runs, standings(analyse(stored), by_cell))
+        return Ranking(scenario.losses, runs, ranked_scores(analyse(stored), by_cell))
 
-    def _sample(self, planned: list[Planned], effort: int) -> Axes:
-        """The seeds and instances that make up the runs, or as many of them as there is time for."""
+    def _seeds_and_instances(self, planned: list[Planned], runs_factor: int) -> Axes:
+        """Returns the axes `seeds` and `instances`, for all the runs or as many as there is time for."""
         payload = self.request.payload
         problem = planned[0].cell.problem
         drawn = (
@@ -139,50 +171,45 @@ class Tuner:
         )
 
         def split(runs: int) -> tuple[int, int]:
-            instances = max(effort, runs // SEEDS_PER_DRAW) if drawn else 1
+            instances = max(runs_factor, runs // SEEDS_PER_DRAW) if drawn else 1
             return runs // instances, instances
 
         def seconds(runs: int) -> float:
             seeds, instances = split(runs)
             return instances * sum(estimate(each.cell, seeds, payload).seconds for each in planned)
 
-        runs = effort * max(self.seeds, LEAST_SEEDS)
+        runs = runs_factor * max(self.seeds, LEAST_SEEDS)
         if "seeds" not in self.request.axes:
-            allowed = max(STAGE_SECONDS, 1.1 * seconds(effort * LEAST_SEEDS))  # idle lanes cost as much
+            allowed = max(STEP_SECONDS, 1.1 * seconds(runs_factor * LEAST_SEEDS))  # idle lanes cost as much
             while seconds(runs) > allowed:
                 runs //= 2
         seeds, instances = split(runs)
         return {"seeds": [seeds], "instances": [instances]}
 
-    def _can_play(self, scenario: Scenario, entrant: TunedLearner) -> bool:
+    def _can_play(self, scenario: Scenario, learner: TunedLearner) -> bool:
         try:
-            plan(self.request, _grids(scenario.axes, [entrant]))
+            plan(self.request, _grids(scenario.axes, [learner]))
         except InputError:
             return False
         return True
 
 
-def _grids(game: Axes, entrants: Sequence[TunedLearner]) -> list[Grid]:
-    """Each is named by its entrant's position."""
+def _grids(game: Axes, learners: Sequence[TunedLearner]) -> list[Grid]:
+    """Returns a grid for each learner, named by the learner's position in the list."""
     grids = []
-    for position, entrant in enumerate(entrants):
-        settings = {f"learner.{key}": [value] for key, value in entrant.settings.items()}
-        grids.append(Grid(str(position), game | settings | {"learner": [entrant.name], "checkpoints": [1]}))
+    for position, learner in enumerate(learners):
+        settings = {f"learner.{key}": [value] for key, value in learner.settings.items()}
+        grids.append(Grid(str(position), game | settings | {"learner": [learner.name], "checkpoints": [1]}))
     return grids
 
 
-def _with(entrant: TunedLearner, key: str, value: float) -> TunedLearner:
-    return replace(entrant, settings=entrant.settings | {key: int(value) if value % 1 == 0 else value})
+def _with_setting(learner: TunedLearner, key: str, value: float) -> TunedLearner:
+    return replace(learner, settings=learner.settings | {key: int(value) if value % 1 == 0 else value})
 
 
-def _neighbours(entrant: TunedLearner, free: list[str]) -> Iterator[TunedLearner]:
-    yield entrant
-    if "scale" in free:
-        for factor in (0.5, 0.75, 1.5, 2):
-            yield _with(entrant, "scale", entrant.settings["scale"] * factor)
-
-
-def _cut(entrant: TunedLearner, beta: int) -> TunedLearner:
-    """The same learner, told nothing that takes longer than beta."""
-    settings = {f"base.{key}": value for key, value in entrant.settings.items()}
-    return TunedLearner("skipper", {"base": entrant.name, "beta": beta, **settings})
+def _fine_grid(learner: TunedLearner, free: list[str]) -> Iterator[TunedLearner]:
+    """Yields the learner, and then the learner at nearby rates if its rate is being tuned."""
+    yield learner
+    if (rate := learner.rate_parameter) and rate in free:
+        for factor in FINER_FACTORS:
+            yield _with_setting(learner, rate, learner.settings[rate] * factor)

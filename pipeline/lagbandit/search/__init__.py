@@ -1,1 +1,6 @@
-"""The adversary: a search for the game with the largest regret / bound. docs/search.md describes it."""
+"""The search for the game with the largest regret / bound. docs/search.md describes it.
+
+`driver` is the command `worst-case`, and `staged_search` the algorithm. That splits its work into `tasks`,
+which `on_cluster` or `in_process` runs. A task moves candidates within a `space`, and `objective` measures
+them. `confirmation` then plays the hardest games on fresh seeds.
+"""

@@ -1,55 +1,57 @@
-"""What a game costs, by a rule that is the same on every machine, so that the search is too."""
+"""Converts a search's time budget into numbers of games and seeds.
 
-from typing import NamedTuple, Self
+The times come from the model in sweep/cost.py. It is the same on every machine, so the search is too.
+"""
+
+from dataclasses import replace
 
 from lagbandit.cell import Cell, WorkerPayload
-from lagbandit.engine.contract import Learner
+from lagbandit.engine.contract import Contract
 from lagbandit.search.space import Space
-from lagbandit.sweep.cost import advice_nanoseconds, runs_one_seed
+from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds, runs_one_seed
 
-SECONDS = 45.0  # of one core, for a search whose number of games is not given
-QUICK_GAME = 0.016  # seconds. If a game costs more, the search first scouts at a shorter horizon.
-SHORTEST_SCOUT = 256
+SEARCH_SECONDS = 45.0  # of one core, for a search whose number of games is not given
+QUICK_GAME_SECONDS = 0.016  # if a game costs more, the search first runs at a shorter horizon
+LEAST_PILOT_HORIZON = 256
 FEWEST_GAMES, MOST_GAMES = 48, 6000
+MEAN_OVERHEAD = 1.3  # on the time of a game, since some games are played with more seeds
 CONFIRMING_SEEDS = (16, 64, 256, 1024)
 
 
-class Pace(NamedTuple):
-    seeds: int  # for each game
-    per_round: float  # seconds
-    per_seed_round: float
+class GameCost:
+    """The time that one game of a search takes, for the slowest learner and world in its space."""
 
-    @classmethod
-    def of(cls, space: Space, payload: WorkerPayload, seeds: int | None) -> Self:
-        """That of the slowest learner with the most arms."""
-        arms = max(setting.cell.problem.arms for setting in space.settings)
-        slowest, usual = max(_nanoseconds_and_seeds(setting.cell, payload) for setting in space.settings)
-        return cls(seeds or usual, (25 + 3 * arms) * 1e-9, slowest * 1e-9)
+    def __init__(self, space: Space, payload: WorkerPayload, seeds: int | None) -> None:
+        """`seeds` is the number of seeds for each game, or None for the default."""
+        horizon = max(space.horizons)
+        # A search records only the last round, and audits nothing.
+        cells = (replace(subspace.cell, checkpoints=1, audit=False) for subspace in space.subspaces)
+        self._cell = max(cells, key=lambda cell: modelled_seconds(cell, MODEL_WIDTH, payload, horizon))
+        self._payload = payload
+        self.seeds = seeds or _default_seeds(self._cell, payload)
 
     def seconds(self, horizon: int, seeds: int | None = None) -> float:
-        return 2e-3 + horizon * (self.per_round + (seeds or self.seeds) * self.per_seed_round)
+        """Returns the time of one game, with these seeds or else with the search's own number."""
+        return modelled_seconds(self._cell, seeds or self.seeds, self._payload, horizon)
 
     def games(self, horizon: int, seconds: float) -> int:
-        """Some are played with more seeds, hence the factor."""
-        return min(max(int(seconds / self.seconds(horizon) / 1.3), FEWEST_GAMES), MOST_GAMES)
+        """Returns the number of games to try in about this time."""
+        return min(max(int(seconds / self.seconds(horizon) / MEAN_OVERHEAD), FEWEST_GAMES), MOST_GAMES)
 
-    def scouting_horizon(self, horizon: int) -> int:
-        while self.seconds(horizon) > QUICK_GAME and horizon >= 4 * SHORTEST_SCOUT:
+    def pilot_horizon(self, horizon: int) -> int:
+        """Returns a shorter horizon at which games are quick, or `horizon` itself if they already are."""
+        while self.seconds(horizon) > QUICK_GAME_SECONDS and horizon >= 4 * LEAST_PILOT_HORIZON:
             horizon //= 4
         return horizon
 
     def confirming_seeds(self, horizon: int, seconds: float) -> int:
+        """Returns the number of seeds that a confirming run can start with in this time."""
         affordable = (seeds for seeds in CONFIRMING_SEEDS if self.seconds(horizon, seeds) < seconds)
         return max(affordable, default=CONFIRMING_SEEDS[0])
 
 
-def _nanoseconds_and_seeds(cell: Cell, payload: WorkerPayload) -> tuple[float, int]:
-    """The cost of a round for one seed, and the seeds that a game is given. In lanes they come cheap."""
-    learner, arms = cell.learner.load(), cell.problem.arms
-    advice = advice_nanoseconds(cell, payload)
-    if not issubclass(learner, Learner):
-        return 6000 + 200 * arms + advice, 2
-    in_lanes = learner.cost * (2.4 + 0.5 * arms)
-    if runs_one_seed(cell, payload):
-        return 10 * in_lanes + 40 + advice, 8
-    return in_lanes, 32
+def _default_seeds(cell: Cell, payload: WorkerPayload) -> int:
+    """Returns the number of seeds for each game. Seeds that share a vector are cheap, so there are more."""
+    if not Contract(cell.learner.load()).compiled:
+        return 2
+    return 8 if runs_one_seed(cell, payload) else MODEL_WIDTH

@@ -1,10 +1,11 @@
 """Plays a search's games on fresh seeds, each as a sweep of its own, and reads their verdicts."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from math import inf
+from typing import NamedTuple
 
 from lagbandit.analysis.claims import Claim
 from lagbandit.analysis.results import Results, analyse
@@ -17,147 +18,157 @@ from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete
 from lagbandit.planning.seeds_on_demand import LEAST_BUDGET, Demand, add_seeds, most_seeds
 from lagbandit.search import export
-from lagbandit.search.describing import sentence
-from lagbandit.search.stored_searches import Adversary, Trial, TrialFailed
+from lagbandit.search.game_in_words import describe
+from lagbandit.search.on_cluster import GameFailed, Searcher, TriedGame
 from lagbandit.sweep.cost import modelled_seconds
 from lagbandit.sweep.runner import Runner
 
 log = logging.getLogger("lagbandit")
 
-ROUNDS = 3  # of confirmation in one command, at most. They share its risk equally.
-FIRST_SECONDS = 10.0  # for the first seeds of a round
-BUDGET = 900.0  # seconds for more seeds, in all, by default
+MOST_BATCHES = 3  # the calls of `Confirmer.confirm` in one command. They share its risk equally.
+FIRST_SECONDS = 10.0  # for the first seeds of all the games in a batch
+DEFAULT_BUDGET = 900.0  # seconds for more seeds, in the whole command
+# The fields of `Confirmed` that are columns of the verdicts too.
+_FROM_VERDICT = (
+    "verdict",
+    "reason",
+    "probability",
+    "ratio",
+    "ratio_low",
+    "ratio_high",
+    "exact",
+    "seconds_needed",
+)
+
+
+class GameToConfirm(NamedTuple):
+    role: str  # what the game is to the reader, such as "the hardest game"
+    game: TriedGame
+    formula: str | None = None  # to judge it by, in place of the search's bound
 
 
 @dataclass
-class Run:
+class ConfirmingRun:
     """The sweep that confirms one game."""
 
-    trial: Trial
+    role: str
+    game: TriedGame
     grid: Grid
-    bound: str  # its name in the verdicts
+    bound: str  # the bound's name in the verdicts
     confidence: float
 
 
 class Confirmer:
-    """`runs` holds each game that it has played, by its role."""
+    """Confirms the games of one command, within its risk and its budget. `runs` lists those played so far."""
 
-    def __init__(
-        self,
-        request: Request,
-        adversary: Adversary,
-        runner: Runner,
-        out: str,
-        bound: str,
-    ) -> None:
-        self._request, self._adversary, self._runner = request, adversary, runner
+    def __init__(self, request: Request, searcher: Searcher, runner: Runner, out: str, bound: str) -> None:
+        self._request, self._searcher, self._runner = request, searcher, runner
         self._out, self._bound = out, bound
         self._claims = request.grids[0].claims
-        self._left = BUDGET if request.settings.budget is None else request.settings.budget
+        self._seconds_left = DEFAULT_BUDGET if request.settings.budget is None else request.settings.budget
         self._found = False  # whether a game has been confirmed to break the bound
-        self.runs: dict[str, Run] = {}
+        self.runs: list[ConfirmingRun] = []
 
-    def confirm(self, trials: dict[str, Trial], formulas: dict[str, str] | None = None) -> list[Confirmed]:
-        """One round, for these games by role. `formulas` are by role too, and replace the search's bound.
+    def confirm(self, batch: Sequence[GameToConfirm]) -> list[Confirmed]:
+        """Plays these games, adds seeds to the doubtful ones, and returns their verdicts in the same order.
 
-        It raises `TrialFailed` if a run fails.
+        Raises `GameFailed` if a run fails.
         """
-        for role, trial in trials.items():
-            bound = f"without_term_{len(self.runs)}" if formulas else self._bound
-            claims = [Claim(bound, formulas[role])] if formulas else self._claims
-            grid = self._adversary.grid(f"game_{len(self.runs)}", trial, claims, FIRST_SECONDS / len(trials))
-            self.runs[role] = Run(
-                trial, grid, bound, _shared(self._request.settings.confidence, ROUNDS * len(trials))
-            )
-        games = {role: self._confirmed(role) for role in trials}
-        for game in _cheapest_first(games.values()):
+        runs = [self._add_run(each, len(batch)) for each in batch]
+        results = [self._judge(run) for run in runs]
+        for i in _cheapest_first(results):
             # Where only the search's seeds were above the bound, they may have met a rare costly run.
-            suspect = game.verdict == "unrefuted" and trials[game.role].candidate.ratio > 1
-            if self._left and (suspect or game.verdict == "inconclusive"):
-                games[game.role] = self._confirmed(game.role, LEAST_BUDGET / len(trials))
-        for game in _cheapest_first(games.values()):
-            if budget := self._long_wait(game):
-                log.info("At %s, the bound looks broken. Adding seeds to confirm it.", game.size)
-                games[game.role] = self._confirmed(game.role, budget)
-        return list(games.values())
+            suspect = results[i].verdict == "unrefuted" and runs[i].game.candidate.ratio > 1
+            if self._seconds_left and (suspect or results[i].verdict == "inconclusive"):
+                results[i] = self._judge(runs[i], LEAST_BUDGET / len(batch))
+        for i in _cheapest_first(results):
+            if budget := self._budget_to_confirm(results[i]):
+                log.info("At %s, the bound looks broken. Adding seeds to confirm it.", results[i].size)
+                results[i] = self._judge(runs[i], budget)
+        return results
 
-    def _long_wait(self, game: Confirmed) -> float:
-        """The seconds for a game that may be the first counterexample, if the budget can confirm it."""
-        needed = game.seconds_needed
-        if self._found or not game.looks_broken or needed is None or needed > self._left:
-            return 0
-        if self._request.settings.budget is not None:
-            return self._left
-        return max(2 * needed, LEAST_BUDGET) if likely_range(game)[0] > 1 else 0
-
-    def failure(self, role: str, failure: TrialFailed) -> Confirmed:
-        """The game that failed. Its command is the search's own where no other seeds fail on it."""
-        name, trial = f"game_{len(self.runs)}", failure.trial
-        failing = self._adversary.failing_grid(name, failure, self._claims)
-        grid = failing or self._adversary.grid(name, trial, self._claims)
-        self.runs[role] = Run(trial, grid, self._bound, self._request.settings.confidence)
-        game = self._described(role)._replace(verdict="failed", reason=str(failure))
+    def confirm_failure(self, role: str, failure: GameFailed) -> Confirmed:
+        """Returns the game that failed, with a command that fails on it: a run, or else the search itself."""
+        name = f"game_{len(self.runs)}"
+        failing = self._searcher.failing_grid(name, failure, self._claims)
+        grid = failing or self._searcher.confirming_grid(name, failure.game, self._claims)
+        run = ConfirmingRun(role, failure.game, grid, self._bound, self._request.settings.confidence)
+        self.runs.append(run)
+        result = self._without_verdict(run)._replace(verdict="failed", reason=str(failure))
         if failing:
-            return game
+            return result
         command = str(self._request.invocation or "")
-        return game._replace(reason=f"{failure} It did not come again on other seeds.", command=command)
+        return result._replace(reason=f"{failure} It did not come again on other seeds.", command=command)
 
-    def sweep(self, role: str, question: str = "", budget: float = 0) -> Results:
-        """Makes this game the folder's sweep, with more seeds where `budget` can settle its verdict."""
-        request, run, payload = self._request, self.runs[role], self._request.payload
+    def run_of(self, result: Confirmed) -> ConfirmingRun:
+        """Returns the run that gave this result."""
+        return next(run for run in self.runs if run.role == result.role)
+
+    def sweep(self, run: ConfirmingRun, question: str = "", budget: float = 0) -> Results:
+        """Makes this run the folder's sweep, with more seeds where `budget` can settle its verdict."""
+        request, payload = self._request, self._request.payload
         about = description.about(request)
         about = replace(about, title="The worst case found", question=question, confidence=run.confidence)
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
-        demand = Demand(min(budget, self._left), most_seeds(request), bounds=[run.bound])
+        demand = Demand(min(budget, self._seconds_left), most_seeds(request), bounds=[run.bound])
         stored = add_seeds(self._runner, self._out, stored, planned, payload, demand, logging.DEBUG)
-        added = [each for each in planned if each.seeds > seeds]
-        self._left = max(
-            self._left - sum(modelled_seconds(e.cell, e.seeds - seeds, payload) for e in added), 0
-        )
+        topped_up = [each for each in planned if each.seeds > seeds]
+        spent = sum(modelled_seconds(each.cell, each.seeds - seeds, payload) for each in topped_up)
+        self._seconds_left = max(self._seconds_left - spent, 0)
         run.grid.axes["seeds"] = [max(each.seeds for each in planned)]
         return analyse(stored)
 
-    def _confirmed(self, role: str, budget: float = 0) -> Confirmed:
-        """Of several instances, the one that comes closest."""
-        run, results = self.runs[role], self.sweep(role, budget=budget)
-        game = self._described(role)
+    def _add_run(self, wanted: GameToConfirm, batch_size: int) -> ConfirmingRun:
+        role, game, formula = wanted
+        bound = f"without_term_{len(self.runs)}" if formula else self._bound
+        claims = [Claim(bound, formula)] if formula else self._claims
+        name, seconds = f"game_{len(self.runs)}", FIRST_SECONDS / batch_size
+        grid = self._searcher.confirming_grid(name, game, claims, seconds)
+        confidence = _confidence_of_each(self._request.settings.confidence, MOST_BATCHES * batch_size)
+        self.runs.append(ConfirmingRun(role, game, grid, bound, confidence))
+        return self.runs[-1]
+
+    def _budget_to_confirm(self, result: Confirmed) -> float:
+        """Returns the seconds to spend on what may be the first counterexample, or 0 if too few are left."""
+        needed = result.seconds_needed
+        if self._found or not result.looks_broken or needed is None or needed > self._seconds_left:
+            return 0
+        if self._request.settings.budget is not None:
+            return self._seconds_left
+        return max(2 * needed, LEAST_BUDGET) if likely_range(result)[0] > 1 else 0
+
+    def _judge(self, run: ConfirmingRun, budget: float = 0) -> Confirmed:
+        """Plays the run and returns its verdict. Of several instances, the one nearest to a break counts."""
+        results = self.sweep(run, budget=budget)
+        game = self._without_verdict(run)
         if errors := results.summary["error"].drop_nulls().to_list():
-            raise TrialFailed(run.trial, errors[0], game.seeds)
+            raise GameFailed(run.game, errors[0], game.seeds)
         rows = results.verdicts.filter(bound=run.bound)
         row = rows.sort(rows["verdict"] == "violated", "ratio").row(-1, named=True)
         cell = results.summary.filter(cell=row["cell"]).row(0, named=True)
         self._found |= row["verdict"] == "violated" and run.bound == self._bound
-        same = (
-            "verdict",
-            "reason",
-            "probability",
-            "ratio",
-            "ratio_low",
-            "ratio_high",
-            "exact",
-            "seconds_needed",
-        )
         return game._replace(
             regret=row["estimate"],
             regret_se=cell["regret_se"],
             theorem=cell["theorem"],
             uniform_regret=cell["uniform_regret"],
             bound=row["value"],
-            **{name: row[name] for name in same},
+            **{name: row[name] for name in _FROM_VERDICT},
         )
 
-    def _described(self, role: str) -> Confirmed:
-        run = self.runs[role]
-        command = export.replay(self._request, run.grid, self._out)
-        (seeds,), size = run.grid.axes["seeds"], run.trial.size
-        return Confirmed(role, size["arms"], size["horizon"], seeds, sentence(run.trial.keys), command)
+    def _without_verdict(self, run: ConfirmingRun) -> Confirmed:
+        command = export.replay_command(self._request, run.grid, self._out)
+        (seeds,), size = run.grid.axes["seeds"], run.game.size
+        return Confirmed(run.role, size["arms"], size["horizon"], seeds, describe(run.game.keys), command)
 
 
-def _cheapest_first(games: Iterable[Confirmed]) -> list[Confirmed]:
-    return sorted(games, key=lambda game: (not game.looks_broken, game.seconds_needed or inf))
+def _cheapest_first(results: list[Confirmed]) -> list[int]:
+    """Returns the positions of the results: those that look broken first, and then the quickest to settle."""
+    costs = [(not each.looks_broken, each.seconds_needed or inf) for each in results]
+    return sorted(range(len(results)), key=costs.__getitem__)
 
 
-def _shared(confidence: float, parts: int) -> float:
-    """The confidence of each of so many parts that share a risk. Its risk is rounded down to two digits."""
+def _confidence_of_each(confidence: float, parts: int) -> float:
+    """Returns the confidence of each of several tests that share a risk. Each risk is rounded down."""
     return float(1 - Context(2, ROUND_DOWN).create_decimal((1 - confidence) / parts))

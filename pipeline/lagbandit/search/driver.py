@@ -1,8 +1,9 @@
-"""`worst-case`: search for the hardest game, confirm it, follow it to larger sizes, and explain it."""
+"""What `worst-case` does: finds the hardest game, confirms it, tries larger sizes, and writes it up."""
 
 import logging
 from dataclasses import replace
 from io import BytesIO
+from itertools import islice
 
 from lagbandit.analysis.claims import GUARANTEES, ORDERS, ChosenBound
 from lagbandit.analysis.formulas import parser
@@ -16,19 +17,21 @@ from lagbandit.config.description import results_folder
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.errors import InputError
 from lagbandit.planning.completing import runner_for
-from lagbandit.search import export, shortening
-from lagbandit.search.campaign import Campaign
-from lagbandit.search.confirmation import Confirmer
-from lagbandit.search.larger_sizes import CLEARLY_BROKEN, follow
-from lagbandit.search.objective import Goal, match_of
+from lagbandit.search import export
+from lagbandit.search.confirmation import Confirmer, GameToConfirm
+from lagbandit.search.larger_sizes import CLEARLY_BROKEN, search_larger_sizes
+from lagbandit.search.objective import Goal, simulation_of
+from lagbandit.search.on_cluster import GameFailed, Searcher, TriedGame
+from lagbandit.search.shorter_horizons import shorter_counterexamples
 from lagbandit.search.space import Candidate
-from lagbandit.search.stored_searches import Adversary, Trial, TrialFailed
+from lagbandit.search.staged_search import Search
 from lagbandit.store import outputs
 from lagbandit.store.folder import Folder
 from lagbandit.sweep.runner import Runner
 
 log = logging.getLogger("lagbandit")
 
+# Values of the column `role` in search.parquet.
 HARDEST, SIMPLEST, SHORTEST = "the hardest game", "the simplest counterexample", "the shortest counterexample"
 FAILING = "the game that fails"
 
@@ -43,81 +46,82 @@ def worst_case(
     if request.study.name:
         raise InputError("worst-case takes no study. Pin what you want with overrides, such as learner=exp3.")
     with runner_for(request, out) as runner:
-        search = _Search(request, runner, out, chosen, where)
-        findings = search.findings(terms)
-    return search.published(findings)
+        command = _WorstCase(request, runner, out, chosen, where)
+        findings = command.find(terms)
+    return command.write(findings)
 
 
-class _Search:
-    """`evidence` grows step by step, so that a failure leaves what was confirmed before it."""
+class _WorstCase:
+    """One `worst-case` command. `evidence` grows step by step, so a failure keeps what came before it."""
 
     def __init__(self, request: Request, runner: Runner, out: str, bound: ChosenBound, where: str) -> None:
         self.request, self.out = request, out
         (grid,) = request.grids
-        self.adversary = Adversary(request, grid.axes, runner, out)
-        self.confirmer = Confirmer(request, self.adversary, runner, out, bound.name)
+        self.searcher = Searcher(request, grid.axes, runner, out)
+        self.confirmer = Confirmer(request, self.searcher, runner, out, bound.name)
         self.goal = Goal(bound.formula, where)
         self.evidence = Evidence(self.goal.formula, where, is_order=bound.name in ORDERS)
 
-    def findings(self, terms: bool) -> Findings:
+    def find(self, terms: bool) -> Findings:
+        """Runs the searches and confirms their games. The main game becomes the folder's sweep."""
         try:
-            self._gather(terms)
-        except TrialFailed as failure:
-            self.evidence.failure = self.confirmer.failure(FAILING, failure)
-        # One game alone is the folder's sweep, and its report says what the search showed.
-        results = self.confirmer.sweep(self.evidence.main.role, self.evidence.conclusion)
+            self._gather_evidence(terms)
+        except GameFailed as failure:
+            self.evidence.failure = self.confirmer.confirm_failure(FAILING, failure)
+        results = self.confirmer.sweep(self.confirmer.run_of(self.evidence.main), self.evidence.conclusion)
         return Findings(**vars(self.evidence), results=results)
 
-    def _gather(self, terms: bool) -> None:
+    def _gather_evidence(self, terms: bool) -> None:
         evidence = self.evidence
         log.info("Searching for the game with the largest regret / bound.")
-        campaign, winner = self.adversary.winner(self.goal)
-        evidence.games = campaign.judged
-        (evidence.hardest,) = self.confirmer.confirm({HARDEST: Trial(campaign.space, winner)})
-        evidence.growths = self._growths(campaign, winner, evidence.hardest)
+        search, winner = self.searcher.first_search(self.goal)
+        evidence.games = search.judged
+        (evidence.hardest,) = self.confirmer.confirm(
+            [GameToConfirm(HARDEST, TriedGame(search.space, winner))]
+        )
+        evidence.growths = self._at_larger_sizes(search, winner, evidence.hardest)
         if evidence.hardest.broken:
             log.info("The bound is broken. Looking for a simpler game, and a shorter one.")
-            evidence.simplest, evidence.shortest = self._smaller(campaign, winner, evidence.hardest)
+            evidence.simplest, evidence.shortest = self._simplest_and_shortest(
+                search, winner, evidence.hardest
+            )
         elif terms and not evidence.is_order:
-            evidence.terms = self._terms()
+            evidence.terms = self._without_each_term()
 
-    def _growths(self, campaign: Campaign, winner: Candidate, hardest: Confirmed) -> list[Growth]:
-        paths = follow(self.adversary, campaign, winner)
-        roles = [
-            {
-                f"the hardest game at {LETTERS[path.variable]} = {each.size[path.variable]:,}": each
-                for each in path.trials
-            }
-            for path in paths
+    def _at_larger_sizes(self, search: Search, winner: Candidate, hardest: Confirmed) -> list[Growth]:
+        """Returns the confirmed games along T and along K. They are confirmed in one batch."""
+        all_series = search_larger_sizes(self.searcher, search, winner)
+        batch = [
+            GameToConfirm(f"{HARDEST} at {LETTERS[series.variable]} = {game.size[series.variable]:,}", game)
+            for series in all_series
+            for game in series.games
         ]
-        games = {
-            game.role: game
-            for game in self.confirmer.confirm({k: v for each in roles for k, v in each.items()})
-        }
+        results = iter(self.confirmer.confirm(batch))
         return [
-            Growth(path.variable, [hardest, *(games[role] for role in own)], path.obstacle)
-            for path, own in zip(paths, roles, strict=True)
+            Growth(series.variable, [hardest, *islice(results, len(series.games))], series.obstacle)
+            for series in all_series
         ]
 
-    def _smaller(
-        self, campaign: Campaign, winner: Candidate, hardest: Confirmed
+    def _simplest_and_shortest(
+        self, search: Search, winner: Candidate, hardest: Confirmed
     ) -> tuple[Confirmed | None, Confirmed | None]:
-        """The simplest counterexample and the shortest, where they differ from the hardest."""
-        games = min(max(campaign.games // 40, 12), campaign.pace.games(winner.horizon, 1.5))
-        simple = campaign.shrunk(winner, games, kept=0.7, base=1)
-        shorter = {f"T = {each.horizon}": each for each in shortening.downwards(campaign, simple, games)}
-        trials = {role: Trial(campaign.space, each) for role, each in ({SIMPLEST: simple} | shorter).items()}
-        simplest, *others = self.confirmer.confirm(trials)
-        shortest = next((each for each in reversed(others) if each.broken), None)
-        if shortest:
-            self.confirmer.runs[SHORTEST] = self.confirmer.runs[shortest.role]
-        return (
-            simplest if simplest.broken and simplest.description != hardest.description else None,
-            shortest and shortest._replace(role=SHORTEST),
-        )
+        """Returns the simplest counterexample and the shortest, or None for one that adds nothing."""
+        games = min(max(search.games // 40, 12), search.cost.games(winner.horizon, 1.5))
+        simple = search.simplified(winner, games, kept=0.7, baseline=1)
+        batch = [GameToConfirm(SIMPLEST, TriedGame(search.space, simple))]
+        for each in shorter_counterexamples(search, simple, games):
+            batch.append(GameToConfirm(f"T = {each.horizon}", TriedGame(search.space, each)))
+        simplest, *shorter = self.confirmer.confirm(batch)
+        if shortest := next((each for each in reversed(shorter) if each.broken), None):
+            self.confirmer.run_of(shortest).role = SHORTEST
+            shortest = shortest._replace(role=SHORTEST)
+        return simplest if simplest.broken and simplest.description != hardest.description else None, shortest
 
-    def _terms(self) -> list[Term]:
-        """A guarantee's term is searched where it is positive, so one that it lacks drops out."""
+    def _without_each_term(self) -> list[Term]:
+        """Searches against the bound without each of its terms, and returns the closest game of each.
+
+        A guarantee's term is searched only where it is positive, so a term that it lacks drops out.
+        """
         formula, where = self.goal.formula, self.goal.where
         if formula in GUARANTEES:
             names, also = [n for n in TERM_NAMES if n.startswith(formula)], f" and ({where})" if where else ""
@@ -126,42 +130,39 @@ class _Search:
             goals = {name: Goal(rest, where) for name, rest in parser.without_each_term(formula)}
         if not goals:
             log.warning("The bound is not a sum, so it has no terms to test.")
-        trials, formulas, judged = {}, {}, {}
+        batch, judged = [], {}
         for name, goal in goals.items():
-            campaign, role = self.adversary.campaign(goal), f"the bound without {name}"
-            if winner := self.adversary.hardest(campaign, CLEARLY_BROKEN):
+            search = self.searcher.new_search(goal)
+            if winner := self.searcher.hardest(search, CLEARLY_BROKEN):
                 log.info("Without %s, the search reached %.3g.", name, winner.ratio)
-                trials[role], formulas[role] = Trial(campaign.space, winner), goal.formula
-                judged[name] = campaign.judged
-        return list(map(Term, judged, judged.values(), self.confirmer.confirm(trials, formulas)))
+                game = TriedGame(search.space, winner)
+                batch.append(GameToConfirm(f"the bound without {name}", game, goal.formula))
+                judged[name] = search.judged
+        return list(map(Term, judged, judged.values(), self.confirmer.confirm(batch)))
 
-    def published(self, findings: Findings) -> Findings:
+    def write(self, findings: Findings) -> Findings:
+        """Writes the pages, tables and studies. Returns the findings with their summaries and their page."""
         from lagbandit.analysis.search import page  # Matplotlib is slow to import
 
-        runs, main, payload = self.confirmer.runs, findings.main.role, self.request.payload
-        played = [each for each in findings.examples if each is not findings.failure]
-        matches = {each.role: match_of(runs[each.role].trial.cell, payload) for each in played}
-        tabled = {role: match for role, match in matches.items() if export.is_table(match.game)}
-        portraits = {
-            each.role: export.portrait(tabled[each.role], each.seeds)
-            for each in played
-            if each.role in tabled
-        }
-        findings = replace(findings, portraits=portraits)
+        summaries, main_tables = {}, list[tuple[str, bytes]]()
+        for example in findings.examples:
+            if example is findings.failure:
+                continue
+            simulation = simulation_of(self.confirmer.run_of(example).game.cell, self.request.payload)
+            if export.is_table(simulation.game):
+                summaries[example.role] = export.game_summary(simulation, example.seeds)
+                if example is findings.main:
+                    main_tables += export.table_files(simulation.game)
+        findings = replace(findings, portraits=summaries)
 
-        title, grids = (
-            f"The worst case found for {findings.formula}",
-            {run.grid.name: run.grid for run in runs.values()},
-        )
+        title, main = f"The worst case found for {findings.formula}", self.confirmer.run_of(findings.main)
+        grids = [run.grid for run in self.confirmer.runs]
         findings.table.write_parquet(table := BytesIO())
         files = [
             ("search.parquet", table.getvalue()),
-            ("study/worst_case.yaml", export.study(title, runs[main].confidence, [runs[main].grid])),
-            (
-                export.ALL_GAMES,
-                export.study(title, self.request.settings.confidence, list(grids.values())),
-            ),
-            *(export.tables(tabled[main].game) if main in tabled else []),
+            ("study/worst_case.yaml", export.study_file(title, main.confidence, [main.grid])),
+            (export.ALL_GAMES, export.study_file(title, self.request.settings.confidence, grids)),
+            *main_tables,
             *page.files(findings, self.request.argv),
         ]
         places = outputs.write(Folder(self.out), "search", files)

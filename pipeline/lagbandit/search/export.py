@@ -1,4 +1,4 @@
-"""A search's games in the forms that people take away: tables, commands, studies and portraits."""
+"""Turns a search's games into tables, commands and studies that replay them, and summaries to draw."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from lagbandit.config.study import Grid
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.simulation import Simulation
 from lagbandit.invocation import Invocation, override, spelled
-from lagbandit.search.adaptive_adversary import MEMBERS, probabilities
+from lagbandit.search.adaptive_adversary import COPIES, mean_probabilities
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
 
@@ -29,12 +29,13 @@ LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from ALL_GAMES.
 
 
 def is_table(game: Game) -> bool:
-    """Whether the game is one table and one column of delays, and small enough to hold."""
+    """Returns whether the game is one table and one column of delays, and small enough to hold."""
     plain = isinstance(game.environment, SharedTable) and not game.kind.one_seed
     return plain and game.arms * game.horizon <= MOST_ENTRIES
 
 
-def tables(game: Game) -> Iterator[tuple[str, bytes]]:
+def table_files(game: Game) -> Iterator[tuple[str, bytes]]:
+    """Yields the names and contents of the files from which `losses=file` and `delays=file` replay it."""
     losses = np.concatenate(list(game.blocks()))
     columns = {f"arm_{arm + 1}": losses[:, arm] for arm in range(game.arms)}
     for name, table in (("losses", columns), ("delays", {"delay": game.delays.astype(np.int64)})):
@@ -42,8 +43,8 @@ def tables(game: Game) -> Iterator[tuple[str, bytes]]:
         yield f"hardest/{name}.parquet", buffer.getvalue()
 
 
-def replay(request: Request, grid: Grid, out: str) -> str:
-    """The command that plays this confirming run again."""
+def replay_command(request: Request, grid: Grid, out: str) -> str:
+    """Returns the command that plays this confirming run again."""
     overrides = [override(key, values) for key, values in grid.axes.items()]
     if request.settings.confidence != defaults()["confidence"]:
         overrides.append(override("confidence", [request.settings.confidence]))
@@ -53,8 +54,8 @@ def replay(request: Request, grid: Grid, out: str) -> str:
     return str(command.with_flags(config_dir=request.planner.sources.dirs))
 
 
-def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
-    """A study of these confirming runs."""
+def study_file(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
+    """Returns the YAML of a study with these grids."""
     listed = []
     for grid in grids:
         keys = {
@@ -70,9 +71,12 @@ def study(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000).encode()
 
 
-def portrait(match: Simulation, seeds: int) -> GameSummary:
-    """It watches some of the `seeds` that the confirming run has played."""
-    game, seeds = match.game, min(seeds, WATCHED_SEEDS if issubclass(match.cls, Learner) else MEMBERS)
+def game_summary(simulation: Simulation, seeds: int) -> GameSummary:
+    """Returns the game and the learner's play in stretches of rounds, from at most `seeds` seeds."""
+    game, seeds = (
+        simulation.game,
+        min(seeds, WATCHED_SEEDS if issubclass(simulation.cls, Learner) else COPIES),
+    )
     stretches = min(game.horizon, STRETCHES)
     starts = -(-np.arange(stretches) * game.horizon // stretches)
     ends = np.append(starts[1:], game.horizon)
@@ -82,4 +86,4 @@ def portrait(match: Simulation, seeds: int) -> GameSummary:
         return np.stack([np.minimum.reduceat(values, starts), means, np.maximum.reduceat(values, starts)], 1)
 
     losses, delays = spread(np.concatenate(list(game.blocks()))), spread(game.delays.astype(float))
-    return GameSummary(ends, losses, delays, probabilities(match, stretches, seeds), seeds)
+    return GameSummary(ends, losses, delays, mean_probabilities(simulation, stretches, seeds), seeds)

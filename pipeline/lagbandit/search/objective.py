@@ -1,4 +1,4 @@
-"""Measures candidates: regret on the search's own seeds, over the bound."""
+"""The objective of the search: a candidate's mean regret on the search's own seeds, over its bound."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -25,28 +25,31 @@ from lagbandit.worlds.game import Game
 
 FIRST_SEED = 1 << 20  # above any that a sweep can ask for, so that a confirming run is always fresh
 LEAST_BOUND = 0.01  # a smaller value of the bound counts as this, so that every ratio is finite
-UNMET = "No game that was tried meets the condition. Widen it, try more games, or pin the delays."
+CONDITION_UNMET = "No game that was tried meets the condition. Widen it, try more games, or pin the delays."
 _SIZES = ("arms", "horizon", "total_delay", "max_delay", "rate")
-_OF_SIZES = {"K", "T", "D", "d_max", *_SIZES, *parser.CONSTANTS}
-_AT_HAND = {"theorem", "sharp", *_OF_SIZES, *symbols.TERM_NAMES}
+_SIZE_NAMES = {"K", "T", "D", "d_max", *_SIZES, *parser.CONSTANTS}
+_CHEAP_NAMES = {"theorem", "sharp", *_SIZE_NAMES, *symbols.TERM_NAMES}
 
 Row = dict[str, Any]  # the numbers that a formula may name
 
 
 @dataclass(frozen=True)
 class Goal:
+    """The bound to search against, and any condition that the games must meet."""
+
     formula: str
-    where: str = ""  # a condition on the games
+    where: str = ""
 
 
-class LeftOut(Exception):
+class GameSkipped(Exception):
     """The game is no evidence: it was refused, it does not meet the condition, or the bound has no value."""
 
 
-class Arena:
-    """It tries at most `budget` games. `judged` of them got a ratio, and `excuse` says why one did not.
+class Objective:
+    """Measures candidates, up to a budget of `games`.
 
-    It plays no more after a game that fails. That game is `failed`, and `crash` is its error.
+    `judged` counts those that got a ratio, and `skip_reason` says why the first of the others did not. No
+    game is played after one fails. That game is `failed`, and its message is `error`.
     """
 
     def __init__(
@@ -54,116 +57,133 @@ class Arena:
         space: Space,
         goal: Goal,
         payload: WorkerPayload,
-        budget: int,
-        announce: Callable[[Candidate], object],
+        games: int,
+        before_game: Callable[[Candidate], object],
     ) -> None:
         loader.install(payload)
-        self.space, self.payload, self.left = space, payload, budget
-        self.judged, self.excuse, self.crash = 0, "", ""
+        self.space, self.payload, self.games_left = space, payload, games
+        self.judged, self.skip_reason, self.error = 0, "", ""
         self.failed: Candidate | None = None
-        self.announce = announce  # is told of each game before play
+        self.before_game = before_game  # called with each game before it is played
         self._goal = goal
-        self._last: tuple[list[Row], pl.DataFrame] | None = None
+        self._last_evaluated: tuple[list[Row], pl.DataFrame] | None = None
         self._value = parser.expression(goal.formula)
         self._allowed = parser.condition(goal.where) if goal.where else pl.lit(True)
         tested = set(parser.names(goal.where, True) if goal.where else ())
         self._names = {*parser.names(goal.formula), *tested}
-        self._all_facts = not self._names <= _AT_HAND or symbols.uses_threshold(goal.formula + goal.where)
-        self._tests_sizes = bool(tested) and tested <= _OF_SIZES and not symbols.uses_threshold(goal.where)
+        self._needs_all_facts = not self._names <= _CHEAP_NAMES or symbols.uses_threshold(
+            goal.formula + goal.where
+        )
+        self._condition_is_on_sizes = (
+            bool(tested) and tested <= _SIZE_NAMES and not symbols.uses_threshold(goal.where)
+        )
 
-    def measured(self, candidate: Candidate, seeds: int, batch: int = 0) -> Candidate:
-        """With its ratio. One `batch` shares its random numbers, so its ratios compare closely."""
+    def measure(self, candidate: Candidate, seeds: int, batch: int = 0) -> Candidate:
+        """Returns the candidate with its ratio, which is -inf if it has none.
+
+        Candidates with the same `batch` share their random numbers, so that their ratios compare closely.
+        """
         unmeasured = candidate._replace(ratio=float("-inf"))
-        if self.left <= 0:
+        if self.games_left <= 0:
             return unmeasured
-        self.left -= 1
+        self.games_left -= 1
         if self.failed:
             return unmeasured
         first = FIRST_SEED * (1 + batch % 2000)
         try:
-            regret, bound = self._played(candidate, range(first, first + seeds))
-        except LeftOut as reason:
-            self.excuse = self.excuse or str(reason)
+            regret, bound = self._regret_and_bound(candidate, range(first, first + seeds))
+        except GameSkipped as reason:
+            self.skip_reason = self.skip_reason or str(reason)
             return unmeasured
-        except _Failed as error:
-            self.failed, self.crash = unmeasured, str(error)
+        except _GameError as error:
+            self.failed, self.error = unmeasured, str(error)
             return unmeasured
         self.judged += 1
         return candidate._replace(ratio=regret / max(bound, LEAST_BOUND))
 
-    def _played(self, candidate: Candidate, seeds: range) -> tuple[float, float]:
-        """The means of regret and of the bound. A seed with its own delays has its own bound."""
+    def _regret_and_bound(self, candidate: Candidate, seeds: range) -> tuple[float, float]:
+        """Returns the mean regret and the mean bound. A seed with its own delays has its own bound."""
         cell = self.space.cell(candidate)
-        self.announce(candidate)
-        with _blaming(cell, refusal=InputError):
-            match = match_of(cell, self.payload)
-            check_fit(match.name, match.cls, match.game.kind)
-            matches = [match] if match.game.own_delays is None else list(map(match.of_seed, seeds))
+        self.before_game(candidate)
+        with _classifying_errors(cell, refusal=InputError):
+            simulation = simulation_of(cell, self.payload)
+            check_fit(simulation.name, simulation.cls, simulation.game.kind)
+            simulations = (
+                [simulation] if simulation.game.own_delays is None else list(map(simulation.of_seed, seeds))
+            )
             if not cell.problem.losses.built_in:
-                match.game.losses  # noqa: B018  # reading them checks them
+                simulation.game.losses  # noqa: B018  # reading them checks them
         # A learner is not built for a size that the condition rules out, since it might fail there.
         if (
-            self._tests_sizes
-            and not self._evaluated([_sizes(each.game) for each in matches])["allowed"].all()
+            self._condition_is_on_sizes
+            and not self._evaluated([_sizes(each.game) for each in simulations])["allowed"].all()
         ):
-            raise LeftOut(UNMET)
-        with _blaming(cell, refusal=InputError):
-            for each in matches:
+            raise GameSkipped(CONDITION_UNMET)
+        with _classifying_errors(cell, refusal=InputError):
+            for each in simulations:
                 each.build()
-        with _blaming(cell):
-            rows, reasons = zip(*(self._row(cell, each) for each in matches), strict=True)
+        with _classifying_errors(cell):
+            rows, reasons = zip(*(self._row(cell, each) for each in simulations), strict=True)
         bound = self._bound(list(rows), next(filter(None, reasons), "The formula has no value."))
-        with _blaming(cell):
-            return float(match.play(seeds).traces["regret"].mean()), bound
+        with _classifying_errors(cell):
+            return float(simulation.play(seeds).traces["regret"].mean()), bound
 
-    def _row(self, cell: Cell, match: Simulation) -> tuple[Row, str | None]:
-        """Also why a guarantee that is named has no value, if it has none."""
-        row = _sizes(match.game)
-        if self._all_facts:
+    def _row(self, cell: Cell, simulation: Simulation) -> tuple[Row, str | None]:
+        """Returns the values that the formulas name, and the reason if a guarantee has no value."""
+        row = _sizes(simulation.game)
+        if self._needs_all_facts:
             problem = cell.problem
-            row |= _facts(match, losses=problem.losses.arguments, delays=problem.delays.arguments)
-        guarantees, reason = _guarantees(match, self._names)
+            row |= _facts(simulation, losses=problem.losses.arguments, delays=problem.delays.arguments)
+        guarantees, reason = _guarantees(simulation, self._names)
         return row | guarantees, reason
 
     def _bound(self, rows: list[Row], reason: str) -> float:
-        """Polars takes as long as a short game, so it is spared where the formula is one name."""
+        """Returns the formula's mean over the rows, or raises `GameSkipped`.
+
+        Polars takes as long as a short game, so it is not used where the formula is one name.
+        """
         if self._goal.formula in rows[0] and not self._goal.where:
             values, allowed = [row[self._goal.formula] for row in rows], True
         else:
             frame = self._evaluated(rows)
             values, allowed = frame["value"].to_list(), frame["allowed"].all()
         if None in values:
-            raise LeftOut(reason)
+            raise GameSkipped(reason)
         if not allowed:
-            raise LeftOut(UNMET)
+            raise GameSkipped(CONDITION_UNMET)
         return fmean(values)
 
     def _evaluated(self, rows: list[Row]) -> pl.DataFrame:
-        if self._last is None or rows != self._last[0]:
+        """Returns the formula's `value` for each row, and whether the condition has `allowed` it."""
+        if self._last_evaluated is None or rows != self._last_evaluated[0]:
             frame = pl.DataFrame(rows, infer_schema_length=None)
-            self._last = rows, frame.select(self._value, allowed=self._allowed)
-        return self._last[1]
+            self._last_evaluated = rows, frame.select(self._value, allowed=self._allowed)
+        return self._last_evaluated[1]
 
 
-class _Failed(Exception):
+class _GameError(Exception):
     """A sweep would record this game's cell as failed."""
 
 
 @contextmanager
-def _blaming(cell: Cell, refusal: type[InputError] = LimitError) -> Iterator[None]:
-    """Sorts an error into a refusal of the game, a failure on it, and a bug of lagbandit's own."""
+def _classifying_errors(cell: Cell, refusal: type[InputError] = LimitError) -> Iterator[None]:
+    """Raises `GameSkipped` for a refusal and `_GameError` for a failure. Our own bugs pass through."""
     try:
         yield
     except refusal as error:
-        raise LeftOut(str(error)) from error
+        raise GameSkipped(str(error)) from error
     except BaseException as error:
         if not is_failure(error, cell):
             raise
-        raise _Failed(re.sub(r",? (of )?seed \d+(?=,)", "", one_line(error))) from error  # no run can name it
+        # The seed is left out of the message, since no run can name a seed of the search.
+        raise _GameError(re.sub(r",? (of )?seed \d+(?=,)", "", one_line(error))) from error
 
 
 def is_failure(error: BaseException, cell: Cell) -> bool:
-    """A plug-in may raise anything. Built-in parts fail only by a check of ours, or by their arithmetic."""
+    """Returns whether this error is a failure of the cell, and not a bug in lagbandit.
+
+    A plug-in may raise anything. Built-in parts fail only by a check of ours, or by their arithmetic.
+    """
     if isinstance(error, KeyboardInterrupt):
         return False
     return not cell.built_in or isinstance(error, InputError | ArithmeticError)
@@ -174,43 +194,49 @@ def _sizes(game: Game) -> Row:
     return {name: getattr(expected, name) for name in _SIZES}
 
 
-def _facts(match: Simulation, **parameters: Mapping[str, object]) -> Row:
-    """The game's facts, the learner's parameters, and the other `parameters` under their groups' names."""
-    groups = {"learner": match.params, "tuned": tuning(match), **parameters}
+def _facts(simulation: Simulation, **parameters: Mapping[str, object]) -> Row:
+    """Returns the game's facts and the numeric parameters, each under a name such as `learner.eta`."""
+    groups = {"learner": simulation.params, "tuned": tuning(simulation), **parameters}
     row = {f"{group}.{name}": value for group, values in groups.items() for name, value in values.items()}
     numbers = {key: value for key, value in row.items() if isinstance(value, int | float)}
-    return numbers | game_facts(match.game)
+    return numbers | game_facts(simulation.game)
 
 
-def _guarantees(match: Simulation, names: Collection[str]) -> tuple[Row, str | None]:
-    """The learner's own bounds among `names`, with their terms, and why one has no value if it has none."""
+def _guarantees(simulation: Simulation, names: Collection[str]) -> tuple[Row, str | None]:
+    """Returns the learner's bounds among `names` with their terms, and the reason if one has no value."""
     row: Row = {}
     reason = None
     for name in guarantees_among(names):
-        bound = guarantee(match, name)
+        bound = guarantee(simulation, name)
         row |= {name: bound.value} | {f"{name}.{term}": value for term, value in (bound.terms or {}).items()}
         reason = bound.reason or reason
     return row, reason
 
 
 def guarantees_among(names: Collection[str]) -> list[str]:
-    """Which of the learner's own bounds are named, whole or by a term."""
+    """Returns the learner's own bounds that are among these names, whole or by a term."""
     return [bound for bound in GUARANTEES if any(name.partition(".")[0] == bound for name in names)]
 
 
-def value_of(formula: str, match: Simulation) -> float | None:
-    """The formula for this learner and game, or None if it has no value there."""
-    guarantees, _ = _guarantees(match, parser.names(formula))
-    row = _sizes(match.game) | _facts(match) | guarantees
+def value_of(formula: str, simulation: Simulation) -> float | None:
+    """Returns the formula's value for this learner and game, or None if it has no value there."""
+    guarantees, _ = _guarantees(simulation, parser.names(formula))
+    row = _sizes(simulation.game) | _facts(simulation) | guarantees
     return pl.DataFrame([row]).select(parser.expression(formula)).item()
 
 
-def match_of(cell: Cell, payload: WorkerPayload) -> Simulation:
+def simulation_of(cell: Cell, payload: WorkerPayload) -> Simulation:
+    """Draws the cell's game, and returns its simulation."""
     learner, problem = cell.learner, cell.problem
     game = draw(problem, payload.files)
     return Simulation(learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance)
 
 
+def screen(objective: Objective, candidates: list[Candidate], seeds: int) -> list[Candidate]:
+    """Returns the candidates with their ratios."""
+    return [objective.measure(candidate, seeds) for candidate in candidates]
+
+
 def best(candidates: list[Candidate]) -> Candidate:
-    """The first of those with the largest ratio."""
+    """Returns the first of the candidates with the largest ratio."""
     return max(candidates, key=lambda candidate: candidate.ratio)

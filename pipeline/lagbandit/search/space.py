@@ -1,4 +1,4 @@
-"""What a search may vary, and one point of it."""
+"""The space of a search, which says what it may vary, and a candidate, which is one point of the space."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,8 +8,8 @@ from random import Random
 from typing import Any, NamedTuple, Self
 
 from lagbandit.cell import Cell, Part
-from lagbandit.search import phased_game as designs
-from lagbandit.search.phased_game import Cycle, Phase, PhasedGame, Wait
+from lagbandit.search import phased_game
+from lagbandit.search.phased_game import Cycle, DelayRule, Phase, PhasedGame
 
 Keys = dict[str, Any]  # config keys, each with one value
 
@@ -25,29 +25,34 @@ class ParameterRange(NamedTuple):
     entries: int = 0
     in_rounds: bool = False  # its upper end is the horizon, whatever that is
 
-    def drawn(self, rng: Random) -> Any:
-        values = [self.at(rng.random(), self.high) for _ in range(self.entries or 1)]
+    def draw(self, rng: Random) -> Any:
+        """Returns a random value."""
+        values = [self.value_at(rng.random(), self.high) for _ in range(self.entries or 1)]
         return values if self.entries else values[0]
 
     def moved(self, value: Any, steps: Iterator[float], horizon: int) -> Any:
+        """Returns the value moved by the next of `steps`, where 1 is a tenth of the range."""
         high = max(horizon, self.low) if self.in_rounds else self.high
         numbers = value if self.entries else [value]
-        values = [self.at(self.share(number, high) + 0.1 * next(steps), high) for number in numbers]
+        values = [self.value_at(self.share_of(number, high) + 0.1 * next(steps), high) for number in numbers]
         return values if self.entries else values[0]
 
     def scaled(self, value: Any, factor: float, high: float) -> Any:
+        """Returns the value times `factor`, kept within the range up to `high`."""
         numbers = value if self.entries else [value]
-        values = [self.at(self.share(number * factor, high), high) for number in numbers]
+        values = [self.value_at(self.share_of(number * factor, high), high) for number in numbers]
         return values if self.entries else values[0]
 
-    def at(self, share: float, high: float) -> float:
+    def value_at(self, share: float, high: float) -> float:
+        """Returns the value at this share of the way from `low` to `high`."""
         share = min(max(share, 0), 1)
         value = (
             self.low * exp(share * log(high / self.low)) if self.log else self.low + share * (high - self.low)
         )
         return min(max(round(value) if self.whole else float(f"{value:.4g}"), self.low), high)
 
-    def share(self, value: float, high: float) -> float:
+    def share_of(self, value: float, high: float) -> float:
+        """Returns the share of the way from `low` to `high` at which the value lies."""
         if high == self.low:
             return 0.0
         return (
@@ -58,54 +63,61 @@ class ParameterRange(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setting:
-    """One choice of learner, families and sizes. `designed` names the groups that are made of phases."""
+class Subspace:
+    """One choice of learner, families of losses and delays, K and T, with the numbers left to vary."""
 
     keys: Keys
-    cell: Cell  # with some value for each dial
-    dials: tuple[ParameterRange, ...]
-    designed: tuple[str, ...]
+    cell: Cell  # with some value for each of the ranges
+    ranges: tuple[ParameterRange, ...]
+    phased: tuple[str, ...]  # of "losses" and "delays", those that are made of phases
 
 
 class Candidate(NamedTuple):
     """A game and a learner, as plain data. `ratio` is its regret / bound, once that has been measured."""
 
-    setting: int
+    subspace: int  # its position in the space
     horizon: int
-    values: Keys  # of the setting's dials
-    design: PhasedGame
-    origin: str  # the kind of start that it descends from
+    values: Keys  # one for each of the subspace's ranges
+    cycles: PhasedGame
+    start_kind: str  # the kind of initial game that it descends from, as "losses; delays; subspace"
     ratio: float = float("-inf")
 
     @classmethod
     def from_json(cls, data: list) -> Self:
         stored = cls(*data)
-        design = tuple(
-            Cycle(rounds, tuple(Phase(n, tuple(losses), Wait(*wait)) for n, losses, wait in phases))
-            for rounds, phases in stored.design
+        cycles = tuple(
+            Cycle(rounds, tuple(Phase(n, tuple(losses), DelayRule(*delay)) for n, losses, delay in phases))
+            for rounds, phases in stored.cycles
         )
-        return stored._replace(design=design)
+        return stored._replace(cycles=cycles)
 
 
 @dataclass(frozen=True)
 class Space:
-    settings: tuple[Setting, ...]
+    """All the games that one search may try."""
+
+    subspaces: tuple[Subspace, ...]
+
+    @property
+    def horizons(self) -> list[int]:
+        """The horizon of each subspace."""
+        return [subspace.cell.problem.horizon for subspace in self.subspaces]
 
     def keys(self, candidate: Candidate) -> Keys:
-        """The config keys that replay it."""
+        """Returns the config keys with which `lagbandit run` plays the candidate."""
         keys = (
-            self.settings[candidate.setting].keys | {"horizon": candidate.horizon} | self._varied(candidate)
+            self.subspaces[candidate.subspace].keys | {"horizon": candidate.horizon} | self._varied(candidate)
         )
-        if "delays" in self.settings[candidate.setting].designed:
-            wait, *others = {phase.wait for phase in designs.phases_of(candidate.design)}
-            if not others and not wait.batched:
+        if "delays" in self.subspaces[candidate.subspace].phased:
+            delay, *others = {phase.delay for phase in phased_game.phases_of(candidate.cycles)}
+            if not others and not delay.batched:
                 del keys["delays.recipe"]
-                keys |= {"delays": "fixed", "delays.d": wait.size} if wait.size else {"delays": "none"}
-        return dict(sorted(keys.items(), key=lambda item: _ORDER.get(item[0].partition(".")[0], 3)))
+                keys |= {"delays": "fixed", "delays.d": delay.size} if delay.size else {"delays": "none"}
+        return dict(sorted(keys.items(), key=lambda item: _KEY_ORDER.get(item[0].partition(".")[0], 3)))
 
     def cell(self, candidate: Candidate) -> Cell:
-        """A cell to play. It is never stored, so its id means nothing."""
-        cell, varied = self.settings[candidate.setting].cell, self._varied(candidate)
+        """Returns the cell that plays the candidate. The cell is never stored, so its id means nothing."""
+        cell, varied = self.subspaces[candidate.subspace].cell, self._varied(candidate)
 
         def part(group: str, planned: Part) -> Part:
             own = {key.partition(".")[2]: value for key, value in varied.items() if key.startswith(group)}
@@ -116,52 +128,62 @@ class Space:
         return replace(cell, learner=part("learner", cell.learner), problem=problem)
 
     def moved(self, candidate: Candidate, steps: Iterator[float]) -> Candidate:
-        """The candidate with a step taken for each of its numbers."""
-        setting, design = self.settings[candidate.setting], candidate.design
-        values = {d.key: d.moved(candidate.values[d.key], steps, candidate.horizon) for d in setting.dials}
-        if setting.designed:
-            design = designs.moved(design, steps, "losses" in setting.designed, "delays" in setting.designed)
-        return candidate._replace(values=values, design=design)
+        """Returns the candidate with each of its numbers moved by the next of `steps`."""
+        subspace, cycles = self.subspaces[candidate.subspace], candidate.cycles
+        values = {
+            each.key: each.moved(candidate.values[each.key], steps, candidate.horizon)
+            for each in subspace.ranges
+        }
+        if subspace.phased:
+            cycles = phased_game.moved(
+                cycles, steps, "losses" in subspace.phased, "delays" in subspace.phased
+            )
+        return candidate._replace(values=values, cycles=cycles)
 
     def resized(self, candidate: Candidate, horizon: int) -> Iterator[Candidate]:
-        """The candidate at another horizon, in each way that its numbers might grow with T."""
+        """Yields the candidate at another horizon, once for each way that its numbers might grow with T."""
         growth = horizon / candidate.horizon
-        for periods, openings, gaps in _GROWTHS:
+        for powers in _POWERS_OF_T:
             values = dict(candidate.values)
-            for dial in self.settings[candidate.setting].dials:
-                if dial.in_rounds:
-                    values[dial.key] = dial.scaled(values[dial.key], growth**periods, horizon)
-            design = designs.resized(candidate.design, horizon, growth, periods, openings, gaps)
-            yield candidate._replace(horizon=horizon, values=values, design=design)
+            for parameter in self.subspaces[candidate.subspace].ranges:
+                if parameter.in_rounds:
+                    values[parameter.key] = parameter.scaled(
+                        values[parameter.key], growth ** powers[0], horizon
+                    )
+            cycles = phased_game.resized(candidate.cycles, horizon, growth, *powers)
+            yield candidate._replace(horizon=horizon, values=values, cycles=cycles)
 
-    def widened(self, candidate: Candidate, old_arms: int) -> Iterator[Candidate]:
-        """The candidate, made for `old_arms`, at its setting's K, in each way that it might grow with K."""
+    def with_more_arms(self, candidate: Candidate, old_arms: int) -> Iterator[Candidate]:
+        """Yields a candidate made for `old_arms` at its subspace's K, in each way that it might grow."""
         arms, horizon = self.size(candidate)
-        lists = [dial.key for dial in self.settings[candidate.setting].dials if dial.entries]
-        for fill, design in ((max, designs.with_bad_arms(candidate.design)), (min, candidate.design)):
+        lists = [
+            parameter.key for parameter in self.subspaces[candidate.subspace].ranges if parameter.entries
+        ]
+        for fill, cycles in ((max, phased_game.with_bad_arms(candidate.cycles)), (min, candidate.cycles)):
             old = candidate.values
             values = old | {key: old[key] + [fill(old[key])] * (arms - old_arms) for key in lists}
-            for powers in _WIDENINGS:
-                wider = designs.resized(design, horizon, arms / old_arms, *powers)
-                yield candidate._replace(values=values, design=wider)
+            for powers in _POWERS_OF_K:
+                wider = phased_game.resized(cycles, horizon, arms / old_arms, *powers)
+                yield candidate._replace(values=values, cycles=wider)
 
     def size(self, candidate: Candidate) -> tuple[int, int]:
-        """K and T."""
-        return self.settings[candidate.setting].cell.problem.arms, candidate.horizon
+        """Returns the candidate's K and T."""
+        return self.subspaces[candidate.subspace].cell.problem.arms, candidate.horizon
 
     def distinct(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        """One candidate for each different game, in order."""
+        """Returns one candidate for each different game, in order."""
         return list({repr(self.keys(each)): each for each in candidates}.values())
 
     def _varied(self, candidate: Candidate) -> Keys:
-        groups = self.settings[candidate.setting].designed
-        return candidate.values | {f"{g}.recipe": designs.recipe(candidate.design, g) for g in groups}
+        """Returns the config keys that differ among the candidates of one subspace."""
+        groups = self.subspaces[candidate.subspace].phased
+        return candidate.values | {f"{g}.recipe": phased_game.recipe(candidate.cycles, g) for g in groups}
 
 
-_ORDER = {"learner": 0, "losses": 1, "delays": 2}
-# The powers of K, and then of T, that `design.resized` takes.
-_WIDENINGS = [(0, 1, 0), (0.5, 1.5, 0), (0.5, 1.5, 0.5), (0, 1, 0.5)]
-_GROWTHS = [
+_KEY_ORDER = {"learner": 0, "losses": 1, "delays": 2}
+# The powers that `phased_game.resized` takes, for a larger K and then for a larger T.
+_POWERS_OF_K = [(0, 1, 0), (0.5, 1.5, 0), (0.5, 1.5, 0.5), (0, 1, 0.5)]
+_POWERS_OF_T = [
     (1, 1, 0),
     (0.5, 1, 0),
     (0, 1, 0),

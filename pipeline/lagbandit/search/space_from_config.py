@@ -1,11 +1,10 @@
-"""What a search may vary: whatever a grid leaves open, lists, or gives as an interval."""
+"""Builds a search's space from whatever a grid leaves open, lists, or gives as an interval."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 from math import ceil, floor, inf, prod
 from random import Random
-from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep
 
@@ -18,51 +17,64 @@ from lagbandit.config.sources import PARTS
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
 from lagbandit.planning.cells import plan
-from lagbandit.search.space import Keys, ParameterRange, Setting, Space
+from lagbandit.search.space import Keys, ParameterRange, Space, Subspace
+from lagbandit.worlds.search_ranges import search_ranges
 
-# The other families of tables and delays are all made of phases.
-TABLES = ["phases", "switching", "bernoulli", "coin_blocks", "hidden_arm"]
-STOCHASTIC = ["iid", "conversions"]
-DELAYS = ["phases", "uniform", "geometric", "pareto", "spikes"]
-CHOICES = 256  # of the combinations of listed values, at most this many are drawn
-SIZES = 6  # drawn from an interval of arms or of horizons
+# The families that are searched unless the user names one. Phases can express the other tables and delays.
+TABLE_LOSSES = ["phases", "switching", "bernoulli", "coin_blocks", "hidden_arm"]
+STOCHASTIC_LOSSES = ["iid", "conversions"]
+DELAY_FAMILIES = ["phases", "uniform", "geometric", "pareto", "spikes"]
+MOST_COMBINATIONS = 256  # of listed values. If there are more, this many are drawn at random.
+SIZES_PER_INTERVAL = 6  # the values that are tried from an interval of arms or of horizons
 
 
-def space_of(request: Request, axes: Axes, families: list[str]) -> Space:
-    """A group that the axes do not mention is open. For losses, that means these `families`."""
+def space_of(request: Request, axes: Axes, loss_families: list[str]) -> Space:
+    """Returns the space of these axes. Unless they mention the losses, `loss_families` are searched."""
     mentioned = {key.partition(".")[0] for key in axes}
-    opened = {
-        group: names for group, names in (("losses", families), ("delays", DELAYS)) if group not in mentioned
+    open_groups = {
+        group: names
+        for group, names in (("losses", loss_families), ("delays", DELAY_FAMILIES))
+        if group not in mentioned
     }
-    settings = []
+    subspaces = []
     for chosen in _combinations(axes):
-        first, *others = (dict(zip(opened, names, strict=True)) for names in product(*opened.values()))
-        settings.append(_setting(request, chosen | first))
+        first, *others = (
+            dict(zip(open_groups, names, strict=True)) for names in product(*open_groups.values())
+        )
+        subspaces.append(_subspace(request, chosen | first))
         for other in others:
             with suppress(InputError):  # a family that does not suit this learner or size is left out
-                settings.append(_setting(request, chosen | other))
-    return Space(tuple({repr(setting.keys): setting for setting in settings}.values()))
+                subspaces.append(_subspace(request, chosen | other))
+    return Space(tuple({repr(subspace.keys): subspace for subspace in subspaces}.values()))
 
 
 def grid_of(name: str, keys: Keys, claims: list[Claim] | None = None) -> Grid:
+    """Returns the grid that has one value for each of these keys."""
     return Grid(name, {key: [value] for key, value in keys.items()}, claims or [])
 
 
 def _combinations(axes: Axes) -> Iterator[Keys]:
+    """Yields each combination of the listed values. An interval of a parameter stays an interval."""
     rng, listed = Random(0), {key: list(values) for key, values in axes.items()}
     for key, (first, *_) in axes.items():
         if isinstance(first, IntervalSweep) and "." not in key:
-            dial = _interval(key, first, whole=True)
-            listed[key] = sorted({dial.at(step / (SIZES - 1), dial.high) for step in range(SIZES)})
-    if prod(map(len, listed.values())) <= CHOICES:
+            parameter = _interval(key, first, whole=True)
+            listed[key] = sorted(
+                {
+                    parameter.value_at(step / (SIZES_PER_INTERVAL - 1), parameter.high)
+                    for step in range(SIZES_PER_INTERVAL)
+                }
+            )
+    if prod(map(len, listed.values())) <= MOST_COMBINATIONS:
         return (dict(zip(listed, values, strict=True)) for values in product(*listed.values()))
-    return ({key: rng.choice(values) for key, values in listed.items()} for _ in range(CHOICES))
+    return ({key: rng.choice(values) for key, values in listed.items()} for _ in range(MOST_COMBINATIONS))
 
 
-def _setting(request: Request, chosen: Keys) -> Setting:
+def _subspace(request: Request, chosen: Keys) -> Subspace:
+    """Returns the subspace of one combination. Raises `InputError` if it cannot be played."""
     keys = {key: value for key, value in chosen.items() if "." not in key}
     options = [request.planner.options(group, grid_of("", chosen).axes)[0] for group in PARTS]
-    intervals, designed = [], []
+    intervals, phased = [], []
     for option in options:
         keys[option.group] = option.name
         for name, (value, *_) in option.axes(grid_of("", chosen).axes).items():
@@ -71,15 +83,15 @@ def _setting(request: Request, chosen: Keys) -> Setting:
             else:
                 keys[f"{option.group}.{name}"] = value
         if option.name == "phases" and f"{option.group}.recipe" not in keys:
-            designed.append(option.group)
+            phased.append(option.group)
 
     for end in ("high", "low"):  # planning refuses an interval that leaves a parameter's range
-        ends = {dial.key: getattr(dial, end) for dial in intervals}
+        ends = {parameter.key: getattr(parameter, end) for parameter in intervals}
         cell = plan(request, [grid_of("search", keys | ends)])[0].cell
     arms, horizon = cell.problem.arms, cell.problem.horizon
-    taken = {*keys, *(dial.key for dial in intervals)}
-    dials = [dial for option in options for dial in _open_dials(option, arms, horizon, taken)]
-    return Setting(keys | {"arms": arms}, cell, (*intervals, *dials), tuple(designed))
+    given = {*keys, *(parameter.key for parameter in intervals)}
+    ranges = [parameter for option in options for parameter in _declared_ranges(option, arms, horizon, given)]
+    return Subspace(keys | {"arms": arms}, cell, (*intervals, *ranges), tuple(phased))
 
 
 def _interval(key: str, interval: IntervalSweep, whole: bool) -> ParameterRange:
@@ -91,26 +103,19 @@ def _interval(key: str, interval: IntervalSweep, whole: bool) -> ParameterRange:
     return ParameterRange(key, low, high, logarithmic, whole)
 
 
-def _open_dials(option: Option, arms: int, horizon: int, taken: set[str]) -> Iterator[ParameterRange]:
-    """Where each parameter of a built-in generator is searched, unless it is given."""
-    if option.group == "learner" or not option.target.startswith("lagbandit.") or option.reads_file:
-        return
-    rounds: dict[str, Any] = {"low": 1, "high": horizon, "log": True, "whole": True, "in_rounds": True}
-    ranges: dict[str, dict[str, Any]] = {
-        **dict.fromkeys(["phase", "block", "size", "d"], rounds),
-        "gap": {"low": min(0.01, horizon**-0.5), "high": 1.0, "log": True},
-        "shape": {"low": 0.3, "high": 3.0, "log": True},
-        "alpha": {"low": 0.1, "high": 3.0, "log": True},
-        "delivered": {"low": 0.05, "high": 1.0},
-        **{name: {"low": 0.0, "high": 1.0, "entries": arms} for name in ("means", "rates")},
-        "probability": {"low": 1 / horizon, "high": 1.0, "log": True},
-    }
-    if option.group == "delays":  # `by_arm` and `by_loss` get a fixed delay for each arm
-        ranges |= dict.fromkeys(["laws", "low", "high"], rounds | {"entries": arms})
-    names = [name for name in option.defaults if name in ranges]
-    if "means" in names:  # the list or the gap sets the means, and only one of them is searched
-        given = any(f"{option.group}.{name}" in taken for name in ("means", "gap"))
-        names = [] if given else ["means"]
-    for name in names:
-        if (key := f"{option.group}.{name}") not in taken:
-            yield ParameterRange(key, **ranges[name])
+def _declared_ranges(option: Option, arms: int, horizon: int, given: set[str]) -> Iterator[ParameterRange]:
+    """Yields the ranges that the option's generator declares, except for the keys that the user has given."""
+    declared = search_ranges(option.callee)
+    for name in filter(declared.__contains__, option.defaults):
+        key, (low, high, log, per_arm, unless_given) = f"{option.group}.{name}", declared[name]
+        if key in given or (unless_given and f"{option.group}.{unless_given}" in given):
+            continue
+        yield ParameterRange(
+            key,
+            low(horizon) if callable(low) else low,
+            horizon if high is None else high,
+            log,
+            whole=high is None,
+            entries=arms if per_arm else 0,
+            in_rounds=high is None,
+        )

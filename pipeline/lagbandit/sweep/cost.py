@@ -18,15 +18,21 @@ CHECKPOINT_SECONDS, ROW_SECONDS = 5e-6, 6e-7  # to record a round once, and to s
 
 
 class Cost(NamedTuple):
+    """The processor time and the memory that some seeds of a cell need."""
+
     seconds: float
     bytes: int  # at the peak, beyond the interpreter
     step: int  # seeds are best split at multiples of this
     pending_bytes: int  # the share of `bytes` that feedback in flight takes
 
 
-def modelled_seconds(cell: Cell, seeds: int, payload: WorkerPayload) -> float:
-    """Returns the processor time of these seeds, by a rule that is the same on every machine."""
-    return _seconds(cell, seeds, _width(cell, payload, MODEL_WIDTH), payload)
+def modelled_seconds(cell: Cell, seeds: int, payload: WorkerPayload, horizon: int | None = None) -> float:
+    """Returns the processor time of these seeds, by a rule that is the same on every machine.
+
+    `horizon` replaces the cell's own, for a search that plays the same kind of game at several lengths.
+    """
+    width = _width(cell, payload, MODEL_WIDTH)
+    return _seconds(cell, seeds, horizon or cell.problem.horizon, width, payload)
 
 
 def seed_seconds(cell: Cell, payload: WorkerPayload) -> float:
@@ -40,26 +46,26 @@ def _width(cell: Cell, payload: WorkerPayload, widest: int) -> int:
 
 
 def runs_one_seed(cell: Cell, payload: WorkerPayload) -> bool:
-    """Whether the world, the feedback or the learner keeps the seeds from sharing a vector."""
+    """Returns whether the world, the feedback or the learner keeps the seeds from sharing a vector."""
     loader.install(payload)
     return compatibility.runs_one_seed(cell.learner.load(), kind_of(cell.problem, payload.files))
 
 
-def _seconds(cell: Cell, seeds: int, width: int, payload: WorkerPayload) -> float:
+def _seconds(cell: Cell, seeds: int, horizon: int, width: int, payload: WorkerPayload) -> float:
     cls, problem = cell.learner.load(), cell.problem
-    arms, horizon, lanes = problem.arms, problem.horizon, -(-seeds // width) * width
+    arms, lanes = problem.arms, -(-seeds // width) * width
     if issubclass(cls, Learner):
         nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / max(width, 2)
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
-    nanoseconds += seeds * advice_nanoseconds(cell, payload)
+    nanoseconds += seeds * _advice_nanoseconds(cell, payload)
     if width == 1:  # each seed may have its own world and delays, and then its own bounds
         nanoseconds += seeds * (100 + kind_of(problem, payload.files).round_nanoseconds)
     seconds = 7e-4 + lanes * (1e-3 if width == 1 else 3e-5) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
     return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
 
-def advice_nanoseconds(cell: Cell, payload: WorkerPayload) -> float:
+def _advice_nanoseconds(cell: Cell, payload: WorkerPayload) -> float:
     """Returns the cost of a round's advice, which has a number for each policy and arm."""
     if model_of(cell.learner.load()).act_argument != "advice":
         return 0.0
@@ -70,15 +76,15 @@ def estimate(cell: Cell, seeds: int, payload: WorkerPayload) -> Cost:
     """Returns the cost on this machine. It is good to a factor of about two on current processors."""
     width = _width(cell, payload, WIDTH)
     cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
-    lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, width, payload)
-    live = min(lanes, SEEDS_PER_PASS * width // WIDTH)
+    lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, horizon, width, payload)
+    live_seeds = min(lanes, SEEDS_PER_PASS * width // WIDTH)
     outstanding, arriving = _in_flight(cell.problem, payload.files)
     numbers = arriving * (arms / width if model_of(cls).shows_every_loss else 3)
     numbers += outstanding * arms * (cell.audit + Contract(cls).tables_per_outstanding)
-    pending = int(8 * live * numbers)
+    pending = int(8 * live_seeds * numbers)
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
     traces = 200 * seeds * cell.recorded
-    memory = 48 * horizon + 48 * arms * live + table + traces + 2 * pending
+    memory = 48 * horizon + 48 * arms * live_seeds + table + traces + 2 * pending
     return Cost(
         seconds, memory, SEEDS_PER_PASS // 2 if issubclass(cls, Learner) and width > 1 else 1, pending
     )

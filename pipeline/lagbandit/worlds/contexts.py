@@ -5,11 +5,13 @@ from itertools import product
 import numpy as np
 
 from lagbandit import limits, validate
+from lagbandit.worlds.search_ranges import GAP, searched
 from lagbandit.worlds.world import Rounds, World
 
 ROUNDS = 8192  # written at a time
 
 
+@searched(gap=GAP)
 class Policies(World):
     """Contexts take turns, and each has its own best arm. The policies are all maps from contexts to arms."""
 

@@ -11,6 +11,9 @@ from lagbandit.cell import parameters_of
 from lagbandit.errors import InputError
 from lagbandit.worlds.laws import LONGEST, ArmLaws, Fixed, Geometric, Law, Mixture, Pareto, Uniform
 from lagbandit.worlds.losses import PerArm
+from lagbandit.worlds.search_ranges import ROUNDS, SearchRange, searched
+
+FIXED_DELAY_PER_ARM = ROUNDS._replace(per_arm=True)
 
 
 def none(horizon: int) -> np.ndarray:
@@ -18,31 +21,37 @@ def none(horizon: int) -> np.ndarray:
     return fixed(horizon, 0)
 
 
+@searched(d=ROUNDS)
 def fixed(horizon: int, d: int = 100) -> np.ndarray:
     """Every delay is d."""
     return np.broadcast_to(_whole("d", d), horizon)
 
 
+@searched(d=ROUNDS)
 def uniform(horizon: int, rng: np.random.Generator, d: int = 100) -> np.ndarray:
     """Uniform on 0 to 2d, so the mean is d."""
     return law_of(uniform, d).draw(rng, horizon)
 
 
+@searched(d=ROUNDS)
 def geometric(horizon: int, rng: np.random.Generator, d: float = 100) -> np.ndarray:
     """Geometric on 0, 1, 2, ... with mean d."""
     return law_of(geometric, d).draw(rng, horizon)
 
 
+@searched(d=ROUNDS, shape=SearchRange(0.3, 3.0, log=True))
 def pareto(horizon: int, rng: np.random.Generator, d: float = 100, shape: float = 1.2) -> np.ndarray:
     """Heavy-tailed (Pareto II, rounded down) with median d. The mean is infinite when shape <= 1."""
     return law_of(pareto, d, shape).draw(rng, horizon)
 
 
+@searched(alpha=SearchRange(0.1, 3.0, log=True))
 def power(horizon: int, rng: np.random.Generator, alpha: float = 0.5) -> np.ndarray:
     """Heavy-tailed on 1, 2, ...: a delay is at least x with probability x^-alpha."""
     return law_of(power, alpha).draw(rng, horizon)
 
 
+@searched(d=ROUNDS, size=ROUNDS, probability=SearchRange(lambda horizon: 1 / horizon, 1.0, log=True))
 def spikes(
     horizon: int, rng: np.random.Generator, d: int = 0, size: int = 10_000, probability: float = 0.001
 ) -> np.ndarray:
@@ -50,6 +59,7 @@ def spikes(
     return law_of(spikes, d, size, probability).draw(rng, horizon)
 
 
+@searched(delivered=SearchRange(0.05, 1.0), d=ROUNDS)
 def lossy(horizon: int, rng: np.random.Generator, delivered: float = 0.5, d: int = 0) -> np.ndarray:
     """Feedback comes after d rounds with probability `delivered`, and otherwise never."""
     return law_of(lossy, delivered, d).draw(rng, horizon)
@@ -83,12 +93,14 @@ def arya_yang(horizon: int, rng: np.random.Generator, case: int = 1) -> np.ndarr
     return np.where(lost, inf, rng.geometric(0.3, horizon) - 1)
 
 
+@searched(laws=FIXED_DELAY_PER_ARM)
 def by_arm(arms: int, laws: PerArm = ()) -> ArmLaws:
     """A law for each arm, such as [0,100] or [geometric:200,pareto:50:1.2]. By default arm 0 waits 100."""
     parsed = _parsed("laws", laws or [100] + [0] * (arms - 1), arms)
     return ArmLaws(parsed, parsed)
 
 
+@searched(low=FIXED_DELAY_PER_ARM, high=FIXED_DELAY_PER_ARM)
 def by_loss(arms: int, low: PerArm = (100,), high: PerArm = (0,)) -> ArmLaws:
     """One law for losses below 1/2 and one for the others, or a list of each with a law for every arm."""
     return ArmLaws(_parsed("low", low, arms), _parsed("high", high, arms))

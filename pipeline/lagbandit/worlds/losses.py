@@ -8,6 +8,7 @@ import numpy as np
 
 from lagbandit import validate
 from lagbandit.errors import InputError
+from lagbandit.worlds.search_ranges import GAP, ROUNDS, searched
 
 Blocks = Iterator[np.ndarray]
 PerArm = Annotated[Sequence[Any], "an entry for each arm"]  # a parameter whose length sets K
@@ -41,17 +42,20 @@ def _coins(means: np.ndarray, horizon: int, rng: np.random.Generator) -> Blocks:
     return (rng.random((len(rows), len(means))) < means for rows in spans(len(means), horizon))
 
 
+@searched(gap=GAP)
 def gap(arms: int, horizon: int, gap: float = 0.5) -> Blocks:
     """Constant losses: 0.5 - gap/2 for the first arm, 0.5 + gap/2 for the others."""
     block = np.tile(gap_means(arms, gap), (len(next(spans(arms, horizon))), 1))
     return (block[: len(rows)] for rows in spans(arms, horizon))
 
 
+@searched(gap=GAP)
 def bernoulli(arms: int, horizon: int, rng: np.random.Generator, gap: float = 0.5) -> Blocks:
     """Independent 0/1 losses with mean 0.5 - gap/2 for the first arm, 0.5 + gap/2 for the others."""
     return _coins(gap_means(arms, gap), horizon, rng)
 
 
+@searched(phase=ROUNDS)
 def switching(arms: int, horizon: int, phase: int = 512) -> Blocks:
     """One arm has loss 0 and the others 1; the next arm takes over every `phase` rounds."""
     phase = min(validate.count("losses.phase", phase, 1), horizon)
@@ -61,6 +65,7 @@ def switching(arms: int, horizon: int, phase: int = 512) -> Blocks:
         yield block
 
 
+@searched(block=ROUNDS)
 def coin_blocks(
     arms: int, horizon: int, max_delay: int, rng: np.random.Generator, block: int | None = None
 ) -> Blocks:

@@ -12,8 +12,10 @@ from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.loss_statistics import LossStatistics
 from lagbandit.worlds.losses import PerArm, gap_means, listed_means
+from lagbandit.worlds.search_ranges import GAP, searched
 
 
+@searched(gap=GAP)
 class Reactive(Environment):
     """The arm played last has loss 1. The others have their `base` losses, or else those of `gap`."""
 

@@ -13,6 +13,7 @@ from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.loss_statistics import LossStatistics
 from lagbandit.worlds.losses import PerArm, gap_means, listed_means
+from lagbandit.worlds.search_ranges import SearchRange, searched
 
 
 class Stochastic(Environment):
@@ -43,6 +44,7 @@ class Stochastic(Environment):
         )
 
 
+@searched(means=SearchRange(0.0, 1.0, per_arm=True, unless_given="gap"))
 class Iid(Stochastic):
     """0/1 losses that each seed draws for itself, with these means, or else the means of `bernoulli`."""
 
@@ -58,6 +60,7 @@ class RandomMeans(Stochastic):
         self.means = rng.uniform(low, validate.number("losses.high", high, low, 1), arms)
 
 
+@searched(rates=SearchRange(0.0, 1.0, per_arm=True))
 class Conversions(Stochastic):
     """Each arm converts at its rate. Only conversions are reported, and only those within the window."""
 

@@ -1,0 +1,164 @@
+"""Runs searches on a request's cluster, and stores each task's result so that a search can resume."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from math import inf
+from typing import NamedTuple, cast
+
+from lagbandit import limits
+from lagbandit.analysis.claims import Claim
+from lagbandit.cell import Cell
+from lagbandit.config.axes import Axes
+from lagbandit.config.planner import Planned
+from lagbandit.config.request import Request
+from lagbandit.config.study import Grid
+from lagbandit.errors import InputError, StoreError
+from lagbandit.planning import formula_checks
+from lagbandit.planning.cells import plan
+from lagbandit.search.budget import SEARCH_SECONDS, GameCost
+from lagbandit.search.crash_isolation import run_isolated
+from lagbandit.search.objective import CONDITION_UNMET, Goal
+from lagbandit.search.space import Candidate, Keys, Space
+from lagbandit.search.space_from_config import STOCHASTIC_LOSSES, TABLE_LOSSES, grid_of, space_of
+from lagbandit.search.staged_search import Search
+from lagbandit.search.tasks import SearchTask, TaskResult
+from lagbandit.store.failures import Failure
+from lagbandit.store.folder import Folder
+from lagbandit.sweep.call_tasks import CallTask
+from lagbandit.sweep.ray.pool import CRASHES
+from lagbandit.sweep.runner import Runner
+
+BYTES_PER_ROUND = 100  # the memory of a task, for each round of its longest game
+
+
+class TriedGame(NamedTuple):
+    """A candidate together with its space, which is all that is needed to play it again."""
+
+    space: Space
+    candidate: Candidate
+
+    @property
+    def keys(self) -> Keys:
+        return self.space.keys(self.candidate)
+
+    @property
+    def cell(self) -> Cell:
+        return self.space.cell(self.candidate)
+
+    @property
+    def size(self) -> dict[str, int]:
+        return dict(zip(("arms", "horizon"), self.space.size(self.candidate), strict=True))
+
+
+class GameFailed(Exception):
+    """The learner failed on a game. That ends the search, since the other games then show nothing."""
+
+    def __init__(self, game: TriedGame, error: str, seeds: int | None = None) -> None:
+        """`seeds` is the number of seeds of the run that failed, if it was a confirming run."""
+        super().__init__(error)
+        self.game, self.seeds = game, seeds
+
+
+class Searcher:
+    """Makes searches of the games that one grid leaves open. They raise `GameFailed` if a game fails."""
+
+    def __init__(self, request: Request, axes: Axes, runner: Runner, out: str) -> None:
+        self._request, self._runner, self._folder = request, runner, Folder(out)
+        self._seeds = int(max(axes["seeds"])) if "seeds" in axes else None
+        self._axes = {key: values for key, values in axes.items() if key != "seeds"}
+        self._loss_families = TABLE_LOSSES
+
+    def new_search(self, goal: Goal, size: dict[str, int] | None = None) -> Search:
+        """Returns a search at the `arms` and `horizon` of `size`, or else at the grid's own."""
+        axes = self._axes | {key: [value] for key, value in (size or {}).items()}
+        space = space_of(self._request, axes, self._loss_families)
+        if goal.where and not size:
+            cells = (Planned(subspace.cell, 1) for subspace in space.subspaces)
+            formula_checks.check_condition(self._request, goal.where, cells)
+        return Search(space, goal, self._cost(space), self._run_tasks)
+
+    def hardest(self, search: Search, enough: float = inf) -> Candidate | None:
+        """Runs the search with the request's budget, and returns its hardest game, if any had a ratio."""
+        return search.hardest(self._request.settings.trials, SEARCH_SECONDS, enough)
+
+    def first_search(self, goal: Goal) -> tuple[Search, Candidate]:
+        """Searches at the grid's own size, and returns the search and its hardest game.
+
+        A bound that has no value on any table may be about stochastic losses, so those are tried next.
+        """
+        search = self.new_search(goal)
+        winner, skip_reason = self.hardest(search), search.skip_reason
+        if not winner and skip_reason == CONDITION_UNMET:
+            raise InputError(CONDITION_UNMET)
+        if not winner and not any(key.startswith("losses") for key in self._axes):
+            self._loss_families = STOCHASTIC_LOSSES
+            winner = self.hardest(search := self.new_search(goal))
+        if not winner:
+            raise InputError(f"The bound had no value on any game. {skip_reason}")
+        return search, winner
+
+    def confirming_grid(self, name: str, game: TriedGame, claims: list[Claim], seconds: float = 10) -> Grid:
+        """Returns a grid that plays the very same game, on seeds that the search never used.
+
+        It has as many seeds as `seconds` allow, or four times those that the user asked for each game.
+        """
+        seeds = self._cost(game.space).confirming_seeds(game.candidate.horizon, seconds)
+        if self._seeds:
+            seeds = min(4 * self._seeds, limits.SEEDS)
+        return grid_of(name, game.keys | {"seeds": seeds}, claims)
+
+    def failing_grid(self, name: str, failure: GameFailed, claims: list[Claim]) -> Grid | None:
+        """Returns a grid that fails on the same game, or None if the failure is too rare to meet again.
+
+        A grid cannot name the search's seeds, so ever more ordinary seeds are tried, up to twice the cost of
+        a search.
+        """
+        game, cost = failure.game, self._cost(failure.game.space)
+        seeds = failure.seeds or cost.seeds
+        while True:
+            grid = grid_of(name, game.keys | {"seeds": seeds}, claims)
+            if self._runner.complete([(each.cell, seeds) for each in plan(self._request, [grid])]).failed:
+                return grid
+            seeds *= 4
+            if seeds > limits.SEEDS or cost.seconds(game.candidate.horizon, seeds) > 2 * SEARCH_SECONDS:
+                return None
+
+    def _cost(self, space: Space) -> GameCost:
+        return GameCost(space, self._request.payload, self._seeds)
+
+    def _run_tasks(self, tasks: Sequence[SearchTask]) -> list[TaskResult]:
+        """Returns the result of each task, from the folder if it is there, and otherwise from a worker."""
+        self._folder.create()
+        files = [f"search/{task.digest}.json" for task in tasks]
+        results: dict[str, TaskResult] = {}
+        for file in files:
+            with suppress(ValueError, TypeError):  # a missing or damaged result is computed again
+                results[file] = TaskResult.from_json(self._folder.read(file) or b"")
+        memory = BYTES_PER_ROUND * max((max(task.space.horizons) for task in tasks), default=0)
+        missing = {file: task for file, task in zip(files, tasks, strict=True) if file not in results}
+        # Each task has one try. After a crash it runs in a process of its own, to find the game to blame.
+        calls = [CallTask(file, task.run, memory, CRASHES - 1) for file, task in missing.items()]
+        for call, result in self._runner.answers(calls):
+            if isinstance(result, TaskResult):
+                results[call.name] = self._store(call.name, result)
+        for file, task in zip(files, tasks, strict=True):
+            if file not in results:
+                results[file] = self._store(file, self._run_isolated(file, task, memory))
+            if failed := results[file].failed:
+                raise GameFailed(TriedGame(task.space, failed), results[file].error)
+        return [results[file] for file in files]
+
+    def _run_isolated(self, name: str, task: SearchTask, memory: int) -> TaskResult:
+        ((_, result),) = self._runner.answers([CallTask(name, partial(run_isolated, task), memory)])
+        if isinstance(result, Failure):  # the worker died too, so no game is to blame
+            raise StoreError(f"A step of the search was lost. {result.error}")
+        return cast(TaskResult, result)
+
+    def _store(self, file: str, result: TaskResult) -> TaskResult:
+        """Stores the result unless a game failed, and returns it as a resumed search would read it."""
+        if result.failed:
+            return result
+        self._folder.write(file, text := json.dumps(result).encode())
+        return TaskResult.from_json(text)
