@@ -78,10 +78,7 @@ def adaptive_starts(space: Space, horizons: Sequence[int]) -> list[tuple[Candida
     games = []
     for number in _most_phased(space):
         if "losses" in (subspace := space.subspaces[number]).phased:
-            horizon, values = (
-                horizons[number],
-                {parameter.key: parameter.draw(rng) for parameter in subspace.ranges},
-            )
+            horizon, values = horizons[number], {each.key: each.draw(rng) for each in subspace.ranges}
             sizes = (0, round(horizon**0.25), round(horizon**0.5)) if "delays" in subspace.phased else (0,)
             for size in sizes:
                 cycles = (constant_cycle(horizon, GOOD_FIRST, DelayRule(size)),)
@@ -130,24 +127,20 @@ def _classic_losses(arms: int, horizon: int) -> Iterator[tuple[str, PhasedGame]]
     for gap in (1.0, 0.5, 8 * small, 2 * small):
         yield "a constant gap", (constant_cycle(horizon, (round(1 - gap, LOSS_DECIMALS), 1.0)),)
     first, second = (padded(losses, min(arms, 3), 1.0) for losses in (GOOD_FIRST, GOOD_SECOND))
+    tie, rest = (1.0, 1.0), constant_cycle(horizon, first)
+
+    def opening_with(cycle: Cycle) -> PhasedGame:
+        """Returns the game in which the first arm is the best after this cycle."""
+        return fit_to_horizon([cycle, rest], horizon)
+
     for share in (0.5, 0.3, 0.1, 0.02):
-        rest = constant_cycle(horizon, first)
-        yield (
-            "a change of the best arm",
-            fit_to_horizon([constant_cycle(share * horizon, second), rest], horizon),
-        )
-        yield "a short tie", fit_to_horizon([constant_cycle(share * horizon / 2, (1.0, 1.0)), rest], horizon)
-        yield (
-            "a tie, then a gap",
-            fit_to_horizon([constant_cycle((1 - share) * horizon, (1.0, 1.0)), rest], horizon),
-        )
+        yield "a change of the best arm", opening_with(constant_cycle(share * horizon, second))
+        yield "a short tie", opening_with(constant_cycle(share * horizon / 2, tie))
+        yield "a tie, then a gap", opening_with(constant_cycle((1 - share) * horizon, tie))
     for rounds in _powers(horizon // 4):
         wave = (Phase(rounds, first), Phase(rounds, second))
         yield "a square wave", (Cycle(horizon, wave),)
-        yield (
-            "a wave, then a gap",
-            fit_to_horizon([Cycle(round(0.8 * horizon), wave), constant_cycle(1, first)], horizon),
-        )
+        yield "a wave, then a gap", opening_with(Cycle(round(0.8 * horizon), wave))
 
 
 def _classic_delays(cycles: PhasedGame, arms: int, horizon: int) -> Iterator[tuple[str, PhasedGame]]:

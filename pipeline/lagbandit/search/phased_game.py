@@ -113,11 +113,9 @@ def moved(cycles: PhasedGame, steps: Iterator[float], move_losses: bool, move_de
     moved_delays = {delay: delay.scaled(_factor(next(steps)), horizon) for delay in delays}
 
     def phase_moved(phase: Phase, period_factor: float | None) -> Phase:
-        rounds = (
-            phase.rounds
-            if period_factor is None
-            else round(phase.rounds * period_factor * _factor(next(steps) / 4))
-        )
+        rounds = phase.rounds
+        if period_factor is not None:
+            rounds = round(rounds * period_factor * _factor(next(steps) / 4))
         step_scale = 0.3 * max(max(phase.losses) - min(phase.losses), 0.15)
         levels = (min(max(x + step_scale * next(steps), 0.0), 1.0) for x in phase.losses)
         new = tuple(round(x, LOSS_DECIMALS) for x in levels) if move_losses else phase.losses
@@ -161,9 +159,8 @@ def resized(
         cycle.rounds * growth ** (1 if cycle.rounds == longest else short_cycle_power) for cycle in cycles
     ]
     lengths = (max(round(horizon * share / sum(shares)), 1) for share in shares)
-    return fit_to_horizon(
-        map(Cycle, lengths, (cycle.phases for cycle in map_phases(cycles, phase_resized))), horizon
-    )
+    patterns = (cycle.phases for cycle in map_phases(cycles, phase_resized))
+    return fit_to_horizon(map(Cycle, lengths, patterns), horizon)
 
 
 def recipe(cycles: PhasedGame, group: str) -> str:

@@ -54,17 +54,13 @@ def grid_of(name: str, keys: Keys, claims: list[Claim] | None = None) -> Grid:
 
 
 def _combinations(axes: Axes) -> Iterator[Keys]:
-    """Yields each combination of the listed values. An interval of a parameter stays an interval."""
+    """Returns each combination of the listed values. An interval of a parameter stays an interval."""
     rng, listed = Random(0), {key: list(values) for key, values in axes.items()}
     for key, (first, *_) in axes.items():
         if isinstance(first, IntervalSweep) and "." not in key:
-            parameter = _interval(key, first, whole=True)
-            listed[key] = sorted(
-                {
-                    parameter.value_at(step / (SIZES_PER_INTERVAL - 1), parameter.high)
-                    for step in range(SIZES_PER_INTERVAL)
-                }
-            )
+            sizes = _interval(key, first, whole=True)
+            shares = (step / (SIZES_PER_INTERVAL - 1) for step in range(SIZES_PER_INTERVAL))
+            listed[key] = sorted({sizes.value_at(share, sizes.high) for share in shares})
     if prod(map(len, listed.values())) <= MOST_COMBINATIONS:
         return (dict(zip(listed, values, strict=True)) for values in product(*listed.values()))
     return ({key: rng.choice(values) for key, values in listed.items()} for _ in range(MOST_COMBINATIONS))
