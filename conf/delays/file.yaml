@@ -1,1 +1,1 @@
-_target_: lagbandit.readers.delays.read_delays
+_target_: lagbandit.readers.delay_column.read_delays

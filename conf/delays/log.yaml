@@ -1,1 +1,1 @@
-_target_: lagbandit.readers.log.read_log
+_target_: lagbandit.readers.delay_log.read_log

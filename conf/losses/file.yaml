@@ -1,1 +1,1 @@
-_target_: lagbandit.readers.losses.read_losses
+_target_: lagbandit.readers.loss_table.read_losses

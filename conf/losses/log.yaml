@@ -1,1 +1,1 @@
-_target_: lagbandit.readers.plays.read_plays
+_target_: lagbandit.readers.play_log.read_plays

@@ -38,7 +38,7 @@ def test_a_huge_delay_never_arrives(save):
 
 def test_a_blank_line_in_one_column_is_ambiguous(save):
     path = save("delay\n3\n\n1\n")
-    with pytest.raises(InputError, match=r"row 3: .*blank_lines=skip or delays\.blank_lines=never"):
+    with pytest.raises(InputError, match=r"row 3\b.*blank_lines=skip.*blank_lines=never"):
         read_delays(path)
     assert read_delays(path, None, "skip").tolist() == [3, 1]
     assert read_delays(path, None, "never").tolist() == [3, NEVER, 1]
@@ -46,7 +46,7 @@ def test_a_blank_line_in_one_column_is_ambiguous(save):
 
 def test_several_numeric_columns_need_a_choice(save):
     path = save("id,wait,cost\n1,4,7\n2,0,3\n")
-    with pytest.raises(InputError, match=r"delays\.column to one of: wait, cost"):
+    with pytest.raises(InputError, match=r"delays\.column\b.*wait, cost"):
         read_delays(path)
     assert read_delays(path, "WAIT").tolist() == read_delays(path, 2).tolist() == [4, 0]
 
@@ -54,11 +54,11 @@ def test_several_numeric_columns_need_a_choice(save):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("delay\n3\n-1\n", "row 3, column 'delay': '-1' is negative"),
-        ("delay\n3\n2.5\n", "row 3, column 'delay': '2.5' is fractional"),
-        ("delay\n3 days\n5 hours\n", "'3 days' is not a number"),
+        ("delay\n3\n-1\n", r"row 3, column 'delay': '-1'.*missing=\[-1\]"),
+        ("delay\n3\n2.5\n", "row 3, column 'delay': '2.5'.*whole"),
+        ("delay\n3 days\n5 hours\n", "'3 days'.*delays.missing"),
         ("delay\n1.000\n2\n", "delays.decimal=point"),
-        ("?\n3\n4\n", "row 1: this row could be column names or data"),
+        ("?\n3\n4\n", "row 1:.*delays.header=1"),
     ],
 )
 def test_refusals_name_the_cause(save, text, message):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -82,6 +83,7 @@ def test_asked_and_then_read(read, target, text, options, advice, expected):
 @pytest.mark.parametrize(
     ("target", "text", "options", "status", "message"),
     [
+        (LOSSES, "arm,nth,cost / a,0,3 / b,1,3 / a,2,9", "rescale=true", 2, "arm=arm"),
         (LOSSES, LONG, "", 2, "losses.round=round losses.arm=arm losses.value=reward"),
         (LOSSES, "round,arm,reward / 1,0,1 / 1,1,0 / 2,0,0 / 2,1,1", "", 2, "losses.arm=arm"),
         (
@@ -91,27 +93,33 @@ def test_asked_and_then_read(read, target, text, options, advice, expected):
             2,
             "arm=pump",
         ),
-        (LOSSES, "when,banner,slot,click / 1,3,1,0 / 2,5,2,1 / 3,3,1,0", "rescale=true", 2, "is a log"),
-        (LOSSES, "ad,clicked,price / red,1,0.3 / blue,0,0.2 / red,0,0.5", "", 2, "is a log"),
-        (LOSSES, "t,arm,loss / 1,a,0 / 2,b,1 / 3,a,1", "round=t arm=arm value=loss", 2, "is a log"),
-        (LOSSES, LONG + " / 3,a,0.5", "round=round arm=arm value=reward", 2, "'b' has a row in only 3 of 4"),
-        (LOSSES, LONG + " / 2,a,0.5", "round=round arm=arm value=reward", 2, "row 8, column 'arm': 'a' has"),
-        (LOSSES, LONG + " / 3,A,0.5", "round=round arm=arm value=reward", 2, "'A', 'a' could be one arm"),
-        (LOSSES, LONG, "arm=arm", 2, "all three"),
-        (LOSSES, "AAL,ROW / 1,7 / 4,2 / 3,5", "rescale=true", 2, "'ROW': this could be an index or data"),
-        (LOSSES, RATINGS, "rescale=true", 0, "range -10 to 99"),
-        (LOG, "sent,back / 1,3 / ,2 / 2,2 / NA,", TIMES, 2, "2 of 4 rows have no action time"),
-        (LOG, "sent,back / 1,3 / ,2 / 2,2 / NA,", f"{TIMES} untimed=drop", 0, "2 of 4 rows have no action"),
-        (LOG, "sent,back / 1,9 / 5,4 / 6,6", f"{TIMES} negative=clip", 0, "in 1 of 3 rows"),
-        (LOG, "sent,back / 10,11000 / 11,12000 / 12,12500", TIMES, 0, "different units"),
-        (LOG, "sent,back / 10000,11 / 11000,12 / 12000,13", TIMES, 2, "different units"),
+        (LOSSES, "when,banner,slot,click / 1,3,1,0 / 2,5,2,1 / 3,3,1,0", "rescale=true", 2, r"\blog\b"),
+        (LOSSES, "ad,clicked,price / red,1,0.3 / blue,0,0.2 / red,0,0.5", "", 2, r"\blog\b"),
+        (LOSSES, "t,arm,loss / 1,a,0 / 2,b,1 / 3,a,1", "round=t arm=arm value=loss", 2, r"\blog\b"),
+        (
+            LOSSES,
+            LONG + " / 3,a,0.5",
+            "round=round arm=arm value=reward",
+            2,
+            "'b'.* 3 of 4 .*incomplete=drop",
+        ),
+        (LOSSES, LONG + " / 2,a,0.5", "round=round arm=arm value=reward", 2, "row 8, column 'arm': 'a'"),
+        (LOSSES, LONG + " / 3,A,0.5", "round=round arm=arm value=reward", 2, "'A', 'a'"),
+        (LOSSES, LONG, "arm=arm", 2, "losses.round.*losses.value"),
+        (LOSSES, "AAL,ROW / 1,7 / 4,2 / 3,5", "rescale=true", 2, "'ROW'.*losses.columns=.*AAL, ROW"),
+        (LOSSES, RATINGS, "rescale=true", 0, "-10 to 99"),
+        (LOG, "sent,back / 1,3 / ,2 / 2,2 / NA,", TIMES, 2, "2 of 4 .*untimed=drop"),
+        (LOG, "sent,back / 1,3 / ,2 / 2,2 / NA,", f"{TIMES} untimed=drop", 0, "2 of 4"),
+        (LOG, "sent,back / 1,9 / 5,4 / 6,6", f"{TIMES} negative=clip", 0, "1 of 3"),
+        (LOG, "sent,back / 10,11000 / 11,12000 / 12,12500", TIMES, 0, "units"),
+        (LOG, "sent,back / 10000,11 / 11000,12 / 12000,13", TIMES, 2, "units"),
         (LOG, "sent,back / 2025-10-26 02:30 CET,", f"{TIMES} time_format=%F_%R_%Z", 2, "%Z"),
-        (DELAYS, 'delay,note / 1,"oops / 2,fine / 3,"a b"', "", 2, "row 2: a quoted field does not end"),
+        (DELAYS, 'delay,note / 1,"oops / 2,fine / 3,"a b"', "", 2, "row 2: .*quote"),
     ],
 )
-def test_said(read, target, text, options, status, message):
+def test_the_message_names_the_place_or_the_option(read, target, text, options, status, message):
     result = read(target, text, *options.split())
-    assert result.status == status and message in result.said, result.said
+    assert result.status == status and re.search(message, result.said), result.said
 
 
 @pytest.mark.slow
@@ -137,7 +145,7 @@ def test_any_spelling_of_a_time_is_read_given_its_format(read, spelling):
 def test_a_rising_first_column_of_an_array_is_asked_about(read):
     array = np.column_stack([np.arange(12) * 3, np.arange(12) % 5, np.arange(12) % 2])
     np.save("a.npy", array)
-    assert "could be an index or data" in read(LOSSES, None, "rescale=true", name="a.npy").said
+    assert "losses.columns=" in read(LOSSES, None, "rescale=true", name="a.npy").said
     assert read(LOSSES, None, "rescale=true", "columns=[1,2,3]", name="a.npy").array == (array / 33).tolist()
 
 
@@ -157,6 +165,11 @@ RECORDS = [{"wait": 3, "site": "a, b"}, {"site": "c"}, {"wait": 1.0, "site": Non
 )
 def test_json(read, name, text):
     assert read(DELAYS, text, name=name).array == [3, NEVER, 1, NEVER]
+
+
+def test_a_damaged_line_of_json_is_refused_by_its_number(read):
+    refused = read(DELAYS, '{"wait": 3} /  / {"wait": 1} / {"wait": oops}', name="a.jsonl")
+    assert refused.status == 2 and "line 4 " in refused.said
 
 
 def test_a_format_that_is_not_read_is_named(read, tmp_path):

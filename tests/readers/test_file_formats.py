@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lagbandit.errors import InputError
-from lagbandit.readers import text
+from lagbandit.readers import delimited_text
 from lagbandit.worlds.from_files import NEVER
 from support.reading import read_delays, read_log, read_losses
 
@@ -79,7 +79,7 @@ def test_rows_and_their_numbers_do_not_depend_on_where_blocks_end(save, notes, s
     csv.writer(out, lineterminator="\n").writerows([["delay", "note"], *enumerate(notes)])
     good = out.getvalue()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "BLOCK_CHARACTERS", size)
+        patch.setattr(delimited_text, "BLOCK_CHARACTERS", size)
         assert read_delays(save(good), "delay").tolist() == list(range(len(notes)))
         with pytest.raises(InputError, match=f"row {len(good.splitlines()) + 2}, column 'delay'"):
             read_delays(save(good + "\n-1,a\n"), "delay")
@@ -177,7 +177,7 @@ def test_an_array_of_delays(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("array", "message"), [(np.zeros((2, 2, 2)), "shape"), (np.eye(2, dtype=object), "Python objects")]
+    ("array", "message"), [(np.zeros((2, 2, 2)), r"\(2, 2, 2\)"), (np.eye(2, dtype=object), "objects")]
 )
 def test_other_arrays_are_refused(tmp_path, array, message):
     np.save(tmp_path / "a.npy", array)
@@ -187,12 +187,12 @@ def test_other_arrays_are_refused(tmp_path, array, message):
 
 @pytest.mark.parametrize("suffix", ["csv.gz", "parquet", "npy", "xlsx"])
 def test_a_damaged_file(save, suffix):
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match=rf"data\.{suffix}: .*\(.+\)"):
         read_losses(save("a,b\n0,1\n", f"data.{suffix}"))
 
 
 def test_a_path_that_is_no_file(tmp_path):
-    with pytest.raises(InputError, match="no such file"):
+    with pytest.raises(InputError, match=r"absent\.csv.*delays\.path"):
         read_delays(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="folder"):
         read_delays(tmp_path)

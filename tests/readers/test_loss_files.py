@@ -1,10 +1,11 @@
 import logging
+import re
 
 import numpy as np
 import pytest
 
 from lagbandit import limits
-from lagbandit.errors import InputError
+from lagbandit.errors import InputError, LimitError
 from support.reading import read_losses
 
 CLEAN = "a,b\n0.1,0.2\n0.3,0.4\n1,0\n"
@@ -51,7 +52,15 @@ def test_an_index_date_or_text_column_is_no_arm(save, caplog, name, cells):
     text = "".join(f"{cell},{line}\n" for cell, line in zip([name, *cells], CLEAN.split(), strict=True))
     with caplog.at_level(logging.INFO, "lagbandit"):
         assert read_losses(save(text), rescale=True).tolist() == LOSSES
-    assert f"the arms are a, b. Left out: {name or 1}." in caplog.text
+    assert re.search(rf"\ba, b\b.* {name or 1}\b", caplog.text)
+
+
+def test_a_counter_after_the_first_column_is_asked_about_if_it_could_be_an_arm(save):
+    path = save("a,nth,b\n" + "".join(f"0.5,{row},1\n" for row in range(5)))
+    with pytest.raises(InputError, match=r"column 'nth'.*losses\.columns=.*a, nth, b"):
+        read_losses(path, rescale=True)
+    assert read_losses(path).tolist() == [[0.5, 1]] * 5
+    assert read_losses(path, ["a", "nth"], rescale=True)[:, 1].tolist() == [0, 0.25, 0.5, 0.75, 1]
 
 
 @pytest.mark.parametrize("text", ["T,F\n0.3,0.1\n0.1,0.2\n0.2,0.5\n", "x,y\n3,4\n1,2\n3,1\n"])
@@ -82,19 +91,19 @@ def test_a_bad_cell_is_refused_with_its_row_and_column(save, cell):
     [
         ("", {}, "no rows"),
         ("a,b\n", {}, "no rows"),
-        ("a\n0.1\n", {}, "at least 2 arms"),
-        (CLEAN + "0.5\n", {}, "row 5: expected 2 fields and found 1"),
-        (CLEAN + "0,5,0,6\n", {}, "row 5: expected 2 fields and found 4"),
+        ("a\n0.1\n", {}, "losses.columns="),
+        (CLEAN + "0.5\n", {}, "row 5: .*2.*1.*last_row=4"),
+        (CLEAN + "0,5,0,6\n", {}, "row 5: .*2.*4.*last_row=4"),
         (CLEAN + '0.5,"0.6\n0.7,0.8\n', {}, "row 5: .* quotes"),
-        ("day,a,b\nMon,0.1,0.2\nTue,0.1,0.2\nTotal,0.2,0.4\n", {}, "row 4: 'Total' marks a summary"),
-        ("a,b\n3,3\n", {"rescale": True}, "cannot be rescaled"),
-        ("alpha,beta\n0,1\n", {"columns": ["alpah", "beta"]}, "Did you mean 'alpha'"),
-        ("a,a,b\n0,1,0\n", {"columns": ["a", "b"]}, "both called 'a'"),
-        (CLEAN, {"columns": ["a", "A"]}, "twice"),
-        (CLEAN, {"kind": "rewards"}, "Did you mean 'reward'"),
-        (CLEAN, {"rescale": "no"}, "true or false"),
-        (CLEAN, {"header": 0}, "row number"),
-        (CLEAN, {"sheet": "one"}, "only a workbook"),
+        ("day,a,b\nMon,0.1,0.2\nTue,0.1,0.2\nTotal,0.2,0.4\n", {}, "row 4: 'Total'.*last_row=3"),
+        ("a,b\n3,3\n", {"rescale": True}, "losses.rescale=false"),
+        ("alpha,beta\n0,1\n", {"columns": ["alpah", "beta"]}, "'alpha'"),
+        ("a,a,b\n0,1,0\n", {"columns": ["a", "b"]}, "1 and 2.*'a'"),
+        (CLEAN, {"columns": ["a", "A"]}, "a, A"),
+        (CLEAN, {"kind": "rewards"}, "losses.kind.*'reward'"),
+        (CLEAN, {"rescale": "no"}, "losses.rescale"),
+        (CLEAN, {"header": 0}, "losses.header"),
+        (CLEAN, {"sheet": "one"}, "losses.sheet"),
         (CLEAN, {"encoding": "utf-9"}, "losses.encoding"),
     ],
 )
@@ -127,5 +136,5 @@ def test_a_row_wider_than_the_csv_module_allows_a_cell(save):
 @pytest.mark.parametrize(("limit", "value"), [("ARMS", 1), ("HORIZON", 2), ("FILE_BYTES", 10)])
 def test_limits(save, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
-    with pytest.raises(InputError, match=f"above the limit of {value}"):
+    with pytest.raises(LimitError, match=rf"\b{value}\b"):
         read_losses(save(CLEAN))

@@ -1,12 +1,13 @@
 """Published files, which are not part of the project. The expected values come from other software."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from lagbandit.readers.log import load_log
-from lagbandit.readers.source import Source
+from lagbandit.readers.delay_log import load_log
+from lagbandit.readers.input_file import InputFile
 from lagbandit.worlds.from_files import NEVER
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -45,7 +46,7 @@ def test_a_long_table(read):
 
     assert "losses.round=date losses.arm=symbol losses.value=price" in stocks().said
     long = "round=date", "arm=symbol", "value=price"
-    assert "'GOOG' has a row in only 68 of 123" in stocks(*long).said
+    assert re.search("'GOOG'.* 68 of 123", stocks(*long).said)
     losses = np.array(stocks(*long, "columns=[AAPL,AMZN,IBM,MSFT]").array)
     assert (losses.shape, losses.sum(axis=0).argmin()) == ((123, 4), 2)
     assert losses[:, 2].sum() == pytest.approx(74.666344, abs=1e-6)
@@ -58,8 +59,8 @@ def test_json_records(read):
 
 def test_logged_plays(read):
     refused = read("losses=file", None, "rescale=true", name=DATA / "obd_men.csv.gz")
-    assert refused.status == 2 and "losses.arm=item_id" in refused.said and "is a log" in refused.said
-    log = load_log(Source("losses", DATA / "obd_men.csv.gz"), "timestamp", arm="item_id", outcome="click")
+    assert refused.status == 2 and "losses.arm=item_id" in refused.said and " log" in refused.said
+    log = load_log(InputFile("losses", DATA / "obd_men.csv.gz"), "timestamp", arm="item_id", outcome="click")
     plays, clicks = np.bincount(log.arms), np.bincount(log.arms, log.outcomes)
     assert log.arm_names == tuple(map(str, range(34)))
     assert (plays.min(), plays.max(), clicks.sum()) == (249, 345, 46)

@@ -1,1 +1,10 @@
-"""Reads losses, delays and logs from users' files. docs/files.md describes what is accepted."""
+"""Reads losses, delays and logs from users' files. docs/files.md describes what is accepted.
+
+There is a reader for each config option: `loss_table` (with `long_table`), `play_log`, `delay_column`,
+`delay_table` and `delay_log`. Each takes an `InputFile` through three steps:
+
+1. `file_formats` opens the file as a `RawTable`. Text is split by `delimited_text`. In text and in sheets,
+   `header` finds the column names, and `layout` leaves out the titles and notes.
+2. The user names the columns to read, or else `data_columns` chooses them.
+3. `fields` and `times` turn the fields of those columns into numbers, arms and times.
+"""

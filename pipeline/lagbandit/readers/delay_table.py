@@ -1,34 +1,36 @@
-"""A table of delays, with a column for each arm."""
+"""Reads `delays=table`: a table of delays with a column for each arm."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from lagbandit.readers.columns import measurements
-from lagbandit.readers.formats import open_table
-from lagbandit.readers.records import Column, column_name
-from lagbandit.readers.source import Source, as_list, reader
-from lagbandit.readers.values import to_numbers
+from lagbandit.readers.data_columns import data_columns, refuse_unclear
+from lagbandit.readers.fields import to_numbers
+from lagbandit.readers.file_formats import open_table
+from lagbandit.readers.input_file import InputFile, as_list, reader
+from lagbandit.readers.raw_table import Column, column_name
 from lagbandit.worlds.from_files import NEVER, DelayTable
 
-_CHOOSE = "Choose the arms with delays.columns=[A,B]."
+_CHOOSE = "Choose the arms with delays.columns=[A,B]"
 
 
 @reader("delays")
-def read_delay_table(source: Source, columns: Sequence[Column] = ()) -> DelayTable:
+def read_delay_table(file: InputFile, columns: Sequence[Column] = ()) -> DelayTable:
     """Delays that depend on the arm, from a file with a column for each. A missing one never arrives."""
     names = [column_name("delays.columns", column) for column in as_list(columns)]
-    with open_table(source, names) as table:
+    with open_table(file, names) as table:
         keys = [table.find(name) for name in names] or list(table.names)
         frame = table.read(keys)
-        keys = keys if names else measurements(table, frame, _CHOOSE)
+        if not names:
+            keys, unclear = data_columns(table, frame)
+            refuse_unclear(table, unclear, _CHOOSE)
         if len(keys) < 2:
-            raise source.error(f"a table needs at least 2 arms. {_CHOOSE} For one column, use delays=file.")
-        source.tell(f"the arms' delays are {table.labels(keys)}.")
+            raise file.error(f"a table needs at least 2 arms. {_CHOOSE}. For one column, use delays=file.")
+        file.tell(f"the arms' delays are {table.labels(keys)}.")
         by_arm = [values.cast(pl.Float64) for values in to_numbers(table, frame, keys)]
     for key, values in zip(keys, by_arm, strict=True):
         problem = "is not a whole number of rounds, 0 or more. If it means never, list it in delays.missing."
-        table.refuse(frame, key, (values < 0) | (values != values.floor()), problem)
+        table.refuse_where(frame, key, (values < 0) | (values != values.floor()), problem)
     delays = [values.fill_null(NEVER).clip(upper_bound=NEVER) for values in by_arm]
     return DelayTable(np.column_stack(delays).astype(np.int64))

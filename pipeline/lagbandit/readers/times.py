@@ -1,4 +1,4 @@
-"""Fields to times: numbers, ISO timestamps and the other usual spellings of a date."""
+"""Parses times: numbers, ISO timestamps and the other usual spellings of a date."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,8 @@ from itertools import product
 
 import polars as pl
 
-from lagbandit.readers.records import ROW, Records
-from lagbandit.readers.values import is_missing, mostly_quantities, to_numbers
+from lagbandit.readers.fields import is_missing, mostly_quantities, to_numbers
+from lagbandit.readers.raw_table import ROW, RawTable
 
 _DATES = [
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
@@ -24,51 +24,55 @@ _ISO = [f"%Y-%m-%d{t}%H:%M:%S{part}{z}" for t, part, z in product("T ", ["", ".%
 _YEAR_LAST = r"^[0-3]?\d[0-3]\d(19|20)\d\d$"  # 31012025, which does not sort as a number
 
 
-def to_times(records: Records, keys: Sequence[str]) -> tuple[pl.DataFrame, bool]:
-    """The columns beside `ROW`, null where missing, and whether they are dates (microseconds since 1970)."""
-    source, start = records.source, next(iter(records.batches(keys[:1])))
-    start = start.filter(~is_missing(start[keys[0]], source.placeholders))
-    if source.time_format is not None or not mostly_quantities(start[keys[0]]):
-        return pl.concat(map(_Dates(records, keys).read, records.batches(keys))), True
+def to_times(table: RawTable, keys: Sequence[str]) -> tuple[pl.DataFrame, bool]:
+    """Returns the columns as numbers, null where missing, beside `ROW`, and whether they were dates.
+
+    Dates become microseconds since 1970. The first column decides whether all are dates or numbers.
+    """
+    file, start = table.file, next(iter(table.batches(keys[:1])))
+    start = start.filter(~is_missing(start[keys[0]], file.placeholders))
+    if file.time_format is not None or not mostly_quantities(start[keys[0]]):
+        return pl.concat(map(_DateParser(table, keys).read, table.batches(keys))), True
     if (dated := start[keys[0]].cast(pl.String).str.contains(_YEAR_LAST)).all():
-        problem = f"looks like a date. Give its format, such as {source.option('time_format', '%d%m%Y')}"
-        records.refuse(start, keys[0], dated, f"{problem}, or %s if it is a count.")
-    frame = records.read(keys)
-    columns = to_numbers(records, frame, keys)
+        problem = f"looks like a date. Give its format, such as {file.option('time_format', '%d%m%Y')}"
+        table.refuse_where(start, keys[0], dated, f"{problem}, or %s if it is a count.")
+    frame = table.read(keys)
+    columns = to_numbers(table, frame, keys)
     for key, column in zip(keys, columns, strict=True):
-        records.refuse(frame, key, column.is_infinite(), "is not a time. Leave a missing time empty.")
+        table.refuse_where(frame, key, column.is_infinite(), "is not a time. Leave a missing time empty.")
     common = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.Float64
     return frame.with_columns(column.cast(common) for column in columns), False
 
 
-class _Dates:
-    """Reads the dates of one file, which share an order of day and month, and all have a zone or none."""
+class _DateParser:
+    """Parses the dates of one file, which share an order of day and month, and all have a zone or none."""
 
-    def __init__(self, records: Records, keys: Sequence[str]) -> None:
-        self.records, self.source, self.keys = records, records.source, keys
-        self.zoned: set[bool] = set()
+    def __init__(self, table: RawTable, keys: Sequence[str]) -> None:
+        self.table, self.file, self.keys = table, table.file, keys
+        self.has_zone_seen: set[bool] = set()  # True for times with a zone, False for times without
 
     def read(self, frame: pl.DataFrame) -> pl.DataFrame:
         return frame.with_columns(self._column(frame, key) for key in self.keys)
 
     def _column(self, frame: pl.DataFrame, key: str) -> pl.Series:
-        absent, typed = is_missing(frame[key], self.source.placeholders), frame[key].dtype.is_temporal()
+        """Returns a column in microseconds, parsing one spelling at a time until no field is left."""
+        absent, typed = is_missing(frame[key], self.file.placeholders), frame[key].dtype.is_temporal()
         instants = pl.Series(key, dtype=pl.Int64).extend_constant(None, frame.height)
-        left = frame.select(ROW, key).with_row_index("index").filter(~absent)
-        while left.height:
-            times = left[key] if typed else self._like_the_first(left, key)
-            instants.scatter(left["index"], self._instants(left, key, times))
-            left = left.filter(times.is_null())
+        unparsed = frame.select(ROW, key).with_row_index("index").filter(~absent)
+        while unparsed.height:
+            times = unparsed[key] if typed else self._spelled_like_first(unparsed, key)
+            instants.scatter(unparsed["index"], self._microseconds(unparsed, key, times))
+            unparsed = unparsed.filter(times.is_null())
         return instants
 
-    def _like_the_first(self, frame: pl.DataFrame, key: str) -> pl.Series:
-        """The times that are spelled as the first is, and null for the others."""
-        fields, option = frame[key].cast(pl.String), self.source.option
+    def _spelled_like_first(self, frame: pl.DataFrame, key: str) -> pl.Series:
+        """Returns the times that are spelled as the first field is, and null for the others."""
+        fields, option = frame[key].cast(pl.String), self.file.option
         for spelling in self._spellings(fields.head(1)):
             if _parse(fields.head(1), spelling).count():
                 return _parse(fields, spelling)
-        if self.source.time_format is not None:
-            problem = f"does not fit {option('time_format', self.source.time_format)}, which takes no %Z."
+        if self.file.time_format is not None:
+            problem = f"does not fit {option('time_format', self.file.time_format)}, which takes no %Z."
         else:
             within = f" with {option('date_order', self.order)}" if re.match(_NEEDS_ORDER, fields[0]) else ""
             problem = (
@@ -76,10 +80,11 @@ class _Dates:
                 "time zone as an offset such as +01:00, or give its strftime format, such as "
                 f"{option('time_format', '%d%b%Y:%H:%M:%S')}. For never, set {option('missing', '[...]')}."
             )
-        raise self.source.error(f"{fields[0][:60]!r} {problem}", frame[ROW][0], self.records.label(key))
+        raise self.file.error(f"{fields[0][:60]!r} {problem}", frame[ROW][0], self.table.label(key))
 
     def _spellings(self, field: pl.Series) -> Iterator[str]:
-        if (given := self.source.time_format) is not None:
+        """Yields the strftime formats that this one field may have."""
+        if (given := self.file.time_format) is not None:
             if "%Z" not in str(given):  # Polars would pass over the zone's name, and take CET for CEST
                 yield str(given).replace(".%f", "%.f").replace(",%f", ",%3f")
             return
@@ -93,10 +98,10 @@ class _Dates:
     @cached_property
     def order(self) -> str:
         """The order that the user gave, or else the one that fits the most dates like 03/04/2025."""
-        if self.source.date_order != "auto":
-            return self.source.date_order
+        if self.file.date_order != "auto":
+            return self.file.date_order
         days = pl.all().exclude(ROW).cast(pl.String).str.extract(_NEEDS_ORDER, 0)
-        found = (frame.select(days).unpivot()["value"].unique() for frame in self.records.batches(self.keys))
+        found = (frame.select(days).unpivot()["value"].unique() for frame in self.table.batches(self.keys))
         dates = pl.concat(found).drop_nulls().unique().sort()
         slashed = dates.str.replace_all("[.-]", "/")
         read = {order: _parse(slashed, _ORDERS[order][0]) for order in _ORDERS}
@@ -106,27 +111,27 @@ class _Dates:
         for order in fitting:
             if len(unclear := dates.filter(read[order] != read[best])):
                 problem = f"'{unclear[0]}' is ambiguous, and no other date settles the order of its parts."
-                raise self.source.error(f"{problem} Set {self.source.option('date_order', *fitting)}.")
+                raise self.file.error(f"{problem} Set {self.file.option('date_order', *fitting)}.")
         return best
 
-    def _instants(self, frame: pl.DataFrame, key: str, times: pl.Series) -> pl.Series:
-        """Put zoned and unzoned times on one axis, or refuse to."""
-        zone, zoned = self.source.time_zone, bool(getattr(times.dtype, "time_zone", None))
-        self.zoned.add(zoned)
+    def _microseconds(self, frame: pl.DataFrame, key: str, times: pl.Series) -> pl.Series:
+        """Returns the times since 1970. A mix of times with and without a zone needs `time_zone`."""
+        zone, zoned = self.file.time_zone, bool(getattr(times.dtype, "time_zone", None))
+        self.has_zone_seen.add(zoned)
         if zone and not zoned:
             local = times.cast(pl.Datetime).dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
             problem = f"falls in a clock change in {zone}. Add its offset, such as +01:00."
-            self.records.refuse(frame, key, local.is_null() & times.is_not_null(), problem)
+            self.table.refuse_where(frame, key, local.is_null() & times.is_not_null(), problem)
             return local.dt.epoch("us")
-        if not zone and len(self.zoned) > 1:
+        if not zone and len(self.has_zone_seen) > 1:
             problem = f"has {'a' if zoned else 'no'} time zone, unlike other times. Name the zone of those"
-            problem += f" without one, such as {self.source.option('time_zone', 'UTC', 'Europe/Paris')}."
-            self.records.refuse(frame, key, times.is_not_null(), problem)
+            problem += f" without one, such as {self.file.option('time_zone', 'UTC', 'Europe/Paris')}."
+            self.table.refuse_where(frame, key, times.is_not_null(), problem)
         return times.dt.epoch("us")
 
 
 def _parse(fields: pl.Series, spelling: str) -> pl.Series:
-    """Null where a field is spelled otherwise."""
+    """Returns the fields as datetimes, and null where a field does not fit the format `spelling`."""
     zone = "UTC" if spelling.endswith(("Z", "%s", *_ZONES)) else None
     if spelling in ("%d%m%Y", "%m%d%Y"):  # saved as a number, it loses its leading zero
         fields = fields.str.zfill(8)

@@ -1,4 +1,4 @@
-"""A file, the options that say how it is written, and errors that point into it."""
+"""A user's file, with the options that say how it is written, and the messages that point into it."""
 
 import gzip
 import inspect
@@ -15,11 +15,14 @@ from lagbandit.errors import InputError, unknown
 from lagbandit.worlds.from_files import FileData
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+PYTHON_DATA_FOLDER = "lagbandit-python-data"  # where the arrays and frames of a Python call are saved
 Result = TypeVar("Result", bound=FileData)
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
+    """The fields after `path` are the options that every reader takes. docs/files.md describes them."""
+
     group: str  # "losses" or "delays": the options' prefix on the command line
     path: str | Path
     _: KW_ONLY
@@ -55,50 +58,64 @@ class Source:
             raise unknown(f"{self.group}.encoding", self.encoding, ["utf-8", "utf-16", "cp1252"]) from None
 
     @property
-    def file(self) -> Path:
+    def absolute_path(self) -> Path:
         return Path(self.path).expanduser().absolute()
 
     @property
+    def name(self) -> str:
+        """What messages call the file. The temporary path of data from Python means nothing to a user."""
+        path = Path(self.path)
+        if path.parent.name == PYTHON_DATA_FOLDER:
+            return f"{path.stem.replace('_', ' ')} (from Python)"
+        return str(self.path)
+
+    @property
     def placeholders(self) -> list[str]:
+        """The user's own words and numbers for a missing value."""
         return [str(value) for value in as_list(self.missing)]
 
     def open(self) -> TextIO:
+        """Opens the file as text, unpacking it if it is gzipped."""
         encoding = "utf-8-sig" if self.encoding.lower() in ("utf-8", "utf8") else self.encoding
-        return (gzip.open if self.file.suffix.lower() == ".gz" else open)(self.file, "rt", encoding=encoding)
+        path = self.absolute_path
+        return (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding=encoding)
 
     def check_choice(self, option: str, value: object, choices: Collection[str]) -> None:
         validate.choice(f"{self.group}.{option}", value, choices)
 
     def option(self, name: str, *values: object) -> str:
+        """Returns the overrides to suggest in a message, such as `losses.header=1 or losses.header=none`."""
         return " or ".join(f"{self.group}.{name}={value}" for value in values)
 
     def tell(self, message: str, level: int = logging.INFO) -> None:
-        logging.getLogger("lagbandit").log(level, "%s: %s", self.path, message)
+        """Logs a message about the file, and keeps it for the profile's page."""
+        logging.getLogger("lagbandit").log(level, "%s: %s", self.name, message)
         self.messages.append(message)
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:
-        place = f"{self.path}, row {row}" if row else self.path
+        """Returns an error whose message starts with the file's name, and the row and column if given."""
+        place = f"{self.name}, row {row}" if row else self.name
         return InputError(f"{place}, column '{column}': {message}" if column else f"{place}: {message}")
 
 
 def as_list(option: object) -> list[object]:
-    """An option that takes a list takes one value too."""
+    """Returns the value of an option that takes a list, one item or None, as a list."""
     if isinstance(option, Sequence) and not isinstance(option, str):
         return list(option)
     return [] if option is None else [option]
 
 
 def reader(group: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
-    """Make `read(source, ...)` a config target, which takes `path` and each option of a `Source` instead."""
-    _, path, *options = inspect.signature(Source).parameters.values()
+    """Makes `read(file, ...)` a config target, which takes a `path` and the options of `InputFile` too."""
+    _, path, *options = inspect.signature(InputFile).parameters.values()
 
     def decorate(read: Callable[..., Result]) -> Callable[..., Result]:
         @wraps(read)
         def target(path: str | Path, *arguments: object, **given: object) -> Result:
-            written: dict = {option.name: given.pop(option.name, option.default) for option in options}
-            source = Source(group, path, **written)
-            data = read(source, *arguments, **given)
-            data.messages = source.messages
+            file_options: dict = {option.name: given.pop(option.name, option.default) for option in options}
+            file = InputFile(group, path, **file_options)
+            data = read(file, *arguments, **given)
+            data.messages = file.messages
             return data
 
         signature = inspect.signature(read)

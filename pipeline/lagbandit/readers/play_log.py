@@ -1,4 +1,4 @@
-"""A log with an arm in each row, as the rows that a world draws from."""
+"""Reads `losses=log`: a log with the played arm in each row, from which a world draws its rounds."""
 
 import logging
 
@@ -6,16 +6,16 @@ import numpy as np
 
 from lagbandit import limits, validate
 from lagbandit.errors import InputError
-from lagbandit.readers.log import load_log
-from lagbandit.readers.records import Column, listed
-from lagbandit.readers.source import Source, reader
+from lagbandit.readers.delay_log import load_log
+from lagbandit.readers.input_file import InputFile, reader
+from lagbandit.readers.raw_table import Column, listed
 from lagbandit.worlds.from_files import NEVER
 from lagbandit.worlds.play_log import PlayLog
 
 
 @reader("losses")
 def read_plays(
-    source: Source,
+    file: InputFile,
     arm: Column,
     outcome: Column | None = None,
     kind: str | None = None,
@@ -39,20 +39,20 @@ def read_plays(
         raise InputError(
             f"Is a high '{outcome}' good? Set losses.kind=reward if so, or else losses.kind=loss."
         )
-    log = load_log(source, action, feedback, negative, untimed, arm, outcome)
+    log = load_log(file, action, feedback, negative, untimed, arm, outcome)
     assert log.arms is not None
     if len(log.arm_names) < 2:
-        raise source.error(f"a game needs at least 2 arms, and column '{arm}' gives 1.")
-    limits.refuse_above(limits.ARMS, len(log.arm_names), f"The number of arms in {source.path}")
+        raise file.error(f"a game needs at least 2 arms, and column '{arm}' gives 1.")
+    limits.refuse_above(limits.ARMS, len(log.arm_names), f"The number of arms in {file.name}")
 
     fields: dict[str, np.ndarray] = {"arm": log.arms}
     if log.outcomes is None:
         fields["converted"] = np.asarray(log.delays) != NEVER
     else:
-        fields["loss"] = _losses(source, log.outcomes, kind, rescale, unknown)
+        fields["loss"] = _losses(file, log.outcomes, kind, rescale, unknown)
     if log.delays is not None:
         fields["delay"] = log.delays
-    source.tell(
+    file.tell(
         f"the arms, from 0, are {listed(log.arm_names)}, and the rarest has {np.bincount(log.arms).min():,} "
         "rows. Resampling each arm's rows is fair only if the arms were assigned at random.",
         logging.WARNING,
@@ -63,12 +63,13 @@ def read_plays(
 
 
 def _losses(
-    source: Source, outcomes: np.ndarray, kind: str | None, rescale: bool, unknown: float | None
+    file: InputFile, outcomes: np.ndarray, kind: str | None, rescale: bool, unknown: float | None
 ) -> np.ndarray:
-    source.check_choice("kind", kind, ["loss", "reward"])
+    """Returns the outcomes as losses in [0, 1]. A missing outcome counts as `unknown`."""
+    file.check_choice("kind", kind, ["loss", "reward"])
     if (missing := np.isnan(outcomes)).any():
         if unknown is None:
-            raise source.error(
+            raise file.error(
                 f"{missing.sum():,} of {len(outcomes):,} rows have no outcome. Regret needs one even where "
                 "the learner never hears of it: set losses.unknown to what they count as, such as 0."
             )
@@ -77,9 +78,9 @@ def _losses(
     found = f"the outcomes run from {least:g} to {most:g}"
     low, high = (least, most) if validate.flag("losses.rescale", rescale) else (0.0, 1.0)
     if not 0 < high - low < np.inf:
-        raise source.error(f"{found}, which cannot be rescaled.")
+        raise file.error(f"{found}, which cannot be rescaled.")
     if least < low or most > high:
-        raise source.error(f"{found}, outside [0, 1]. Correct them, or set losses.rescale=true.")
+        raise file.error(f"{found}, outside [0, 1]. Correct them, or set losses.rescale=true.")
     if rescale:
-        source.tell(f"{found}, and are rescaled. If an end means none, set losses.missing.")
+        file.tell(f"{found}, and are rescaled. If an end means none, set losses.missing.")
     return (high - outcomes if kind == "reward" else outcomes - low) / (high - low)
