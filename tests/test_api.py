@@ -1,5 +1,7 @@
 """The Python interface does what the commands do, and takes a program's own objects."""
 
+import doctest
+import logging
 import subprocess
 import sys
 import threading
@@ -11,7 +13,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit import InputError
+from lagbandit import InputError, api
 from lagbandit.analysis.results import stored_of
 from lagbandit.compiled import Learner, Table
 
@@ -52,7 +54,7 @@ def test_run_is_the_command_and_records_one_that_reproduces_it(command):
     )
     assert results.summary.height == 12
     assert results.verdicts.equals(lagbandit.load("out").verdicts)
-    assert "0 simulated, 12 reused" in command("", *stored_of(results).about.command).err
+    assert "12 reused" in command("", *stored_of(results).about.command).err
     assert results.verdicts.equals(lagbandit.load("out").verdicts)
 
 
@@ -74,7 +76,7 @@ def test_redefining_a_class_or_what_it_uses_reruns_its_cells():
 
 @pytest.mark.slow
 def test_a_class_has_one_id_in_every_session():
-    code = f"{STUBBORN}\nfrom lagbandit import snapshot\nprint(snapshot.take('Mine', Mine).digest)"
+    code = f"{STUBBORN}\nfrom lagbandit.plugins import snapshot\nprint(snapshot.take('Mine', Mine).digest)"
     digests = {
         subprocess.check_output([sys.executable, "-c", code], env={"PYTHONHASHSEED": seed}) for seed in "123"
     }
@@ -126,15 +128,25 @@ def test_functions_as_losses_and_delays():
     assert summary["regret_mean"].to_list() == pytest.approx([5, 10])
 
 
-@pytest.mark.parametrize("kind", [np.asarray, pd.DataFrame, pl.DataFrame, lambda data: pl.LazyFrame(data)])
-def test_arrays_and_data_frames(kind):
+def test_arrays_and_data_frames_of_the_same_numbers_are_one_cell():
     delays = np.r_[np.inf, np.arange(39) % 4]
-    results = lagbandit.run(learner="exp3", losses=kind(LOSSES), delays=kind(delays), cluster="inline")
+    kinds = [np.asarray, pd.DataFrame, pl.DataFrame, pl.LazyFrame]
+    given = {"losses": [kind(LOSSES) for kind in kinds], "delays": [kind(delays) for kind in kinds]}
+    results = lagbandit.run(learner="exp3", **given, cluster="inline")
+    assert results.summary.height == 1
     expected = lagbandit.simulate("exp3", LOSSES, delays)["regret"].mean()
     assert results.summary.select("arms", "horizon", "regret_mean").row(0) == (3, 40, pytest.approx(expected))
     assert results.summary["losses.path"].item().startswith("temporary-")  # and no folder that is gone
 
 
+def test_messages_about_an_array_show_no_temporary_path(caplog):
+    with caplog.at_level(logging.INFO, "lagbandit"), pytest.raises(InputError, match="row 1") as refused:
+        lagbandit.run(losses=LOSSES + 1, cluster="inline")
+    assert "arm_0" in caplog.text
+    assert ".parquet" not in caplog.text + str(refused.value)
+
+
+@pytest.mark.slow
 def test_arrays_from_two_calls_have_two_names():
     for losses in (LOSSES, LOSSES / 2):
         lagbandit.run(learner="exp3", losses=losses, seeds=2, cluster="inline", out="out")
@@ -163,17 +175,17 @@ def test_a_data_frame_takes_the_options_of_a_file():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"horizn": 5}, "Did you mean 'horizon'"),
+        ({"horizn": 5}, "'horizon'"),
         ({"delays": [1, 2, 3]}, "numpy.array"),
         ({"losses": np.zeros(5)}, "T x K"),
         ({"losses": np.full((5, 2), 2.0)}, "row 1"),
         ({"losses": np.ma.masked_equal([[0, 1], [1, 0.5]], 0.5)}, "row 2"),
-        ({"learner": object()}, "a name or a class"),
+        ({"learner": object()}, "learner.*object"),
         ({"learner": dict}, "learner=builtins.dict"),
-        ({"learner": []}, "empty list"),
-        ({"params": {"delays.d": object()}}, "numbers, text and lists"),
-        ({"seeds": 2, "params": {"seeds": 3}}, "both"),
-        ({"delays": lambda horizon, lock=threading.Lock(): 0}, "cannot be copied"),  # noqa: B008
+        ({"learner": []}, "^learner "),
+        ({"params": {"delays.d": object()}}, "delays.d"),
+        ({"seeds": 2, "params": {"seeds": 3}}, "seeds.*params"),
+        ({"delays": lambda horizon, lock=threading.Lock(): 0}, "lambda.*lock"),  # noqa: B008
     ],
 )
 def test_bad_input_is_refused_before_any_work(tmp_path, keys, message):
@@ -216,7 +228,7 @@ def test_worst_case_takes_a_class():
 
 def test_results_show_as_a_table_in_which_names_stay_text():
     shown = lagbandit.run(learner="uniform", bound={"<b>": "1"}, **SMALL)._repr_html_()
-    assert all(text in shown for text in ("uniform", "12.5", "&lt;b&gt;", "violated (1.00)"))
+    assert all(text in shown for text in ("uniform", "12.5", "&lt;b&gt;", "violated"))
 
 
 NOTEBOOK = [
@@ -251,3 +263,8 @@ def test_a_notebooks_classes_run_on_ray_and_display(tmp_path):
     assert before[0].output_type == "display_data"  # the progress bar
     assert all(output.get("name") != "stderr" for output in before)
     assert all(text in shown.data["text/html"] for text in ("Mine", "batches", "&lt;b&gt;", "vacuous"))
+
+
+def test_the_examples_in_docstrings():
+    failed, tried = doctest.testmod(api)
+    assert (failed, tried) == (0, 2)

@@ -1,4 +1,4 @@
-"""Every command in the README and the docs runs, with nothing stubbed.
+"""Every command in the README and the docs gives the right status, and every Python example runs.
 
 A command is a line of a code block that starts with `lagbandit` or `scripts/run`. Only its sizes change, and
 where it runs: `cluster=attach` gets a cluster on loopback, `s3://` a server there, and the rest run inline.
@@ -11,17 +11,24 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, chdir
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 
+import lagbandit
 from lagbandit.cli import main
 from lagbandit.plugins import loader
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SIMULATING = ("run", "profile", "worst-case")
+# The starts of the commands that the docs say end in a finding. They keep their sizes, and give status 1.
+FINDINGS = ("run --config-dir conf study=mine", "worst-case learner=delayed_ucb ", "worst-case learner=exp3 ")
+PAPER = ("run",)  # its claim `fixed_delay` needs long games, so it is violated in the short ones played here
+# The block in compiler.md is a line of our own source, and no example.
+PYTHON_PAGES = [page for page in PAGES if "```python" in page.read_text() and page.name != "compiler.md"]
 
 
 def commands_in(text):
@@ -39,6 +46,10 @@ def keys_of(words):
     return dict(word.split("=", 1) for word in words if re.match(r"[\w.]+=", word))
 
 
+def is_finding(words):
+    return " ".join(words).startswith(FINDINGS)
+
+
 def small(words):
     """The command with overrides added, which replace those before them."""
     keys, name = keys_of(words), words[0]
@@ -46,6 +57,8 @@ def small(words):
         return [*words, "horizon=256"]
     if name not in SIMULATING:
         return list(words)
+    if is_finding(words):
+        return [*words, "cluster=inline"]
     more = {"seeds": 4, "max_seeds": 8, "trials": 8, "cluster": "inline"}
     if keys.get("cluster") == "attach":
         more |= {"cluster": "attach", "cluster.address": "auto"}
@@ -54,7 +67,7 @@ def small(words):
         more["horizon"] = ",".join(str(256 * 2**step) for step in range(horizons))
     if name == "run" and ("instances" in keys or "study" in keys or len(words) == 1):
         more["instances"] = 2
-    if len(words) == 1 and name == "run":
+    if words == PAPER:
         more["study"] = "paper"  # a horizon would ask for a grid of one's own
     kept = [word for word in words if not word.startswith("cluster.")]
     trials = ["--trials=8"] if any(word.startswith("--trials") for word in words) else []
@@ -90,7 +103,6 @@ def play(words, monkeypatch):
         if "cluster=attach" in words:
             attach(stack, monkeypatch)
         if any("s3://" in word for word in words):
-            monkeypatch.syspath_prepend(ROOT / "tests/sweep")
             from support.sweep_tools import moto
 
             _, out = stack.enter_context(moto(monkeypatch))
@@ -102,7 +114,7 @@ def produce(texts, monkeypatch):
     """Run whichever commands in the docs write the folders that these texts need."""
     for other in COMMANDS:
         keys = keys_of(other)
-        out = keys.get("out") or f"results/{keys.get('study', 'paper' if other == ('run',) else other[0])}"
+        out = keys.get("out") or f"results/{keys.get('study', 'paper' if other == PAPER else other[0])}"
         needed = other != texts and any(out in text and text != f"out={out}" for text in texts)
         if other[0] in SIMULATING and needed and not Path(out).exists():
             play(other, monkeypatch)
@@ -113,22 +125,30 @@ def test_the_commands_are_found():
     text += '```sh\nscripts/run a=1 \\\n  --bound "x y"  # a comment\n```\n'
     assert list(commands_in(text)) == [("run", "a=1", "--bound", "x y"), ("list",)]
     assert {"run", "report", "profile", "worst-case", "check", "list"} <= {words[0] for words in COMMANDS}
+    assert all(any(" ".join(words).startswith(start) for words in COMMANDS) for start in FINDINGS)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("words", COMMANDS, ids=lambda words: f"{COMMANDS[words]}: {' '.join(words)[:70]}")
 def test_a_command(words, checkout, monkeypatch):
     with chdir(checkout):
-        assert play(words, monkeypatch) in (0, 1)
+        assert play(words, monkeypatch) == (1 if is_finding(words) or words == PAPER else 0)
+        if words == PAPER:
+            ledger = lagbandit.load("results/paper").ledger
+            assert ledger.filter(verdict="violated")["name"].to_list() == ["fixed_delay"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", PYTHON_PAGES, ids=lambda page: page.name)
 def test_the_python_on_a_page(page, checkout, monkeypatch):
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
-    scope = {"__name__": "__main__"}
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    if page.name == "figures.md":  # its block draws the results of a sweep that the reader has run
+        blocks.insert(0, 'results = lagbandit.load("results/pair")')
+    monkeypatch.setattr(lagbandit, "profile", partial(lagbandit.profile, seeds=4, cluster="inline"))
+    given = {"__name__": "__main__", "lagbandit": lagbandit}
+    scope = dict(given)
     with chdir(checkout):
         produce(re.findall(r'load\("(.*?)"', "".join(blocks)), monkeypatch)
         for block in blocks:
             exec(block, scope)
-    assert "lagbandit" in scope
+    assert scope.keys() - given.keys() - {"__builtins__"}

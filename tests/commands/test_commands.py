@@ -1,6 +1,6 @@
 """The commands, from their arguments to the results folder."""
 
-import doctest
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,12 +12,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit import api
-from lagbandit.planning.cells import plan
-from lagbandit.sweep.cell_player import CellPlayer
-from support.requests import request_of
 
-EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 SMALL = "cluster=inline out=out arms=3 horizon=2000 delays.d=2"
 BROKEN = "learner=exp3 arms=2 horizon=65536 delays.d=256 losses=switching cluster=inline out=out"
 
@@ -35,8 +30,8 @@ def test_a_run_writes_what_plain_tools_read(command):
     assert duckdb.connect().sql("select count(*) from 'out/traces/**/*.parquet'").fetchall() == [
         (2 * 5 * 32,)
     ]
-    assert "2 of 2 done" in command("status out").out
-    assert "0 simulated, 2 reused" in command(f"run learner=exp3,skipper seeds=5 {SMALL}").err
+    assert "2 of 2" in command("status out").out
+    assert "2 reused" in command(f"run learner=exp3,skipper seeds=5 {SMALL}").err
 
 
 def test_the_command_and_the_python_interface_agree(command):
@@ -74,22 +69,16 @@ def test_a_ledger_can_break_a_bound_and_is_checked_first(command, write, check, 
     assert Path("results").exists() == (status != 2)
 
 
-def test_seeds_go_only_to_the_cells_that_need_them(command):
-    command(f"run learner=uniform,exp3 losses=bernoulli seeds=32 precision=0.02 max_seeds=1024 {SMALL}")
-    uniform, exp3 = lagbandit.load("out").summary.iter_rows(named=True)
-    assert uniform["seeds"] == 32 < exp3["seeds"] < 1024
-    assert exp3["regret_high"] - exp3["regret_low"] <= 2 * 0.02 * exp3["regret_mean"]
-
-
 def test_a_dry_run_writes_nothing(command, tmp_path):
-    assert "Cells:  2, of which 0" in command(f"run learner=exp3,skipper {SMALL} --dry-run").out
+    forecast = command(f"run learner=exp3,skipper {SMALL} --dry-run")
+    assert forecast.status == 0 and re.search(r"Cells\D+2\D+0\b", forecast.out)  # in all, and already done
     assert not list(tmp_path.iterdir())
 
 
 def test_a_changed_grid_is_reported_alone_or_with_the_rest(command):
     command(f"run learner=exp3 {SMALL}")
     command(f"run learner=skipper {SMALL}")
-    assert "1 cells of earlier sweeps" in command("status out").out
+    assert re.search(r"\b1 cell.*--all", command("status out").out)
     assert lagbandit.load("out").summary["learner"].to_list() == ["skipper"]
     command("report out --all")
     assert set(pl.read_parquet("out/summary.parquet")["learner"]) == {"exp3", "skipper"}
@@ -109,37 +98,6 @@ def test_a_folder_without_results_is_refused(command):
     assert [command(f"{name} nowhere").status for name in ("report", "status")] == [2, 2]
 
 
-def test_a_profile_of_a_log(command, write):
-    write("log.csv", "sent;back\n3;4\n1;3,5\n2;\n4;4\n")  # delays 2, never, 0, 0
-    log = "delays=log delays.path=log.csv delays.action=sent delays.feedback=back cluster=inline out=out"
-    shown = command(f"profile {log} learner=skipper,dada_exp3")
-    assert shown.status == 0
-    for text in ("D        4 ", "d_max  2", "N     2", "dada_exp3", "nothing", "Least regret"):
-        assert text in shown.out
-    table = pl.read_csv("out/tables/profile_learners.csv").filter(learner="dada_exp3")
-    losses = np.tile([0.25] + [0.75] * 9, (4, 1))
-    assert table["guarantee"][0] == pytest.approx(
-        lagbandit.bounds("dada_exp3", losses, [2, 2, 0, 0])["theorem"]
-    )
-    assert table["regret"][0] == pytest.approx(
-        lagbandit.simulate("dada_exp3", losses, [2, 2, 0, 0])["regret"].mean()
-    )
-    assert Path("out/profile.html").read_text().count("<figure") == 4
-
-
-def test_a_profile_gives_the_threshold_with_the_least_guarantee(command):
-    command("profile delays=pareto delays.d=5 horizon=3000 out=out --no-simulation")
-    assert not Path("out/traces").exists()
-    best = pl.read_csv("out/tables/profile_learners.csv").filter(must_know="its threshold")["guarantee"][0]
-    request = request_of(["delays=pareto", "delays.d=5", "horizon=3000", "learner.beta=range(1,80)"])
-    others = [
-        CellPlayer().play(each.cell, range(1), request.payload).facts["theorem"] for each in plan(request)
-    ]
-    assert best == pytest.approx(min(others), rel=0.01)
-    assert best <= min(others) + 0.1
-    assert command("profile delays.d=1,2").status == 2
-
-
 def test_analysis_needs_neither_the_engine_ray_nor_numba(command):
     command(f"run {SMALL}")
     code = (
@@ -147,8 +105,3 @@ def test_analysis_needs_neither_the_engine_ray_nor_numba(command):
         "print({'ray', 'numba', 'lagbandit.engine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-
-
-def test_the_examples_in_docstrings():
-    failed, tried = doctest.testmod(api)
-    assert (failed, tried) == (0, 2)

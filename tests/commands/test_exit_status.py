@@ -48,7 +48,7 @@ def test_a_signal_while_planning_is_130(command, write, number, handling):
     source = f"import signal\ntry: signal.raise_signal({int(number)})\nexcept KeyboardInterrupt: {handling}"
     write("signalling.py", source)
     stopped = command(f"run learner=signalling.Mine {SMALL}")
-    assert (stopped.status, stopped.err[:8]) == (130, "Stopped.")
+    assert stopped.status == 130 and "Traceback" not in stopped.err
 
 
 @pytest.mark.parametrize("code", [0, 1])

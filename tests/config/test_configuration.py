@@ -1,5 +1,7 @@
 """From overrides and studies to cells."""
 
+import re
+
 import numpy as np
 import pytest
 import yaml
@@ -76,44 +78,44 @@ def test_interpolations_are_resolved_for_each_cell():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("learner=skiper", "Did you mean 'skipper'"),
-        ("horizn=5", "Did you mean 'horizon'"),
-        ("learner.betta=5", "Did you mean 'learner.beta'"),
-        ("learner=exp3 learner.beta=5", "Nothing in learner=exp3 takes learner.beta"),
-        ("study=papr", "Did you mean 'paper'"),
-        ("study=paper grids=nothing", "Unknown grid"),
-        ("arms=1", "arms must be at least 2"),
-        ("horizon=10.5", "whole number"),
-        ("horizon=1e15", "above the limit"),
-        ("arms=2 seeds=1e9", "above the limit"),
-        ("delays.d=range(0,1000000000)", "above the limit"),
-        ("delays.d=range(0,10000) learner.beta=range(1,10000)", "number of cells"),
-        ("horizon=1e9 delays.d=4e8 learner=exp3", "pending feedback"),
-        ("delays.d=range(5,0)", "no values"),
-        ("delays.d=interval(0,5)", "Only worst-case"),
-        ("delays.d=-1", "delays.d must be at least 0"),
-        ("delays.d=1.5", "whole number"),
-        ("losses.gap=2", "between 0 and 1"),
-        ("losses=switching losses.phase=0", "at least 1"),
-        ("learner.eta=nan", "must be a number"),
-        ("learner=delayed_exp3 learner.cap=spam", "Did you mean 'span'"),
+        ("learner=skiper", "'skipper'"),
+        ("horizn=5", "'horizon'"),
+        ("learner.betta=5", "'learner.beta'"),
+        ("learner=exp3 learner.beta=5", "learner=exp3 .*learner.beta"),
+        ("study=papr", "'paper'"),
+        ("study=paper grids=nothing", "grid 'nothing'"),
+        ("arms=1", "arms .*2"),
+        ("horizon=10.5", "horizon .*10.5"),
+        ("horizon=1e15", "horizon .*limit"),
+        ("arms=2 seeds=1e9", "seeds .*limit"),
+        ("delays.d=range(0,1000000000)", "delays.d .*limit"),
+        ("delays.d=range(0,10000) learner.beta=range(1,10000)", "cells .*limit"),
+        ("horizon=1e9 delays.d=4e8 learner=exp3", "GB .*pending"),
+        ("delays.d=range(5,0)", r"delays.d=range\(5,0\)"),
+        ("delays.d=interval(0,5)", "worst-case.*delays.d"),
+        ("delays.d=-1", "delays.d .*-1"),
+        ("delays.d=1.5", "delays.d .*1.5"),
+        ("losses.gap=2", "losses.gap .*2"),
+        ("losses=switching losses.phase=0", "losses.phase .*0"),
+        ("learner.eta=nan", "learner.eta .*nan"),
+        ("learner=delayed_exp3 learner.cap=spam", "'span'"),
         ("learner.beta=${nowhere}", "nowhere"),
-        ("losses=file", "needs a value for losses.path"),
+        ("losses=file", "losses.path"),
         ("losses=file losses.path=missing.csv", "missing.csv"),
-        ("arms=2 out=a,b", "cannot be swept"),
-        ("arms=2 cluster.cpu=2", "Did you mean 'cpus'"),
-        ("arms=2 precision=0", "above 0"),
-        ("arms=2 --bound sqrt(KT)", "K*T"),
-        ("arms=2 --bound theorem=T", "called 'theorem'"),
-        ("arms=2 --config-dir nowhere", "not a folder"),
-        ("arms=(", "Cannot read arms"),
+        ("arms=2 out=a,b", r"\bout\b"),
+        ("arms=2 cluster.cpu=2", "'cpus'"),
+        ("arms=2 precision=0", "precision .*0"),
+        ("arms=2 --bound sqrt(KT)", r"K\*T"),
+        ("arms=2 --bound theorem=T", "'theorem'"),
+        ("arms=2 --config-dir nowhere", "--config-dir .*nowhere"),
+        ("arms=(", r"arms=\("),
         ("paper", "key=value"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(command, tmp_path, line, message):
     result = command(f"run {line}")
     assert result.status == 2
-    assert message in result.err
+    assert re.search(message, result.err)
     assert not list(tmp_path.iterdir())
 
 
@@ -163,15 +165,15 @@ def test_a_study_as_people_save_it(write, saved):
     ("saved", "message"),
     [
         (STUDY.replace("  - name: open", "\t- name: open"), "line 4"),
-        (STUDY.replace("[2, 3]", "2,5"), "decimal like 0.5"),
-        (STUDY.replace("learner.beta", "learner.gamma"), "takes learner.gamma"),
-        (STUDY.replace("title", "titel"), "Did you mean 'title'"),
-        (STUDY.replace("control", "open"), "two grids"),
-        (STUDY.replace("    claims: {small: sqrt(T)}\n", ""), "no `claims`"),
-        (STUDY.replace("sqrt(T)", "sqrt(X)"), "Unknown name 'X'"),
-        (STUDY.replace("title: Mine", "learner.gamma: 1"), "takes learner.gamma"),
-        ("", "needs `grids`"),
-        (STUDY.encode("utf-16"), "Cannot read"),
+        (STUDY.replace("[2, 3]", "2,5"), "learner.beta .*2,5.*0.5"),
+        (STUDY.replace("learner.beta", "learner.gamma"), "learner.gamma"),
+        (STUDY.replace("title", "titel"), "'title'"),
+        (STUDY.replace("control", "open"), "'open'"),
+        (STUDY.replace("    claims: {small: sqrt(T)}\n", ""), "`claims`"),
+        (STUDY.replace("sqrt(T)", "sqrt(X)"), "'X'"),
+        (STUDY.replace("title: Mine", "learner.gamma: 1"), "learner.gamma"),
+        ("", "`grids`"),
+        (STUDY.encode("utf-16"), "mine.yaml.*utf-8"),
     ],
 )
 def test_a_study_that_cannot_be_read_says_why(write, saved, message):
@@ -180,7 +182,7 @@ def test_a_study_that_cannot_be_read_says_why(write, saved, message):
 
 
 def test_a_users_file_cannot_silently_lose_to_a_built_in_one(write):
-    with pytest.raises(InputError, match="Rename"):
+    with pytest.raises(InputError, match=r"study/quick\.yaml"):
         plan("study=quick", config_dirs=[str(write("conf/study/quick.yaml", STUDY).parents[1])])
 
 
@@ -201,7 +203,7 @@ def test_files_set_the_sizes_and_are_known_by_their_numbers(write, tmp_path):
     assert ids(f"losses=file losses.path={losses}") != before
     for more, message in {
         "horizon=8": "extend=cycle",
-        "arms=2": "has 3",
+        "arms=2": "losses.path .*3",
         "losses.extend=loop": "cycle",
     }.items():
         with pytest.raises(InputError, match=message):

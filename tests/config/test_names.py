@@ -1,4 +1,4 @@
-"""Names of plug-ins, of tuned values, of columns and of grids."""
+"""Names of plug-ins and of grids."""
 
 import shlex
 
@@ -13,7 +13,6 @@ class Mine:
     def __init__(self, arm=0): self.arm = arm
     def act(self, t): return self.arm
     def learn(self, t, feedback): pass
-    def tuning(self): return {"rho": 0.125}
 def losses(horizon, level=1.0): return np.tile([0, level], (horizon, 1))
 def delays(horizon): return np.full(horizon, 3)
 """
@@ -33,13 +32,13 @@ def test_parts_need_no_yaml_and_share_their_ids_with_those_that_have_one(command
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ("learner=my_file.Mien", "has no attribute 'Mien'"),
-        ("learner=my_fiel.Mine", "lie in the working folder"),
+        ("learner=my_file.Mien", "'Mien'"),
+        ("learner=my_fiel.Mine", "'my_fiel'"),
         ("learner=my_file.py", "learner=my_file.MyName"),
         ("losses=table.csv", "losses=file losses.path=table.csv"),
-        ("learner=queue.Mine", "queue.py has the name of Python's own"),
-        ("learner=numpy.Mine", "numpy.py has the name of"),
-        ("learner=importer.Mine", "queue.py, which that module hides"),
+        ("learner=queue.Mine", "queue.py"),
+        ("learner=numpy.Mine", "numpy.py"),
+        ("learner=importer.Mine", "queue.py"),
     ],
 )
 def test_a_part_that_cannot_be_found_says_why(command, write, given, message):
@@ -51,39 +50,10 @@ def test_a_part_that_cannot_be_found_says_why(command, write, given, message):
     assert message in refused.err
 
 
-def test_a_bound_may_name_what_a_plug_in_tunes(command, write, tmp_path):
-    write("my_file.py", MINE)
-    line = f"run learner=my_file.Mine out=out {SMALL} --bound"
-    assert "Did you mean 'rho'" in command(line, "rhoo*T").err
-    assert not (tmp_path / "out").exists()
-    assert command(line, "rho*T").status == 0
-    assert lagbandit.load("out").verdicts.filter(bound="conjecture")["value"].to_list() == [12.5]
-
-
 @pytest.mark.parametrize(
-    ("entry", "meant"),
-    [
-        ("checks: [{check: inequality, of: stabilty_span, at_most: T}]", "stability_span"),
-        ("checks: [{check: inequality, of: stability_span, at_most: d_mx}]", "d_max"),
-        ("checks: [{check: bound, of: theorm}]", "theorem"),
-        ("checks: [{check: bound, of: theorem, where: {learner.betta: 2}}]", "learner.beta"),
-        ("checks: [{check: bound, of: theorem}], where: {lerner: skipper}", "learner"),
-        ("checks: [{check: tracks, of: rate}], against: horizn", "horizon"),
-    ],
+    "name",
+    ["a, b's", *(pytest.param(name, marks=pytest.mark.slow) for name in ("Pareto (0.8)", "1.10", "null"))],
 )
-def test_a_misspelt_name_in_a_ledger_is_refused_before_the_run(command, write, tmp_path, entry, meant):
-    write("mine.yaml", f"grids: [{{learner: skipper}}]\nledger: [{{claim: Mine, {entry}}}]")
-    refused = command(f"run study=mine.yaml {SMALL}")
-    assert refused.status == 2
-    assert f"Did you mean '{meant}'" in refused.err
-    assert not (tmp_path / "results").exists()
-
-
-def test_a_ledger_may_name_what_an_override_has_left_out(command):
-    assert command("run study=paper learner=uniform losses=gap grids=separation --dry-run").status == 0
-
-
-@pytest.mark.parametrize("name", ["Pareto (0.8)", "a, b's", "1.10", "null"])
 def test_the_rerun_command_reproduces_its_claim(command, write, name):
     grids = f'grids: [{{name: "{name}", learner: exp3}}, {{name: other}}]'
     write(

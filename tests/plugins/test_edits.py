@@ -95,4 +95,4 @@ def test_a_data_file_that_changes_during_a_run_fails_its_cell(command, write):
     write("level.txt", "0.4")
     edited = command(f"run losses=editor.losses losses.victim=level.txt losses.text=x cluster=inline {SMALL}")
     assert edited.status == 3
-    assert "level.txt is not as it was" in lagbandit.load("out").summary["error"][0]
+    assert "level.txt" in lagbandit.load("out").summary["error"][0]

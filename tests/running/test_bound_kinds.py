@@ -20,10 +20,10 @@ def test_a_probability_is_judged_on_the_runs(command, tmp_path):
     assert (row["verdict"], row["estimate"], row["regret_mean"]) == ("violated", 58, 50)
     assert row["share_low"] < stats.binom.sf(53, 100, 0.5) < row["share_high"]
 
-    assert (
-        command(f"report {tmp_path} --bound=53").status == 2
-    )  # the stored claim has that name and another sense
-    assert "none is given" in command(f"report {tmp_path} --probability=0.95").err
+    # The stored claim has that name, and is of another kind.
+    assert command(f"report {tmp_path} --bound=53").status == 2
+    refused = command(f"report {tmp_path} --probability=0.95")
+    assert refused.status == 2 and "--bound" in refused.err
 
     assert command(run, "seeds=32").status == 0
     assert command(f"report {tmp_path} --bound=70 --probability=0.95").status == 0
@@ -43,10 +43,10 @@ def test_one_drawn_table_is_a_single_run_and_instances_give_an_average(command, 
     ("lines", "message"),
     [
         ("claims: {a: {formula: T, probabilty: 0.9}}", "probability"),
-        ("claims: {a: {probability: 0.9}}", "no `formula`"),
-        ("orders: {a: {formula: T, probability: 0.9}}", "Unknown key of a"),
-        ("ledger: [{claim: a, checks: {check: published, values: [1], within: 3}}]", "at each point"),
-        ("ledger: [{claim: a, checks: {check: published, values: {1: t}, within: 3}}]", "Did you mean 'T'"),
+        ("claims: {a: {probability: 0.9}}", "`formula`"),
+        ("orders: {a: {formula: T, probability: 0.9}}", "probability"),
+        ("ledger: [{claim: a, checks: {check: published, values: [1], within: 3}}]", "`against`"),
+        ("ledger: [{claim: a, checks: {check: published, values: {1: t}, within: 3}}]", "'T'"),
     ],
 )
 def test_a_miswritten_study_is_refused_before_it_runs(command, tmp_path, lines, message):

@@ -14,9 +14,9 @@ def ledger(command, study, *overrides):
 @pytest.mark.parametrize(
     ("study", "grid", "control"),
     [
-        ("stochastic", "adversarial", "exp3"),
-        ("conversions", "impatient", "window"),
-        ("contexts", "blind", "blind"),
+        pytest.param("stochastic", "adversarial", "exp3", marks=pytest.mark.slow),
+        pytest.param("conversions", "impatient", "window", marks=pytest.mark.slow),
+        pytest.param("contexts", "blind", "blind", marks=pytest.mark.slow),
         ("high_probability", "tail", "tail"),
     ],
 )

@@ -6,10 +6,18 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from lagbandit.running import driver
 from lagbandit.worlds import draw, game_cache
 from lagbandit.worlds.generated import _Generated
+from support.requests import request_of
 
-RUN = "run learner=exp3 seeds=2 instances=2 cluster=inline"
+
+def play(sweep, folder):
+    """Plays a sweep into the folder and returns its summary. These tests have no use for its report."""
+    request = request_of(f"learner=exp3 seeds=2 instances=2 cluster=inline {sweep}".split())
+    summary = driver.run(request, str(folder)).summary
+    assert "failed" not in summary["status"]
+    return summary
 
 
 @pytest.fixture
@@ -30,23 +38,23 @@ def stored(folder):
     return traces, pl.read_parquet(folder / "facts").drop("seconds", "written").sort("cell")
 
 
-def test_each_table_and_each_sequence_of_delays_is_made_once(command, generated):
+def test_each_table_and_each_sequence_of_delays_is_made_once(generated, tmp_path):
     sweep = "learner=exp3,uniform losses=bernoulli delays.d=0,1,2 arms=2 horizon=50,60"
-    assert "24 simulated" in command(f"{RUN} {sweep} out=out").err
+    assert len(play(sweep, tmp_path)) == 24
     assert generated == {"bernoulli": 2 * 2, "fixed": 3 * 2}  # by instance or by d, and by horizon
 
 
-def test_delays_past_the_room_for_them_are_made_again(command, generated, monkeypatch):
+def test_delays_past_the_room_for_them_are_made_again(generated, monkeypatch, tmp_path):
     monkeypatch.setattr(game_cache, "KEPT_DELAYS", game_cache.OVERHEAD + 50)
-    assert command(f"{RUN} losses=bernoulli delays.d=0,1,2 arms=2 horizon=50 out=out").status == 0
+    play("losses=bernoulli delays.d=0,1,2 arms=2 horizon=50", tmp_path)
     assert generated == {"bernoulli": 2, "fixed": 2 * 3}
 
 
-def test_a_sweep_stores_what_its_cells_would_if_each_were_drawn_alone(command, monkeypatch, tmp_path):
+def test_a_sweep_stores_what_its_cells_would_if_each_were_drawn_alone(monkeypatch, tmp_path):
     losses = "losses=bernoulli,gap,coin_blocks"  # random, not random, and made from the delays
-    sweep = f"{RUN} {losses} delays=fixed,geometric delays.d=1,7 arms=2,3 horizon=40,50 seed=0,1"
-    assert command(f"{sweep} out=shared").status == 0
+    sweep = f"{losses} delays=fixed,geometric delays.d=1,7 arms=2,3 horizon=40,50 seed=0,1"
+    play(sweep, tmp_path / "shared")
     monkeypatch.setattr(game_cache.GameCache, "draw", staticmethod(draw.draw))
-    assert command(f"{sweep} out=alone").status == 0
+    play(sweep, tmp_path / "alone")
     for shared, alone in zip(stored(tmp_path / "shared"), stored(tmp_path / "alone"), strict=True):
         assert_frame_equal(shared, alone, check_exact=True)

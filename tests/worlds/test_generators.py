@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import lagbandit
 from lagbandit import InputError
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload
-from lagbandit.sweep.cell_player import play
+from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.worlds import losses as loss_generators
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.from_files import LossTable
@@ -106,7 +106,7 @@ def test_a_file_is_cut_cycled_or_resampled():
     runs = replayed("resample", 400).reshape(100, 4)
     assert (np.diff(runs) % 10 == 1).all()
     assert set(runs[:, 0]) == set(range(10))
-    with pytest.raises(InputError, match=r"losses\.extend=cycle or losses\.extend=resample"):
+    with pytest.raises(InputError, match=r"losses\.extend=cycle.*losses\.extend=resample"):
         replayed("none", 11)
 
 
@@ -121,9 +121,9 @@ def test_a_long_game_never_holds_its_loss_table():
     cell = Cell(
         "id", Part("skipper", "lagbandit.learners.skipper.Skipper"), problem(arms=100, horizon=400_000)
     )
-    play(Cell("id", cell.learner, problem()), range(1), WorkerPayload())
+    CellPlayer().play(Cell("id", cell.learner, problem()), range(1), WorkerPayload())
     tracemalloc.start()
-    play(cell, range(1), WorkerPayload())
+    CellPlayer().play(cell, range(1), WorkerPayload())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 100 * 400_000 / 10
@@ -132,19 +132,19 @@ def test_a_long_game_never_holds_its_loss_table():
 @pytest.mark.parametrize(
     ("losses", "waits", "params", "message"),
     [
-        ([[0, 1], [np.nan, 1]], [0, 0], {}, "row 2, column 1 is nan"),
-        ([[0, 1.5], [0, 1]], [0, 0], {}, "row 1, column 2 is 1.5"),
+        ([[0, 1], [np.nan, 1]], [0, 0], {}, "row 2, column 1.*nan"),
+        ([[0, 1.5], [0, 1]], [0, 0], {}, "row 1, column 2.*1.5"),
         ([[0], [1]], [0, 0], {}, "at least 2"),
         ([0, 1], [0, 0], {}, "T x K"),
         ([[0, 1], [0]], [0, 0], {}, "T x K"),
-        ([["a", "b"]], [0], {}, "must be numbers"),
+        ([["a", "b"]], [0], {}, "(?i)losses.*numbers"),
         ([[0, 1], [0, 1]], [0], {}, "2 numbers"),
-        ([[0, 1], [0, 1]], [0, -1], {}, "row 2 is -1"),
-        ([[0, 1], [0, 1]], [0.5, 0], {}, "row 1 is 0.5"),
-        ([[0, 1], [0, 1]], [np.nan, 0], {}, "infinity for feedback that never comes"),
-        ([[0, 1]], [0], {"betta": 1}, "Did you mean 'beta'"),
-        ([[0, 1]], [0], {"beta": 0}, "above 0"),
-        ([[0, 1]], [0], {"eta": "big"}, "must be a number"),
+        ([[0, 1], [0, 1]], [0, -1], {}, "row 2.*-1"),
+        ([[0, 1], [0, 1]], [0.5, 0], {}, "row 1.*0.5"),
+        ([[0, 1], [0, 1]], [np.nan, 0], {}, "infinity"),
+        ([[0, 1]], [0], {"betta": 1}, "'beta'"),
+        ([[0, 1]], [0], {"beta": 0}, "beta.* 0"),
+        ([[0, 1]], [0], {"eta": "big"}, "eta.*'big'"),
     ],
 )
 def test_bad_input_to_the_python_interface(losses, waits, params, message):

@@ -1,6 +1,7 @@
 """The worlds, through the command line."""
 
 import hashlib
+import re
 import shutil
 from pathlib import Path
 
@@ -49,25 +50,28 @@ def test_ucb_on_iid_losses_is_many_runs_and_on_one_table_is_one(command):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("learner=exp3 losses=conversions", "only successes"),
+        ("learner=exp3 losses=conversions", "exp3.*successes"),
         ("learner=exp3 losses=arya_yang", "unbounded"),
-        ("learner=skipper_doubling delays=by_arm", "delay depends on the play"),
-        ("losses=iid losses.means=[0.1,0.2] arms=3", "arms is 3, but losses=iid has 2"),
-        ("losses=iid losses.means=[0.1,0.2] delays=by_arm delays.laws=[1,2,3]", "delays=by_arm has 3"),
-        ("losses=iid losses.means=0.1,0.2", "must be a list"),
-        ("losses=iid losses.means=[0.1]", "a number for each"),
-        ("losses=iid losses.means=[0.1,2]", "between 0 and 1"),
+        ("learner=skipper_doubling delays=by_arm", "skipper_doubling.*delay"),
+        ("losses=iid losses.means=[0.1,0.2] arms=3", "arms .*3.*losses=iid .*2"),
+        ("losses=iid losses.means=[0.1,0.2] delays=by_arm delays.laws=[1,2,3]", "delays=by_arm .*3"),
+        ("losses=iid losses.means=0.1,0.2", "losses.means .*list"),
+        ("losses=iid losses.means=[0.1]", "losses.means"),
+        ("losses=iid losses.means=[0.1,2]", "losses.means.*2"),
         ("losses=conversions losses.window=-1", "losses.window"),
-        ("delays=by_arm delays.laws=[geometrc:5,1]", "Did you mean 'geometric'"),
-        ("delays=by_arm delays.laws=[geometric:5:1,1]", "should read geometric:d"),
-        ("delays=by_arm delays.laws=[1.5,1]", "whole number"),
-        ("losses=policies losses.contexts=12", "above the limit"),
+        ("delays=by_arm delays.laws=[geometrc:5,1]", "'geometric'"),
+        ("delays=by_arm delays.laws=[geometric:5:1,1]", "geometric:d"),
+        ("delays=by_arm delays.laws=[1.5,1]", "delays.laws.*1.5"),
+        ("losses=policies losses.contexts=12", "policies .*limit"),
         (OWN, "losses.outcome"),
         (f"{OWN} losses.outcome=sale", "losses.kind=reward"),
-        (f"{OWN} losses.outcome=sale losses.kind=reward", "1 of 4 rows"),
-        (f"{OWN} losses.action=at losses.feedback=back delays=fixed", "own delays"),
-        (f"{OWN} losses.action=at losses.feedback=back", "only successes"),
-        (f"learner=delayed_hedge {OWN} losses.outcome=sale losses.kind=loss losses.unknown=0", "every arm"),
+        (f"{OWN} losses.outcome=sale losses.kind=reward", "1 of 4 .*losses.unknown"),
+        (f"{OWN} losses.action=at losses.feedback=back delays=fixed", "losses=log .*`delays`"),
+        (f"{OWN} losses.action=at losses.feedback=back", "successes"),
+        (
+            f"learner=delayed_hedge {OWN} losses.outcome=sale losses.kind=loss losses.unknown=0",
+            r"delayed_hedge.*\blog\b",
+        ),
         ("delays=table delays.path=b.csv", "row 3, column 'b'"),
     ],
 )
@@ -76,7 +80,7 @@ def test_what_cannot_be_played_is_refused_before_any_work(command, write, line, 
     write("b.csv", "a,b\n1,2\n0,-1\n")
     result = command(f"run cluster=inline out=out {line}")
     assert result.status == 2
-    assert message in " ".join(result.err.split())
+    assert re.search(message, " ".join(result.err.split()))
     assert not Path("out").exists()
 
 
@@ -92,12 +96,12 @@ def test_a_glob_leaves_out_what_cannot_be_played(caplog):
     assert delays >= {"fixed", "pareto", "power"}
     assert not losses & {"log", "conversions", "arya_yang", "policies"}
     assert not delays & {"table", "by_arm", "by_loss"}
-    assert caplog.text.count("only successes") == 1
+    assert caplog.text.count("successes") == 1
     learners = {
         each.cell.learner.name for each in plan(request_of(["learner=glob(*)", "losses=conversions"]))
     }
     assert learners == {"conversion_ucb", "conversion_klucb", "patient", "uniform"}
-    with pytest.raises(lagbandit.InputError, match="nothing to run"):
+    with pytest.raises(lagbandit.InputError, match=r"(?i)nothing"):
         planned("learner=glob(exp3*) losses=conversions")
 
 
@@ -108,7 +112,7 @@ def test_a_log_becomes_a_world_with_a_warning(command, write):
     result = command(
         f"run cluster=inline out=out learner=uniform horizon=100 {OWN} {columns} losses.unknown=0"
     )
-    assert "assigned at random" in " ".join(result.err.split())
+    assert "random" in result.err
     assert lagbandit.load("out").summary.select("delays", "best_loss").row(0) == ("none", 50)
     assert final_regrets() == pytest.approx(100 * 0.25 / 2)
 
@@ -143,7 +147,7 @@ def test_a_plug_in_world_gives_the_same_seeds_however_they_are_split(command, tm
     summary(command, f"{line} seeds=5")
     assert topped_up.tolist() == final_regrets().tolist()
     assert len(set(topped_up)) == 5
-    assert "sees past plays" in cells["sharp_reason"][0]
+    assert "adversary" in cells["sharp_reason"][0]
 
 
 @pytest.mark.slow

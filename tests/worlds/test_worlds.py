@@ -260,19 +260,19 @@ def test_only_a_reactive_world_sees_the_plays(monkeypatch):
 @pytest.mark.parametrize(
     ("rounds", "declared", "message"),
     [
-        (np.zeros((3, 2)), {}, "must return lagbandit.Rounds"),
+        (np.zeros((3, 2)), {}, "lagbandit.Rounds"),
         (Rounds(np.zeros((0, 2))), {}, r"shape \(1, 2\)"),
         (Rounds(np.zeros((3, 5))), {}, r"shape \(3, 2\)"),
-        (Rounds([[0, 2]]), {}, "unless the world sets unbounded"),
+        (Rounds([[0, 2]]), {}, "unbounded"),
         (Rounds([[0, np.nan]]), {"unbounded": True}, "finite"),
-        (Rounds([[0, 1]]), {"context_size": 2}, "`contexts` must be numbers"),
-        (Rounds([[0, 1]], contexts=[[-1]]), {"context_size": 1}, "`contexts` must lie in"),
+        (Rounds([[0, 1]]), {"context_size": 2}, "`contexts`.*numbers"),
+        (Rounds([[0, 1]], contexts=[[-1]]), {"context_size": 1}, "`contexts`"),
         (Rounds([[0, 1]], contexts=[2]), {"policies": [[0, 1]]}, "from 0 to 1"),
-        (Rounds([[0, 1]], contexts=[0]), {"policies": [[0, 2]]}, "an arm from 0 to 1"),
+        (Rounds([[0, 1]], contexts=[0]), {"policies": [[0, 2]]}, "arm.* 0 to 1"),
         (Rounds([[0, 1]], delays=[1]), {}, "sets_delays"),
-        (Rounds([[0, 1]], delays=[-1]), {"sets_delays": True}, "whole number"),
-        (Rounds([[0, 1]]), {"measure": "pseudo"}, "needs `means`"),
-        (Rounds([[0, 1]]), {"measure": "best_policy"}, "no `policies`"),
+        (Rounds([[0, 1]], delays=[-1]), {"sets_delays": True}, "delay.*whole"),
+        (Rounds([[0, 1]]), {"measure": "pseudo"}, "`means`"),
+        (Rounds([[0, 1]]), {"measure": "best_policy"}, "`policies`"),
     ],
 )
 def test_a_world_that_breaks_the_contract_is_told_how(rounds, declared, message):
@@ -281,10 +281,10 @@ def test_a_world_that_breaks_the_contract_is_told_how(rounds, declared, message)
 
 
 def test_a_world_that_fails_late_or_draws_from_elsewhere_is_named():
-    with pytest.raises(InputError, match="world of seed 0, round 8: ZeroDivisionError"):
+    with pytest.raises(InputError, match=r"seed 0, round 8.*ZeroDivisionError"):
         watch(scripted(lambda t, played: Rounds([[0, 0 / (8 - t)]])), "contextual")
     outside = np.random.default_rng(0)
-    with pytest.raises(InputError, match="only from its `rng`"):
+    with pytest.raises(InputError, match="`rng`"):
         scripted(lambda t, played: Rounds(outside.random((5, 2))))
 
 

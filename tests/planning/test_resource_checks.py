@@ -1,5 +1,6 @@
 """Requests that cannot fit are refused before any work."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -14,11 +15,11 @@ from lagbandit.worlds.draw import draw
 from support.requests import request_of
 
 OVERSIZED = [
-    ("run learner=bold delays=separation arms=3000 horizon=1e6", "GB of memory for pending feedback"),
-    ("run arms=2 horizon=1e9", "GB of memory, and there is"),
-    ("profile arms=2 horizon=1e9", "GB of memory, and there is"),
-    ("run arms=2 horizon=1e5 checkpoints=1e5 seeds=1e6 delays.d=range(0,1000)", "The traces need about"),
-    ("run arms=2 checkpoints=range(0,1000000000)", "above the limit"),
+    ("run learner=bold delays=separation arms=3000 horizon=1e6", "GB .*pending"),
+    ("run arms=2 horizon=1e9", "GB .*cluster=attach"),
+    ("profile arms=2 horizon=1e9", "GB .*cluster=attach"),
+    ("run arms=2 horizon=1e5 checkpoints=1e5 seeds=1e6 delays.d=range(0,1000)", "traces .*`out`"),
+    ("run arms=2 checkpoints=range(0,1000000000)", "checkpoints .*limit"),
 ]
 
 
@@ -27,7 +28,7 @@ def test_an_oversized_request_is_refused(command, tmp_path, monkeypatch, line, m
     monkeypatch.setattr(resource_checks, "memory", lambda: 24 << 30)
     refused = command(f"{line} cluster=inline")
     assert refused.status == 2
-    assert message in refused.err
+    assert re.search(message, refused.err)
     assert not list(tmp_path.iterdir())
 
 
@@ -38,7 +39,7 @@ def test_the_refusal_fits_in_two_gigabytes(tmp_path, line, message):
     capped = "ulimit -v 2097152 -t 20; exec " + shlex.join([sys.executable, "-m", "lagbandit", *line.split()])
     done = subprocess.run(["bash", "-c", capped], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2
-    assert message in done.stderr
+    assert re.search(message, done.stderr)
 
 
 @pytest.mark.parametrize(
