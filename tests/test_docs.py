@@ -24,7 +24,7 @@ from lagbandit.plugins import loader
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SIMULATING = ("run", "profile", "worst-case")
-# The starts of the commands that the docs say end in a finding. They keep their sizes, and give status 1.
+# The starts of the commands that the docs say end in a finding. They keep their games, and give status 1.
 FINDINGS = ("run --config-dir conf study=mine", "worst-case learner=delayed_ucb ", "worst-case learner=exp3 ")
 PAPER = ("run",)  # its claim `fixed_delay` needs long games, so it is violated in the short ones played here
 # The block in compiler.md is a line of our own source, and no example.
@@ -58,7 +58,7 @@ def small(words):
     if name not in SIMULATING:
         return list(words)
     if is_finding(words):
-        return [*words, "cluster=inline"]
+        return [*words, "cluster=inline", *(["trials=64"] if name == "worst-case" else [])]
     more = {"seeds": 4, "max_seeds": 8, "trials": 8, "cluster": "inline"}
     if keys.get("cluster") == "attach":
         more |= {"cluster": "attach", "cluster.address": "auto"}
