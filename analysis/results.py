@@ -114,7 +114,7 @@ class Results:
         from lagbandit.analysis.report import selection
         from lagbandit.analysis.report.tables import scores
 
-        return scores.tabulate(selection.select(self, learners, where, labels), rows, columns)
+        return scores.score_table(selection.select(self, learners, where, labels), rows, columns)
 
 
 def analyse(stored: Stored, claims: Sequence[Claim] = ()) -> Results:
@@ -153,11 +153,3 @@ def open_checks(results: Results) -> pl.DataFrame:
     wanted = (finding.seeds_needed for each in results.analysis.ledger for finding in each.findings)
     rows = [(cell, None, seeds) for needs in wanted for cell, seeds in needs.items()]
     return pl.concat([checks, pl.DataFrame(rows, checks.schema, orient="row")])
-
-
-def stored_of(results: Results) -> Stored:
-    return results.analysis.stored
-
-
-def finals_of(results: Results) -> pl.DataFrame:
-    return results.analysis.finals

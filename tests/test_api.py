@@ -14,7 +14,6 @@ import pytest
 
 import lagbandit
 from lagbandit import InputError, api
-from lagbandit.analysis.results import stored_of
 from lagbandit.compiled import Learner, Table
 
 SMALL = {"arms": 2, "horizon": 50, "seeds": 2, "cluster": "inline", "out": "out"}
@@ -54,7 +53,7 @@ def test_run_is_the_command_and_records_one_that_reproduces_it(command):
     )
     assert results.summary.height == 12
     assert results.verdicts.equals(lagbandit.load("out").verdicts)
-    assert "12 reused" in command("", *stored_of(results).about.command).err
+    assert "12 reused" in command("", *results.analysis.stored.about.command).err
     assert results.verdicts.equals(lagbandit.load("out").verdicts)
 
 
@@ -62,7 +61,7 @@ def test_redefining_a_class_or_what_it_uses_reruns_its_cells():
     scope = cell(STUBBORN, {})
     first = lagbandit.run(learner=scope["Mine"], **SMALL)
     assert first.summary.select("learner", "regret_mean").rows() == [("Mine", 0)]
-    assert stored_of(first).about.command == []
+    assert first.analysis.stored.about.command == []
     scope["ARM"] = 1
     assert regrets(learner=scope["Mine"]) == [25]
     both = lagbandit.load(SMALL["out"], everything=True).table().frame

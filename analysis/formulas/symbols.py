@@ -11,7 +11,7 @@ import polars.selectors as cs
 
 from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.store.schema import TERMS, Stored
-from lagbandit.worlds import laws
+from lagbandit.worlds import delay_laws
 
 TERM_NAMES = [f"{bound}.{term.name}" for bound in GUARANTEES for term in TERMS.fields]
 HISTOGRAM = ["delay_values", "delay_counts"]
@@ -85,7 +85,7 @@ def delay_quantile(share: pl.Expr) -> pl.Expr:
 
 @lru_cache(1024)
 def _quantile(stored_laws: str, share: float) -> float:
-    return float(max(law.quantile(share) for law in laws.from_json(stored_laws)))
+    return float(max(law.quantile(share) for law in delay_laws.from_json(stored_laws)))
 
 
 def uses_threshold(formula: str) -> bool:

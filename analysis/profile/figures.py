@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from lagbandit.analysis.formatting import number
-from lagbandit.analysis.profile.facts import Profile
+from lagbandit.analysis.profile.result import Profile
 from lagbandit.analysis.report.figures import dot_plots, line_plots, scales
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.figures.style import GREY, INK, colour, styled

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from lagbandit.analysis.profile.facts import Profile
 from lagbandit.analysis.profile.figures import pictures
+from lagbandit.analysis.profile.result import Profile
 from lagbandit.analysis.report.templating import render
 from lagbandit.invocation import command_line
 

@@ -76,15 +76,14 @@ def ranked_scores(results: Results, learners: Mapping[str, TunedLearner]) -> lis
 
     Where there are several instances, the intervals take the instances as the sample, and not the seeds.
     """
-    regrets = results.summary.drop_nulls("regret_mean").select("cell", "^regret_(mean|low|high)$")
-    differences = results.paired
-    if results.summary["instance"].n_unique() > 1:
-        differences = results.averages
-        regrets = differences.select(regrets.columns)
+    analysis = results.analysis
+    comparison = (
+        analysis.over_instances if results.summary["instance"].n_unique() > 1 else analysis.over_seeds
+    )
+    behind = pl.col("difference_low", "difference_high").fill_null(0.0)
     useful = pl.when(pl.col("theorem") < pl.col("uniform_regret")).then("theorem")
     rows = (
-        regrets.join(differences.select("cell", "^difference_(low|high)$", "ties"), on="cell", how="left")
-        .with_columns(pl.col("^difference_.*$").fill_null(0.0), pl.col("ties").fill_null(True))
+        comparison.standings.select("cell", "regret_mean", "regret_low", "regret_high", behind, "ties")
         .join(results.summary.select("cell", useful), on="cell")
         .sort("regret_mean", "cell")
     )

@@ -11,7 +11,8 @@ import polars as pl
 from lagbandit.analysis.formatting import estimate, number, percent
 from lagbandit.analysis.profile.data_source import DataSource
 from lagbandit.analysis.profile.ranking import WORTHWHILE_GAIN, Ranking, Score, TunedLearner
-from lagbandit.analysis.report.tables.table import Listing
+from lagbandit.analysis.report.tables.columns import numbers, texts
+from lagbandit.analysis.report.tables.table import ReportTable
 
 UNIFORM = TunedLearner("uniform")
 
@@ -116,7 +117,7 @@ class Recommendation:
         return {topic: text for topic, text in reasons.items() if text}
 
     @cached_property
-    def table(self) -> Listing:
+    def table(self) -> ReportTable:
         rows = [
             {
                 "learner": each.learner.label,
@@ -134,7 +135,13 @@ class Recommendation:
             "The leading learners, each as tuned for those losses, on runs that the tuning never saw. "
             f"Intervals and ties are at {percent(self.confidence)} confidence."
         )
-        return Listing("profile_finalists", "After tuning", pl.DataFrame(rows), note)
+        columns = [
+            *texts("learner", "losses"),
+            *numbers("regret", limits=True),
+            *texts("place"),
+            *numbers("runs"),
+        ]
+        return ReportTable("profile_finalists", "After tuning", pl.DataFrame(rows), columns, note)
 
     @property
     def _outcome(self) -> str:

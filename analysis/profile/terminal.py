@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from lagbandit.analysis.formatting import estimate, line, number
-from lagbandit.analysis.profile.facts import Profile
+from lagbandit.analysis.profile.result import Profile
 
 TOPIC_WIDTH = 14  # the width of the column that names each reason
 

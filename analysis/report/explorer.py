@@ -7,14 +7,14 @@ from markupsafe import Markup
 
 from lagbandit.analysis.labels import SHORT_NAMES
 from lagbandit.analysis.report.figures import curve_data
-from lagbandit.analysis.report.tables.table import Table
+from lagbandit.analysis.report.tables.table import ReportTable
 from lagbandit.analysis.report.view import FULL_MEASURE_NAMES, LAI_ROBBINS, View
 
 POINTS = 48  # on a curve
 FILTERS = 12
 
 
-def data(view: View, tables: Iterable[Table]) -> Markup:
+def data(view: View, tables: Iterable[ReportTable]) -> Markup:
     """Returns JSON for a script element: a list with an object for each cell that the tables show."""
     listed = pl.Series([cell for table in tables for cell in table.cells], dtype=pl.String).drop_nulls()
     cells = view.cells.filter(pl.col("cell").is_in(listed.unique().implode()))

@@ -5,7 +5,7 @@ import polars as pl
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report import templating
 from lagbandit.analysis.report.tables.columns import LEARNER, computed, numbers, texts
-from lagbandit.analysis.report.tables.table import Column, Row, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row
 from lagbandit.analysis.results import FRAMES, Results
 from lagbandit.analysis.stats import outcomes
 from lagbandit.analysis.sweep_analysis import Analysis
@@ -17,7 +17,7 @@ def html(results: Results) -> str:
     """Returns a headline, the ledger if there is one, and the cells with their regret and verdicts."""
     cells, ledger = results.analysis.cells, results.ledger
     judged = results.verdicts.filter(kind="bound").drop_nulls("value")
-    claims = Table("ledger", "", ledger, texts("claim", "verdict"), limit=ledger.height)
+    claims = ReportTable("ledger", "", ledger, texts("claim", "verdict"), limit=ledger.height)
     return templating.render(
         "notebook.html",
         headline=_headline(cells, judged),
@@ -27,7 +27,7 @@ def html(results: Results) -> str:
     ).decode()
 
 
-def _cells(analysis: Analysis, judged: pl.DataFrame) -> Table:
+def _cells(analysis: Analysis, judged: pl.DataFrame) -> ReportTable:
     """Returns the table of cells. If there are too many to show, failures and violations come first."""
     cells = analysis.cells
     if cells.height > SHOWN:
@@ -49,7 +49,9 @@ def _cells(analysis: Analysis, judged: pl.DataFrame) -> Table:
 
     shown = [LEARNER, computed("problem", problem), *numbers("seeds")]
     shown += [computed(f"regret [{formatting.percent(analysis.about.confidence)} interval]", regret)]
-    return Table("cells", "", cells, [*shown, *map(verdict_on, judged["bound"].unique(maintain_order=True))])
+    return ReportTable(
+        "cells", "", cells, [*shown, *map(verdict_on, judged["bound"].unique(maintain_order=True))]
+    )
 
 
 def _headline(cells: pl.DataFrame, judged: pl.DataFrame) -> str:

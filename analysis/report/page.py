@@ -12,7 +12,7 @@ from lagbandit.analysis.report.figures import for_ledger, for_report
 from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, study
 from lagbandit.analysis.report.tables.scores import Scores
-from lagbandit.analysis.report.tables.table import Table
+from lagbandit.analysis.report.tables.table import ReportTable
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
 from lagbandit.analysis.stats.warm_up import SLACK
 
@@ -28,7 +28,7 @@ class Section(NamedTuple):
     name: str
     title: str
     pictures: list[RenderedFigure]
-    tables: list[Table]
+    tables: list[ReportTable]
     scores: Scores | None = None
 
     @property
@@ -62,7 +62,7 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     yield "report.html", html
-    parts: list[RenderedFigure | Table] = [
+    parts: list[RenderedFigure | ReportTable] = [
         *filter(None, drawn),
         *([study.ledger(view)] if ledger else []),
     ]
@@ -134,7 +134,7 @@ def _provenance(view: View) -> dict[str, str]:
         "Started": about.started,
         "Covers": f"{covered}: {view.cells['seeds'].sum():,} runs and {rounds:,.0f} rounds",
         "Left out": stored.other_cells
-        and f"{formatting.counted(stored.other_cells, 'cell')} of other sweeps in this folder",
+        and f"{formatting.counted(stored.other_cells, 'cell')} in this folder that this sweep does not have",
         "Damaged files": formatting.line(", ".join(stored.damaged), 2000),
         "Confidence": view.level,
         "Versions": ", ".join(f"{name} {version}" for name, version in about.versions.items()),

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from lagbandit.analysis.report import typesetting
 from lagbandit.analysis.report.tables.formats import latex
-from lagbandit.analysis.report.tables.table import Entry
+from lagbandit.analysis.report.tables.table import TableEntry
 from lagbandit.analysis.stats import outcomes
 
 _OWN = "lagbandit.analysis.report"
@@ -21,7 +21,7 @@ def render(template: str, package: str = _OWN, **context: Any) -> bytes:
     return _environment(package).get_template(template).render(context).encode(errors="replace")
 
 
-def _td(entry: Entry) -> Markup:
+def _td(entry: TableEntry) -> Markup:
     """Returns an entry of a table as HTML. A page has too many entries for a template's tags to be fast."""
     text = entry.text
     match entry.kind:

@@ -7,7 +7,7 @@ from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report import headline
 from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, study
 from lagbandit.analysis.report.tables.formats.console import print_table, styled
-from lagbandit.analysis.report.tables.table import Span
+from lagbandit.analysis.report.tables.table import StyledText
 from lagbandit.analysis.report.view import View
 
 EXEMPTIONS = 3  # reasons why a theorem does not apply
@@ -24,14 +24,14 @@ def show(view: View, console: Console) -> None:
         print_table(bounds.claims_for_terminal(view, rows=6), console)
         _unsettled(view, console)
         print_table(comparisons.averages_for_terminal(view, rows=16), console)
-        if view.contests.height:
+        if view.leaderboard_with_variants.height:
             print_table(comparisons.leaderboard_for_terminal(view, rows=16), console)
     print_table(study.ledger_for_terminal(view, rows=40), console)
     print_table(cells.errors_for_terminal(view, rows=3), console)
     console.print()
     _remark(headline.measures(view), console)
     for tone, sentence in headline.sentences(view):
-        console.print(styled(Span(sentence, tone)))
+        console.print(styled(StyledText(sentence, tone)))
 
 
 def _exemptions(view: View, console: Console) -> None:
@@ -58,4 +58,4 @@ def _unsettled(view: View, console: Console) -> None:
 
 
 def _remark(text: str, console: Console) -> None:
-    console.print(styled(Span(text, "dim")))
+    console.print(styled(StyledText(text, "dim")))

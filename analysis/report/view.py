@@ -20,7 +20,9 @@ FULL_MEASURE_NAMES = MEASURE_NAMES | {"best_arm": "regret against the best arm"}
 OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts the worst outcome first
 # Outcomes better than `holds` sort as `holds`, so that rows with no problem keep their order.
 NO_PROBLEM = pl.lit("holds", OUTCOME)
-BAD = pl.col("worst_outcome").is_in([outcome for outcome, tone in outcomes.TONES.items() if tone == "bad"])
+HAS_BAD_OUTCOME = pl.col("worst_outcome").is_in(
+    [outcome for outcome, tone in outcomes.TONES.items() if tone == "bad"]
+)
 
 
 class View:
@@ -90,7 +92,7 @@ class View:
         return self.analysis.labelled_scaling.cast({"outcome": OUTCOME})
 
     @cached_property
-    def contests(self) -> pl.DataFrame:
+    def leaderboard_with_variants(self) -> pl.DataFrame:
         """The leaderboard on the problems that have several learners, most of which have variants."""
         tunable = (pl.col("variants") > 1).mean().over("problem")
         return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
@@ -137,7 +139,7 @@ class View:
         return f"{label}, instance {instance}" if has_instances else label
 
     @staticmethod
-    def foremost(cells: pl.DataFrame, count: int, variants: int = 4) -> dict[str, str]:
+    def top_learners(cells: pl.DataFrame, count: int, variants: int = 4) -> dict[str, str]:
         """Chooses at most `count` of the cells' learner labels to show, and maps each to its learner.
 
         Those with a bad outcome come first, then each learner's default, and then up to `variants` that are
@@ -148,7 +150,7 @@ class View:
         across = (((place / step).round() * step).round() == place).over("learner")
         labels = (
             cells.group_by("learner_label", maintain_order=True)
-            .agg(pl.col("learner").first(), bad=BAD.any())
+            .agg(pl.col("learner").first(), bad=HAS_BAD_OUTCOME.any())
             .with_columns(order=place, default=pl.col("learner_label") == pl.col("learner"))
             .filter(pl.col("bad") | pl.col("default") | across)
             .sort("bad", "default", descending=True, maintain_order=True)

@@ -152,7 +152,7 @@ class Findings(Evidence):
     """The result of `worst-case`. `results` are those of the `main` game's confirming run."""
 
     results: Results
-    portraits: dict[str, GameSummary] = field(default_factory=dict)  # by role
+    summaries: dict[str, GameSummary] = field(default_factory=dict)  # by role
     page: str = ""
 
 

@@ -11,9 +11,9 @@ from lagbandit.invocation import command_line
 def files(findings: Findings, command: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """Yields the path and the content of the page, and of each of its figures."""
     pictures = {
-        game.role: figures.game_over_time(game, findings.portraits[game.role])
+        game.role: figures.game_over_time(game, findings.summaries[game.role])
         for game in findings.examples
-        if game.role in findings.portraits
+        if game.role in findings.summaries
     }
     growth = [
         figures.ratio_against_size(each, findings.is_order)

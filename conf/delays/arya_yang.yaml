@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.arya_yang
+_target_: lagbandit.worlds.delay_generators.arya_yang

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.at_end
+_target_: lagbandit.worlds.delay_generators.at_end

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.by_arm
+_target_: lagbandit.worlds.delay_generators.by_arm

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.fixed
+_target_: lagbandit.worlds.delay_generators.fixed

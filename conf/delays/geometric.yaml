@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.geometric
+_target_: lagbandit.worlds.delay_generators.geometric

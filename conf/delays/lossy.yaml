@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.lossy
+_target_: lagbandit.worlds.delay_generators.lossy

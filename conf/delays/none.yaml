@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.none
+_target_: lagbandit.worlds.delay_generators.none

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.pareto
+_target_: lagbandit.worlds.delay_generators.pareto

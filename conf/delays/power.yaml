@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.power
+_target_: lagbandit.worlds.delay_generators.power

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.separation
+_target_: lagbandit.worlds.delay_generators.separation

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.spikes
+_target_: lagbandit.worlds.delay_generators.spikes

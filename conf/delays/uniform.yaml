@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.delays.uniform
+_target_: lagbandit.worlds.delay_generators.uniform

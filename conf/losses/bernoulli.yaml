@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.losses.bernoulli
+_target_: lagbandit.worlds.loss_generators.bernoulli

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.losses.coin_blocks
+_target_: lagbandit.worlds.loss_generators.coin_blocks

@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.losses.gap
+_target_: lagbandit.worlds.loss_generators.gap

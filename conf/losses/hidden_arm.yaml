@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.losses.hidden_arm
+_target_: lagbandit.worlds.loss_generators.hidden_arm

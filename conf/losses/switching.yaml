@@ -1,1 +1,1 @@
-_target_: lagbandit.worlds.losses.switching
+_target_: lagbandit.worlds.loss_generators.switching

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from lagbandit.analysis.claims import TypedBounds
-    from lagbandit.analysis.profile.facts import Profile
+    from lagbandit.analysis.profile.result import Profile
     from lagbandit.analysis.results import Results
     from lagbandit.analysis.search.findings import Findings
     from lagbandit.checking.driver import Checked

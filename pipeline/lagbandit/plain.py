@@ -2,8 +2,8 @@
 
 from lagbandit.engine.contract import Guarantee, NotApplicable, Terms
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
+from lagbandit.worlds.delay_laws import Law
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.laws import Law
 
 __all__ = [
     "Advised",

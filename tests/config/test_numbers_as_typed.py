@@ -51,7 +51,7 @@ def test_yaml_numbers_are_decimal(command, write, study):
 
 
 def test_so_are_those_of_an_option_and_of_a_file_that_it_includes(command, write):
-    write("conf/delays/base.yaml", "_target_: lagbandit.worlds.delays.fixed\nd: 010")
+    write("conf/delays/base.yaml", "_target_: lagbandit.worlds.delay_generators.fixed\nd: 010")
     write("conf/delays/mine.yaml", "defaults: [base, _self_]")
     assert config(command, "delays=mine --config-dir conf")["delays"]["d"] == 10
 

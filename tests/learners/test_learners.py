@@ -10,7 +10,7 @@ import lagbandit
 from lagbandit.cell import parameters_of
 from lagbandit.engine import simulation
 from lagbandit.running.in_memory import class_of
-from lagbandit.worlds import losses as loss_generators
+from lagbandit.worlds import loss_generators as loss_generators
 from support import reference
 from support.games import LEARNERS, game, games, label, play, random_game
 

@@ -7,9 +7,9 @@ from scipy import stats
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
 from lagbandit.running.in_memory import class_of
-from lagbandit.worlds import losses as loss_generators
+from lagbandit.worlds import loss_generators as loss_generators
+from lagbandit.worlds.delay_laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
 from lagbandit.worlds.python_world import PythonWorld
 from lagbandit.worlds.stochastic import Conversions, Iid
 from lagbandit.worlds.world import Rounds, World

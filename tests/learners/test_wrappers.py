@@ -14,7 +14,7 @@ from lagbandit.engine.simulation import Simulation
 from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling
 from lagbandit.running.in_memory import class_of
-from lagbandit.worlds import losses as loss_generators
+from lagbandit.worlds import loss_generators as loss_generators
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.stochastic import Iid
 from support.games import play, random_game

@@ -10,7 +10,7 @@ import lagbandit
 from lagbandit.cli import main
 from lagbandit.store import same_game
 from lagbandit.store.reading import read
-from lagbandit.worlds import streams
+from lagbandit.worlds import random_streams
 from lagbandit.worlds.digest import ENTRIES, digest
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
@@ -22,8 +22,8 @@ SWEEP = "run learner=skipper losses=bernoulli delays.d=2 arms=2 horizon=1024 che
 @pytest.fixture
 def upgrade_numpy(monkeypatch):
     def upgrade():
-        generator = streams.generator
-        monkeypatch.setattr(streams, "generator", lambda *names: generator(*names).spawn(1)[0])
+        generator = random_streams.generator
+        monkeypatch.setattr(random_streams, "generator", lambda *names: generator(*names).spawn(1)[0])
 
     return upgrade
 

@@ -12,11 +12,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import kl_div
 
-from lagbandit.worlds import streams
+from lagbandit.worlds import random_streams
 
 
 def uniform_number(stream, seed, counter):
-    z = (int(streams.keys(0, 0, stream, range(seed, seed + 1))[0]) + counter * 0x9E3779B97F4A7C15) % 2**64
+    z = (
+        int(random_streams.keys(0, 0, stream, range(seed, seed + 1))[0]) + counter * 0x9E3779B97F4A7C15
+    ) % 2**64
     z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
     z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
     return ((z ^ z >> 31) >> 12) / 2**52
@@ -64,7 +66,7 @@ def run(name, losses, delays, seed=0, choose=None, **params):
     learner = globals()[name](history, **params)
     for t in range(1, history.T + 1):
         p = next(learner)
-        u = uniform_number(streams.Stream.ARMS, seed, t)
+        u = uniform_number(random_streams.Stream.ARMS, seed, t)
         history.arms.append(choose(t) if choose else int(np.searchsorted(np.cumsum(p), u, side="right")))
         history.probabilities.append(p)
     return history
@@ -205,7 +207,7 @@ def dexp3(h):
 def anonymous(h, regulariser="exp3"):
     d, summed, drawing = h.d_max, np.zeros(h.K), True
     eta = sqrt(d * h.L / (h.K * h.T)) if d else sqrt(2 * h.L / (h.K * h.T))
-    heads = {t: uniform_number(streams.Stream.LEARNER, h.seed, t) < 1 / (2 * d + 1) for t in h.d}
+    heads = {t: uniform_number(random_streams.Stream.LEARNER, h.seed, t) < 1 / (2 * d + 1) for t in h.d}
     for t in count(1):
         if drawing:
             q = (
@@ -232,7 +234,7 @@ def received(h, t, arm):
 def beta_draw(seed, counter, a, b):
     spread = sqrt((a + b - 2) / (2 * a * b - a - b)) if min(a, b) > 1 else 1
     for coin in count(1024 * counter, 2):
-        u1, u2 = (uniform_number(streams.Stream.LEARNER, seed, coin + i) for i in (0, 1))
+        u1, u2 = (uniform_number(random_streams.Stream.LEARNER, seed, coin + i) for i in (0, 1))
         odds = (u1 / (1 - u1)) ** spread
         x = a * odds / (b + a * odds)
         density = a * log(x * (a + b) / a) + b * log((1 - x) * (a + b) / b)  # over that at the mean
@@ -243,7 +245,7 @@ def beta_draw(seed, counter, a, b):
 def thompson(h):
     def draw(t, arm):
         rounds = [s for s in h.arrived(t) if h.arms[s - 1] == arm]
-        ones = sum(uniform_number(streams.Stream.LEARNER, h.seed, -s) < h.loss(s) for s in rounds)
+        ones = sum(uniform_number(random_streams.Stream.LEARNER, h.seed, -s) < h.loss(s) for s in rounds)
         return beta_draw(h.seed, t * h.K + arm, 1 + ones, 1 + len(rounds) - ones)
 
     for t in count(1):

@@ -25,13 +25,13 @@ from lagbandit.store.schema import PLAN, About, Sweep
 ROOT = Path(__file__).parents[2]
 INLINE = {"kind": "inline"}
 EXP3 = Part("exp3", "lagbandit.learners.exp3.Exp3")
-DELAYS = Part("fixed", "lagbandit.worlds.delays.fixed", '{"d": 3}')
+DELAYS = Part("fixed", "lagbandit.worlds.delay_generators.fixed", '{"d": 3}')
 PAYLOAD = WorkerPayload(modules={"shipped.py": Path(__file__).with_name("staged.py").read_text()})
 
 
 def cell(number, stage=None, act="", horizon=200):
     """Each number is its own draw of losses. With a stage they come from the plug-in, which does `act`."""
-    losses = Part("bernoulli", "lagbandit.worlds.losses.bernoulli")
+    losses = Part("bernoulli", "lagbandit.worlds.loss_generators.bernoulli")
     if stage:
         losses = Part("staged", "shipped.losses", json.dumps({"act": act, "stage": str(stage)}))
     name = hashlib.sha256(repr((number, losses, horizon)).encode()).hexdigest()[:16]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lagbandit.sweep import tasks
-from lagbandit.sweep.ray.channel import Cancel, Done, Node, NodeList, WorkerCrash
+from lagbandit.sweep.ray.messages import Cancel, Done, Node, NodeList, WorkerCrash
 from lagbandit.sweep.ray.nodes import Nodes
 from lagbandit.sweep.ray.pool import RayPool
 from lagbandit.sweep.signals import Signals

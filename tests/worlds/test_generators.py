@@ -13,18 +13,18 @@ import lagbandit
 from lagbandit import InputError
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload
 from lagbandit.sweep.cell_player import CellPlayer
-from lagbandit.worlds import losses as loss_generators
+from lagbandit.worlds import loss_generators as loss_generators
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.from_files import LossTable
 from lagbandit.worlds.game import log_spaced
 
 
 def part(module, name, params):
-    return Part(name, f"lagbandit.worlds.{module}.{name}", json.dumps(params))
+    return Part(name, f"lagbandit.worlds.{module}_generators.{name}", json.dumps(params))
 
 
 def problem(losses=("gap", {}), delays=("none", {}), arms=3, horizon=1000, **rest):
-    return Problem(part("losses", *losses), part("delays", *delays), arms, horizon, **rest)
+    return Problem(part("loss", *losses), part("delay", *delays), arms, horizon, **rest)
 
 
 def table(*args, **kwargs):
@@ -94,7 +94,7 @@ def test_instances_and_root_seeds_give_other_draws():
 def replayed(extend, horizon, block=4):
     file = Part("file", "lagbandit.file", json.dumps({"extend": extend, "block": block}), "digest")
     game = draw(
-        Problem(file, part("delays", "none", {}), 2, horizon),
+        Problem(file, part("delay", "none", {}), 2, horizon),
         {"digest": LossTable(np.arange(20).reshape(10, 2) / 20)},
     )
     return (np.concatenate(list(game.blocks()))[:, 0] * 10).round().astype(int)

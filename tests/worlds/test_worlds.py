@@ -16,8 +16,8 @@ from lagbandit.cell import Part, Problem
 from lagbandit.compiled import Guarantee
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
-from lagbandit.worlds import delays as generators
-from lagbandit.worlds import losses as loss_generators
+from lagbandit.worlds import delay_generators as generators
+from lagbandit.worlds import loss_generators as loss_generators
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.play_log import PlayLog
@@ -29,14 +29,14 @@ TARGETS = {
     "reactive": "reactive.Reactive",
     "policies": "contexts.Policies",
     "arya_yang": "contexts.AryaYang",
-    "gap": "losses.gap",
+    "gap": "loss_generators.gap",
 }
 
 
 def world(losses, delays=("none", {}), arms=3, horizon=300, checkpoints=None):
     parts = (
         Part(losses[0], f"lagbandit.worlds.{TARGETS[losses[0]]}", json.dumps(losses[1])),
-        Part(delays[0], f"lagbandit.worlds.delays.{delays[0]}", json.dumps(delays[1])),
+        Part(delays[0], f"lagbandit.worlds.delay_generators.{delays[0]}", json.dumps(delays[1])),
     )
     return draw(Problem(*parts, arms, horizon), {}, checkpoints or horizon)
 
@@ -173,7 +173,10 @@ def test_a_reactive_adversary_charges_the_arm_played_last():
 def test_a_log_gives_each_arm_its_own_rows():
     rows = [(0, 0.25, 3), (1, 1.0, 0), (0, 0.75, 1), (1, 0.0, 2**31 - 1), (0, 0.25, 3)]
     plays = np.array(rows, [("arm", int), ("loss", float), ("delay", int)])
-    parts = Part("log", "lagbandit.log", "{}", "digest"), Part("none", "lagbandit.worlds.delays.none")
+    parts = (
+        Part("log", "lagbandit.log", "{}", "digest"),
+        Part("none", "lagbandit.worlds.delay_generators.none"),
+    )
     game = draw(
         Problem(*parts, 2, 2000), {"digest": PlayLog({name: plays[name] for name in plays.dtype.names})}
     )

@@ -24,7 +24,7 @@ _TERMS = {  # each term's label, and its colour from Paul Tol's light scheme
 @style.styled()
 def terms(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     """Draws each guarantee on one problem as a stacked bar of its terms, with regret on the same scale."""
-    learners = list(view.foremost(cells, dot_plots.MAX_ROWS // 2))
+    learners = list(view.top_learners(cells, dot_plots.MAX_ROWS // 2))
     bars = _shares_of_bounds(view, cells.filter(pl.col("learner_label").is_in(learners)))
     chart = dot_plots.chart_with_rows(
         (learner, f"{bound} = {formatting.number(value)}")
@@ -62,7 +62,7 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     cell = cells.row(0, named=True)
     curve = view.stored.cells.filter(cell=cell["cell"])["oracle_curve"][0].struct.unnest()
     thresholds, objective = curve["threshold"], curve["objective"] + cell["arms"] * np.log(cell["arms"])
-    colours = style.shades(view.foremost(cells, line_plots.MAX_LINES // 2))
+    colours = style.shades(view.top_learners(cells, line_plots.MAX_LINES // 2))
     shown = cells.filter(pl.col("learner_label").is_in(list(colours)))
     regrets = shown.select(line="learner_label", mean="regret_mean", low="regret_low", high="regret_high")
     ends = pl.DataFrame({"x": [thresholds.min(), thresholds.max()]})

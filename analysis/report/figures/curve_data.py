@@ -6,7 +6,6 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.results import finals_of
 from lagbandit.analysis.stats.intervals import student
 
 BOUND_NAMES = {LAI_ROBBINS: "Lai-Robbins"}
@@ -61,7 +60,7 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
 
 def runs(view: View, cells: pl.DataFrame) -> pl.DataFrame:
     """Returns each seed's regret at T, as `mean`."""
-    finals = finals_of(view.results).select(position="row", mean="regret")
+    finals = view.analysis.finals.select(position="row", mean="regret")
     return cells.select("position", *_LINE).join(finals, on="position", maintain_order="left_right")
 
 

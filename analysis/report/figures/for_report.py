@@ -12,8 +12,8 @@ from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.figures.tails import quantiles
 from lagbandit.analysis.report.figures.tightness import heat_map
 from lagbandit.analysis.report.selection import Selection
-from lagbandit.analysis.report.tables.scores import Scores, tabulate
-from lagbandit.analysis.report.view import BAD, UNCLAIMED, View
+from lagbandit.analysis.report.tables.scores import Scores, score_table
+from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, UNCLAIMED, View
 from lagbandit.analysis.stats.points import along
 
 MAX_CLAIMS = 2  # drawn in one figure
@@ -71,7 +71,7 @@ def paired(view: View) -> list[RenderedFigure]:
 
 def standings(view: View) -> list[RenderedFigure]:
     """Draws the leaderboard, on a few problems where most learners have several variants."""
-    ranked = view.played.join(view.contests, on="problem", how="semi", maintain_order="left")
+    ranked = view.played.join(view.leaderboard_with_variants, on="problem", how="semi", maintain_order="left")
     return _on_problems(view, ranked, "leaderboard", comparisons.leaderboard, 6)
 
 
@@ -83,14 +83,14 @@ def scores(view: View) -> Scores | None:
     cells = pl.concat(
         _chosen_groups(compared, ["problem_label"], pl.col("learner_label").n_unique(), 6)
     ).sort("position")
-    shown = cells.filter(pl.col("learner_label").is_in(list(view.foremost(cells, 24))))
+    shown = cells.filter(pl.col("learner_label").is_in(list(view.top_learners(cells, 24))))
     failed = view.cells.filter(
         pl.col("instances_failed") > 0, pl.col("problem_label").is_in(shown["problem_label"].implode())
     )
     failed = failed.filter(
         pl.col("learner_label").is_in(failed["learner_label"].unique(maintain_order=True).head(24).implode())
     )
-    return tabulate(Selection(view, pl.concat([shown, failed]).sort("position")), "learner", ())
+    return score_table(Selection(view, pl.concat([shown, failed]).sort("position")), "learner", ())
 
 
 def tails(view: View) -> list[RenderedFigure]:
@@ -146,7 +146,7 @@ def _chosen_groups(cells: pl.DataFrame, keys: list[str], size: pl.Expr, most: in
         cells.group_by(keys, maintain_order=True)
         .agg(
             pl.col("losses", "delays").first(),
-            bad=BAD.any(),
+            bad=HAS_BAD_OUTCOME.any(),
             size=size,
             longest=pl.col("horizon").max(),
             delayed=pl.col("max_delay").max(),

@@ -26,7 +26,7 @@ from lagbandit.analysis.report.selection import (
     name_of,
     refuse_crowd,
 )
-from lagbandit.analysis.report.view import BAD, View
+from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
 from lagbandit.errors import InputError
 
@@ -214,7 +214,7 @@ def _empty_chart(panels: int, design: Design) -> tuple[Chart, int]:
 
 def _thinned(line: pl.DataFrame) -> pl.DataFrame:
     """Keeps a line's cells at evenly spaced values of x, and at some values with a bad outcome."""
-    values = [each.select("x").unique().sort("x") for each in (line, line.filter(BAD))]
+    values = [each.select("x").unique().sort("x") for each in (line, line.filter(HAS_BAD_OUTCOME))]
     kept = pl.concat(each.filter(line_plots.evenly_spaced()) for each in values)
     return line.join(kept, on="x", how="semi", maintain_order="left")
 

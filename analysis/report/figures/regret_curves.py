@@ -52,7 +52,7 @@ def over_time(view: View, name: str, cells: pl.DataFrame, bounds: Sequence[str])
 
 def _top_learners(view: View, cells: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     """Returns the cells of as many learners as fit in a figure, and a caption if some are left out."""
-    labels, total = list(view.foremost(cells, MAX_LINES)), cells["learner_label"].n_unique()
+    labels, total = list(view.top_learners(cells, MAX_LINES)), cells["learner_label"].n_unique()
     caption = f"{len(labels)} of {total:,} learners and variants, any with bad news among them."
     return cells.filter(pl.col("learner_label").is_in(labels)), caption if len(labels) < total else ""
 

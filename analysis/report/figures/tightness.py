@@ -21,7 +21,7 @@ def heat_map(view: View, bound: str) -> RenderedFigure:
     """Draws the largest ratio of regret to `bound`, for each learner on each problem."""
     shown, problems = _chosen_cells(view, bound)
     rows = shown["problem_label"].unique(maintain_order=True).to_list()
-    columns = list(view.foremost(shown, MAX_COLUMNS, MAX_COLUMNS))
+    columns = list(view.top_learners(shown, MAX_COLUMNS, MAX_COLUMNS))
     boxes = (
         shown.filter(pl.col("learner_label").is_in(columns))
         .group_by("problem_label", "learner_label", maintain_order=True)

@@ -20,14 +20,14 @@ from lagbandit.analysis.report.tables.columns import (
     numbers,
     texts,
 )
-from lagbandit.analysis.report.tables.table import Column, Row, Table, verdict
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, verdict
 from lagbandit.analysis.report.view import View
 
 _OF_ITS_CELL = ["single_run", "drawn_table", "cell"]
 _RATIO = ["ratio", "ratio_low", "ratio_high"]
 
 
-def violations(view: View) -> Table:
+def violations(view: View) -> ReportTable:
     """Returns the cells that break a bound, the furthest above it first."""
     broken = view.named(view.verdicts.filter(outcome="violated"))
     frame = broken.sort("ratio", descending=True, maintain_order=True).select(
@@ -38,16 +38,16 @@ def violations(view: View) -> Table:
     shown = [LEARNER, PROBLEM, INSTANCE, *texts("bound", "sense"), columns.regret(limits=False)]
     shown += [*numbers("value"), *numbers("ratio", limits=True), *numbers("runs_above", "seeds")]
     note = f"The ratio is regret over the bound's value, with simultaneous {view.level} limits."
-    return Table("violations", "Violations", frame, shown, note + _quantile_note(broken))
+    return ReportTable("violations", "Violations", frame, shown, note + _quantile_note(broken))
 
 
-def violations_for_terminal(view: View, rows: int) -> Table:
+def violations_for_terminal(view: View, rows: int) -> ReportTable:
     bound = computed("bound", lambda row: [verdict("violated", _bound_over_sense(row))])
     shown = [LEARNER_OVER_PROBLEM, bound, *numbers("regret", "value", "ratio")]
     return replace(violations(view), columns=shown, note="", limit=rows)
 
 
-def claims(view: View) -> Table:
+def claims(view: View) -> ReportTable:
     """Returns each bound that a study or the user claims, at each learner's worst cell."""
     frame = _claims(view).with_columns(columns.tallied(pl.col("verdict_cells")))
     shown = [
@@ -66,10 +66,10 @@ def claims(view: View) -> Table:
     note = (
         f"Judged like a theorem. The ratio is regret over the bound, with simultaneous {view.level} limits."
     )
-    return Table("claims", "Claimed bounds", frame, shown, note + _quantile_note(view.claimed_verdicts))
+    return ReportTable("claims", "Claimed bounds", frame, shown, note + _quantile_note(view.claimed_verdicts))
 
 
-def claims_for_terminal(view: View, rows: int) -> Table:
+def claims_for_terminal(view: View, rows: int) -> ReportTable:
     frame = _claims(view)
     shown = [
         computed("bound", _bound_over_sense),
@@ -78,10 +78,10 @@ def claims_for_terminal(view: View, rows: int) -> Table:
         computed("verdict", lambda row: columns.verdict_counts(row["verdict_cells"], row["bound_uniform"])),
     ]
     note = columns.UNIFORM_FOOTNOTE if frame["bound_uniform"].count() else ""
-    return Table("claims", "Claimed bounds", frame, shown, note, rows)
+    return ReportTable("claims", "Claimed bounds", frame, shown, note, rows)
 
 
-def unsettled(view: View) -> Table:
+def unsettled(view: View) -> ReportTable:
     """Returns each `inconclusive` or `unrefuted` verdict, with its reason and a command to settle it."""
     checks = view.named(view.verdicts.filter(pl.col("outcome").is_in(["inconclusive", "unrefuted"])))
     checks = checks.sort(
@@ -105,10 +105,10 @@ def unsettled(view: View) -> Table:
     shown += [columns.regret(), *numbers("seeds"), Column("reason"), SETTLING_COMMAND]
     note = f"Regret has its simultaneous {view.level} limits.{_quantile_note(checks)}"
     note += " The command reuses what is done."
-    return Table("inconclusive", "Unsettled checks", frame, shown, note, reruns.MOST)
+    return ReportTable("inconclusive", "Unsettled checks", frame, shown, note, reruns.MOST)
 
 
-def unsettled_for_terminal(view: View, rows: int) -> Table:
+def unsettled_for_terminal(view: View, rows: int) -> ReportTable:
     def regret(row: Row) -> str:
         return formatting.estimate(row["regret"], row["regret_low"], row["regret_high"])
 

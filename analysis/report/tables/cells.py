@@ -16,7 +16,7 @@ from lagbandit.analysis.report.tables.columns import (
     computed,
     numbers,
 )
-from lagbandit.analysis.report.tables.table import Column, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats.summary import QUANTILES
 from lagbandit.store.schema import TERMS
@@ -26,7 +26,7 @@ CELLS_SHOWN = 2000
 _REGRET = {"regret": "regret_mean", "regret_low": "regret_low", "regret_high": "regret_high"}
 
 
-def all_cells(view: View) -> Table:
+def all_cells(view: View) -> ReportTable:
     """Returns every cell with its regret and verdicts. The CSV also has its facts and parameters."""
     parameters = view.cells.select(cs.starts_with("learner.", "losses.", "delays.", "tuned.")).columns
     bounds = [*view.claimed, *GUARANTEES]
@@ -58,28 +58,28 @@ def all_cells(view: View) -> Table:
     shown += [*map(columns.ratio_to, ORDERS), Column("uniform_passes")]
     shown += [] if (frame["status"] == "done").all() else [Column("status")]
     note = f"Worst news first, then the tightest bound. Regret is a mean with its {view.level} interval."
-    return Table("cells", "Cells", frame, shown, note, CELLS_SHOWN)
+    return ReportTable("cells", "Cells", frame, shown, note, CELLS_SHOWN)
 
 
-def unfinished(view: View) -> Table:
+def unfinished(view: View) -> ReportTable:
     """Returns the cells that failed, and then those that lack seeds."""
     cells = view.cells.filter(pl.col("status") != "done").sort("status", maintain_order=True)
     shown = [LEARNER, PROBLEM, INSTANCE, Column("status"), *numbers("seeds", "seeds_wanted"), Column("error")]
     frame = cells.select(*(column.name for column in shown), "cell")
     note = "The same command takes these up again."
-    return Table("unfinished", "Failed and unfinished cells", frame, shown, note)
+    return ReportTable("unfinished", "Failed and unfinished cells", frame, shown, note)
 
 
-def errors_for_terminal(view: View, rows: int) -> Table:
+def errors_for_terminal(view: View, rows: int) -> ReportTable:
     """Returns each distinct error, with the first cell that had it."""
     frame = view.cells.filter(status="failed").unique("error", keep="first", maintain_order=True)
     error = computed("error", lambda row: formatting.line(row["error"], 400))
-    return Table(
+    return ReportTable(
         "errors", "Errors", frame, [replace(LEARNER_OVER_PROBLEM, title="first cell"), error], limit=rows
     )
 
 
-def terms(view: View) -> Table:
+def terms(view: View) -> ReportTable:
     """Returns the terms of each cell's guarantees, the longest games first."""
     parts = (
         view.played.join(view.stored.cells.select("cell", terms=f"{name}_terms"), on="cell")
@@ -112,10 +112,10 @@ def terms(view: View) -> Table:
         Column("bound"),
         *numbers("value", *(term.name for term in TERMS.fields)),
     ]
-    return Table("terms", "Terms of each bound", frame, [*shown, *numbers("regret", limits=True)], note)
+    return ReportTable("terms", "Terms of each bound", frame, [*shown, *numbers("regret", limits=True)], note)
 
 
-def tails(view: View) -> Table:
+def tails(view: View) -> ReportTable:
     """Returns the quantiles of each cell's realised regret, the heaviest tails first."""
     frame = view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True).select(
         *["learner_label", "problem_label", "instance", "seeds", "effective_seeds", "few_seeds"],
@@ -125,4 +125,4 @@ def tails(view: View) -> Table:
     note = "Heaviest tails first. Where few seeds carry the mean, its interval may be too narrow."
     shown = [LEARNER, PROBLEM, INSTANCE, *numbers("seeds", "effective_seeds"), Column("few_seeds")]
     shown += numbers("regret", *QUANTILES, "realised_max")
-    return Table("tails", "Quantiles of realised regret", frame, shown, note)
+    return ReportTable("tails", "Quantiles of realised regret", frame, shown, note)

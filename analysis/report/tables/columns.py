@@ -6,7 +6,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
-from lagbandit.analysis.report.tables.table import Column, Kind, Row, Span, verdict, with_limits
+from lagbandit.analysis.report.tables.table import Column, Kind, Row, StyledText, verdict, with_limits
 from lagbandit.analysis.stats import outcomes
 
 UNIFORM_FOOTNOTE = "* Uniform play would pass too."  # explains the star that `verdict_counts` writes
@@ -20,7 +20,7 @@ def numbers(*names: str, limits: bool = False) -> list[Column]:
     return [Column(name, "number", limits=limits) for name in names]
 
 
-def computed(heading: str, write: Callable[[Row], str | Sequence[Span]], kind: Kind = "text") -> Column:
+def computed(heading: str, write: Callable[[Row], str | Sequence[StyledText]], kind: Kind = "text") -> Column:
     """Returns a column whose entries `write` makes from the whole row. It is shown even if they are empty."""
     return Column("", kind, heading, write=write)
 
@@ -55,18 +55,18 @@ def tallied(lists: pl.Expr) -> pl.Expr:
     return lists.map_elements(outcomes.tally, return_dtype=pl.String)
 
 
-def labels(learner: str, problem: str) -> list[Span]:
+def labels(learner: str, problem: str) -> list[StyledText]:
     """Returns a learner's label above its problem's, for the terminal."""
-    return [Span(shortened(learner)), Span(f"\n {shortened(problem)}", "dim")]
+    return [StyledText(shortened(learner)), StyledText(f"\n {shortened(problem)}", "dim")]
 
 
-def verdict_counts(found: Sequence[str], uniform_passes: int | None) -> list[Span]:
+def verdict_counts(found: Sequence[str], uniform_passes: int | None) -> list[StyledText]:
     """Returns a line for each of the outcomes `found`, with its count unless there is only one cell."""
     spans = []
     for name, count in outcomes.counted(found).items():
         text = name if len(found) == 1 else outcomes.with_count(name, count)
         star = "*" if uniform_passes and name == "holds" else ""
-        spans += [Span("\n"), verdict(name, text.replace("not applicable", "n/a") + star)]
+        spans += [StyledText("\n"), verdict(name, text.replace("not applicable", "n/a") + star)]
     return spans[1:]
 
 

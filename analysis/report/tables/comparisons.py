@@ -15,12 +15,12 @@ from lagbandit.analysis.report.tables.columns import (
     computed,
     numbers,
 )
-from lagbandit.analysis.report.tables.table import Column, Row, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats import leaderboard as ranking
 
 
-def averages(view: View) -> Table:
+def averages(view: View) -> ReportTable:
     """Returns each learner's regret over a problem's instances, the longest games first."""
     best = view.cells.select(reference="cell", best="learner_label")
     frame = (
@@ -41,10 +41,10 @@ def averages(view: View) -> Table:
     note = f"With {view.level} intervals over instances. The difference from the best is paired by instance."
     shown = [LEARNER, PROBLEM, *numbers("instances"), *numbers("regret", limits=True), *numbers("rank")]
     shown += [Column("best"), *numbers("difference", limits=True)]
-    return Table("averages", "Averages over instances", frame, shown, note)
+    return ReportTable("averages", "Averages over instances", frame, shown, note)
 
 
-def averages_for_terminal(view: View, rows: int) -> Table:
+def averages_for_terminal(view: View, rows: int) -> ReportTable:
     def difference(row: Row) -> str:
         return formatting.estimate(row["difference"], row["difference_low"], row["difference_high"])
 
@@ -53,7 +53,7 @@ def averages_for_terminal(view: View, rows: int) -> Table:
     return replace(averages(view), columns=shown, limit=rows)
 
 
-def paired(view: View) -> Table:
+def paired(view: View) -> ReportTable:
     """Returns how far each cell is behind the best on its problem, the longest games first."""
     best = view.cells.select(reference="cell", best="learner_label")
     frame = (
@@ -73,10 +73,12 @@ def paired(view: View) -> Table:
     )
     note = f"Regret less that of the problem's best cell, by seed, with simultaneous {view.level} intervals."
     shown = [PROBLEM, INSTANCE, LEARNER, Column("best"), *numbers("difference", limits=True)]
-    return Table("paired", "Paired differences", frame, [*shown, Column("ties"), *numbers("seeds")], note)
+    return ReportTable(
+        "paired", "Paired differences", frame, [*shown, Column("ties"), *numbers("seeds")], note
+    )
 
 
-def leaderboard(view: View) -> Table:
+def leaderboard(view: View) -> ReportTable:
     """Returns each learner's mean rank, wins and ties."""
     # A learner that failed on a problem would be ranked only on those that it survived.
     failed = view.cells.filter((pl.col("status") == "failed").all().over("problem", "learner"))["learner"]
@@ -89,22 +91,24 @@ def leaderboard(view: View) -> Table:
         note += f" Left out, for failing on some problem: {shortened(', '.join(failed.unique().sort()))}."
     if "best_wins" in frame:
         note += " Best is the swept variant that wins on half the seeds, measured on the other half."
-    return Table("leaderboard", "Leaderboard", frame, [Column("learner"), *numbers(*frame.columns[1:])], note)
+    return ReportTable(
+        "leaderboard", "Leaderboard", frame, [Column("learner"), *numbers(*frame.columns[1:])], note
+    )
 
 
-def leaderboard_for_terminal(view: View, rows: int) -> Table:
+def leaderboard_for_terminal(view: View, rows: int) -> ReportTable:
     table = leaderboard(view)
     scores = (replace(column, title=column.heading.replace(" ", "\n")) for column in table.columns[1:])
     learner = computed("learner", lambda row: shortened(row["learner"]))
     return replace(table, columns=[learner, *scores], limit=rows)
 
 
-def standings(view: View) -> Table:
+def standings(view: View) -> ReportTable:
     """Returns the leaderboard problem by problem, where learners have variants to choose from."""
     problems = view.cells.select("problem", "problem_label").unique("problem")
     variants = view.cells.select(best_cell="cell", best_variant="learner_label")
     frame = (
-        view.contests.drop("best_variant")
+        view.leaderboard_with_variants.drop("best_variant")
         .join(problems, on="problem")
         .join(variants, on="best_cell", how="left")
         .rename({"theory_regret": "theory", "best_regret": "best"})
@@ -122,4 +126,6 @@ def standings(view: View) -> Table:
     shown = [PROBLEM, INSTANCE, Column("learner")]
     for tuning in ("theory", "best"):
         shown += [*numbers(tuning, limits=True), *numbers(f"{tuning}_rank")]
-    return Table("standings", "Standings on each problem", frame, [*shown, Column("best_variant")], note)
+    return ReportTable(
+        "standings", "Standings on each problem", frame, [*shown, Column("best_variant")], note
+    )

@@ -15,12 +15,12 @@ from lagbandit.analysis.report.tables.columns import (
     numbers,
     texts,
 )
-from lagbandit.analysis.report.tables.table import Column, Row, Span, Table, verdict
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText, verdict
 from lagbandit.analysis.report.view import NO_PROBLEM, View
 from lagbandit.analysis.stats.growth_verdicts import ESTIMATES
 
 
-def scaling(view: View) -> Table:
+def scaling(view: View) -> ReportTable:
     """Returns each series' fit to each order of growth, the series with the worst outcome first."""
     worst_outcome = pl.min_horizontal(pl.col("outcome").min().over("series"), NO_PROBLEM)
     series = view.scaling.sort(worst_outcome, maintain_order=True)
@@ -48,15 +48,15 @@ def scaling(view: View) -> Table:
     shown = [LEARNER, PROBLEM, Column("bound"), VERDICT, Column("closeness")]
     shown += [*numbers("exponent", "slope", "constant", limits=True), *numbers("horizons")]
     shown += [*texts("random_draws", "reason"), SETTLING_COMMAND]
-    return Table("scaling", "Growth with T", frame, shown, note)
+    return ReportTable("scaling", "Growth with T", frame, shown, note)
 
 
-def scaling_for_terminal(view: View, rows: int) -> Table:
+def scaling_for_terminal(view: View, rows: int) -> ReportTable:
     """Returns a row for each series, with a line for each order of growth."""
     table = scaling(view)
     series = table.frame.group_by("learner_label", "problem_label", maintain_order=True).all()
     orders = computed("against each order (largest ratio)", _orders)
-    return Table(
+    return ReportTable(
         table.name,
         table.title,
         series,
@@ -73,15 +73,15 @@ def _exponent(fits: Row) -> str:
     return f"{exponent:.3f}{margin}" + ("\none draw" if fits["random_draws"][0] else "")
 
 
-def _orders(fits: Row) -> list[Span]:
+def _orders(fits: Row) -> list[StyledText]:
     spans = []
     for bound, outcome, closeness, constant in zip(
         fits["bound"], fits["verdict"], fits["closeness"], fits["constant"], strict=True
     ):
         spans += [
-            Span("\n"),
-            Span(f"{shortened(bound, 60)}: "),
+            StyledText("\n"),
+            StyledText(f"{shortened(bound, 60)}: "),
             verdict(outcome, f"{outcome} {closeness}" if closeness else outcome),
-            Span(f" ({formatting.ratio(constant)})" if constant else ""),
+            StyledText(f" ({formatting.ratio(constant)})" if constant else ""),
         ]
     return spans[1:]

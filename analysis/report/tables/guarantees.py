@@ -14,11 +14,11 @@ from lagbandit.analysis.report.tables.columns import (
     numbers,
     texts,
 )
-from lagbandit.analysis.report.tables.table import Column, Row, Span, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText
 from lagbandit.analysis.report.view import View
 
 
-def verdicts(view: View, rows: int) -> Table:
+def verdicts(view: View, rows: int) -> ReportTable:
     """Returns the verdicts and ratios, on the finest grouping of the cells that fits in `rows`."""
     frame = _grouped(view, rows).with_columns(columns.tallied(pl.col(f"{name}_cells")) for name in GUARANTEES)
     is_grouped = frame.height < view.cells.height
@@ -35,10 +35,10 @@ def verdicts(view: View, rows: int) -> Table:
             "largest ratio of regret to bound with that worst verdict. Of the cells that hold, it counts "
             "those that uniform play passes too. It leads to its worst cell."
         )
-    return Table("verdicts", "The learners' guarantees", frame, shown, note, rows)
+    return ReportTable("verdicts", "The learners' guarantees", frame, shown, note, rows)
 
 
-def verdicts_for_terminal(view: View, rows: int) -> Table:
+def verdicts_for_terminal(view: View, rows: int) -> ReportTable:
     frame = _grouped(view, rows)
     note = "Under each bound: regret / bound."
     if frame.height < view.cells.height:
@@ -47,10 +47,10 @@ def verdicts_for_terminal(view: View, rows: int) -> Table:
         note += f" {columns.UNIFORM_FOOTNOTE}"
     shown = [LEARNER_OVER_PROBLEM, computed("regret", _regret_over_margin, "number")]
     shown += [*map(_ratio, ORDERS), *map(_verdicts_over_ratio, GUARANTEES)]
-    return Table("verdicts", "Verdicts", frame, shown, note, rows)
+    return ReportTable("verdicts", "Verdicts", frame, shown, note, rows)
 
 
-def exemptions(view: View) -> Table:
+def exemptions(view: View) -> ReportTable:
     """Returns the reasons why guarantees do not apply, with the number of cells that each is about."""
     frame = (
         view.verdicts.filter(pl.col("bound").is_in(GUARANTEES), outcome="not applicable")
@@ -59,7 +59,7 @@ def exemptions(view: View) -> Table:
         .sort("bound", descending=True, maintain_order=True)
     )
     shown = [*texts("learner", "bound", "reason"), *numbers("cells")]
-    return Table("not_applicable", "Where a guarantee does not apply", frame, shown)
+    return ReportTable("not_applicable", "Where a guarantee does not apply", frame, shown)
 
 
 def _grouped(view: View, rows: int) -> pl.DataFrame:
@@ -109,7 +109,7 @@ def _grouped(view: View, rows: int) -> pl.DataFrame:
     )
 
 
-def _regret_over_margin(row: Row) -> list[Span]:
+def _regret_over_margin(row: Row) -> list[StyledText]:
     if row["cells"] > 1:
         below = formatting.counted(row["cells"], "cell")
     elif row["single_run"]:
@@ -119,7 +119,7 @@ def _regret_over_margin(row: Row) -> list[Span]:
     else:
         below = f"±{formatting.number((row['regret_high'] - row['regret_low']) / 2)}"
         below += "\none draw" if row["drawn_table"] else ""
-    return [Span(formatting.number(row["regret"])), Span(f"\n{below}", "dim")]
+    return [StyledText(formatting.number(row["regret"])), StyledText(f"\n{below}", "dim")]
 
 
 def _ratio(order: str) -> Column:
@@ -127,9 +127,9 @@ def _ratio(order: str) -> Column:
 
 
 def _verdicts_over_ratio(bound: str) -> Column:
-    def write(row: Row) -> list[Span]:
+    def write(row: Row) -> list[StyledText]:
         probability = (row[f"{bound}_sense"] or "").replace("with probability", "\nw.p.")
         counts = columns.verdict_counts(row[f"{bound}_cells"], row[f"{bound}_uniform"])
-        return [*counts, Span(f"\n{formatting.ratio(row[f'{bound}_ratio'])}{probability}")]
+        return [*counts, StyledText(f"\n{formatting.ratio(row[f'{bound}_ratio'])}{probability}")]
 
     return computed(bound, write)

@@ -12,7 +12,7 @@ from lagbandit.analysis.report import templating
 from lagbandit.analysis.report.selection import Columns, Selection, refuse_crowd
 from lagbandit.analysis.report.tables.columns import computed
 from lagbandit.analysis.report.tables.formats import csv, latex, text
-from lagbandit.analysis.report.tables.table import Column, Row, Span, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText
 from lagbandit.analysis.stats.comparisons import Comparison
 from lagbandit.analysis.where import listed
 
@@ -55,7 +55,7 @@ class Scores:
         return latex.fitted(self._table, inches, self._labels, caption, label)
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> ReportTable:
         """The entries, laid out in their rows and columns."""
         entries = {
             (each["row"], each["column"]): [_written(each)] for each in self.frame.iter_rows(named=True)
@@ -66,19 +66,19 @@ class Scores:
 
         rows, columns = (self.frame[side].unique(maintain_order=True) for side in ("row", "column"))
         names = computed("", lambda row: shortened(row["row"]), "row_heading")
-        return Table("scores", "", rows.to_frame(), [names, *map(column, columns)], self.note, ROWS)
+        return ReportTable("scores", "", rows.to_frame(), [names, *map(column, columns)], self.note, ROWS)
 
 
-def _written(entry: Row) -> Span:
+def _written(entry: Row) -> StyledText:
     if entry["failed"]:
-        return Span(
+        return StyledText(
             f"failed on {entry['failed']:,} of {entry['cells']:,}" if entry["cells"] > 1 else "failed"
         )
     score = formatting.with_error(entry["mean"], entry["error"]) + ("†" if entry["single_run"] else "")
-    return Span(score, "bold" if entry["bold"] else "")
+    return StyledText(score, "bold" if entry["bold"] else "")
 
 
-def tabulate(selection: Selection, rows: Columns, columns: Columns) -> Scores:
+def score_table(selection: Selection, rows: Columns, columns: Columns) -> Scores:
     """Returns the selected cells as a table. It averages over instances, unless they are rows or columns."""
     view = selection.view
     row, column, shared = selection.split(rows, columns)

@@ -7,7 +7,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import ORDERS
 from lagbandit.analysis.report.tables import columns
 from lagbandit.analysis.report.tables.columns import VERDICT, computed, numbers, texts
-from lagbandit.analysis.report.tables.table import Column, Row, Span, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText
 from lagbandit.analysis.report.view import OUTCOME, UNCLAIMED, View
 from lagbandit.analysis.stats import outcomes
 
@@ -25,7 +25,7 @@ FEEDBACK_DESCRIPTIONS = {
 }
 
 
-def grids(view: View) -> Table:
+def grids(view: View) -> ReportTable:
     """Returns a row for each grid and learner, against the grid's own order of growth, or else `rate`."""
     keys = ["grid", "learner"]
     cells = (
@@ -85,15 +85,15 @@ def grids(view: View) -> Table:
         Column("theorem_cells", title="on cells"),
         columns.ratio_to("theorem"),
     ]
-    return Table("settings", "Settings", frame, shown, note)
+    return ReportTable("settings", "Settings", frame, shown, note)
 
 
-def ledger(view: View) -> Table:
+def ledger(view: View) -> ReportTable:
     frame = view.results.ledger.select("claim", "verdict", "evidence", "command")
-    return Table("ledger", "Ledger of claims", frame, [Column("claim"), VERDICT, Column("evidence")])
+    return ReportTable("ledger", "Ledger of claims", frame, [Column("claim"), VERDICT, Column("evidence")])
 
 
-def ledger_for_terminal(view: View, rows: int) -> Table:
+def ledger_for_terminal(view: View, rows: int) -> ReportTable:
     """Returns the entries that were run, in the study's order. A long ledger shows its worst `rows`."""
     entries = [
         (each.entry.claim, each.outcome, each.gist, each.is_mixed) for each in view.ledger if not each.absent
@@ -103,11 +103,11 @@ def ledger_for_terminal(view: View, rows: int) -> Table:
     )
     frame = pl.DataFrame(entries, schema, orient="row")
     frame = frame.sort(pl.col("verdict").rank("ordinal") > rows, maintain_order=True)
-    return Table("ledger", "Ledger", frame, [computed("claim", _claim_over_gist), VERDICT], limit=rows)
+    return ReportTable("ledger", "Ledger", frame, [computed("claim", _claim_over_gist), VERDICT], limit=rows)
 
 
-def _claim_over_gist(row: Row) -> list[Span]:
-    claim = Span(formatting.line(row["claim"], 150))
+def _claim_over_gist(row: Row) -> list[StyledText]:
+    claim = StyledText(formatting.line(row["claim"], 150))
     if outcomes.TONES[row["verdict"]] in ("bad", "warn") or row["is_mixed"]:
-        return [claim, Span(f"\n{formatting.line(row['gist'], 300)}", "dim")]
+        return [claim, StyledText(f"\n{formatting.line(row['gist'], 300)}", "dim")]
     return [claim]

@@ -1,4 +1,4 @@
-"""`Table`: a frame, and the columns in which a reader sees it. `formats/` writes it out."""
+"""`ReportTable`: a frame, and the columns in which a reader sees it. `formats/` writes it out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,17 +15,17 @@ Row = Mapping[str, Any]
 Kind = Literal["text", "number", "verdict", "formula", "command", "row_heading"]
 
 
-class Span(NamedTuple):
+class StyledText(NamedTuple):
     """A run of text in one style, which is "bold", "dim", or the tone of an outcome."""
 
     text: str
     style: str = ""
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     """What a table shows in one row and column."""
 
-    spans: Sequence[Span]
+    spans: Sequence[StyledText]
     kind: Kind = "text"
     value: float | None = None  # by which the page sorts
 
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
         return "".join([span.text for span in self.spans])
 
 
-_BLANK = Entry(())
+_BLANK = TableEntry(())
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class Column:
     kind: Kind = "text"
     title: str | None = None  # the heading, if that is not the name
     limits: bool = False  # whether the frame has confidence limits to show, as `name`_low and `name`_high
-    write: Callable[[Row], str | Sequence[Span]] | None = None  # gives a row's entry, in place of the value
+    write: Callable[[Row], str | Sequence[StyledText]] | None = (
+        None  # gives a row's entry, in place of the value
+    )
     hide_zeros: bool = False  # whether to leave out a column that holds only zeros
 
     @property
@@ -61,15 +63,15 @@ class Column:
             return False
         return not (frame[self.name].max() if self.hide_zeros else frame[self.name].count())
 
-    def entry(self, row: Row) -> Entry:
+    def entry(self, row: Row) -> TableEntry:
         value = row.get(self.name)
         if self.name and value is None:
             return _BLANK
         if self.kind == "verdict":
-            return Entry([verdict(row[self.name])], "verdict", outcomes.OUTCOMES.index(row[self.name]))
+            return TableEntry([verdict(row[self.name])], "verdict", outcomes.OUTCOMES.index(row[self.name]))
         written = self.write(row) if self.write else self._formatted(row)
-        spans = [Span(written)] if isinstance(written, str) else written
-        return Entry(spans, self.kind, value if self.kind == "number" else None)
+        spans = [StyledText(written)] if isinstance(written, str) else written
+        return TableEntry(spans, self.kind, value if self.kind == "number" else None)
 
     def _formatted(self, row: Row) -> str:
         value = row[self.name]
@@ -80,9 +82,9 @@ class Column:
         return formatting.line(value)
 
 
-def verdict(outcome: str, text: str = "") -> Span:
+def verdict(outcome: str, text: str = "") -> StyledText:
     """Returns an outcome, or other `text` about it, in that outcome's tone."""
-    return Span(text or outcome, outcomes.TONES[outcome])
+    return StyledText(text or outcome, outcomes.TONES[outcome])
 
 
 def with_limits(row: Row, name: str) -> str:
@@ -94,7 +96,7 @@ def with_limits(row: Row, name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """CSV holds the whole frame. Every other format shows `columns` of its first `limit` rows, rounded."""
 
     name: str  # of its files
@@ -110,7 +112,7 @@ class Table:
         return [column for column in self.columns if not column.is_empty(self.frame.head(self.limit))]
 
     @cached_property
-    def rows(self) -> list[list[Entry]]:
+    def rows(self) -> list[list[TableEntry]]:
         rows = self.frame.head(self.limit).iter_rows(named=True)
         return [[column.entry(row) for column in self.shown] for row in rows]
 
@@ -134,7 +136,7 @@ class Table:
     def texts(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         """Returns the rows as text in some format, given its `escape` and its template for `bold` text."""
 
-        def written(span: Span) -> str:
+        def written(span: StyledText) -> str:
             return bold.format(escape(span.text)) if span.style == "bold" else escape(span.text)
 
         return [["".join(map(written, entry.spans)) for entry in row] for row in self.rows]
@@ -144,17 +146,3 @@ class Table:
         contents = {"csv": csv.render(self.frame), "md": text.markdown(self), "tex": latex.render(self)}
         for suffix, content in contents.items():
             yield f"tables/{self.name}.{suffix}", content.encode()
-
-
-class Listing(Table):
-    """A table whose columns are all those of its frame that are not `hidden`."""
-
-    def __init__(
-        self, name: str, title: str, frame: pl.DataFrame, note: str, hidden: Sequence[str] = ()
-    ) -> None:
-        columns = [
-            Column(key, "number" if kind.is_numeric() else "text", limits=f"{key}_low" in frame)
-            for key, kind in frame.schema.items()
-            if key not in hidden and not key.endswith(("_low", "_high"))
-        ]
-        super().__init__(name, title, frame, columns, note)

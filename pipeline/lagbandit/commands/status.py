@@ -30,7 +30,8 @@ def main(args: Namespace, console: Console) -> int:
     )
     console.out(f"Seeds: {cells['seeds'].sum():,} of {cells['seeds_wanted'].sum():,}")
     if stored.other_cells:
-        console.out(f"Also stored: {stored.other_cells:,} cells of earlier sweeps (`lagbandit report --all`)")
+        advice = "`lagbandit report --all` adds those of earlier sweeps"
+        console.out(f"Also stored: {stored.other_cells:,} cells outside this sweep. {advice}.")
     for name in stored.damaged:
         console.out(f"Damaged, and left for the next run to recompute: {name}")
     for state, frame in (("Failed", failed), ("Unfinished", unfinished)):

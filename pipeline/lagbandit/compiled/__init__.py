@@ -16,8 +16,8 @@ from lagbandit.jit.lane_tables import Lanes, Table, grown, rows_of
 from lagbandit.jit.lanes import Vector, any_seed, compiled, maximum, minimum, splat, sqrt, where
 from lagbandit.jit.maths import exp, log
 from lagbandit.jit.packing import Compiled, run_compiled
+from lagbandit.worlds.delay_laws import Law
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.laws import Law
 
 __all__ = [
     "Advised",

@@ -11,8 +11,8 @@ from lagbandit.jit.callback import Caller
 from lagbandit.jit.lanes import Vector
 from lagbandit.jit.packing import Compiled
 from lagbandit.worlds.compiled_world import CompiledWorld
+from lagbandit.worlds.delay_laws import ArmLaws
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.laws import ArmLaws
 
 DRAWN_AHEAD = 4096  # the delays that are drawn from a law at once
 

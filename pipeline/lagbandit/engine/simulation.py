@@ -22,11 +22,11 @@ from lagbandit.jit.callback import Interrupted
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.guards import is_built_in
 from lagbandit.jit.lanes import WIDTH, at_width, best_width
-from lagbandit.worlds import streams
+from lagbandit.worlds import random_streams
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.streams import Stream
+from lagbandit.worlds.random_streams import Stream
 
 SEEDS_PER_PASS = 64  # when seeds run in lanes, this many share one pass over a table of losses
 
@@ -79,7 +79,7 @@ class Simulation:
             world = self.world(game)
         else:
             world = game.environment.compiled(game, seeds, partial(self.coins, Stream.OUTCOMES, seeds))
-        delay_rng = partial(streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)
+        delay_rng = partial(random_streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)
         return Loop(
             learner,
             game,
@@ -138,12 +138,14 @@ class Simulation:
 
     def coins(self, stream: Stream, seeds: range) -> Coins:
         """Returns one stream of these seeds' random numbers, for compiled code."""
-        return Coins(streams.keys(self.seed, self.instance, stream, seeds, *self.copy_numbers))
+        return Coins(random_streams.keys(self.seed, self.instance, stream, seeds, *self.copy_numbers))
 
     def _rng(self, seeds: range) -> Coins | np.random.Generator:
         if issubclass(self.cls, Learner):
             return self.coins(Stream.LEARNER, seeds)
-        return streams.generator(self.seed, self.instance, Stream.LEARNER, seeds.start, *self.copy_numbers)
+        return random_streams.generator(
+            self.seed, self.instance, Stream.LEARNER, seeds.start, *self.copy_numbers
+        )
 
 
 def _global_random_state() -> bytes:

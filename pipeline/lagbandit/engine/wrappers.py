@@ -18,10 +18,10 @@ from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.guards import is_built_in
 from lagbandit.jit.object_pool import ObjectPool
+from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.laws import Fixed
 from lagbandit.worlds.loss_statistics import LossStatistics
-from lagbandit.worlds.streams import Stream
+from lagbandit.worlds.random_streams import Stream
 
 if TYPE_CHECKING:
     from lagbandit.engine.simulation import Simulation

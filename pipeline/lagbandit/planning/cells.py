@@ -17,10 +17,10 @@ from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
 from lagbandit.planning import formula_checks, resource_checks
 from lagbandit.sweep.cost import seed_seconds
+from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.draw import kind_of
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.kind import WorldKind
-from lagbandit.worlds.laws import Fixed
 from lagbandit.worlds.stochastic import Iid
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from lagbandit.analysis.profile.data_source import DataSource
-from lagbandit.analysis.profile.facts import Profile
 from lagbandit.analysis.profile.recommendation import Recommendation
+from lagbandit.analysis.profile.result import Profile
 from lagbandit.worlds.game import Game
 
 POINTS = 400  # on each curve

@@ -153,7 +153,7 @@ class _WorstCase:
                 summaries[example.role] = export.game_summary(simulation, example.seeds)
                 if example is findings.main:
                     main_tables += export.table_files(simulation.game)
-        findings = replace(findings, portraits=summaries)
+        findings = replace(findings, summaries=summaries)
 
         title, main = f"The worst case found for {findings.formula}", self.confirmer.run_of(findings.main)
         grids = [run.grid for run in self.confirmer.runs]

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from lagbandit.analysis.claims import GUARANTEES
-from lagbandit.analysis.formulas import parser, symbols
+from lagbandit.analysis.formulas import parser, symbols, variables
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.engine.compatibility import check_fit
 from lagbandit.engine.guarantees import guarantee, tuning
@@ -27,7 +27,7 @@ FIRST_SEED = 1 << 20  # above any that a sweep can ask for, so that a confirming
 LEAST_BOUND = 0.01  # a smaller value of the bound counts as this, so that every ratio is finite
 CONDITION_UNMET = "No game that was tried meets the condition. Widen it, try more games, or pin the delays."
 _SIZES = ("arms", "horizon", "total_delay", "max_delay", "rate")
-_SIZE_NAMES = {"K", "T", "D", "d_max", *_SIZES, *parser.CONSTANTS}
+_SIZE_NAMES = {"K", "T", "D", "d_max", *_SIZES, *variables.CONSTANTS}
 _CHEAP_NAMES = {"theorem", "sharp", *_SIZE_NAMES, *symbols.TERM_NAMES}
 
 Row = dict[str, Any]  # the numbers that a formula may name

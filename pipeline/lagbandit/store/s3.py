@@ -34,7 +34,7 @@ _answered: set[str | None] = set()  # the endpoints that this process has heard 
 
 
 @dataclass(frozen=True)
-class Settings:
+class S3Settings:
     """From the usual AWS variables. Without keys, Arrow follows AWS's own chain: a profile, then a role."""
 
     region: str | None
@@ -45,7 +45,7 @@ class Settings:
     token: str | None = field(repr=False)
 
     @classmethod
-    def from_environment(cls) -> "Settings":
+    def from_environment(cls) -> "S3Settings":
         ca_bundle = _variable("AWS_CA_BUNDLE")
         if ca_bundle and not os.path.isfile(ca_bundle):
             raise InputError(f"AWS_CA_BUNDLE names {ca_bundle}, and there is no such file.")
@@ -65,7 +65,7 @@ class Bucket:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self._settings = Settings.from_environment()
+        self._settings = S3Settings.from_environment()
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_client"}

@@ -179,7 +179,7 @@ class Stored:
     about: About
     cells: pl.DataFrame  # PLAN; FACTS, null until a seed is done; `seeds`, those done; `error`, or null
     traces: pl.LazyFrame  # TRACES
-    other_cells: int = 0  # stored by other sweeps, and left out
+    other_cells: int = 0  # stored, but not in this sweep
     damaged: list[str] = field(default_factory=list)  # shards that failed their checksum, and are left out
     commands: dict[str, list[str]] = field(default_factory=dict)  # by cell, where it is not `about.command`
     # `cell` and LONG_FACTS, with a row for each cell that has a seed done

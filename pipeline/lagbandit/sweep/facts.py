@@ -11,7 +11,7 @@ from lagbandit.engine.guarantees import Bound, guarantee, tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.traces import Played
 from lagbandit.store.schema import OF_DELAYS
-from lagbandit.worlds import laws
+from lagbandit.worlds import delay_laws
 from lagbandit.worlds.digest import digest
 from lagbandit.worlds.draw import Files, delay_model, loss_model
 from lagbandit.worlds.game import Game
@@ -62,7 +62,10 @@ def _histogram(game: Game) -> Facts:
 def law_facts(game: Game) -> Facts:
     """Returns the arms' delay laws as they are stored, and the largest mean delay."""
     distinct = list(dict.fromkeys(game.delay_laws))
-    return {"mean_delay": float(max(law.mean for law in distinct)), "delay_laws": laws.to_json(distinct)}
+    return {
+        "mean_delay": float(max(law.mean for law in distinct)),
+        "delay_laws": delay_laws.to_json(distinct),
+    }
 
 
 def _stochastic_facts(game: Game) -> Facts:

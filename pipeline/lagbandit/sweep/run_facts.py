@@ -14,7 +14,7 @@ from lagbandit.engine.loop import Loop
 from lagbandit.engine.simulation import Simulation
 from lagbandit.store.schema import OF_DELAYS, RUN_FACTS
 from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
-from lagbandit.worlds import streams
+from lagbandit.worlds import random_streams
 from lagbandit.worlds.compiled_python_world import CompiledPythonWorld
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.generated import DELAY_FACTS
@@ -76,7 +76,9 @@ def _game_of_run(simulation: Simulation, seed: int, loop: Loop) -> Game:
     """Returns the game that one run met. A run shows only its own arms' delays, so laws are drawn again."""
     game, world = copy(simulation.game), loop.world
     if game.draws_by_arm:
-        rng = streams.generator(simulation.seed, simulation.instance, streams.Stream.DELAYS, seed)
+        rng = random_streams.generator(
+            simulation.seed, simulation.instance, random_streams.Stream.DELAYS, seed
+        )
         game = game.with_delays(game.draw_longest(rng))
     if isinstance(world, CompiledPythonWorld):
         game = game.with_delays(world.world_run.longest_delays) if game.environment.sets_delays else game

@@ -9,7 +9,7 @@ from lagbandit.jit.lane_tables import Table
 from lagbandit.jit.lanes import Vector
 from lagbandit.worlds.compiled_world import Block, CompiledWorld, argmin
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.losses import spans
+from lagbandit.worlds.loss_generators import spans
 
 if TYPE_CHECKING:
     from lagbandit.worlds.python_world import WorldRun

@@ -8,15 +8,15 @@ from typing import cast
 from cachetools import LRUCache, cached
 
 from lagbandit.cell import Part, Problem
-from lagbandit.worlds import streams
+from lagbandit.worlds import random_streams
+from lagbandit.worlds.delay_laws import ArmLaws
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.from_files import FileData
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.generated import GeneratedDelays, generated_losses
 from lagbandit.worlds.kind import WorldKind
-from lagbandit.worlds.laws import ArmLaws
 from lagbandit.worlds.models import DelayModel, LossModel
-from lagbandit.worlds.streams import Stream
+from lagbandit.worlds.random_streams import Stream
 
 Files = Mapping[str, FileData]  # by `Part.content`
 
@@ -49,7 +49,7 @@ def game_in(
     else:
         delays, law = model.draw(problem, 0) if own else model.draw(problem), model.law()
     if isinstance(delays, ArmLaws):
-        rng = streams.generator(problem.seed, problem.instance, Stream.DELAYS)
+        rng = random_streams.generator(problem.seed, problem.instance, Stream.DELAYS)
         return game(delays.longest_of(rng, problem.horizon), laws=delays)
     laws = None if law is None else [law] * problem.arms
     return game(delays, laws=laws, own_delays=partial(model.draw, problem) if own else None)

@@ -8,9 +8,9 @@ import numpy as np
 from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
-from lagbandit.worlds.laws import ArmLaws
+from lagbandit.worlds.delay_laws import ArmLaws
+from lagbandit.worlds.loss_generators import spans
 from lagbandit.worlds.loss_statistics import LossStatistics, scanned
-from lagbandit.worlds.losses import spans
 
 if TYPE_CHECKING:
     from lagbandit.worlds.game import Game

@@ -10,12 +10,12 @@ import numpy as np
 from lagbandit import validate
 from lagbandit.cell import Problem
 from lagbandit.errors import InputError
-from lagbandit.worlds import streams
+from lagbandit.worlds import random_streams
 from lagbandit.worlds.environment import Environment, SharedTable
 from lagbandit.worlds.in_flight import InFlight, of_delays_in_order
-from lagbandit.worlds.losses import spans
+from lagbandit.worlds.loss_generators import spans
 from lagbandit.worlds.models import DelayModel, LossModel, Model
-from lagbandit.worlds.streams import Stream
+from lagbandit.worlds.random_streams import Stream
 
 NEVER = 2**31 - 1  # the delay of feedback that never comes; longer than any game
 
@@ -75,7 +75,7 @@ class _Replayed(FileData):
         self.check_horizon(horizon)
         block, rng = (
             min(self.block, horizon),
-            streams.generator(problem.seed, problem.instance, self.stream, *seed),
+            random_streams.generator(problem.seed, problem.instance, self.stream, *seed),
         )
         starts = rng.integers(len(rows), size=-(-horizon // block)) if self.is_random else None
         for span in spans(rows[0].size, horizon):

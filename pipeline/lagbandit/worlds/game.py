@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from lagbandit import limits
 from lagbandit.worlds.compiled_world import Block
+from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Law
 from lagbandit.worlds.delay_statistics import Thresholds
 from lagbandit.worlds.environment import Environment, Losses, SharedTable
 from lagbandit.worlds.game_delays import GameDelays
 from lagbandit.worlds.kind import WorldKind
-from lagbandit.worlds.laws import ArmLaws, Empirical, Fixed, Law
 from lagbandit.worlds.loss_statistics import LossStatistics
 
 

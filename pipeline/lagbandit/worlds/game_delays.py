@@ -8,8 +8,8 @@ import numpy as np
 
 from lagbandit.errors import InputError
 from lagbandit.worlds import delay_statistics
-from lagbandit.worlds.laws import ArmLaws, Law
-from lagbandit.worlds.losses import spans
+from lagbandit.worlds.delay_laws import ArmLaws, Law
+from lagbandit.worlds.loss_generators import spans
 
 
 class GameDelays:

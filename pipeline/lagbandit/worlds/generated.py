@@ -10,16 +10,16 @@ import numpy as np
 
 from lagbandit.cell import Part, Problem, facts_of, parameters_of
 from lagbandit.errors import InputError
-from lagbandit.worlds import streams
-from lagbandit.worlds.delays import LAWS, law_of
+from lagbandit.worlds import random_streams
+from lagbandit.worlds.delay_generators import LAWS, law_of
+from lagbandit.worlds.delay_laws import ArmLaws, Law
 from lagbandit.worlds.environment import Environment, SharedTable
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.in_flight import SAMPLE, InFlight, of_independent_delays
-from lagbandit.worlds.laws import ArmLaws, Law
-from lagbandit.worlds.losses import PerArm
+from lagbandit.worlds.loss_generators import PerArm
 from lagbandit.worlds.models import DelayModel, LossModel, Model
 from lagbandit.worlds.python_world import PythonWorld
-from lagbandit.worlds.streams import Stream
+from lagbandit.worlds.random_streams import Stream
 from lagbandit.worlds.world import World
 
 DELAY_FACTS = frozenset(["total_delay", "max_delay", "stability_span"])  # a table of losses may ask for them
@@ -47,7 +47,7 @@ class _Generated(Model):
         return self.generator(**facts, **self.arguments)
 
     def rng(self, problem: Problem, *seed: int) -> np.random.Generator:
-        return streams.generator(problem.seed, problem.instance, self.stream, *seed)
+        return random_streams.generator(problem.seed, problem.instance, self.stream, *seed)
 
     def generate(self, problem: Problem, known: Problem | Game, *seed: int) -> Any:
         """A plug-in is first called twice with the same random numbers, and must give the same result."""

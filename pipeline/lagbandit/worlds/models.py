@@ -7,9 +7,9 @@ the workers all ask the model, so a new kind of world needs no change in any of 
 import numpy as np
 
 from lagbandit.cell import Problem
+from lagbandit.worlds.delay_laws import ArmLaws, Law
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.in_flight import InFlight
-from lagbandit.worlds.laws import ArmLaws, Law
 
 
 class Model:

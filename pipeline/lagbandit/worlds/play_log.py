@@ -8,11 +8,11 @@ from lagbandit.cell import Problem
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.lanes import Vector
 from lagbandit.worlds.compiled_world import CompiledWorld
+from lagbandit.worlds.delay_laws import ArmLaws, Empirical
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.from_files import FileData
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.in_flight import SAMPLE, InFlight, of_independent_delays
-from lagbandit.worlds.laws import ArmLaws, Empirical
 from lagbandit.worlds.models import LossModel
 from lagbandit.worlds.stochastic import CompiledBernoulli, Stochastic
 

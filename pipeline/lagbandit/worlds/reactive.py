@@ -10,8 +10,8 @@ from lagbandit.jit.lanes import Vector
 from lagbandit.worlds.compiled_world import Block, CompiledWorld, argmin
 from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.loss_generators import PerArm, gap_means, listed_means
 from lagbandit.worlds.loss_statistics import LossStatistics
-from lagbandit.worlds.losses import PerArm, gap_means, listed_means
 from lagbandit.worlds.search_ranges import GAP, searched
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from lagbandit import limits, validate
 from lagbandit.errors import InputError
-from lagbandit.worlds.losses import Blocks, spans
+from lagbandit.worlds.loss_generators import Blocks, spans
 
 LENGTH = 2_000_000  # of a recipe, in characters
 

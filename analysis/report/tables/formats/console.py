@@ -5,19 +5,19 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from lagbandit.analysis.report.tables.table import Span, Table
+from lagbandit.analysis.report.tables.table import ReportTable, StyledText
 
 # Rich's style for each tone of an outcome, and for the other styles of a span.
 _STYLES = {"bad": "bold red", "warn": "yellow", "open": "blue", "control": "cyan", "good": "green"}
 _STYLES |= {"quiet": "", "": "", "dim": "dim", "bold": "bold"}
 
 
-def styled(*spans: Span) -> Text:
+def styled(*spans: StyledText) -> Text:
     """Returns the spans as text in which Rich reads no markup."""
     return Text.assemble(*((text, _STYLES[style]) for text, style in spans))
 
 
-def print_table(table: Table, console: Console) -> None:
+def print_table(table: ReportTable, console: Console) -> None:
     """Prints the table between its title and its note, unless it has no rows."""
     if not table.rows:
         return

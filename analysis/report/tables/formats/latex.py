@@ -12,7 +12,7 @@ from tabulate import DataRow, TableFormat, tabulate
 from lagbandit.analysis import formatting
 
 if TYPE_CHECKING:
-    from lagbandit.analysis.report.tables.table import Table
+    from lagbandit.analysis.report.tables.table import ReportTable
 
 _GREEK = {
     c: "$\\" + unicodedata.name(c).split()[-1].lower().replace("lamda", "lambda") + "$"
@@ -50,7 +50,7 @@ def escaped_label(label: str) -> str:
     return "".join(part if index % 2 else escaped(part) for index, part in enumerate(parts))
 
 
-def render(table: "Table") -> str:
+def render(table: "ReportTable") -> str:
     """Returns a `tabular` of the table's natural width, under a comment with its caption."""
     alignment = "".join(column.alignment[0] for column in table.shown)
     body = _block([escaped(column.heading) for column in table.shown], table.texts(escaped, _BOLD))
@@ -61,7 +61,7 @@ def render(table: "Table") -> str:
 
 
 def fitted(
-    table: "Table", inches: float, labels: Collection[str], caption: str | None, label: str | None
+    table: "ReportTable", inches: float, labels: Collection[str], caption: str | None, label: str | None
 ) -> str:
     r"""Returns a table of names and numbers that is at most `inches` wide. With a `caption` it floats.
 
@@ -81,7 +81,7 @@ def fitted(
     return "\n".join([*head, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}", ""])
 
 
-def _wrapped_tabular(table: "Table", width: float, labels: Collection[str]) -> list[str]:
+def _wrapped_tabular(table: "ReportTable", width: float, labels: Collection[str]) -> list[str]:
     """Returns the lines of a `tabular` of about `width` characters, with its columns in blocks."""
     headings, rows = [column.heading for column in table.shown[1:]], table.texts(str, "{}")
     name_width = min(0.35 * width, max(len(row[0]) for row in rows))

@@ -11,12 +11,13 @@ from contextlib import suppress
 from typing import Any
 
 from lagbandit.sweep.ray import launch
-from lagbandit.sweep.ray.channel import (
+from lagbandit.sweep.ray.launch import ClusterError
+from lagbandit.sweep.ray.messages import (
     CLUSTER_LOST,
     Cancel,
-    Channel,
     Done,
     Fatal,
+    MessagePipe,
     Node,
     NodeList,
     Submit,
@@ -24,7 +25,6 @@ from lagbandit.sweep.ray.channel import (
     WorkerCrash,
     release,
 )
-from lagbandit.sweep.ray.launch import ClusterError
 
 
 def enter(expected: str, call: bytes | None, payload: dict[str, Any] | None) -> bytes | list[str] | None:
@@ -37,7 +37,7 @@ def enter(expected: str, call: bytes | None, payload: dict[str, Any] | None) -> 
     try:
         import lagbandit.sweep.worker  # noqa: F401  # a node that cannot import it is no use
         from lagbandit.cell import WorkerPayload
-        from lagbandit.sweep.ray.channel import release
+        from lagbandit.sweep.ray.messages import release
 
         found = release()
     except Exception as error:
@@ -50,7 +50,7 @@ def enter(expected: str, call: bytes | None, payload: dict[str, Any] | None) -> 
 
 
 class RayDriver:
-    def __init__(self, ray: Any, channel: Channel, payload: dict[str, Any]) -> None:
+    def __init__(self, ray: Any, channel: MessagePipe, payload: dict[str, Any]) -> None:
         self._ray, self._channel = ray, channel
         self._release = release()
         self._enter = ray.remote(max_retries=0)(enter)  # the pool decides what to try again
@@ -123,7 +123,7 @@ class RayDriver:
 
 
 def main() -> None:
-    channel = Channel(open(os.dup(0), "rb"), open(os.dup(1), "wb"))  # noqa: SIM115
+    channel = MessagePipe(open(os.dup(0), "rb"), open(os.dup(1), "wb"))  # noqa: SIM115
     os.dup2(2, 1)  # whatever Ray prints must stay out of the channel
     with suppress(EOFError):
         cluster, payload = channel.receive(timeout=None)

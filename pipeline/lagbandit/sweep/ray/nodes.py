@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from lagbandit.errors import StoreError
-from lagbandit.sweep.ray.channel import Node, VersionMismatch, release
+from lagbandit.sweep.ray.messages import Node, VersionMismatch, release
 
 log = logging.getLogger("lagbandit")
 

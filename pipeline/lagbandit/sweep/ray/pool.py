@@ -18,12 +18,12 @@ from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, fresh_name
 from lagbandit.sweep.call_tasks import CallTask, Work
 from lagbandit.sweep.cluster import Cluster
-from lagbandit.sweep.ray.channel import (
+from lagbandit.sweep.ray.messages import (
     CLUSTER_LOST,
     Cancel,
-    Channel,
     Done,
     Fatal,
+    MessagePipe,
     NodeList,
     Submit,
     VersionMismatch,
@@ -68,7 +68,7 @@ def _marker_file(folder: Folder) -> Iterator[str]:
 
 
 @contextmanager
-def _driver_process() -> Iterator[Channel]:
+def _driver_process() -> Iterator[MessagePipe]:
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "lagbandit.sweep.ray.driver"],
         stdin=subprocess.PIPE,
@@ -77,7 +77,7 @@ def _driver_process() -> Iterator[Channel]:
         start_new_session=True,  # Ctrl-C reaches only the command
     )
     assert process.stdin and process.stdout
-    channel = Channel(process.stdout, process.stdin)
+    channel = MessagePipe(process.stdout, process.stdin)
     try:
         yield channel
     finally:
@@ -91,7 +91,7 @@ def _driver_process() -> Iterator[Channel]:
 
 
 class RayPool:
-    def __init__(self, channel: Channel, folder: Folder, marker_file: str, signals: Signals) -> None:
+    def __init__(self, channel: MessagePipe, folder: Folder, marker_file: str, signals: Signals) -> None:
         self._channel, self._folder, self._marker_file, self._signals = channel, folder, marker_file, signals
         self._keys = count()
         self._nodes = Nodes()

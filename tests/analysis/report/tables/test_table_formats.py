@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.tables.table import Column, Table
+from lagbandit.analysis.report.tables.table import Column, ReportTable
 from support.staged_sweeps import cell, claim, sweep
 
 TEXTS = st.text(st.sampled_from([*"ab1 _*`[]()<>|\\&#$%^~{}=+-@!:/.\"',\n\té"]), min_size=1, max_size=12)
@@ -20,7 +20,7 @@ quick = settings(max_examples=200, deadline=None, derandomize=True)
 def one_row(text, suffix):
     """Returns the file of a table whose only row has this text and the number -1.5."""
     frame = pl.DataFrame({"name": [text], "size": [-1.5]})
-    files = dict(Table("t", "Title", frame, [Column("name"), Column("size", "number")]).files())
+    files = dict(ReportTable("t", "Title", frame, [Column("name"), Column("size", "number")]).files())
     return files[f"tables/t.{suffix}"].decode()
 
 
@@ -73,7 +73,7 @@ def test_only_declared_columns_with_values_are_shown_whatever_their_names():
         }
     )
     columns = [Column("x_ratio"), Column("y", "number", "why", limits=True), Column("empty")]
-    table = Table("t", "Title", frame, [*columns, Column("zero", "number", hide_zeros=True)])
+    table = ReportTable("t", "Title", frame, [*columns, Column("zero", "number", hide_zeros=True)])
     assert [column.heading for column in table.shown] == ["x ratio", "why"]
     assert [entry.text for entry in table.rows[0]] == ["a", formatting.estimate(2, 1, 3)]
     assert pl.read_csv(dict(table.files())["tables/t.csv"]).columns == frame.columns

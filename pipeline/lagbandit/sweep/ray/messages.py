@@ -64,7 +64,7 @@ def release() -> str:
     return f"lagbandit {version('lagbandit')} (revision {REVISION})"
 
 
-class Channel:
+class MessagePipe:
     """A thread takes in every message at once, so the two ends can never block each other."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:

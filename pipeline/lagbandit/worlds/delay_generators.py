@@ -9,8 +9,8 @@ import numpy as np
 from lagbandit import validate
 from lagbandit.cell import parameters_of
 from lagbandit.errors import InputError
-from lagbandit.worlds.laws import LONGEST, ArmLaws, Fixed, Geometric, Law, Mixture, Pareto, Uniform
-from lagbandit.worlds.losses import PerArm
+from lagbandit.worlds.delay_laws import LONGEST, ArmLaws, Fixed, Geometric, Law, Mixture, Pareto, Uniform
+from lagbandit.worlds.loss_generators import PerArm
 from lagbandit.worlds.search_ranges import ROUNDS, SearchRange, searched
 
 FIXED_DELAY_PER_ARM = ROUNDS._replace(per_arm=True)

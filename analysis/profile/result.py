@@ -9,7 +9,8 @@ import polars as pl
 from lagbandit.analysis.formatting import SYMBOLS, number
 from lagbandit.analysis.profile.data_source import DataSource
 from lagbandit.analysis.profile.recommendation import Recommendation
-from lagbandit.analysis.report.tables.table import Listing
+from lagbandit.analysis.report.tables.columns import numbers, texts
+from lagbandit.analysis.report.tables.table import ReportTable
 
 SILENCE_ANSWERS = {
     "A failure": "If only successes are ever reported, as with purchases or clicks, add --silence=failure "
@@ -124,7 +125,7 @@ class Profile:
         }
 
     @cached_property
-    def table(self) -> Listing:
+    def table(self) -> ReportTable:
         """The learners before tuning, each with its guarantee and its regret."""
         frame = pl.DataFrame(map(self._row, self.learners.iter_rows(named=True)), infer_schema_length=None)
         note = (
@@ -136,7 +137,9 @@ class Profile:
             note += f" Least regret comes first, as the mean of {seeds!s} seeds with its interval."
         order = "regret" if self.simulated else "guarantee"
         ordered = frame.sort(order, nulls_last=True, maintain_order=True)
-        return Listing("profile_learners", "Before tuning", ordered, note, hidden=("name",))
+        regret = numbers("regret", limits=True) if "regret" in frame else []
+        columns = [*texts("learner", "must_know"), *numbers("guarantee"), *regret, *texts("note")]
+        return ReportTable("profile_learners", "Before tuning", ordered, columns, note)
 
     def _row(self, learner: dict[str, Any]) -> dict[str, Any]:
         regrets = {
