@@ -4,8 +4,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from lagbandit.cli import main
-from lagbandit.plugins import loader
+from support.internals import loader, main
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 

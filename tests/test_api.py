@@ -13,8 +13,9 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit import InputError, api
+from lagbandit import InputError
 from lagbandit.compiled import Learner, Table
+from support.internals import api
 
 SMALL = {"arms": 2, "horizon": 50, "seeds": 2, "cluster": "inline", "out": "out"}
 LOSSES = np.random.default_rng(0).random((40, 3))

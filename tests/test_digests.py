@@ -14,8 +14,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.cell import REVISION
-from lagbandit.running.in_memory import class_of
+from support.internals import REVISION, class_of
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "docs" / "examples"

@@ -18,8 +18,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 import lagbandit
-from lagbandit.cli import main
-from lagbandit.plugins import loader
+from support.internals import loader, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,10 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 import lagbandit
-from lagbandit.checking import driver, suite
-from lagbandit.checking.checks import bound_search
-from lagbandit.cli import main
-from lagbandit.commands import check as check_command
+from support.internals import bound_search, main, suite
+from support.internals import checking_driver as driver
+from support.internals import commands_check as check_command
 
 ZOO = """
 class Late(LastArrival, DelayedExp3): ...

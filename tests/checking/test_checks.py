@@ -9,11 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.checking import suite
-from lagbandit.checking.checks import exact_regret, same_plays
-from lagbandit.checking.harness import LearnerUnderTest, game_of
-from lagbandit.learners.anonymous import AnonymousWrapper
-from lagbandit.learners.exp3 import Exp3
+from support.internals import (
+    AnonymousWrapper,
+    Exp3,
+    LearnerUnderTest,
+    exact_regret,
+    game_of,
+    same_plays,
+    suite,
+)
 
 QUICK = {
     *("AtArrivalImplicit", "ClippedWeightExp3", "LastArrivalUcb", "AveragedExp3", "KeptFeedbackDoubling"),

@@ -4,8 +4,7 @@ import numpy as np
 import plain_learners as plain
 import pytest
 
-from lagbandit.checking.confirmation import confirm
-from lagbandit.checking.harness import LearnerUnderTest, game_of
+from support.internals import LearnerUnderTest, confirm, game_of
 
 GAME = game_of(np.tile([0.0, 1.0], (20, 1)), 0)
 

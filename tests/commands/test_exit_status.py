@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from lagbandit.commands import run
+from support.internals import run
 
 SMALL = "arms=2 horizon=100 delays.d=2 cluster=inline out=out"
 LAGBANDIT = [sys.executable, "-m", "lagbandit"]

@@ -8,8 +8,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.planning.cells import plan
-from lagbandit.sweep.cell_player import CellPlayer
+from support.internals import CellPlayer, plan
 from support.requests import request_of
 
 

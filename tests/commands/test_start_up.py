@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from lagbandit.errors import StoreError
-from lagbandit.sweep import runner
+from support.internals import StoreError, runner
 
 SMALL = "run learner=exp3 arms=2 horizon=100 delays.d=2 seeds=4 out=out"
 WITH_MODULES = "import sys; from lagbandit.cli import main; main(sys.argv[1:]); print('\\n', *sys.modules)"

@@ -9,9 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lagbandit import InputError
-from lagbandit.config.planner import plan_table
-from lagbandit.config.sources import Sources
-from lagbandit.planning import cells
+from support.internals import Sources, cells, plan_table
 from support.requests import request_of
 
 

@@ -7,7 +7,7 @@ import pytest
 from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
-from lagbandit.config.sources import Sources
+from support.internals import Sources
 
 APP = """
 from dataclasses import dataclass

@@ -10,11 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.config.axes import from_overrides
-from lagbandit.config.sources import Sources
-from lagbandit.invocation import override
-from lagbandit.planning.cells import plan
-from lagbandit.running.in_memory import class_of
+from support.internals import Sources, class_of, from_overrides, override, plan
 from support.requests import request_of
 
 SMALL = "learner=uniform arms=2 seeds=2 cluster=inline"

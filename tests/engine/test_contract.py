@@ -2,13 +2,17 @@
 
 import pytest
 
-from lagbandit.analysis.report.tables.study import FEEDBACK_DESCRIPTIONS
-from lagbandit.cell import parameters_of
 from lagbandit.compiled import Guarantee, Learner, Terms
-from lagbandit.engine.contract import PLAIN_COST, Contract, as_guarantee
-from lagbandit.engine.feedback_models import FEEDBACK_MODELS
-from lagbandit.running.in_memory import class_of
 from support.games import NAMES
+from support.internals import (
+    FEEDBACK_DESCRIPTIONS,
+    FEEDBACK_MODELS,
+    PLAIN_COST,
+    Contract,
+    as_guarantee,
+    class_of,
+    parameters_of,
+)
 
 
 @pytest.mark.parametrize("bases", [(), (Learner,)], ids=["plain", "compiled"])

@@ -5,13 +5,8 @@ import pytest
 
 from lagbandit import simulate
 from lagbandit.compiled import Lanes, Learner, Table, exp, log, splat
-from lagbandit.engine.simulation import Simulation
-from lagbandit.jit.compile_errors import DoesNotCompile
-from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH
-from lagbandit.running.in_memory import class_of
-from lagbandit.worlds.game import Game
-from lagbandit.worlds.stochastic import Iid
 from support.games import LEARNERS, game, label, random_game
+from support.internals import LONG_GAME, NARROWEST, WIDTH, DoesNotCompile, Game, Iid, Simulation, class_of
 
 
 def assert_same_bits(cls, played, params, widths=(1,)):

@@ -9,9 +9,7 @@ import pytest
 
 from lagbandit import InputError, simulate
 from lagbandit.compiled import Compiled, Lanes, Learner, Table, run_compiled
-from lagbandit.jit import disk_cache
-from lagbandit.jit.fingerprint import fingerprint
-from lagbandit.jit.lanes import WIDTH, at_width
+from support.internals import WIDTH, at_width, disk_cache, fingerprint
 
 SOURCE = """import math, numba, numpy as np
 from lagbandit.compiled import *

@@ -13,11 +13,9 @@ from hypothesis import strategies as st
 
 import lagbandit
 from lagbandit.compiled import Compiled, ExponentialWeights, Lanes, Table, exp, log, run_compiled, splat
-from lagbandit.engine.loop import draw_arm
-from lagbandit.jit.lanes import WIDTH
-from lagbandit.learners.parts.ftrl import FtrlSolver
 from support import reference
 from support.games import play, random_game
+from support.internals import WIDTH, FtrlSolver, draw_arm
 
 
 class Maths(Compiled):

@@ -14,13 +14,8 @@ import numpy as np
 import pytest
 import yaml
 
-from lagbandit.engine.guarantees import guarantee
-from lagbandit.engine.simulation import Simulation
-from lagbandit.planning.cells import plan
-from lagbandit.running.in_memory import class_of
-from lagbandit.worlds.delay_laws import Empirical
-from lagbandit.worlds.draw import draw
-from lagbandit.worlds.game import Game
+from support.internals import Empirical, Game, Simulation, class_of, guarantee, plan
+from support.internals import draw_draw as draw
 from support.requests import request_of
 
 FIVE = "losses=iid losses.means=[.7,.5,.3,.5,.7]"

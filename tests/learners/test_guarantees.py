@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lagbandit
-from lagbandit.engine.guarantees import UNSTATED, guarantee
-from lagbandit.running.in_memory import simulation_of
 from support import reference
 from support.games import game, games, play, random_game
+from support.internals import UNSTATED, guarantee, simulation_of
 
 
 def history_of(drawn):

@@ -7,12 +7,9 @@ import pytest
 from hypothesis import example, given, settings
 
 import lagbandit
-from lagbandit.cell import parameters_of
-from lagbandit.engine import simulation
-from lagbandit.running.in_memory import class_of
-from lagbandit.worlds import loss_generators as loss_generators
 from support import reference
 from support.games import LEARNERS, game, games, label, play, random_game
+from support.internals import class_of, loss_generators, parameters_of, simulation
 
 # Each class takes seconds to compile, so these are left to the slow tests.
 SLOW = ("conversion_ucb", "elimination", "exp3_ix", "exp4", "histogram", "patient")

@@ -4,17 +4,25 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lagbandit.engine.guarantees import guarantee
-from lagbandit.engine.simulation import Simulation
-from lagbandit.running.in_memory import class_of
-from lagbandit.worlds import loss_generators as loss_generators
-from lagbandit.worlds.delay_laws import ArmLaws, Fixed, Geometric, Mixture, Pareto
-from lagbandit.worlds.game import Game
-from lagbandit.worlds.python_world import PythonWorld
-from lagbandit.worlds.stochastic import Conversions, Iid
-from lagbandit.worlds.world import Rounds, World
 from support import reference
 from support.games import play, random_game
+from support.internals import (
+    ArmLaws,
+    Conversions,
+    Fixed,
+    Game,
+    Geometric,
+    Iid,
+    Mixture,
+    Pareto,
+    PythonWorld,
+    Rounds,
+    Simulation,
+    World,
+    class_of,
+    guarantee,
+    loss_generators,
+)
 
 
 @pytest.mark.parametrize(

@@ -8,16 +8,18 @@ import pytest
 import lagbandit
 from lagbandit import InputError
 from lagbandit.compiled import ExponentialWeights, Guarantee, Learner, NotApplicable
-from lagbandit.engine.compatibility import knowledge_of
-from lagbandit.engine.guarantees import guarantee
-from lagbandit.engine.simulation import Simulation
-from lagbandit.learners.skipper import Skipper
-from lagbandit.learners.skipper_doubling import SkipperDoubling
-from lagbandit.running.in_memory import class_of
-from lagbandit.worlds import loss_generators as loss_generators
-from lagbandit.worlds.game import Game
-from lagbandit.worlds.stochastic import Iid
 from support.games import play, random_game
+from support.internals import (
+    Game,
+    Iid,
+    Simulation,
+    Skipper,
+    SkipperDoubling,
+    class_of,
+    guarantee,
+    knowledge_of,
+    loss_generators,
+)
 
 slow = pytest.mark.slow
 WRAPPERS = ["skipper", "bold", "qpm_d"]

@@ -8,10 +8,8 @@ import sys
 import numpy as np
 import pytest
 
-from lagbandit.planning import resource_checks
-from lagbandit.planning.cells import plan
-from lagbandit.sweep.cost import estimate
-from lagbandit.worlds.draw import draw
+from support.internals import draw_draw as draw
+from support.internals import estimate, plan, resource_checks
 from support.requests import request_of
 
 OVERSIZED = [

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import lagbandit
-from lagbandit.plugins import loader
+from support.internals import loader
 
 SMALL = "arms=2 horizon=50 seeds=2 delays=none out=out"
 METHODS = "    def learn(self, t, feedback): pass\n    def act(self, t):\n"

@@ -12,9 +12,8 @@ import numpy as np
 import pytest
 
 import lagbandit
-from lagbandit.cell import WorkerPayload
 from lagbandit.compiled import Learner, Table, where
-from lagbandit.plugins import loader
+from support.internals import WorkerPayload, loader
 
 DOCS = Path(__file__).parents[2] / "docs"
 SMALL = "--config-dir conf cluster=inline out=out arms=2 horizon=50 seeds=3"

@@ -9,8 +9,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.analysis.profile import terminal
-from lagbandit.analysis.profile.data_source import possibly_best_arms
+from support.internals import possibly_best_arms, terminal
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 TOPICS = ["Settings", "Threshold", "Gain", "How sure", "Other losses", "Guarantee"]

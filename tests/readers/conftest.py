@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lagbandit.cli import main
+from support.internals import main
 from support.requests import request_of
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from lagbandit.errors import InputError
-from lagbandit.worlds.from_files import NEVER
+from lagbandit import InputError
+from support.internals import NEVER
 from support.reading import read_delays
 
 

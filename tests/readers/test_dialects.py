@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from lagbandit.errors import InputError
-from lagbandit.worlds.from_files import NEVER
+from lagbandit import InputError
+from support.internals import NEVER
 from support.reading import read_delays, read_log, read_losses
 
 SPELLINGS = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d%b%Y:%H:%M"]

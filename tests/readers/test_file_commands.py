@@ -10,8 +10,7 @@ import pytest
 import scipy.io
 
 import lagbandit
-from lagbandit.cli import main
-from lagbandit.worlds.from_files import NEVER
+from support.internals import NEVER, main
 
 LOSSES, DELAYS, LOG = "losses=file", "delays=file", "delays=log"
 TABLE = [[0.1, 0.2], [0.3, 0.4], [1, 0]]

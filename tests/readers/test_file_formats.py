@@ -14,9 +14,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.errors import InputError
-from lagbandit.readers import delimited_text
-from lagbandit.worlds.from_files import NEVER
+from lagbandit import InputError
+from support.internals import NEVER, delimited_text
 from support.reading import read_delays, read_log, read_losses
 
 ROOT = Path(__file__).parents[2]

@@ -4,10 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.errors import InputError
-from lagbandit.readers.delay_log import load_log
-from lagbandit.readers.input_file import InputFile
-from lagbandit.worlds.from_files import NEVER
+from lagbandit import InputError
+from support.internals import NEVER, InputFile, load_log
 from support.reading import read_log
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)

@@ -4,8 +4,9 @@ import re
 import numpy as np
 import pytest
 
-from lagbandit import limits
-from lagbandit.errors import InputError, LimitError
+from lagbandit import InputError
+from support.internals import LimitError
+from support.internals import lagbandit_limits as limits
 from support.reading import read_losses
 
 CLEAN = "a,b\n0.1,0.2\n0.3,0.4\n1,0\n"

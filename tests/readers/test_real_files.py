@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lagbandit.readers.delay_log import load_log
-from lagbandit.readers.input_file import InputFile
-from lagbandit.worlds.from_files import NEVER
+from support.internals import NEVER, InputFile, load_log
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")

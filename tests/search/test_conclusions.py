@@ -2,9 +2,7 @@
 
 import pytest
 
-from lagbandit.analysis.search.confirmed import Confirmed
-from lagbandit.analysis.search.findings import Evidence, Term
-from lagbandit.analysis.search.growth import Growth
+from support.internals import Confirmed, Evidence, Growth, Term
 
 ANSWERS = ("is violated", "looks broken", "no counterexample", "must be at least 6.7", "game that fails")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import lagbandit
-from lagbandit.search.objective import Objective
+from support.internals import Objective
 from support.search_commands import command, replay, search
 
 SMALL = "learner=mine.Mine arms=2 horizon=32 delays=none --bound 9*rate --trials 30"

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import lagbandit
-from lagbandit.search.larger_sizes import size_variables
+from support.internals import size_variables
 from support.search_commands import command, replay, search
 
 EXP3 = "learner=exp3 delays=none arms=2 horizon=256 --trials 40"

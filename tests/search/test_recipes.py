@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lagbandit.errors import InputError
-from lagbandit.search import climbing, initial_games, phased_game
-from lagbandit.worlds import recipes
+from lagbandit import InputError
+from support.internals import climbing, initial_games, phased_game, recipes
 
 
 def table(recipe, arms, horizon):

@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from lagbandit.cell import parameters_of
-from lagbandit.config.request import Arguments, read_request
-from lagbandit.search.budget import GameCost
-from lagbandit.search.space_from_config import space_of
-from lagbandit.sweep.cost import modelled_seconds
-from lagbandit.worlds.search_ranges import search_ranges
+from support.internals import (
+    Arguments,
+    GameCost,
+    modelled_seconds,
+    parameters_of,
+    read_request,
+    search_ranges,
+    space_of,
+)
 
 
 def request_and_space(overrides):

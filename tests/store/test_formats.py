@@ -11,9 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lagbandit
-from lagbandit.cli import main
-from lagbandit.store.folder import Folder
-from lagbandit.store.schema import FORMAT
+from support.internals import FORMAT, Folder, main
 from support.sweep_tools import ROOT
 
 FIRST_SWEEP = "run learner=exp3 delays=none arms=2 horizon=256 checkpoints=4 cluster=inline"

@@ -11,9 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lagbandit.cli import main
-from lagbandit.store import outputs
-from lagbandit.store.folder import Folder
+from support.internals import Folder, main, outputs
 from support.sweep_tools import ROOT
 
 SMALL = "arms=2 horizon=100 delays.d=2 seeds=4 learner=exp3 cluster=inline"

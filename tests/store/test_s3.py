@@ -5,9 +5,8 @@ import threading
 import polars as pl
 import pytest
 
-from lagbandit.errors import InputError, StoreError
-from lagbandit.store.folder import Folder
-from lagbandit.store.reading import read
+from lagbandit import InputError
+from support.internals import Folder, StoreError, read
 from support.sweep_tools import assert_identical, cell, complete, moto, plain_scan, sweep_of, want
 
 

@@ -19,9 +19,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 
 import lagbandit
-from lagbandit.cli import main
-from lagbandit.store import local_copies, s3
-from lagbandit.store.folder import Folder
+from support.internals import Folder, local_copies, main, s3
 from support.sweep_tools import ROOT, assert_identical, make_bucket, plain_scan, s3_variables
 
 FIXTURE = ROOT / "tests" / "fixtures" / "format-2"

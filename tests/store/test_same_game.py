@@ -7,13 +7,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.cli import main
-from lagbandit.store import same_game
-from lagbandit.store.reading import read
-from lagbandit.worlds import random_streams
-from lagbandit.worlds.digest import ENTRIES, digest
-from lagbandit.worlds.environment import SharedTable
-from lagbandit.worlds.game import Game
+from support.internals import ENTRIES, Game, SharedTable, digest, main, random_streams, read, same_game
 from support.sweep_tools import assert_identical, cell, complete, plain_scan, sweep_of
 
 SWEEP = "run learner=skipper losses=bernoulli delays.d=2 arms=2 horizon=1024 checkpoints=4 cluster=inline"

@@ -16,13 +16,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.errors import InputError, StoreError
-from lagbandit.store import local_copies, parquet, shards
-from lagbandit.store.folder import Folder
-from lagbandit.store.inventory import Inventory, without
-from lagbandit.store.reading import read
-from lagbandit.store.schema import FACTS, FORMAT, PLAN, TRACES, Sweep
-from lagbandit.store.shards import CELL_FACTS, Span
+from lagbandit import InputError
+from support.internals import (
+    CELL_FACTS,
+    FACTS,
+    FORMAT,
+    PLAN,
+    TRACES,
+    Folder,
+    Inventory,
+    Span,
+    StoreError,
+    Sweep,
+    local_copies,
+    parquet,
+    read,
+    shards,
+    without,
+)
 from support.sweep_tools import assert_identical, cell, complete, plain_scan, sweep_of, want
 
 ranges = st.tuples(st.integers(0, 12), st.integers(1, 8)).map(lambda pair: range(pair[0], sum(pair)))

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 import lagbandit
-from lagbandit.cli import main
+from support.internals import main
 from support.ray_clusters import Cluster, Host
 from support.sweep_tools import ROOT, Process
 

@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from lagbandit.errors import StoreError
-from lagbandit.store.folder import Folder
+from support.internals import Folder, StoreError
 from support.ray_clusters import Cluster, Host, storm
 from support.sweep_tools import admit, assert_identical, cell, complete, moto, plain_scan, until, want
 

@@ -6,11 +6,8 @@ import socket
 
 import pytest
 
-from lagbandit.errors import InputError, StoreError
-from lagbandit.store.folder import Folder
-from lagbandit.store.reading import read
-from lagbandit.sweep import worker
-from lagbandit.sweep.runner import Runner
+from lagbandit import InputError
+from support.internals import Folder, Runner, StoreError, read, worker
 from support.sweep_tools import (
     INLINE,
     PAYLOAD,

@@ -8,13 +8,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.sweep import tasks
-from lagbandit.sweep.ray.messages import Cancel, Done, Node, NodeList, WorkerCrash
-from lagbandit.sweep.ray.nodes import Nodes
-from lagbandit.sweep.ray.pool import RayPool
-from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.tasks import Task, job, schedule
-from lagbandit.sweep.worker import Report
+from support.internals import (
+    Cancel,
+    Done,
+    Node,
+    NodeList,
+    Nodes,
+    RayPool,
+    Report,
+    Signals,
+    Task,
+    WorkerCrash,
+    job,
+    schedule,
+    tasks,
+)
 from support.sweep_tools import PAYLOAD, cell
 
 GB = 1 << 30

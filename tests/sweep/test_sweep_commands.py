@@ -6,9 +6,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.cli import main
-from lagbandit.store.folder import Folder
-from lagbandit.store.schema import FORMAT
+from support.internals import FORMAT, Folder, main
 from support.sweep_tools import ROOT, assert_identical, moto, plain_scan
 
 SMALL = ["learner=exp3", "horizon=200", "seeds=8"]

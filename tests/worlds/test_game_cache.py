@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from lagbandit.running import driver
-from lagbandit.worlds import draw, game_cache
-from lagbandit.worlds.generated import _Generated
+from support.internals import _Generated, game_cache
+from support.internals import running_driver as driver
+from support.internals import worlds_draw as draw
 from support.requests import request_of
 
 

@@ -11,12 +11,17 @@ from hypothesis import strategies as st
 
 import lagbandit
 from lagbandit import InputError
-from lagbandit.cell import Cell, Part, Problem, WorkerPayload
-from lagbandit.sweep.cell_player import CellPlayer
-from lagbandit.worlds import loss_generators as loss_generators
-from lagbandit.worlds.draw import draw
-from lagbandit.worlds.from_files import LossTable
-from lagbandit.worlds.game import log_spaced
+from support.internals import (
+    Cell,
+    CellPlayer,
+    LossTable,
+    Part,
+    Problem,
+    WorkerPayload,
+    log_spaced,
+    loss_generators,
+)
+from support.internals import draw_draw as draw
 
 
 def part(module, name, params):

@@ -10,8 +10,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from lagbandit.cell import REVISION
-from lagbandit.planning.cells import plan
+from support.internals import REVISION, plan
 from support.requests import request_of
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"

@@ -12,16 +12,19 @@ from hypothesis import strategies as st
 
 import lagbandit
 from lagbandit import InputError, Rounds, World
-from lagbandit.cell import Part, Problem
 from lagbandit.compiled import Guarantee
-from lagbandit.engine.guarantees import guarantee
-from lagbandit.engine.simulation import Simulation
-from lagbandit.worlds import delay_generators as generators
-from lagbandit.worlds import loss_generators as loss_generators
-from lagbandit.worlds.draw import draw
-from lagbandit.worlds.game import Game
-from lagbandit.worlds.play_log import PlayLog
-from lagbandit.worlds.python_world import PythonWorld
+from support.internals import (
+    Game,
+    Part,
+    PlayLog,
+    Problem,
+    PythonWorld,
+    Simulation,
+    guarantee,
+    loss_generators,
+)
+from support.internals import delay_generators as generators
+from support.internals import draw_draw as draw
 
 TARGETS = {
     "iid": "stochastic.Iid",

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.analysis.formulas import parser
-from lagbandit.analysis.formulas.parser import check, expression
-from lagbandit.analysis.results import analyse
-from lagbandit.errors import InputError
+from lagbandit import InputError
+from support.internals import analyse, expression, parser
+from support.internals import parser_check as check
 from support.made_up_sweeps import cell, claim, sweep
 
 K, T, D = 10, 10**9, 10**17

@@ -3,9 +3,8 @@
 import pytest
 
 import lagbandit
-from lagbandit.analysis.claims import typed_claims
-from lagbandit.analysis.results import analyse
-from lagbandit.errors import InputError
+from lagbandit import InputError
+from support.internals import analyse, typed_claims
 from support.made_up_sweeps import cell, claim, sweep
 
 LEARNER = """

@@ -6,14 +6,10 @@ import polars as pl
 import pytest
 import yaml
 
-from lagbandit import cli
-from lagbandit.analysis.ledger import entries
-from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
-from lagbandit.analysis.report import headline, typesetting
-from lagbandit.analysis.report.figures import for_ledger as pictures
-from lagbandit.analysis.report.tables import study as study_tables
-from lagbandit.analysis.report.view import View
-from lagbandit.errors import InputError
+from lagbandit import InputError
+from support.internals import View, cli, coin_blocks_regret, entries, headline, typesetting
+from support.internals import for_ledger as pictures
+from support.internals import study as study_tables
 from support.staged_sweeps import cell, claim, shown, sweep
 
 HORIZONS = [10**4, 10**5, 10**6]

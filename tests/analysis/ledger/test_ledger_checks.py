@@ -2,7 +2,7 @@
 
 import pytest
 
-from lagbandit.analysis.results import analyse
+from support.internals import analyse
 from support.made_up_sweeps import around, cell, sweep
 
 

@@ -8,14 +8,24 @@ from dataclasses import replace
 
 import pytest
 
-from lagbandit.analysis.claims import typed_claims
-from lagbandit.analysis.labels import common, shortened
-from lagbandit.analysis.report import explorer, headline, reruns
-from lagbandit.analysis.report.figures import for_report, style
-from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees
-from lagbandit.analysis.report.tables.cells import all_cells
-from lagbandit.analysis.report.view import MEASURE_NAMES, View
-from lagbandit.analysis.results import analyse
+from support.internals import (
+    MEASURE_NAMES,
+    View,
+    all_cells,
+    analyse,
+    bounds,
+    common,
+    comparisons,
+    explorer,
+    for_report,
+    growth,
+    guarantees,
+    headline,
+    reruns,
+    shortened,
+    style,
+    typed_claims,
+)
 from support.staged_sweeps import cell, claim, report, shown, sweep
 
 IID = {"losses": "iid", "measure": "pseudo", "means": [0.25, 0.5], "gaps": [0.0, 0.25], "arms": 2}

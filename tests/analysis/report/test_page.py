@@ -10,12 +10,17 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 
-from lagbandit.analysis.report import headline
-from lagbandit.analysis.report.figures import for_report, style
-from lagbandit.analysis.report.tables import bounds, guarantees
-from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, tails
-from lagbandit.analysis.report.view import View
-from lagbandit.analysis.results import analyse
+from support.internals import (
+    CELLS_SHOWN,
+    View,
+    analyse,
+    bounds,
+    for_report,
+    guarantees,
+    headline,
+    style,
+    tails,
+)
 from support.staged_sweeps import cell, claim, report, shown, sweep, table
 
 

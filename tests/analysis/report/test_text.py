@@ -4,10 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lagbandit.analysis import formatting
-from lagbandit.analysis.report import typesetting
-from lagbandit.analysis.report.figures import scales
-from lagbandit.analysis.report.view import View
+from support.internals import View, formatting, scales, typesetting
 from support.staged_sweeps import cell, claim, shown, sweep
 
 quick = settings(max_examples=200, deadline=None, derandomize=True)

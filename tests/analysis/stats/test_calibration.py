@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from lagbandit.analysis.stats import confidence_limits
 from support.calibration_trials import (
     RareCost,
     covered,
@@ -17,6 +16,7 @@ from support.calibration_trials import (
     power,
 )
 from support.exact_games import enumerate_game, tiny_games
+from support.internals import confidence_limits
 
 
 @pytest.fixture(scope="module")

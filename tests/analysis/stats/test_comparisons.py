@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lagbandit.analysis.results import analyse
+from support.internals import analyse
 from support.made_up_sweeps import around, cell, sweep
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lagbandit.analysis.stats import confidence_limits
-from lagbandit.analysis.stats.confidence_limits import STAKES, WEALTH, limits, runs_needed
+from support.internals import STAKES, WEALTH, confidence_limits, runs_needed
+from support.internals import confidence_limits_limits as limits
 
 samples = st.lists(st.floats(0, 1000), min_size=1, max_size=80).map(np.array)
 risks = st.floats(1e-9, 0.1)

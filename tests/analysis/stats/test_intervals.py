@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from lagbandit.analysis.stats.intervals import interval, moments
+from support.internals import interval, moments
 
 
 def estimates(values):

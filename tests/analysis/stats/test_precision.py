@@ -1,4 +1,4 @@
-from lagbandit.analysis.stats.precision import more_seeds
+from support.internals import more_seeds
 from support.made_up_sweeps import around, cell, sweep
 
 

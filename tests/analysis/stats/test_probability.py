@@ -6,10 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lagbandit.analysis.claims import Claim, typed_claims
-from lagbandit.analysis.results import analyse
-from lagbandit.analysis.stats.probability_bounds import quantile_ranks, share_limits
-from lagbandit.errors import InputError
+from lagbandit import InputError
+from support.internals import Claim, analyse, quantile_ranks, share_limits, typed_claims
 from support.made_up_sweeps import cell, claim, sweep
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lagbandit.analysis.results import analyse
+from support.internals import analyse
 from support.made_up_sweeps import around, cell, claim, sweep
 
 HORIZONS = [1000, 4000, 16_000]

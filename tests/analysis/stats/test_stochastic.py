@@ -6,12 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lagbandit.analysis.claims import typed_claims
-from lagbandit.analysis.formulas import parser
-from lagbandit.analysis.results import analyse
-from lagbandit.analysis.stats.precision import more_seeds
-from lagbandit.analysis.stats.verdicts import ONE_DRAW
-from lagbandit.regret import MEASURES
+from support.internals import MEASURES, ONE_DRAW, analyse, more_seeds, parser, typed_claims
 from support.made_up_sweeps import around, cell, claim, sweep
 
 FIVE = {

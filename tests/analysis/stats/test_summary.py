@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from lagbandit.analysis.results import analyse
+from support.internals import analyse
 from support.made_up_sweeps import around, cell, sweep
 
 FRAMES = ["summary", "verdicts", "scaling", "paired", "leaderboard", "averages", "ledger"]

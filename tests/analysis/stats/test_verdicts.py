@@ -3,10 +3,8 @@ import re
 
 import pytest
 
-from lagbandit.analysis.claims import typed_claims
-from lagbandit.analysis.results import analyse
-from lagbandit.commands import exit_status
-from lagbandit.errors import InputError
+from lagbandit import InputError
+from support.internals import analyse, exit_status, typed_claims
 from support.made_up_sweeps import around, cell, claim, sweep
 
 

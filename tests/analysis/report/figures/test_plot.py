@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from matplotlib.colors import to_hex
 
 import lagbandit
-from lagbandit.analysis.report.figures import style
+from support.internals import style
 from support.staged_sweeps import cell, sweep
 
 pytestmark = pytest.mark.filterwarnings("error")

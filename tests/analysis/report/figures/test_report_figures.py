@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 import seaborn as sns
 
-from lagbandit.analysis.report.figures import for_report, style
-from lagbandit.analysis.report.view import View
-from lagbandit.cli import main
+from support.internals import View, for_report, main, style
 from support.staged_sweeps import cell, sweep
 
 # Prints a line when a drawing library is imported, among the lines that `report` prints.

@@ -9,8 +9,7 @@ import pytest
 
 import lagbandit
 from lagbandit import InputError
-from lagbandit.analysis.results import analyse
-from lagbandit.cli import main
+from support.internals import analyse, main
 from support.staged_sweeps import cell, sweep
 
 DELAYS = [("fixed", {"d": 10}), ("fixed", {"d": 100}), ("pareto", {"alpha": 1.5})]

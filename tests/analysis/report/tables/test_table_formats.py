@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lagbandit.analysis import formatting
-from lagbandit.analysis.report.tables.table import Column, ReportTable
+from support.internals import Column, ReportTable, formatting
 from support.staged_sweeps import cell, claim, sweep
 
 TEXTS = st.text(st.sampled_from([*"ab1 _*`[]()<>|\\&#$%^~{}=+-@!:/.\"',\n\té"]), min_size=1, max_size=12)

@@ -1,0 +1,110 @@
+"""The one way by which tests reach lagbandit's private names. When code moves, only this file changes.
+
+The public names, in `lagbandit`, `lagbandit.compiled` and `lagbandit.plain`, are imported as users would.
+"""
+
+from lagbandit import api, cli
+from lagbandit import limits as lagbandit_limits
+from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import Claim, typed_claims
+from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.formulas.parser import check as parser_check
+from lagbandit.analysis.formulas.parser import expression
+from lagbandit.analysis.labels import common, shortened
+from lagbandit.analysis.ledger import entries
+from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
+from lagbandit.analysis.profile import terminal
+from lagbandit.analysis.profile.data_source import possibly_best_arms
+from lagbandit.analysis.report import explorer, headline, reruns, typesetting
+from lagbandit.analysis.report.figures import for_ledger, for_report, scales, style
+from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees, study
+from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, all_cells, tails
+from lagbandit.analysis.report.tables.study import FEEDBACK_DESCRIPTIONS
+from lagbandit.analysis.report.tables.table import Column, ReportTable
+from lagbandit.analysis.report.view import MEASURE_NAMES, View
+from lagbandit.analysis.results import analyse
+from lagbandit.analysis.search.confirmed import Confirmed
+from lagbandit.analysis.search.findings import Evidence, Term
+from lagbandit.analysis.search.growth import Growth
+from lagbandit.analysis.stats import confidence_limits
+from lagbandit.analysis.stats.confidence_limits import STAKES, WEALTH, runs_needed
+from lagbandit.analysis.stats.confidence_limits import limits as confidence_limits_limits
+from lagbandit.analysis.stats.intervals import interval, moments
+from lagbandit.analysis.stats.precision import more_seeds
+from lagbandit.analysis.stats.probability_bounds import quantile_ranks, share_limits
+from lagbandit.analysis.stats.verdicts import ONE_DRAW
+from lagbandit.cell import REVISION, Cell, Part, Problem, WorkerPayload, parameters_of
+from lagbandit.checking import driver as checking_driver
+from lagbandit.checking import suite
+from lagbandit.checking.checks import bound_search, exact_regret, same_plays
+from lagbandit.checking.confirmation import confirm
+from lagbandit.checking.harness import LearnerUnderTest, game_of
+from lagbandit.cli import main
+from lagbandit.commands import check as commands_check
+from lagbandit.commands import exit_status, run
+from lagbandit.config.axes import from_overrides
+from lagbandit.config.planner import plan_table
+from lagbandit.config.request import Arguments, read_request
+from lagbandit.config.sources import Sources
+from lagbandit.engine import simulation
+from lagbandit.engine.compatibility import knowledge_of
+from lagbandit.engine.contract import PLAIN_COST, Contract, as_guarantee
+from lagbandit.engine.feedback_models import FEEDBACK_MODELS
+from lagbandit.engine.guarantees import UNSTATED, guarantee
+from lagbandit.engine.loop import draw_arm
+from lagbandit.engine.simulation import Simulation
+from lagbandit.errors import LimitError, StoreError
+from lagbandit.invocation import Invocation, override
+from lagbandit.jit import disk_cache
+from lagbandit.jit.compile_errors import DoesNotCompile
+from lagbandit.jit.fingerprint import fingerprint
+from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH, at_width
+from lagbandit.learners.anonymous import AnonymousWrapper
+from lagbandit.learners.exp3 import Exp3
+from lagbandit.learners.parts.ftrl import FtrlSolver
+from lagbandit.learners.skipper import Skipper
+from lagbandit.learners.skipper_doubling import SkipperDoubling
+from lagbandit.planning import cells, resource_checks
+from lagbandit.planning.cells import plan
+from lagbandit.plugins import loader
+from lagbandit.readers import delimited_text
+from lagbandit.readers.delay_log import load_log
+from lagbandit.readers.input_file import InputFile
+from lagbandit.regret import MEASURES
+from lagbandit.running import driver as running_driver
+from lagbandit.running.in_memory import class_of, simulation_of
+from lagbandit.search import climbing, initial_games, phased_game
+from lagbandit.search.budget import GameCost
+from lagbandit.search.larger_sizes import size_variables
+from lagbandit.search.objective import Objective
+from lagbandit.search.space_from_config import space_of
+from lagbandit.store import local_copies, outputs, parquet, s3, same_game, shards
+from lagbandit.store.folder import Folder
+from lagbandit.store.inventory import Inventory, without
+from lagbandit.store.reading import read
+from lagbandit.store.schema import FACTS, FORMAT, PLAN, TRACES, Sweep
+from lagbandit.store.shards import CELL_FACTS, Span
+from lagbandit.sweep import runner, tasks, worker
+from lagbandit.sweep.cell_player import CellPlayer
+from lagbandit.sweep.cost import estimate, modelled_seconds
+from lagbandit.sweep.ray.messages import Cancel, Done, Node, NodeList, WorkerCrash
+from lagbandit.sweep.ray.nodes import Nodes
+from lagbandit.sweep.ray.pool import RayPool
+from lagbandit.sweep.runner import Runner
+from lagbandit.sweep.signals import Signals
+from lagbandit.sweep.tasks import Task, job, schedule
+from lagbandit.sweep.worker import Report
+from lagbandit.worlds import delay_generators, game_cache, loss_generators, random_streams, recipes
+from lagbandit.worlds import draw as worlds_draw
+from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Geometric, Mixture, Pareto
+from lagbandit.worlds.digest import ENTRIES, digest
+from lagbandit.worlds.draw import draw as draw_draw
+from lagbandit.worlds.environment import SharedTable
+from lagbandit.worlds.from_files import NEVER, LossTable
+from lagbandit.worlds.game import Game, log_spaced
+from lagbandit.worlds.generated import _Generated
+from lagbandit.worlds.play_log import PlayLog
+from lagbandit.worlds.python_world import PythonWorld
+from lagbandit.worlds.search_ranges import search_ranges
+from lagbandit.worlds.stochastic import Conversions, Iid
+from lagbandit.worlds.world import Rounds, World
