@@ -1,1 +1,1 @@
-"""Writes a `Table` in each format, keeping users' text as text. `templates/macros.html` writes the HTML."""
+"""Writes a `ReportTable` in each format, keeping users' text as text. `templates/macros.html` writes the HTML."""
