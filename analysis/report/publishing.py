@@ -10,7 +10,7 @@ import polars as pl
 
 from lagbandit import analysis
 from lagbandit.analysis.report.view import View
-from lagbandit.store import outputs
+from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
 
 TABLES = ("summary", "verdicts", "scaling")
@@ -21,14 +21,14 @@ def publish(view: View, out: str) -> str:
     """Writes the report into the folder `out`, unless it is current there. Returns the name of the page."""
     tables = {f"{name}.parquet": _parquet(getattr(view.results, name)) for name in TABLES}
     folder, source = Folder(out), _source(view, tables)
-    if outputs.is_current(folder, "report", source):
+    if generated_files.is_current(folder, "report", source):
         return PAGE
 
     from lagbandit.analysis.report import page  # Matplotlib is slow to import
 
     files = dict(page.files(view))
     files["report.json"] = json.dumps(list(files), indent=2).encode() + b"\n"
-    return outputs.write(folder, "report", (files | tables).items(), source)[PAGE]
+    return generated_files.write(folder, "report", (files | tables).items(), source)[PAGE]
 
 
 def _parquet(table: pl.DataFrame) -> bytes:

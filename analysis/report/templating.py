@@ -1,4 +1,4 @@
-"""Renders the HTML templates with Jinja. All text is escaped, except the formulas from `typesetting`."""
+"""Renders the HTML templates with Jinja. All text is escaped, except the formulas from `formula_svg`."""
 
 from base64 import b64encode
 from functools import cache
@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from lagbandit.analysis.report import typesetting
+from lagbandit.analysis.report import formula_svg
 from lagbandit.analysis.report.tables.formats import latex
 from lagbandit.analysis.report.tables.table import TableEntry
 from lagbandit.analysis.stats import outcomes
@@ -34,7 +34,7 @@ def _td(entry: TableEntry) -> Markup:
             badge = f'<span class="badge {outcomes.TONES[text]}">{text}</span>'
             return Markup(f'<td data-value="{entry.value}">{badge}</td>')
         case "formula":
-            return Markup(f"<td>{typesetting.formula(text)}</td>")
+            return Markup(f"<td>{formula_svg.formula(text)}</td>")
         case "command":
             return Markup(f'<td class="long"><code class="command">{escape(text)}</code></td>')
         case "row_heading":
@@ -63,8 +63,8 @@ def _environment(package: str) -> Environment:
         style=Markup(style), script=Markup(script), script_digest=digest, tones=outcomes.TONES
     )
     environment.filters.update(
-        typeset=typesetting.typeset,
-        formula=typesetting.formula,
+        typeset=formula_svg.typeset,
+        formula=formula_svg.formula,
         embedded=_embedded,
         td=_td,
         latex=latex.render,

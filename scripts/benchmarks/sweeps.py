@@ -152,7 +152,7 @@ def _driver(command: int) -> list[int]:
     children = map(int, Path(f"/proc/{command}/task/{command}/children").read_text().split())
     return [
         command,
-        *(pid for pid in children if b"sweep.ray.driver" in Path(f"/proc/{pid}/cmdline").read_bytes()),
+        *(pid for pid in children if b"sweep.ray.child_process" in Path(f"/proc/{pid}/cmdline").read_bytes()),
     ]
 
 

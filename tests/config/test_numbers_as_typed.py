@@ -84,7 +84,7 @@ def test_ids_do_not_depend_on_where_built_in_code_lies(tmp_path):
     (tmp_path / "learner/mine.yaml").write_text(f"_target_: {class_of('exp3').__module__}.Exp3")
     ids = {plan(request_of([f"learner={name}"], [tmp_path]))[0].cell.id for name in ("exp3", "mine")}
     assert ids == {"5102c7428bc291d2"}
-    assert "lagbandit." not in request_of([]).planner.options("learner", {})[0].identity
+    assert "lagbandit." not in request_of([]).builder.options("learner", {})[0].identity
 
 
 @pytest.mark.parametrize(

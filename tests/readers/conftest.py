@@ -36,7 +36,7 @@ def read(tmp_path, monkeypatch, capsys):
         said, array = " ".join("".join(capsys.readouterr()).split()), None
         if status == 0:
             request = request_of(overrides)
-            next(request.planner.cells(request.grids[0]))
+            next(request.builder.cells(request.grids[0]))
             (data,) = request.payload.files.values()
             array = data.rows.tolist()
         return SimpleNamespace(status=status, said=said, array=array)

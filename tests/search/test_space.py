@@ -36,8 +36,8 @@ def test_the_parameters_that_are_left_out_are_searched(overrides, ranges):
 
 @pytest.mark.parametrize("group", ["losses", "delays"])
 def test_a_declared_range_names_a_parameter_of_its_generator(group):
-    planner = request_and_space("learner=uniform delays=none")[0].planner
-    for option in planner.options(group, {group: list(planner.sources.names(group))}):
+    builder = request_and_space("learner=uniform delays=none")[0].builder
+    for option in builder.options(group, {group: list(builder.sources.names(group))}):
         declared = search_ranges(option.callee)
         named = {*declared, *filter(None, (each.unless_given for each in declared.values()))}
         assert named <= parameters_of(option.callee).keys(), option.name

@@ -15,7 +15,7 @@ from lagbandit.analysis.ledger import entries
 from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
 from lagbandit.analysis.profile import terminal
 from lagbandit.analysis.profile.data_source import possibly_best_arms
-from lagbandit.analysis.report import explorer, headline, reruns, typesetting
+from lagbandit.analysis.report import explorer, formula_svg, headline, reruns
 from lagbandit.analysis.report.figures import for_ledger, for_report, scales, style
 from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees, study
 from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, all_cells, tails
@@ -43,7 +43,7 @@ from lagbandit.cli import main
 from lagbandit.commands import check as commands_check
 from lagbandit.commands import exit_status, run
 from lagbandit.config.axes import from_overrides
-from lagbandit.config.planner import plan_table
+from lagbandit.config.cell_builder import plan_table
 from lagbandit.config.request import Arguments, read_request
 from lagbandit.config.sources import Sources
 from lagbandit.engine import simulation
@@ -78,7 +78,7 @@ from lagbandit.search.budget import GameCost
 from lagbandit.search.larger_sizes import size_variables
 from lagbandit.search.objective import Objective
 from lagbandit.search.space_from_config import space_of
-from lagbandit.store import local_copies, outputs, parquet, s3, same_game, shards
+from lagbandit.store import generated_files, local_copies, parquet, s3, same_game, shards
 from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory, without
 from lagbandit.store.reading import read

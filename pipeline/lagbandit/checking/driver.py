@@ -13,7 +13,7 @@ from lagbandit.checking.checks import bound_search, same_plays
 from lagbandit.checking.harness import LearnerUnderTest
 from lagbandit.checking.result import Status
 from lagbandit.config.axes import Axes
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError

@@ -12,10 +12,10 @@ from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit.config.axes import Axes
 from lagbandit.config.composing import resolved
-from lagbandit.config.options import Option
+from lagbandit.config.options import Option, file_type
 from lagbandit.config.request import Request
 from lagbandit.config.sources import PARTS, defaults
-from lagbandit.config.study import AXES, GRID_KEYS, Grid
+from lagbandit.config.study import GRID_KEYS, Grid
 from lagbandit.store.schema import About
 
 LIBRARIES = ("lagbandit", "numpy", "numba", "ray", "pyarrow", "polars", "hydra-core", "scipy", "seaborn")
@@ -62,12 +62,13 @@ def about(request: Request) -> About:
 
 def _grid(request: Request, grid: Grid) -> dict[str, Any]:
     described: dict[str, Any] = {"name": grid.name} if request.study.name else {}
-    options = {group: request.planner.options(group, grid.axes) for group in PARTS}
+    options = {group: request.builder.options(group, grid.axes) for group in PARTS}
     for group in PARTS:
         described[group] = _shown([_option(option, grid.axes) for option in options[group]])
-    from_file = any(option.reads_file for group in PARTS for option in options[group])
+    files = [file_type(option.callee) for group in PARTS for option in options[group] if option.reads_file]
+    from_files = {"arms": bool(files), "horizon": any(each.row_is_round for each in files)}
     for key in GRID_KEYS[len(PARTS) :]:
-        if key in grid.axes or not (from_file and key in AXES):
+        if key in grid.axes or not from_files.get(key):
             described[key] = _shown(grid.axes.get(key, [defaults()[key]]))
     claims = [{key: v for key, v in claim.stored().items() if v is not None} for claim in grid.claims]
     return described | ({"claims": claims} if claims else {})

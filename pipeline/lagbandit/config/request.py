@@ -11,8 +11,8 @@ from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.cell import WorkerPayload
 from lagbandit.config.axes import Axes, from_overrides
+from lagbandit.config.cell_builder import CellBuilder
 from lagbandit.config.composing import resolved
-from lagbandit.config.planner import Planner
 from lagbandit.config.python_keywords import Keywords
 from lagbandit.config.settings import SETTINGS, Settings
 from lagbandit.config.sources import Folders, Sources, defaults
@@ -40,11 +40,11 @@ class Request:
     settle: list[str]  # checks to settle whatever they cost, as CELL or CELL/BOUND
     cluster: dict[str, Any]
     typed_out: Any  # `out` as it was given, which `description.results_folder` resolves
-    planner: Planner  # expands grids into cells
+    builder: CellBuilder  # expands grids into cells
 
     @property
     def payload(self) -> WorkerPayload:
-        return self.planner.payload
+        return self.builder.payload
 
     @property
     def argv(self) -> list[str]:
@@ -69,11 +69,11 @@ def read_request(
     the values of a key are a range to search, and not a sweep.
     """
     sources = Sources(arguments.config_dirs)
-    planner, config = Planner(sources), arguments.config
+    builder, config = CellBuilder(sources), arguments.config
     given = config.axes(sources) if isinstance(config, Keywords) else from_overrides(config, sources)
     for key in given:
         if key not in defaults() and not is_parameter(key) and not key.startswith("cluster."):
-            raise unknown("key", key, [*defaults(), *planner.parameters({})])
+            raise unknown("key", key, [*defaults(), *builder.parameters({})])
     axes = {key: values for key, values in given.items() if key in GRID_KEYS or is_parameter(key)}
 
     own_grid = any(key in AXES or is_parameter(key) for key in axes)
@@ -85,18 +85,18 @@ def read_request(
     if "seeds" in given and "budget" not in given and not searching:
         settings["budget"] = 0  # whoever types `seeds` gets that many, whatever the study's own budget
     checked, cluster = Settings.checked(settings), _cluster(given, sources)
-    _check_parameters(planner, axes, grids, study)
+    _check_parameters(builder, axes, grids, study)
     _check_claims(grids)
     if not searching:
-        _check_size(planner, grids)
+        _check_size(builder, grids)
 
-    overrides = _spelled(config, given, planner, grids) if isinstance(config, Keywords) else config
+    overrides = _spelled(config, given, builder, grids) if isinstance(config, Keywords) else config
     invocation = None
     if overrides is not None:
         invocation = Invocation(name, tuple(overrides)).with_flags(config_dir=sources.typed_dirs, **flags)
     settle = [str(check) for check in given.get("settle", []) if check is not None]
     out = _single(given, "out", None)
-    return Request(name, invocation, axes, study, grids, checked, settle, cluster, out, planner)
+    return Request(name, invocation, axes, study, grids, checked, settle, cluster, out, builder)
 
 
 def _single(given: Axes, key: str, default: Any) -> Any:
@@ -119,9 +119,9 @@ def _cluster(given: Axes, sources: Sources) -> dict[str, Any]:
     return resolved(f"cluster={name}", "cluster", {"cluster": sources.option("cluster", name) | overridden})
 
 
-def _spelled(keywords: Keywords, given: Axes, planner: Planner, grids: list[Grid]) -> list[str] | None:
+def _spelled(keywords: Keywords, given: Axes, builder: CellBuilder, grids: list[Grid]) -> list[str] | None:
     """Returns the overrides that mean what the keywords do. None can pass a class, a function or an array."""
-    if planner.sources.snapshots or keywords.files:
+    if builder.sources.snapshots or keywords.files:
         return None
     overrides = []
     for key, values in given.items():
@@ -130,7 +130,7 @@ def _spelled(keywords: Keywords, given: Axes, planner: Planner, grids: list[Grid
             overrides.append(f"{key}=tag(log,{interval})" if "log" in first.tags else f"{key}={interval}")
             continue
         if is_parameter(key):  # whether a list is a sweep depends on what takes it
-            options = (each for grid in grids for each in planner.options(key.partition(".")[0], grid.axes))
+            options = (each for grid in grids for each in builder.options(key.partition(".")[0], grid.axes))
             values = next(
                 (each for option in options for each in option.axes({key: values}).values()), values
             )
@@ -138,21 +138,21 @@ def _spelled(keywords: Keywords, given: Axes, planner: Planner, grids: list[Grid
     return overrides
 
 
-def _check_size(planner: Planner, grids: list[Grid]) -> None:
+def _check_size(builder: CellBuilder, grids: list[Grid]) -> None:
     for key, values in (axis for grid in grids if not grid.search for axis in grid.axes.items()):
         if isinstance(values[0], IntervalSweep):
             raise InputError(
                 f"Only worst-case searches an interval. Sweep {key} with range(start,stop,step)."
             )
-    limits.refuse_above(limits.CELLS, sum(planner.size(grid.axes) for grid in grids), "The number of cells")
+    limits.refuse_above(limits.CELLS, sum(builder.size(grid.axes) for grid in grids), "The number of cells")
 
 
-def _check_parameters(planner: Planner, axes: Axes, grids: list[Grid], study: Study) -> None:
+def _check_parameters(builder: CellBuilder, axes: Axes, grids: list[Grid], study: Study) -> None:
     """Something must take each parameter, in one of the grids that it is set for."""
     open_grids = [grid for grid in grids if not grid.is_control]
     for key, set_for in [(key, open_grids) for key in filter(is_parameter, axes)] + study.parameters:
         group = key.partition(".")[0]
-        options = [option for grid in set_for for option in planner.options(group, grid.axes)]
+        options = [option for grid in set_for for option in builder.options(group, grid.axes)]
         if not any(option.parameter(key) for option in options):
             names = ",".join(dict.fromkeys(option.name for option in options))
             known = [f"{group}.{name}" for option in options for name in option.defaults]

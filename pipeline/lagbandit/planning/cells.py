@@ -8,7 +8,7 @@ import numpy as np
 
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload, facts_of
 from lagbandit.config.axes import skipped_if_globbed
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.sources import PARTS
 from lagbandit.config.study import Grid
@@ -26,17 +26,17 @@ from lagbandit.worlds.stochastic import Iid
 
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """Returns the cells of these grids, or else of the request's own. Equal cells are merged."""
-    planner, merged = request.planner, dict[str, Planned]()
+    builder, merged = request.builder, dict[str, Planned]()
     memory = None if request.cluster.get("kind") == "attach" else resource_checks.memory()
     for grid in request.grids if grids is None else grids:
-        for option in planner.options("learner", grid.axes):
+        for option in builder.options("learner", grid.axes):
             check_learner(option.name, option.callee)
         playable = False
-        for each in planner.cells(grid):
-            if not _is_playable(each.cell, grid, planner.payload):
+        for each in builder.cells(grid):
+            if not _is_playable(each.cell, grid, builder.payload):
                 continue
             playable = True
-            resource_checks.check_memory(each, planner.payload, memory)
+            resource_checks.check_memory(each, builder.payload, memory)
             first = merged.setdefault(each.cell.id, each)
             first.seeds = max(first.seeds, each.seeds)
             if first.grids[-1] is not grid:
@@ -44,7 +44,7 @@ def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]
         if not playable:
             raise InputError("Nothing that the glob matches can be played, which leaves nothing to run.")
     for each in merged.values():
-        each.first_seeds, each.seed_seconds = each.seeds, seed_seconds(each.cell, planner.payload)
+        each.first_seeds, each.seed_seconds = each.seeds, seed_seconds(each.cell, builder.payload)
     formula_checks.check(request, merged.values())
     return list(merged.values())
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from lagbandit.config.planner import Planned, plan_table
+from lagbandit.config.cell_builder import Planned, plan_table
 from lagbandit.config.request import Request
 from lagbandit.planning import resource_checks
 from lagbandit.store.folder import Folder

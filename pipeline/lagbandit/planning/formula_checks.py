@@ -12,7 +12,7 @@ from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.results import analyse
 from lagbandit.cell import Cell
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.engine.guarantees import tuning
 from lagbandit.engine.simulation import Simulation
@@ -37,14 +37,14 @@ def check_condition(request: Request, condition: str, planned: Iterable[Planned]
 
 
 def _known(request: Request) -> set[str]:
-    return {*TUNED}.union(*(request.planner.parameters(grid.axes) for grid in request.grids))
+    return {*TUNED}.union(*(request.builder.parameters(grid.axes) for grid in request.grids))
 
 
 def _all_known(request: Request, planned: Iterable[Planned]) -> set[str]:
     cells = {each.cell.learner.target: each.cell for each in planned}.values()
     tuned = {f"tuned.{name}" for cell in cells for name in _tuned(cell)}
     return _known(request).union(
-        tuned, *(request.planner.parameters(grid.axes) for grid in request.study.grids)
+        tuned, *(request.builder.parameters(grid.axes) for grid in request.study.grids)
     )
 
 

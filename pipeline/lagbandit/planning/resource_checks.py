@@ -11,7 +11,7 @@ from rich.filesize import decimal
 
 from lagbandit import limits
 from lagbandit.cell import WorkerPayload
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.errors import LimitError
 from lagbandit.store.folder import Folder

@@ -16,7 +16,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.results import analyse, open_checks
 from lagbandit.cell import WorkerPayload
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.planning.completing import complete
 from lagbandit.store.schema import Stored

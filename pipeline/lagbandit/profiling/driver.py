@@ -15,7 +15,7 @@ from lagbandit.analysis.results import Results, analyse
 from lagbandit.cell import Problem
 from lagbandit.config import description
 from lagbandit.config.axes import Axes
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
 from lagbandit.engine.compatibility import check_fit, feedback_of, knowledge_of
@@ -29,7 +29,7 @@ from lagbandit.profiling.default_learners import FOR_CONVERSIONS, LISTED, TUNED
 from lagbandit.profiling.delay_summary import Profile, summarise, useful_delays
 from lagbandit.profiling.scenarios import RecordedData, game_and_source, scenarios
 from lagbandit.profiling.tuning import Tuner, threshold_parameter, tuned_learner
-from lagbandit.store import outputs
+from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.game import Game
@@ -77,7 +77,7 @@ def profile(
             learners = learners.join(regrets, on="cell", maintain_order="left")
 
     described = summarise(delays, source, beta, learners, request.argv, recommendation)
-    places = outputs.write(Folder(out), "profile", page.files(described))
+    places = generated_files.write(Folder(out), "profile", page.files(described))
     return described, results, f"{out.rstrip('/')}/{places['profile.html']}"
 
 
@@ -123,7 +123,7 @@ def _learner_names(request: Request, game: Game, defaults: list[str]) -> list[st
     if "learner" in request.axes:
         return request.axes["learner"]
     names = []
-    for option in request.planner.options("learner", {"learner": defaults}):
+    for option in request.builder.options("learner", {"learner": defaults}):
         try:
             check_fit(option.name, option.callee, game.kind)
         except InputError:

@@ -85,7 +85,7 @@ def game_and_source(
         return axes, replace(source, unexplained_silence=recorded.silent_share if mostly_silent else None)
     if validate.choice("silence", silence, SILENCES) == "failure":
         path = scratch / "conversions.parquet"
-        request.planner.sources.temporary.add(str(path))
+        request.builder.sources.temporary.add(str(path))
         return _conversions(axes, source, problem, recorded, path)
     if source.conversions:
         raise InputError(

@@ -10,7 +10,7 @@ from lagbandit.analysis.profile.recommendation import UNIFORM, WaitAdvice, WaitK
 from lagbandit.analysis.results import analyse
 from lagbandit.cell import Part, parameters_of
 from lagbandit.config.axes import Axes
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.engine.compatibility import knowledge_of
@@ -67,7 +67,7 @@ def tuned_learner(part: Part) -> TunedLearner:
 
 def threshold_parameter(request: Request, name: str) -> str | None:
     """Returns the parameter that is this learner's threshold for skipping, if it takes one."""
-    option = request.planner.options("learner", {"learner": [name]})[0]
+    option = request.builder.options("learner", {"learner": [name]})[0]
     parameter = Contract(option.callee).threshold_parameter
     return parameter if parameter in option.defaults else None
 

@@ -9,7 +9,7 @@ from lagbandit.analysis.claims import GUARANTEES, TypedBounds, flags_of, typed_c
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.stats.precision import MAX_SEEDS, more_seeds
 from lagbandit.config import description
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.errors import InputError, unknown
 from lagbandit.planning import resource_checks

@@ -25,7 +25,7 @@ from lagbandit.search.on_cluster import GameFailed, Searcher, TriedGame
 from lagbandit.search.shorter_horizons import shorter_counterexamples
 from lagbandit.search.space import Candidate
 from lagbandit.search.staged_search import Search
-from lagbandit.store import outputs
+from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
 from lagbandit.sweep.runner import Runner
 
@@ -165,6 +165,6 @@ class _WorstCase:
             *main_tables,
             *page.files(findings, self.request.argv),
         ]
-        places = outputs.write(Folder(self.out), "search", files)
+        places = generated_files.write(Folder(self.out), "search", files)
         publish(View(findings.results), self.out)
         return replace(findings, page=f"{self.out.rstrip('/')}/{places['search.html']}")

@@ -51,7 +51,7 @@ def replay_command(request: Request, grid: Grid, out: str) -> str:
     command = Invocation("run", tuple(overrides)).with_flags(**flags_of(grid.claims))
     if len(str(command)) > LONGEST_COMMAND:
         command = Invocation("run").with_overrides(study=spelled(f"{out}/{ALL_GAMES}"), grids=grid.name)
-    return str(command.with_flags(config_dir=request.planner.sources.dirs))
+    return str(command.with_flags(config_dir=request.builder.sources.dirs))
 
 
 def study_file(title: str, confidence: float, grids: Sequence[Grid]) -> bytes:

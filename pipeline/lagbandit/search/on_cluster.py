@@ -11,7 +11,7 @@ from lagbandit import limits
 from lagbandit.analysis.claims import Claim
 from lagbandit.cell import Cell
 from lagbandit.config.axes import Axes
-from lagbandit.config.planner import Planned
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError, StoreError

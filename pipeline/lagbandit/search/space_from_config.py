@@ -69,7 +69,7 @@ def _combinations(axes: Axes) -> Iterator[Keys]:
 def _subspace(request: Request, chosen: Keys) -> Subspace:
     """Returns the subspace of one combination. Raises `InputError` if it cannot be played."""
     keys = {key: value for key, value in chosen.items() if "." not in key}
-    options = [request.planner.options(group, grid_of("", chosen).axes)[0] for group in PARTS]
+    options = [request.builder.options(group, grid_of("", chosen).axes)[0] for group in PARTS]
     intervals, phased = [], []
     for option in options:
         keys[option.group] = option.name

@@ -24,11 +24,12 @@ class FileData(Model):
     """A file is read once, by the command, and this goes to the workers. `rows` holds all that is played."""
 
     parameters: ClassVar[dict[str, Any]] = {}  # config keys that say how to play the rows, with defaults
+    row_is_round: ClassVar[bool] = False  # whether the number of rows is the default T
     messages: Sequence[str] = ()  # what the reader told the user
     time_per_round: tuple[float, str] | None = None  # of a log: the mean time between actions, and its unit
 
     def __init__(self, rows: np.ndarray) -> None:
-        self.rows, self.rounds = np.ascontiguousarray(rows), len(rows)
+        self.rows, self.rounds = np.ascontiguousarray(rows), len(rows) if self.row_is_round else None
 
     def digest(self) -> str:
         hashed = hashlib.sha256(f"{self.rows.dtype} {self.rows.shape}".encode())
@@ -48,6 +49,7 @@ class _Replayed(FileData):
     """Plays the rows in order: cut to the horizon or, when asked, made longer."""
 
     parameters: ClassVar = {"extend": "none", "block": 100}
+    row_is_round = True
     stream: Stream
     extend, block = "none", 100
 

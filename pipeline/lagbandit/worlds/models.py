@@ -1,6 +1,6 @@
 """What an option of `losses=` or `delays=` stands for. Each kind of world subclasses one of these.
 
-A model is cheap to make, and says what it is before anything is drawn. The planner, the cost estimate and
+A model is cheap to make, and says what it is before anything is drawn. The config, the cost estimate and
 the workers all ask the model, so a new kind of world needs no change in any of them.
 """
 

@@ -20,6 +20,8 @@ from lagbandit.worlds.stochastic import CompiledBernoulli, Stochastic
 class PlayLog(FileData, LossModel):
     """A row for each play, with `arm`, `loss` or `converted`, and `delay` if the log has delays."""
 
+    row_is_round = True
+
     def __init__(self, columns: dict[str, np.ndarray], arm_names: Sequence[str] = ()) -> None:
         rows = np.empty(len(columns["arm"]), [(name, column.dtype) for name, column in columns.items()])
         for name, column in columns.items():

@@ -54,7 +54,7 @@ class PythonWorld(Environment):
         self.measure = validate.choice(f"measure of losses={name}", world.measure, MEASURES)
         self.traits = frozenset(trait for trait in ("reactive", "unbounded") if getattr(world, trait))
         self.losses_vary = random or "reactive" in self.traits
-        self.sets_delays = type(world).sets_delays  # the planner reads it from the class
+        self.sets_delays = type(world).sets_delays  # the cell builder reads it from the class
         self.context_size = validate.count(f"The context_size of losses={name}", world.context_size)
         if world.policies is not None:
             self.policies, self.context_size = self._distributions(np.asarray(world.policies)), 1

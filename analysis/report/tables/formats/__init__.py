@@ -1,1 +1,1 @@
-"""Writes a `ReportTable` in each format, keeping users' text as text. `templates/macros.html` writes the HTML."""
+"""Writes a table in each format, keeping users' text as text. `templates/macros.html` writes the HTML."""

@@ -70,7 +70,7 @@ def _marker_file(folder: Folder) -> Iterator[str]:
 @contextmanager
 def _driver_process() -> Iterator[MessagePipe]:
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "lagbandit.sweep.ray.driver"],
+        [sys.executable, "-P", "-m", "lagbandit.sweep.ray.child_process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if log.isEnabledFor(logging.DEBUG) else subprocess.DEVNULL,

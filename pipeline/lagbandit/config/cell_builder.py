@@ -120,7 +120,7 @@ def _agreed_horizon(models: dict[Option, Model], horizon: int, is_given: bool) -
     return horizon
 
 
-class Planner:
+class CellBuilder:
     """`payload` gathers the plug-ins' source and the files' numbers, as options are read."""
 
     def __init__(self, sources: Sources) -> None:
