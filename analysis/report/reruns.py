@@ -27,12 +27,20 @@ def command(view: View, cell: str = "", **overrides: object) -> str:
     typed = _invocation(view, cell)
     if typed is None or typed.name != "run":
         return " ".join(f"{key}={value}" for key, value in overrides.items()) or str(typed or "")
+    if _has_older_ids(view, cell):
+        typed = typed.without("settle")
     is_latest = typed == Invocation.parse(view.about.command)
     if overrides and is_latest and view.about.study and typed.value_of("study") is None:
         typed = typed.with_overrides(study=view.about.study)  # else the new keys would ask for their own grid
     stored = {claim["name"] for claim in view.stored.cells["claims"].explode().drop_nulls().unique()}
     added = [claim for claim in view.analysis.extra_claims if claim.name not in stored]
     return str(typed.with_overrides(**overrides).with_flags(**flags_of(added)))
+
+
+def _has_older_ids(view: View, cell: str) -> bool:
+    """Whether `run` would now give another id to this cell, or with no `cell` to any of the sweep's."""
+    cells = view.stored.cells.filter(cell=cell) if cell else view.stored.cells
+    return cells["revision"].ne_missing(REVISION).any()
 
 
 def _invocation(view: View, cell: str) -> Invocation | None:
@@ -46,7 +54,7 @@ def for_check(view: View, check: Row) -> str | None:
         return None
     if check["instances"]:
         return _more(view, cell, "instances", check["runs_needed"], check["control"])
-    if view.stored.cells.filter(cell=cell)["revision"].item() != REVISION:  # `run` now gives it another id
+    if _has_older_ids(view, cell):
         return command(view, cell, budget="inf")
     earlier = typed and typed.value_of("settle")
     name = f"{cell}/{check['bound']}"

@@ -121,7 +121,7 @@ class Cell:
 class WorkerPayload:
     """What a worker needs from the command: the numbers of input files, and the source of plug-ins."""
 
-    files: dict[str, Any] = field(default_factory=dict)  # the `FileData` of each input, by `Part.content`
+    files: dict[tuple[str, str], Any] = field(default_factory=dict)  # `FileData`, by group and `Part.content`
     modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path
     folders: list[str] = field(default_factory=list)  # where the driver found that source
     data: dict[str, str] = field(default_factory=dict)  # the digest of each plug-in's data file, by path

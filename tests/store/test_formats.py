@@ -97,6 +97,9 @@ def test_cells_that_differ_in_what_they_record_are_both_kept(command):
 
 def test_the_command_that_settles_a_check_of_an_older_folder_runs(command):
     shutil.copytree(ROOT / "tests" / "fixtures" / "format-2-own-delays", "old")
+    record = json.loads(Path("old/latest.json").read_text())
+    record["about"]["command"].append(f"settle={lagbandit.load('old').summary['cell'].item()}")
+    Path("old/latest.json").write_text(json.dumps(record))
     assert command("report old --bound 120").status == 0
     settling = pl.read_csv("old/tables/inconclusive.csv")["settling_command"].drop_nulls()[0]
     assert command("", *shlex.split(settling)[1:]).status == 0

@@ -100,7 +100,7 @@ def replayed(extend, horizon, block=4):
     file = Part("file", "lagbandit.file", json.dumps({"extend": extend, "block": block}), "digest")
     game = draw(
         Problem(file, part("delay", "none", {}), 2, horizon),
-        {"digest": LossTable(np.arange(20).reshape(10, 2) / 20)},
+        {("losses", "digest"): LossTable(np.arange(20).reshape(10, 2) / 20)},
     )
     return (np.concatenate(list(game.blocks()))[:, 0] * 10).round().astype(int)
 

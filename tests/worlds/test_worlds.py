@@ -181,7 +181,8 @@ def test_a_log_gives_each_arm_its_own_rows():
         Part("none", "lagbandit.worlds.delay_generators.none"),
     )
     game = draw(
-        Problem(*parts, 2, 2000), {"digest": PlayLog({name: plays[name] for name in plays.dtype.names})}
+        Problem(*parts, 2, 2000),
+        {("losses", "digest"): PlayLog({name: plays[name] for name in plays.dtype.names})},
     )
     watched = watch(game, choose=lambda t: t % 2)
     seen = [(arm, loss, wait) for wait, arm, loss in columns(watched).T]

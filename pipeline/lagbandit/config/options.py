@@ -1,11 +1,12 @@
 """One option of a config group, such as learner=skipper: what it calls, and the parameters that it takes."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
 from lagbandit.cell import BASE, GAME_FACTS, WorkerPayload, facts_of, is_wrapper, parameters_of, resolve
 from lagbandit.config.axes import Axes, YamlList
@@ -142,9 +143,7 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
                 f"{file} must not set {key}: lagbandit passes it to whatever names it as an argument."
             )
         raise InputError(f"{file}: {unknown(f'argument of {target}', key, defaults)}")
-    types = {
-        key: _number_type(callee, declared.get(key), given.get(key, each)) for key, each in defaults.items()
-    }
+    types = {key: _number_type(declared.get(key), given.get(key, each)) for key, each in defaults.items()}
     numbers = {key: kind for key, kind in types.items() if kind}
     identity = f"{_code_name(group, name, target)} revision {getattr(callee, 'results_revision', 1)}"
     return Option(group, name, target, callee, identity, content, defaults | given, numbers)
@@ -169,20 +168,15 @@ def _code_name(group: str, name: str, target: str) -> str:
     return f"{group}/{own_name}" if own_name else target
 
 
-def _number_type(callee: Any, parameter: inspect.Parameter | None, default: Any) -> type | None:
-    """Returns float or int, if the parameter's annotation or its default says that it takes one."""
-    annotation = parameter and parameter.annotation
-    if parameter and isinstance(annotation, str):  # under `from __future__ import annotations`
-        try:
-            annotation = get_type_hints(callee if inspect.isfunction(callee) else callee.__init__)[
-                parameter.name
-            ]
-        except Exception:  # it may name what only a type checker imports
-            annotation = None
-    allowed = (annotation, *get_args(annotation))
-    if float in allowed or (parameter and type(parameter.default) is float):
+def _number_type(parameter: inspect.Parameter | None, default: Any) -> type | None:
+    """Returns float or int, if the parameter's annotation or its default says that it takes one.
+
+    The annotation is read as text, since a plug-in's may name things that only a type checker imports.
+    """
+    named = re.findall(r"\b(float|int)(?:ing|eger|\d*)\b", str(parameter and parameter.annotation))
+    if "float" in named or (parameter and isinstance(parameter.default, float)):
         return float
-    return int if int in allowed or type(default) is int else None
+    return int if "int" in named or type(default) is int else None
 
 
 def _of_base(values: dict[str, Any]) -> dict[str, Any]:

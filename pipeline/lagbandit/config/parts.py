@@ -75,15 +75,15 @@ class Resolver:
         """A file is identified by its numbers, whatever its name and however it was read."""
         of_model = file_type(option.callee).parameters
         arguments = {name: value for name, value in passed.items() if name not in of_model}
-        call = _json([option.target, arguments])
+        call = _json([option.group, option.target, arguments])
         if call not in self._digests:
             data = _read(option, arguments)
             self._digests[call] = data.digest()
-            self._payload.files[self._digests[call]] = data
+            self._payload.files[option.group, self._digests[call]] = data
         content = self._digests[call]
         if str(passed.get("path")) in self._temporary:  # its folder is new in each call, and gone after it
             passed["path"] = f"temporary-{content[:8]}/{Path(passed['path']).name}"
-        identity = self._payload.files[content].with_parameters(passed).identity()
+        identity = self._payload.files[option.group, content].with_parameters(passed).identity()
         return ResolvedPart(
             Part(option.name, option.target, _json(passed), content), _json([content, identity])
         )

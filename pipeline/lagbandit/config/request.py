@@ -93,7 +93,8 @@ def read_request(
     overrides = _spelled(config, given, builder, grids) if isinstance(config, Keywords) else config
     invocation = None
     if overrides is not None:
-        invocation = Invocation(name, tuple(overrides)).with_flags(config_dir=sources.typed_dirs, **flags)
+        folders = sources.dirs if isinstance(config, Keywords) else arguments.config_dirs
+        invocation = Invocation(name, tuple(overrides)).with_flags(config_dir=folders, **flags)
     settle = [str(check) for check in given.get("settle", []) if check is not None]
     out = _single(given, "out", None)
     return Request(name, invocation, axes, study, grids, checked, settle, cluster, out, builder)

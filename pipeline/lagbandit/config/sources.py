@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import cache
 from importlib.resources import files
 from itertools import chain, count
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,6 @@ class Sources:
 
     def __init__(self, config_dirs: Folders = ()) -> None:
         listed = [config_dirs] if isinstance(config_dirs, str | PathLike) else config_dirs
-        self.typed_dirs = [fspath(folder) for folder in listed]
         self.dirs = [Path(folder).expanduser().absolute() for folder in listed]
         for folder in self.dirs:
             if not folder.is_dir():

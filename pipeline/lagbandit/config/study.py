@@ -143,7 +143,7 @@ def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
 class _WrittenClaim:
     formula: str
     probability: float | None = None
-    average: bool = False
+    average: bool | None = None
     measure: str | None = None
 
 

@@ -130,7 +130,7 @@ class Learner(Declarations, Compiled):
         learn: Any
 
 
-_DECLARATIONS = tuple(get_annotations(Declarations))
+_DECLARATIONS = frozenset(get_annotations(Declarations))
 _OPTIONAL_METHODS = tuple(name for name in vars(OptionalMethods) if not name.startswith("_"))
 
 
@@ -141,8 +141,14 @@ class Contract(Declarations):
     """
 
     def __init__(self, cls: type) -> None:
-        vars(self).update((name, getattr(cls, name)) for name in _DECLARATIONS if hasattr(cls, name))
-        self.compiled = issubclass(cls, Learner)
-        self.methods = {name for name in _OPTIONAL_METHODS if callable(getattr(cls, name, None))}
+        self._cls, self.compiled = cls, issubclass(cls, Learner)
+        for base in cls.__mro__:  # a sweep asks several times for each cell, so this must be quick
+            if base not in (Declarations, object):
+                for name in _DECLARATIONS.intersection(vars(base)):
+                    setattr(self, name, getattr(cls, name))
         if not self.compiled:
             self.cost = PLAIN_COST
+
+    @property
+    def methods(self) -> set[str]:
+        return {name for name in _OPTIONAL_METHODS if callable(getattr(self._cls, name, None))}

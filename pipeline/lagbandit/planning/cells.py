@@ -68,7 +68,7 @@ def _check(cell: Cell, payload: WorkerPayload) -> None:
         ("delays", problem.delays, problem.arms, 2),
         ("learner", cell.learner, 2, 100),
     ):
-        if part.built_in and part.content not in payload.files:
+        if part.built_in and (group, part.content) not in payload.files:
             _try_out(group, part, arms, horizon)
 
 

@@ -32,9 +32,8 @@ class RecordedData:
 
     @classmethod
     def of(cls, problem: Problem, request: Request) -> "RecordedData":
-        losses, delays = (
-            request.payload.files.get(part.content) for part in (problem.losses, problem.delays)
-        )
+        losses = request.payload.files.get(("losses", problem.losses.content))
+        delays = request.payload.files.get(("delays", problem.delays.content))
         plays = losses if isinstance(losses, PlayLog) else None
         if plays and plays.sets_delays:
             return cls(plays, plays.rows["delay"])
@@ -60,7 +59,9 @@ def game_and_source(
     axes, recorded = request.grids[0].axes, RecordedData.of(problem, request)
     parts = {"losses": problem.losses, "delays": problem.delays}
     files = {
-        group: data for group, part in parts.items() if (data := request.payload.files.get(part.content))
+        group: data
+        for group, part in parts.items()
+        if (data := request.payload.files.get((group, part.content)))
     }
     lengths = [RoundLength(*data.time_per_round) for data in files.values() if data.time_per_round]
     source = DataSource(

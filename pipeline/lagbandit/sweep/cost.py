@@ -37,7 +37,8 @@ def modelled_seconds(cell: Cell, seeds: int, payload: WorkerPayload, horizon: in
 
 def seed_seconds(cell: Cell, payload: WorkerPayload) -> float:
     """Returns the modelled time of one more seed, in a cell that has many."""
-    few, many = (modelled_seconds(cell, seeds, payload) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH))
+    width, horizon = _width(cell, payload, MODEL_WIDTH), cell.problem.horizon
+    few, many = (_seconds(cell, seeds, horizon, width, payload) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH))
     return (many - few) / MODEL_WIDTH
 
 

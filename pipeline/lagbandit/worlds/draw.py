@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import cast
 
 from cachetools import LRUCache, cached
@@ -18,19 +18,22 @@ from lagbandit.worlds.kind import WorldKind
 from lagbandit.worlds.models import DelayModel, LossModel
 from lagbandit.worlds.random_streams import Stream
 
-Files = Mapping[str, FileData]  # by `Part.content`
+Files = Mapping[tuple[str, str], FileData]  # by group and `Part.content`
+
+# A sweep asks for each cell's models several times. A plug-in's are not kept, as it may be imported afresh.
+_built_in_losses, _built_in_delays = lru_cache(4096)(generated_losses), lru_cache(4096)(GeneratedDelays)
 
 
 def loss_model(part: Part, files: Files) -> LossModel:
-    if data := files.get(part.content):
+    if data := files.get(("losses", part.content)):
         return cast(LossModel, data.with_parameters(part.arguments))
-    return generated_losses(part)
+    return _built_in_losses(part) if part.built_in else generated_losses(part)
 
 
 def delay_model(part: Part, files: Files) -> DelayModel:
-    if data := files.get(part.content):
+    if data := files.get(("delays", part.content)):
         return cast(DelayModel, data.with_parameters(part.arguments))
-    return GeneratedDelays(part)
+    return _built_in_delays(part) if part.built_in else GeneratedDelays(part)
 
 
 def draw(problem: Problem, files: Files, checkpoints: int | Sequence[int] = 1) -> Game:
