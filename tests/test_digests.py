@@ -116,6 +116,7 @@ def test_a_changed_result_has_a_new_revision(results, option):
     assert {revision: digest(results, option)}.items() <= DIGESTS.get(option, {}).items()
 
 
+@pytest.mark.slow
 def test_only_the_revised_learner_is_played_again(tmp_path, monkeypatch):
     def ids():
         results = lagbandit.run(

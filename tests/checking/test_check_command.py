@@ -97,6 +97,7 @@ def numbers(text):
     return [float(each) for each in re.findall(r"\d+(?:\.\d+)?", text.replace(",", ""))]
 
 
+@pytest.mark.slow
 def test_fixed_share_passes(check):
     shown = check("learner=zoo.FixedShare", only=["weights", "long_delays"])
     assert shown.status == 0 and shown.unexamined == ["its regret"]

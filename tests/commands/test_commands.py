@@ -75,6 +75,7 @@ def test_a_dry_run_writes_nothing(command, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_changed_grid_is_reported_alone_or_with_the_rest(command):
     command(f"run learner=exp3 {SMALL}")
     command(f"run learner=skipper {SMALL}")

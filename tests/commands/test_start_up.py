@@ -42,6 +42,7 @@ def test_ray_starts_only_if_asked_for_or_worth_it_or_for_a_plug_in(command, writ
     assert (ran.status, "Ray was asked for" in ran.err) == (2 if on_ray else 0, on_ray)
 
 
+@pytest.mark.slow
 def test_a_report_is_drawn_again_only_if_it_would_differ(command, tmp_path):
     def written():
         return [file.stat().st_mtime_ns for file in tmp_path.glob("out/report.html")]
@@ -70,5 +71,5 @@ def test_what_plays_nothing_imports_nothing_slow(line, tmp_path):
 @pytest.mark.slow
 def test_cached_code_loads_without_the_compiler_and_a_current_report_without_matplotlib(tmp_path):
     _, cached, again = (imported_by(f"{SMALL} out={out}", tmp_path) for out in ("a", "b", "b"))
-    assert not cached & {"numba.np.arraymath", "scipy.linalg", "ray"}
-    assert "matplotlib" in cached - again
+    assert not cached & {"numba.np.arraymath", "ray"}
+    assert {"matplotlib", "seaborn", "scipy.linalg"} <= cached - again

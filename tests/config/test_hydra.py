@@ -39,6 +39,7 @@ def test_an_option_is_what_hydra_composes_for_it_alone(group, name):
     assert Sources().option(group, name) == alone
 
 
+@pytest.mark.slow
 def test_a_hydra_application_can_call_us(write, tmp_path):
     command = [sys.executable, write("app.py", APP), "rounds=40", "hydra.job.chdir=false"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -147,6 +147,7 @@ def digest():
     return summed.hexdigest()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(WIDTH == 8, reason="this processor already runs the narrowest code")
 def test_the_same_bits_with_vector_extensions_switched_off():
     code = "import test_numerics as t; print(t.WIDTH, t.digest())"

@@ -31,6 +31,7 @@ def stubborn(write):
     write("conf/learner/stubborn.yaml", "_target_: stubborn.Stubborn")
 
 
+@pytest.mark.slow
 def test_a_bases_parameters_and_source_are_part_of_the_cell(command, write):
     line = f"run learner=qpm_d learner.base=stubborn,delayed_ucb learner.base.flip=false,true {SMALL}"
     cells = []

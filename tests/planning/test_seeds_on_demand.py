@@ -56,6 +56,7 @@ def test_the_printed_command_settles_that_check_and_plays_no_other_cell(command)
         assert (rows["verdict"] == "holds").sum() == (rows["seeds"] > 16).sum() == settled
 
 
+@pytest.mark.slow
 def test_a_report_of_all_sweeps_prints_the_command_of_the_cells_own_sweep(command):
     for horizon in (400, 4000):
         command(f"{RUN} learner=exp3 delays=none arms=2 horizon={horizon} seeds=16")

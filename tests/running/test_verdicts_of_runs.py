@@ -174,6 +174,7 @@ def test_a_worlds_first_seed_gives_neither_the_ceiling_nor_the_delays(command, w
     assert check("d")["value"] == pytest.approx(check("d")["estimate"]) != 0  # D, cut to the ceiling
 
 
+@pytest.mark.slow
 def test_delays_by_arm_give_bounds_from_their_laws(command):
     world = "losses=iid arms=2 horizon=2000 delays=by_arm delays.laws=[0,spikes:0:2000:0.001] seeds=2"
     command(f"{RUN} learner=exp3,delayed_ucb,qpm_d {world} seed=0,1,2 --bound D --bound q=quantile(0.995)")
@@ -226,6 +227,7 @@ def test_growth_knows_when_games_are_too_short(command, keys, bound, verdict):
     assert fits["horizons_to_add"].is_not_null().all() == (verdict == "inconclusive")
 
 
+@pytest.mark.slow
 def test_what_is_said_of_one_draw_is_named_so(command):
     line = f"{RUN} learner=delayed_exp3 delays=pareto delays.d=5 delays.shape=2 horizon=1e3,2e3,4e3 seeds=8"
     said, results = command(line).out, lagbandit.load("out")
@@ -252,6 +254,7 @@ def test_survivors_give_no_verdict_and_no_winner(command, write):
     assert [line.get_label() for line in results.plot().axes[0].lines if "Fragile" in line.get_label()] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
     ["{check: wins, learner: uniform}", pytest.param("{check: tracks, of: rate}", marks=pytest.mark.slow)],

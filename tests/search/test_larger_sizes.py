@@ -42,6 +42,7 @@ def sizes(found):
     return {(game["arms"], game["horizon"]) for game in found.games}
 
 
+@pytest.mark.slow
 def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
     found = search(f"{EXP3} --bound sqrt(K*T)")
     assert found.status == 1 and not found.findings.hardest.broken
@@ -121,6 +122,7 @@ def test_a_learner_whose_rounds_cost_k_squared_is_not_followed_to_a_costly_k():
     assert found.status == 0 and sizes(found) == {(32, 2048), (128, 2048)}
 
 
+@pytest.mark.slow
 def test_an_order_gets_the_least_constant_that_it_needs():
     found = search("learner=uniform delays=none arms=2 horizon=256 --bound rate --where K==2 --trials 20")
     assert found.status == 0 and found.findings.is_order
@@ -148,6 +150,7 @@ def test_no_order_is_blamed_on_a_learner_that_is_warming_up():
     assert found.growth["T"].warming_up and not found.growth["T"].shows_wrong_order(True)
 
 
+@pytest.mark.slow
 def test_seeds_are_added_until_a_narrow_break_is_confirmed():
     bound = 0.95 * lagbandit.simulate("exp3", [[0, 1]] * 256, 0, seeds=4096)["regret"].mean()
     found = search(f"{ONE_GAME} seeds=16 --bound {bound}")

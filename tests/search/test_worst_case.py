@@ -88,6 +88,7 @@ def test_a_search_resumes_and_gives_the_same_answer_on_ray(broken):
     assert {file: file.stat().st_mtime_ns for file in times} == times
 
 
+@pytest.mark.slow
 def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
     found = search(
         f"learner=delayed_exp3 {SMALL} --where '2*T <= D <= 3*T and sigma_max < 9 and {ONE_SIZE}' "
@@ -99,6 +100,7 @@ def test_a_failed_search_says_how_close_it_came_and_keeps_to_its_condition():
     assert 2048 <= pl.read_parquet("out/hardest/delays.parquet").to_series().sum() <= 3072
 
 
+@pytest.mark.slow
 def test_a_drawn_table_is_kept_and_intervals_are_searched():
     line = "learner=exp3 losses=bernoulli delays.d=interval(1,20) learner.eta=tag(log,interval(0.001,1.0))"
     assert search(f"{line} {SMALL} --bound sharp --where '{ONE_SIZE}' --trials 60").status == 0

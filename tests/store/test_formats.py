@@ -72,8 +72,9 @@ def runs_of(results):
     return results.traces.collect().join(names, "cell").drop("cell")
 
 
-@pytest.mark.parametrize("seeds", [4, 12])
-@pytest.mark.parametrize("fixture", ["format-1", "format-2"])
+@pytest.mark.parametrize(  # with fewer seeds than the folder has, and with more
+    ("fixture", "seeds"), [pytest.param("format-1", 4, marks=pytest.mark.slow), ("format-2", 12)]
+)
 def test_a_run_in_an_older_folder_loses_nothing_and_counts_nothing_twice(command, fixture, seeds):
     shutil.copytree(ROOT / "tests" / "fixtures" / fixture, "out")
     before = lagbandit.load("out", everything=True)
@@ -89,12 +90,14 @@ def test_a_run_in_an_older_folder_loses_nothing_and_counts_nothing_twice(command
     assert command("report out --all").status == 0
 
 
+@pytest.mark.slow
 def test_cells_that_differ_in_what_they_record_are_both_kept(command):
     for more in ("checkpoints=4", "checkpoints=5", "checkpoints=4 audit=true"):
         assert command(f"{FIRST_SWEEP} {more} seeds=2 out=out").status == 0
     assert lagbandit.load("out", everything=True).summary.height == 3
 
 
+@pytest.mark.slow
 def test_the_command_that_settles_a_check_of_an_older_folder_runs(command):
     shutil.copytree(ROOT / "tests" / "fixtures" / "format-2-own-delays", "old")
     record = json.loads(Path("old/latest.json").read_text())

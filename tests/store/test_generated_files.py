@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.internals import Folder, main, outputs
+from support.internals import Folder, generated_files, main
 from support.sweep_tools import ROOT
 
 SMALL = "arms=2 horizon=100 delays.d=2 seeds=4 learner=exp3 cluster=inline"
@@ -46,7 +46,9 @@ class Mortal(Folder):
 def test_through_any_edits_and_kills_the_users_files_stay_and_ours_are_replaced(tmp_path_factory, events):
     out, theirs = tmp_path_factory.mktemp("out"), {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(outputs, "older_than", lambda age, name: True)  # only the newest receipt is kept
+        patch.setattr(
+            generated_files, "older_than", lambda age, name: True
+        )  # only the newest receipt is kept
         for number, event in enumerate([*events, ({"a.pdf"}, 9)]):
             if isinstance(event, str):
                 theirs[event] = f"theirs {number}"
@@ -55,7 +57,7 @@ def test_through_any_edits_and_kills_the_users_files_stay_and_ours_are_replaced(
             names, writes = event
             files = [(name, b"ours %d" % number) for name in sorted(names)]
             with suppress(Killed):
-                places = outputs.write(Mortal(out, writes), "report", files)
+                places = generated_files.write(Mortal(out, writes), "report", files)
     found = {path.name: path.read_text() for path in out.glob("*.pdf")}
     assert found == theirs | {places["a.pdf"]: f"ours {number}"} and places["a.pdf"] not in theirs
     assert (places["a.pdf"] == "a.pdf") == ("a.pdf" not in theirs)

@@ -29,6 +29,7 @@ class Fixed:
 """
 
 
+@pytest.mark.slow
 def test_a_users_learner_and_file_run_on_ray_and_a_failed_cell_gives_status_3(tmp_path, capsys):
     (tmp_path / "learner").mkdir()
     (tmp_path / "fixed_arm.py").write_text(PLUGIN)

@@ -122,6 +122,7 @@ def test_checkpoints_rise_and_end_at_the_horizon(horizon, count):
     assert (np.diff(rounds, prepend=0) > 0).all()
 
 
+@pytest.mark.slow
 def test_a_long_game_never_holds_its_loss_table():
     cell = Cell(
         "id", Part("skipper", "lagbandit.learners.skipper.Skipper"), problem(arms=100, horizon=400_000)

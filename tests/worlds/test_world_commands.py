@@ -1,6 +1,5 @@
 """The worlds, through the command line."""
 
-import hashlib
 import re
 import shutil
 from pathlib import Path
@@ -10,7 +9,7 @@ import polars as pl
 import pytest
 
 import lagbandit
-from support.internals import REVISION, plan
+from support.internals import plan
 from support.requests import request_of
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -147,12 +146,3 @@ def test_a_plug_in_world_gives_the_same_seeds_however_they_are_split(command, tm
     assert topped_up.tolist() == final_regrets().tolist()
     assert len(set(topped_up)) == 5
     assert "adversary" in cells["sharp_reason"][0]
-
-
-@pytest.mark.slow
-def test_the_revision_rises_when_a_world_changes(command):
-    """Stored cells are reused by id. If this fails, raise REVISION in cell.py and add its digest."""
-    digests = {1: "cf284b3720287aef"}
-    worlds = "losses=iid,random_means,reactive,policies delays=power,lossy,by_arm,by_loss,arya_yang"
-    summary(command, f"learner=exp3 {worlds} arms=3 horizon=2000 seeds=2")
-    assert hashlib.sha256(final_regrets().tobytes()).hexdigest()[:16] == digests[REVISION]

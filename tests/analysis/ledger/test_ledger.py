@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from lagbandit import InputError
-from support.internals import View, cli, coin_blocks_regret, entries, headline, typesetting
+from support.internals import View, cli, coin_blocks_regret, entries, formula_svg, headline
 from support.internals import for_ledger as pictures
 from support.internals import study as study_tables
 from support.staged_sweeps import cell, claim, shown, sweep
@@ -226,7 +226,7 @@ def test_the_shipped_ledgers_are_valid_and_typeset(name):
     study = yaml.safe_load(files("lagbandit.conf").joinpath(f"study/{name}.yaml").read_bytes())
     entries.check_ledger(study["ledger"], [grid["name"] for grid in study["grids"]])
     stated = [entry["formula"] for entry in study["ledger"] if "formula" in entry]
-    assert stated and all(typesetting.typeset(formula).startswith("<svg") for formula in stated)
+    assert stated and all(formula_svg.typeset(formula).startswith("<svg") for formula in stated)
 
 
 def test_the_papers_cheap_claims_on_real_runs(tmp_path):

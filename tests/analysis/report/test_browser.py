@@ -25,6 +25,8 @@ pytestmark = pytest.mark.skipif(
     CHROMIUM is None and os.environ.get("LAGBANDIT_TEST_BROWSER") != "1", reason="No chromium on PATH."
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):

@@ -124,6 +124,7 @@ def test_any_sweep_gets_a_report_with_its_headline(cells, expected):
     assert all(sentence in html and sentence in text for _, sentence in headline.sentences(View(results)))
 
 
+@pytest.mark.slow
 def test_a_large_sweep_is_cut_down_but_keeps_its_worst_outcome():
     cells = [
         cell(4500 if d == 2345 else 500, seeds=8, seeds_wanted=8, delays_params={"d": d}) for d in range(4000)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.internals import View, formatting, scales, typesetting
+from support.internals import View, formatting, formula_svg, scales
 from support.staged_sweeps import cell, claim, shown, sweep
 
 quick = settings(max_examples=200, deadline=None, derandomize=True)
@@ -74,12 +74,12 @@ def test_ticks(value, text):
     ],
 )
 def test_a_formula_is_typeset_with_its_brackets(formula, tex):
-    assert typesetting.formula(formula) == typesetting.typeset(tex, formula)
-    assert typesetting.formula(formula).startswith("<svg")
+    assert formula_svg.formula(formula) == formula_svg.typeset(tex, formula)
+    assert formula_svg.formula(formula).startswith("<svg")
 
 
 @pytest.mark.parametrize("text", [r"\nonsense{<b>}", "$", " ", "{" * 900])
 def test_what_cannot_be_typeset_is_shown_as_text(text):
-    for markup in (typesetting.typeset(text), typesetting.formula(text)):
+    for markup in (formula_svg.typeset(text), formula_svg.formula(text)):
         assert markup.startswith("<code>")
         assert markup.striptags() == text.strip()

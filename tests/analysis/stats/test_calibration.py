@@ -31,6 +31,7 @@ def test_enumeration_matches_a_game_worked_by_hand():
     assert game.truth == pytest.approx(1 / 2 + (1 / 2 + 1 / 4) / 2)
 
 
+@pytest.mark.slow
 def test_the_interval_covers_the_engines_expected_regret(games):
     assert 0.93 <= covered(games, [runs["regret"] for runs in played(games, 64)]) <= 0.97
 
@@ -69,6 +70,7 @@ def test_a_bound_that_is_off_by_a_factor_of_two_is_settled(cells):
     assert power(first, 20, "half", "violated")[0] == power(first, 20, "twice", "holds")[0] == 1
 
 
+@pytest.mark.slow
 def test_the_engines_runs_have_the_enumerated_tail(games):
     tailed = [game for game in games if 0.04 <= game.tail[1] <= 0.06][:100]
     runs = zip(tailed, played(tailed, 1024), strict=True)
