@@ -68,6 +68,7 @@ def test_what_is_only_odd_is_inconclusive():
     assert result_of(published_learners.Retuned, "restarts").status == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_check_that_could_not_fail_does_not_pass():
     class Deaf(plain.Exp3):
         def learn(self, t, feedback):

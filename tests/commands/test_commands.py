@@ -45,6 +45,7 @@ def test_the_command_and_the_python_interface_agree(command):
     )
 
 
+@pytest.mark.slow
 def test_exp3_under_delay_breaks_its_undelayed_bound(command):
     assert command(f"run {BROKEN}").status == 0
     assert command("report out --bound", "undelayed = sqrt(2*K*T*ln(K))").status == 1

@@ -167,6 +167,7 @@ def test_nothing_beats_uniform_play_on_a_hidden_arm(profile):
     assert advice.learner == "uniform" and not advice.beats_uniform and "exp3" not in advice.headline
 
 
+@pytest.mark.slow
 def test_a_logs_own_outcomes_are_used(profile):
     plays([0.1, 0.2, 0.7]).write_csv("log.csv")
     described = profile(f"{CLICKS} learner=thompson")
@@ -221,6 +222,7 @@ def test_an_answer_that_does_not_fit_is_refused(command, line, message):
     assert refused.status == 2 and message in refused.err
 
 
+@pytest.mark.slow
 def test_a_learner_that_fails_is_named_with_its_error(profile, write):
     write("broken.py", "class Broken:\n    def act(self, t): return 1 / 0\n    def learn(self, t, news): ...")
     described = profile(f"learner=broken.Broken arms=2 horizon=20 {QUICK}", status=3)

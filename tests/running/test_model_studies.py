@@ -11,12 +11,13 @@ def ledger(command, study, *overrides):
     return lagbandit.load("out").ledger
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "grid", "control"),
     [
-        pytest.param("stochastic", "adversarial", "exp3", marks=pytest.mark.slow),
-        pytest.param("conversions", "impatient", "window", marks=pytest.mark.slow),
-        pytest.param("contexts", "blind", "blind", marks=pytest.mark.slow),
+        ("stochastic", "adversarial", "exp3"),
+        ("conversions", "impatient", "window"),
+        ("contexts", "blind", "blind"),
         ("high_probability", "tail", "tail"),
     ],
 )

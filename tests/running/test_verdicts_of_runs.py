@@ -185,12 +185,14 @@ def test_delays_by_arm_give_bounds_from_their_laws(command):
     assert set(values.filter(bound="q")["value"]) == {0}
 
 
+@pytest.mark.slow
 def test_a_quantile_is_that_of_the_law(command):
     world = "losses=iid delays=spikes delays.size=500 delays.probability=0.004 horizon=50 seeds=2"
     command(f"{RUN} learner=uniform {world} --bound 1+quantile(0.995) --bound rare=quantile(0.997)")
     assert (check()["value"], check("rare")["value"]) == (1, 500)
 
 
+@pytest.mark.slow
 def test_a_delay_by_loss_follows_the_chance_of_a_high_loss(command, write):
     write("plain.py", PLAIN)
     write("conf/losses/fractions.yaml", "_target_: plain.Fractions")
@@ -202,22 +204,16 @@ def test_a_delay_by_loss_follows_the_chance_of_a_high_loss(command, write):
         assert lagbandit.load("out").summary["mean_delay"].item() == mean_delay
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "bound", "verdict"),
     [
-        pytest.param("learner=skipper,bold,skipper_doubling", "rate", "inconclusive", marks=pytest.mark.slow),
-        pytest.param(
-            "learner=elimination,opse losses=iid losses.gap=0.1",
-            "ln(T)",
-            "inconclusive",
-            marks=pytest.mark.slow,
-        ),
-        pytest.param(
-            "learner=delayed_ucb losses=iid delays.d=100000", "ln(T)", "inconclusive", marks=pytest.mark.slow
-        ),
+        ("learner=skipper,bold,skipper_doubling", "rate", "inconclusive"),
+        ("learner=elimination,opse losses=iid losses.gap=0.1", "ln(T)", "inconclusive"),
+        ("learner=delayed_ucb losses=iid delays.d=100000", "ln(T)", "inconclusive"),
         ("learner=skipper delays=separation", "rate", "inconclusive"),
         ("learner=uniform", "rate", "outgrows"),
-        pytest.param("learner=delayed_exp3 delays=separation", "rate", "outgrows", marks=pytest.mark.slow),
+        ("learner=delayed_exp3 delays=separation", "rate", "outgrows"),
     ],
 )
 def test_growth_knows_when_games_are_too_short(command, keys, bound, verdict):
@@ -266,12 +262,14 @@ def test_a_violated_claim_of_the_ledger_is_a_finding(command, write, claim):
     assert lagbandit.load("out").ledger["verdict"].item() == "violated"
 
 
+@pytest.mark.slow
 def test_a_group_gives_its_counts_and_says_when_uniform_play_passes(command):
     horizons = "horizon=" + ",".join(map(str, [*range(10, 27), 3000]))
     said = command(f"{RUN} learner=exp3 delays=none arms=2 losses.gap=0.04 {horizons}").out
     assert "17 vacuous" in said and "1 holds*" in said and "uniform" in said.lower()
 
 
+@pytest.mark.slow
 def test_runs_stored_without_their_own_delays_are_judged_only_on_seeds_that_are_added(command):
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-2-own-delays", "out")
     assert command("report out").status == 0

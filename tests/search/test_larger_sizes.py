@@ -78,6 +78,7 @@ def test_a_missing_logarithm_of_t_is_found():
     assert [each.letter for each in found.growths if each.shows_wrong_order(False)] == ["T"]
 
 
+@pytest.mark.slow
 def test_a_surviving_bound_says_how_far_it_was_followed_within_its_condition():
     found = search(f"{EXP3} --where 'T <= 1024 and K == 2'")
     assert found.status == 0 and sizes(found) == {(2, 256), (2, 1024)}
@@ -141,6 +142,7 @@ def test_no_order_is_blamed_that_the_learners_theorem_proves():
     assert not found.growth["T"].shows_wrong_order(False) and not found.growth["T"].warming_up
 
 
+@pytest.mark.slow
 def test_no_order_is_blamed_on_a_learner_that_is_warming_up():
     """Under delay Exp3 has no theorem, and at this rate it has hardly left uniform play by T = 4,096."""
     delayed = ONE_GAME.replace("delays=none", "delays=fixed delays.d=1")

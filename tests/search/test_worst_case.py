@@ -181,6 +181,7 @@ def test_a_study_runs_searches_and_judges_their_games():
     assert lagbandit.load("out").verdicts.filter(learner="skipper", bound="theorem")["ratio"][0] > 0.6
 
 
+@pytest.mark.slow
 def test_the_symbols_of_the_literature():
     Path("delays.csv").write_text("delay\n" + "\n".join(["5", "0", "1", "1", "2", "0", "0", "0"]))
     bounds = {"s": "S(1)", "d": "D(1 + 1)", "sigma": "sigma_max", "q": "Q", "term": "theorem - theorem.delay"}

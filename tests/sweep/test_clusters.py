@@ -31,6 +31,7 @@ def test_a_wrong_token_is_refused(joined, tmp_path, monkeypatch):
         complete(tmp_path, want([cell(0)]), joined)
 
 
+@pytest.mark.slow
 def test_workers_that_cannot_reach_the_folder_send_their_shards_to_the_driver(
     cluster, joined, tmp_path, monkeypatch
 ):

@@ -66,6 +66,7 @@ def test_seeds_on_demand_give_the_same_bits_on_ray_and_after_an_interruption(tmp
         assert getattr(resumed, table).equals(getattr(whole, table))
 
 
+@pytest.mark.slow
 def test_run_resume_status_report_and_load_on_s3(monkeypatch, capsys):
     with moto(monkeypatch) as (_, out):
         assert main(["run", *SMALL, "cluster=inline", f"out={out}"]) == 0

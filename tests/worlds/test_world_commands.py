@@ -28,6 +28,7 @@ def final_regrets():
     return traces.sort("cell", "seed").collect()["regret"].to_numpy()
 
 
+@pytest.mark.slow
 def test_ucb_on_iid_losses_is_many_runs_and_on_one_table_is_one(command):
     cells = summary(
         command, "learner=delayed_ucb losses=iid losses.means=[0.7,0.5,0.3,0.5,0.7] delays=none horizon=5e4"

@@ -229,6 +229,7 @@ def test_the_shipped_ledgers_are_valid_and_typeset(name):
     assert stated and all(formula_svg.typeset(formula).startswith("<svg") for formula in stated)
 
 
+@pytest.mark.slow
 def test_the_papers_cheap_claims_on_real_runs(tmp_path):
     grids = "grids=control,stable,unstable,coin_leak"
     assert cli.main(["run", "study=paper", grids, "cluster=inline", "budget=0", f"out={tmp_path}"]) == 0

@@ -21,11 +21,8 @@ FLAGS = [
 ]
 NAME = r"""</script><b id=leak>"'$\x^$ 名"""
 
-pytestmark = pytest.mark.skipif(
-    CHROMIUM is None and os.environ.get("LAGBANDIT_TEST_BROWSER") != "1", reason="No chromium on PATH."
-)
-
-pytestmark = pytest.mark.slow
+NO_BROWSER = CHROMIUM is None and os.environ.get("LAGBANDIT_TEST_BROWSER") != "1"
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(NO_BROWSER, reason="No chromium on PATH.")]
 
 
 @pytest.fixture(scope="module")
