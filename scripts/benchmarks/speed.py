@@ -69,7 +69,7 @@ def simulation(
     return partial(lagbandit.simulate, learner, losses, delays, seeds=seeds), seeds * len(losses)
 
 
-def match(learner: str, losses: np.ndarray) -> Simulation:
+def prepared(learner: str, losses: np.ndarray) -> Simulation:
     horizon, arms = losses.shape
     return Simulation(
         learner, class_of(learner), Game(arms, horizon, lambda _: losses, np.full(horizon, DELAY))
@@ -77,7 +77,7 @@ def match(learner: str, losses: np.ndarray) -> Simulation:
 
 
 def play(learner: str, losses: np.ndarray) -> tuple:
-    return partial(match(learner, losses).play, range(SEEDS)), SEEDS * len(losses)
+    return partial(prepared(learner, losses).play, range(SEEDS)), SEEDS * len(losses)
 
 
 def cell(*overrides: str, draws: bool = True) -> Callable[[], object]:
@@ -179,7 +179,7 @@ def learners() -> None:
     heavy = np.floor(DELAY / (2 ** (1 / 1.2) - 1) * np.random.default_rng(0).pareto(1.2, horizon))
     runs, short = {}, losses[:20_000]
     for name in Sources().names("learner"):
-        one_at_a_time = match(name, short).loop_width() == 1
+        one_at_a_time = prepared(name, short).loop_width() == 1
         runs[name] = simulation(name, short, seeds=2) if one_at_a_time else simulation(name, losses)
     runs |= {f"{name}, Pareto delays": simulation(name, losses, heavy) for name in PAPER}
     whole = "learner=skipper", "losses=bernoulli", f"arms={arms}", f"horizon={horizon}", f"delays.d={DELAY}"

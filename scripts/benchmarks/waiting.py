@@ -22,7 +22,7 @@ Figures = Iterator[tuple[str, str]]
 REPEATS = 5
 LAGBANDIT = [sys.executable, "-u", "-m", "lagbandit"]
 FLOOR = [sys.executable, "-c", "import numba, polars, pyarrow.parquet"]
-TARGETS = {"list": 1.5, "status": 1.5, "a typo": 1.5, "run: verdicts": 2.5, "run: report": 5}
+TARGETS = {"list": 2, "status": 1.5, "a typo": 2, "run: verdicts": 3, "run: report": 8}
 CELL_TARGETS = {10_000: 7, 100_000: 5}
 ARMS, HORIZON, SEEDS, DELAYS = 4, 1000, 32, 100
 

@@ -46,9 +46,7 @@ class Mortal(Folder):
 def test_through_any_edits_and_kills_the_users_files_stay_and_ours_are_replaced(tmp_path_factory, events):
     out, theirs = tmp_path_factory.mktemp("out"), {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            generated_files, "older_than", lambda age, name: True
-        )  # only the newest receipt is kept
+        patch.setattr(generated_files, "older_than", lambda age, name: True)  # keeps only the newest receipt
         for number, event in enumerate([*events, ({"a.pdf"}, 9)]):
             if isinstance(event, str):
                 theirs[event] = f"theirs {number}"
