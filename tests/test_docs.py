@@ -135,6 +135,9 @@ def test_a_command(words, checkout, monkeypatch):
         if words == PAPER:
             ledger = lagbandit.load("results/paper").ledger
             assert ledger.filter(verdict="violated")["name"].to_list() == ["fixed_delay"]
+        if "study=mine" in words:
+            verdicts = lagbandit.load("results/mine").verdicts.filter(bound="my_bound", learner="fast")
+            assert set(verdicts["verdict"]) == {"holds"}
 
 
 @pytest.mark.slow

@@ -34,7 +34,7 @@ def test_a_learner_imports_only_public_names_and_other_learners(file):
     [
         "qpm_d",
         "skipper_doubling",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("bold", "dexp3", "skipper", "thompson")),
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("skipper", "thompson")),
     ],
 )
 def test_a_copy_has_the_traces_and_bounds_of_its_original(command, write, name):

@@ -34,13 +34,9 @@ def test_the_tutorial(command, tmp_path):
     assert all(file.read_text() in text for file in files)
     assert len((example / "plain.py").read_text().splitlines()) <= 30
     shutil.copytree(example, tmp_path, dirs_exist_ok=True)
-    first, second = re.findall(r"^lagbandit (run .*)", text, re.MULTILINE)[:2]
+    first = re.findall(r"^lagbandit (run .*)", text, re.MULTILINE)[0]  # test_docs.py runs the study
     assert command("", *shlex.split(first), "cluster=inline").status == 0
     assert lagbandit.load("results/plain").verdicts.filter(bound="theorem")["verdict"].to_list() == ["holds"]
-    assert command("", *shlex.split(second), "cluster=inline").status == 1
-    assert set(
-        lagbandit.load("results/mine").verdicts.filter(bound="my_bound", learner="fast")["verdict"]
-    ) == {"holds"}
 
     plain, fast = (runpy.run_path(f"{name.lower()}.py")[name] for name in ("Plain", "Fast"))
     losses = np.random.default_rng(0).random((200, 3))

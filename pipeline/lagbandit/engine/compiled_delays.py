@@ -1,4 +1,4 @@
-"""Gives the loop each round's delay. The generators that users choose from are in worlds/delays.py.
+"""Gives the loop each round's delay. The generators that users choose from are in worlds/delay_generators.py.
 
 In the subclasses of `CompiledDelays` the delay depends on the play, so they run one seed at a time.
 """
