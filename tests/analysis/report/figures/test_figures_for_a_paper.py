@@ -1,42 +1,16 @@
 """Figures and tables as a paper takes them. LAGBANDIT_TEST_LATEX=1 makes a missing pdflatex a failure."""
 
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from support.latex import needs_latex_and, output, overfull
 from support.staged_sweeps import cell, sweep
 
 EXAMPLE = Path(__file__).parents[4] / "docs/examples/figure.ipynb"
-DOCUMENT = r"""\documentclass[11pt]{article}
-\usepackage{booktabs, graphicx}
-\setlength{\textwidth}{%sin}
-\begin{document}
-%s
-\end{document}
-"""
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("pdffonts"))
-    and os.environ.get("LAGBANDIT_TEST_LATEX") != "1",
-    reason="No pdflatex or pdffonts on PATH.",
-)
-
-
-def output(*command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-2000:]
-    return done.stdout
-
-
-def overfull(body, folder, width=5.5):
-    """Compiles it to paper.pdf, and says whether a box is too wide."""
-    (folder / "paper.tex").write_text(DOCUMENT % (width, body), encoding="utf-8")
-    log = output("pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex", folder=folder)
-    return r"Overfull \hbox" in log + (folder / "paper.log").read_text(errors="replace")
+pytestmark = needs_latex_and("pdffonts")
 
 
 def assert_real_fonts(name, folder):

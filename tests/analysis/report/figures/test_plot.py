@@ -11,27 +11,14 @@ from matplotlib.colors import to_hex
 import lagbandit
 from support.internals import style
 from support.staged_sweeps import cell, sweep
+from support.two_learners import Mine, ends, two_learners
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-DELAYS = [("fixed", {"d": 10}), ("fixed", {"d": 100}), ("pareto", {"alpha": 1.5})]
-
-
-class Mine:
-    pass
 
 
 @pytest.fixture(scope="module")
 def results():
-    return sweep(
-        cell(regret * (place + 1), learner=learner, delays=family, delays_params=params)
-        for learner, regret in (("skipper", 200), ("Mine", 100))
-        for place, (family, params) in enumerate(DELAYS)
-    )
-
-
-def ends(axes):
-    return [pytest.approx(line.get_ydata()[-1]) for line in axes.lines]
+    return two_learners()
 
 
 def legend(figure):

@@ -11,25 +11,12 @@ import lagbandit
 from lagbandit import InputError
 from support.internals import analyse, main
 from support.staged_sweeps import cell, sweep
-
-DELAYS = [("fixed", {"d": 10}), ("fixed", {"d": 100}), ("pareto", {"alpha": 1.5})]
-
-
-class Mine:
-    pass
+from support.two_learners import ends, two_learners
 
 
 @pytest.fixture(scope="module")
 def results():
-    return sweep(
-        cell(regret * (place + 1), learner=learner, delays=family, delays_params=params)
-        for learner, regret in (("skipper", 200), ("Mine", 100))
-        for place, (family, params) in enumerate(DELAYS)
-    )
-
-
-def ends(axes):
-    return [pytest.approx(line.get_ydata()[-1]) for line in axes.lines]
+    return two_learners()
 
 
 def bold(table):

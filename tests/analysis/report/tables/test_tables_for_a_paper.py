@@ -1,39 +1,11 @@
 """Tables as a paper takes them. LAGBANDIT_TEST_LATEX=1 makes a missing pdflatex a failure."""
 
-import os
-import shutil
-import subprocess
-
 import pytest
 
+from support.latex import needs_latex_and, output, overfull
 from support.staged_sweeps import cell, sweep
 
-DOCUMENT = r"""\documentclass[11pt]{article}
-\usepackage{booktabs, graphicx}
-\setlength{\textwidth}{%sin}
-\begin{document}
-%s
-\end{document}
-"""
-
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("pdftotext"))
-    and os.environ.get("LAGBANDIT_TEST_LATEX") != "1",
-    reason="No pdflatex or pdftotext on PATH.",
-)
-
-
-def output(*command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-2000:]
-    return done.stdout
-
-
-def overfull(body, folder, width=5.5):
-    """Compiles it to paper.pdf, and says whether a box is too wide."""
-    (folder / "paper.tex").write_text(DOCUMENT % (width, body), encoding="utf-8")
-    log = output("pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex", folder=folder)
-    return r"Overfull \hbox" in log + (folder / "paper.log").read_text(errors="replace")
+pytestmark = needs_latex_and("pdftotext")
 
 
 @pytest.fixture(scope="module")
