@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from support.internals import loader, main
+from support.internals import main, one_command
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -26,11 +26,12 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(line, *more):
-        status = main([*line.split(), *map(str, more)])
+        with one_command():
+            status = main([*line.split(), *map(str, more)])
         out, err = capsys.readouterr()
         return SimpleNamespace(status=status, out=out, err=err)
 
-    with loader.borrowed():
+    with one_command():
         yield run
 
 

@@ -142,11 +142,11 @@ def simulate(
     """
     import polars as pl
 
-    from lagbandit.running.in_memory import simulation_of
+    from lagbandit.running.in_memory import play_confirmed, simulation_of
 
     count = validate.count("seeds", seeds, 1, limits.SEEDS)
     simulation = simulation_of(learner, losses, delays, params, validate.count("seed", seed), curves)
-    traces = simulation.play(range(count)).traces
+    traces = play_confirmed(learner, params, simulation, range(count)).traces
     columns = ("seed", "regret", "realised_regret") if curves is False else CURVE
     return pl.DataFrame({column: traces[column] for column in columns})
 
@@ -179,7 +179,7 @@ def _call(keys: Mapping[str, Any], params: Params, config_dir: Folders) -> Itera
     """Sets up logging, plug-in imports and a temporary folder for one call, and restores them afterwards."""
     from lagbandit.config.python_keywords import Keywords
     from lagbandit.config.request import Arguments
-    from lagbandit.plugins import loader
+    from lagbandit.plugins.scope import one_command
 
     values = {key: value for key, value in keys.items() if value is not None}
     if not isinstance(params, Mapping | None):
@@ -189,6 +189,6 @@ def _call(keys: Mapping[str, Any], params: Params, config_dir: Folders) -> Itera
     with ExitStack() as stack:
         if not log.hasHandlers():
             stack.enter_context(messages.shown())
-        stack.enter_context(loader.borrowed())
+        stack.enter_context(one_command())
         scratch = stack.enter_context(TemporaryDirectory(prefix="lagbandit-"))
         yield Arguments(Keywords({**values, **(params or {})}, Path(scratch)), config_dir)

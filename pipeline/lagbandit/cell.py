@@ -1,10 +1,11 @@
 """What a sweep is made of. A cell is one learner on one problem, and a run is one seed of a cell."""
 
+import hashlib
 import inspect
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -20,19 +21,23 @@ BASE = "base."  # a wrapper passes the parameters that start with this to its ba
 Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
 
 
+def short_digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+
 def resolve(target: str) -> Any:
     """Imports and returns what a dotted path names."""
     module, _, name = target.rpartition(".")
     return getattr(import_module(module), name)
 
 
-@cache
+@lru_cache(256)
 def facts_of(target: Callable[..., Any]) -> tuple[str, ...]:
     """Returns the facts of the game that a learner or generator asks for."""
     return tuple(name for name in inspect.signature(target).parameters if name in GAME_FACTS)
 
 
-@cache
+@lru_cache(256)
 def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Returns the arguments that a user may set, with those of a wrapper's base as `base.NAME`."""
     own = {
@@ -68,19 +73,40 @@ class Part:
     target: str  # the dotted path of its class or function
     params: str = "{}"  # a JSON object with sorted keys
     content: str = ""  # a digest of the plug-in's source, or of the numbers read from a file
-    data: tuple[tuple[str, str], ...] = ()  # the path and the digest of each file that a plug-in opens
-    base: "Part | None" = None  # of a wrapper. Its name, parameters, content and data are in the above too.
+    base: "Part | None" = None  # of a wrapper. Its name, parameters and content are in the above too.
+    # A JSON object of the parameters that come from the environment. `params` has only their expressions.
+    private: str = field(default="{}", repr=False)
+    version: int = 0  # how often a change to what the plug-in reads has made its stored results stale
+    # Makes a new copy of the plug-in, which `load` then returns in place of the one that was imported.
+    copier: Callable[[], Any] | None = field(default=None, compare=False, repr=False)
 
     def load(self) -> Any:
-        return resolve(self.target).around(self.base.load()) if self.base else resolve(self.target)
+        code = self.copier() if self.copier else resolve(self.target)
+        return code.around(self.base.load()) if self.base else code
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The targets that are plug-ins, of the part and of any base."""
+        own = () if self.target.startswith("lagbandit.") else (self.target,)
+        return own + (self.base.targets if self.base else ())
 
     @property
     def built_in(self) -> bool:
-        return self.target.startswith("lagbandit.") and (not self.base or self.base.built_in)
+        return not self.targets
 
     @property
     def arguments(self) -> dict[str, Any]:
-        return json.loads(self.params)
+        return json.loads(self.params) | json.loads(self.private)
+
+    @property
+    def key(self) -> str:
+        """What stands for a plug-in with these parameters, whatever its version."""
+        return short_digest(self.targets, self.params, self.content)
+
+    @property
+    def stored_content(self) -> str:
+        """What tells two versions of a file or a plug-in apart, in a plan."""
+        return short_digest(self.content, self.version) if self.version else self.content[:16]
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +135,21 @@ class Cell:
     def built_in(self) -> bool:
         return self.learner.built_in and self.problem.losses.built_in and self.problem.delays.built_in
 
+    def plugins(self, payload: "WorkerPayload") -> list[Part]:
+        """Returns the parts whose code is the user's. A reader is left out, since it ran in the command."""
+        parts = {"learner": self.learner, "losses": self.problem.losses, "delays": self.problem.delays}
+        return [p for group, p in parts.items() if p.targets and (group, p.content) not in payload.files]
+
+    def with_versions(self, versions: Mapping[str, int]) -> "Cell":
+        """Returns the cell with these versions of its plug-ins, which are given by `Part.key`."""
+        parts = self.learner, self.problem.losses, self.problem.delays
+        numbers = [versions.get(part.key, 0) if part.targets else 0 for part in parts]
+        if not any(numbers):
+            return self
+        learner, losses, delays = (replace(p, version=n) for p, n in zip(parts, numbers, strict=True))
+        problem = replace(self.problem, losses=losses, delays=delays)
+        return replace(self, id=short_digest(self.id, numbers), learner=learner, problem=problem)
+
     @property
     def recorded(self) -> int:
         """The number of rounds that are recorded."""
@@ -124,4 +165,4 @@ class WorkerPayload:
     files: dict[tuple[str, str], Any] = field(default_factory=dict)  # `FileData`, by group and `Part.content`
     modules: dict[str, str] = field(default_factory=dict)  # plug-ins' source, by module's relative path
     folders: list[str] = field(default_factory=list)  # where the driver found that source
-    data: dict[str, str] = field(default_factory=dict)  # the digest of each plug-in's data file, by path
+    variables: dict[str, str] = field(default_factory=dict, repr=False)  # those that the config has read

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from lagbandit import env_vars
+
 
 @contextmanager
 def shown() -> Iterator[None]:
@@ -18,6 +20,16 @@ def shown() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def hide_variables(record: logging.LogRecord) -> bool:
+    """A filter for the log, which takes out any value that the config has read from the environment."""
+    if env_vars.in_config:
+        record.msg, record.args = env_vars.hidden(record.getMessage()), ()
+    return True
+
+
+logging.getLogger("lagbandit").addFilter(hide_variables)
 
 
 def in_notebook() -> bool:

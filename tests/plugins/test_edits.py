@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import lagbandit
-from support.internals import loader
+from support.internals import one_command
 
 SMALL = "arms=2 horizon=50 seeds=2 delays=none out=out"
 METHODS = "    def learn(self, t, feedback): pass\n    def act(self, t):\n"
@@ -52,7 +52,7 @@ def test_a_module_that_the_program_imported_earlier_is_not_used(command, write, 
     import stale
 
     write("stale.py", f"class Mine:\n{METHODS}        return 1\n")
-    with loader.borrowed():
+    with one_command():
         command(f"run learner=stale.Mine cluster=inline {SMALL}")
     assert regrets() == [25]
     assert sys.modules.pop("stale") is stale
@@ -66,33 +66,3 @@ def test_a_helper_found_through_sys_path_is_part_of_the_id(command, write, monke
         write("lib/far.py", f"ARM = {arm}")
         command(f"run learner=near.Mine cluster=inline {SMALL}")
         assert regrets() == [25 * arm]
-
-
-GENERATOR = """
-import functools
-import numpy as np
-read = functools.cache(np.loadtxt)
-def losses(horizon, {name}):
-    return np.tile([0, read({name})], (horizon, 1))
-"""
-
-
-@pytest.mark.parametrize("name", ["path", "levels"])
-def test_an_edited_data_file_is_another_problem(command, write, name):
-    write("reading.py", GENERATOR.format(name=name))
-    for level in (0.4, 0.8):
-        write("level.txt", str(level))
-        command(f"run learner=uniform losses=reading.losses losses.{name}=level.txt cluster=inline {SMALL}")
-        assert regrets() == [pytest.approx(25 * level)]
-    assert lagbandit.load("out", everything=True).summary["problem"].n_unique() == 2
-    lines = command("table out --all --format csv").out.splitlines()[1:]
-    found = {column: float(mean) for _, column, mean, *_ in (line.split(",") for line in lines)}
-    assert found == pytest.approx({"version=1": 10, "version=2": 20})
-
-
-def test_a_data_file_that_changes_during_a_run_fails_its_cell(command, write):
-    write("editor.py", EDITOR)
-    write("level.txt", "0.4")
-    edited = command(f"run losses=editor.losses losses.victim=level.txt losses.text=x cluster=inline {SMALL}")
-    assert edited.status == 3
-    assert "level.txt" in lagbandit.load("out").summary["error"][0]

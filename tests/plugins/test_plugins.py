@@ -13,7 +13,7 @@ import pytest
 
 import lagbandit
 from lagbandit.compiled import Learner, Table, where
-from support.internals import WorkerPayload, loader
+from support.internals import WorkerPayload, loader, one_command
 
 DOCS = Path(__file__).parents[2] / "docs"
 SMALL = "--config-dir conf cluster=inline out=out arms=2 horizon=50 seeds=3"
@@ -95,7 +95,7 @@ def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(command, write):
 
 
 def test_a_worker_without_the_users_folder_gets_a_copy():
-    with loader.borrowed():
+    with one_command():
         loader.install(WorkerPayload(modules={"travelling/inner.py": "VALUE = 7"}, folders=["gone"]))
         from travelling.inner import VALUE
 

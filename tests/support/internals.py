@@ -67,6 +67,7 @@ from lagbandit.learners.skipper_doubling import SkipperDoubling
 from lagbandit.planning import cells, resource_checks
 from lagbandit.planning.cells import plan
 from lagbandit.plugins import loader
+from lagbandit.plugins.scope import one_command
 from lagbandit.readers import delimited_text
 from lagbandit.readers.delay_log import load_log
 from lagbandit.readers.input_file import InputFile

@@ -10,12 +10,12 @@ import polars as pl
 
 from lagbandit.cli import main
 from lagbandit.commands import worst_case
-from lagbandit.plugins import loader
+from lagbandit.plugins.scope import one_command
 from lagbandit.search import driver
 
 
 def command(line):
-    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err, loader.borrowed():
+    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err, one_command():
         status = main(shlex.split(line))
     return SimpleNamespace(status=status, out=" ".join(out.getvalue().split()), err=err.getvalue())
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import reduce
+from operator import getitem
 from threading import Lock
 from typing import Any
 
@@ -15,6 +17,7 @@ from hydra.core.utils import JobRuntime, setup_globals
 from hydra.errors import HydraException
 from hydra.version import VersionBase
 from omegaconf import OmegaConf, _utils
+from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 
 from lagbandit.errors import InputError
@@ -60,12 +63,23 @@ def reading(what: str) -> Iterator[None]:
         _utils.get_yaml_loader = original
 
 
-def resolved(what: str, key: str, context: Mapping[str, Any]) -> Any:
-    """Returns `context[key]`, with its interpolations filled in from the rest and from Hydra's resolvers."""
+def resolved(what: str, key: str, context: Mapping[str, Any], *inner: str) -> Any:
+    """Returns `context[key]`, or its entry at `inner`, with its interpolations filled in."""
     setup_globals()
     with reading(what):
-        value = OmegaConf.create(dict(context))[key]
+        value = reduce(getitem, inner, OmegaConf.create(dict(context))[key])
         return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+@contextmanager
+def replacing_resolvers() -> Iterator[None]:
+    """Inside, a plug-in may register a resolver again, as it does when a second command imports it."""
+    before = BaseContainer._resolvers
+    BaseContainer._resolvers = {name: each for name, each in before.items() if name.startswith("oc.")}
+    try:
+        yield
+    finally:
+        BaseContainer._resolvers = before | BaseContainer._resolvers
 
 
 class _DecimalLoader(_utils.get_yaml_loader()):  # type: ignore[misc]

@@ -8,11 +8,13 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from lagbandit import env_vars
 from lagbandit.cell import BASE, GAME_FACTS, WorkerPayload, facts_of, is_wrapper, parameters_of, resolve
 from lagbandit.config.axes import Axes, YamlList
+from lagbandit.config.composing import replacing_resolvers
 from lagbandit.config.sources import Sources, built_in_name, is_built_in
 from lagbandit.errors import InputError, unknown
-from lagbandit.plugins import source
+from lagbandit.plugins import inputs, source
 from lagbandit.worlds.from_files import FileData, LossTable
 
 REQUIRED = "???"  # Hydra's mark for a value that the user must give
@@ -115,7 +117,8 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
         elif target.startswith("lagbandit."):
             content = ""
         else:
-            content = source.collect(target, sources.code_folders, payload)
+            with replacing_resolvers():
+                content = source.collect(target, sources.code_folders, payload)
         callee = resolve(target)
         declared = parameters_of(callee)
     except InputError as error:
@@ -131,9 +134,7 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
             f"{file}: cannot import {target} ({type(error).__name__}: {error})."
             + (advice if isinstance(error, ModuleNotFoundError) else "")
         ) from error
-    defaults = {
-        key: REQUIRED if each.default is each.empty else each.default for key, each in declared.items()
-    }
+    defaults = {key: _default(each) for key, each in declared.items()}
     if _is_reader(group, callee):
         defaults |= file_type(callee).parameters
     given = {key: value for key, value in config.items() if key != "_target_"}
@@ -147,6 +148,15 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
     numbers = {key: kind for key, kind in types.items() if kind}
     identity = f"{_code_name(group, name, target)} revision {getattr(callee, 'results_revision', 1)}"
     return Option(group, name, target, callee, identity, content, defaults | given, numbers)
+
+
+def _default(parameter: inspect.Parameter) -> Any:
+    """Text that a plug-in took from the environment becomes an interpolation, and so is never stored."""
+    if parameter.default is parameter.empty:
+        return REQUIRED
+    if type(parameter.default) is str:
+        return env_vars.hidden(parameter.default, inputs.variables_read(), "${oc.env:%s}")
+    return parameter.default
 
 
 def file_type(reader: Any) -> type[FileData]:

@@ -1,16 +1,16 @@
 """Turns an option and its parameter values into a `Part`, reading its file if it has one."""
 
-import hashlib
 import json
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lagbandit.cell import BASE, Part, WorkerPayload, is_wrapper, split_base
+from lagbandit import env_vars
+from lagbandit.cell import BASE, Part, WorkerPayload, is_wrapper, short_digest, split_base
 from lagbandit.config.composing import resolved
 from lagbandit.config.options import Option, file_type
 from lagbandit.errors import InputError
-from lagbandit.plugins import source
 from lagbandit.worlds.from_files import FileData, from_array
 
 
@@ -31,8 +31,17 @@ class UnresolvedPart:
         if self._constant:
             return self._constant
         group = self.option.group
-        what = f"the parameters of {group}={self.option.name}"
-        return self._resolver.resolve(self.option, resolved(what, group, context | {group: self.values}))
+        what, context = f"the parameters of {group}={self.option.name}", context | {group: self.values}
+        values, is_private = self._resolver.interpolated(what, group, context)
+        interpolations = {
+            name: value for name, value in self.values.items() if is_private and "${" in repr(value)
+        }
+        expressions = {
+            name: value
+            for name, value in interpolations.items()
+            if self._resolver.interpolated(what, group, context, name)[1]
+        }
+        return self._resolver.resolve(self.option, values, expressions)
 
 
 class Resolver:
@@ -42,33 +51,49 @@ class Resolver:
         self._payload, self._temporary = payload, temporary
         self._digests: dict[str, str] = {}  # of the numbers that each call to a reader gave
 
-    def resolve(self, option: Option, values: dict[str, Any]) -> ResolvedPart:
+    def interpolated(self, what: str, key: str, context: dict[str, Any], *inner: str) -> tuple[Any, bool]:
+        """Returns what `resolved` does, and whether it took a value from the environment."""
+        read = []
+
+        def note(name: str, value: str | None) -> None:
+            if value is not None:
+                self._payload.variables[name] = env_vars.in_config[name] = value
+                read.append(name)
+
+        with env_vars.watched(note):
+            return resolved(what, key, context, *inner), bool(read)
+
+    def resolve(
+        self, option: Option, values: dict[str, Any], expressions: dict[str, Any] | None = None
+    ) -> ResolvedPart:
+        """`expressions` are stored and shown in place of the values that come from the environment."""
         values = {name: option.typed(name, value) for name, value in values.items()}
         if is_wrapper(option.callee):
-            return self._wrapper(option, values)
-        return self._file(option, _passed(values)) if option.reads_file else self._called(option, values)
-
-    def _called(self, option: Option, values: dict[str, Any]) -> ResolvedPart:
-        """A plug-in that opens files of its own is identified by what they hold."""
-        passed, content = _passed(values), option.content
-        data = source.data_files(values) if option.content else {}
-        if data:
-            self._payload.data.update(data)
-            content = hashlib.sha256(" ".join([option.content, *data.values()]).encode()).hexdigest()
-        part = Part(option.name, option.target, _json(passed), content, tuple(data.items()))
-        if list(data) == [passed.get("path")]:  # where the file lies plays no part
-            passed, content = passed | {"path": data[passed["path"]]}, option.content
-        return ResolvedPart(part, _json([option.identity, passed, content]))
+            part, identity = self._wrapper(option, values)
+        elif option.reads_file:
+            part, identity = self._file(option, _passed(values))
+        else:
+            part, identity = _called(option, values)
+        if not expressions:
+            return ResolvedPart(part, identity)
+        passed = part.arguments
+        private = _json({name: passed[name] for name in expressions})
+        part = replace(part, params=_json(passed | expressions), private=private)
+        if option.reads_file:  # it is identified by its numbers
+            return ResolvedPart(part, identity)
+        digest = env_vars.digest(private)
+        return ResolvedPart(replace(part, content=short_digest(part.content, digest)), identity + digest)
 
     def _wrapper(self, option: Option, values: dict[str, Any]) -> ResolvedPart:
         own, of_base = split_base(values)
-        wrapper = self._called(option, own)
+        wrapper = _called(option, own)
         if option.base is None:
             return wrapper
         base = self.resolve(option.base, of_base)
         params = own | {"base": base.part.name} | {BASE + name: v for name, v in base.part.arguments.items()}
-        content, data = wrapper.part.content + base.part.content, wrapper.part.data + base.part.data
-        part = Part(option.name, option.target, _json(params), content, data, base.part)
+        contents = wrapper.part.content, base.part.content
+        content = short_digest(*contents) if all(contents) else "".join(contents)
+        part = Part(option.name, option.target, _json(params), content, base.part)
         return ResolvedPart(part, _json([wrapper.identity, base.identity]))
 
     def _file(self, option: Option, passed: dict[str, Any]) -> ResolvedPart:
@@ -87,6 +112,11 @@ class Resolver:
         return ResolvedPart(
             Part(option.name, option.target, _json(passed), content), _json([content, identity])
         )
+
+
+def _called(option: Option, values: dict[str, Any]) -> ResolvedPart:
+    part = Part(option.name, option.target, _json(passed := _passed(values)), option.content)
+    return ResolvedPart(part, _json([option.identity, passed, option.content]))
 
 
 def _json(value: Any) -> str:

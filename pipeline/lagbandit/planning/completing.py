@@ -17,10 +17,18 @@ def runner_for(request: Request, out: str) -> Runner:
     return Runner(out, request.cluster, request.payload)
 
 
+def verify(runner: Runner, planned: list[Planned]) -> None:
+    """Gives a new id to each cell whose stored results are stale. Doing it again changes nothing."""
+    current = runner.current([(each.cell, each.seeds) for each in planned])
+    for each, cell in zip(planned, current, strict=True):
+        each.cell = cell
+
+
 def complete(
     runner: Runner, out: str, about: About, planned: list[Planned], level: int = logging.INFO
 ) -> Stored:
     """Publishes these cells as the folder's sweep, simulates those that are missing, and returns them all."""
+    verify(runner, planned)
     resource_checks.check_disk(planned, out)
     sweep = Sweep(about, plan_table(planned))
     Folder(out).publish(sweep)
@@ -32,6 +40,7 @@ def complete_unpublished(runner: Runner, out: str, about: About, planned: list[P
 
     The cells are stored, so a repeated command reuses them. No report shows them, even with `--all`.
     """
+    verify(runner, planned)
     resource_checks.check_disk(planned, out)
     return _simulate_and_read(runner, Sweep(about, plan_table(planned)), planned, logging.DEBUG)
 

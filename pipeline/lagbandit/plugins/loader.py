@@ -5,8 +5,7 @@ import site
 import sys
 import sysconfig
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
@@ -63,15 +62,16 @@ class _Finder:
         self._paths: dict[str, str] = {}
         self._added: list[str] = []  # to sys.path
         self._theirs: dict[str, ModuleType] = {}  # the program's own imports of the same names
-        self._ours: dict[str, ModuleType] = {}  # kept, since compiling a learner again takes seconds
-        self._seen: dict[str, object] = {}  # the source and the data that `_ours` were imported with
+        self._ours: dict[str, ModuleType] = {}  # kept while another payload of the command is active
+        self._seen: dict[str, object] = {}  # the source that `_ours` were imported from
+        self.imported: set[str] = set()  # the installed packages that were imported only as plug-ins
 
     def activate(self, payload: WorkerPayload) -> None:
         self.deactivate()
-        self.payload = WorkerPayload({}, dict(payload.modules), list(payload.folders), dict(payload.data))
+        self.payload = WorkerPayload({}, dict(payload.modules), list(payload.folders))
         self._packages = {Path(relative).parts[0].removesuffix(".py") for relative in payload.modules}
         self._paths = {relative: self._path(relative) for relative in payload.modules}
-        now = {key: (self._paths[key], source) for key, source in payload.modules.items()} | payload.data
+        now = {key: (self._paths[key], source) for key, source in payload.modules.items()}
         if any(self._seen.get(key, value) != value for key, value in now.items()):
             self._ours, self._seen = {}, {}
         self._seen |= now
@@ -90,6 +90,15 @@ class _Finder:
             for path in self._paths.values():
                 linecache.cache.pop(path, None)
             self.payload = WorkerPayload()
+
+    def forget(self) -> None:
+        self.deactivate()
+        self._ours, self._seen = {}, {}
+        for name in [name for name in list(sys.modules) if name.partition(".")[0] in self.imported]:
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            if file.suffix == ".py" and is_installed(file):  # a compiled extension cannot be loaded twice
+                del sys.modules[name]
+        self.imported.clear()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -116,13 +125,9 @@ _finder = _Finder()
 
 
 def install(payload: WorkerPayload) -> None:
-    """Makes these plug-ins importable. If one or its data was edited, all are imported afresh."""
+    """Makes these plug-ins importable. If one was edited, all are imported afresh."""
     served = _finder.payload
-    if payload.modules and (payload.modules, payload.folders, payload.data) != (
-        served.modules,
-        served.folders,
-        served.data,
-    ):
+    if payload.modules and (payload.modules, payload.folders) != (served.modules, served.folders):
         _finder.activate(payload)
 
 
@@ -131,10 +136,11 @@ def is_installed(path: Path) -> bool:
     return any(map(path.absolute().is_relative_to, _INSTALLED))
 
 
-@contextmanager
-def borrowed() -> Iterator[None]:
-    """When the context ends, the calling program has its own modules back, and imports from files again."""
-    try:
-        yield
-    finally:
-        _finder.deactivate()
+def forget_afterwards(package: str) -> None:
+    """Has `forget` unload this package too, if it is an installed one."""
+    _finder.imported.add(package)
+
+
+def forget() -> None:
+    """Gives the calling program its own modules back. The next command imports its plug-ins afresh."""
+    _finder.forget()

@@ -1,4 +1,4 @@
-"""Finds the source and the data files of a user's plug-in, and computes the digests that go into ids.
+"""Finds the source of a user's plug-in, and computes the digest that goes into ids.
 
 Only the source that was hashed ever runs: `loader` serves it from memory, on the driver and on every
 worker, whatever happens to the files meanwhile.
@@ -6,40 +6,36 @@ worker, whatever happens to the files meanwhile.
 
 import ast
 import hashlib
-import inspect
-import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from lagbandit.cell import Part, WorkerPayload, resolve
+from lagbandit.cell import WorkerPayload
 from lagbandit.errors import InputError
-from lagbandit.plugins.loader import Snapshot, install, is_installed
-
-Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
+from lagbandit.plugins import copies, inputs
+from lagbandit.plugins.loader import Snapshot, forget_afterwards, install, is_installed
 
 
 def collect(target: str, folders: Sequence[Path], payload: WorkerPayload) -> str:
     """Import the target, add it and the local modules that it imports to `payload`, and return their digest.
 
-    An installed package does not travel, and is known by its version and the target's own module.
+    An installed package does not travel, and is known by all of its source.
     """
     package = target.partition(".")[0]
     if is_taken(package) and (place := next(_files(package, folders), None)):
         raise InputError(f"{Path(*place)} has the name of Python's own or an installed module. Rename it.")
     _gather([target], folders, payload)
+    if package not in sys.modules:
+        forget_afterwards(package)
     try:
-        callee = resolve(target)
+        with inputs.watched([target]):
+            copies.keep(target)
     except ImportError as error:
         if error.name and is_taken(error.name) and (place := next(_files(error.name, folders), None)):
             raise InputError(f"{error}. Rename {Path(*place)}, which that module hides.") from None
         raise
     found = _gather([target], folders, payload)  # again, since the module may have added to sys.path
-    if not found:
-        version = getattr(sys.modules[package], "__version__", "")
-        found = {f"{target} {version}": inspect.getsource(sys.modules[callee.__module__])}
+    found = found or _installed_source(package)
     return hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
 
 
@@ -47,6 +43,7 @@ def collect_snapshot(snapshot: Snapshot, folders: Sequence[Path], payload: Worke
     """Like `collect`, for a class or function that was passed from Python."""
     payload.modules[f"{snapshot.module}.py"] = snapshot.source
     found = _gather(snapshot.imports, folders, payload)
+    copies.keep(snapshot.target)
     return hashlib.sha256(repr([snapshot.digest, *sorted(found.items())]).encode()).hexdigest()
 
 
@@ -77,46 +74,14 @@ def is_taken(package: str) -> bool:
     return file is not None and is_installed(Path(file))
 
 
-def data_files(arguments: Mapping[str, object]) -> dict[str, str]:
-    """Returns the digest of each file that an argument names. A bare word names a file only as `path`."""
-    files = {}
-    for name, value in arguments.items():
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if not isinstance(item, str | Path):
-                continue
-            if (name == "path" or Path(item).suffix or os.sep in str(item)) and os.path.isfile(item):
-                files[str(item)] = _digest(os.path.abspath(item), _stamp(str(item)))
-    return files
-
-
-@contextmanager
-def data_unchanged(parts: Iterable[Part]) -> Iterator[None]:
-    """Fail unless the parts' data files hold what was hashed, from the start of the block to its end."""
-    digests = {path: digest for part in parts for path, digest in part.data}
-    stamps = {path: _stamp(path) for path in digests}
-    changed = [path for path in digests if _digest(os.path.abspath(path), stamps[path]) != digests[path]]
-    if not changed:
-        yield
-        changed = [path for path in digests if _stamp(path) != stamps[path]]
-    if changed:
-        raise InputError(f"{changed[0]} is not as it was when the command began. Run the command again.")
-
-
-def _stamp(path: str) -> Stamp:
-    status = os.stat(path)
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _digest(path: str, stamp: Stamp) -> str:
-    """Returns a file's digest. A small file is read every time, since two quick edits can share a stamp."""
-    large = os.path.getsize(path) > 1 << 20
-    return (_remembered_digest if large else _remembered_digest.__wrapped__)(path, stamp)
-
-
-@lru_cache(256)
-def _remembered_digest(path: str, stamp: Stamp) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _installed_source(package: str) -> dict[str, str]:
+    """Returns the digest of each Python file of an installed package, or of a module that stands alone."""
+    module = sys.modules[package]
+    files = [
+        file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))
+    ]
+    files = files or [Path(str(module.__file__))]
+    return {package: hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()}
 
 
 def _local_path() -> list[Path]:

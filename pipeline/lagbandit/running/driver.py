@@ -14,7 +14,7 @@ from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.errors import InputError, unknown
 from lagbandit.planning import resource_checks
 from lagbandit.planning.cells import plan
-from lagbandit.planning.completing import complete, runner_for
+from lagbandit.planning.completing import complete, runner_for, verify
 from lagbandit.planning.seeds_on_demand import Demand, add_seeds, default_budget, most_seeds
 from lagbandit.sweep.runner import Forecast
 
@@ -40,6 +40,7 @@ def run(request: Request, out: str) -> Results:
             )
 
             planned = plan(request, with_hardest_games(request, runner, out))
+        verify(runner, planned)
         about, demands = description.about(request), list(_demands(request, planned))
         stored = complete(runner, out, about, planned)
         most = request.settings.max_seeds or MAX_SEEDS

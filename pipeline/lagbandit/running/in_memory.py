@@ -1,6 +1,7 @@
 """What `lagbandit.simulate` and `lagbandit.bounds` play: one learner on arrays, with no results folder."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,11 @@ from lagbandit.cell import is_wrapper, parameters_of, resolve, split_base
 from lagbandit.config.sources import Sources
 from lagbandit.engine.compatibility import check_learner
 from lagbandit.engine.simulation import Simulation
+from lagbandit.engine.traces import Played
 from lagbandit.errors import InputError, unknown
+from lagbandit.jit.guards import is_built_in
+from lagbandit.plugins import copies
+from lagbandit.sweep import reproducibility
 from lagbandit.worlds.game import Game
 
 
@@ -43,6 +48,31 @@ def simulation_of(
     game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon))
     game.losses  # noqa: B018  # reading them checks them
     return Simulation(name, cls, game, params, seed)
+
+
+def play_confirmed(
+    learner: str | type, params: dict[str, Any], simulation: Simulation, seeds: range
+) -> Played:
+    """Plays the seeds. Raises InputError if a seed's result does not follow from that seed alone.
+
+    A copy of the user's class is tried first. State that the class itself has shared would stay with it.
+    """
+    bases = {name: value for name, value in params.items() if name.rpartition(".")[2] == "base"}
+    classes = {name: value for name, value in {"learner": learner, **bases}.items() if _is_plugin(value)}
+    if not classes:
+        return simulation.play(seeds)
+    copied = params | {name: copies.copier(value)() for name, value in classes.items()}
+    fresh = replace(simulation, cls=class_of(copied.get("learner", learner), copied))
+    culprit = f"Learner '{simulation.name}'"
+    first, again = (reproducibility.last_seed(fresh, seeds) for _ in range(2))
+    reproducibility.require_same(culprit, seeds[-1], first, again)
+    played = simulation.play(seeds)
+    reproducibility.confirm(culprit, simulation, seeds, played, first)
+    return played
+
+
+def _is_plugin(value: object) -> bool:
+    return isinstance(value, type) and not is_built_in(value)
 
 
 def class_of(learner: str | type, params: dict[str, Any] | None = None) -> type:

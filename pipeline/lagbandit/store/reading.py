@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from lagbandit.errors import InputError, StoreError
-from lagbandit.store import failures, older_facts, parquet, repeated_cells, same_game
+from lagbandit.store import failures, older_facts, parquet, plugin_inputs, repeated_cells, same_game
 from lagbandit.store.folder import Folder, checksum, parse_json
 from lagbandit.store.inventory import Inventory, count
 from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
@@ -34,14 +34,16 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
     wanted = dict(sweep.plan.select("cell", "seeds_wanted").iter_rows())
     inventory.refresh(wanted)
     shares = _shares(inventory, wanted)
-    if mixed := same_game.mixed(shard for shard, _ in shares):
+    mixed = dict.fromkeys(same_game.mixed(shard for shard, _ in shares), same_game.TWO_GAMES)
+    mixed |= dict.fromkeys(plugin_inputs.mixed(shard for shard, _ in shares), plugin_inputs.EDITED)
+    if mixed:
         shares = _shares(inventory, wanted | dict.fromkeys(mixed, 0))
     done: Counter[str] = Counter()
     for _, kept in shares:
         for cell, ranges in kept.items():
             done[cell] += sum(map(len, ranges))
 
-    errors = failures.errors(inventory.folder) | dict.fromkeys(mixed, same_game.TWO_GAMES)
+    errors = failures.errors(inventory.folder) | mixed
     progress = pl.DataFrame(
         {
             "seeds": [done[cell] for cell in wanted],

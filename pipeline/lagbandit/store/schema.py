@@ -103,6 +103,13 @@ _LONG_FACTS: dict[str, Any] = {
 }
 LONG_FACTS = pl.Schema(_LONG_FACTS)
 
+# What a cell's plug-ins were, and what they were seen to read. Both are null in a built-in cell.
+_PLUGIN_FACTS: dict[str, Any] = {
+    "plugins": pl.List(pl.Struct({"key": pl.String, "version": pl.Int64})),
+    "inputs": pl.List(pl.Struct(dict.fromkeys(["kind", "name", "digest"], pl.String))),
+}
+PLUGIN_FACTS = pl.Schema(_PLUGIN_FACTS)
+
 # A file in facts/ has a row for each run of seeds in its shard: these columns, and then the cell's facts.
 SPANS = pl.Schema(
     {

@@ -13,11 +13,12 @@ from typing import NamedTuple
 import polars as pl
 
 from lagbandit.store.folder import Folder, checksum
-from lagbandit.store.schema import FACTS, LONG_FACTS, RUN_FACTS, SPANS
+from lagbandit.store.schema import FACTS, LONG_FACTS, PLUGIN_FACTS, RUN_FACTS, SPANS
 
 NAME = re.compile(r"traces/[0-9a-f]{32}\.parquet")
 FACTS_NAME = re.compile(r"facts/(?P<shard>[0-9a-f]{32})-(?P<checksum>[0-9a-f]{32})\.parquet")
 CELL_FACTS = pl.Schema([("cell", pl.String()), *FACTS.items(), *LONG_FACTS.items()])
+CELL_INPUTS = pl.Schema([("cell", pl.String()), *PLUGIN_FACTS.items()])
 CELL_RUNS = pl.Schema([("cell", pl.String()), ("runs", pl.List(pl.Struct(RUN_FACTS)))])
 
 Seeds = Mapping[str, Sequence[range]]  # by cell

@@ -42,6 +42,11 @@ def seed_seconds(cell: Cell, payload: WorkerPayload) -> float:
     return (many - few) / MODEL_WIDTH
 
 
+def seeds_in_a_loop(cell: Cell, payload: WorkerPayload) -> int:
+    """Returns how many seeds can be played for the cost of one."""
+    return _width(cell, payload, WIDTH) if issubclass(cell.learner.load(), Learner) else 1
+
+
 def _width(cell: Cell, payload: WorkerPayload, widest: int) -> int:
     return 1 if runs_one_seed(cell, payload) else widest
 

@@ -1,4 +1,7 @@
-"""Checks that a plug-in's result follows from its seed alone, by playing one seed again."""
+"""Checks that a seed's result follows from that seed alone, by playing it again on a fresh copy of the code.
+
+On the same copy, state that is shared between instances may have settled, and then every seed agrees.
+"""
 
 from itertools import islice
 
@@ -15,50 +18,66 @@ from lagbandit.jit.lanes import at_width
 from lagbandit.jit.packing import Packed, object_types
 
 SHARED = (
-    "Its instances share state (a class attribute, a global or a default argument), or it draws random "
+    "Its runs share state (a class attribute, a global or a default argument), or it draws random "
     "numbers that do not come from `rng`."
 )
 STEERED = (
     "It lets `any_seed` change a number that all seeds share. Use `any_seed` only to skip work that "
     "`where` would undo, or set one_seed = True."
 )
+COMPARED = ("regret", "realised_regret", "best_arm_probability", "skipped", "restarts")
 
 
-def confirm(simulation: Simulation, seeds: range, played: Played) -> None:
-    """Raises InputError if a seed that is played again by itself gives another trace."""
-    learner = simulation.cls
-    while is_built_in(learner):
-        if not (base := base_of(learner)):
-            return
-        learner = base
-    width = simulation.width_for(seeds)
-    if not issubclass(learner, Learner):
-        _replay(simulation, seeds[-1:], played, SHARED)
-        return
-    # A seed alone costs a compiled learner as much as a whole group, so only its opening is played again.
-    with at_width(width):
-        first = simulation.of_seed(seeds.start)
-        loops = [first.loop(seeds[:1]) for _ in range(2)]
+def last_seed(simulation: Simulation, seeds: range) -> np.ndarray:
+    """Plays the last of these seeds alone, and returns the numbers that `confirm` compares.
+
+    Where seeds share a loop, one costs as much as all, so only the opening is played.
+    """
+    if not _runs_in_lanes(simulation, seeds):
+        return _trace(simulation.play(seeds[-1:]), seeds[-1])
+    with at_width(simulation.width_for(seeds)):
+        loop = simulation.loop(seeds[-1:])
         for block in islice(simulation.game.blocks(), 1):
-            for loop in loops:
-                simulation.advance(loop, seeds[:1], block)
-        classes = [kind.cls for kind in object_types(Packed(loops[0]).kind) if not is_built_in(kind.cls)]
-    if not np.array_equal(*(loop.expected_loss.values[0, :1] for loop in loops)):
-        raise _refusal(simulation, seeds.start, SHARED)
-    if width > 1 and len(seeds) > 1 and any(may_use(cls, "any_seed") for cls in classes):
+            simulation.advance(loop, seeds[-1:], block)
+    return loop.expected_loss.values[0, :1]
+
+
+def confirm(culprit: str, simulation: Simulation, seeds: range, played: Played, fresh: np.ndarray) -> None:
+    """Raises InputError unless the seeds that were played agree with `fresh`.
+
+    That is what `last_seed` gave on new copies of the plug-ins, which `culprit` names.
+    """
+    if not _runs_in_lanes(simulation, seeds):
+        require_same(culprit, seeds[-1], _trace(played, seeds[-1]), fresh)
+        return
+    require_same(culprit, seeds[-1], last_seed(simulation, seeds), fresh)
+    if len(seeds) > 1 and _may_use_any_seed(simulation, seeds):
         # Two of the first group, since one may be the very seed that steers it, and one of each other group.
-        _replay(simulation, [seeds[1], *seeds[::width]], played, STEERED)
+        for seed in (seeds[1], *seeds[:: simulation.width_for(seeds)]):
+            alone = simulation.play(range(seed, seed + 1))
+            require_same(culprit, seed, _trace(played, seed), _trace(alone, seed), STEERED)
 
 
-def _replay(simulation: Simulation, seeds: range | list[int], played: Played, cause: str) -> None:
-    for seed in seeds:
-        alone, rows = simulation.play(range(seed, seed + 1)).traces, played.traces["seed"] == seed
-        for column in ("regret", "realised_regret", "best_arm_probability", "skipped", "restarts"):
-            if not np.array_equal(alone[column], played.traces[column][rows], equal_nan=True):
-                raise _refusal(simulation, seed, cause)
+def require_same(culprit: str, seed: int, first: np.ndarray, again: np.ndarray, cause: str = SHARED) -> None:
+    if not np.array_equal(first, again, equal_nan=True):
+        raise InputError(f"{culprit}: seed {seed} gave another result when played again, alone. {cause}")
 
 
-def _refusal(simulation: Simulation, seed: int, cause: str) -> InputError:
-    return InputError(
-        f"Learner '{simulation.name}': seed {seed} gave another result when played again, alone. {cause}"
-    )
+def _trace(played: Played, seed: int) -> np.ndarray:
+    rows = played.traces["seed"] == seed
+    return np.array([played.traces[column][rows] for column in COMPARED])
+
+
+def _runs_in_lanes(simulation: Simulation, seeds: range) -> bool:
+    return _is_all_compiled(simulation.cls) and simulation.width_for(seeds) > 1
+
+
+def _is_all_compiled(cls: type) -> bool:
+    base = base_of(cls)
+    return issubclass(cls, Learner) and (base is None or _is_all_compiled(base))
+
+
+def _may_use_any_seed(simulation: Simulation, seeds: range) -> bool:
+    with at_width(simulation.width_for(seeds)):
+        kinds = object_types(Packed(simulation.loop(seeds[:1])).kind)
+        return any(may_use(kind.cls, "any_seed") for kind in kinds if not is_built_in(kind.cls))

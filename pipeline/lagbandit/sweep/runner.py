@@ -2,12 +2,14 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, NamedTuple, Protocol, Self
 
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.errors import StoreError
+from lagbandit.plugins.inputs import Input
 from lagbandit.store import failures, same_game
 from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory, without
@@ -20,6 +22,7 @@ from lagbandit.sweep.progress import progress
 from lagbandit.sweep.ray.pool import ray_pool
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import Job, Task, job, schedule
+from lagbandit.sweep.verification import Verifier, changed_among
 from lagbandit.sweep.worker import Report
 
 log = logging.getLogger("lagbandit")
@@ -71,6 +74,8 @@ class Runner:
         self._signals = Signals()
         self._stack = ExitStack()
         self._pool: Pool | None = None
+        self._verifier = Verifier(self._inventory, payload, self._changed, self._replay)
+        self._starts_nothing = False
 
     def __enter__(self) -> Self:
         self._stack.enter_context(self._signals.installed())
@@ -82,8 +87,14 @@ class Runner:
         if kind is None:
             self._signals.check()
 
+    def current(self, wanted: Wanted) -> list[Cell]:
+        """Returns the cells to ask for. One whose stored results are stale has a new id."""
+        return self._verifier.current(wanted)
+
     def forecast(self, wanted: Wanted) -> Forecast:
         """Estimates what `complete` would do. It writes nothing and starts nothing."""
+        self._starts_nothing = True
+        wanted = [(cell, seeds) for cell, (_, seeds) in zip(self.current(wanted), wanted, strict=True)]
         if self._folder.holds_results():
             self._inventory.refresh(_most_seeds(wanted))
         cells, jobs = self._missing(wanted)
@@ -162,16 +173,34 @@ class Runner:
         left = Counter(each.cell.id for task in queue for each in task.jobs)
         failed: set[str] = set()
         with progress(len(left), sum(task.seconds for task in queue)) as advance:
-            for task, report in pool.run(queue):
+            for handled, report in _reports(pool, queue):
                 self._keep(report)
                 failed.update(failure.cell for failure in report.failures)
-                handled, rest = task.jobs[: report.handled], task.jobs[report.handled :]
-                if rest:
-                    queue.extendleft(Task(rest).split(2))
                 cells = [each.cell.id for each in handled]
                 left.subtract(cells)
                 advance(sum(not left[cell] for cell in set(cells)), Task(handled).seconds)
         return failed
+
+    def _changed(self, inputs: Collection[Input]) -> Collection[Input]:
+        """Returns the inputs that have changed. A cluster's nodes may have files that this one lacks."""
+        if not inputs or self._cluster.kind != "attach" or self._starts_nothing:
+            return changed_among(inputs, self._payload)
+        ((_, changed),) = self.answers([CallTask("inputs", partial(changed_among, inputs), 0)])
+        return changed if isinstance(changed, set) else inputs
+
+    def _replay(self, jobs: list[Job]) -> list[Report]:
+        """Plays stored seeds again. They ran before without a crash, so a few need no worker."""
+        quick = self._cluster.kind != "attach" and sum(each.seconds for each in jobs) < 2 * RAY_START
+        if quick or self._starts_nothing:
+            pool: Pool = InlinePool(self._payload, self._signals)
+        else:
+            pool = self._pool = self._pool or self._start()
+        with self._signals.held():
+            reports = [
+                report for _, report in _reports(pool, deque(schedule(jobs, pool.cpus, self._payload)))
+            ]
+        self._signals.check()
+        return reports
 
     def _keep(self, report: Report) -> None:
         if report.shard and report.data:  # otherwise a worker has stored it, and a refresh finds it
@@ -194,6 +223,14 @@ class Runner:
         if self._cluster.kind == "inline":
             return InlinePool(self._payload, self._signals)
         return self._stack.enter_context(ray_pool(self._cluster, self._payload, self._folder, self._signals))
+
+
+def _reports(pool: Pool, queue: deque[Task]) -> Iterator[tuple[Sequence[Job], Report]]:
+    """Yields each report with the jobs that it covers. Jobs that a task hands back are queued again."""
+    for task, report in pool.run(queue):
+        if rest := task.jobs[report.handled :]:
+            queue.extendleft(Task(rest).split(2))
+        yield task.jobs[: report.handled], report
 
 
 def _most_seeds(wanted: Wanted) -> dict[str, int]:

@@ -25,6 +25,7 @@ class Job(NamedTuple):
     seconds: float
     bytes: int
     game: str | None = None  # the digest of the game that the stored seeds played, as these must too
+    replay: bool = False  # whether these are stored seeds, which are played only to be compared
 
     @property
     def rows(self) -> int:
@@ -86,7 +87,7 @@ def _split(whole: Job, longest: float, payload: WorkerPayload) -> list[Job]:
     if whole.rows <= ROWS and estimate(whole.cell, min(size, seeds), payload).seconds > 0.75 * whole.seconds:
         return [whole]  # mostly fixed cost, which every part would pay again
     shares = (whole.seeds[start : start + size] for start in range(0, seeds, size))
-    return [job(whole.cell, share, payload, whole.game) for share in shares]
+    return [job(whole.cell, share, payload, whole.game)._replace(replay=whole.replay) for share in shares]
 
 
 def _batch(jobs: Sequence[Job], target: float, payload: WorkerPayload) -> Iterator[Task]:

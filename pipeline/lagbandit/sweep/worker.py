@@ -11,10 +11,11 @@ import polars as pl
 
 from lagbandit.cell import WorkerPayload
 from lagbandit.errors import InputError, StoreError
+from lagbandit.plugins.inputs import without_secrets
 from lagbandit.store import same_game, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder
-from lagbandit.store.schema import THRESHOLD, TRACES
+from lagbandit.store.schema import PLUGIN_FACTS, THRESHOLD, TRACES
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Shard, Span
 from lagbandit.sweep.cell_player import CellPlayer, PlayedSeeds
 from lagbandit.sweep.facts import Facts
@@ -42,7 +43,7 @@ def perform(task: Task, folder: Folder, marker_file: str, payload: WorkerPayload
     report = pack(*play_jobs(task.jobs, _player, payload))
     folder.patient = False  # the driver does the waiting, and words the error
     with suppress(StoreError):
-        if report.shard and report.data and folder.read(marker_file) is not None:
+        if report.shard and report.data and not task.jobs[0].replay and folder.read(marker_file) is not None:
             shards.save(folder, report.shard, report.data)
             report.data = None
     return report
@@ -69,12 +70,14 @@ def play_jobs(
                 # Compiled code reports an interrupt as some other error.
                 if isinstance(error, KeyboardInterrupt) or interrupted():
                     break
-                failures.append(Failure(job.cell.id, one_line(error), traceback.format_exc()))
+                failures.append(
+                    Failure(job.cell.id, one_line(error), without_secrets(traceback.format_exc()))
+                )
     return played, failures
 
 
 def _play(job: Job, player: CellPlayer, payload: WorkerPayload) -> PlayedSeeds:
-    piece = player.play(job.cell, job.seeds, payload)
+    piece = player.play(job.cell, job.seeds, payload, confirm=not job.replay)
     if job.game and job.game != piece.facts["game_digest"]:
         raise InputError(same_game.ANOTHER_GAME)
     return piece
@@ -114,10 +117,10 @@ def _facts_table(by_cell: dict[str, Facts]) -> pl.DataFrame:
     rows = [facts | {"cell": cell, "oracle_curve": None} for cell, facts in by_cell.items()]
     points = np.concatenate([facts["oracle_curve"] for facts in by_cell.values()])
     curves = pl.DataFrame(points, dict(THRESHOLD), orient="row").to_struct().reshape((len(rows), -1))
-    return pl.DataFrame(rows, CELL_FACTS).with_columns(oracle_curve=curves.arr.to_list())
+    return pl.DataFrame(rows, CELL_FACTS | PLUGIN_FACTS).with_columns(oracle_curve=curves.arr.to_list())
 
 
 def one_line(error: BaseException) -> str:
     """Returns an error as one line for the user."""
-    text = " ".join(str(error).split())[:1000]
+    text = " ".join(without_secrets(str(error)).split())[:1000]
     return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}".removesuffix(": ")

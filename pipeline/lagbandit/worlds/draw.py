@@ -1,6 +1,6 @@
 """From a problem, which names its losses and delays, to the game that is played."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import cast
@@ -58,9 +58,13 @@ def game_in(
     return game(delays, laws=laws, own_delays=partial(model.draw, problem) if own else None)
 
 
-@cached(
-    LRUCache(4096), key=lambda problem, _: (problem.losses, problem.delays, problem.arms, problem.horizon)
-)
+def _kind_key(problem: Problem, files: Files) -> Hashable:
+    """A plug-in's code is part of the key, since it may be imported afresh and read other inputs."""
+    code = [part.load() for part in (problem.losses, problem.delays) if not part.built_in]
+    return problem.losses, problem.delays, problem.arms, problem.horizon, *code
+
+
+@cached(LRUCache(4096), key=_kind_key)
 def kind_of(problem: Problem, files: Files) -> WorldKind:
     """Returns what `Game.kind` will be, without drawing the game. A plug-in's delays are not looked at."""
     problem = replace(problem, seed=0, instance=0)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from math import log
 from typing import Any
 
@@ -44,7 +44,7 @@ class _Generated(Model):
                 f"The generator '{self.part.name}' cannot ask for {', '.join(sorted(unknowable))}."
             )
         facts = {name: rng if name == "rng" else getattr(known, name) for name in named}
-        return self.generator(**facts, **self.arguments)
+        return self.part.load()(**facts, **self.arguments)  # which may be a new copy for each call
 
     def rng(self, problem: Problem, *seed: int) -> np.random.Generator:
         return random_streams.generator(problem.seed, problem.instance, self.stream, *seed)
@@ -134,12 +134,12 @@ def generated_losses(part: Part) -> LossModel:
     return GeneratedTable(part)
 
 
-@cache
+@lru_cache(256)
 def _per_arm_parameters(generator: Callable[..., Any]) -> list[str]:
     return [name for name, each in parameters_of(generator).items() if each.annotation is PerArm]
 
 
-@cache
+@lru_cache(256)
 def _gives_laws(generator: Callable[..., Any]) -> bool:
     return inspect.signature(generator).return_annotation is ArmLaws
 

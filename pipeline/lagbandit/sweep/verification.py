@@ -1,0 +1,188 @@
+"""Finds the plug-ins whose stored results are stale, before any are reused.
+
+A cell's id covers its plug-ins' source, but not what they read. So the files that they were seen to read are
+checked, and some stored seeds are played again. A plug-in that fails either test gets a new version, and with
+it new ids. Its stale cells stay in the folder, as do those of an edited source.
+"""
+
+import logging
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+import polars as pl
+
+from lagbandit.cell import Cell, Part, WorkerPayload
+from lagbandit.plugins.inputs import Input
+from lagbandit.store import parquet, plugin_inputs
+from lagbandit.store.inventory import Inventory
+from lagbandit.store.schema import TRACES
+from lagbandit.store.shards import CELL_FACTS, Span
+from lagbandit.sweep.cost import seeds_in_a_loop
+from lagbandit.sweep.tasks import Job, job
+from lagbandit.sweep.worker import Report
+
+log = logging.getLogger("lagbandit")
+
+SETTINGS_REPLAYED = 16  # this many settings of each plug-in are played again, however long that takes
+SECONDS = 1.0  # for further seeds and cells
+OVERHEAD = 1e-3  # seconds that a job takes beyond its seeds
+
+# The facts that a plug-in decides, and that do not depend on which seeds are played.
+COMPARED = ["cell", "game_digest", "feedback", "tuning", "theorem", "sharp", "proved_orders"]
+COMPARED += ["theorem_probability", "sharp_probability", "measure", "traits"]
+
+
+class Verifier:
+    """Knows the current version of each plug-in that a command has met.
+
+    `changed(inputs)` returns those that have changed, and `replay(jobs)` plays jobs without storing them.
+    """
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        payload: WorkerPayload,
+        changed: Callable[[Collection[Input]], Collection[Input]],
+        replay: Callable[[list[Job]], Iterable[Report]],
+    ) -> None:
+        self._inventory, self._payload, self._changed, self._replay = inventory, payload, changed, replay
+        self._versions: dict[str, int] = {}  # by `Part.key`
+        self._verified: set[str] = set()  # the ids of cells
+
+    def current(self, wanted: Sequence[tuple[Cell, int]]) -> list[Cell]:
+        """Returns each cell with the current version of its plug-ins. It may be given its own results."""
+        new = [(cell, seeds) for cell, seeds in wanted if self._is_unverified(cell)]
+        if new and self._inventory.folder.holds_results():
+            self._verify(new)
+        cells = [self._current(cell) if self._is_unverified(cell) else cell for cell, _ in wanted]
+        self._verified.update(cell.id for cell in cells if not cell.built_in)
+        return cells
+
+    def _is_unverified(self, cell: Cell) -> bool:
+        return cell.id not in self._verified and bool(cell.plugins(self._payload))
+
+    def _current(self, cell: Cell) -> Cell:
+        return cell.with_versions(self._versions)
+
+    def _verify(self, wanted: Sequence[tuple[Cell, int]]) -> None:
+        parts = {part.key: part for cell, _ in wanted for part in cell.plugins(self._payload)}
+        inputs = self._stored_inputs(parts)
+        changed = self._changed({each for of_part in inputs.values() for each in of_part})
+        if files := sorted({each.name for each in changed if each.kind == "file"}):
+            stale = (key for key in inputs if any(e.kind == "file" and e in changed for e in inputs[key]))
+            self._renew([parts[key] for key in stale], f"{files[0]} has changed")
+
+        current = [(self._current(cell), seeds) for cell, seeds in wanted]
+        self._inventory.refresh({cell.id: seeds for cell, seeds in current})
+        spans = list(self._stored_spans(current))
+        jobs = _sample(spans, self._payload, every_cell=any(each.kind == "variable" for each in changed))
+        if different := self._different(jobs):
+            # What changed for one setting of a plug-in may have changed for the others.
+            code = {part.targets for cell in different for part in cell.plugins(self._payload)}
+            stale_parts = [part for part in parts.values() if part.targets in code]
+            self._renew(stale_parts, "A stored seed gives another result now")
+
+    def _stored_inputs(self, parts: Mapping[str, Part]) -> dict[str, list[Input]]:
+        """Takes up each plug-in's latest stored version, and returns what that version read."""
+        self._inventory.refresh({})
+        inputs = {}
+        for key, version, read in plugin_inputs.of_latest_versions(self._inventory.listed.values()).rows():
+            if key in parts and version >= self._versions.get(key, 0):
+                self._versions[key], inputs[key] = version, [Input(**each) for each in read]
+        return inputs
+
+    def _renew(self, parts: Sequence[Part], why: str) -> None:
+        names = ", ".join(sorted({part.name for part in parts}))
+        log.info("%s, so the stored cells of %s are not reused.", why, names)
+        for part in parts:
+            self._versions[part.key] = self._versions.get(part.key, 0) + 1
+
+    def _stored_spans(self, wanted: Sequence[tuple[Cell, int]]) -> Iterator["StoredSeeds"]:
+        """Yields the stored runs of seeds of these cells, the oldest first."""
+        by_id = {cell.id: cell for cell, _ in wanted}
+        for shard in sorted(self._inventory.shards.values(), key=lambda shard: shard.written):
+            yield from (StoredSeeds(by_id[span.cell], span) for span in shard.spans if span.cell in by_id)
+
+    def _different(self, jobs: list[Job]) -> list[Cell]:
+        """Plays the jobs, and returns the cells that fail or that give other than what is stored."""
+        if not jobs:
+            return []
+        cells, reports = {each.cell.id: each.cell for each in jobs}, list(self._replay(jobs))
+        shards = [shard for shard in self._inventory.shards.values() if _holds_any(shard.spans, cells)]
+        traces = _not_among(
+            parquet.scan([report.data for report in reports if report.data], TRACES),
+            parquet.scan([self._inventory.sources[shard.name] for shard in shards], TRACES),
+            cells,
+        )
+        facts = _not_among(
+            parquet.scan([report.shard.facts for report in reports if report.shard], _COMPARED_FACTS),
+            parquet.scan([shard.facts for shard in shards], _COMPARED_FACTS),
+            cells,
+        )
+        failed = {failure.cell for report in reports for failure in report.failures}
+        return [cells[name] for name in traces | facts | failed]
+
+
+_COMPARED_FACTS = pl.Schema({name: CELL_FACTS[name] for name in COMPARED})
+
+
+class StoredSeeds(NamedTuple):
+    cell: Cell
+    span: Span
+
+
+def changed_among(inputs: Iterable[Input], payload: WorkerPayload) -> set[Input]:
+    """Returns the inputs that are not, on this machine, as they were when they were stored."""
+    return {each for each in inputs if each.has_changed()}
+
+
+def _sample(stored: list[StoredSeeds], payload: WorkerPayload, every_cell: bool) -> list[Job]:
+    """Returns the jobs to play again. If the whole sweep took no more than `SECONDS`, they are all of it."""
+    share = SECONDS / max(SECONDS, sum(each.span.seconds for each in stored))
+    Random(0).shuffle(stored)
+    stored.sort(key=lambda each: -each.cell.problem.horizon)  # a long game meets what a short one does
+    required = stored if every_cell else _one_for_each_setting(stored, payload)
+    jobs = [_first_seeds(each, share, payload) for each in required]
+    left, taken = SECONDS - sum(each.seconds for each in jobs), {each.span for each in required}
+    Random(0).shuffle(stored)
+    for each in stored:
+        if (
+            left > 0
+            and each.span not in taken
+            and (more := _first_seeds(each, share, payload)).seconds < left
+        ):
+            jobs.append(more)
+            left -= more.seconds
+    return jobs
+
+
+def _one_for_each_setting(stored: list[StoredSeeds], payload: WorkerPayload) -> list[StoredSeeds]:
+    """Returns the first entry for each plug-in and its parameters, and for a generator each K and T too."""
+    chosen: dict[tuple[str, ...], dict[object, StoredSeeds]] = {}
+    for each in stored:
+        size = each.cell.problem.arms, each.cell.problem.horizon
+        for part in each.cell.plugins(payload):
+            settings = chosen.setdefault(part.targets, {})
+            if len(settings) < SETTINGS_REPLAYED:
+                settings.setdefault(part if part is each.cell.learner else (part, size), each)
+    return list({each.span: each for settings in chosen.values() for each in settings.values()}.values())
+
+
+def _first_seeds(stored: StoredSeeds, share: float, payload: WorkerPayload) -> Job:
+    """Returns a job for this share of the stored seeds, and at least as many as one loop plays at once."""
+    cell, (_, start, stop, seconds) = stored
+    seeds = range(start, stop)[: max(int(share * (stop - start)), seeds_in_a_loop(cell, payload))]
+    seconds = OVERHEAD + seconds * len(seeds) / (stop - start)
+    return job(cell, seeds, payload)._replace(seconds=seconds, replay=True)
+
+
+def _holds_any(spans: Iterable[Span], cells: Collection[str]) -> bool:
+    return any(span.cell in cells for span in spans)
+
+
+def _not_among(replayed: pl.LazyFrame, stored: pl.LazyFrame, cells: Collection[str]) -> set[str]:
+    """Returns the cells that have a replayed row which equals no stored one."""
+    stored = stored.filter(pl.col("cell").is_in(list(cells)))
+    columns = replayed.collect_schema().names()
+    return set(replayed.join(stored, on=columns, how="anti", nulls_equal=True).collect()["cell"])
