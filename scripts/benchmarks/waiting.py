@@ -1,6 +1,6 @@
-"""What a user waits for: a command's start, and a sweep of small cells. Both are ratios within one run.
+"""What a user waits for: a command's start, small cells, and verifying plug-ins. All are ratios in one run.
 
-python scripts/benchmarks/waiting.py [start] [cells] [--cells 10000 100000]
+python scripts/benchmarks/waiting.py [start] [cells] [verifying] [--cells 10000 100000]
 """
 
 import argparse
@@ -22,6 +22,12 @@ Figures = Iterator[tuple[str, str]]
 REPEATS = 5
 LAGBANDIT = [sys.executable, "-u", "-m", "lagbandit"]
 FLOOR = [sys.executable, "-c", "import numba, polars, pyarrow.parquet"]
+UNVERIFIED = [
+    *(sys.executable, "-u", "-c"),
+    "import runpy; from lagbandit.sweep.verification import Verifier; "
+    "Verifier._verify = lambda *_: None; runpy.run_module('lagbandit', run_name='__main__')",
+]
+TUTORIAL = Path(__file__).parents[2] / "docs/examples/tutorial"
 TARGETS = {"list": 2, "status": 1.5, "a typo": 2, "run: verdicts": 3, "run: report": 8}
 CELL_TARGETS = {10_000: 7, 100_000: 5}
 ARMS, HORIZON, SEEDS, DELAYS = 4, 1000, 32, 100
@@ -105,6 +111,33 @@ def cells(work: Path, counts: Sequence[int]) -> Figures:
     yield f"{min(counts):,} cells, random delays", against_the_loop(min(counts), "geometric")
 
 
+def verifying(work: Path) -> Figures:
+    """A resumed sweep of 1,000 cells of the tutorial's learners, with and without verifying them."""
+    shutil.copytree(TUTORIAL, work / "tutorial")
+    sweeps = {
+        "plain": "learner=plain learner.boost=range(1,11) delays.d=range(0,100) seeds=4",
+        "plain, 1,000 settings": "learner=plain learner.boost=range(1,1001) seeds=4",
+        "compiled": "learner=fast learner.boost=range(1,11) delays.d=range(0,100) seeds=32",
+        "delays": "learner=exp3 delays=batched delays.period=range(1,1001) seeds=32",
+    }
+    for name, grid in sweeps.items():
+        run = [
+            "run",
+            f"--config-dir={work}/tutorial/conf",
+            *grid.split(),
+            f"arms={ARMS}",
+            f"horizon={HORIZON}",
+        ]
+        run.append(f"out={work}/verifying")
+        timed([*LAGBANDIT, *run])
+        rounds = [
+            [timed([*start, *run]).seconds for start in (UNVERIFIED, LAGBANDIT)] for _ in range(REPEATS)
+        ]
+        without, verified = np.min(rounds, axis=0)
+        target = _against(round(max(2, without / 10), 1))
+        yield f"Verifying 1,000 cells, {name}", f"{without:.1f} s and {verified - without:.1f} s more{target}"
+
+
 def _against(target: float | None) -> str:
     return f" (target {target})" if target else ""
 
@@ -113,11 +146,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", help="start or cells; both by default")
+    parser.add_argument("parts", nargs="*", help="start, cells or verifying; all by default")
     parser.add_argument("--cells", type=int, nargs="+", default=list(CELL_TARGETS), help="multiples of 100")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         parts = {"start": start(Path(scratch)), "cells": cells(Path(scratch), options.cells)}
+        parts["verifying"] = verifying(Path(scratch))
         if strays := set(options.parts) - parts.keys():
             parser.error(f"unknown part: {min(strays)}")
         for part in options.parts or parts:
