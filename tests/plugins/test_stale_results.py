@@ -121,25 +121,32 @@ def simulated(result):
     return int(result.err.split("Cells: ")[1].split()[0])
 
 
-# It takes so long that few of its cells are played again, and one of them depends on the input.
+# Its first run is so slow that few cells are played again, and only one depends on the inputs.
 SLOW = """
 import os, time
 import numpy as np
-def losses(horizon, number=0):
-    time.sleep(0.02)
-    return np.tile([0, {} if number == 37 else 1], (horizon, 1))
+class Mine:
+    def __init__(self, total_delay):
+        self.level = np.mean([{}]) if total_delay == 0 else 1
+    def act(self, t):
+        if t == 1 and not os.path.exists("quick"):
+            time.sleep(0.1)
+        return [1 - self.level, self.level]
+    def learn(self, t, feedback): pass
 """
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["a file", "a variable"])
+@pytest.mark.parametrize("source", ["a file", "a variable", "the names in a folder"])
 def test_a_change_to_one_cell_of_many_is_found(command, write, tmp_path, monkeypatch, source):
     expression, place = SOURCES[source]
-    write("slow.py", SLOW.format(expression))
+    write("slow.py", SLOW.format(expression) + TABLE)
+    line = f"run learner=slow.Mine losses=slow.table {SMALL.replace('delays=none', 'delays.d=range(12)')}"
     for level in (0.5, 0.25):
         put(place, level, tmp_path, monkeypatch)
-        command(f"run learner=uniform losses=slow.losses losses.number=range(60) {SMALL}")
-        assert sorted(regrets())[:2] == [20 * level, 20]
+        command(line)
+        write("quick", "")
+        assert sorted(regrets())[:2] == [40 * level, 40]
 
 
 READER = """

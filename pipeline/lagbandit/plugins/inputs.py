@@ -1,4 +1,4 @@
-"""Notes the files and the environment variables that plug-ins read, so that a later command can check them.
+"""Notes the files, folders and environment variables that plug-ins read, for a later command to check.
 
 Python reports each file that it opens. It cannot report what a library reads in C, so `sweep/verification.py`
 also plays stored seeds again.
@@ -17,17 +17,18 @@ from traceback import walk_stack
 from typing import Any, NamedTuple
 
 from lagbandit import env_vars
-from lagbandit.cell import Part
+from lagbandit.cell import Part, short_digest
 from lagbandit.errors import InputError
 from lagbandit.plugins.loader import is_installed
 
 Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
+CHANGED = "changed"
 
 
 class Input(NamedTuple):
-    """A file or a variable, as it is stored with a cell."""
+    """Something that a plug-in has read, as it is stored with a cell."""
 
-    kind: str  # "file" or "variable"
+    kind: str  # "file", "folder" or "variable"
     name: str
     digest: str
 
@@ -35,13 +36,24 @@ class Input(NamedTuple):
         if self.kind == "variable":
             return self.digest != env_vars.digest(os.environ.get(self.name))
         path = os.path.abspath(os.path.expandvars(self.name))
+        if self.kind == "folder":
+            return self.digest != _listing(path)
         return not (stamp := _stamp(path)) or self.digest != _digest(path, stamp)
 
 
 @dataclass
 class _Reads:
     files: dict[str, tuple[Stamp, str]] = field(default_factory=dict)  # with their digests, by path
+    folders: dict[str, str] = field(default_factory=dict)  # the digest of each one's list of names
     variables: dict[str, str | None] = field(default_factory=dict)
+
+    def note_file(self, path: str) -> None:
+        """Notes a file's digest, or `CHANGED` if it has had two contents."""
+        old_stamp, old_digest = self.files.get(path, ((), None))
+        if path not in _written and (stamp := _stamp(path)) and stamp != old_stamp:
+            with suppress(OSError):  # the plug-in will get the same error
+                digest = _digest(path, stamp)
+                self.files[path] = stamp, digest if old_digest in (None, digest) else CHANGED
 
 
 # A plug-in may keep what it has read, so its reads count for all its later cells in this process.
@@ -63,16 +75,25 @@ def watched(targets: Iterable[str], parts: Iterable[Part | None] = (None,)) -> I
         _watching.pop()
 
 
+def note_file(path: str) -> None:
+    """Notes that the plug-ins which are being watched read this file, if there is one."""
+    path = os.path.abspath(path)
+    for reads in _watching[-1][1]:
+        reads.note_file(path)
+
+
 def of(parts: Collection[Part]) -> list[Input]:
     """Returns what these plug-ins have read. Raises InputError if a file has changed since they read it."""
-    found, known = [], variables_read()
+    found = []
     for reads in (_reads[part] for part in (None, *parts)):
         found += [Input("variable", name, env_vars.digest(v)) for name, v in reads.variables.items()]
-        for path, (stamp, digest) in reads.files.items():
-            if path in _written or not (now := _stamp(path)):  # its own output, or a temporary file
+        found += [Input("folder", _stored_name(path), digest) for path, digest in reads.folders.items()]
+        for path in reads.files:
+            if path in _written or not _stamp(path):  # its own output, or a temporary file
                 continue
-            name = env_vars.hidden(_from_working_folder(path), known)
-            if now != stamp:
+            reads.note_file(path)
+            name, (_, digest) = _stored_name(path), reads.files[path]
+            if digest == CHANGED:
                 raise InputError(f"{name} changed while the command ran. Run the command again.")
             found.append(Input("file", name, digest))
     return sorted(set(found))
@@ -102,19 +123,22 @@ def _note_variable(name: str, value: str | None) -> None:
 
 @cache
 def _listen_for_files() -> None:
-    sys.addaudithook(_note_file)
+    sys.addaudithook(_on_audit_event)
 
 
-def _note_file(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" or not _watching or isinstance(arguments[0], int) or not _is_plugin_reading():
+def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if not _watching or event not in ("open", "os.listdir", "os.scandir"):
         return
-    path, flags = os.path.abspath(os.fsdecode(arguments[0])), arguments[2]
-    if flags & (os.O_WRONLY | os.O_RDWR):
+    if isinstance(arguments[0], int) or not _is_plugin_reading():
+        return
+    path = os.path.abspath(os.fsdecode(arguments[0] or "."))
+    if event != "open":
+        for reads in _watching[-1][1]:
+            reads.folders[path] = reads.folders.get(path) or _listing(path)
+    elif arguments[2] & (os.O_WRONLY | os.O_RDWR):
         _written.add(path)
-    for reads in _watching[-1][1]:
-        if path not in reads.files and path not in _written and (stamp := _stamp(path)):
-            with suppress(OSError):  # the plug-in is about to get the same error
-                reads.files[path] = stamp, _digest(path, stamp)
+    else:
+        note_file(path)
 
 
 def _is_plugin_reading() -> bool:
@@ -136,9 +160,16 @@ def _is_library(file: str) -> bool:
     return file.startswith("<frozen") or is_installed(Path(file))
 
 
-def _from_working_folder(path: str) -> str:
-    """A project that was copied or moved then has its own files checked."""
-    return str(Path(path).relative_to(Path.cwd())) if Path(path).is_relative_to(Path.cwd()) else path
+def _stored_name(path: str) -> str:
+    """A path in the working folder is relative, so that a copy of a project has its own files checked."""
+    inside = Path(path).is_relative_to(Path.cwd())
+    return without_secrets(os.path.relpath(path) if inside else path)
+
+
+def _listing(folder: str) -> str:
+    with suppress(OSError):
+        return short_digest(sorted(os.listdir(folder)))
+    return "absent"
 
 
 def _stamp(path: str) -> Stamp:

@@ -38,4 +38,7 @@ def plugins_of(cell: Cell, payload: WorkerPayload) -> Iterator[None]:
         for target in targets:
             copies.keep(target)
     with inputs.watched(targets, parts):
+        for value in (value for part in parts for value in part.arguments.values()):
+            if isinstance(value, str):  # a library may open it unseen
+                inputs.note_file(value)
         yield

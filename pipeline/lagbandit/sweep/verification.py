@@ -76,7 +76,7 @@ class Verifier:
         current = [(self._current(cell), seeds) for cell, seeds in wanted]
         self._inventory.refresh({cell.id: seeds for cell, seeds in current})
         spans = list(self._stored_spans(current))
-        jobs = _sample(spans, self._payload, every_cell=any(each.kind == "variable" for each in changed))
+        jobs = _sample(spans, self._payload, every_cell=any(each.kind != "file" for each in changed))
         if different := self._different(jobs):
             # What changed for one setting of a plug-in may have changed for the others.
             code = {part.targets for cell in different for part in cell.plugins(self._payload)}
