@@ -130,7 +130,7 @@ class Mine:
         self.level = np.mean([{}]) if total_delay == 0 else 1
     def act(self, t):
         if t == 1 and not os.path.exists("quick"):
-            time.sleep(0.1)
+            time.sleep(0.2)
         return [1 - self.level, self.level]
     def learn(self, t, feedback): pass
 """
@@ -141,10 +141,10 @@ class Mine:
 def test_a_change_to_one_cell_of_many_is_found(command, write, tmp_path, monkeypatch, source):
     expression, place = SOURCES[source]
     write("slow.py", SLOW.format(expression) + TABLE)
-    line = f"run learner=slow.Mine losses=slow.table {SMALL.replace('delays=none', 'delays.d=range(12)')}"
+    line = "run learner=slow.Mine losses=slow.table delays.d=range(6) arms=2 horizon=40 seeds=1"
     for level in (0.5, 0.25):
         put(place, level, tmp_path, monkeypatch)
-        command(line)
+        command(line, "out=out", "cluster=inline")
         write("quick", "")
         assert sorted(regrets())[:2] == [40 * level, 40]
 
