@@ -106,7 +106,7 @@ def test_the_command_that_settles_a_check_of_an_older_folder_runs(command):
     assert command("report old --bound 120").status == 0
     settling = pl.read_csv("old/tables/inconclusive.csv")["settling_command"].drop_nulls()[0]
     assert command("", *shlex.split(settling)[1:]).status == 0
-    assert lagbandit.load("format-2-own-delays").summary["seeds"].item() > 8
+    assert "budget" not in settling and lagbandit.load("old").summary["seeds"].item() > 8
 
 
 @pytest.mark.parametrize("marker", ['{"format": 1}', "", None], ids=["sound", "empty", "deleted"])

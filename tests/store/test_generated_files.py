@@ -104,3 +104,28 @@ def test_a_folder_that_ray_would_delete_is_refused(tmp_path, monkeypatch, capsys
     for out in [], ["out=results"], [f"out={tmp_path}/runtime_resources/working_dir_files/_ray_pkg_0123/x"]:
         assert main(["run", *SMALL.split(), *out]) == 2
         assert "which Ray deletes" in capsys.readouterr().err and not os.listdir(tmp_path)
+
+
+def test_links_folders_and_the_files_of_a_damaged_receipt_are_the_users(tmp_path):
+    folder, names = Folder(tmp_path), ["link.pdf", "dangling.pdf", "folder.pdf"]
+    generated_files.write(folder, "report", [("link.pdf", b"old")])
+    (tmp_path / "link.pdf").rename(tmp_path / "moved")
+    (tmp_path / "link.pdf").symlink_to("moved")
+    (tmp_path / "dangling.pdf").symlink_to("nowhere")
+    (tmp_path / "folder.pdf").mkdir()
+    places = generated_files.write(folder, "report", [(name, b"new") for name in [*names, "a.pdf"]])
+    assert all(places[name] != name for name in names) and (tmp_path / "link.pdf").read_bytes() == b"old"
+    for receipt in tmp_path.glob("receipts/*"):
+        receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"files": {"a.pdf": 5}}))
+    assert generated_files.write(folder, "report", [("a.pdf", b"newer")]) == {"a.pdf": "a.lagbandit.pdf"}
+
+
+def test_the_first_releases_profile_is_ours_beside_a_later_receipt_and_a_copy_of_todays_is_not(tmp_path):
+    old, line = tmp_path / "old", ["profile", *SMALL.split(), "--no-simulation"]
+    generated_files.write(Folder(old), "report", [("report.html", b"later")])
+    put(old, {"profile.html": "<h1>Profile of the delays</h1>"})
+    assert main([*line, f"out={old}"]) == 0
+    assert not list(old.rglob("*.lagbandit.*"))
+    put(tmp_path / "new", {"profile.html": (old / "profile.html").read_text() + "my notes"})
+    places = generated_files.write(Folder(tmp_path / "new"), "profile", [("profile.html", b"ours")])
+    assert places == {"profile.html": "profile.lagbandit.html"}

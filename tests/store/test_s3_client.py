@@ -139,7 +139,7 @@ def test_an_endpoint_without_a_scheme_is_https_and_takes_the_users_certificate(
 ):
     point_at(front.address, monkeypatch)
     assert main(["status", front.out]) == 2
-    assert f"write http://{front.address}" in capsys.readouterr().err
+    assert "http://" in capsys.readouterr().err
     certificate, key = self_signed(tmp_path)
     with serving(front, (certificate, key)) as address:
         point_at(address, monkeypatch)

@@ -1,6 +1,22 @@
 """The flags that several commands take."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
+
+
+class Once(Action):
+    """Stores a flag's value, and refuses a second one, which argparse would put in place of the first."""
+
+    def __call__(self, parser: ArgumentParser, args: Namespace, value: object, flag: object = None) -> None:
+        given = vars(args).setdefault("flags_given", set())
+        if self.dest in given:
+            parser.error(f"{flag} takes one value here, and was given twice.")
+        given.add(self.dest)
+        setattr(args, self.dest, value)
+
+
+def add_force(parser: ArgumentParser) -> None:
+    purpose = "replace the file of --out even if lagbandit did not write it, or it has been edited"
+    parser.add_argument("--force", action="store_true", default=False, help=purpose)
 
 
 def add_config_dir(parser: ArgumentParser) -> None:
@@ -19,7 +35,11 @@ def add_overrides(parser: ArgumentParser) -> None:
 def add_bound(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--bound", action="append", default=[], metavar="[NAME=]FORMULA", help=purpose)
     parser.add_argument(
-        "--probability", type=float, metavar="P", help="each --bound holds for one run with this probability"
+        "--probability",
+        action=Once,
+        type=float,
+        metavar="P",
+        help="each --bound holds for one run with this probability",
     )
     parser.add_argument(
         "--average", action="store_true", help="each --bound is on the average over instances"

@@ -5,11 +5,13 @@ lagbandit plot results/mine --x horizon --bound theorem --bound "sqrt(K*T)" --ou
 """
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from io import BytesIO
 
 from rich.console import Console
 
 from lagbandit import validate
-from lagbandit.commands import exit_status, selection_flags
+from lagbandit.commands import exit_status, flags, selection_flags
+from lagbandit.store import named_files
 
 FORMATS = (".pdf", ".png", ".svg", ".eps")
 
@@ -26,6 +28,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.argument_default = SUPPRESS  # the defaults are those of Results.plot
     selection_flags.add_arguments(parser)
     parser.add_argument("--out", "-o", required=True, metavar="FILE", help=f"ends in {', '.join(FORMATS)}")
+    flags.add_force(parser)
     for name, purpose in _DESIGN.items():
         parser.add_argument(f"--{name}", help=purpose)
     for name in ("panels", "lines"):
@@ -44,13 +47,14 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    validate.choice("kind of figure", selection_flags.suffix(args.out), FORMATS)
+    suffix = validate.choice("kind of figure", selection_flags.suffix(args.out), FORMATS)
     results, chosen = selection_flags.load(args)
     names = [*_DESIGN, "panels", "lines", "bounds", "colours", "width", "height", "across", "sharey", "note"]
     design = {name: getattr(args, name) for name in names if name in args}
     if "colour" in args:
         design["colours"] = dict(args.colour)
-    results.plot(**chosen, **design).savefig(args.out)
+    results.plot(**chosen, **design).savefig(drawn := BytesIO(), format=suffix.removeprefix("."))
+    named_files.write(args.out, drawn.getvalue(), args.force)
     console.out(f"Figure: {args.out}")
     return exit_status.Exit.DONE
 

@@ -5,12 +5,12 @@ lagbandit table results/mine --columns delays --label skipper Skipper --out regr
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from rich.console import Console
 
 from lagbandit import validate
-from lagbandit.commands import exit_status, selection_flags
+from lagbandit.commands import exit_status, flags, selection_flags
+from lagbandit.store import named_files
 
 FORMATS = {".tex": "latex", ".md": "markdown", ".csv": "csv", ".txt": "text"}
 
@@ -24,6 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
         )
     parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as --out ends")
     parser.add_argument("--out", "-o", metavar="FILE", help=f"ends in {', '.join(FORMATS)}")
+    flags.add_force(parser)
     parser.add_argument("--width", type=float, help="the text width that LaTeX must fit, in inches (5.5)")
     parser.add_argument("--caption", help="makes the LaTeX a floating table")
 
@@ -42,6 +43,6 @@ def main(args: Namespace, console: Console) -> int:
         "text": lambda: f"{scores}\n",
     }[form]()
     if args.out:
-        Path(args.out).write_text(text, encoding="utf-8")
+        named_files.write(args.out, text.encode(), args.force)
     console.out(f"Table: {args.out}\n" if args.out else text, end="")
     return exit_status.Exit.DONE

@@ -2,13 +2,27 @@
 
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from lagbandit.errors import ReadOnlyError, StoreError
 
 T = TypeVar("T")
+
+
+@contextmanager
+def drafted(data: bytes, draft: Path) -> Iterator[Path]:
+    """Puts the data on the disk as a new file, which is deleted unless the context renames it."""
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 class Disk:
@@ -30,14 +44,8 @@ class Disk:
         target, draft = self.root / name, self.root / "tmp" / self._draft_name()
         for path in (target, draft):
             path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+        with drafted(data, draft):
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
     def read(self, name: str) -> bytes | None:
         try:
@@ -47,6 +55,10 @@ class Disk:
 
     def exists(self, name: str) -> bool:
         return (self.root / name).is_file()
+
+    def is_special(self, name: str) -> bool:
+        path = self.root / name
+        return path.is_symlink() or (path.exists() and not path.is_file())
 
     def delete(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)

@@ -34,8 +34,20 @@ def parse_json(data: bytes | str | None) -> object:
     """Returns None for a file that is missing or damaged."""
     try:
         return json.loads(data or b"")
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
+
+
+def check_out(out: str) -> None:
+    """Refuses an `out` that is no folder and no plain S3 prefix. A URL may hold keys, so it is not quoted."""
+    scheme, remote, rest = out.partition("://")
+    if not out.strip() or (remote and (scheme != "s3" or not rest.strip("/"))):
+        raise InputError("out must be a folder or s3://bucket/prefix.")
+    if remote and re.search(r"^/*[^/]*[:@]|\?.*=", rest):
+        raise InputError(
+            "out must be s3://bucket/prefix, with no keys, port or options in it. "
+            "Give those in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+        )
 
 
 def fresh_name() -> str:
@@ -53,9 +65,8 @@ class Folder:
 
     def __init__(self, out: str) -> None:
         out = os.fspath(out)
-        scheme, remote, rest = out.partition("://")
-        if not out.strip() or (remote and (scheme != "s3" or not rest.strip("/"))):
-            raise InputError(f"out must be a folder or s3://bucket/prefix, not '{out}'.")
+        check_out(out)
+        _, remote, rest = out.partition("://")
         self.root = rest.strip("/") if remote else os.path.abspath(os.path.expanduser(out))
         self.url = f"s3://{self.root}" if remote else self.root
         self.remote = bool(remote)
@@ -70,6 +81,10 @@ class Folder:
     def read(self, name: str) -> bytes | None:
         """Returns None if there is no such file."""
         return self._attempt(f"read {name} from", lambda: self._files.read(name))
+
+    def is_special(self, name: str) -> bool:
+        """Whether the name is taken by a link, a directory or anything else that we never write."""
+        return self._attempt(f"read {name} from", lambda: self._files.is_special(name))
 
     def delete(self, name: str) -> None:
         self._attempt(f"delete {name} from", lambda: self._files.delete(name))
@@ -100,7 +115,7 @@ class Folder:
         """Make the folder ready for writing. Marking it with our format keeps older releases out."""
         self._refuse_a_job_folder()
         # Looked for first: another command writes format.json before any of these.
-        taken = [name for name in (*RESERVED, "latest.json") if self._exists(name)]
+        taken = [name for name in (*RESERVED, "latest.json") if self._exists(name) or self.is_special(name)]
         version = self._format()
         if version is None and taken:
             raise InputError(f"{self.url} is not a results folder, and its {taken[0]} would be overwritten.")
@@ -128,7 +143,7 @@ class Folder:
                     f"{self.url} is in format {version}, and this lagbandit reads up to format {FORMAT}. "
                     "Upgrade lagbandit to open it."
                 )
-            case {"format": int(version)}:
+            case {"format": int(version), **others} if version >= 1 and version is not True and not others:
                 return version
         if any(map(CHECKSUMMED.fullmatch, self.names("plans") + self.names("traces"))):
             return 0

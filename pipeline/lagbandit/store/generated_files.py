@@ -6,25 +6,27 @@ so neither a kill nor a second command can leave a file of ours unaccounted for.
 
 import logging
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from typing import NamedTuple
 
-from lagbandit.store import format1
-from lagbandit.store.folder import Folder, checksum, fresh_name, older_than, parse_json
+from lagbandit.store import format1, records
+from lagbandit.store.folder import Folder, checksum, fresh_name, older_than
 
 log = logging.getLogger("lagbandit")
 
 IN_FLIGHT = timedelta(hours=1)  # no command takes this long between its receipt and its files
 
 
-class Receipt(NamedTuple):
+@dataclass(frozen=True)
+class Receipt:
     """The record of one writing. Its `owner` is a kind of output, such as "report" or "profile"."""
 
     owner: str
     files: dict[str, list[str]]  # for each name, the checksums that it has before and after the writing
     source: str = ""  # a digest of all that the files were made from, if the owner gave one
-    written: Mapping[str, str] = {}  # the checksum of each file, by the name that it was meant to have
+    written: dict[str, str] = field(default_factory=dict)  # each checksum, by its file's usual name
 
 
 def is_current(folder: Folder, owner: str, source: str) -> bool:
@@ -43,8 +45,8 @@ def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]], source
     does not write now is deleted, since it could be taken for part of this output.
     """
     contents = dict(files)
-    _migrate(folder)
     ownership = _Ownership(folder)
+    ownership.migrate()
     places = {name: ownership.place_for(name) for name in contents}
     earlier = ownership.present(owner)
     vouched = {name: [found] for name, found in earlier.items()}
@@ -90,6 +92,20 @@ class _Ownership:
             name: found for name in names if (found := self._checksum(name)) and self._owner(name) == owner
         }
 
+    def migrate(self) -> None:
+        """Writes receipts for the outputs of format 1, for each owner that has no receipt yet."""
+        with_receipts = {receipt.owner for receipt in self.receipts.values()}
+        files: dict[str, dict[str, list[str]]] = {}  # by owner
+        for name, owner in format1.output_owners(self._folder).items():
+            if owner in with_receipts or self._folder.is_special(name):
+                continue
+            if found := self._checksum(name):
+                files.setdefault(owner, {})[name] = [found]
+        for owner, checksums in files.items():
+            _save(self._folder, Receipt(owner, checksums))
+        if files:
+            self._read_receipts()
+
     def _is_ours(self, name: str) -> bool:
         if self._owner(name) is None:
             self._read_receipts()  # another command may have just written it
@@ -102,34 +118,21 @@ class _Ownership:
 
     def _checksum(self, name: str) -> str | None:
         if name not in self._checksums:
-            data = self._folder.read(name)
-            self._checksums[name] = None if data is None else checksum(data)
+            if self._folder.is_special(name):
+                self._checksums[name] = "not a file"  # which no receipt has, so it is the user's
+            else:
+                data = self._folder.read(name)
+                self._checksums[name] = None if data is None else checksum(data)
         return self._checksums[name]
 
     def _read_receipts(self) -> None:
         for name in self._folder.dated("receipts"):
             if name not in self.receipts:
-                match parse_json(self._folder.read(name)):
-                    case {
-                        "owner": str(owner),
-                        "files": dict(files),
-                        "source": str(source),
-                        "written": dict(written),
-                    }:
-                        self.receipts[name] = Receipt(owner, files, source, written)
-
-
-def _migrate(folder: Folder) -> None:
-    """Writes receipts for the outputs of format 1. It does nothing once the folder has any receipt."""
-    if folder.dated("receipts"):
-        return
-    files: dict[str, dict[str, list[str]]] = {}  # by owner
-    for name, owner in format1.output_owners(folder).items():
-        if (data := folder.read(name)) is not None:
-            files.setdefault(owner, {})[name] = [checksum(data)]
-    for owner, checksums in files.items():
-        _save(folder, Receipt(owner, checksums))
+                with suppress(ValueError):  # the files of a damaged receipt count as the user's
+                    receipt = records.parsed(self._folder.read(name), Receipt)
+                    if all(map(str.isprintable, receipt.files)):
+                        self.receipts[name] = receipt
 
 
 def _save(folder: Folder, receipt: Receipt) -> None:
-    folder.write_json(f"receipts/{fresh_name()}.json", receipt._asdict())
+    folder.write_json(f"receipts/{fresh_name()}.json", asdict(receipt))

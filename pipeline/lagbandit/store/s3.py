@@ -40,7 +40,7 @@ class S3Settings:
     region: str | None
     endpoint: str | None
     ca_bundle: str | None
-    key: str | None
+    key: str | None = field(repr=False)
     secret: str | None = field(repr=False)
     token: str | None = field(repr=False)
 
@@ -48,8 +48,13 @@ class S3Settings:
     def from_environment(cls) -> "S3Settings":
         ca_bundle = _variable("AWS_CA_BUNDLE")
         if ca_bundle and not os.path.isfile(ca_bundle):
-            raise InputError(f"AWS_CA_BUNDLE names {ca_bundle}, and there is no such file.")
+            raise InputError("Correct AWS_CA_BUNDLE: there is no such file.")
         endpoint = _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+        if endpoint and re.search("[@?]", endpoint):
+            raise InputError(
+                "AWS_ENDPOINT_URL and AWS_ENDPOINT_URL_S3 take only an address, such as https://host:9000. "
+                "Give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+            )
         return cls(
             region=_variable("AWS_REGION", "AWS_DEFAULT_REGION") or ("us-east-1" if endpoint else None),
             endpoint=endpoint and endpoint.rstrip("/"),
@@ -83,7 +88,7 @@ class Bucket:
                 patience = PATIENCE if endpoint in _answered else FIRST_PATIENCE
                 hopeless = isinstance(error, ValueError) or _advice(cause)
                 if hopeless or not patient or time.monotonic() > began + patience:
-                    raise self._error(what, cause) from error
+                    raise self._error(what, cause) from None
                 failures += 1
                 if failures == 4 and endpoint in _answered:
                     log.warning("s3://%s is not answering. Waiting up to %.0f s for it.", self.root, PATIENCE)
@@ -106,6 +111,9 @@ class Bucket:
 
     def exists(self, name: str) -> bool:
         return self._client.get_file_info(f"{self.root}/{name}").is_file
+
+    def is_special(self, name: str) -> bool:
+        return False  # S3 has no links, and a key can be both a file and a prefix
 
     def delete(self, name: str) -> None:
         try:
@@ -148,10 +156,10 @@ class Bucket:
     def _error(self, what: str, cause: str) -> StoreError:
         advice, endpoint = _advice(cause), self._settings.endpoint
         if not advice and endpoint and "://" not in endpoint and endpoint not in _answered:
-            advice = (
-                f"The endpoint has no scheme, so https was tried. For plain HTTP, write http://{endpoint}."
-            )
+            advice = "The endpoint has no scheme, so https was tried. For plain HTTP, start it with http://."
         kind = ReadOnlyError if "ACCESS_DENIED" in cause else StoreError
+        for secret in filter(None, (self._settings.token, self._settings.secret, self._settings.key)):
+            cause = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", cause)  # a server may quote them
         return kind(f"Cannot {what} s3://{self.root}: {cause}. {advice}".rstrip())
 
 
