@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 # A parameter's column is named like its config key: this prefix, a dot and its name.
 PREFIXES = {
@@ -27,6 +28,15 @@ def parameters(cells: pl.DataFrame) -> list[pl.Series]:
         for key in sorted(set().union(*objects)):
             columns.append(_typed(f"{prefix}.{key}", [o.get(key) for o in objects]).gather(positions))
     return columns
+
+
+def is_hidden(column: str) -> pl.Expr:
+    """Returns whether a parameter came from the environment, so that its expression is stored in its place.
+
+    Such a parameter was given, but has no value here. The column need not exist.
+    """
+    text = pl.coalesce(cs.by_name(column, require_all=False).cast(pl.String), pl.lit(""))
+    return text.str.contains("${", literal=True)
 
 
 def _typed(name: str, values: list[Any]) -> pl.Series:

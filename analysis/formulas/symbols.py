@@ -25,8 +25,14 @@ def _listed(name: str) -> pl.Expr:
 
 
 def divergence(p: pl.Expr, q: pl.Expr) -> pl.Expr:
-    """Returns the Kullback-Leibler divergence between Bernoulli laws with means p and q."""
+    """Returns the Kullback-Leibler divergence between Bernoulli laws with means p and q.
 
+    Each argument is evaluated once. Copies of it would multiply at every level of kl(kl(...)).
+    """
+    return pl.concat_list(p, q).list.agg(_divergence(pl.element().first(), pl.element().last()))
+
+
+def _divergence(p: pl.Expr, q: pl.Expr) -> pl.Expr:
     def term(x: pl.Expr, y: pl.Expr) -> pl.Expr:
         return pl.when(x == 0).then(0.0).otherwise(x * (x / y).log())
 
@@ -36,7 +42,7 @@ def divergence(p: pl.Expr, q: pl.Expr) -> pl.Expr:
 _mean, _least = pl.element(), pl.element().min()
 # The constant of Lai and Robbins's asymptote for Bernoulli losses, which is this times ln T.
 LAI_ROBBINS = pl.col("means").list.agg(
-    ((_mean - _least) / divergence(_mean, _least)).filter(_mean > _least).sum()
+    ((_mean - _least) / _divergence(_mean, _least)).filter(_mean > _least).sum()
 )
 OF_GAPS = {
     "Delta_min": _listed("gaps").list.agg(pl.element().filter(pl.element() > 0).min()),

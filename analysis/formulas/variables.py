@@ -8,6 +8,7 @@ import polars.selectors as cs
 
 from lagbandit.analysis.formatting import LETTERS
 from lagbandit.analysis.formulas import symbols
+from lagbandit.analysis.parameters import is_hidden
 from lagbandit.errors import InputError, unknown
 
 CONSTANTS = {"e": math.e, "pi": math.pi}
@@ -63,12 +64,25 @@ def variable(name: str) -> pl.Expr:
         values.append(_first("losses.window", "window"))
     elif name in SYMBOLS:
         values.append(_first(SYMBOLS[name]))
-    return pl.when(pl.min_horizontal(values) == pl.max_horizontal(values)).then(pl.coalesce(values))
+    agree = pl.min_horizontal(values) == pl.max_horizontal(values)
+    return pl.when(agree & ~_is_hidden(name)).then(pl.coalesce(values))
+
+
+def _is_hidden(name: str) -> pl.Expr:
+    """Returns whether the name may mean a parameter from the environment, with no tuned value to stand in."""
+    if "." in name:
+        return is_hidden(name)
+    untuned = is_hidden(f"learner.{name}") & _first(f"tuned.{name}").is_null()
+    return untuned | is_hidden(f"losses.{name}") | is_hidden(f"delays.{name}")
 
 
 def why_missing(name: str) -> pl.Expr:
     """Returns the reason to give where `variable(name)` is null."""
-    reason = pl.lit(f"This cell has no number called {name}, or has two that differ.")
+    reason = (
+        pl.when(_is_hidden(name))
+        .then(pl.lit(f"{name} comes from the environment, so its value is not stored."))
+        .otherwise(pl.lit(f"This cell has no number called {name}, or has two that differ."))
+    )
     if name not in symbols.OF_GAPS and name != "mean_delay":
         return reason
     no_laws = "Gaps and the law of the delays are known only in a stochastic world, such as losses=iid."

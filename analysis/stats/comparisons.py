@@ -59,7 +59,8 @@ class Comparison:
     @classmethod
     def over_seeds(cls, cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> "Comparison":
         """Compares cells seed by seed. `cells` are rows of the summary, with their `row` in `finals`."""
-        return cls.of(cells.drop_nulls("regret_mean"), finals, confidence)
+        distinct = cells.drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
+        return cls.of(distinct, finals, confidence)
 
     @classmethod
     def over_instances(cls, cells: pl.DataFrame, confidence: float) -> "Comparison":

@@ -3,9 +3,11 @@
 import polars as pl
 import polars.selectors as cs
 
+from lagbandit.analysis.parameters import is_hidden
 from lagbandit.analysis.stats.comparisons import Comparison
 from lagbandit.analysis.stats.intervals import interval, moments
 from lagbandit.analysis.stats.summary import NAMES, SAMPLE_SIZE
+from lagbandit.analysis.stats.twins import is_primary
 
 _PROBLEM = ["problem", *(name for name in NAMES if name not in ("learner", "variant"))]
 _ENTRY = ["problem", "learner"]
@@ -13,7 +15,7 @@ _ENTRY = ["problem", "learner"]
 
 def by_problem(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """Returns the frame `Results.leaderboard`, which has a row for each problem and learner."""
-    cells = summary.with_row_index("row").drop_nulls("regret_mean")
+    cells = summary.with_row_index("row").drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
     theory = cells.filter(_as_theory_tunes(summary)).unique(_ENTRY, keep="first", maintain_order=True)
     theory = Comparison.over_seeds(theory, finals, confidence).standings.select(
         *_ENTRY,
@@ -70,16 +72,15 @@ def _as_theory_tunes(summary: pl.DataFrame) -> pl.Expr:
         for name in tuned
         if name != "scale" and f"learner.{name}" in summary
     )
-    return pl.all_horizontal(pl.coalesce(scale, 1.0) == 1, *left_alone)
+    in_view = (~is_hidden(f"learner.{name}") for name in ("scale", *tuned))
+    return pl.all_horizontal(pl.coalesce(scale, 1.0) == 1, *left_alone, *in_view)
 
 
 def _best_on_fresh_seeds(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
     """Returns each learner's variant that wins on the first half of the seeds, measured on the other half."""
     halves = cells.select("row", half=(pl.col("seeds_wanted") // 2).min().over(_ENTRY))
-    seeds = finals.select("row", "seed", "regret")
-    early = finals["seed"] < finals["row"].replace_strict(
-        halves["row"], halves["half"], return_dtype=pl.Int32
-    )
+    seeds = finals.select("row", "seed", "regret").filter(pl.col("row").is_in(cells["row"].implode()))
+    early = seeds["seed"] < seeds["row"].replace_strict(halves["row"], halves["half"], return_dtype=pl.Int32)
     trials = seeds.filter(early).group_by("row").agg(trial=pl.col("regret").mean())
     winners = cells.join(trials, on="row").sort("trial", "row").unique(_ENTRY, keep="first")
     winners = winners.join(moments(seeds.filter(~early), "regret"), on="row").sort("row")

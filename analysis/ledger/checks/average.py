@@ -10,6 +10,7 @@ from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.variables import variable
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, risk_of_a_check, tally
+from lagbandit.analysis.parameters import is_hidden
 from lagbandit.analysis.stats import samples
 from lagbandit.analysis.stats.bound_estimates import with_first_seeds_regret
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
@@ -80,6 +81,7 @@ def _with_exact_value(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(block=block).filter(
         pl.col("delays").is_in(["fixed", "none"]),
         pl.col("horizon") % pl.col("block") == 0,
+        ~is_hidden("losses.block"),
         losses="coin_blocks",
     )
     games = cells.select("arms", "horizon", "block").unique()
