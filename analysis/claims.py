@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from lagbandit import validate
 from lagbandit.errors import InputError
+from lagbandit.invocation import Invocation
 from lagbandit.regret import MEASURES
 
 # The bounds that every cell has. No claim may take their names.
@@ -16,6 +17,9 @@ ORDERS = {
 }
 GUARANTEES = ["theorem", "sharp"]  # which the learner states
 BUILT_IN = [*ORDERS, *GUARANTEES]
+
+# NAME=FORMULA. The name may hold an =, since a formula has none. `R <= T` has no name.
+_NAMED = re.compile(r"\s*(\S.*?)\s*(?<![<>!=])=([^=]*)", re.DOTALL)
 
 TypedBounds = (
     str | Iterable[str] | Mapping[str, str]
@@ -61,6 +65,11 @@ def typed_claims(bounds: TypedBounds, probability: float | None = None, average:
     formulas = (
         bounds if isinstance(bounds, Mapping) else _named([bounds] if isinstance(bounds, str) else bounds)
     )
+    for name in map(str, formulas):
+        if not name or name != name.strip():
+            raise InputError(
+                f"A bound's name must not be empty or have a space at either end, as '{name}' does."
+            )
     if not formulas and (probability is not None or average):
         flag = "--average" if average else "--probability"
         raise InputError(f"{flag} says how to judge a --bound, and none is given.")
@@ -74,8 +83,24 @@ def flags_of(claims: list[Claim]) -> dict[str, object]:
     """Returns the flags from which `typed_claims` gives these claims again."""
     if not claims:
         return {}
-    bounds = [f"{claim.name}={claim.formula}" for claim in claims]
+    # A space keeps the end of a name such as `<b>` from being read with the = as a comparison.
+    bounds = [(" = " if each.name[-1] in "<>!=" else "=").join([each.name, each.formula]) for each in claims]
     return {"bound": bounds, "probability": claims[0].probability, "average": claims[0].average}
+
+
+def with_claims(typed: Invocation, claims: list[Claim]) -> Invocation | None:
+    """Returns the command with these conjectures too, or None if its own are judged in another sense."""
+    if not claims:
+        return typed
+    with_added = typed.without_flags("--probability", "--average").with_flags(**flags_of(claims))
+    has_own = typed.without_flags("--bound") != typed
+    return None if has_own and _sense(typed) != _sense(with_added) else with_added
+
+
+def _sense(command: Invocation) -> list[str | None]:
+    """Returns the values of `--probability` and `--average`, which apply to every `--bound` of a command."""
+    others = command.without_flags("--probability", "--average").flags
+    return [value for flag, value in command.flags if (flag, value) not in others]
 
 
 @dataclass(frozen=True)
@@ -103,7 +128,7 @@ class ChosenBound:
 def _named(texts: Iterable[str]) -> dict[str, str]:
     formulas: dict[str, str] = {}
     for number, text in enumerate(texts, 1):
-        named = re.fullmatch(r"\s*([\w -]+?)\s*=(.*)", text, re.DOTALL)
+        named = _NAMED.fullmatch(text)
         unnamed = "conjecture" if number == 1 else f"conjecture_{number}"
         name, formula = named.groups() if named else (unnamed, text)
         if name in formulas:

@@ -13,6 +13,7 @@ from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.ledger.entries import kinds_of_checks
 from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.sweep_analysis import Analysis
+from lagbandit.analysis.where import listed
 from lagbandit.errors import InputError
 from lagbandit.store.schema import Stored
 
@@ -98,7 +99,10 @@ class Results:
         from lagbandit.analysis.report import selection
         from lagbandit.analysis.report.figures import plot
 
-        chosen = selection.select(self, learners, where, labels, design.get("bounds"))
+        results = self
+        if design.get("bounds"):
+            results, design["bounds"] = selection.with_named_formulas(self, listed(design["bounds"]))
+        chosen = selection.select(results, learners, where, labels, design.get("bounds"))
         return plot.figure(chosen.with_results(), {"x": x, **design}, title, note)
 
     def table(

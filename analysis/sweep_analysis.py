@@ -29,6 +29,12 @@ class Analysis:
         self.extra_claims = list(extra_claims)  # judged on every cell, beside the sweep's own claims
 
     @cached_property
+    def added_claims(self) -> list[Claim]:
+        """The extra claims that the sweep does not have, which a command must add to judge them again."""
+        own = self.stored.cells["claims"].explode().struct.field("name").unique()
+        return [claim for claim in self.extra_claims if claim.name not in own]
+
+    @cached_property
     def finals(self) -> pl.DataFrame:
         """The regret of each run at its horizon, by `row` and `seed`."""
         return final_regrets(self.stored)

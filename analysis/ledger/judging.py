@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import with_claims
 from lagbandit.analysis.ledger.checks import average, bound, growth, inequality, published, wins
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.ledger.finding import Finding
@@ -13,7 +14,6 @@ from lagbandit.analysis.stats.outcomes import outcome
 from lagbandit.analysis.where import listed, matches
 from lagbandit.errors import InputError
 from lagbandit.invocation import Invocation, spelled
-from lagbandit.store.schema import About
 
 if TYPE_CHECKING:
     from lagbandit.analysis.sweep_analysis import Analysis
@@ -26,6 +26,8 @@ _FIND = {
     **dict.fromkeys(["average", "coin_blocks"], average.find),
     **dict.fromkeys(["tracks", "tight", "outgrows", "exponent"], growth.find),
 }
+
+_PARAMETERS = ("learner.", "losses.", "delays.")  # the starts of their keys
 
 # An entry takes the first of these that any of its checks or cells has. So it holds only if they all do.
 _PRECEDENCE = [
@@ -93,7 +95,7 @@ def as_frame(ledger: list[Judged]) -> pl.DataFrame:
 
 
 def _judged(sweep: "Analysis", entry: Entry) -> Judged:
-    command = _rerun(sweep.about, entry)
+    command = _rerun(sweep, entry)
     grids = pl.col("grids").list
     missing = [name for name in entry.grids if not sweep.cells["grids"].list.contains(name).any()]
     in_grids = pl.any_horizontal(not entry.grids, *(grids.contains(pl.lit(name)) for name in entry.grids))
@@ -135,12 +137,25 @@ def _none_with(where: dict[str, Any]) -> str:
     return f"No cell has {wanted or 'a result'}."
 
 
-def _rerun(about: About, entry: Entry) -> str:
+def _rerun(sweep: "Analysis", entry: Entry) -> str:
     """Returns the user's command, cut down to the entry's grids. A new folder makes it simulate afresh."""
-    typed = Invocation.parse(about.command)
-    command = (typed if typed and typed.name == "run" else Invocation("run")).without("out", "grids")
-    if about.study and command.value_of("study") is None:
-        command = command.with_overrides(study=about.study)
-    if entry.grids:
-        command = command.with_overrides(grids=",".join(map(spelled, entry.grids)))
+    command = Invocation.parse(sweep.about.command)
+    if command is None or command.name != "run":
+        return ""
+    if sweep.about.study and command.value_of("study") is None:
+        command = command.with_overrides(study=spelled(sweep.about.study))
+    if "settle" in command.keys:  # it names cells of this folder
+        return str(command)
+    named = {check.of for check in entry.checks}
+    command = with_claims(command, [claim for claim in sweep.added_claims if claim.name in named])
+    if command is None:
+        return ""
+    grids = list(entry.grids)
+    if grids and any(
+        key.startswith(_PARAMETERS) for key in command.keys
+    ):  # another grid may be what takes it
+        grids.extend(sweep.cells["grids"].explode().drop_nulls().unique(maintain_order=True))
+    command = command.without("grids")
+    if grids:
+        command = command.with_overrides(grids=",".join(map(spelled, dict.fromkeys(grids))))
     return str(command.with_overrides(out=f"results/claims/{entry.name}"))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from shlex import join
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
@@ -13,6 +12,7 @@ from lagbandit.analysis.profile.data_source import DataSource
 from lagbandit.analysis.profile.ranking import WORTHWHILE_GAIN, Ranking, Score, TunedLearner
 from lagbandit.analysis.report.tables.columns import numbers, texts
 from lagbandit.analysis.report.tables.table import ReportTable
+from lagbandit.invocation import shell_words
 
 UNIFORM = TunedLearner("uniform")
 
@@ -155,7 +155,7 @@ class Recommendation:
     def _settings(self) -> str:
         if not self.beats_uniform:
             return ""
-        sentences = [join(self.choice.overrides) + ("." if self.settings else ", at its defaults.")]
+        sentences = [shell_words(self.choice.overrides) + ("." if self.settings else ", at its defaults.")]
         if (rate := self.choice.rate_parameter) in self.settings:
             sentences.append(f"{rate} multiplies the learning rate that its theory gives.")
         if needs := [KNOWN_IN_WORDS[fact] for fact in self.choice.knows if fact in KNOWN_IN_WORDS]:

@@ -12,7 +12,8 @@ from lagbandit.analysis.stats import outcomes
 
 _ONE_DRAW = (
     "every seed met one random draw of the game, and the results are about that draw alone. "
-    "Set instances, with --average for a bound, to cover the others."
+    "Set instances to cover the others, and judge a bound on their average: with --average for a --bound, "
+    "or with `average: true` for a study's claim."
 )
 
 Line = tuple[str, str]  # a tone and a sentence

@@ -50,6 +50,7 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         slack=SLACK,
         lai_robbins=view.cells[LAI_ROBBINS].count(),
         command=reruns.command(view),
+        plot_command=reruns.plot_command(view),
         headline=headline.sentences(view),
         ledger=[
             (each, picture, reruns.for_claim(view, each)) for each, picture in zip(ledger, drawn, strict=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from lagbandit import analysis
+from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.view import View
 from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
@@ -40,6 +41,7 @@ def _source(view: View, tables: dict[str, bytes]) -> str:
     """Returns a digest of all that the report is made from, including this code but not the time."""
     about, stored = asdict(view.about) | {"started": None}, view.stored
     asked = [about, view.analysis.extra_claims, stored.other_cells, stored.damaged]
+    asked += [reruns.folder(view), sorted(set(map(tuple, stored.commands.values())))]
     digest = hashlib.sha256(json.dumps(asked, default=repr).encode())
     for data in tables.values():
         digest.update(data)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from lagbandit.analysis.claims import Claim
+from lagbandit.analysis.claims import Claim, typed_claims
 from lagbandit.analysis.labels import GROUPS, PROBLEM, RARE
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
 from lagbandit.analysis.results import Results, analyse
@@ -152,6 +152,17 @@ def select(
         _warn_of_unused(view, given)
     kept = view.distinct(cells)["cell"].implode()
     return Selection(view, cells.filter(failed | pl.col("cell").is_in(kept)), given)
+
+
+def with_named_formulas(results: Results, bounds: list) -> tuple[Results, list]:
+    """Judges each of the bounds that is NAME=FORMULA. Returns the results, and the bounds by their names."""
+    named = [each for each in bounds if "=" in str(each) and str(each) not in results.verdicts["bound"]]
+    if not named:
+        return results, bounds
+    claims = typed_claims(map(str, named))
+    names = {text: claim.name for text, claim in zip(map(str, named), claims, strict=True)}
+    judged = analyse(results.analysis.stored, [*results.analysis.extra_claims, *claims])
+    return judged, [names.get(str(each), each) for each in bounds]
 
 
 def refuse_crowd(names: pl.Series, most: int, what: str) -> None:

@@ -54,7 +54,7 @@ def _unsettled(view: View, console: Console) -> None:
     if table.rows:
         reason, command = table.frame.select("reason", "settling_command").row(0)
         _remark(reason if table.frame.height == 1 else f"In the first row: {reason}", console)
-        console.out(formatting.line(command or ""))
+        console.out(command or "")
 
 
 def _remark(text: str, console: Console) -> None:

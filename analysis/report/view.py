@@ -28,7 +28,9 @@ HAS_BAD_OUTCOME = pl.col("worst_outcome").is_in(
 class View:
     """The frames and phrases that the page, the terminal and the figures share. It adds no statistics."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results, out: str = "") -> None:
+        """`out` is the folder that the results were read from, which the report's commands name."""
+        self.out = out
         self.results, self.analysis = results, results.analysis
         self.stored, self.about = self.analysis.stored, self.analysis.about
         self.labels, self.ledger = self.analysis.labels, self.analysis.ledger

@@ -15,7 +15,7 @@ class Confirmed(NamedTuple):
     horizon: int
     seeds: int
     description: str
-    command: str  # that replays it
+    command: str  # that replays it, or "" if it played a Python object
     verdict: str = ""
     reason: str = ""
     regret: float | None = None  # the mean, or for a bound with a probability that quantile of the runs

@@ -1,5 +1,6 @@
 """A command line as data. This is the only code that spells a command for a user to run."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,6 +46,11 @@ class Invocation:
         values = (each.partition("=")[2] for each in reversed(self.overrides) if _key(each) == key)
         return next(values, None)
 
+    @property
+    def keys(self) -> list[str]:
+        """The key of each override."""
+        return list(map(_key, self.overrides))
+
     def without(self, *keys: str) -> Self:
         return replace(self, overrides=tuple(each for each in self.overrides if _key(each) not in keys))
 
@@ -52,6 +58,11 @@ class Invocation:
         """Sets these keys, in place of any earlier overrides of them. Spell text with `spelled` first."""
         added = (f"{key}={value}" for key, value in values.items())
         return replace(self, overrides=(*self.without(*values).overrides, *added))
+
+    def without_flags(self, *names: str) -> Self:
+        """Leaves out these flags, which may have been typed as any prefix of their names."""
+        kept = (each for each in self.flags if not any(name.startswith(each[0]) for name in names))
+        return replace(self, flags=tuple(kept))
 
     def with_flags(self, **values: object) -> Self:
         """Adds flags by their Python names. A list repeats its flag, and None, False or "" leaves it out."""
@@ -66,6 +77,11 @@ class Invocation:
         """Returns the arguments that follow `lagbandit`, which is how a command is stored."""
         flags = (flag if value is None else f"{flag}={value}" for flag, value in self.flags)
         return [self.name, *self.overrides, *flags]
+
+    def on_folder(self, out: str) -> str:
+        """Returns the line for a command that takes a results folder. `out` is as in `shell_path`."""
+        start = f"lagbandit {self.name}"
+        return str(self).replace(start, f"{start} {shell_path(out)}", 1)
 
     def __str__(self) -> str:
         words = ["lagbandit", self.name, *self.overrides]
@@ -87,6 +103,38 @@ def shell_words(words: Iterable[str]) -> str:
     return " ".join(
         f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else shlex.quote(word)
         for word in words
+    )
+
+
+def variables_in(config: object) -> list[str]:
+    """Returns the names of the environment variables that some text or config reads with `oc.env`."""
+    return re.findall(r"oc\.env\s*:\W*(\w+)", str(config))
+
+
+def with_variables(path: str, config: object) -> str:
+    """Returns a path as a value of `out`, without the values of the variables that `config` reads.
+
+    Each is written as `${oc.env:NAME}` again, so that the path can be stored and shown.
+    """
+    spellings = {os.environ.get(name, ""): f"${{oc.env:{name}}}" for name in variables_in(config)}
+    spellings["${"] = r"\${"
+    longest_first = sorted(filter(None, spellings), key=len, reverse=True)
+    pattern = "|".join(map(re.escape, longest_first))
+    # A variable that names the whole folder may end in a slash.
+    return re.sub(pattern, lambda found: spellings[found[0]], f"{path}/").removesuffix("/")
+
+
+def shell_path(out: str) -> str:
+    """Returns a value of `out` as a word for a shell, where a command takes a folder and no overrides.
+
+    >>> print(shell_path("${oc.env:SCRATCH}/my runs"))
+    "$SCRATCH"'/my runs'
+    """
+    pieces = re.split(r"\$\{oc\.env:(\w+)\}", f"./{out}" if out.startswith("-") else out)
+    return "".join(
+        f'"${piece}"' if place % 2 else shlex.quote(piece.replace(r"\${", "${"))
+        for place, piece in enumerate(pieces)
+        if piece
     )
 
 

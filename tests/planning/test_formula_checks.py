@@ -43,3 +43,38 @@ def test_a_misspelt_name_in_a_ledger_is_refused_before_the_run(command, write, t
 
 def test_a_ledger_may_name_what_an_override_has_left_out(command):
     assert command("run study=paper learner=uniform losses=gap grids=separation --dry-run").status == 0
+
+
+def test_every_command_refuses_a_bound_with_a_name_that_no_cell_has(command):
+    sweep = f"learner=delayed_ucb {SMALL}"
+    assert command(f"run {sweep} out=out").status == 0
+    lines = [f"run {sweep}", f"worst-case {sweep}", "check learner=delayed_ucb", "report out"]
+    for line in [*lines, "plot out --out f.pdf"]:
+        for name in ("eta", "tuned.gamma", "learner.beta"):
+            refused = command(line, "--bound", f"{name}*T")
+            assert refused.status == 2 and f"'{name}'" in refused.err
+    assert command("plot out --out f.pdf --bound mine=d*T").status == 0
+
+
+def test_a_bound_may_name_what_one_learner_of_several_tunes(command):
+    assert command(f"run learner=delayed_ucb,skipper --bound eta*T --dry-run {SMALL}").status == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("run seeds=1,2,3", "seed=1,2,3"),
+        ("profile seeds=range(1,4)", "seed=1,2,3"),
+        ("check learner=exp3 seeds=[1,2]", "seed=1,2,3"),
+        ("worst-case seeds=interval(1,4)", "seed=1,2,3"),
+        ("run study=mine.yaml", "seed=1,2,3"),
+        ("run instances=2,4", "instances"),
+        ("run audit=true,false", "audit"),
+        ("worst-case --bound T --bound K", "--bound"),
+        ("table out --where arms=2 --where arms=3", "--where"),
+    ],
+)
+def test_several_values_are_not_reduced_to_one(command, write, line, named):
+    write("mine.yaml", "seeds: [1, 2]\ngrids: [{learner: exp3}]")
+    refused = command(line)
+    assert refused.status == 2 and named in refused.err

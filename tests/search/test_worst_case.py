@@ -195,3 +195,19 @@ def test_the_symbols_of_the_literature():
     assert [values[name] for name in bounds] == pytest.approx(
         [2, 4, 2, (9 * np.log(2)) ** 0.5, values["theorem"] - 9 * eta]
     )
+
+
+@pytest.mark.slow
+def test_a_plug_ins_steps_are_reused_only_while_it_plays_as_it_did():
+    Path("reads.py").write_text(
+        "class Reads:\n"
+        "    def __init__(self): self.arm = int(open('arm.txt').read())\n"
+        "    def act(self, t): return self.arm\n"
+        "    def learn(self, t, feedback): pass\n"
+    )
+    steps = []
+    for arm in "001":
+        Path("arm.txt").write_text(arm)
+        search("learner=reads.Reads arms=2 horizon=16 delays=none trials=16 --bound 2*T --where K*T==32")
+        steps.append(len(list(Path("out/search").iterdir())))
+    assert steps[0] == steps[1] < steps[2]

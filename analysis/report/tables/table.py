@@ -79,7 +79,7 @@ class Column:
             return with_limits(row, self.name) if self.limits else formatting.number(value)
         if isinstance(value, bool):
             return "yes" if value else "no"
-        return formatting.line(value)
+        return value if self.kind == "command" else formatting.line(value)
 
 
 def verdict(outcome: str, text: str = "") -> StyledText:

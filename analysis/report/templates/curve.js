@@ -96,7 +96,8 @@ function showCurve() {
   part("title").textContent = cell.learner_label;
   part("problem").textContent = cell.problem_label + (cell.instance ? `, instance ${cell.instance}` : "");
   part("bounds").replaceChildren(...cell.bounds.map(verdictOf));
-  part("command").textContent = `lagbandit plot DIR --where cell=${cell.cell} --bound theorem --out curve.pdf`;
+  part("command").textContent = `${part("command").dataset.start} --where cell=${cell.cell} --bound theorem --out curve.pdf`;
+  part("command").closest("p").hidden = !cell.t;
   if (!dialog.open) dialog.showModal();
   const svg = cell.t && chart(cell, part("figure").clientWidth, part("log").checked);
   part("figure").replaceChildren(svg ?? cell.error ?? "No seed has finished.");

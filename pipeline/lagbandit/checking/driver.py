@@ -1,7 +1,8 @@
 """What `check` does: runs every check on each learner of a request. It stores nothing."""
 
+import json
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
@@ -101,9 +102,10 @@ def _tested_learner(cell: Cell) -> LearnerUnderTest:
 
 def _learner_to_compare(like: Request, request: Request, cell: Cell) -> LearnerUnderTest:
     """Returns the learner of `--like`, with the parameters that the user gave to the learner in `cell`."""
-    values = {f"learner.{name}": [value] for name, value in cell.learner.arguments.items()}
+    values = {f"learner.{name}": [value] for name, value in json.loads(cell.learner.params).items()}
     inherited = {key: value for key, value in values.items() if key in request.axes}
-    planned = _plan(request, inherited | {"seed": [cell.problem.seed]} | like.axes)
+    unclaimed = replace(request, grids=[])  # the bound is about the other learner
+    planned = _plan(unclaimed, inherited | {"seed": [cell.problem.seed]} | like.axes)
     if len(planned) != 1:
         raise InputError("--like takes one learner, with one value for each parameter.")
     return _tested_learner(planned[0].cell)
@@ -112,5 +114,6 @@ def _learner_to_compare(like: Request, request: Request, cell: Cell) -> LearnerU
 def _label(part: Part) -> str:
     """Returns the learner's name, followed by the parameters that differ from its defaults."""
     defaults = {name: each.default for name, each in parameters_of(part.load()).items()}
-    chosen = (f"{name}={value}" for name, value in part.arguments.items() if value != defaults.get(name))
+    written = json.loads(part.params)
+    chosen = (f"{name}={value}" for name, value in written.items() if value != defaults.get(name))
     return " ".join([part.name, *chosen])

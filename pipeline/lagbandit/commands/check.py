@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lagbandit.checking.checks.bound_search import REPLAY
 from lagbandit.checking.driver import Checked, check
 from lagbandit.commands import exit_status, flags
 from lagbandit.config.request import Arguments
@@ -22,9 +23,9 @@ STYLES = {"passed": "green", "failed": "bold red", "inconclusive": "yellow"}
 def arguments(parser: ArgumentParser) -> None:
     flags.add_overrides(parser)
     purpose = "a learner that should make the same plays, with any overrides of its own"
-    parser.add_argument("--like", metavar="LEARNER", help=purpose)
+    parser.add_argument("--like", action=flags.Once, metavar="LEARNER", help=purpose)
     purpose = "what to search against: theorem (the default), sharp or a formula"
-    parser.add_argument("--bound", default="theorem", metavar="BOUND", help=purpose)
+    parser.add_argument("--bound", action=flags.Once, default="theorem", metavar="BOUND", help=purpose)
 
 
 def main(args: Namespace, console: Console) -> int:
@@ -37,11 +38,16 @@ def _show(checked: Checked, console: Console) -> None:
     for (learner,), results in checked.table.group_by("learner", maintain_order=True):
         table = Table("check", "result", "detail", box=None, pad_edge=False)
         table.columns[2].overflow = "fold"
+        replays = []  # they are printed apart, since a table would break their lines
         for _, name, status, detail in results.iter_rows():
+            detail, marker, overrides = detail.partition(f"\n{REPLAY}")
+            replays += [marker + overrides] if marker else []
             table.add_row(name, Text(status, STYLES.get(status, "dim")), Text(detail))
         counts = results.group_by("status").len().sort("status").iter_rows()
         tally = ", ".join(f"{count} {status}" for status, count in counts)
         console.print(table)
+        for replay in replays:
+            console.out(replay)
         console.out(f"\n{learner}: {tally}.{_caveat(checked.unexamined[learner])}\n")
 
 

@@ -16,7 +16,7 @@ log = logging.getLogger("lagbandit")
 
 def conclude(results: Results, out: str, console: Console) -> int:
     """Show the verdicts, write the report, and return the exit status."""
-    view = View(results)
+    view = View(results, out)
     terminal.show(view, console)
     try:
         console.out(f"Report: {out.rstrip('/')}/{publish(view, out)}")

@@ -27,7 +27,9 @@ from lagbandit.commands.conclusion import conclude
 from lagbandit.commands.exit_status import Exit
 from lagbandit.config.description import full_config, results_folder
 from lagbandit.config.request import Arguments
+from lagbandit.invocation import with_variables
 from lagbandit.running import driver
+from lagbandit.store.folder import check_out
 from lagbandit.sweep.runner import Forecast
 
 
@@ -45,8 +47,11 @@ def main(args: Namespace, console: Console) -> int:
         Arguments(args.overrides, args.config_dir), args.bound, args.probability, args.average
     )
     out = results_folder(request)
+    check_out(out)
     if args.cfg:
-        plain = json.loads(json.dumps(full_config(request) | {"out": out}, default=repr))
+        config = full_config(request)
+        config["out"] = with_variables(out, config) if "${" in str(config["out"]) else out
+        plain = json.loads(json.dumps(config, default=repr))
         console.out(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), end="")
         return Exit.DONE
     if args.dry_run:

@@ -40,6 +40,8 @@ def load(args: Namespace) -> tuple[Results, Chosen]:
         column, equals, values = condition.partition("=")
         if not equals:
             raise InputError(f"--where takes COLUMN=VALUE, such as delays.d=10, not '{condition}'.")
+        if column.strip() in where:
+            raise InputError(f"--where names {column} twice. List its values once, as in delays.d=10,100.")
         where[column.strip()] = [values] if values.startswith("[") else names(values)
     chosen = Chosen(learners=args.learners, where=where, labels=dict(args.label))
     return analyse(read(args.results, everything=args.all)), chosen

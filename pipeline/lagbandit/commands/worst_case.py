@@ -23,8 +23,10 @@ from lagbandit.search.driver import worst_case
 def arguments(parser: ArgumentParser) -> None:
     flags.add_overrides(parser)
     purpose = f"{', '.join(BUILT_IN)} or a formula (default: theorem)"
-    parser.add_argument("--bound", default="theorem", metavar="BOUND", help=purpose)
-    parser.add_argument("--where", default="", metavar="CONDITION", help='limits the games, as "D <= 10*T"')
+    parser.add_argument("--bound", action=flags.Once, default="theorem", metavar="BOUND", help=purpose)
+    parser.add_argument(
+        "--where", action=flags.Once, default="", metavar="CONDITION", help='limits the games, as "D <= 10*T"'
+    )
     parser.add_argument(
         "--trials", help="the most games to try at the given size (default: about a minute's worth)"
     )
@@ -45,6 +47,7 @@ def main(args: Namespace, console: Console) -> int:
         heading = f"{game.heading}." if game is findings.failure else f"{game.heading}: {game.measured}."
         console.print("\n" + formatting.line(heading), style="bold")
         console.print(formatting.line(game.description))
-        console.out(f"  {game.command}")
+        if game.command:
+            console.out(f"  {game.command}")
     console.out(f"\nPage: {findings.page}")
     return exit_status.of_outcome(found=findings.found, failed=findings.failed)

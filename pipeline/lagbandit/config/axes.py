@@ -20,6 +20,7 @@ from lagbandit.errors import InputError
 
 Axes = dict[str, list[Any]]
 SWEEP = re.compile(r"\s*(range|choice|glob|sort|shuffle|interval|tag)\(")
+NESTED = re.compile(r"\$\{[^{}]*\$\{[^{}]*\}[^{}]*\}")  # such as ${oc.decode:${oc.env:D}}
 TEXT_KEY = re.compile(
     r"out|study|grids|settle|\w+\.(path|column|action|feedback|sheet|arm|outcome|round|value|time_format|recipe)"
 )
@@ -81,7 +82,8 @@ def _parse(key: str, text: str, sources: Sources) -> list[Any]:
     try:
         value = _parser(key).parse_overrides([f"key={text.strip()}"])[0].value()
     except HydraException as error:
-        if TEXT_KEY.fullmatch(key):  # file and column names hold characters that the grammar reserves
+        # File and column names hold characters that the grammar reserves, and so does a nested interpolation.
+        if TEXT_KEY.fullmatch(key) or NESTED.fullmatch(text):
             return [text]
         problem = str(error).splitlines()[0].replace(f"key={text}", text)
         raise InputError(

@@ -16,7 +16,7 @@ from lagbandit.config.composing import resolved
 from lagbandit.config.python_keywords import Keywords
 from lagbandit.config.settings import SETTINGS, Settings
 from lagbandit.config.sources import Folders, Sources, defaults
-from lagbandit.config.study import AXES, GRID_KEYS, Grid, Study, is_parameter, read_study
+from lagbandit.config.study import AXES, GRID_KEYS, Grid, Study, check_unswept, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
 from lagbandit.invocation import Invocation, override
 
@@ -38,13 +38,20 @@ class Request:
     grids: list[Grid]  # those that were chosen, with the overrides and the extra claims
     settings: Settings
     settle: list[str]  # checks to settle whatever they cost, as CELL or CELL/BOUND
-    cluster: dict[str, Any]
+    typed_cluster: dict[str, Any]  # with its interpolations, which is how it is stored and shown
     typed_out: Any  # `out` as it was given, which `description.results_folder` resolves
     builder: CellBuilder  # expands grids into cells
 
     @property
     def payload(self) -> WorkerPayload:
         return self.builder.payload
+
+    @property
+    def cluster(self) -> dict[str, Any]:
+        """The cluster's settings, with their interpolations filled in."""
+        if "${" not in repr(self.typed_cluster):
+            return self.typed_cluster
+        return resolved("the settings of cluster", "cluster", {"cluster": self.typed_cluster})
 
     @property
     def argv(self) -> list[str]:
@@ -75,9 +82,12 @@ def read_request(
         if key not in defaults() and not is_parameter(key) and not key.startswith("cluster."):
             raise unknown("key", key, [*defaults(), *builder.parameters({})])
     axes = {key: values for key, values in given.items() if key in GRID_KEYS or is_parameter(key)}
+    check_unswept(axes)
 
     own_grid = any(key in AXES or is_parameter(key) for key in axes)
     study_name = _single(given, "study", None if own_grid else default_study)
+    if "${" in str(study_name):
+        study_name = resolved(f"study={study_name}", "study", {"study": study_name})
     study = read_study(str(study_name), sources) if study_name else Study()
     grids = [grid.overridden((default_axes or {}) | axes, claims) for grid in _chosen(study.grids, given)]
 
@@ -117,11 +127,11 @@ def _cluster(given: Axes, sources: Sources) -> dict[str, Any]:
     name = sources.name("cluster", _single(given, "cluster", defaults()["cluster"]))
     keys = (key for key in given if key.startswith("cluster."))
     overridden = {key.removeprefix("cluster."): _single(given, key, None) for key in keys}
-    return resolved(f"cluster={name}", "cluster", {"cluster": sources.option("cluster", name) | overridden})
+    return sources.option("cluster", name) | overridden
 
 
 def _spelled(keywords: Keywords, given: Axes, builder: CellBuilder, grids: list[Grid]) -> list[str] | None:
-    """Returns the overrides that mean what the keywords do. None can pass a class, a function or an array."""
+    """Returns the overrides that mean what the keywords do, or None if there are none, as for an array."""
     if builder.sources.snapshots or keywords.files:
         return None
     overrides = []
@@ -132,11 +142,21 @@ def _spelled(keywords: Keywords, given: Axes, builder: CellBuilder, grids: list[
             continue
         if is_parameter(key):  # whether a list is a sweep depends on what takes it
             options = (each for grid in grids for each in builder.options(key.partition(".")[0], grid.axes))
-            values = next(
-                (each for option in options for each in option.axes({key: values}).values()), values
-            )
+            readings = [each for option in options for each in option.axes({key: values}).values()]
+            values = readings[0] if readings else values
+            if any(reading != values for reading in readings):
+                return None
         overrides.append(override(key, values))
+        if "{" in repr(values) and not _is_read_as(overrides[-1], values, builder.sources):
+            return None  # Hydra's grammar cannot quote the key of a mapping
     return overrides
+
+
+def _is_read_as(text: str, values: list[Any], sources: Sources) -> bool:
+    try:
+        return list(from_overrides([text], sources).values()) == [values]
+    except InputError:
+        return False
 
 
 def _check_size(builder: CellBuilder, grids: list[Grid]) -> None:

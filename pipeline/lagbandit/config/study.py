@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from hydra.core.override_parser.types import IntervalSweep
 from omegaconf import OmegaConf
 
 from lagbandit import validate
@@ -20,11 +21,23 @@ from lagbandit.errors import InputError, unknown
 AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
 GRID_KEYS = (*AXES, "seeds", "instances", "seed", "checkpoints", "audit")
 CLAIM_KINDS: dict[str, Literal["bound", "order"]] = {"claims": "bound", "orders": "order"}
+_UNSWEPT = {
+    "seeds": "It is the number of runs, as in seeds=64. To try several root seeds, write seed=1,2,3.",
+    "instances": "It is the number of draws of the game, as in instances=32.",
+    "audit": "An audited cell has the same regret, so give audit=true alone.",
+}
 
 
 def is_parameter(key: str) -> bool:
     """Whether a key names a parameter, as `learner.eta` does."""
     return key.partition(".")[0] in PARTS and "." in key
+
+
+def check_unswept(axes: Axes) -> None:
+    """Refuses several values for a key that takes one in each grid."""
+    for key, advice in _UNSWEPT.items():
+        if key in axes and (len(axes[key]) > 1 or isinstance(axes[key][0], IntervalSweep)):
+            raise InputError(f"{key} takes one value, and cannot be swept. {advice}")
 
 
 @dataclass
@@ -136,7 +149,9 @@ def _grid(name: str, entries: dict[str, Any], sources: Sources) -> Grid:
     if expect and not claims:
         raise InputError(f"grid '{name}' expects a violation, but has no `claims`.")
     search = _search(entries.pop("search"), claims) if "search" in entries else None
-    return Grid(name, {key: from_yaml(key, value, sources) for key, value in entries.items()}, claims, search)
+    axes = {key: from_yaml(key, value, sources) for key, value in entries.items()}
+    check_unswept(axes)
+    return Grid(name, axes, claims, search)
 
 
 @dataclass

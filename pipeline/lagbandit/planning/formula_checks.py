@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import polars as pl
+from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit.analysis.claims import BUILT_IN
 from lagbandit.analysis.formulas import parser
@@ -14,43 +16,44 @@ from lagbandit.analysis.results import analyse
 from lagbandit.cell import Cell
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
+from lagbandit.config.study import Grid
 from lagbandit.engine.guarantees import tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, unknown
 from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
+from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.stochastic import Iid
 
-TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma")  # always allowed, so that one formula suits any learners
+# A study's own formulas may always name these, so that it still runs when overrides replace its learners.
+TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma")
 
 
 def check(request: Request, planned: Iterable[Planned]) -> None:
     """Raises InputError if a claim or the ledger names something that the results will not have."""
     try:
-        _check(request, _known(request))
+        _check(request, set())
     except InputError:  # only now is it worth building learners, and reading the grids that were left out
-        _check(request, _all_known(request, planned))
+        of_study = _parameters(request, request.study.grids)
+        _check(request, _tuned_names(request, planned), of_study)
 
 
 def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
     """Like `check`, for the condition that limits a search."""
-    parser.check(condition, _all_known(request, planned), test=True)
+    parser.check(condition, _parameters(request, request.grids) | _tuned_names(request, planned), test=True)
 
 
-def _known(request: Request) -> set[str]:
-    return {*TUNED}.union(*(request.builder.parameters(grid.axes) for grid in request.grids))
+def _parameters(request: Request, grids: Iterable[Grid]) -> set[str]:
+    return set().union(*(request.builder.parameters(grid.axes) for grid in grids))
 
 
-def _all_known(request: Request, planned: Iterable[Planned]) -> set[str]:
-    cells = {each.cell.learner.target: each.cell for each in planned}.values()
-    tuned = {f"tuned.{name}" for cell in cells for name in _tuned(cell)}
-    return _known(request).union(
-        tuned, *(request.builder.parameters(grid.axes) for grid in request.study.grids)
-    )
-
-
-def _check(request: Request, known: set[str]) -> None:
-    for formula in {claim.formula for grid in request.grids for claim in grid.claims}:
-        parser.check(formula, known)
+def _check(request: Request, tuned: set[str], of_study: Collection[str] = ()) -> None:
+    """A `--bound` may name only what some cell has. That is the rule of `report` and `plot` too."""
+    of_cells = _parameters(request, request.grids) | tuned
+    known = {*of_cells, *of_study, *TUNED}
+    studys_own = {claim for grid in request.study.grids for claim in grid.claims}
+    for claim in {claim for grid in request.grids for claim in grid.claims}:
+        parser.check(claim.formula, known if claim in studys_own else of_cells)
     claims = (claim for grid in (*request.study.grids, *request.grids) for claim in grid.claims)
     bounds = {*BUILT_IN, *(claim.name for claim in claims)}
     for number, written in enumerate(request.study.ledger, 1):
@@ -85,11 +88,28 @@ def _summary_columns() -> list[str]:
     return analyse(Stored(About(), cells, pl.LazyFrame(schema=TRACES))).summary.columns
 
 
+def _tuned_names(request: Request, planned: Iterable[Planned]) -> set[str]:
+    """Returns the names, such as `tuned.eta`, of the values that the request's learners tune.
+
+    A search plans a few cells at a time, so a cell of each of the request's learners is asked too.
+    """
+    samples = (each for grid in request.grids for each in request.builder.cells(_without_intervals(grid)))
+    cells = {(each.cell.learner.name, each.cell.learner.base): each.cell for each in chain(samples, planned)}
+    return {name for cell in cells.values() for name in _tuned(cell)}
+
+
+def _without_intervals(grid: Grid) -> Grid:
+    """Returns the grid with each interval of a search replaced by its upper end."""
+    ends = {key: [each[0].end] for key, each in grid.axes.items() if isinstance(each[0], IntervalSweep)}
+    return Grid(grid.name, grid.axes | ends)
+
+
 def _tuned(cell: Cell) -> Iterable[str]:
-    """Returns the names of the values that the cell's learner tunes, by asking it on a short game."""
+    """Asks the cell's learner what it tunes, on a short game."""
     learner, arms, horizon = cell.learner, cell.problem.arms, min(cell.problem.horizon, 100)
-    game = Game(arms, horizon, lambda _: np.full((horizon, arms), 0.5), np.ones(horizon))
+    game = Game(arms, horizon, Iid(arms), np.ones(horizon), laws=[Fixed(1)] * arms)
     try:
-        return tuning(Simulation(learner.name, learner.load(), game, learner.arguments))
-    except Exception as error:
-        raise InputError(f"Cannot ask learner '{learner.name}' what it tunes: {error!r}") from error
+        simulation = Simulation(learner.name, learner.load(), game, learner.arguments)
+        return [f"tuned.{name}" for name in tuning(simulation)]
+    except Exception:  # it may need another kind of game. If it is broken, its own cells will say so.
+        return TUNED

@@ -1,6 +1,7 @@
 """What `profile` does: describes one sequence of delays, compares learners on it, and recommends one."""
 
 import logging
+from dataclasses import replace
 from math import e, floor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -65,7 +66,7 @@ def profile(
 
         results = recommendation = None
         if simulation:
-            about = description.about(request)
+            about = description.about(replace(request, grids=[_as_played(request, axes, names)]))
             with runner_for(request, out) as runner:
                 if source.unexplained_silence is None:
                     tuner = Tuner(
@@ -79,6 +80,13 @@ def profile(
     described = summarise(delays, source, beta, learners, request.argv, recommendation)
     places = generated_files.write(Folder(out), "profile", page.files(described))
     return described, results, f"{out.rstrip('/')}/{places['profile.html']}"
+
+
+def _as_played(request: Request, axes: Axes, learners: list[str]) -> Grid:
+    """Returns the grid that the sweep's record describes. A file that we will delete has no path there."""
+    if axes.get("delays.path", [""])[0] in request.builder.sources.temporary:
+        axes = axes | {"delays.path": ["(a temporary file)"]}
+    return Grid("profile", axes | {"learner": learners})
 
 
 def _recommend(tuner: Tuner, axes: Axes, source: DataSource, game: Game) -> Recommendation | None:

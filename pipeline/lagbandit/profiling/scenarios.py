@@ -1,6 +1,7 @@
 """Chooses the losses that a profile plays: the user's own, conversions read from a log, or made-up ones."""
 
 from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -131,7 +132,8 @@ def _conversions(
         raise InputError("No row with feedback has a reward, so there are no conversions.")
     if recorded.log_has_delays:
         notes.append(_note_on_pooling(arms[converted], recorded.delays[converted]))
-    pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(path)
+    pl.DataFrame({"delay": recorded.delays[converted]}).write_parquet(buffer := BytesIO())
+    path.write_bytes(buffer.getvalue())
     game |= {"delays": ["file"], "delays.path": [str(path)], "delays.extend": ["resample"]}
     game |= {"delays.block": [1], "horizon": [problem.horizon]}
     losses = "conversions" if source.made_up else source.losses

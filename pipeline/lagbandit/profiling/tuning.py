@@ -1,5 +1,6 @@
 """Tunes learners on one kind of losses, and ranks the best of each on runs that the tuning never saw."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -50,7 +51,7 @@ def tuned_learner(part: Part) -> TunedLearner:
     declared, contract = parameters_of(cls), Contract(cls)
     settings = {
         key: value
-        for key, value in part.arguments.items()
+        for key, value in json.loads(part.params).items()
         if key not in declared or value != declared[key].default
     }
     # A learner that skips asks for facts such as T and D only to tune its threshold, and here that is given.
@@ -95,7 +96,7 @@ class Tuner:
 
     def wait_advice(self, scenario: Scenario, learner: TunedLearner) -> WaitAdvice:
         """Returns the learner's own threshold, or else the shortest wait that does as well as no limit."""
-        if (own := learner.threshold_parameter) and own in learner.settings:
+        if (own := learner.threshold_parameter) and isinstance(learner.settings.get(own), int | float):
             return self._advice(int(learner.settings[own]), "own")
         if learner == UNIFORM:
             return self._advice(self._quantiles([0.95])[0], "unneeded")

@@ -107,8 +107,9 @@ class Confirmer:
     def sweep(self, run: ConfirmingRun, question: str = "", budget: float = 0) -> Results:
         """Makes this run the folder's sweep, with more seeds where `budget` can settle its verdict."""
         request, payload = self._request, self._request.payload
-        about = description.about(request)
-        about = replace(about, title="The worst case found", question=question, confidence=run.confidence)
+        settings = replace(request.settings, confidence=run.confidence)
+        about = description.about(replace(request, grids=[run.grid], settings=settings))
+        about = replace(about, title="The worst case found", question=question)
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
         demand = Demand(min(budget, self._seconds_left), most_seeds(request), bounds=[run.bound])
@@ -158,7 +159,7 @@ class Confirmer:
         )
 
     def _without_verdict(self, run: ConfirmingRun) -> Confirmed:
-        command = export.replay_command(self._request, run.grid, self._out)
+        command = export.replay_command(self._request, run.grid, run.confidence, self._out)
         (seeds,), size = run.grid.axes["seeds"], run.game.size
         return Confirmed(run.role, size["arms"], size["horizon"], seeds, describe(run.game.keys), command)
 

@@ -158,13 +158,12 @@ class _WorstCase:
         title, main = f"The worst case found for {findings.formula}", self.confirmer.run_of(findings.main)
         grids = [run.grid for run in self.confirmer.runs]
         findings.table.write_parquet(table := BytesIO())
-        files = [
-            ("search.parquet", table.getvalue()),
-            ("study/worst_case.yaml", export.study_file(title, main.confidence, [main.grid])),
-            (export.ALL_GAMES, export.study_file(title, self.request.settings.confidence, grids)),
-            *main_tables,
-            *page.files(findings, self.request.argv),
-        ]
+        files = [("search.parquet", table.getvalue()), *main_tables, *page.files(findings, self.request.argv)]
+        if self.request.invocation:  # no study can name a class or an array
+            files += [
+                ("study/worst_case.yaml", export.study_file(title, main.confidence, [main.grid])),
+                (export.ALL_GAMES, export.study_file(title, self.request.settings.confidence, grids)),
+            ]
         places = generated_files.write(Folder(self.out), "search", files)
-        publish(View(findings.results), self.out)
+        publish(View(findings.results, self.out), self.out)
         return replace(findings, page=f"{self.out.rstrip('/')}/{places['search.html']}")

@@ -11,21 +11,23 @@ import yaml
 
 from lagbandit.analysis.claims import flags_of
 from lagbandit.analysis.search.findings import GameSummary
+from lagbandit.config.description import full_config
 from lagbandit.config.request import Request
 from lagbandit.config.settings import MOST_CONFIDENCE
 from lagbandit.config.sources import defaults
 from lagbandit.config.study import Grid
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.simulation import Simulation
-from lagbandit.invocation import Invocation, override, spelled
+from lagbandit.invocation import Invocation, override, spelled, with_variables
 from lagbandit.search.adaptive_adversary import COPIES, mean_probabilities
+from lagbandit.store.folder import Folder, checksum
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
 
 MOST_ENTRIES = 10**8  # of a table that is written out or drawn
 STRETCHES, WATCHED_SEEDS = 1024, 32
 ALL_GAMES = "study/worst_case_all.yaml"
-LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from ALL_GAMES.
+LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from a study's file.
 
 
 def is_table(game: Game) -> bool:
@@ -43,14 +45,24 @@ def table_files(game: Game) -> Iterator[tuple[str, bytes]]:
         yield f"hardest/{name}.parquet", buffer.getvalue()
 
 
-def replay_command(request: Request, grid: Grid, out: str) -> str:
-    """Returns the command that plays this confirming run again."""
+def replay_command(request: Request, grid: Grid, confidence: float, out: str) -> str:
+    """Returns the command that plays this confirming run again, or "" if it played a Python object.
+
+    A long recipe is saved in `out` under its checksum, so that no later search can change what it plays.
+    """
+    if request.invocation is None:
+        return ""
     overrides = [override(key, values) for key, values in grid.axes.items()]
-    if request.settings.confidence != defaults()["confidence"]:
-        overrides.append(override("confidence", [request.settings.confidence]))
+    if confidence != defaults()["confidence"]:
+        overrides.append(override("confidence", [min(confidence, MOST_CONFIDENCE)]))
     command = Invocation("run", tuple(overrides)).with_flags(**flags_of(grid.claims))
-    if len(str(command)) > LONGEST_COMMAND:
-        command = Invocation("run").with_overrides(study=spelled(f"{out}/{ALL_GAMES}"), grids=grid.name)
+    # A study can be read only from a disk.
+    if len(str(command)) > LONGEST_COMMAND and not Folder(out).remote:
+        study = study_file("A game that a search found", confidence, [grid])
+        Folder(out).write(name := f"study/game_{checksum(study)[:16]}.yaml", study)
+        given = full_config(request) if "${" in str(request.typed_out) else ""
+        path = f"{with_variables(out.rstrip('/'), given)}/{name}"
+        command = Invocation("run").with_overrides(study=spelled(path))
     return str(command.with_flags(config_dir=request.builder.sources.dirs))
 
 

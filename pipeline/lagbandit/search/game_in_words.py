@@ -14,12 +14,13 @@ def describe(keys: Keys) -> str:
 
 def _describe_group(keys: Keys, group: str, horizon: int) -> str:
     name, prefix = keys[group], f"{group}."
-    if name == "phases":
+    is_plain = not any("${" in str(value) for key, value in keys.items() if key.startswith(prefix))
+    if name == "phases" and is_plain:
         cycles = recipes.parse(f"{group}.recipe", keys[f"{group}.recipe"])
         columns = min(phase.content.count(",") + 1 for cycle in cycles for phase in cycle.phases)
         rest = " A phase's last loss holds for the other arms." if columns < keys["arms"] else ""
         return _describe_recipe(group, cycles, horizon) + (rest if group == "losses" else "")
-    if group == "delays" and name in ("none", "fixed"):
+    if group == "delays" and name in ("none", "fixed") and is_plain:
         return f"Every delay is {keys['delays.d']:,}." if keys.get("delays.d") else "There is no delay."
     given = [f"{key.removeprefix(prefix)} = {value}" for key, value in keys.items() if key.startswith(prefix)]
     return f"The {group} are `{name}`{', with ' if given else ''}{' and '.join(given)}."

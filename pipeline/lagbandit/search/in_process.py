@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload
+from lagbandit.invocation import override
 from lagbandit.search.budget import GameCost
 from lagbandit.search.game_in_words import describe
 from lagbandit.search.objective import Goal, best, screen
@@ -50,7 +51,7 @@ def quick_search(
     if winner := search.hardest(None, seconds, enough=2):
         winner = _measured_again(search, winner, tried)
         keys, game = space.keys(winner), draw(space.cell(winner).problem, payload.files)
-        hardest = HardestGame(game, [f"{key}={value}" for key, value in keys.items()], describe(keys))
+        hardest = HardestGame(game, [override(key, [value]) for key, value in keys.items()], describe(keys))
     return QuickResult(hardest, search.judged, search.error, search.cost)
 
 

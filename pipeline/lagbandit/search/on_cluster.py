@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from math import inf
 from typing import NamedTuple, cast
 
-from lagbandit import limits
+from lagbandit import limits, validate
 from lagbandit.analysis.claims import Claim
 from lagbandit.cell import Cell
 from lagbandit.config.axes import Axes
-from lagbandit.config.cell_builder import Planned
+from lagbandit.config.cell_builder import COUNTS, Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError, StoreError
@@ -25,7 +24,7 @@ from lagbandit.search.space_from_config import STOCHASTIC_LOSSES, TABLE_LOSSES, 
 from lagbandit.search.staged_search import Search
 from lagbandit.search.tasks import SearchTask, TaskResult
 from lagbandit.store.failures import Failure
-from lagbandit.store.folder import Folder
+from lagbandit.store.folder import Folder, checksum, parse_json
 from lagbandit.sweep.call_tasks import CallTask
 from lagbandit.sweep.ray.pool import CRASHES
 from lagbandit.sweep.runner import Runner
@@ -66,9 +65,10 @@ class Searcher:
 
     def __init__(self, request: Request, axes: Axes, runner: Runner, out: str) -> None:
         self._request, self._runner, self._folder = request, runner, Folder(out)
-        self._seeds = int(max(axes["seeds"])) if "seeds" in axes else None
+        self._seeds = validate.count("seeds", axes["seeds"][0], *COUNTS["seeds"]) if "seeds" in axes else None
         self._axes = {key: values for key, values in axes.items() if key != "seeds"}
         self._loss_families = TABLE_LOSSES
+        self._first_results = ""  # their checksum, once tasks with a plug-in have been played
 
     def new_search(self, goal: Goal, size: dict[str, int] | None = None) -> Search:
         """Returns a search at the `arms` and `horizon` of `size`, or else at the grid's own."""
@@ -129,13 +129,26 @@ class Searcher:
         return GameCost(space, self._request.payload, self._seeds)
 
     def _run_tasks(self, tasks: Sequence[SearchTask]) -> list[TaskResult]:
-        """Returns the result of each task, from the folder if it is there, and otherwise from a worker."""
+        """Returns the result of each task, from the folder if it is there, and otherwise from a worker.
+
+        What a plug-in reads may have changed since a result was stored. So its first tasks are always played
+        again, and later results are stored under the checksum of what those gave.
+        """
         self._folder.create()
-        files = [f"search/{task.digest}.json" for task in tasks]
+        has_plugins = not all(each.cell.built_in for task in tasks for each in task.space.subspaces)
+        is_first = has_plugins and not self._first_results
+        results = self._results(tasks, reuse=not is_first)
+        if is_first:
+            self._first_results = checksum(json.dumps(results).encode())
+        return results
+
+    def _results(self, tasks: Sequence[SearchTask], reuse: bool) -> list[TaskResult]:
+        files = [f"search/{self._first_results}{task.digest}.json" for task in tasks]
         results: dict[str, TaskResult] = {}
-        for file in files:
-            with suppress(ValueError, TypeError):  # a missing or damaged result is computed again
-                results[file] = TaskResult.from_json(self._folder.read(file) or b"")
+        for file in files if reuse else []:
+            match parse_json(self._folder.read(file)):  # a missing or damaged result is computed again
+                case [*fields, digest] if digest == checksum(text := json.dumps(fields).encode()):
+                    results[file] = TaskResult.from_json(text)
         memory = BYTES_PER_ROUND * max((max(task.space.horizons) for task in tasks), default=0)
         missing = {file: task for file, task in zip(files, tasks, strict=True) if file not in results}
         # Each task has one try. After a crash it runs in a process of its own, to find the game to blame.
@@ -160,5 +173,6 @@ class Searcher:
         """Stores the result unless a game failed, and returns it as a resumed search would read it."""
         if result.failed:
             return result
-        self._folder.write(file, text := json.dumps(result).encode())
+        text = json.dumps(result).encode()
+        self._folder.write(file, json.dumps([*result, checksum(text)]).encode())
         return TaskResult.from_json(text)

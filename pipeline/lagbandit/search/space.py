@@ -121,7 +121,7 @@ class Space:
 
         def part(group: str, planned: Part) -> Part:
             own = {key.partition(".")[2]: value for key, value in varied.items() if key.startswith(group)}
-            return replace(planned, params=json.dumps(planned.arguments | own)) if own else planned
+            return replace(planned, params=json.dumps(json.loads(planned.params) | own)) if own else planned
 
         losses, delays = part("losses", cell.problem.losses), part("delays", cell.problem.delays)
         problem = replace(cell.problem, losses=losses, delays=delays, horizon=candidate.horizon)

@@ -16,6 +16,7 @@ from lagbandit.search.objective import guarantees_among, value_of
 # Modelled time, so that the answer is the same on any machine.
 SHORT_SEARCH_SECONDS, CONFIRMING_SECONDS = 3.0, 2.0
 MOST_SEEDS = 2**16
+REPLAY = "The game's overrides: "  # starts the last line of a detail that names a game
 
 
 def check(
@@ -64,7 +65,7 @@ def _judged(
     regret: RegretEstimate, bound: float, bound_name: str, hardest: HardestGame, games: int
 ) -> CheckResult:
     measured = f"{regret.described}, against {bound:.4g} for {bound_name}."
-    replay = f"{hardest.description}\nThe game's overrides: {shell_words(hardest.overrides)}"
+    replay = f"{hardest.description}\n{REPLAY}{shell_words(hardest.overrides)}"
     if bound_name in ORDERS:
         advice = f"No one game can break an order, so give it a constant, as in 3*{bound_name}."
         return CheckResult(Status.VACUOUS, f"On the hardest of {games} games, {measured} {advice}")
