@@ -56,7 +56,7 @@ def run(
         results = driver.run(request, out)
         if errors := results.summary["error"].drop_nulls().to_list():
             log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])
-        log.info("Report: %s/%s", out.rstrip("/"), publish(View(results), out))
+        log.info("Report: %s/%s", out.rstrip("/"), publish(View(results, out), out))
     return results
 
 

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,14 +20,22 @@ from matplotlib.text import Text
 
 from lagbandit.analysis.report.figures import style
 from lagbandit.analysis.report.figures.style import DPI, LETTERS_PER_INCH
+from lagbandit.store import named_files
 
 
 class StyledFigure(Figure):
     """A figure that is saved under our theme, because Matplotlib chooses how to embed fonts as it saves."""
 
-    def savefig(self, *args: Any, **options: Any) -> None:
-        with style.styled():
-            super().savefig(*args, **options)
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Saves as Matplotlib does, except that a file is replaced in one step."""
+        if not isinstance(fname, str | PathLike):
+            with style.styled():
+                return super().savefig(fname, **options)
+        path = Path(fname)
+        if not options.get("format") and not path.suffix:
+            path = path.with_suffix(".png")
+        self.savefig(drawn := BytesIO(), **options | {"format": options.get("format") or path.suffix[1:]})
+        named_files.replace(path, drawn.getvalue())
 
     def _repr_png_(self) -> tuple[bytes, dict[str, float]]:
         self.savefig(png := BytesIO(), format="png")

@@ -42,7 +42,7 @@ def full_config(request: Request) -> dict[str, Any]:
     settings = asdict(request.settings)
     if settings["budget"] == inf:
         settings["budget"] = "inf"  # JSON has no infinity
-    return study | settings | {"cluster": request.cluster, "out": request.typed_out}
+    return study | settings | {"cluster": request.typed_cluster, "out": request.typed_out}
 
 
 def about(request: Request) -> About:

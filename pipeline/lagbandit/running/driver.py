@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from math import inf
 
 from lagbandit import limits
@@ -12,7 +13,7 @@ from lagbandit.config import description
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.errors import InputError, unknown
-from lagbandit.planning import resource_checks
+from lagbandit.planning import older_cells, resource_checks
 from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete, runner_for, verify
 from lagbandit.planning.seeds_on_demand import Demand, add_seeds, default_budget, most_seeds
@@ -31,7 +32,7 @@ def read(
 
 def run(request: Request, out: str) -> Results:
     """Simulates what the folder lacks, with more seeds for the request's precision and for its verdicts."""
-    searching = any(grid.search for grid in request.grids)
+    grids, searching = request.grids, any(grid.search for grid in request.grids)
     planned = plan(request, [grid for grid in request.grids if not grid.search])
     with runner_for(request, out) as runner:
         if searching:
@@ -39,9 +40,11 @@ def run(request: Request, out: str) -> Results:
                 with_hardest_games,  # only a search needs the optimiser
             )
 
-            planned = plan(request, with_hardest_games(request, runner, out))
+            grids = with_hardest_games(request, runner, out)
+            planned = plan(request, grids)
         verify(runner, planned)
-        about, demands = description.about(request), list(_demands(request, planned))
+        about = description.about(replace(request, grids=grids))
+        demands = list(_demands(request, planned, out))
         stored = complete(runner, out, about, planned)
         most = request.settings.max_seeds or MAX_SEEDS
         while request.settings.precision and (more := more_seeds(stored, request.settings.precision, most)):
@@ -54,7 +57,7 @@ def run(request: Request, out: str) -> Results:
     return analyse(stored)
 
 
-def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
+def _demands(request: Request, planned: list[Planned], out: str) -> Iterator[Demand]:
     """Yields the budget, and then each check that the request names in `settle`."""
     if request.settings.budget is not None:
         yield Demand(request.settings.budget, most_seeds(request))
@@ -67,14 +70,15 @@ def _demands(request: Request, planned: list[Planned]) -> Iterator[Demand]:
     bounds = {*GUARANTEES, *(claim.name for grid in request.grids for claim in grid.claims)}
     for check in request.settle:
         cell, _, bound = check.partition("/")
-        if cell not in cells:
+        named = [cell] if cell in cells else older_cells.successors(cell, out, planned)
+        if not named:
             raise InputError(
                 f"settle={check} names no cell of this sweep. It takes a cell's id and a bound's name, as "
                 "the report prints them. An id changes with the cell's parameters, files and plug-ins."
             )
         if bound and bound not in bounds:
             raise unknown("bound in settle", bound, bounds)
-        yield Demand(inf, limits.SEEDS, [cell], [bound] if bound else None)
+        yield Demand(inf, limits.SEEDS, named, [bound] if bound else None)
 
 
 def forecast(request: Request, out: str) -> tuple[Forecast, float]:
@@ -85,4 +89,4 @@ def forecast(request: Request, out: str) -> tuple[Forecast, float]:
     resource_checks.check_disk(planned, out)
     wanted = [(each.cell, each.seeds) for each in planned]
     with runner_for(request, out) as runner:
-        return runner.forecast(wanted), next(_demands(request, planned)).budget
+        return runner.forecast(wanted), next(_demands(request, planned, out)).budget

@@ -1,10 +1,10 @@
 """Stores the errors of cells that failed. They explain a gap in the traces, and never decide what is run."""
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from lagbandit.store import records
 from lagbandit.store.folder import Folder, fresh_name
 
 
@@ -32,6 +32,6 @@ def forget(folder: Folder, names: Iterable[str], retried: Collection[str]) -> No
 
 def _load(folder: Folder, name: str) -> list[Failure]:
     data = folder.read(name)
-    with suppress(ValueError, TypeError):  # a damaged note costs only its message
-        return [Failure(**entry) for entry in json.loads(data or b"[]")]
+    with suppress(ValueError):  # a damaged note costs only its message
+        return records.parsed(data, list[Failure])
     return []

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import fields, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import polars as pl
 
 from lagbandit.errors import InputError, StoreError
 from lagbandit.store import failures, older_facts, parquet, plugin_inputs, repeated_cells, same_game
-from lagbandit.store.folder import Folder, checksum, parse_json
+from lagbandit.store.folder import Folder, checksum
 from lagbandit.store.inventory import Inventory, count
-from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, About, Stored, Sweep
+from lagbandit.store.records import sweep_record
+from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, Stored, Sweep
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Seeds, Shard, among
 
 
@@ -111,36 +111,18 @@ def _traces(shares: list[tuple[Shard, Seeds]], sources: Mapping[str, parquet.Sou
 
 
 def _published(folder: Folder, everything: bool) -> Sweep:
-    latest = _record(folder, "latest.json")
+    latest = sweep_record(folder, "latest.json")
     if latest is None:
         raise InputError(f"{folder.url} holds no sweep yet.")
     if not everything:
         return Sweep(latest.about, _plan(folder, latest.plan))
-    records = [latest, *(_record(folder, name) for name in reversed(folder.dated("sweeps")))]
+    records = [latest, *(sweep_record(folder, name) for name in reversed(folder.dated("sweeps")))]
     plans, commands = {}, dict[str, list[str]]()
     for record in filter(None, records):
         if record.plan not in plans:
             plans[record.plan] = _plan(folder, record.plan)
             commands = dict.fromkeys(plans[record.plan]["cell"], record.about.command) | commands
     return Sweep(latest.about, _union(list(plans.values())), commands)
-
-
-class _Record(NamedTuple):
-    about: About
-    plan: str  # the name of its file
-
-
-def _record(folder: Folder, name: str) -> _Record | None:
-    """Reads a sweep's record. Returns None if there is no such file."""
-    if (data := folder.read(name)) is None:
-        return None
-    match parse_json(data):
-        case {"plan": str(plan), "about": dict(about)}:
-            known = {field.name for field in fields(About)}
-            return _Record(About(**{key: about[key] for key in known & about.keys()}), plan)
-    raise StoreError(
-        f"{folder.url}/{name} is damaged. Delete it and run the sweep again: its traces are kept."
-    )
 
 
 def _plan(folder: Folder, name: str) -> pl.DataFrame:

@@ -52,9 +52,9 @@ def allowed_cores() -> int:
 
 def _check_address(source: str, address: object) -> None:
     host, _, port = str(address).rpartition(":")
-    if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
+    if not host or {"/", "@"} & {*host} or not port.isdecimal() or int(port) > 65535:
         raise InputError(
-            f"{source} must be the host:port of Ray's head, or auto, not {address!r}. "
+            f"{source} must be the host:port of Ray's head, or auto. "
             "Ray Client's ray:// and the dashboard's http:// do not work. "
             "Run the command on a node of the cluster."
         )
