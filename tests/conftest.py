@@ -26,8 +26,7 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(line, *more):
-        with one_command():
-            status = main([*line.split(), *map(str, more)])
+        status = main([*line.split(), *map(str, more)])
         out, err = capsys.readouterr()
         return SimpleNamespace(status=status, out=out, err=err)
 

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 import lagbandit
-from support.internals import loader, main
+from support.internals import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -98,7 +98,6 @@ def attach(stack, monkeypatch):
 def play(words, monkeypatch):
     produce(words, monkeypatch)
     with ExitStack() as stack:
-        stack.enter_context(loader.borrowed())
         if "cluster=attach" in words:
             attach(stack, monkeypatch)
         if any("s3://" in word for word in words):

@@ -62,9 +62,11 @@ def _dispatch(argv: list[str], signals: Signals) -> int:
     except SystemExit as answered:  # argparse has printed the help, or what is wrong
         return exit_status.Exit.REFUSED if answered.code else exit_status.Exit.DONE
     from lagbandit.commands.console import Terminal
+    from lagbandit.plugins.scope import one_command
 
     signals.check()  # an import may have swallowed the interrupt
-    return command.main(args, Terminal())
+    with one_command():
+        return command.main(args, Terminal())
 
 
 def _top_parser() -> argparse.ArgumentParser:

@@ -12,6 +12,11 @@ SHORTEST_SECRET = 4  # characters. A shorter value, such as 1, is in many messag
 in_config: dict[str, str] = {}  # the variables that this command's config has read, by name
 
 
+def note_in_config(name: str, value: str | None) -> None:
+    if value is not None:
+        in_config[name] = value
+
+
 @contextmanager
 def watched(on_read: Callable[[str, str | None], object]) -> Iterator[None]:
     """Inside, `on_read(name, value)` is called whenever Python code looks a variable up, set or not."""

@@ -5,7 +5,6 @@ import sys
 import pytest
 
 import lagbandit
-from support.internals import one_command
 
 SMALL = "arms=2 horizon=50 seeds=2 delays=none out=out"
 METHODS = "    def learn(self, t, feedback): pass\n    def act(self, t):\n"
@@ -52,8 +51,7 @@ def test_a_module_that_the_program_imported_earlier_is_not_used(command, write, 
     import stale
 
     write("stale.py", f"class Mine:\n{METHODS}        return 1\n")
-    with one_command():
-        command(f"run learner=stale.Mine cluster=inline {SMALL}")
+    command(f"run learner=stale.Mine cluster=inline {SMALL}")
     assert regrets() == [25]
     assert sys.modules.pop("stale") is stale
 

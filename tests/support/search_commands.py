@@ -10,12 +10,11 @@ import polars as pl
 
 from lagbandit.cli import main
 from lagbandit.commands import worst_case
-from lagbandit.plugins.scope import one_command
 from lagbandit.search import driver
 
 
 def command(line):
-    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err, one_command():
+    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err:
         status = main(shlex.split(line))
     return SimpleNamespace(status=status, out=" ".join(out.getvalue().split()), err=err.getvalue())
 

@@ -19,7 +19,8 @@ from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
 from lagbandit.planning.cells import plan
-from lagbandit.plugins import loader
+from lagbandit.plugins.inputs import without_secrets
+from lagbandit.plugins.scope import plugins_of
 
 log = logging.getLogger("lagbandit")
 
@@ -84,9 +85,12 @@ def check(arguments: Arguments, like: str | Arguments | None = None, bound: str 
         )
         if other:
             checks["like"] = partial(same_plays.check, like=_learner_to_compare(other, request, planned.cell))
-        loader.install(request.payload)
         log.info("Checking %s.", learner.name)
-        rows += [(learner.name, name, *result) for name, result in suite.run_checks(learner, checks).items()]
+        with plugins_of([planned.cell], request.payload):
+            results = suite.run_checks(learner, checks)
+        rows += [
+            (learner.name, name, status, without_secrets(text)) for name, (status, text) in results.items()
+        ]
     return Checked(pl.DataFrame(rows, COLUMNS, orient="row"))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from enum import IntEnum
+from traceback import format_exception
 from typing import TYPE_CHECKING
 
 from lagbandit.errors import InputError, RunError, StoreError
@@ -59,6 +60,6 @@ def of_error(error: BaseException) -> Exit:
         case SystemExit():
             log.error("lagbandit: a plug-in called sys.exit(%r) before the work was done.", error.code)
         case _:
-            log.error("lagbandit: this is a bug in lagbandit.", exc_info=error)
+            log.error("lagbandit: this is a bug in lagbandit.\n%s", "".join(format_exception(error)).rstrip())
             return Exit.BUG
     return Exit.REFUSED

@@ -6,7 +6,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import IntervalSweep
 
-from lagbandit import limits, validate
+from lagbandit import env_vars, limits, validate
 from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.cell import WorkerPayload
@@ -51,7 +51,8 @@ class Request:
         """The cluster's settings, with their interpolations filled in."""
         if "${" not in repr(self.typed_cluster):
             return self.typed_cluster
-        return resolved("the settings of cluster", "cluster", {"cluster": self.typed_cluster})
+        with env_vars.watched(env_vars.note_in_config):
+            return resolved("the settings of cluster", "cluster", {"cluster": self.typed_cluster})
 
     @property
     def argv(self) -> list[str]:

@@ -1,39 +1,39 @@
 """What must surround any code that runs a plug-in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from lagbandit import env_vars
-from lagbandit.cell import Cell, WorkerPayload
-from lagbandit.errors import InputError, RunError
+from lagbandit.cell import Cell, Part, WorkerPayload
+from lagbandit.errors import InputError, RunError, StoreError
 from lagbandit.plugins import copies, inputs, loader
 
 
 @contextmanager
 def one_command() -> Iterator[None]:
     """Surrounds a command. Nothing that it learned about its plug-ins is left for the next one."""
+    env_vars.in_config.clear()  # here, since the last command's error is printed after it has ended
     try:
         yield
-    except (InputError, RunError) as error:
+    except (InputError, RunError, StoreError) as error:
         error.args = (env_vars.hidden(str(error)),)
         raise
     finally:
         loader.forget()
         copies.forget()
         inputs.forget()
-        env_vars.in_config.clear()
 
 
 @contextmanager
-def plugins_of(cell: Cell, payload: WorkerPayload) -> Iterator[None]:
-    """Inside, the cell's plug-ins can be imported and copied, and what they read is noted."""
+def plugins_of(cells: Iterable[Cell], payload: WorkerPayload) -> Iterator[list[Part]]:
+    """Gives the cells' plug-ins. Inside, those can be imported and copied, and what they read is noted."""
     loader.install(payload)
     env_vars.in_config.update(payload.variables)
-    parts = cell.plugins(payload)
-    targets = [target for part in parts for target in part.targets]
+    parts = list(dict.fromkeys(part for cell in cells for part in cell.plugins(payload)))
     if not parts:
-        yield
+        yield parts
         return
+    targets = [target for part in parts for target in part.targets]
     with inputs.watched(targets):
         for target in targets:
             copies.keep(target)
@@ -41,4 +41,4 @@ def plugins_of(cell: Cell, payload: WorkerPayload) -> Iterator[None]:
         for value in (value for part in parts for value in part.arguments.values()):
             if isinstance(value, str):  # a library may open it unseen
                 inputs.note_file(value)
-        yield
+        yield parts

@@ -23,15 +23,18 @@ from lagbandit.engine.compatibility import check_fit, feedback_of, knowledge_of
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
-from lagbandit.errors import InputError, LimitError
+from lagbandit.errors import InputError, LimitError, RunError
 from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete, runner_for
+from lagbandit.plugins.inputs import without_secrets
+from lagbandit.plugins.scope import plugins_of
 from lagbandit.profiling.default_learners import FOR_CONVERSIONS, LISTED, TUNED
 from lagbandit.profiling.delay_summary import Profile, summarise, useful_delays
 from lagbandit.profiling.scenarios import RecordedData, game_and_source, scenarios
 from lagbandit.profiling.tuning import Tuner, threshold_parameter, tuned_learner
 from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
+from lagbandit.sweep.worker import one_line
 from lagbandit.worlds.draw import draw
 from lagbandit.worlds.game import Game
 
@@ -62,7 +65,10 @@ def profile(
             if parameter and (key := f"learner.{parameter}") not in axes:
                 grids.append(Grid("profile", axes | {"learner": [name], key: [beta]}))
         planned = _plan_what_fits(request, grids)
-        learners = pl.DataFrame([_guarantee_row(each, game) for each in planned], infer_schema_length=None)
+        with plugins_of((each.cell for each in planned), request.payload):
+            learners = pl.DataFrame(
+                [_guarantee_row(each, game) for each in planned], infer_schema_length=None
+            )
 
         results = recommendation = None
         if simulation:
@@ -74,6 +80,9 @@ def profile(
                     )
                     recommendation = _recommend(tuner, axes, source, game)
                 results = analyse(complete(runner, out, about, planned))
+            learners = learners.with_columns(
+                cell=pl.Series([each.cell.id for each in planned])
+            )  # as verified
             regrets = results.summary.select("cell", "seeds", "error", "^regret_(mean|low|high)$")
             learners = learners.join(regrets, on="cell", maintain_order="left")
 
@@ -159,7 +168,12 @@ def _guarantee_row(planned: Planned, game: Game) -> dict[str, object]:
     cls = learner.load()
     changed = [f"{name}={value}" for name, value in tuned_learner(learner).settings.items()]
     threshold = Contract(cls).threshold_parameter
-    bound = guarantee(Simulation(learner.name, cls, game, learner.arguments), "theorem")
+    try:
+        bound = guarantee(Simulation(learner.name, cls, game, learner.arguments), "theorem")
+    except Exception as error:
+        if learner.built_in or isinstance(error, InputError):
+            raise
+        raise RunError(f"learner={learner.name} failed: {one_line(error)}") from error
     return {
         "cell": planned.cell.id,
         "name": learner.name,
@@ -167,5 +181,5 @@ def _guarantee_row(planned: Planned, game: Game) -> dict[str, object]:
         "feedback": feedback_of(cls),
         "knows": ["its threshold"] if threshold and learner.arguments.get(threshold) else knowledge_of(cls),
         "theorem": bound.value,
-        "reason": bound.reason,
+        "reason": bound.reason and without_secrets(bound.reason),
     }

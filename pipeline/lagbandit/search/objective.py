@@ -16,7 +16,6 @@ from lagbandit.engine.compatibility import check_fit
 from lagbandit.engine.guarantees import guarantee, tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
-from lagbandit.plugins import loader
 from lagbandit.search.space import Candidate, Space
 from lagbandit.sweep.facts import game_facts
 from lagbandit.sweep.worker import one_line
@@ -60,7 +59,6 @@ class Objective:
         games: int,
         before_game: Callable[[Candidate], object],
     ) -> None:
-        loader.install(payload)
         self.space, self.payload, self.games_left = space, payload, games
         self.judged, self.skip_reason, self.error = 0, "", ""
         self.failed: Candidate | None = None

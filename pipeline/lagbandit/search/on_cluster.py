@@ -119,7 +119,8 @@ class Searcher:
         seeds = failure.seeds or cost.seeds
         while True:
             grid = grid_of(name, game.keys | {"seeds": seeds}, claims)
-            if self._runner.complete([(each.cell, seeds) for each in plan(self._request, [grid])]).failed:
+            cells = self._runner.current([(each.cell, seeds) for each in plan(self._request, [grid])])
+            if self._runner.complete([(cell, seeds) for cell in cells]).failed:
                 return grid
             seeds *= 4
             if seeds > limits.SEEDS or cost.seconds(game.candidate.horizon, seeds) > 2 * SEARCH_SECONDS:

@@ -7,7 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from lagbandit.cell import REVISION, WorkerPayload
+from lagbandit.cell import REVISION, WorkerPayload, short_digest
+from lagbandit.plugins import inputs
+from lagbandit.plugins.scope import plugins_of
 from lagbandit.search.objective import Goal, Objective
 from lagbandit.search.space import Candidate, Space
 
@@ -21,12 +23,15 @@ class TaskResult(NamedTuple):
     skip_reason: str
     error: str = ""
     failed: Candidate | None = None  # the game that `error` came from
+    files: str = ""  # a digest of the files that its plug-ins read
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
         """Reads a stored result. A result is stored only if no game failed."""
-        candidates, games, judged, skip_reason, _, _ = json.loads(text)
-        return cls(list(map(Candidate.from_json, candidates)), int(games), int(judged), skip_reason)
+        candidates, games, judged, skip_reason, _, _, files = json.loads(text)
+        return cls(
+            list(map(Candidate.from_json, candidates)), int(games), int(judged), skip_reason, files=files
+        )
 
 
 class SearchTask(NamedTuple):
@@ -48,11 +53,13 @@ class SearchTask(NamedTuple):
         self, payload: WorkerPayload, before_game: Callable[[Candidate], object] = lambda _: None
     ) -> TaskResult:
         """Makes the call in this process. `before_game` is called with each game before it is played."""
-        objective = Objective(self.space, self.goal, payload, self.games, before_game)
-        candidates = self.function(objective, *self.arguments)
-        games = self.games - objective.games_left
+        with plugins_of((each.cell for each in self.space.subspaces), payload) as plugins:
+            objective = Objective(self.space, self.goal, payload, self.games, before_game)
+            candidates = self.function(objective, *self.arguments)
+            files = short_digest([each for each in inputs.of(plugins) if each.kind == "file"])
+        games, reason = self.games - objective.games_left, inputs.without_secrets(objective.skip_reason)
         return TaskResult(
-            candidates, games, objective.judged, objective.skip_reason, objective.error, objective.failed
+            candidates, games, objective.judged, reason, objective.error, objective.failed, files
         )
 
 

@@ -38,7 +38,7 @@ class CellPlayer:
     def play(self, cell: Cell, seeds: range, payload: WorkerPayload, confirm: bool = True) -> PlayedSeeds:
         """With `confirm`, raises InputError unless the result follows from the seeds alone."""
         try:
-            with plugins_of(cell, payload):
+            with plugins_of([cell], payload):
                 return self._play(cell, seeds, payload, confirm)
         except BaseException:  # the game may have been drawn from a file that was being edited
             self._games, self._last, self._confirmed = GameCache(), {}, None
