@@ -36,7 +36,9 @@ def test_the_rule_on_paper(save):
 @quick
 @given(logs, st.sampled_from([0, -6, 0.5, 1_700_000_000_000_000_000]))
 def test_numbers_against_a_plain_count(save, log, start):
-    assert read(save(written(log, lambda tick: start + tick)), "clip") == count(log)
+    assert read(
+        save(written(log, lambda tick: start + tick)), "clip", action_unit="ns", feedback_unit="ns"
+    ) == count(log)
 
 
 @quick

@@ -40,9 +40,7 @@ def test_a_table_as_people_save_it(save, text):
         ("", [7, 2, 5]),
         ("Unnamed: 0", [7, 2, 5]),
         ("user_id", [7, 2, 5]),
-        ("X", [7, 2, 5]),
-        ("t", [0.5, 1.5, 2.5]),
-        ("nth", [1, 2, 3]),
+        ("X", [1, 2, 3]),
         ("Date", [45000, 45003, 45001]),
         ("when", [20250131, 20250105, 20250201]),
         ("when", ["31.01.2025", "05.01.2025", "01.02.2025"]),
@@ -58,7 +56,7 @@ def test_an_index_date_or_text_column_is_no_arm(save, caplog, name, cells):
 
 def test_a_counter_after_the_first_column_is_asked_about_if_it_could_be_an_arm(save):
     path = save("a,nth,b\n" + "".join(f"0.5,{row},1\n" for row in range(5)))
-    with pytest.raises(InputError, match=r"column 'nth'.*losses\.columns=.*a, nth, b"):
+    with pytest.raises(InputError, match=r"column 'nth'.*losses\.columns=\[a,nth,b\]"):
         read_losses(path, rescale=True)
     assert read_losses(path).tolist() == [[0.5, 1]] * 5
     assert read_losses(path, ["a", "nth"], rescale=True)[:, 1].tolist() == [0, 0.25, 0.5, 0.75, 1]
@@ -118,7 +116,7 @@ def test_refusals_name_the_cause(save, text, options, message):
     [
         ("0,1\n1,0\n", "header", 1, [[1, 0]]),
         ("0,1\n1,0\n", "header", "none", [[0, 1], [1, 0]]),
-        ("Results, final\na,b\n0,1\n", "header", 2, [[0, 1]]),
+        ("Trial 3, final\na,b\n0,1\n", "header", 2, [[0, 1]]),
         ("a;b\n1.000;2.000\n0;500\n", "decimal", "comma", [[0.5, 1], [0, 0.25]]),
         ("a;b\n1.000;2.000\n0;4\n", "decimal", "point", [[0.25, 0.5], [0, 1]]),
     ],

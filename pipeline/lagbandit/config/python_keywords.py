@@ -122,8 +122,9 @@ def _arrow_table(group: str, data: Any) -> pa.Table:
         return data.to_arrow()
     if isinstance(data, pa.Table):
         return data
-    if hasattr(data, "iloc"):  # pandas, whose index is not data
-        return pa.Table.from_pandas(data.rename(columns=str), preserve_index=False).replace_schema_metadata()
+    if hasattr(data, "iloc"):  # pandas. Its index is never data, but may show that rows are not rounds.
+        is_plain = data.index.nlevels == 1 and data.index.is_unique
+        return pa.Table.from_pandas(data.rename(columns=str), preserve_index=not is_plain)
     array = data if np.ma.isMaskedArray(data) else np.asarray(data)
     if array.ndim != 2 and (group, array.ndim) != ("delays", 1):
         wanted = "a T x K table" if group == "losses" else "one for each round"

@@ -5,6 +5,8 @@ There is a reader for each config option: `loss_table` (with `long_table`), `pla
 
 1. `file_formats` opens the file as a `RawTable`. Text is split by `delimited_text`. In text and in sheets,
    `header` finds the column names, and `layout` leaves out the titles and notes.
-2. The user names the columns to read, or else `data_columns` chooses them.
-3. `fields` and `times` turn the fields of those columns into numbers, arms and times.
+2. The user names the columns to read. Otherwise `data_columns` tells data from an index, and `wide_table`
+   asks if the rest may not all be arms.
+3. `fields` and `times` turn the fields of those columns into numbers, arms and times. `outliers` and
+   `time_units` ask about numbers that may not mean what they say.
 """

@@ -1,14 +1,19 @@
 """Reads `delays=file`: a column with a delay for each round."""
 
+import re
+
 import numpy as np
 import polars as pl
 
-from lagbandit.readers.data_columns import DELAY_NAMES, data_columns, refuse_unclear
+from lagbandit.readers.data_columns import DELAY_NAMES, numeric_columns
 from lagbandit.readers.fields import to_numbers
 from lagbandit.readers.file_formats import open_table
+from lagbandit.readers.header import refuse_if_first_row_differs
 from lagbandit.readers.input_file import InputFile, reader
 from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name, normalised
 from lagbandit.worlds.from_files import NEVER, DelayColumn
+
+_LIKE_DELAYS = re.compile(r"\b(delay|wait|lag|latency|duration|elapsed)", re.IGNORECASE)
 
 
 @reader("delays")
@@ -20,6 +25,7 @@ def read_delays(file: InputFile, column: Column | None = None, blank_lines: str 
         key = table.find(names[0]) if names else _delay_column(table)
         frame = table.read([key])
         values = to_numbers(table, frame, [key])[0].cast(pl.Float64)
+    refuse_if_first_row_differs(table, frame, [key], values.to_numpy()[:, None])
     if len(negative := values.filter(values < 0)):
         never = f"If it means never, set delays.missing=[{negative[0]:.15g}]."
         table.refuse_where(frame, key, values < 0, f"is negative, but a delay counts rounds. {never}")
@@ -39,15 +45,19 @@ def read_delays(file: InputFile, column: Column | None = None, blank_lines: str 
 
 def _delay_column(table: RawTable) -> str:
     """Returns the key of the only column, of the one called delay, or of the only one that holds data."""
-    if len(table.names) == 1:
-        return "1"
+    keys = [key for key, name in table.names.items() if name not in table.index_names]
+    if len(keys) == 1:
+        return keys[0]
     keys = [key for key, name in table.names.items() if normalised(name) in DELAY_NAMES]
     if not keys:
-        keys, unclear = data_columns(table, table.read(list(table.names)))
-        if not table.has_names:
-            refuse_unclear(table, unclear, "Choose the delays with delays.column")
+        columns = numeric_columns(table, table.read(list(table.names)))
+        named = [key for key, name in table.names.items() if _LIKE_DELAYS.search(name)]  # even if it is text
+        keys = sorted({*columns.data, *columns.unclear, *named}, key=int) if columns.data else []
     if len(keys) != 1:
         choices = table.labels(keys or table.names)
-        raise table.file.error(f"which column holds the delays? Set delays.column to one of: {choices}.")
+        raise table.file.error(
+            f"which column holds the delays? Set delays.column to one of: {choices}. "
+            "If each arm has a column, use delays=table."
+        )
     table.tell_kept("the delays are column", keys)
     return keys[0]

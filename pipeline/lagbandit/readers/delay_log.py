@@ -1,6 +1,5 @@
 """Reads `delays=log`: the times of actions and of their feedback, which give delays in rounds."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lagbandit.errors import InputError
+from lagbandit.readers import time_units
 from lagbandit.readers.fields import to_arms, to_numbers
 from lagbandit.readers.file_formats import open_table
 from lagbandit.readers.input_file import InputFile, reader
@@ -68,17 +68,21 @@ def load_log(
         rows = table.read(other_keys) if other_keys else pl.DataFrame()
         delays = arms = outcomes = time_per_round = None
         if action_key:
-            times, are_dates = to_times(table, [key for key in (action_key, feedback_key) if key])
+            time_keys = [key for key in (action_key, feedback_key) if key]
+            times, are_dates = to_times(table, time_keys)
+            if arm_key and feedback_key:  # to the delays alone, feedback after the end is as good as never
+                time_units.refuse_far_feedback(table, times, time_keys, are_dates)
+            times, seconds = (times, 1e-6) if are_dates else time_units.in_one_unit(table, times, time_keys)
             rows = _sorted_by_action(table, times.with_columns(rows), action_key, untimed)
             if feedback_key:
                 rows = _settle_early_feedback(table, rows, action_key, feedback_key, negative)
             if rows.is_empty():
                 raise file.error("every row was dropped.")
-            time_per_round = _time_per_round(rows[action_key], are_dates)
+            time_per_round = _time_per_round(rows[action_key], seconds)
         if arm_key:
             arms = to_arms(table, rows, arm_key)
         if action_key and feedback_key:
-            delays = _delays(file, rows[action_key], rows[feedback_key])
+            delays = _delays(rows[action_key], rows[feedback_key])
         if outcome_key:
             outcomes = to_numbers(table, rows, [outcome_key])[0].cast(pl.Float64).to_numpy()
     return Log(
@@ -90,9 +94,10 @@ def load_log(
     )
 
 
-def _time_per_round(times: pl.Series, are_dates: bool) -> tuple[float, str]:
-    span = float(times[-1] - times[0]) / (1e6 if are_dates else 1.0)
-    return span / max(len(times) - 1, 1), "seconds" if are_dates else ""
+def _time_per_round(times: pl.Series, seconds: float | None) -> tuple[float, str]:
+    """Returns the mean time between actions. `seconds` is the length of their unit, if it is known."""
+    span = float(times[-1] - times[0]) / (1 / seconds if seconds else 1.0)
+    return span / max(len(times) - 1, 1), "seconds" if seconds else ""
 
 
 def _sorted_by_action(table: RawTable, rows: pl.DataFrame, action: str, untimed: str) -> pl.DataFrame:
@@ -120,8 +125,7 @@ def _settle_early_feedback(
     usual, hint = early.filter(pl.col(feedback) == pl.col(feedback).mode().min()), ""
     if usual[feedback][0] <= rows[action][0] and 2 * usual.height > early.height:
         field = table.read([feedback]).filter(pl.col(ROW) == usual[ROW][0])[feedback][0]
-        never = file.option("missing", f"[{','.join([*file.placeholders, str(field)])}]")
-        hint = f" If {field} means that it never came, set {never}."
+        hint = f" If {field} means that it never came, set {file.missing_option(field)}."
         remedy = remedy if usual.height == 1 and usual[feedback][0] >= 0 else ""
     elif early.height >= _NEARLY_ALL * rows[feedback].count():
         hint = " Are the two columns swapped, or in different units?"
@@ -131,15 +135,8 @@ def _settle_early_feedback(
     return rows.filter(~is_early) if negative == "drop" else rows
 
 
-def _delays(file: InputFile, taken: pl.Series, answered: pl.Series) -> NDArray[np.int64]:
+def _delays(taken: pl.Series, answered: pl.Series) -> NDArray[np.int64]:
     """Returns for each action the number of later ones before its feedback. `taken` is sorted."""
-    late = (answered > taken[-1]).sum()
-    if late > 1 and late >= _NEARLY_ALL * answered.count():
-        file.tell(
-            f"{late:,} of {answered.count():,} feedback times fall after the last action. Are the two "
-            f"columns in different units? If a far date means never, list it in {file.group}.missing.",
-            logging.WARNING,
-        )
     delays = np.searchsorted(taken.to_numpy(), answered.fill_null(0).to_numpy())
     delays -= np.arange(1, len(delays) + 1)  # of the actions before the feedback, keep the later ones
     delays[answered.is_null().to_numpy()] = NEVER

@@ -75,8 +75,8 @@ def _tidied(text: str, separator: str) -> str:
     """Returns the text without the padding that Arrow would misread."""
     if separator == " ":  # aligned columns, and the "# " before the header of numpy.savetxt
         return re.sub(r"(?m)^ *(# +)?| +$| (?= )", "", text)
-    if separator == _NO_SEPARATOR:  # pandas writes a lone NaN as ""
-        return re.sub(r'(?m)^""$', "NA", text)
+    if separator == _NO_SEPARATOR:  # a lone NaN, or an empty name, is written "". It must not become blank.
+        return re.sub(r'(?m)^""$', '"' * 6, text)
     return re.sub(f'{re.escape(separator)} +"', f'{separator}"', text) if '"' in text else text
 
 

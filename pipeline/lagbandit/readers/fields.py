@@ -8,7 +8,7 @@ import polars as pl
 from lagbandit.readers.input_file import InputFile
 from lagbandit.readers.raw_table import ROW, RawTable, listed
 
-_MISSING = r"|na|#?n/a|<na>|nan|nat|null|none|\\n|never"
+_MISSING = r'|""|na|#?n/a|<na>|nan|nat|null|none|\\n|never'
 _NUMBER = r"[-+−]?(\d[\d.,'’\s]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
 _DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?[-/ ][a-z]{3,9}[-/ ]\d\d|[a-z]{3,9} \d\d?,? \d{4}"
 _DATE = rf"([a-z]+, )?({_DAY}|\d\d[a-z]{{3}}\d{{4}}|\d{{8}}T\d\d).*"
@@ -21,6 +21,10 @@ _AMBIGUOUS = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234 and 1,234 are each a fr
 def is_value(field: str) -> bool:
     """Returns whether the field is a number, a date, true or false."""
     return bool(_VALUE.fullmatch(field))
+
+
+def is_date(field: str) -> bool:
+    return bool(re.fullmatch(_DATE, field, re.IGNORECASE))
 
 
 def is_label(field: str) -> bool:

@@ -15,6 +15,8 @@ from lagbandit.errors import InputError, unknown
 from lagbandit.worlds.from_files import FileData
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}  # in each unit of time
+NANOSECONDS |= {"min": 60 * 10**9, "h": 3600 * 10**9, "d": 86400 * 10**9}
 PYTHON_DATA_FOLDER = "lagbandit-python-data"  # where the arrays and frames of a Python call are saved
 Result = TypeVar("Result", bound=FileData)
 
@@ -37,6 +39,8 @@ class InputFile:
     date_order: str = "auto"
     time_zone: str | None = None
     time_format: str | None = None
+    action_unit: str | None = None
+    feedback_unit: str | None = None
     messages: list[str] = field(default_factory=list, init=False, compare=False)  # all that `tell` has said
 
     def __post_init__(self) -> None:
@@ -50,6 +54,9 @@ class InputFile:
         self.check_choice("separator", self.separator, ["auto", *SEPARATORS])
         self.check_choice("decimal", self.decimal, ["auto", "point", "comma"])
         self.check_choice("date_order", self.date_order, ["auto", "dmy", "mdy", "ymd"])
+        for option in ("action_unit", "feedback_unit"):
+            if getattr(self, option) is not None:
+                self.check_choice(option, getattr(self, option), NANOSECONDS)
         if self.time_zone is not None:
             self.check_choice("time_zone", self.time_zone, available_timezones())
         try:
@@ -62,11 +69,15 @@ class InputFile:
         return Path(self.path).expanduser().absolute()
 
     @property
+    def is_from_python(self) -> bool:
+        """Whether the file holds an array or a frame that was passed to a call."""
+        return Path(self.path).parent.name == PYTHON_DATA_FOLDER
+
+    @property
     def name(self) -> str:
         """What messages call the file. The temporary path of data from Python means nothing to a user."""
-        path = Path(self.path)
-        if path.parent.name == PYTHON_DATA_FOLDER:
-            return f"{path.stem.replace('_', ' ')} (from Python)"
+        if self.is_from_python:
+            return f"{Path(self.path).stem.replace('_', ' ')} (from Python)"
         return str(self.path)
 
     @property
@@ -86,6 +97,10 @@ class InputFile:
     def option(self, name: str, *values: object) -> str:
         """Returns the overrides to suggest in a message, such as `losses.header=1 or losses.header=none`."""
         return " or ".join(f"{self.group}.{name}={value}" for value in values)
+
+    def missing_option(self, value: object) -> str:
+        """Returns the override that adds this value to those that mean missing."""
+        return self.option("missing", f"[{','.join([*self.placeholders, str(value)])}]")
 
     def tell(self, message: str, level: int = logging.INFO) -> None:
         """Logs a message about the file, and keeps it for the profile's page."""

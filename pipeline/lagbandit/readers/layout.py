@@ -8,7 +8,7 @@ from statistics import mode
 import polars as pl
 
 from lagbandit import limits
-from lagbandit.readers.fields import is_value
+from lagbandit.readers.fields import is_date, is_label, is_value
 from lagbandit.readers.header import Row, names_and_first_row
 from lagbandit.readers.input_file import InputFile
 from lagbandit.readers.raw_table import ROW, RawTable
@@ -18,7 +18,9 @@ SAMPLE_ROWS = 200  # the layout is judged from this many rows at the top
 # Each call reads the file from its start, in frames with a row's number (`ROW`) and its list of `FIELDS`.
 Blocks = Callable[[], Iterable[pl.DataFrame]]
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand )?totals?|all|overall|sum|mean|average|avg|median|std|min|max):?", re.IGNORECASE
+)
 _NOTE = re.compile(r"©|\(c\) |copyright .|(source|note)s?:|# ", re.IGNORECASE)
 
 
@@ -40,7 +42,7 @@ def table_of_rows(file: InputFile, blocks: Blocks, wanted: Collection[str], poin
             yield block.select(ROW, **columns)
 
     names_by_key = {str(position): name for position, name in enumerate(names, 1)}
-    return RawTable(file, names_by_key, batches, first_row, point_is_usual)
+    return RawTable(file, names_by_key, batches, first_row, point_is_usual, may_have_header=True)
 
 
 def _blocks_from(file: InputFile, blocks: Blocks, start: int) -> Iterator[pl.DataFrame]:
@@ -104,11 +106,15 @@ def _without_footnotes(block: pl.DataFrame, width: int) -> pl.DataFrame:
 
 
 def _refuse_totals(file: InputFile, block: pl.DataFrame, body: list[list[str]]) -> None:
-    """Refuses a last row that starts with a word like Total, unless earlier rows hold that word too."""
+    """Asks about a last row that starts with a word like Total, or that alone has no date."""
     number, fields = block.row(-1)
-    word = next(filter(None, map(str.strip, fields)), "")
-    if _TOTAL.fullmatch(word) and not any(word in earlier for earlier in body[:-1]):
-        raise file.error(f"'{word}' marks a summary. Set {file.option('last_row', number - 1)}.", number)
+    word, earlier = next(filter(None, map(str.strip, fields)), ""), body[:-1]
+    has_only_numbers = all(is_value(field) and not is_date(field) for field in map(str.strip, fields[1:]))
+    lacks_date = len(fields) > 1 and (is_label(fields[0].strip()) or not fields[0]) and has_only_numbers
+    is_undated = lacks_date and bool(earlier) and all(is_date(row[0]) for row in earlier)
+    if is_undated or (_TOTAL.fullmatch(word) and not any(word in row for row in earlier)):
+        answers = f"{file.option('last_row', number - 1)} if so, or {file.option('last_row', number)} if not"
+        raise file.error(f"'{word}' could start a summary. Set {answers}.", number)
 
 
 def _refuse_ragged_rows(file: InputFile, block: pl.DataFrame, width: int) -> None:

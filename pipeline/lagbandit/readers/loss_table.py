@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from lagbandit import limits, validate
 from lagbandit.errors import InputError
-from lagbandit.readers.data_columns import data_columns, refuse_unclear
 from lagbandit.readers.fields import to_numbers
 from lagbandit.readers.file_formats import open_table
-from lagbandit.readers.header import header_question
+from lagbandit.readers.header import refuse_if_first_row_differs
 from lagbandit.readers.input_file import InputFile, as_list, reader
-from lagbandit.readers.long_table import CHOOSE_ARMS, read_long, refuse_if_long
-from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name
+from lagbandit.readers.long_table import CHOOSE_ARMS, read_long
+from lagbandit.readers.outliers import placeholder_question, possible_placeholder
+from lagbandit.readers.raw_table import Column, RawTable, column_name
+from lagbandit.readers.wide_table import choose_arms, refuse_unlike_arms
 from lagbandit.worlds.from_files import LossTable
 
 
@@ -29,6 +30,7 @@ def read_losses(
     arm: Column | None = None,
     value: Column | None = None,
     incomplete: str = "refuse",
+    outliers: str = "refuse",
 ) -> LossTable:
     """Losses or rewards from a table with a column for each arm or, given `round`, `arm` and `value`, a row.
 
@@ -36,6 +38,7 @@ def read_losses(
     """
     file.check_choice("kind", kind, ["loss", "reward"])
     file.check_choice("incomplete", incomplete, ["refuse", "drop"])
+    file.check_choice("outliers", outliers, ["refuse", "keep"])
     validate.flag("losses.rescale", rescale)
     chosen = [column_name("losses.columns", column) for column in as_list(columns)]
     long = [column_name("A long table", name) for name in (round, arm, value) if name is not None]
@@ -52,9 +55,12 @@ def read_losses(
         tip = "" if chosen or long else f"{CHOOSE_ARMS}, if this is not one."
         numbers = to_numbers(table, frame, keys, tip)
     values = np.column_stack([column.cast(pl.Float64) for column in numbers]).reshape(-1, arms)
-    is_text = frame[keys[0]].dtype == pl.String
-    if file.header == "auto" and not table.has_names and is_text and _first_row_stands_apart(values):
-        raise header_question(file, frame[ROW][0])
+    if not long:
+        refuse_if_first_row_differs(table, frame, keys, values)
+    if rescale and outliers == "refuse":
+        _refuse_placeholder(table, frame, numbers, values[np.isfinite(values).all(axis=1)])
+    if not long and not chosen:
+        refuse_unlike_arms(table, frame, numbers, rescale)
 
     is_complete = ~np.isnan(values).any(axis=1)
     lacking = f"{np.sum(~is_complete):,} of {len(is_complete):,} rounds lack a {kind}"
@@ -64,7 +70,7 @@ def read_losses(
             table.refuse_where(frame, key, column.is_null(), f"{problem} {tip}")
         table.refuse_where(frame, key, column.is_infinite(), "is not a finite number. Correct it.")
         if not rescale:
-            problem = "is outside [0, 1]. Correct it, or set losses.rescale=true."
+            problem = f"is outside [0, 1]. Correct it, or set losses.rescale=true. {tip}"
             table.refuse_where(frame, key, ~column.is_between(0, 1), problem)
     if not is_complete.all():
         file.tell(f"{lacking}, and are left out.")
@@ -78,13 +84,7 @@ def _read_wide(table: RawTable, chosen: list[str], rescale: bool) -> tuple[pl.Da
     limits.refuse_above(limits.ARMS, len(keys), f"The number of columns to read from {table.file.name}")
     frame = table.read(keys)
     if not chosen:
-        keys, unclear = data_columns(table, frame)
-        if len(keys) < 2:  # beside two arms, a column of TRUE and FALSE is more likely a flag
-            booleans = [key for key in table.names if str(frame[key][0]).lower() in ("true", "false")]
-            keys = sorted({*keys, *booleans}, key=int)
-        refuse_if_long(table, frame, keys)
-        if rescale:  # otherwise those columns, which leave [0, 1], cannot be arms
-            refuse_unclear(table, unclear, CHOOSE_ARMS)
+        keys = choose_arms(table, frame, in_unit_interval=not rescale)
         table.tell_kept("the arms are", keys)
     if len(keys) < 2:
         problem = f"a game needs at least 2 arms, and this has {len(keys)}."
@@ -92,13 +92,13 @@ def _read_wide(table: RawTable, chosen: list[str], rescale: bool) -> tuple[pl.Da
     return frame, keys
 
 
-def _first_row_stands_apart(values: NDArray[np.float64]) -> bool:
-    """Returns whether the first row could be names: it alone is whole numbers, or it doubles the range."""
-    first, rest = values[0], values[1:]
-    if len(rest) < 2 or len(set(first)) < len(first):
-        return False
-    alone_is_whole = (first % 1 == 0).all() and not (rest % 1 == 0).all(axis=1).any()
-    return bool(np.abs(first).max() > 1 and (alone_is_whole or np.ptp(values) > 2 * np.ptp(rest)))
+def _refuse_placeholder(
+    table: RawTable, frame: pl.DataFrame, numbers: list[pl.Series], complete_rounds: NDArray[np.float64]
+) -> None:
+    if (end := possible_placeholder(complete_rounds)) is not None:
+        problem = placeholder_question(table.file, end, "losses.incomplete=drop")
+        for column in numbers:
+            table.refuse_where(frame, column.name, column.cast(pl.Float64) == end, problem)
 
 
 def _as_losses(file: InputFile, values: NDArray[np.float64], kind: str, rescale: bool) -> NDArray[np.float64]:
@@ -106,5 +106,5 @@ def _as_losses(file: InputFile, values: NDArray[np.float64], kind: str, rescale:
     if not 0 < high - low < np.inf:
         raise file.error(f"values from {low:g} to {high:g} cannot be rescaled. Set losses.rescale=false.")
     if rescale:
-        file.tell(f"rescaled from the range {low:g} to {high:g}. If an end means none, set losses.missing.")
+        file.tell(f"rescaled from the range {low:g} to {high:g}.")
     return (high - values if kind == "reward" else values - low) / (high - low)

@@ -8,6 +8,7 @@ from lagbandit import limits, validate
 from lagbandit.errors import InputError
 from lagbandit.readers.delay_log import load_log
 from lagbandit.readers.input_file import InputFile, reader
+from lagbandit.readers.outliers import placeholder_question, possible_placeholder
 from lagbandit.readers.raw_table import Column, listed
 from lagbandit.worlds.from_files import NEVER
 from lagbandit.worlds.play_log import PlayLog
@@ -25,6 +26,7 @@ def read_plays(
     unknown: float | None = None,
     negative: str = "refuse",
     untimed: str = "refuse",
+    outliers: str = "refuse",
 ) -> PlayLog:
     """Playing an arm draws one of its own rows of a log. Fair only if the arms were assigned at random.
 
@@ -39,6 +41,7 @@ def read_plays(
         raise InputError(
             f"Is a high '{outcome}' good? Set losses.kind=reward if so, or else losses.kind=loss."
         )
+    file.check_choice("outliers", outliers, ["refuse", "keep"])
     log = load_log(file, action, feedback, negative, untimed, arm, outcome)
     assert log.arms is not None
     if len(log.arm_names) < 2:
@@ -49,6 +52,10 @@ def read_plays(
     if log.outcomes is None:
         fields["converted"] = np.asarray(log.delays) != NEVER
     else:
+        known = log.outcomes[np.isfinite(log.outcomes)]
+        if rescale and outliers == "refuse" and (end := possible_placeholder(known)) is not None:
+            problem = placeholder_question(file, end, file.option("unknown", unknown or 0))
+            raise file.error(f"{end:.15g} {problem}", column=str(outcome))
         fields["loss"] = _losses(file, log.outcomes, kind, rescale, unknown)
     if log.delays is not None:
         fields["delay"] = log.delays
@@ -82,5 +89,5 @@ def _losses(
     if least < low or most > high:
         raise file.error(f"{found}, outside [0, 1]. Correct them, or set losses.rescale=true.")
     if rescale:
-        file.tell(f"{found}, and are rescaled. If an end means none, set losses.missing.")
+        file.tell(f"{found}, and are rescaled.")
     return (high - outcomes if kind == "reward" else outcomes - low) / (high - low)

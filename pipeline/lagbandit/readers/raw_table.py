@@ -1,8 +1,10 @@
 """The table in a file of any format, before its fields are parsed."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -27,6 +29,7 @@ class RawTable:
     first_row: int = 1  # the row after the title and the header
     point_is_usual: bool = True  # whether the format alone makes 1.234 a fraction
     index_names: Collection[str] = ()  # the columns that the file's own metadata marks as an index
+    may_have_header: bool = False  # whether the names, if any, are in a row like the others
 
     @property
     def has_names(self) -> bool:
@@ -41,6 +44,19 @@ class RawTable:
 
     def labels(self, keys: Iterable[str]) -> str:
         return listed(map(self.label, keys))
+
+    def as_option(self, key: str) -> str:
+        """Returns a spelling of a column that `find` knows, and that needs no quotes on a command line."""
+        name = self.names[key]
+        word = re.sub(r"\W+", "_", name).strip("_")
+        is_plain = re.fullmatch(r"(?!(true|false|null|inf|nan)$)[a-z]\w*", word, re.IGNORECASE | re.ASCII)
+        if is_plain and self._times_named[normalised(name)] == 1:
+            return word
+        return name if name and any(known.isdigit() for known in self.names.values()) else key
+
+    @cached_property
+    def _times_named(self) -> Counter[str]:
+        return Counter(map(normalised, self.names.values()))
 
     def tell_kept(self, what: str, keys: Collection[str]) -> None:
         """Tells the user which columns were chosen, after the words `what`, and which were left out."""

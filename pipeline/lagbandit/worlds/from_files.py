@@ -134,4 +134,6 @@ def from_array(group: str, option: str, given: Any) -> FileData:
     }
     if (group, rows.ndim) not in kinds or not rows.size:
         raise InputError(f"{group}={option} gave an array of shape {rows.shape}.")
+    if group == "delays" and rows.dtype.kind == "f":  # a missing delay never arrives, as in any file
+        rows = np.where(np.isnan(rows), np.inf, rows)
     return kinds[group, rows.ndim](rows)
