@@ -1,5 +1,6 @@
 """Lays out a figure of an exact width: its panels, a title above them, and a legend and a note below."""
 
+import logging
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -18,7 +19,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
-from lagbandit.analysis.report.figures import style
+from lagbandit.analysis.report.figures import fonts, style
 from lagbandit.analysis.report.figures.style import DPI, LETTERS_PER_INCH
 from lagbandit.store import named_files
 
@@ -135,6 +136,9 @@ class Chart:
             axes.set_position((left, bottom, width, height))
         self._canvas.print_png(png, metadata={"Software": None})
         Figure.savefig(figure, pdf, format="pdf", metadata={"CreationDate": None})
+        if warning := fonts.warning(figure):
+            logging.getLogger("lagbandit").warning("figures/%s: %s", name, warning)
+            caption = f"{caption} {warning}".strip()
         inches = figure.get_figwidth(), figure.get_figheight()
         return RenderedFigure(name, title, caption, inches, png.getvalue(), pdf.getvalue())
 

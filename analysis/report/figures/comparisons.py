@@ -18,9 +18,10 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     shown = pairs if pairs.height <= MAX_ROWS else pairs.unique("learner", keep="first", maintain_order=True)
     shown = shown.head(MAX_ROWS).with_columns(mean="difference", low="difference_low", high="difference_high")
     chart = dot_plots.chart_with_rows(shown.select("learner_label").rows())
-    dot_plots.estimates(chart, shown)
+    colours = style.learner_colours(view.cells["learner"])
+    dot_plots.estimates(chart, shown, colour=colours)
     reference = f"{best['learner_label']}, with regret {formatting.number(best['regret_mean'])}"
-    chart.legend[reference] = chart.axes.axvline(0, color=style.colour(best["learner"]))
+    chart.legend[reference] = chart.axes.axvline(0, color=colours[best["learner"]])
     scales.fit_axis(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
     seeds = formatting.spread(shown["seeds"], "shared seed")
     note = f"Mean of {seeds}, with {view.level} limits for all pairs"
@@ -42,12 +43,13 @@ def leaderboard(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
         .join(theorems, on="theory_cell", how="left", maintain_order="left")
     )
     chart = dot_plots.chart_with_rows(shown.select(pl.coalesce("learner_label", "learner")).rows())
+    colours = style.learner_colours(view.cells["learner"])
     for tuning, shift, label, face in (
         ("best", -0.14, "best variant (named)", style.INK),
         ("theory", 0.14, "tuned by theory", "white"),
     ):
         points = shown.select("learner", mean=f"{tuning}_regret", low=f"{tuning}_low", high=f"{tuning}_high")
-        dot_plots.estimates(chart, points, shift, hollow=tuning == "theory")
+        dot_plots.estimates(chart, points, shift, hollow=tuning == "theory", colour=colours)
         chart.legend[label] = Line2D([], [], color=style.INK, marker="o", markerfacecolor=face)
     regrets = [*shown["best_regret"], *shown["theory_regret"]]
     axis_end = scales.fit_axis(chart.axes, "x", regrets, view.measure(cells), shown["theorem"])

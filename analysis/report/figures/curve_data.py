@@ -20,15 +20,23 @@ TRACED = {
     "restarts": "restarts",
 }
 _LINE = ["panel", "line"]
+_RUNS_AT_ONCE = 100_000  # whose traces are held in memory
 
 
 def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
     """Returns each cell's `mean` over `n` seeds at each checkpoint `x`, and a Student band's `margin`."""
+    chosen = view.cells.filter(pl.col("cell").is_in(cells.implode()))
+    batches = chosen.select("cell", batch=pl.col("seeds").fill_null(0).cum_sum() // _RUNS_AT_ONCE)
+    # The last digits of a sum depend on its order, and traces are read in any order. Sorting fixes one.
+    value = pl.col(y).sort()
     return (
-        view.results.traces.filter(pl.col("cell").is_in(cells.implode()))
-        .group_by("cell", x="t")
-        .agg(n=pl.len(), mean=pl.col(y).mean(), sd=pl.col(y).std())
-        .collect(engine="streaming")
+        pl.concat(
+            view.results.traces.filter(pl.col("cell").is_in(batch["cell"].implode()))
+            .group_by("cell", x="t")
+            .agg(n=pl.len(), mean=value.mean(), sd=value.std())
+            .collect(engine="in-memory")
+            for batch in batches.partition_by("batch") or [batches]
+        )
         .with_columns(margin=_margin(view))
         .sort("cell", "x")
     )
@@ -45,10 +53,10 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
         of_cells(view, cells["cell"], y)
         .join(own, on="cell", maintain_order="left")
         .group_by(*_LINE, "x")
-        .agg(mean.mean(), pl.col("margin", "instances").first(), n=pl.len(), sd=mean.std())
+        .agg(mean.sort().mean(), pl.col("margin", "instances").first(), n=pl.len(), sd=mean.sort().std())
         .filter(pl.col("n") == pl.col("instances"))
         .with_columns(low=mean - margin, high=mean + margin)
-        .sort("x")
+        .sort("x", *_LINE)
     )
     sample, over = formatting.spread(cells["seeds"], "seed"), ""
     if (own["instances"] > 1).any():
@@ -100,7 +108,7 @@ def bounds_over_time(
 def _averaged(values: pl.DataFrame) -> pl.DataFrame:
     """Averages each bound over instances, and drops a bound that some instance lacks."""
     value = pl.col("value")
-    whole = pl.when(value.null_count() == 0).then(value.mean())
+    whole = pl.when(value.null_count() == 0).then(value.sort().mean())
     return values.group_by(*_LINE, "x", "bound", maintain_order=True).agg(value=whole).drop_nulls("value")
 
 

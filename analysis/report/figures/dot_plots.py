@@ -1,6 +1,6 @@
 """Draws dot plots: a labelled row for each estimate, with its interval and its bound."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,13 +40,15 @@ def estimates(
     points: pl.DataFrame,
     shift: float = 0.0,
     hollow: pl.Expr | bool = False,
-    colour: str | None = None,
+    colour: str | Mapping[str, str] | None = None,
 ) -> None:
-    """Draws on each row a dot at `mean` and a bar from `low` to `high`, by default in `learner`'s colour.
+    """Draws on each row a dot at `mean` and a bar from `low` to `high`.
 
     They stand `shift` rows below the middle of their row. A row with no mean stays empty.
+    `colour` is one for all rows, or one for each `learner`.
     """
-    colours = pl.Series([colour or style.colour(learner) for learner in points["learner"]])
+    colour = colour or style.learner_colours(points["learner"])
+    colours = pl.Series([colour if isinstance(colour, str) else colour[name] for name in points["learner"]])
     drawn = points.select(
         pl.col("mean", "low", "high").cast(pl.Float64),
         y=pl.int_range(pl.len()) + shift,

@@ -70,7 +70,7 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Rendered
     one_learner = shown["learner_label"].n_unique() == 1
     labels = shown.select("problem_label" if one_learner else ["learner_label", "problem_label"])
     chart = dot_plots.chart_with_rows(labels.rows())
-    dot_plots.estimates(chart, shown, hollow=vacuous)
+    dot_plots.estimates(chart, shown, hollow=vacuous, colour=style.learner_colours(view.cells["learner"]))
     dot_plots.ratio_axis(chart, check.of)
     if shown.filter(vacuous).height:
         hollow = Line2D([], [], color=style.GREY, marker="o", markerfacecolor="white", linestyle="")
@@ -173,7 +173,8 @@ def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> Rendere
     """Draws each average over instances as a ratio to its `target`, with violations first."""
     shown = rows.sort(pl.col("outcome") != "violated", maintain_order=True).head(dot_plots.MAX_ROWS // 2)
     chart = dot_plots.chart_with_rows(shown.select("learner_label", "problem_label").rows())
-    dot_plots.estimates(chart, shown.with_columns(pl.col("mean", "low", "high") / pl.col("target")))
+    ratios = shown.with_columns(pl.col("mean", "low", "high") / pl.col("target"))
+    dot_plots.estimates(chart, ratios, colour=style.learner_colours(view.cells["learner"]))
     dot_plots.ratio_axis(chart, target)
     note = (
         f"Mean of {formatting.spread(shown['n'], 'instance')} "

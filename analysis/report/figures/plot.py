@@ -1,13 +1,15 @@
 """Draws regret over time, against a swept number or as violins, for `Results.plot` and for the report."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain
 from typing import Any, NamedTuple
 
 import polars as pl
 import seaborn as sns
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
@@ -15,7 +17,7 @@ from matplotlib.mathtext import MathTextParser
 
 from lagbandit import validate
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.figures import curve_data, line_plots, scales, style
+from lagbandit.analysis.report.figures import curve_data, fonts, line_plots, scales, style
 from lagbandit.analysis.report.figures.chart import Chart
 from lagbandit.analysis.report.selection import (
     Columns,
@@ -29,6 +31,8 @@ from lagbandit.analysis.report.selection import (
 from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
 from lagbandit.errors import InputError
+
+log = logging.getLogger("lagbandit")
 
 MAX_PANELS, MAX_LINES = 36, 32  # in one figure
 TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, all play is close to uniform
@@ -47,6 +51,8 @@ class Design:
     panels: Columns = ()
     bounds: Sequence[str] = ()
     colours: Mapping[Learner, str] | str | None = None
+    palette: str | None = None
+    font: str | None = None
     xscale: str = "auto"
     yscale: str = "auto"
     sharey: bool = False
@@ -77,9 +83,14 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
             MathTextParser("path").parse(text)
         except ValueError:
             raise InputError(f"Matplotlib cannot typeset the formula in the label '{text}'.") from None
-    drawing = draw(selection, design)
-    text = ". ".join(filter(None, [drawing.shared, drawing.note]))
-    return drawing.chart.finish(title, text if note else "", maths)
+    families = style.FONTS if design.font is None else [*style.FONTS, fonts.checked(design.font)]
+    with rc_context({"font.family": families}):
+        drawing = draw(selection, design)
+        text = ". ".join(filter(None, [drawing.shared, drawing.note]))
+        finished = drawing.chart.finish(title, text if note else "", maths)
+    if warning := fonts.warning(finished):
+        log.warning("%s", warning)
+    return finished
 
 
 def draw(selection: Selection, design: Design) -> Drawing:
@@ -87,7 +98,7 @@ def draw(selection: Selection, design: Design) -> Drawing:
     view, (xlog, ylog) = selection.view, _logarithmic(design)
     cells, shared = _assign_lines_and_panels(selection, design)
     points, bounds, method = _points(view, cells, design)
-    colours, panels = _colours(cells, design), cells["panel"].unique(maintain_order=True)
+    colours, panels = _colours(view, cells, design), cells["panel"].unique(maintain_order=True)
     chart, across = _empty_chart(len(panels), design)
     title_letters = (style.LETTERS_PER_INCH - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
     xlabel = selection.label(design.x, AXIS_NAMES.get(design.x, "round t" if design.x == "t" else design.x))
@@ -175,29 +186,38 @@ def _points(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFra
     return points.filter(late), bounds.filter(late), method
 
 
-def _colours(cells: pl.DataFrame, design: Design) -> dict[str, str]:
-    """Returns each line's colour: the user's choice, or else its learner's, or else the palette's next."""
+def _colours(view: View, cells: pl.DataFrame, design: Design) -> dict[str, str]:
+    """Returns each line's colour: the user's for that line, or else the palette's, or else its learner's."""
     lines = cells.group_by("line", maintain_order=True).agg(pl.col("learner", "learner_label").unique())
-    if isinstance(design.colours, str):
-        try:
-            return dict(
-                zip(lines["line"], sns.color_palette(design.colours, lines.height).as_hex(), strict=True)
-            )
-        except ValueError:
-            raise InputError(
-                f"'{design.colours}' is not one of seaborn's palettes, such as 'colorblind'."
-            ) from None
-    if lines["learner"].list.len().max() == 1:
-        colours = style.shades(dict(zip(lines["line"], lines["learner"].list.first(), strict=True)))
+    palette, chosen = design.palette, design.colours
+    if isinstance(chosen, str) and palette is None:
+        palette, chosen = chosen, None
+    if palette is None and lines["learner"].list.len().max() == 1:
+        learner_of = dict(zip(lines["line"], lines["learner"].list.first(), strict=True))
+        colours = style.shades(learner_of, style.learner_colours(view.cells["learner"]))
     else:
-        colours = dict(zip(lines["line"], cycle(style.PALETTE)))
-    for name, colour in mapping("colours", design.colours, '{"skipper": "red"}').items():
+        first = style.PALETTE if palette is None else _palette(palette, lines.height)
+        colours = dict(zip(lines["line"], style.extended(first, lines.height), strict=True))
+    for name, colour in mapping("colours", chosen, '{"skipper": "red"}').items():
         if not is_color_like(colour):
             raise InputError(f"'{colour}' is not a colour. Write one as 'red' or '#0072B2'.")
-        for line, learners, variants in lines.iter_rows():
-            if name_of(name) in (line, *learners, *variants):
-                colours[line] = colour
+        named = [line for line, *groups in lines.iter_rows() if name_of(name) in (line, *chain(*groups))]
+        if not named:
+            log.warning(
+                "The colour for '%s' names no line. The lines are: %s.", name_of(name), ", ".join(colours)
+            )
+        if len(named) > 1:  # a learner's variants must still differ
+            colours |= style.shades(dict.fromkeys(named, ""), {"": colour})
+        else:
+            colours |= dict.fromkeys(named, colour)
     return colours
+
+
+def _palette(name: str, count: int) -> list[str]:
+    try:
+        return sns.color_palette(name, count).as_hex()
+    except (ValueError, TypeError):
+        raise InputError(f"'{name}' is not one of seaborn's palettes, such as 'colorblind'.") from None
 
 
 def _empty_chart(panels: int, design: Design) -> tuple[Chart, int]:

@@ -24,7 +24,8 @@ def quantiles(view: View) -> RenderedFigure:
     chart = dot_plots.chart_with_rows(
         (f"* {name}" if few else name, problem) for name, problem, few in labels
     )
-    colours = [style.colour(learner) for learner in shown["learner"]]
+    colour_of = style.learner_colours(view.cells["learner"])
+    colours = [colour_of[learner] for learner in shown["learner"]]
     rows, low, high = range(shown.height), shown["realised_q05"], shown["realised_q95"]
     chart.axes.hlines(rows, low, high, colours, linewidth=7, alpha=0.3)
     chart.legend["5% to 95% of runs"] = Patch(color=style.GREY, alpha=0.4, linewidth=0)

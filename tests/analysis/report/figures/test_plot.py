@@ -5,7 +5,7 @@ import re
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib import pyplot
+from matplotlib import font_manager, pyplot
 from matplotlib.colors import to_hex
 
 import lagbandit
@@ -92,6 +92,33 @@ def test_a_learner_keeps_its_colour_and_marker_in_a_panel_that_lacks_the_others(
     assert legend(figure) == ["exp3", "skipper", "Mine"]
 
 
+def colours(figure):
+    return dict(zip(legend(figure), (to_hex(line.get_color()) for line in figure.axes[0].lines), strict=True))
+
+
+def test_every_line_has_its_own_colour_and_a_learner_keeps_it_in_each_figure():
+    names = ["skipper", "exp3", *(f"Mine{number}" for number in range(12))]
+    results = sweep([cell(learner=name) for name in names])
+    own = colours(results.plot())
+    assert len(set(own.values())) == len(names) and own["skipper"] == style.colour("skipper").lower()
+    assert colours(results.plot(learners=names[-2:])).items() <= own.items()
+    chosen = colours(results.plot(palette="colorblind", colours={"exp3": "#123456"}))  # it has only ten
+    assert len(set(chosen.values())) == len(names)
+    assert (chosen["skipper"], chosen["exp3"]) == ("#0173b2", "#123456")
+
+
+def test_characters_that_the_fonts_lack_get_a_warning_whose_font_has_them(results, caplog):
+    letter = "\u2357"  # a symbol of APL. Matplotlib ships a font that has it, so every machine has one.
+    options = {"where": {"delays": "pareto"}, "labels": {"skipper": f"β{letter}"}}
+    results.plot(**options)
+    (message,) = caplog.messages
+    assert letter in message and "β" not in message
+    font = re.search('--font "(.*)"', message)[1]
+    text = results.plot(**options, font=font).legends[0].get_texts()[0]
+    assert len(caplog.messages) == 1 and font in text.get_fontfamily()
+    assert font_manager.get_font(font_manager.findfont(font)).get_char_index(ord(letter))
+
+
 def test_the_users_matplotlib_is_left_alone(results):
     with matplotlib.rc_context({"font.size": 30}):
         before = matplotlib.rcParams.copy(), pyplot.get_fignums()
@@ -135,6 +162,7 @@ def test_a_band_is_paler_than_its_line_where_nothing_is_transparent(results, tmp
         ({"where": "delays.d=10"}, ["where", "mapping"]),
         ({"labels": ["A", "B"]}, ["labels", "mapping"]),
         ({"colours": ["red", "blue"]}, ["colours", "mapping"]),
+        ({"font": "DejaVu San"}, ["font", "DejaVu Sans"]),
         ({"bounds": True}, ["bounds"]),
         ({"width": "wide"}, ["width", "column", "page"]),
     ],

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import seaborn as sns
 
+import lagbandit
 from support.internals import View, for_report, main, style
 from support.staged_sweeps import cell, sweep
 
@@ -47,12 +48,24 @@ def test_listed_learners_have_distinct_colours_and_the_others_share_the_whole_pa
     assert {style.colour(f"learner_{number}") for number in range(100)} == set(style.PALETTE)
 
 
+def test_a_figure_with_boxes_says_so_on_the_page_and_in_the_log(caplog):
+    (picture,) = for_report.over_time(View(sweep([cell(learner="跳过")])))
+    (message,) = caplog.messages
+    assert all("跳过" in text and "--font" in text for text in (message, picture.caption))
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("sweep")
     sweep = "learner=exp3,uniform delays.d=1,20 arms=2 horizon=400 seeds=8 checkpoints=linear cluster=inline"
     assert main(["run", *sweep.split(), f"out={out}"]) == 0
     return str(out)
+
+
+def test_curves_are_the_same_to_the_bit_each_time(folder):
+    figures = [lagbandit.load(folder).plot(learners="exp3", where={"delays.d": 1}) for _ in range(4)]
+    bands = {figure.axes[0].collections[0].get_paths()[0].vertices.tobytes() for figure in figures}
+    assert len(bands) == 1
 
 
 def test_a_current_report_is_never_drawn_again(folder):
