@@ -93,8 +93,8 @@ class Results:
         """Plots regret against `x`: "t", a swept number such as "horizon" or "delays.d", or "learner".
 
         `learners` and `where` choose the cells, and `labels` renames anything. `design` may set `panels`,
-        `lines`, `y`, `bounds`, `colours`, `xscale`, `yscale`, `sharey`, `width`, `height` and `across`.
-        docs/figures.md explains each.
+        `lines`, `y`, `bounds`, `colours`, `palette`, `font`, `xscale`, `yscale`, `sharey`, `width`, `height`
+        and `across`. docs/figures.md explains each.
         """
         from lagbandit.analysis.report import selection
         from lagbandit.analysis.report.figures import plot

@@ -21,6 +21,7 @@ _DESIGN = {
     "xscale": "linear or log",
     "yscale": "linear or log",
     "title": "above the figure",
+    "font": "an installed font, for characters that the usual ones lack",
 }
 
 
@@ -38,7 +39,7 @@ def arguments(parser: ArgumentParser) -> None:
         "--bound", dest="bounds", action="append", metavar="NAME|FORMULA", help="a bound to draw"
     )
     parser.add_argument("--colour", action="append", nargs=2, metavar=("NAME", "COLOUR"), help="of a line")
-    parser.add_argument("--palette", dest="colours", help="one of seaborn's, such as colorblind")
+    parser.add_argument("--palette", help="one of seaborn's, such as colorblind, for lines with no --colour")
     parser.add_argument("--width", type=_width, help="column, page, or inches")
     parser.add_argument("--height", type=float, help="of a panel, in inches")
     parser.add_argument("--across", type=int, help="how many panels stand side by side")
@@ -49,7 +50,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace, console: Console) -> int:
     suffix = validate.choice("kind of figure", selection_flags.suffix(args.out), FORMATS)
     results, chosen = selection_flags.load(args)
-    names = [*_DESIGN, "panels", "lines", "bounds", "colours", "width", "height", "across", "sharey", "note"]
+    names = [*_DESIGN, "panels", "lines", "bounds", "palette", "width", "height", "across", "sharey", "note"]
     design = {name: getattr(args, name) for name in names if name in args}
     if "colour" in args:
         design["colours"] = dict(args.colour)

@@ -34,13 +34,15 @@ def simulation_of(
     if strays := params.keys() - parameters_of(cls):
         raise unknown(f"parameter of {name}", min(strays), parameters_of(cls))
     try:
-        table, waits = np.asarray(losses), np.asarray(delays)
+        table, waits = _unmasked(losses), _unmasked(delays)
     except ValueError as error:
         raise InputError(f"losses must be a T x K table and delays a list of T numbers: {error}") from None
     if table.ndim != 2:
         raise InputError(f"losses must be a T x K table, not of shape {table.shape}.")
     horizon = validate.count("The number of rounds (rows of losses)", len(table), 1, limits.HORIZON)
     arms = validate.count("The number of arms (columns of losses)", table.shape[1], 2, limits.ARMS)
+    if waits.dtype.kind == "f":  # as in a file, a delay that is missing never ends
+        waits = np.where(np.isnan(waits), np.inf, waits)
     if waits.ndim == 0:
         waits = np.broadcast_to(waits, horizon)
     elif waits.shape == (horizon, 1):  # a data frame with one column
@@ -73,6 +75,13 @@ def play_confirmed(
 
 def _is_plugin(value: object) -> bool:
     return isinstance(value, type) and not is_built_in(value)
+
+
+def _unmasked(values: ArrayLike) -> np.ndarray:
+    """Returns the values as an array, with NaN for any that are masked."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.ma.filled(values.astype(float), np.nan)
+    return np.asarray(values)
 
 
 def class_of(learner: str | type, params: dict[str, Any] | None = None) -> type:

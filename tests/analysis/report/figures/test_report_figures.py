@@ -68,6 +68,12 @@ def test_curves_are_the_same_to_the_bit_each_time(folder):
     assert len(bands) == 1
 
 
+def test_a_palette_colours_the_lines_that_have_no_colour_of_their_own(folder, tmp_path):
+    figure, colours = tmp_path / "a.svg", ["--palette", "colorblind", "--colour", "uniform", "#123456"]
+    assert main(["plot", folder, *colours, "--font", "DejaVu Serif", "--out", str(figure)]) == 0
+    assert "#0173b2" in figure.read_text() and "#123456" in figure.read_text()
+
+
 def test_a_current_report_is_never_drawn_again(folder):
     page = Path(folder, "report.html")
     drawn = page.stat().st_mtime_ns
