@@ -139,7 +139,7 @@ def test_arrays_and_data_frames_of_the_same_numbers_are_one_cell():
     assert results.summary["losses.path"].item().startswith("temporary-")  # and no folder that is gone
 
 
-def test_a_missing_delay_never_arrives_wherever_it_comes_from():
+def test_a_delay_that_is_missing_from_data_never_arrives_and_a_computed_nan_is_an_error():
     never = np.r_[np.inf, np.arange(39) % 4]
     missing = np.where(np.isinf(never), np.nan, never)
     expected = lagbandit.simulate("exp3", LOSSES, never, seeds=2)
@@ -147,7 +147,7 @@ def test_a_missing_delay_never_arrives_wherever_it_comes_from():
         assert lagbandit.simulate("exp3", LOSSES, delays, seeds=2).equals(expected)
     given = [missing, lambda horizon: missing]
     summary = lagbandit.run(learner="exp3", losses=LOSSES, delays=given, seeds=2, cluster="inline").summary
-    assert summary["regret_mean"].to_list() == pytest.approx([expected["regret"].mean()] * 2)
+    assert summary["regret_mean"].to_list() == [pytest.approx(expected["regret"].mean()), None]
 
 
 def test_messages_about_an_array_show_no_temporary_path(caplog):
