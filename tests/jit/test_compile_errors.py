@@ -1,4 +1,4 @@
-"""What a plug-in's compiled code may write, what it is told otherwise, and what names its machine code."""
+"""What a plug-in's compiled code may write, and what it is told otherwise."""
 
 import math
 import sys
@@ -9,7 +9,7 @@ import pytest
 
 from lagbandit import InputError, simulate
 from lagbandit.compiled import Compiled, Lanes, Learner, Table, run_compiled
-from support.internals import WIDTH, at_width, disk_cache, fingerprint
+from support.internals import WIDTH, at_width
 
 SOURCE = """import math, numba, numpy as np
 from lagbandit.compiled import *
@@ -130,30 +130,43 @@ def test_two_names_for_one_object_share_its_numbers():
     assert pair.one.count == 111
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 @pytest.mark.parametrize(
-    ("before", "after"),
+    ("dtype", "line"),
     [
-        ("f = 1.0", "f = 2.0"),
-        ("f = np.zeros(2)", "f = np.ones(2)"),
-        ("f = minimum", "f = maximum"),
-        ("f = math.exp", "f = math.log"),
-        ("f = compiled(lambda: 1)", "f = compiled(lambda: 2)"),
-        ("g = 1; f = compiled(lambda: g)", "g = 2; f = compiled(lambda: g)"),
+        (int, "self.array[0] += 0.004"),
+        (bool, "self.array[self.whole] += 1"),
+        (np.float32, "self.array[0] += 1e-9"),
+        (int, "array = self.array; array += 0.5"),
+        (float, "self.x = table[self.real + 0.5]"),
+        slow(np.uint8, "self.array[0] += 255"),
+        slow(np.float32, "array = self.array; array += 1e-9"),
+        slow(np.uint64, "self.array[0] = -1"),
+        slow(int, "self.array[0] = math.nan"),
+        slow(int, "self.array[0], self.array[1] = 1, 0.5"),
+        slow(int, "self.array[1:] = 0.5"),
+        slow(int, "self.array[1:][0] /= 2"),
+        slow(int, "self.array.flat[0] = 0.5"),
+        slow(int, "self.array.fill(0.5)"),
+        slow(int, "self.array[:2] = (0.5, 1.0)"),
+        slow(np.uint8, "np.add(self.array, self.array, self.array)"),
+        slow(float, "table[1.5] = x"),
+        slow(float, "self.whole = len(rows_of(table, 0, 1.5))"),
+        slow(float, "for i in range(2.5): self.whole += 1"),
     ],
 )
-def test_a_fingerprint_follows_all_that_the_code_could_read(mine, before, after):
-    first, again, edited = (fingerprint(mine("f", preamble)) for preamble in (before, before, after))
-    assert first and edited and first == again != edited
+def test_a_number_is_never_silently_cut(mine, dtype, line):
+    (instance := mine(line)()).array = np.ones(3, dtype)
+    with pytest.raises(InputError, match=r"mine\.py, line 11: .*(not hold|whole number|not of the kind)"):
+        run_compiled(instance)
 
 
-def test_code_that_calls_a_users_numba_function_is_not_kept(mine):
-    assert fingerprint(mine("f", "f = numba.njit(lambda: 1)")) is None
-
-
-def test_processors_do_not_share_cache_files(monkeypatch):
-    def files():
-        return disk_cache.cached()(test_processors_do_not_share_cache_files)._cache._impl.filename_base
-
-    ours = files()
-    monkeypatch.setattr(disk_cache, "_PROCESSOR", "another")
-    assert files() != ours
+@pytest.mark.parametrize("dtype", [np.int32, slow(bool), slow(np.float32)])
+def test_a_number_that_fits_is_stored(mine, dtype):
+    line = "self.array[0] = self.real; self.array[1] -= 1; self.array[2] = int(1.5); self.x = table[1.0]"
+    (instance := mine(line)()).array = np.ones(3, dtype)
+    run_compiled(instance)
+    assert instance.array.tolist() == [0, 0, 1]

@@ -19,7 +19,7 @@ from lagbandit.compiled import *
 class Mine(Learner):
     def __init__(self, arms):
         self.summed, self.weights, self.array, self.z = Table(arms), Table(arms), np.zeros(3), 0
-
+        self.counts = np.zeros(3, int)
     def act(self, t):
         softmax(self.summed, 0.1 / (1 + self.z), self.weights)
         return self.weights
@@ -71,6 +71,7 @@ def slow(*values):
         ("self.z += 0.5", f"{LINE}: self.z "),
         slow("if feedback.loss > 0.5: self.z += 1", f"{LINE}: `if`"),
         slow("self.array[t] = 1", LINE),
+        slow("self.counts[0] += 0.004", LINE),
         slow("add_at(self.summed, feedback.arm + 1, feedback.loss)", "IndexError"),
         (
             "self.z += any_seed(feedback.loss < 0.5); add_at(self.summed, feedback.arm, feedback.loss)",
@@ -136,7 +137,8 @@ def test_compiled_code_is_kept_until_what_it_could_read_changes_and_survives_dam
     regret, _ = run("1")
     assert run("1") == (regret, False)
     assert run("2")[0] != regret
-    for number, index in enumerate(sorted(cache.rglob("*.nbi"))):
-        damaged = index if number % 2 else index.with_suffix(".1.nbc")
-        damaged.write_bytes(b"" if number % 2 else damaged.read_bytes()[:100])
+    for file in cache.rglob("*.nbc"):
+        data = bytearray(file.read_bytes())
+        data[len(data) // 5] ^= 1
+        file.write_bytes(data)
     assert run("1") == (regret, True)

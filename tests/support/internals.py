@@ -57,7 +57,6 @@ from lagbandit.errors import LimitError, StoreError
 from lagbandit.invocation import Invocation, override
 from lagbandit.jit import disk_cache
 from lagbandit.jit.compile_errors import DoesNotCompile
-from lagbandit.jit.fingerprint import fingerprint
 from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH, at_width
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3

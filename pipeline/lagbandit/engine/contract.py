@@ -98,10 +98,13 @@ class OptionalMethods(Protocol):
         """Returns the bound after this many rounds with no delay. It must be concave in `rounds`."""
 
     def tuning(self) -> dict[str, float]:
-        """Returns the values that the learner chose for its parameters."""
+        """Returns the values of the learner's parameters. It is asked before play, and after each game."""
 
     def estimates(self) -> Table | np.ndarray:
         """Returns each arm's summed loss estimates, for `check`."""
+
+
+_OPTIONAL_METHODS = tuple(name for name in vars(OptionalMethods) if not name.startswith("_"))
 
 
 class Learner(Declarations, Compiled):
@@ -113,13 +116,16 @@ class Learner(Declarations, Compiled):
     `learn(t, feedback)` is called for each arrival at the end of round t, except in the last round.
     """
 
-    patience: float  # the loop discards the feedback of a round whose delay is above this
-    skipped: int  # the number of rounds that the learner has skipped by itself
-    restarts: int  # the number of times that it has started afresh. `check` reads a plain learner's too.
+    python_methods = (*Compiled.python_methods, "reserve", *_OPTIONAL_METHODS)
+
+    # The loop reads these three from a plain learner too; see plain_counts.py.
+    patience: float = float("inf")  # the loop discards the feedback of a round whose delay is above this
+    skipped: int = 0  # the number of rounds that the learner has skipped by itself
+    restarts: int = 0  # the number of times that it has started afresh
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        learner = super().__new__(cls)
-        learner.patience, learner.skipped, learner.restarts = float("inf"), 0, 0
+        learner = super().__new__(cls)  # compiled code sees only the attributes of the instance
+        learner.patience, learner.skipped, learner.restarts = float(cls.patience), cls.skipped, cls.restarts
         return learner
 
     def reserve(self, t: int, rounds: int) -> None:
@@ -131,7 +137,6 @@ class Learner(Declarations, Compiled):
 
 
 _DECLARATIONS = frozenset(get_annotations(Declarations))
-_OPTIONAL_METHODS = tuple(name for name in vars(OptionalMethods) if not name.startswith("_"))
 
 
 class Contract(Declarations):

@@ -27,7 +27,7 @@ def not_finite(learner: str, seed: int, t: int) -> InputError:
 
 def callback_error(learner: str, seeds: range, loop: Loop) -> BaseException:
     """Returns the error to raise for a loop that stopped because Python code that it called raised one."""
-    caller = next((each for each in _callers(loop) if each.error), None)
+    caller = next((each for each in callers(loop) if each.error), None)
     # Ctrl-C can arrive as a callback starts, before the callback can record it.
     error = caller.error if caller and caller.error else KeyboardInterrupt()
     already_worded = isinstance(error, InputError) and not isinstance(caller, PythonAdapter)
@@ -49,10 +49,10 @@ def _place(learner: str, seed: int, t: int) -> str:
     return f"Learner '{learner}', seed {seed}, round {t}"
 
 
-def _callers(owner: Compiled) -> Iterator[Caller]:
+def callers(owner: Compiled) -> Iterator[Caller]:
     """Yields every object that calls back into Python, among `owner` and all that it holds."""
     if isinstance(owner, Caller):
         yield owner
     for value in [*vars(owner).values(), *(owner.objects if isinstance(owner, ObjectPool) else ())]:
         if isinstance(value, Compiled):
-            yield from _callers(value)
+            yield from callers(value)

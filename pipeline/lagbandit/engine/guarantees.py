@@ -7,6 +7,7 @@ import numpy as np
 from lagbandit import validate
 from lagbandit.engine.contract import Contract, Guarantee, NotApplicable, as_guarantee
 from lagbandit.engine.simulation import Simulation
+from lagbandit.engine.tuning import as_numbers
 from lagbandit.errors import InputError
 from lagbandit.regret import MEASURES, PROVABLE_ORDERS
 from lagbandit.worlds.environment import TRAITS
@@ -80,5 +81,5 @@ def _out_of_scope(promised: Guarantee, game: Game) -> str | None:
 
 
 def tuning(simulation: Simulation) -> dict[str, float]:
-    """Returns the values that the learner chose for its parameters, if it reports them."""
-    return {name: float(value) for name, value in simulation.tuning().items()}
+    """Returns the values of the learner's parameters before play, if it reports them."""
+    return as_numbers(simulation.tuning())

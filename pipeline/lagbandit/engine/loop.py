@@ -13,7 +13,7 @@ from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of, with_total
 from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
 from lagbandit.jit.nested_learners import nested_attribute
-from lagbandit.jit.packing import Compiled, run_compiled
+from lagbandit.jit.packing import Compiled, Layout, MachineCode, run_with
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.game import Game
 
@@ -80,9 +80,10 @@ class Loop(Compiled):
         coins: Coins,
         checked: bool,
         audit: bool,
+        seeds: range,
     ) -> None:
         self.learner, self.world, self.delays, self.coins = learner, world, delays, coins
-        self.checked, self.channel = checked, channel
+        self.checked, self.channel, self.seeds = checked, channel, seeds
         self.audit = Audit(game.arms, game.longest_possible_delay) if audit else NoAudit()
         self.arms, self.horizon, self.checkpoints, self.rounds = game.arms, game.horizon, game.checkpoints, 0
         self.t, self.discarded, self.recorded, self.restarts = 0, 0, 0, 0
@@ -94,6 +95,7 @@ class Loop(Compiled):
         self.invalid: Vector = Lanes()  # 1 for a seed whose probabilities were not valid in round t
         self.least_probability: Vector = Lanes()  # in round t, for the error message
         self.total_probability: Vector = Lanes()
+        self.machine_code: dict[Layout, MachineCode] = {}  # so a plug-in's globals are hashed once in a game
 
     def advance(self, block: Block) -> None:
         """Plays the game's next block of rounds. It stops early if a play is not valid."""
@@ -102,7 +104,7 @@ class Loop(Compiled):
         self.learner.reserve(self.t, len(block))
         self.channel.reserve(len(block))
         self.audit.reserve(len(block))
-        run_compiled(self)
+        run_with(self, self.machine_code)
 
     def run(self) -> None:
         """The compiled part of `advance`."""

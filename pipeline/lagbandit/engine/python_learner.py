@@ -13,12 +13,18 @@ from numpy.typing import ArrayLike
 
 from lagbandit.engine.contract import Learner, Play
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped
+from lagbandit.engine.plain_counts import Counts, counts_of, has_counts, may_count
 from lagbandit.errors import InputError
 from lagbandit.jit.callback import Caller
 from lagbandit.jit.lane_tables import Table
 from lagbandit.worlds.game import Game
 
 ACT, LEARN = 0, 1
+
+
+def plays_alone(player: Any) -> bool:
+    """Returns whether a plain learner must run one seed at a time. The seeds in a loop share their counts."""
+    return bool(getattr(player, "one_seed", False)) or may_count(player)
 
 
 class PythonAdapter(Learner, Caller):
@@ -32,9 +38,25 @@ class PythonAdapter(Learner, Caller):
         self.players = list(players)
         self.current_lane = [0]  # in a list, because packing would overwrite a number that Python changes
         self.probabilities, self.fields, self.losses = Table(game.arms), Table(3), np.zeros(game.arms)
+        self.counts = np.array(Counts())
+        self.one_seed = plays_alone(self.players[0])
+
+    def reserve(self, t: int, rounds: int) -> None:
+        for player in self.players:
+            if callable(reserve := getattr(player, "reserve", None)):
+                reserve(t, rounds)
+
+    def tuning(self) -> dict[str, float]:
+        """Returns the tuning of the instance in the current lane."""
+        return self.players[self.current_lane[0]].tuning()
 
     def act(self, t: int) -> Play:
-        self.call(ACT, t, 0)
+        return self.ask(t, 0)
+
+    def ask(self, t: int, delay: int) -> Play:
+        """Returns the instances' plays, and takes their counts as its own."""
+        self.call(ACT, t, delay)
+        self.patience, self.skipped, self.restarts = self.counts[0], int(self.counts[1]), int(self.counts[2])
         return self.probabilities, 1.0
 
     def learn(self, t: int, feedback: Any) -> None:
@@ -60,6 +82,19 @@ class PythonAdapter(Learner, Caller):
             else:
                 probabilities[:, lane] = _as_probabilities(player.act(t, *arguments), len(probabilities))
         probabilities[:, len(self.players) :] = probabilities[:, :1]  # spare lanes repeat the first seed
+        if method == ACT and (self.one_seed or any(map(has_counts, self.players))):
+            self.read_counts()
+
+    def read_counts(self) -> None:
+        counts, *others = map(counts_of, self.players)
+        if not np.isfinite(counts[1:]).all() or np.isnan(counts.patience):
+            raise InputError(f"These are not all valid numbers: {counts._asdict()}.")
+        if any(other != counts for other in others):
+            raise InputError(
+                "Its patience, skipped or restarts differ between seeds that play side by side. Set "
+                "one_seed = True on its class, and on any wrapper of your own that holds it."
+            )
+        self.counts[:] = counts
 
 
 def _as_probabilities(play: Any, arms: int) -> ArrayLike:
@@ -73,8 +108,7 @@ def _as_probabilities(play: Any, arms: int) -> ArrayLike:
 
 class AnnouncedAdapter(PythonAdapter):
     def act(self, t: int, delay: int) -> Play:  # type: ignore[override]
-        self.call(ACT, t, delay)
-        return self.probabilities, 1.0
+        return self.ask(t, delay)
 
     def act_arguments(self, delay: int) -> tuple:
         return (delay,)
@@ -124,8 +158,7 @@ class ContextualAdapter(PythonAdapter):
 
     def act(self, t: int, shown: np.ndarray) -> Play:  # type: ignore[override]
         self.store(shown)
-        self.call(ACT, t, 0)
-        return self.probabilities, 1.0
+        return self.ask(t, 0)
 
     def learn(self, t: int, feedback: Contextual | Advised) -> None:
         round, self.fields[0], self.fields[1], self.fields[2], shown = feedback

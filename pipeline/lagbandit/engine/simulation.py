@@ -16,6 +16,7 @@ from lagbandit.engine.compiled_delays import delays_for
 from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.loop import Loop
+from lagbandit.engine.python_learner import plays_alone
 from lagbandit.engine.traces import Played, join_groups, read_loop
 from lagbandit.engine.wrappers import Base
 from lagbandit.jit.callback import Interrupted
@@ -89,6 +90,7 @@ class Simulation:
             self.coins(Stream.ARMS, seeds),
             checked=not _is_all_built_in(self.cls),
             audit=self.audit,
+            seeds=seeds,
         )
 
     def advance(self, loop: Loop, seeds: range, block: Block) -> None:
@@ -115,8 +117,13 @@ class Simulation:
         return model_of(self.cls).python_adapter([self.build(one) for one in _split(seeds, 1)], self.game)
 
     def tuning(self) -> dict[str, float]:
-        """Returns what the learner's optional method `tuning` returns, or nothing if it has none."""
+        """Returns what the learner's method `tuning` returns before play, or nothing if it has none."""
         return self.build().tuning() if "tuning" in Contract(self.cls).methods else {}
+
+    @property
+    def may_retune(self) -> bool:
+        """Whether the learner's `tuning` could change during a game. No built-in learner's does."""
+        return not _is_all_built_in(self.cls) and "tuning" in Contract(self.cls).methods
 
     def fact(self, name: str) -> Any:
         """Returns the value that the learner is told for a fact."""
@@ -130,7 +137,10 @@ class Simulation:
         """Returns the most seeds that can share a loop. An instance may set `one_seed` for itself."""
         if runs_one_seed(self.cls, self.game.kind):
             return 1
-        return 1 if issubclass(self.cls, Learner) and self.build().one_seed else self.width
+        learner = self.build()
+        return (
+            1 if (learner.one_seed if isinstance(learner, Learner) else plays_alone(learner)) else self.width
+        )
 
     def width_for(self, seeds: range) -> int:
         """Returns the width at which `play` runs these seeds."""

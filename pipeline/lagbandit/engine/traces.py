@@ -10,6 +10,7 @@ from lagbandit.engine.audit import Audit
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.loop import RECORDED, Loop
+from lagbandit.engine.tuning import final_tuning
 
 if TYPE_CHECKING:
     from lagbandit.engine.simulation import Simulation
@@ -22,6 +23,7 @@ class Played(NamedTuple):
     restart_rounds: list[int]  # the rounds in which the last seed's learner restarted
     single_run: bool  # whether every seed must make the same plays
     exact: bool  # whether every seed must have the same regret
+    tuning: dict[str, float] | None = None  # at the end of the first seed's game, if it can change in play
     pulls: np.ndarray | None = None  # by seed and arm, if the run was audited
     most_outstanding: np.ndarray | None = None  # likewise, the most pulls ever outstanding
 
@@ -33,7 +35,8 @@ def read_loop(simulation: "Simulation", loop: Loop, seeds: range) -> Played:
         row = finite.argmin()
         raise failures.not_finite(simulation.name, traces["seed"][row], traces["t"][row])
     restart_rounds = loop.restart_rounds[loop.restart_rounds > 0].tolist()
-    played = Played(traces, restart_rounds, *_determinism(simulation, loop, len(seeds)))
+    tuning = final_tuning(loop, 0) if simulation.may_retune else None
+    played = Played(traces, restart_rounds, *_determinism(simulation, loop, len(seeds)), tuning)
     if not isinstance(audit := loop.audit, Audit):
         return played
     pulls, most = (table.values[:, : len(seeds)].T for table in (audit.pulls, audit.most_outstanding))
@@ -43,10 +46,11 @@ def read_loop(simulation: "Simulation", loop: Loop, seeds: range) -> Played:
 def join_groups(groups: list[Played]) -> Played:
     """Returns the results of consecutive groups of seeds as one."""
     traces = {name: np.concatenate([group.traces[name] for group in groups]) for name in groups[0].traces}
-    if groups[0].pulls is None:
-        return groups[-1]._replace(traces=traces)
+    joined = groups[-1]._replace(traces=traces, tuning=groups[0].tuning)
+    if joined.pulls is None:
+        return joined
     pulls, most = np.concatenate([group[-2:] for group in groups], axis=1)
-    return groups[-1]._replace(traces=traces, pulls=pulls, most_outstanding=most)
+    return joined._replace(pulls=pulls, most_outstanding=most)
 
 
 def _traces(loop: Loop, seeds: range) -> dict[str, np.ndarray]:

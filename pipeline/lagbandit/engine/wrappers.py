@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from copy import copy
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -38,7 +38,7 @@ class Wrapper(Learner):
     base_class: ClassVar[type | None] = None
 
     @classmethod
-    @cache
+    @lru_cache(128)
     def around(cls, base: type) -> type[Self]:
         """Returns a subclass that wraps this base, and whose declarations allow for the base's."""
         check_learner(getattr(base, "__name__", repr(base)), base)
@@ -73,6 +73,7 @@ class Base:
 
     simulation: Simulation
     seeds: range
+    made: list[Any] = field(default_factory=list, compare=False)  # the latest instance with the number 0
 
     @property
     def built_in(self) -> bool:
@@ -83,7 +84,10 @@ class Base:
         simulation = self.simulation
         if number:
             simulation = replace(simulation, copy_numbers=(*simulation.copy_numbers, number))
-        return simulation.compiled(self.seeds)
+        learner = simulation.compiled(self.seeds)
+        if not number:
+            self.made[:] = [learner]
+        return learner
 
     def guarantee(self, method: str, game: Game, *more: float) -> Guarantee:
         """Returns what the base's method of this name states, or raises `NotApplicable`."""
@@ -98,7 +102,9 @@ class Base:
         return promised
 
     def tuning(self) -> dict[str, float]:
-        """Returns the values that the base chose for its parameters."""
+        """Returns what `tuning` now returns for the instance that was made, or else for a new one."""
+        if self.made and "tuning" in Contract(self.simulation.cls).methods:
+            return self.made[0].tuning()
         return self.simulation.tuning()
 
     def within(self, longest_delay: int) -> Base:

@@ -38,7 +38,7 @@ def _splitmix(builder: ir.IRBuilder, key: ir.Value, counter: ir.Value, arm: ir.V
     return builder.fsub(one_to_two, constant(DOUBLE, 1.0))
 
 
-_uniform = vector_function(_splitmix, lanes, lanes, lambda: types.int64, lanes)
+_uniform = vector_function("uniform", _splitmix, lanes, lanes, lambda: types.int64, lanes)
 
 
 class Coins(Compiled):

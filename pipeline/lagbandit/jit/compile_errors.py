@@ -1,6 +1,7 @@
 """Turns an error from Numba into a message that gives the line at fault and what to write instead."""
 
 import re
+from traceback import walk_tb
 
 from numba.core.errors import NumbaError
 
@@ -55,7 +56,7 @@ def explain(error: Exception, learner: type, more_hints: dict[str, str]) -> Does
 
     Numba's message has a paragraph for each call on the way to the fault, and starts with the innermost.
     """
-    words = str(error) if isinstance(error, NumbaError) else "A value is not of the kind that its use needs."
+    words = str(error) if isinstance(error, NumbaError) else _words_for(error)
     text = re.sub(r"\x1b\[\d+m|Failed in nopython mode.*|- Resolution failure.*", "", words)
     places = re.findall(r'File "(.+)", line (\d+)|During: .* at (.+) \((\d+)\)', text)
     lines = (
@@ -70,6 +71,13 @@ def explain(error: Exception, learner: type, more_hints: dict[str, str]) -> Does
         _place_of_act(learner),
     )
     return DoesNotCompile(f"The learner does not compile. {place}: {_cause(text, more_hints | HINTS)}")
+
+
+def _words_for(error: Exception) -> str:
+    """Words a crash inside Numba as its own errors are, with the lines whose types it was inferring."""
+    constraints = (frame.f_locals.get("constraint") for frame, _ in walk_tb(error.__traceback__))
+    places = [f'File "{each.loc.filename}", line {each.loc.line}' for each in constraints if each]
+    return " ".join(["A value is not of the kind that its use needs.", *reversed(places)])
 
 
 def _place_of_act(learner: type) -> str:

@@ -18,6 +18,8 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.errors import NumbaError, TypingError
 from numba.core.typed_passes import NativeLowering
 
+from lagbandit.errors import InputError
+from lagbandit.jit.exact_stores import Conversion, conversions
 from lagbandit.jit.llvm_passes import InlineCompiler
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
@@ -26,11 +28,12 @@ MISTAKE = "Mistake: "  # marks our own text within Numba's error message
 
 _guarded = ContextVar("guarded", default=False)
 UNGUARDED = ("lagbandit.jit.", "lagbandit.worlds.", "lagbandit.engine.")
+GIVEN_NUMBERS = "lagbandit.jit.coins"  # guarded all the same, since a learner chooses its arguments
 
 
 def is_built_in(code: type | Callable[..., Any]) -> bool:
     """Returns whether a class or a function is part of lagbandit, and so is not a plug-in."""
-    return code.__module__.startswith("lagbandit.")
+    return (code.__module__ or "").startswith("lagbandit.")
 
 
 def guarded() -> bool:
@@ -50,7 +53,8 @@ def guarding(guard: bool) -> Iterator[None]:
 
 def options_for(function: Callable[..., Any]) -> dict[str, Any]:
     """Returns Numba's options. The engine is never guarded, since a learner cannot choose its indexes."""
-    if guarded() and not function.__module__.startswith(UNGUARDED):
+    module = function.__module__
+    if guarded() and (module == GIVEN_NUMBERS or not module.startswith(UNGUARDED)):
         return {"pipeline_class": _Compiler, "boundscheck": True}
     return {"pipeline_class": InlineCompiler}
 
@@ -90,6 +94,8 @@ class _Lower(lowering.Lower):
                 self.check_index(read.value, read.index)
             case statements.Assign(value=statements.Expr(op="static_getitem") as read):
                 self.check_index(read.value, read.index_var)
+        for conversion in conversions(statement, self.fndesc.typemap, self.fndesc.calltypes):
+            self.check_exact(conversion)
         try:
             super().lower_inst(statement)
         except NumbaError:
@@ -109,6 +115,27 @@ class _Lower(lowering.Lower):
                 f"self.{name} starts as one number for all seeds, and is given one for each. Start it as "
                 "Lanes(). The exp, log and sqrt of lagbandit.compiled always give lanes, and math's do not."
             )
+
+    def check_exact(self, conversion: Conversion) -> None:
+        """Emits a check that raises InputError, with the user's line, if the conversion changes its value."""
+        source, target, words = conversion
+        if source is None:
+            raise mistake(words)
+        builder, kind, value = self.builder, self.typeof(source.name), self.loadvar(source.name)
+        before = self.context.cast(builder, value, kind, types.float64)
+        if isinstance(target, types.Float):
+            converted = self.context.cast(builder, value, kind, target)
+            after = self.context.cast(builder, converted, target, types.float64)
+            changed = builder.fcmp_ordered("!=", before, after)  # NaN stays NaN
+        else:
+            least, most = (0, 1) if isinstance(target, types.Boolean) else (target.minval, target.maxval)
+            rounded = builder.call(builder.module.declare_intrinsic("llvm.trunc", [before.type]), [before])
+            changed = builder.fcmp_unordered("!=", before, rounded)
+            changed = builder.or_(changed, builder.fcmp_ordered("<", before, before.type(float(least))))
+            changed = builder.or_(changed, builder.fcmp_ordered(">=", before, before.type(float(most + 1))))
+        with cgutils.if_unlikely(builder, changed):
+            message = f"{self.loc.filename}, line {self.loc.line}: {words}"
+            self.call_conv.return_user_exc(builder, InputError, (message,))
 
     def check_index(self, container: statements.Var, index: statements.Var | None) -> None:
         """Emits a check that raises IndexError, with the user's line, for an index out of range."""

@@ -78,7 +78,7 @@ def _require(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.V
     return context.get_dummy_value()
 
 
-_require_arm = primitive(lambda table, arm: types.none(table, lanes()), _require, 2)
+_require_arm = primitive("require_arm", lambda table, arm: types.none(table, lanes()), _require, 2)
 
 
 def _pointers(
@@ -113,7 +113,7 @@ def _gather(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Va
 
 
 # `gather(source, arm)` is `source[arm]`, for a table or an array of floats.
-gather = primitive(lambda source, arm: lanes()(source, lanes()), _gather, 2)
+gather = primitive("gather", lambda source, arm: lanes()(source, lanes()), _gather, 2)
 
 
 def _scatter(combine: Emit) -> Emit:
@@ -135,8 +135,8 @@ def _update(table: types.Type, arm: types.Type, operand: types.Type) -> Signatur
     return types.none(table, lanes(), lanes())
 
 
-_scatter_add = primitive(_update, _scatter(ir.IRBuilder.fadd), 3)
-_scatter_multiply = primitive(_update, _scatter(ir.IRBuilder.fmul), 3)
+_scatter_add = primitive("scatter_add", _update, _scatter(ir.IRBuilder.fadd), 3)
+_scatter_multiply = primitive("scatter_multiply", _update, _scatter(ir.IRBuilder.fmul), 3)
 
 
 def _by_arm(table: types.Type, arm: types.Type) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import update_wrapper
+from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import ir
@@ -67,6 +68,7 @@ class compiled:
     """A decorator that makes a function callable from compiled code. The function cannot make arrays."""
 
     __name__: str
+    __qualname__: str
     __wrapped__: Callable[..., Any]
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -88,6 +90,9 @@ class compiled:
 
     def __call__(self, *args: Any) -> Any:
         raise TypeError("This function can be called only from compiled code.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return compiled, (self.__wrapped__,)
 
 
 class VectorType(types.Type):
@@ -216,19 +221,25 @@ def define_operation(name: Any, typed: Callable[..., Signature | None], lower: E
     lower_builtin(name, *operands)(lower)
 
 
-def primitive(typed: Callable[..., Signature], lower: Emit, arguments: int) -> Any:
+primitives = SimpleNamespace()  # by name, so that each can be pickled and hashed by that name
+
+
+def primitive(name: str, typed: Callable[..., Signature], lower: Emit, arguments: int) -> Any:
     """Returns a new function for compiled code, defined by its signature and the code that it emits."""
 
     def function(*args: Any) -> Any:
         raise TypeError("This function can be called only from compiled code.")
 
+    function.__qualname__ = f"primitives.{name}"
+    setattr(primitives, name, function)
     define_operation(function, typed, lower, *[types.Any] * arguments)
     return function
 
 
-def vector_function(emit: Emit, result: Kind, *operands: Kind) -> Any:
+def vector_function(name: str, emit: Emit, result: Kind, *operands: Kind) -> Any:
     """Returns a primitive with fixed types. A scalar operand stands for the same number in every lane."""
     return primitive(
+        name,
         lambda *args: signature(result(), *(operand() for operand in operands)),
         lambda context, builder, sig, values: emit(builder, *values),
         len(operands),
@@ -279,10 +290,10 @@ def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
     return builder.icmp_unsigned("!=", builder.bitcast(chosen, bits), bits(0))
 
 
-splat = vector_function(lambda builder, x: x, lanes, lanes)
-where = vector_function(ir.IRBuilder.select, lanes, mask, lanes, lanes)
-minimum = vector_function(_minimum, lanes, lanes, lanes)
-maximum = vector_function(_maximum, lanes, lanes, lanes)
-sqrt = vector_function(_llvm("sqrt"), lanes, lanes)
-fma = vector_function(_llvm("fma"), lanes, lanes, lanes, lanes)
-any_seed = vector_function(any_lane, lambda: types.boolean, mask)
+splat = vector_function("splat", lambda builder, x: x, lanes, lanes)
+where = vector_function("where", ir.IRBuilder.select, lanes, mask, lanes, lanes)
+minimum = vector_function("minimum", _minimum, lanes, lanes, lanes)
+maximum = vector_function("maximum", _maximum, lanes, lanes, lanes)
+sqrt = vector_function("sqrt", _llvm("sqrt"), lanes, lanes)
+fma = vector_function("fma", _llvm("fma"), lanes, lanes, lanes, lanes)
+any_seed = vector_function("any_seed", any_lane, lambda: types.boolean, mask)

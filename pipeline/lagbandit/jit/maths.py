@@ -45,8 +45,8 @@ def _exponent_in_low_bits(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     return builder.bitcast(builder.or_(exponent, int_constant((1023 + 52) << 52)), per_seed(DOUBLE))
 
 
-_times_power_of_two = vector_function(_add_to_exponent, lanes, lanes, lanes)
-_shifted_exponent = vector_function(_exponent_in_low_bits, lanes, lanes)
+_times_power_of_two = vector_function("times_power_of_two", _add_to_exponent, lanes, lanes, lanes)
+_shifted_exponent = vector_function("shifted_exponent", _exponent_in_low_bits, lanes, lanes)
 
 
 @compiled

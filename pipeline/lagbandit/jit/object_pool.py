@@ -37,15 +37,13 @@ class ObjectPool(Caller, Generic[Item]):
         self.prototype = make(0)  # it never runs, and shows the compiler the type of the objects
         prepare(self.prototype, 1)
         self.objects: list[Item] = []
-        self.packed: list[Packed] = []
+        self.packed_apart: list[Packed] = []
         self.addresses = np.zeros(0, np.int64)
 
     def reserve(self, rounds: int) -> None:
         """Makes room for this many rounds, each of which may ask for one new object."""
         self.rounds, self.addresses = rounds, grown(self.addresses, len(self.objects) + rounds)
-        for number, packed in enumerate(self.packed):
-            packed.unpack()
-            self.packed[number] = self._pack(number)
+        self.packed_apart = [self._pack(number) for number in range(len(self.objects))]
 
     def get(self, number: int) -> Item:
         """Returns the object with this number. New ones must be asked for in order, starting from 0."""
@@ -57,12 +55,12 @@ class ObjectPool(Caller, Generic[Item]):
         """Makes and packs a new object, in Python."""
         limits.refuse_above(limits.COPIES, number + 1, "The number of copies of the base")
         self.objects.append(self.make(number))
-        self.packed.append(self._pack(number))
+        self.packed_apart.append(self._pack(number))
 
     def _pack(self, number: int) -> Packed:
         self.prepare(self.objects[number], self.rounds)
         packed = Packed(self.objects[number])
-        if packed.kind != Packed(self.prototype).kind:
+        if packed.layout != Packed(self.prototype).layout:
             raise InputError("Every instance of the base must have the same attributes, of the same types.")
         self.addresses[number] = packed.words.ctypes.data
         return packed

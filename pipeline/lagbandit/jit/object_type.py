@@ -1,6 +1,7 @@
 """Numba's type for a packed object, whose attributes are words at fixed offsets and whose methods inline."""
 
 import hashlib
+from collections.abc import Mapping
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -13,7 +14,6 @@ from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model
 
-from lagbandit.jit.fingerprint import fingerprint
 from lagbandit.jit.guards import mistake
 from lagbandit.jit.lane_tables import TableType
 from lagbandit.jit.lanes import DOUBLE, I64, alignment, compiled, lanes, per_seed
@@ -23,18 +23,16 @@ Field = tuple[str, types.Type, int]  # a name, a type, and an offset in words fr
 
 
 class ObjectType(types.Type):
-    """A class, with the type and the offset of each attribute. Its name hashes these and the fingerprint."""
+    """A class, with its methods and the type and offset of each attribute.
 
-    def __init__(self, cls: type[Any], seeds: int, fields: tuple[Field, ...]) -> None:
-        self.cls, self.fingerprint = cls, fingerprint(cls)
+    `identity` stands for the code of the methods. The type's name hashes it and the attributes.
+    """
+
+    def __init__(self, cls: type, methods: Mapping[str, Any], identity: str, fields: list[Field]) -> None:
+        self.cls, self.methods = cls, methods
         self.fields = {name: (kind, offset) for name, kind, offset in fields}
-        layout = [(name, kind.name, offset) for name, kind, offset in fields]
-        described = repr([self.fingerprint or id(cls), seeds, layout])
+        described = repr([identity, [(name, kind.name, offset) for name, kind, offset in fields]])
         super().__init__(f"{cls.__name__}_{hashlib.sha256(described.encode()).hexdigest()[:20]}")
-
-    @property
-    def key(self) -> tuple[type, str]:
-        return self.cls, self.name
 
 
 @register_model(ObjectType)
@@ -74,7 +72,7 @@ class _Attributes(AttributeTemplate):
         if name in owner.fields:
             kind = owner.fields[name][0]
             return lanes() if kind == LANES else kind
-        method = getattr(owner.cls, name, None)
+        method = owner.methods.get(name)
         return types.BoundFunction(_method(method), owner) if isinstance(method, FunctionType) else None
 
 

@@ -107,4 +107,6 @@ def bound_facts(name: str, bound: Bound) -> Facts:
 
 
 def play_facts(played: Played) -> Facts:
-    return {"restart_rounds": played.restart_rounds, "single_run": played.single_run, "exact": played.exact}
+    """Returns the facts that only play shows. They replace the tuning that `learner_facts` gave."""
+    facts = {"restart_rounds": played.restart_rounds, "single_run": played.single_run, "exact": played.exact}
+    return facts if played.tuning is None else facts | {"tuning": json.dumps(played.tuning)}

@@ -3,6 +3,7 @@
 They are stored for every run, so that each run can be compared with its own bound.
 """
 
+import json
 from collections.abc import Callable
 from copy import copy
 from typing import Any
@@ -12,6 +13,7 @@ from lagbandit.engine.contract import Contract
 from lagbandit.engine.guarantees import stated
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.simulation import Simulation
+from lagbandit.engine.tuning import final_tuning
 from lagbandit.store.schema import OF_DELAYS, RUN_FACTS
 from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
 from lagbandit.worlds import random_streams
@@ -21,11 +23,15 @@ from lagbandit.worlds.generated import DELAY_FACTS
 
 
 class RunFacts:
-    """`varying` names the facts that differ in this cell, and `note` adds each run's to `rows`."""
+    """`varying` names the facts that differ in this cell, and `note` adds each run's to `rows`.
+
+    A tuning that changes in play joins `varying` when that is first seen.
+    """
 
     def __init__(self, simulation: Simulation) -> None:
         game, self.rows = simulation.game, list[Facts]()
         self.varying: list[str] = []
+        self._first_tuning = tuning_facts(simulation)["tuning"] if simulation.may_retune else None
         attributes: set[str] = set()  # of the game, that differ
         if game.delays_vary:
             self.varying += OF_DELAYS
@@ -53,11 +59,20 @@ class RunFacts:
 
     @property
     def watcher(self) -> Callable[[Simulation, int, Loop], None] | None:
-        return self.note if self.varying else None
+        return self.note if self.varying or self._first_tuning else None
 
     def note(self, simulation: Simulation, seed: int, loop: Loop) -> None:
-        game = _game_of_run(simulation, seed, loop)
-        facts: Facts = {"seed": seed}
+        facts = self._shared_facts(simulation, seed, loop)
+        for lane, each in enumerate(loop.seeds):
+            if self._first_tuning:
+                facts["tuning"] = json.dumps(final_tuning(loop, lane))
+                if facts["tuning"] != self._first_tuning and "tuning" not in self.varying:
+                    self.varying.append("tuning")
+            self.rows.append({name: facts.get(name) for name in RUN_FACTS} | {"seed": each})
+
+    def _shared_facts(self, simulation: Simulation, seed: int, loop: Loop) -> Facts:
+        """Returns the varying facts that follow from the game, which the seeds in a loop share."""
+        game, facts = _game_of_run(simulation, seed, loop), Facts()
         for name in self.varying:
             if name in OF_DELAYS:
                 facts[name] = float(getattr(game, name))
@@ -65,11 +80,11 @@ class RunFacts:
                 facts |= bound_facts(name, stated(simulation, name, game))
             elif name == "best_loss":
                 facts[name] = float(game.losses.best[-1])
-            elif name == "tuning":
+            elif name == "tuning" and not self._first_tuning:
                 facts |= tuning_facts(simulation)
             elif name == "delay_laws":
                 facts |= law_facts(game)
-        self.rows.append({name: facts.get(name) for name in RUN_FACTS})
+        return facts
 
 
 def _game_of_run(simulation: Simulation, seed: int, loop: Loop) -> Game:

@@ -1,0 +1,25 @@
+"""Reads the values that a learner has for its parameters at the end of a game."""
+
+from typing import Any
+
+from lagbandit.engine.failures import callers
+from lagbandit.engine.loop import Loop
+from lagbandit.engine.python_learner import PythonAdapter
+from lagbandit.jit.lane_tables import Lanes
+
+
+def final_tuning(loop: Loop, lane: int) -> dict[str, float]:
+    """Returns what `tuning` returns for one seed of a finished loop."""
+    learner: Any = loop.learner
+    for caller in callers(learner):
+        if isinstance(caller, PythonAdapter):
+            caller.current_lane[0] = lane
+    return as_numbers(learner.tuning(), lane)
+
+
+def as_numbers(tuning: dict[str, Any], lane: int = 0) -> dict[str, float]:
+    """Returns one seed's values, where some may be `Lanes`."""
+    return {
+        name: float(value.values[0, lane] if isinstance(value, Lanes) else value)
+        for name, value in tuning.items()
+    }
