@@ -11,6 +11,8 @@ from polars.testing import assert_frame_equal
 import lagbandit
 import lagbandit.compiled
 import lagbandit.plain
+from support.games import NAMES, game, random_game
+from support.internals import Simulation, class_of
 
 FOLDER = Path(__file__).with_name("forms")
 FORMS = [(kind, place) for kind in ("plain", "compiled") for place in ("file", "notebook")]
@@ -146,6 +148,14 @@ def test_each_seed_has_its_own_counts_and_its_own_tuning(command):
     for cell in counting:
         runs = results.analysis.stored.runs.filter(cell=cell).sort("seed").collect()
         assert runs["tuning"].str.json_path_match("$.pulls").cast(float).to_list() == restarts
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in NAMES if hasattr(class_of(name), "tuning")])
+def test_a_built_in_learner_ends_with_the_tuning_that_it_began_with(name):
+    simulation, loops = Simulation(name, class_of(name), game(*random_game(0, 3, 90, 4))), []
+    simulation.play(range(1), lambda _, seed, loop: loops.append(loop))
+    assert loops[0].learner.tuning() == simulation.tuning()
 
 
 def test_counts_that_seeds_cannot_share_are_refused():

@@ -77,7 +77,7 @@ def _words_for(error: Exception) -> str:
     """Words a crash inside Numba as its own errors are, with the lines whose types it was inferring."""
     constraints = (frame.f_locals.get("constraint") for frame, _ in walk_tb(error.__traceback__))
     places = [f'File "{each.loc.filename}", line {each.loc.line}' for each in constraints if each]
-    return " ".join(["A value is not of the kind that its use needs.", *reversed(places)])
+    return "\n".join(["A value is not of the kind that its use needs.", *reversed(places)])
 
 
 def _place_of_act(learner: type) -> str:

@@ -20,8 +20,14 @@ from lagbandit.plugins.copied_modules import Importer, Scope, is_local
 from lagbandit.plugins.loader import Snapshot
 
 _CACHED = type(functools.cache(len))
-# These say where a class stands in its file, or that its annotations have been looked at.
-_INCIDENTAL = ("__firstlineno__", "__static_attributes__", "__annotations_cache__", "__slotnames__")
+# These say where a class stands in its file, or that it has been looked at.
+_INCIDENTAL = (
+    "__firstlineno__",
+    "__classdictcell__",
+    "__static_attributes__",
+    "__annotations_cache__",
+    "__slotnames__",
+)
 
 
 def take(name: str, value: object) -> Snapshot:
@@ -101,10 +107,6 @@ class _Describer(_Copier):
             return value.encode(errors="surrogatepass")
         if type(value) in (set, frozenset):
             return sorted(value, key=repr)
-        if (
-            type(value) is dict and "__firstlineno__" in value
-        ):  # a NamedTuple keeps the namespace of its class
-            return {name: each for name, each in value.items() if name not in _INCIDENTAL}
         if name := _our_name(value):  # without its module, so that our own code can move
             return f"lagbandit {name.rpartition('.')[2]}".encode()
         return None
