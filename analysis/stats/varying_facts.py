@@ -1,6 +1,8 @@
 """Handles facts that differ from run to run, such as D where each seed draws its own delays."""
 
+import json
 from dataclasses import replace
+from statistics import mean as exact_mean
 from typing import Literal
 
 import polars as pl
@@ -41,12 +43,21 @@ def with_run_means(stored: Stored) -> Stored:
             *(mean(pl.col(name)) for name in _NUMBERS),
             *(terms(name) for name in ("theorem_terms", "sharp_terms")),
             pl.col("theorem_reason", "sharp_reason").drop_nulls().first(),
+            pl.col("tuning").drop_nulls(),
         )
+        .with_columns(pl.col("tuning").map_elements(_mean_tuning, pl.String))
         .with_columns(pl.col(name).round().cast(pl.Int64) for name in _NUMBERS if FACTS[name].is_integer())
         .join(curves, on="cell", how="left")
         .with_columns(pl.when(pl.col("sharp").is_not_null()).then("sharp_curve").alias("sharp_curve"))
     )
     return replace(stored, cells=_replaced(stored.cells, means, "left"), runs=runs.lazy())
+
+
+def _mean_tuning(texts: pl.Series) -> str:
+    """Returns, as JSON, the mean of each tuned value that every run has."""
+    runs = [json.loads(text) for text in texts]
+    names = [name for name in (runs[0] if runs else ()) if all(name in run for run in runs)]
+    return json.dumps({name: exact_mean(run[name] for run in runs) for name in names})
 
 
 def varies(formula: str, summary: pl.DataFrame, stored: Stored) -> pl.Series:

@@ -148,6 +148,7 @@ def test_each_seed_has_its_own_counts_and_its_own_tuning(command):
     for cell in counting:
         runs = results.analysis.stored.runs.filter(cell=cell).sort("seed").collect()
         assert runs["tuning"].str.json_path_match("$.pulls").cast(float).to_list() == restarts
+    assert results.summary["tuned.pulls"].to_list() == [None, None, *[np.mean(restarts)] * 2]
 
 
 @pytest.mark.slow

@@ -172,11 +172,10 @@ def test_bad_probabilities_name_the_learner_seed_and_round(play, message):
     built = []
 
     class Faulty:
-        def __init__(self):
-            self.seed = len(built)
-            built.append(self)
-
         def act(self, t):
+            if t == 1:
+                self.seed = len(built)
+                built.append(self)
             return play if (self.seed, t) == (35, 4) else np.float32([1 / 3, 2 / 3])
 
         def learn(self, t, feedback):

@@ -81,8 +81,14 @@ def _within(share: Seeds, wanted: Mapping[str, int]) -> Seeds:
 
 
 def _facts(oldest_first: list[Shard], cells: list[str]) -> pl.LazyFrame:
-    """Returns a row for each cell, from its newest shard, which has the most columns."""
-    rows = parquet.scan([shard.facts for shard in oldest_first], CELL_FACTS)
+    """Returns a row for each cell, from its newest shard, which has the most columns.
+
+    A shard whose runs changed the learner's tuning comes before one whose runs happened not to.
+    """
+    retuned = pl.col("varying").list.contains("tuning")
+    rows = parquet.scan([shard.facts for shard in oldest_first], CELL_FACTS).sort(
+        retuned, maintain_order=True
+    )
     return rows.filter(pl.col("cell").is_in(cells)).unique("cell", keep="last", maintain_order=True)
 
 

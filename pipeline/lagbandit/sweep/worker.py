@@ -91,7 +91,9 @@ def pack(played: Finished, failures: list[Failure]) -> Report:
     runs: dict[str, list[Facts]] = {}
     for job, piece, _ in played:
         runs.setdefault(job.cell.id, []).extend(piece.runs)
-    facts = _facts_table({job.cell.id: piece.facts for job, piece, _ in played})
+    by_cell = {job.cell.id: piece.facts for job, piece, _ in played}
+    retuned = {job.cell.id: piece.facts for job, piece, _ in played if "tuning" in piece.facts["varying"]}
+    facts = _facts_table(by_cell | retuned)
     facts = facts.hstack(pl.DataFrame(list(runs.items()), CELL_RUNS, orient="row").drop("cell"))
     shard, data = shards.encode(_traces_table(played), spans, facts)
     return Report(len(played) + len(failures), failures, shard, data)
