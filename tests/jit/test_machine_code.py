@@ -9,10 +9,7 @@ import pytest
 
 import lagbandit
 from lagbandit.compiled import run_compiled
-from lagbandit.jit.fingerprint import Frozen, may_use
-from lagbandit.jit.packing import Packed, machine_code
-from lagbandit.plugins import snapshot
-from support.internals import disk_cache
+from support.internals import Frozen, Packed, disk_cache, machine_code, may_use, snapshot
 
 SOURCE = """import collections, enum, functools, math, numba, types, numpy as np
 from lagbandit.compiled import *

@@ -8,7 +8,7 @@ import pytest
 
 import lagbandit
 from lagbandit.compiled import Learner
-from lagbandit.plugins import snapshot
+from support.internals import snapshot
 
 FILES = {
     "cfg.py": "V = 0.5\ndef get(): return V",

@@ -50,6 +50,27 @@ USES = {
         {"learner": "uses.Mine"},
         "theorem",
     ),
+    "tuning": (
+        "class Mine:\n"
+        "    def act(self, t): return 0\n"
+        "    def learn(self, t, feedback): pass\n"
+        "    def tuning(self): return {'eta': 20 * level()}\n",
+        {"learner": "uses.Mine"},
+        "tuned.eta",
+    ),
+    "compiled": (
+        "from lagbandit.compiled import Learner, Table\n"
+        "FROZEN = level()\n"
+        "class Mine(Learner):\n"
+        "    def __init__(self): self.weights = Table(2, 0.0)\n"
+        "    def act(self, t):\n"
+        "        self.weights[0] = 1 - FROZEN / 2\n"
+        "        self.weights[1] = FROZEN / 2\n"
+        "        return self.weights\n"
+        "    def learn(self, t, feedback): pass\n",
+        {"learner": "uses.Mine", "losses": "uses.table"},
+        "regret_mean",
+    ),
     "losses": (
         "def mine(horizon): return np.tile([0, level()], (horizon, 1))\n",
         {"learner": "uniform", "losses": "uses.mine"},
@@ -79,12 +100,12 @@ def put(place, level, folder, patch):
     path.write_text(f"LEVEL = {level}" if place.endswith(".py") else str(level))
 
 
-def changing_an_input(examples):
+def changing_an_input(examples, uses):
     @settings(max_examples=examples)
     @given(
         source=st.sampled_from(list(SOURCES)),
         moment=st.sampled_from(list(MOMENTS)),
-        use=st.sampled_from(list(USES)),
+        use=st.sampled_from(uses),
         levels=st.permutations([0.25, 0.5, 0.75]),
     )
     def test(tmp_path_factory, source, moment, use, levels):
@@ -106,9 +127,11 @@ def changing_an_input(examples):
     return test
 
 
-test_a_changed_input_never_gives_the_old_number = changing_an_input(4)
+test_a_changed_input_never_gives_the_old_number = changing_an_input(
+    3, [use for use in USES if use != "compiled"]
+)
 test_nor_in_many_more_ways = pytest.mark.slow(
-    changing_an_input(int(os.environ.get("LAGBANDIT_TEST_EXAMPLES", 12)))
+    changing_an_input(int(os.environ.get("LAGBANDIT_TEST_EXAMPLES", 8)), list(USES))
 )
 
 

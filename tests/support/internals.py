@@ -57,7 +57,9 @@ from lagbandit.errors import LimitError, StoreError
 from lagbandit.invocation import Invocation, override
 from lagbandit.jit import disk_cache
 from lagbandit.jit.compile_errors import DoesNotCompile
+from lagbandit.jit.fingerprint import Frozen, may_use
 from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH, at_width
+from lagbandit.jit.packing import Packed, machine_code
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3
 from lagbandit.learners.parts.ftrl import FtrlSolver
@@ -65,7 +67,7 @@ from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling
 from lagbandit.planning import cells, resource_checks
 from lagbandit.planning.cells import plan
-from lagbandit.plugins import loader
+from lagbandit.plugins import loader, snapshot
 from lagbandit.plugins.scope import one_command
 from lagbandit.readers import delimited_text
 from lagbandit.readers.delay_log import load_log

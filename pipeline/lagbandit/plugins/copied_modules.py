@@ -105,11 +105,11 @@ def _is_source(name: str, file: str | None, folders: Sequence[str]) -> bool:
 
 def imported_by(function: FunctionType) -> tuple[dict[str, ModuleType], set[str]]:
     """Imports the user's modules that the function would. Returns them, and the names that are left."""
-    _refuse_hidden_imports(function)
     names = list(_imports(function.__code__, function.__globals__.get("__package__")))
-    modules: dict[str, ModuleType] = {}
+    importer = function.__builtins__.get("__import__")  # type: ignore[attr-defined]
+    modules = dict(importer.modules) if isinstance(importer, Importer) else {}  # a copy of a copy keeps these
     for name in names:
-        if _is_local_package(name.partition(".")[0]):
+        if not isinstance(importer, Importer) and _is_local_package(name.partition(".")[0]):
             with suppress(Exception):  # it is an attribute of a module, or else fails again if it is reached
                 import_module(name)
             path = accumulate(name.split("."), "{}.{}".format)
@@ -124,7 +124,7 @@ def _is_local_package(name: str) -> bool:
     return bool(spec and _is_source(name, spec.origin, spec.submodule_search_locations or ()))
 
 
-def _refuse_hidden_imports(function: FunctionType) -> None:
+def refuse_hidden_imports(function: FunctionType) -> None:
     """A module that is found through a call is not copied, so a worker would not see changes made to it."""
     for code in _with_inner(function.__code__):
         if {"import_module", "__import__"} & {*code.co_names} or {"sys", "modules"} <= {*code.co_names}:

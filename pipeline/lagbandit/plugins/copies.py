@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from lagbandit.cell import Part, resolve
-from lagbandit.plugins.snapshot import _CACHED, _Copier
+from lagbandit.plugins.snapshot import CACHED, Copier, restoring_registry
 
 LARGE = 1 << 20  # bytes of globals, above which a copy for every cell would take too much time and memory
 
@@ -41,15 +41,11 @@ def forget() -> None:
 
 def copier(code: Any) -> Callable[[], Any]:
     """Returns a function that makes a copy of a class or a function, with its globals, as it is now."""
-    registered = cloudpickle.list_registry_pickle_by_value()
     pickler, package = _Pickler(file := io.BytesIO()), str(code.__module__).partition(".")[0]
-    try:
+    with restoring_registry():
         if package in sys.modules and package not in ("lagbandit", *sys.stdlib_module_names):
             cloudpickle.register_pickle_by_value(sys.modules[package])  # which may be an installed one
         pickler.dump(code)
-    finally:
-        for module in cloudpickle.list_registry_pickle_by_value() - registered:
-            cloudpickle.unregister_pickle_by_value(sys.modules[module])
     return partial(next, _copies(file.getvalue(), pickler.shared))
 
 
@@ -65,7 +61,7 @@ class _Shared(NamedTuple):
     value: object
 
 
-class _Pickler(_Copier):
+class _Pickler(Copier):
     """A copy stays in this process, so it can share what cannot be pickled, such as an open file."""
 
     def __init__(self, file: io.BytesIO) -> None:
@@ -73,13 +69,14 @@ class _Pickler(_Copier):
         self.shared: list[object] = []
 
     def persistent_id(self, value: object) -> int | None:
-        if type(value) not in (_Shared, CodeType):
+        # Code has no state, and a copy of a function of Numba's would be compiled again.
+        if type(value) not in (_Shared, CodeType) and not type(value).__module__.startswith("numba."):
             return None
         self.shared.append(value.value if isinstance(value, _Shared) else value)
         return len(self.shared) - 1
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type | FunctionType | _CACHED):
+        if isinstance(value, type | FunctionType | CACHED):
             return super().reducer_override(value)
         try:
             if (reduced := super().reducer_override(value)) is not NotImplemented:

@@ -8,6 +8,8 @@ import functools
 import hashlib
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from operator import attrgetter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,7 +21,7 @@ from lagbandit.plugins import copied_modules
 from lagbandit.plugins.copied_modules import Importer, Scope, is_local
 from lagbandit.plugins.loader import Snapshot
 
-_CACHED = type(functools.cache(len))
+CACHED = type(functools.cache(len))
 # These say where a class stands in its file, or that it has been looked at.
 _INCIDENTAL = (
     "__firstlineno__",
@@ -32,9 +34,8 @@ _INCIDENTAL = (
 
 def take(name: str, value: object) -> Snapshot:
     """Returns the copy, with a digest that changes only when the code or its globals do."""
-    registered = cloudpickle.list_registry_pickle_by_value()
-    copier, describer = _Copier(copy := io.BytesIO()), _Describer(description := io.BytesIO())
-    with copied_modules.temporary_imports():
+    copier, describer = Copier(copy := io.BytesIO()), _Describer(description := io.BytesIO())
+    with copied_modules.temporary_imports(), restoring_registry():
         try:
             copier.dump(value)
             describer.dump(value)
@@ -44,11 +45,19 @@ def take(name: str, value: object) -> Snapshot:
             raise InputError(
                 f"{name} uses something that cannot be copied to a worker ({error}). Make that inside {name}."
             ) from error
-        finally:
-            for module in cloudpickle.list_registry_pickle_by_value() - registered:
-                cloudpickle.unregister_pickle_by_value(sys.modules[module])
     digest = hashlib.sha256(description.getbuffer()).hexdigest()
     return Snapshot(digest, copy.getvalue(), tuple(sorted(copier.imports)))
+
+
+@contextmanager
+def restoring_registry() -> Iterator[None]:
+    """When the context ends, cloudpickle pickles by value only the modules that it did before."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    try:
+        yield
+    finally:
+        for module in cloudpickle.list_registry_pickle_by_value() - registered:
+            cloudpickle.unregister_pickle_by_value(sys.modules[module])
 
 
 def installed_name(value: object) -> str | None:
@@ -59,7 +68,7 @@ def installed_name(value: object) -> str | None:
     return None
 
 
-class _Copier(cloudpickle.Pickler):
+class Copier(cloudpickle.Pickler):
     """Pickles the user's own modules by value too, and classes so that loading makes new ones."""
 
     def __init__(self, file: io.BytesIO) -> None:
@@ -73,11 +82,11 @@ class _Copier(cloudpickle.Pickler):
             return name
         if isinstance(value, ModuleType) and is_local(value):
             return copied_modules.reduce_module(value, self._scope(vars(value)))
-        if isinstance(value, type | FunctionType | _CACHED):
+        if isinstance(value, type | FunctionType | CACHED):
             home = sys.modules.get(value.__module__)
             if home and is_local(home) and sys.modules.get(home.__name__) is home:
                 cloudpickle.register_pickle_by_value(home)
-        if isinstance(value, _CACHED) and not installed_name(value):
+        if isinstance(value, CACHED) and not installed_name(value):
             return functools.cache, (value.__wrapped__,)
         if type(value).__name__ == "CPUDispatcher":
             # Numba's own pickle would load as the original, whose machine code holds the earlier globals.
@@ -99,7 +108,7 @@ class _Copier(cloudpickle.Pickler):
         return self._scopes.setdefault(id(variables), Scope(variables, self._importer))
 
 
-class _Describer(_Copier):
+class _Describer(Copier):
     """Leaves out what differs between two runs of the same code. Its pickles are hashed, never loaded."""
 
     def persistent_id(self, value: Any) -> Any:
@@ -120,7 +129,8 @@ class _Describer(_Copier):
             signatures = () if value._can_compile else value.nopython_signatures
             return tuple, (value.py_func, value.targetoptions, repr(value.locals), repr(signatures))
         reduced = super().reducer_override(value)
-        if isinstance(value, FunctionType) and reduced is not NotImplemented:
+        if isinstance(value, FunctionType) and isinstance(reduced, tuple):
+            copied_modules.refuse_hidden_imports(value)
             _, (_, slots), _ = reduced[2]
             slots.pop("_cloudpickle_submodules", None)  # those that happen to be imported
         elif isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2:

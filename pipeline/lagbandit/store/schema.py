@@ -52,7 +52,7 @@ _FACTS: dict[str, Any] = {
     "oracle_curve": pl.List(THRESHOLD),  # its objective on a log grid of b
     "feedback": pl.String,  # the learner's feedback model
     "knows": pl.List(pl.String),  # the facts it asked for in advance
-    "tuning": pl.String,  # JSON: the values it settled on, such as eta and beta
+    "tuning": pl.String,  # JSON: values such as eta and beta, at the end of the game
     "theorem": pl.Float64,  # null when it does not apply
     "theorem_reason": pl.String,  # and then why
     "theorem_terms": TERMS,

@@ -17,7 +17,7 @@ from lagbandit.plugins.inputs import Input
 from lagbandit.store import parquet, plugin_inputs
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.schema import TRACES
-from lagbandit.store.shards import CELL_FACTS, Span
+from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Span
 from lagbandit.sweep.cost import seeds_in_a_loop
 from lagbandit.sweep.tasks import Job, job
 from lagbandit.sweep.worker import Report
@@ -28,9 +28,17 @@ SETTINGS_REPLAYED = 16  # this many settings of each plug-in are played again, h
 SECONDS = 1.0  # for further seeds and cells
 OVERHEAD = 1e-3  # seconds that a job takes beyond its seeds
 
-# The facts that a plug-in decides, and that do not depend on which seeds are played.
-COMPARED = ["cell", "game_digest", "feedback", "tuning", "theorem", "sharp", "proved_orders"]
-COMPARED += ["theorem_probability", "sharp_probability", "measure", "traits"]
+# The facts that a plug-in decides: of a cell, whichever of its seeds are played, and of a run.
+OF_CELL = ["cell", "game_digest", "measure", "traits", "feedback", "proved_orders"]
+OF_CELL += ["theorem", "sharp", "theorem_probability", "sharp_probability"]
+OF_RUN = ["cell", "seed", "tuning", "theorem", "sharp"]
+
+
+class StoredSeeds(NamedTuple):
+    """A run of seeds that a shard holds."""
+
+    cell: Cell
+    span: Span
 
 
 class Verifier:
@@ -98,7 +106,7 @@ class Verifier:
         for part in parts:
             self._versions[part.key] = self._versions.get(part.key, 0) + 1
 
-    def _stored_spans(self, wanted: Sequence[tuple[Cell, int]]) -> Iterator["StoredSeeds"]:
+    def _stored_spans(self, wanted: Sequence[tuple[Cell, int]]) -> Iterator[StoredSeeds]:
         """Yields the stored runs of seeds of these cells, the oldest first."""
         by_id = {cell.id: cell for cell, _ in wanted}
         for shard in sorted(self._inventory.shards.values(), key=lambda shard: shard.written):
@@ -110,26 +118,25 @@ class Verifier:
             return []
         cells, reports = {each.cell.id: each.cell for each in jobs}, list(self._replay(jobs))
         shards = [shard for shard in self._inventory.shards.values() if _holds_any(shard.spans, cells)]
-        traces = _not_among(
-            parquet.scan([report.data for report in reports if report.data], TRACES),
-            parquet.scan([self._inventory.sources[shard.name] for shard in shards], TRACES),
-            cells,
-        )
-        facts = _not_among(
-            parquet.scan([report.shard.facts for report in reports if report.shard], _COMPARED_FACTS),
-            parquet.scan([shard.facts for shard in shards], _COMPARED_FACTS),
-            cells,
-        )
-        failed = {failure.cell for report in reports for failure in report.failures}
-        return [cells[name] for name in traces | facts | failed]
+        made = [(report.data, report.shard.facts) for report in reports if report.data and report.shard]
+        replayed = _compared([traces for traces, _ in made], [facts for _, facts in made])
+        stored = _compared([self._inventory.sources[s.name] for s in shards], [s.facts for s in shards])
+        different = {failure.cell for report in reports for failure in report.failures}
+        for new, old in zip(replayed, stored, strict=True):
+            old = old.filter(pl.col("cell").is_in(list(cells)))
+            unmatched = new.join(old, on=new.collect_schema().names(), how="anti", nulls_equal=True)
+            different.update(unmatched.collect()["cell"])
+        return [cells[name] for name in different]
 
 
-_COMPARED_FACTS = pl.Schema({name: CELL_FACTS[name] for name in COMPARED})
-
-
-class StoredSeeds(NamedTuple):
-    cell: Cell
-    span: Span
+def _compared(traces: Sequence[parquet.Source], facts: Sequence[bytes]) -> list[pl.LazyFrame]:
+    """Returns the tables of some shards in which a replayed row must equal a stored one."""
+    runs = parquet.scan(facts, CELL_RUNS).explode("runs").drop_nulls("runs").unnest("runs")
+    return [
+        parquet.scan(traces, TRACES),
+        parquet.scan(facts, CELL_FACTS).select(OF_CELL),
+        runs.select(OF_RUN),
+    ]
 
 
 def changed_among(inputs: Iterable[Input], payload: WorkerPayload) -> set[Input]:
@@ -179,10 +186,3 @@ def _first_seeds(stored: StoredSeeds, share: float, payload: WorkerPayload) -> J
 
 def _holds_any(spans: Iterable[Span], cells: Collection[str]) -> bool:
     return any(span.cell in cells for span in spans)
-
-
-def _not_among(replayed: pl.LazyFrame, stored: pl.LazyFrame, cells: Collection[str]) -> set[str]:
-    """Returns the cells that have a replayed row which equals no stored one."""
-    stored = stored.filter(pl.col("cell").is_in(list(cells)))
-    columns = replayed.collect_schema().names()
-    return set(replayed.join(stored, on=columns, how="anti", nulls_equal=True).collect()["cell"])
