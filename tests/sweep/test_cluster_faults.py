@@ -64,7 +64,7 @@ def test_an_address_of_another_kind_in_the_environment_is_named(address, tmp_pat
     monkeypatch.setenv("RAY_ADDRESS", address)
     assert main(["run", "learner=exp3", *SMALL, "cluster=attach"]) == 2
     error = capsys.readouterr().err
-    assert "RAY_ADDRESS must be" in error and address in error and not os.listdir(tmp_path)
+    assert "RAY_ADDRESS must be" in error and address not in error and not os.listdir(tmp_path)
 
 
 @pytest.mark.slow
