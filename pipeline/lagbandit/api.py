@@ -146,7 +146,7 @@ def simulate(
 
     count = validate.count("seeds", seeds, 1, limits.SEEDS)
     simulation = simulation_of(learner, losses, delays, params, validate.count("seed", seed), curves)
-    traces = play_confirmed(learner, params, simulation, range(count)).traces
+    traces = play_confirmed(simulation, range(count)).traces
     columns = ("seed", "regret", "realised_regret") if curves is False else CURVE
     return pl.DataFrame({column: traces[column] for column in columns})
 

@@ -77,12 +77,9 @@ class Part:
     # A JSON object of the parameters that come from the environment. `params` has only their expressions.
     private: str = field(default="{}", repr=False)
     version: int = 0  # how often a change to what the plug-in reads has made its stored results stale
-    # Makes a new copy of the plug-in, which `load` then returns in place of the one that was imported.
-    copier: Callable[[], Any] | None = field(default=None, compare=False, repr=False)
 
     def load(self) -> Any:
-        code = self.copier() if self.copier else resolve(self.target)
-        return code.around(self.base.load()) if self.base else code
+        return resolve(self.target).around(self.base.load()) if self.base else resolve(self.target)
 
     @property
     def targets(self) -> tuple[str, ...]:

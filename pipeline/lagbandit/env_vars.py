@@ -1,11 +1,13 @@
 """Environment variables. Their values may be secrets, so they are never stored or shown."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
+from urllib.parse import quote, quote_plus
 
 SHORTEST_SECRET = 4  # characters. A shorter value, such as 1, is in many messages by chance.
 
@@ -46,10 +48,18 @@ def digest(value: str | None) -> str:
     return hashlib.pbkdf2_hmac("sha256", os.fsencode(value), b"lagbandit", 20_000)[:8].hex()
 
 
-def hidden(text: str, variables: Mapping[str, str | None] = in_config, form: str = "${%s}") -> str:
-    """Returns the text with `${NAME}` in place of each variable's value."""
-    names = {value: name for name, value in variables.items() if value and len(value) >= SHORTEST_SECRET}
+def hidden(text: str, variables: Mapping[str, str | None] = in_config) -> str:
+    """Returns the text with `${NAME}` in place of each variable's value, as it is or escaped."""
+    secrets = {name: value for name, value in variables.items() if value and len(value) >= SHORTEST_SECRET}
+    names = {spelling: name for name, value in secrets.items() for spelling in _spellings(value)}
     if not names:
         return text
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(longest_first, lambda found: form % names[found[0]], text)
+    return re.sub(longest_first, lambda found: f"${{{names[found[0]]}}}", text)
+
+
+def _spellings(value: str) -> set[str]:
+    """Returns the value as it may stand in an error: in quotes, in JSON or in a URL."""
+    data = os.fsencode(value)
+    quoted = repr(value)[1:-1], repr(data)[2:-1], json.dumps(value)[1:-1]
+    return {value, *quoted, quote(data), quote(data, safe=""), quote_plus(data)}

@@ -63,14 +63,15 @@ def test_simulate_plays_the_users_own_class_once_for_each_seed():
 
 def test_only_the_learners_that_share_state_fail(command, write):
     kinds = {"on_class": "Mine.on_class", "in_module": "SHARED", "in_helper": "kept.COUNTS"}
-    for name, counts in (kinds | {"sound": "[0, 0]"}).items():
+    for name, counts in (kinds | {"sound": "[0, 0]", "own_default": "default"}).items():
         write(f"{name}.py", COMMITS.format(counts))
     write("kept.py", "COUNTS = [0, 0]")
-    names = ",".join(f"{name}.Mine" for name in (*kinds, "sound"))
+    names = ",".join(f"{name}.Mine" for name in (*kinds, "sound", "own_default"))
     assert command(f"run learner={names} delays.d=0,1 {SMALL}").status == 3
     summary = lagbandit.load("out").summary
     assert set(summary.filter(status="failed")["learner"]) == {f"{name}.Mine" for name in kinds}
     assert summary["error"].str.contains("share state").sum() == 6
+    assert set(summary["regret_mean"].drop_nulls()) == {90}
 
 
 def test_a_value_that_an_earlier_cell_left_behind_fails_the_later_one(command, write):
@@ -115,3 +116,51 @@ def test_a_world_or_a_generator_that_shares_state_fails(command, write, override
     write("shares.py", WORLDS)
     assert command(f"run {overrides} {SMALL.replace('horizon=200', '')}").status == 3
     assert any("share state" in (error or "") for error in errors())
+
+
+def test_a_choice_that_the_first_run_makes_for_all_is_refused_whatever_the_seed():
+    class Mine:
+        favourite = None
+
+        def __init__(self, rng):
+            Mine.favourite = int(rng.integers(2)) if Mine.favourite is None else Mine.favourite
+
+        def act(self, t):
+            return self.favourite
+
+        def learn(self, t, feedback):
+            pass
+
+    for seed in range(6):
+        with pytest.raises(ValueError, match="share state"):
+            lagbandit.simulate(Mine, LOSSES[:5], 0, seeds=16, seed=seed)
+
+
+ORDINARY = """
+import enum, functools, logging, pickle, tempfile
+from math import sqrt
+with open("imports.txt", "a") as file:
+    file.write("once")
+SCRATCH, LOG, CALLS, TABLE = tempfile.NamedTemporaryFile(), logging.getLogger("mine"), [], None
+class Kind(enum.Enum):
+    EVEN = 0.5, "even"
+    def __init__(self, share, label): self.share = share
+def even(): return Kind.EVEN.share
+@functools.cache
+def root(arms): return eval("sqrt(arms)")
+class Mine:
+    def __init__(self, arms, rule="even", missing=object()):
+        global TABLE
+        TABLE = TABLE or {"share": globals()[rule]() + 0 * root(arms)}
+        CALLS.append(isinstance(pickle.loads(pickle.dumps(self)), Mine))
+    def act(self, t): return [TABLE["share"]] * 2
+    def learn(self, t, feedback): pass
+    def draw(self): import never_wanted
+"""
+
+
+def test_harmless_state_and_ordinary_python_pass_and_nothing_is_imported_twice(command, write, tmp_path):
+    write("ordinary.py", ORDINARY)
+    write("never_wanted.py", "open('imports.txt', 'a').write('unwanted')")
+    assert command(f"run learner=ordinary.Mine delays.d=0,1 {SMALL}").status == 0
+    assert (tmp_path / "imports.txt").read_text() == "once"

@@ -6,17 +6,20 @@ import pytest
 import lagbandit
 
 SMALL = "arms=2 horizon=40 seeds=2 out=out cluster=inline"
-SECRET = "hunter2-9f8e7d"
+SECRET = "hunter2-9f8e7d+="
+START = SECRET[:10]  # which is the same however it is escaped
 LEARNER = """
 import os
+from urllib.parse import quote
 from lagbandit.plain import NotApplicable
+KEY = os.environ['THIRD']
 class Mine:
-    def __init__(self, token, fails=False, other=os.environ["OTHER_TOKEN"]):
+    def __init__(self, token, fails=False, other=os.environ["OTHER_TOKEN"], keys={"a": [KEY]}):
         assert token == os.environ["MY_TOKEN"] and other == token[::-1]
         self.token = token
         open(os.environ["DATA"] + "/level.txt").close()
         if fails:
-            raise PermissionError(f"The server refused {token} and {os.getenv('THIRD')}")
+            raise PermissionError(f"The server refused {token}, {quote(token)} and {os.getenv('THIRD')}")
     def act(self, t): return len(self.token) % 2
     def learn(self, t, feedback): pass
     def theorem(self, game): raise NotApplicable(f"No bound for {self.token}")
@@ -44,7 +47,7 @@ def secret(monkeypatch, write, tmp_path):
 
 def assert_hidden(results, folder):
     for text in (*(f"{each.out} {each.err}".encode() for each in results), *everything_in(folder)):
-        assert not any(secret.encode() in text for secret in (SECRET, SECRET[::-1], SECRET.upper()))
+        assert not any(secret.encode() in text for secret in (START, START[::-1], START.upper()))
 
 
 def test_a_token_reaches_the_plug_in_and_nothing_else(command, secret, tmp_path):

@@ -28,7 +28,10 @@ def cfg(write, tmp_path, monkeypatch):
     module = import_module("cfg")
     module.V = 0.8
     yield module
-    del sys.modules["cfg"]
+    for name in [
+        name for name in sys.modules if name.partition(".")[0] in ("cfg", "later", "pack", "spaced")
+    ]:
+        del sys.modules[name]
 
 
 def cell(source, name="f"):
@@ -52,12 +55,20 @@ def cell(source, name="f"):
 )
 def test_an_import_inside_a_function_sees_the_module_as_it_was_at_the_call(cfg, body):
     function = cell(f"def f():\n    {body}")
+    for name in ("later", "pack.near", "spaced.inner"):
+        import_module(name)
     first, again = snapshot.take("f", function), snapshot.take("f", function)
     cfg.V = 0.3
     assert first.digest == again.digest != snapshot.take("f", function).digest
     assert [pickle.loads(first.pickled)() for _ in range(2)] == [0.8, 0.8]
     assert (sys.modules["cfg"], cfg.V) == (cfg, 0.3)
-    assert not {"later", "pack", "spaced"} & sys.modules.keys()
+
+
+@pytest.mark.parametrize("line", ["import later", "import pack.near", "from pack import near"])
+def test_a_module_that_would_read_another_from_its_file_is_refused_and_never_run(cfg, command, line):
+    with pytest.raises(lagbandit.InputError, match="cfg"):
+        lagbandit.run(losses=cell(f"def f(horizon):\n    {line}"), cluster="inline")
+    assert not {"later", "pack"} & sys.modules.keys()
 
 
 @pytest.mark.parametrize(

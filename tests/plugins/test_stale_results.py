@@ -150,10 +150,10 @@ import os, time
 import numpy as np
 class Mine:
     def __init__(self, total_delay):
-        self.level = np.mean([{}]) if total_delay == 0 else 1
+        self.level = np.mean([{}]) if total_delay == 39 else 1
     def act(self, t):
         if t == 1 and not os.path.exists("quick"):
-            time.sleep(0.2)
+            time.sleep(0.04)
         return [1 - self.level, self.level]
     def learn(self, t, feedback): pass
 """
@@ -164,7 +164,7 @@ class Mine:
 def test_a_change_to_one_cell_of_many_is_found(command, write, tmp_path, monkeypatch, source):
     expression, place = SOURCES[source]
     write("slow.py", SLOW.format(expression) + TABLE)
-    line = "run learner=slow.Mine losses=slow.table delays.d=range(6) arms=2 horizon=40 seeds=1"
+    line = "run learner=slow.Mine losses=slow.table delays.d=range(20) arms=2 horizon=40 seeds=1"
     for level in (0.5, 0.25):
         put(place, level, tmp_path, monkeypatch)
         command(line, "out=out", "cluster=inline")
@@ -198,6 +198,16 @@ def test_only_the_cells_of_a_changed_file_are_played_again(command, write, monke
     assert simulated(command(line)) == 0
     rows = command("table out --all --format csv").out
     assert "version=1" in rows and "version=2" in rows
+
+
+@pytest.mark.slow
+def test_newer_cells_do_not_vouch_for_older_ones(command, write):
+    source = "import time\ndef mine(horizon):\n    time.sleep(0.2)\n"
+    write("uses.py", f"{HEADER}{source}    return np.tile([0, pl.read_csv('l.csv').item()], (horizon, 1))")
+    for level, horizons in ((0.25, "40"), (0.5, "80"), (0.5, "40,80")):
+        write("l.csv", f"level\n{level}")
+        command(f"run learner=uniform losses=uses.mine {SMALL} horizon={horizons}")
+    assert regrets() == [10, 20]
 
 
 def test_a_missing_file_fails_the_cell_and_loses_nothing(command, write, tmp_path):

@@ -1,6 +1,8 @@
 """One option of a config group, such as learner=skipper: what it calls, and the parameters that it takes."""
 
 import inspect
+import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +20,8 @@ from lagbandit.plugins import inputs, source
 from lagbandit.worlds.from_files import FileData, LossTable
 
 REQUIRED = "???"  # Hydra's mark for a value that the user must give
+UNSTORED = "(its default)"  # stands for a default in the signature, which applies without being passed
+LONG_VALUE = 12  # characters. A default that holds so long a value of any variable did not get it by chance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +138,7 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
             f"{file}: cannot import {target} ({type(error).__name__}: {error})."
             + (advice if isinstance(error, ModuleNotFoundError) else "")
         ) from error
-    defaults = {key: _default(each) for key, each in declared.items()}
+    defaults = {key: _default(each, bool(content)) for key, each in declared.items()}
     if _is_reader(group, callee):
         defaults |= file_type(callee).parameters
     given = {key: value for key, value in config.items() if key != "_target_"}
@@ -150,13 +154,27 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
     return Option(group, name, target, callee, identity, content, defaults | given, numbers)
 
 
-def _default(parameter: inspect.Parameter) -> Any:
-    """Text that a plug-in took from the environment becomes an interpolation, and so is never stored."""
+def _default(parameter: inspect.Parameter, is_plugin: bool) -> Any:
+    """Returns `UNSTORED` for a default that is not JSON, or that holds a value from the environment."""
     if parameter.default is parameter.empty:
         return REQUIRED
-    if type(parameter.default) is str:
-        return env_vars.hidden(parameter.default, inputs.variables_read(), "${oc.env:%s}")
-    return parameter.default
+    if not is_json(parameter.default):
+        return UNSTORED
+    if not is_plugin:
+        return parameter.default
+    long_values = {name: value for name, value in os.environ.items() if len(value) >= LONG_VALUE}
+    text = json.dumps(parameter.default)
+    return (
+        parameter.default
+        if env_vars.hidden(text, long_values | inputs.variables_read()) == text
+        else UNSTORED
+    )
+
+
+def is_json(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return all(map(is_json, value.values() if isinstance(value, dict) else value))
+    return value is None or type(value) in (bool, int, float, str)
 
 
 def file_type(reader: Any) -> type[FileData]:

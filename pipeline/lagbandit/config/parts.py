@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lagbandit import env_vars
 from lagbandit.cell import BASE, Part, WorkerPayload, is_wrapper, short_digest, split_base
 from lagbandit.config.composing import resolved
-from lagbandit.config.options import Option, file_type
+from lagbandit.config.options import UNSTORED, Option, file_type, is_json
 from lagbandit.errors import InputError
 from lagbandit.worlds.from_files import FileData, from_array
 
@@ -90,7 +90,11 @@ class Resolver:
         if option.base is None:
             return wrapper
         base = self.resolve(option.base, of_base)
-        params = own | {"base": base.part.name} | {BASE + name: v for name, v in base.part.arguments.items()}
+        params = (
+            wrapper.part.arguments
+            | {"base": base.part.name}
+            | {BASE + name: v for name, v in base.part.arguments.items()}
+        )
         contents = wrapper.part.content, base.part.content
         content = short_digest(*contents) if all(contents) else "".join(contents)
         part = Part(option.name, option.target, _json(params), content, base.part)
@@ -124,14 +128,7 @@ def _json(value: Any) -> str:
 
 
 def _passed(values: dict[str, Any]) -> dict[str, Any]:
-    """A value that is not JSON is a default in the signature, which applies without being passed."""
-    return {name: value for name, value in values.items() if _is_json(value)}
-
-
-def _is_json(value: Any) -> bool:
-    if isinstance(value, list | tuple | dict):
-        return all(map(_is_json, value.values() if isinstance(value, dict) else value))
-    return value is None or type(value) in (bool, int, float, str)
+    return {name: value for name, value in values.items() if is_json(value) and value != UNSTORED}
 
 
 def _read(option: Option, arguments: dict[str, Any]) -> FileData:

@@ -3,6 +3,7 @@
 import pickle
 import random
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -47,14 +48,20 @@ class Simulation:
     world: Callable[[Game], CompiledWorld] | None = None  # makes a loop's world, in place of the game's own
     replaced_facts: dict[str, object] = field(default_factory=dict)  # given by a wrapper, and not the game
     copy_numbers: tuple[int, ...] = ()  # give each copy of a wrapper's base its own random numbers
+    copies_params: bool = False  # whether each instance gets its own, in case it changes a list among them
 
-    def play(self, seeds: range, watcher: "Callable[[Simulation, int, Loop], None] | None" = None) -> Played:
+    def play(
+        self,
+        seeds: range,
+        watcher: "Callable[[Simulation, int, Loop], None] | None" = None,
+        width: int | None = None,
+    ) -> Played:
         """Plays the whole game for each seed, and returns the traces.
 
         `watcher(simulation, seed, loop)` is called for each finished loop, with the loop's first seed.
         """
         check_fit(self.name, self.cls, self.game.kind)
-        width, groups = self.width_for(seeds), []
+        width, groups = width or self.width_for(seeds), []
         random_state = None if _is_all_built_in(self.cls) else _global_random_state()
         loops_per_pass = SEEDS_PER_PASS // WIDTH if isinstance(self.game.environment, SharedTable) else 1
         with at_width(width):
@@ -105,9 +112,10 @@ class Simulation:
     def build(self, seeds: range = range(1)) -> Any:
         """Returns an instance that knows only the facts it names. A plain learner plays the first seed."""
         facts = {name: self._rng(seeds) if name == "rng" else self.fact(name) for name in facts_of(self.cls)}
+        params = deepcopy(self.params) if self.copies_params else self.params
         if not (base := base_of(self.cls)):
-            return self.cls(**facts, **self.params)
-        own_params, base_params = split_base(self.params)
+            return self.cls(**facts, **params)
+        own_params, base_params = split_base(params)
         return self.cls(**facts, **own_params, base=Base(replace(self, cls=base, params=base_params), seeds))
 
     def compiled(self, seeds: range) -> Learner:

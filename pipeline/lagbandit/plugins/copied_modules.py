@@ -7,16 +7,14 @@ import builtins
 import dis
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from importlib import import_module, invalidate_caches
-from importlib.util import find_spec, resolve_name
+from importlib.util import resolve_name
 from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from lagbandit.errors import InputError
-from lagbandit.plugins.loader import is_installed
+from lagbandit.plugins.installed import is_installed
 
 _PLACE = ("__name__", "__package__", "__file__")
 _MACHINERY = ("__builtins__", "__cached__", "__loader__", "__spec__", "__warningregistry__")
@@ -94,34 +92,23 @@ def _fill_function(function: Any, contents: Any) -> None:
 def is_local(module: object) -> bool:
     """Returns whether a module is the user's own source, which no worker has installed."""
     variables = getattr(module, "__dict__", {})
-    return _is_source(variables.get("__name__", ""), variables.get("__file__"), variables.get("__path__", ()))
-
-
-def _is_source(name: str, file: str | None, folders: Sequence[str]) -> bool:
+    file, name = variables.get("__file__"), variables.get("__name__", "")
     if name.partition(".")[0] == "lagbandit" or (file and not file.endswith(".py")):
         return False
-    return any(not is_installed(Path(place)) for place in ([file] if file else folders))
+    return any(not is_installed(Path(place)) for place in ([file] if file else variables.get("__path__", ())))
 
 
 def imported_by(function: FunctionType) -> tuple[dict[str, ModuleType], set[str]]:
-    """Imports the user's modules that the function would. Returns them, and the names that are left."""
-    names = list(_imports(function.__code__, function.__globals__.get("__package__")))
-    importer = function.__builtins__.get("__import__")  # type: ignore[attr-defined]
-    modules = dict(importer.modules) if isinstance(importer, Importer) else {}  # a copy of a copy keeps these
-    for name in names:
-        if not isinstance(importer, Importer) and _is_local_package(name.partition(".")[0]):
-            with suppress(Exception):  # it is an attribute of a module, or else fails again if it is reached
-                import_module(name)
+    """Returns the user's modules that the function imports and that are in memory, and its other imports."""
+    modules, others = dict[str, ModuleType](), set[str]()
+    for name in _imports(function.__code__, function.__globals__.get("__package__")):
+        package, _, member = name.rpartition(".")
+        if name in sys.modules and is_local(sys.modules[name]):
             path = accumulate(name.split("."), "{}.{}".format)
             modules |= {each: sys.modules[each] for each in path if each in sys.modules}
-    return modules, {name for name in names if name.partition(".")[0] not in modules}
-
-
-def _is_local_package(name: str) -> bool:
-    if module := sys.modules.get(name):
-        return is_local(module)
-    spec = find_spec(name)
-    return bool(spec and _is_source(name, spec.origin, spec.submodule_search_locations or ()))
+        elif not hasattr(modules.get(package), member):
+            others.add(name)
+    return modules, others
 
 
 def refuse_hidden_imports(function: FunctionType) -> None:
@@ -136,23 +123,6 @@ def refuse_hidden_imports(function: FunctionType) -> None:
                     )
 
 
-@contextmanager
-def temporary_imports() -> Iterator[None]:
-    """Forgets the user's modules that are first imported in the block, so that they are read again later."""
-    before, writing = set(sys.modules), sys.dont_write_bytecode
-    sys.dont_write_bytecode = True  # a .pyc would hide an edit that is made within the same second
-    invalidate_caches()
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = writing
-        for name in [name for name in sys.modules.keys() - before if is_local(sys.modules[name])]:
-            package, _, member = name.rpartition(".")
-            if package in before:
-                vars(sys.modules[package]).pop(member, None)
-            del sys.modules[name]
-
-
 def _with_inner(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
@@ -164,7 +134,7 @@ def _imports(outer: CodeType, package: str | None) -> Iterator[str]:
     for code in _with_inner(outer):
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
-            if step.opname == "IMPORT_NAME":
+            if step.opname == "IMPORT_NAME" and (package or not level.argval):
                 module = resolve_name("." * level.argval + step.argval, package)
                 yield module
                 yield from (f"{module}.{member}" for member in members.argval or ())

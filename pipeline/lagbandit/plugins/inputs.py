@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from lagbandit import env_vars
 from lagbandit.cell import Part, short_digest
 from lagbandit.errors import InputError
-from lagbandit.plugins.loader import is_installed
+from lagbandit.plugins.installed import is_installed_file
 
 Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
 CHANGED = "changed"
@@ -150,14 +150,9 @@ def _is_plugin_reading() -> bool:
             continue
         if package == "lagbandit" or file.startswith("<frozen importlib"):
             return False
-        if package in _watching[-1][0] or not _is_library(file):
+        if package in _watching[-1][0] or not is_installed_file(file):
             return True
     return False
-
-
-@cache
-def _is_library(file: str) -> bool:
-    return file.startswith("<frozen") or is_installed(Path(file))
 
 
 def _stored_name(path: str) -> str:

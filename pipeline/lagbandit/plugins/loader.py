@@ -1,9 +1,7 @@
 """Imports plug-ins from the source in `WorkerPayload`, never from their files."""
 
 import linecache
-import site
 import sys
-import sysconfig
 from base64 import b64encode
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -13,8 +11,8 @@ from types import CodeType, ModuleType
 from typing import NamedTuple
 
 from lagbandit.cell import WorkerPayload
-
-_INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+from lagbandit.plugins import shared_state
+from lagbandit.plugins.installed import is_installed
 
 
 class Snapshot(NamedTuple):
@@ -45,6 +43,11 @@ class _Loader(SourceFileLoader):
         super().__init__(name, path)
         self.source = source
 
+    def exec_module(self, module: ModuleType) -> None:
+        with shared_state.of_plugins.importing():
+            super().exec_module(module)
+        shared_state.of_plugins.add(module)
+
     def get_source(self, name: str) -> str:
         return self.source
 
@@ -61,7 +64,7 @@ class _Finder:
         self._packages: set[str] = set()
         self._paths: dict[str, str] = {}
         self._added: list[str] = []  # to sys.path
-        self._theirs: dict[str, ModuleType] = {}  # the program's own imports of the same names
+        self.theirs: dict[str, ModuleType] = {}  # the program's own imports of the same names
         self._ours: dict[str, ModuleType] = {}  # kept while another payload of the command is active
         self._seen: dict[str, object] = {}  # the source that `_ours` were imported from
         self.imported: set[str] = set()  # the installed packages that were imported only as plug-ins
@@ -75,7 +78,7 @@ class _Finder:
         if any(self._seen.get(key, value) != value for key, value in now.items()):
             self._ours, self._seen = {}, {}
         self._seen |= now
-        self._theirs = self._take(sys.modules)
+        self.theirs = self._take(sys.modules)
         sys.modules.update(self._take(self._ours))
         sys.meta_path.insert(0, self)
         self._added = [folder for folder in payload.folders if folder not in sys.path]
@@ -85,7 +88,7 @@ class _Finder:
         if self in sys.meta_path:
             sys.meta_path.remove(self)
             self._ours |= self._take(sys.modules)
-            sys.modules.update(self._theirs)
+            sys.modules.update(self.theirs)
             sys.path[:] = [entry for entry in sys.path if entry not in self._added]
             for path in self._paths.values():
                 linecache.cache.pop(path, None)
@@ -131,9 +134,9 @@ def install(payload: WorkerPayload) -> None:
         _finder.activate(payload)
 
 
-def is_installed(path: Path) -> bool:
-    """Whether the path belongs to Python or to an installed package, which every worker has for itself."""
-    return any(map(path.absolute().is_relative_to, _INSTALLED))
+def replaced() -> set[str]:
+    """Returns the calling program's own modules for which plug-ins stand in."""
+    return set(_finder.theirs)
 
 
 def forget_afterwards(package: str) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from lagbandit import env_vars
-from lagbandit.cell import Cell, Part, WorkerPayload
+from lagbandit.cell import Cell, Part, WorkerPayload, resolve
 from lagbandit.errors import InputError, RunError, StoreError
-from lagbandit.plugins import copies, inputs, loader
+from lagbandit.plugins import inputs, loader, shared_state
 
 
 @contextmanager
@@ -20,13 +20,13 @@ def one_command() -> Iterator[None]:
         raise
     finally:
         loader.forget()
-        copies.forget()
+        shared_state.of_plugins.forget()
         inputs.forget()
 
 
 @contextmanager
 def plugins_of(cells: Iterable[Cell], payload: WorkerPayload) -> Iterator[list[Part]]:
-    """Gives the cells' plug-ins. Inside, those can be imported and copied, and what they read is noted."""
+    """Gives the cells' plug-ins. Inside, those can be imported, and what they read is noted."""
     loader.install(payload)
     env_vars.in_config.update(payload.variables)
     parts = list(dict.fromkeys(part for cell in cells for part in cell.plugins(payload)))
@@ -36,7 +36,7 @@ def plugins_of(cells: Iterable[Cell], payload: WorkerPayload) -> Iterator[list[P
     targets = [target for part in parts for target in part.targets]
     with inputs.watched(targets):
         for target in targets:
-            copies.keep(target)
+            shared_state.of_plugins.add(resolve(target))
     with inputs.watched(targets, parts):
         for value in (value for part in parts for value in part.arguments.values()):
             if isinstance(value, str):  # a library may open it unseen

@@ -8,8 +8,6 @@ import functools
 import hashlib
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from operator import attrgetter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -21,7 +19,7 @@ from lagbandit.plugins import copied_modules
 from lagbandit.plugins.copied_modules import Importer, Scope, is_local
 from lagbandit.plugins.loader import Snapshot
 
-CACHED = type(functools.cache(len))
+_CACHED = type(functools.cache(len))
 # These say where a class stands in its file, or that it has been looked at.
 _INCIDENTAL = (
     "__firstlineno__",
@@ -34,30 +32,22 @@ _INCIDENTAL = (
 
 def take(name: str, value: object) -> Snapshot:
     """Returns the copy, with a digest that changes only when the code or its globals do."""
-    copier, describer = Copier(copy := io.BytesIO()), _Describer(description := io.BytesIO())
-    with copied_modules.temporary_imports(), restoring_registry():
-        try:
-            copier.dump(value)
-            describer.dump(value)
-        except InputError:
-            raise
-        except Exception as error:  # any object's own way of being pickled may raise anything
-            raise InputError(
-                f"{name} uses something that cannot be copied to a worker ({error}). Make that inside {name}."
-            ) from error
-    digest = hashlib.sha256(description.getbuffer()).hexdigest()
-    return Snapshot(digest, copy.getvalue(), tuple(sorted(copier.imports)))
-
-
-@contextmanager
-def restoring_registry() -> Iterator[None]:
-    """When the context ends, cloudpickle pickles by value only the modules that it did before."""
     registered = cloudpickle.list_registry_pickle_by_value()
+    copier, describer = _Copier(copy := io.BytesIO()), _Describer(description := io.BytesIO())
     try:
-        yield
+        copier.dump(value)
+        describer.dump(value)
+    except InputError:
+        raise
+    except Exception as error:  # any object's own way of being pickled may raise anything
+        raise InputError(
+            f"{name} uses something that cannot be copied to a worker ({error}). Make that inside {name}."
+        ) from error
     finally:
         for module in cloudpickle.list_registry_pickle_by_value() - registered:
             cloudpickle.unregister_pickle_by_value(sys.modules[module])
+    digest = hashlib.sha256(description.getbuffer()).hexdigest()
+    return Snapshot(digest, copy.getvalue(), tuple(sorted(copier.imports)))
 
 
 def installed_name(value: object) -> str | None:
@@ -68,7 +58,7 @@ def installed_name(value: object) -> str | None:
     return None
 
 
-class Copier(cloudpickle.Pickler):
+class _Copier(cloudpickle.Pickler):
     """Pickles the user's own modules by value too, and classes so that loading makes new ones."""
 
     def __init__(self, file: io.BytesIO) -> None:
@@ -82,11 +72,11 @@ class Copier(cloudpickle.Pickler):
             return name
         if isinstance(value, ModuleType) and is_local(value):
             return copied_modules.reduce_module(value, self._scope(vars(value)))
-        if isinstance(value, type | FunctionType | CACHED):
+        if isinstance(value, type | FunctionType | _CACHED):
             home = sys.modules.get(value.__module__)
             if home and is_local(home) and sys.modules.get(home.__name__) is home:
                 cloudpickle.register_pickle_by_value(home)
-        if isinstance(value, CACHED) and not installed_name(value):
+        if isinstance(value, _CACHED) and not installed_name(value):
             return functools.cache, (value.__wrapped__,)
         if type(value).__name__ == "CPUDispatcher":
             # Numba's own pickle would load as the original, whose machine code holds the earlier globals.
@@ -108,7 +98,7 @@ class Copier(cloudpickle.Pickler):
         return self._scopes.setdefault(id(variables), Scope(variables, self._importer))
 
 
-class _Describer(Copier):
+class _Describer(_Copier):
     """Leaves out what differs between two runs of the same code. Its pickles are hashed, never loaded."""
 
     def persistent_id(self, value: Any) -> Any:

@@ -10,10 +10,11 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from lagbandit.cell import WorkerPayload
+from lagbandit.cell import WorkerPayload, resolve
 from lagbandit.errors import InputError
-from lagbandit.plugins import copies, inputs
-from lagbandit.plugins.loader import Snapshot, forget_afterwards, install, is_installed
+from lagbandit.plugins import inputs, loader, shared_state
+from lagbandit.plugins.installed import is_installed, is_library
+from lagbandit.plugins.loader import Snapshot
 
 
 def collect(target: str, folders: Sequence[Path], payload: WorkerPayload) -> str:
@@ -22,16 +23,16 @@ def collect(target: str, folders: Sequence[Path], payload: WorkerPayload) -> str
     An installed package does not travel, and is known by all of its source.
     """
     package = target.partition(".")[0]
-    if is_taken(package) and (place := next(_files(package, folders), None)):
+    if is_library(package) and (place := next(_files(package, folders), None)):
         raise InputError(f"{Path(*place)} has the name of Python's own or an installed module. Rename it.")
     _gather([target], folders, payload)
     if package not in sys.modules:
-        forget_afterwards(package)
+        loader.forget_afterwards(package)
     try:
         with inputs.watched([target]):
-            copies.keep(target)
+            shared_state.of_plugins.add(resolve(target))
     except ImportError as error:
-        if error.name and is_taken(error.name) and (place := next(_files(error.name, folders), None)):
+        if error.name and is_library(error.name) and (place := next(_files(error.name, folders), None)):
             raise InputError(f"{error}. Rename {Path(*place)}, which that module hides.") from None
         raise
     found = _gather([target], folders, payload)  # again, since the module may have added to sys.path
@@ -43,7 +44,12 @@ def collect_snapshot(snapshot: Snapshot, folders: Sequence[Path], payload: Worke
     """Like `collect`, for a class or function that was passed from Python."""
     payload.modules[f"{snapshot.module}.py"] = snapshot.source
     found = _gather(snapshot.imports, folders, payload)
-    copies.keep(snapshot.target)
+    modules = {relative.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for relative in found}
+    if in_memory := modules & loader.replaced():
+        raise InputError(
+            f"It imports {min(modules - in_memory or modules)} inside a function. That would get "
+            f"{min(in_memory)} from its file, and not as it is in memory. Import it before this call."
+        )
     return hashlib.sha256(repr([snapshot.digest, *sorted(found.items())]).encode()).hexdigest()
 
 
@@ -51,7 +57,7 @@ def _gather(names: Iterable[str], folders: Sequence[Path], payload: WorkerPayloa
     """Install the local modules that these names import, and return their source. Each is read only once."""
     roots, found, wanted = [*folders, *_local_path()], dict[str, str](), list(names)
     while wanted:
-        if is_taken((name := wanted.pop()).partition(".")[0]):
+        if is_library((name := wanted.pop()).partition(".")[0]):
             continue
         for root, relative in _files(name, roots):
             if relative in found:
@@ -62,16 +68,8 @@ def _gather(names: Iterable[str], folders: Sequence[Path], payload: WorkerPayloa
                 payload.folders.append(str(root))
             found[relative] = payload.modules[relative]
             wanted += _imports(found[relative], root, relative)
-    install(payload)
+    loader.install(payload)
     return found
-
-
-def is_taken(package: str) -> bool:
-    """Whether the name is Python's, ours, or that of an installed package which is in use."""
-    if package == "lagbandit" or package in sys.stdlib_module_names:
-        return True
-    file = getattr(sys.modules.get(package), "__file__", None)
-    return file is not None and is_installed(Path(file))
 
 
 def _installed_source(package: str) -> dict[str, str]:

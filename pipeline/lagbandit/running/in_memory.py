@@ -1,21 +1,21 @@
 """What `lagbandit.simulate` and `lagbandit.bounds` play: one learner on arrays, with no results folder."""
 
+import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lagbandit import limits, validate
-from lagbandit.cell import is_wrapper, parameters_of, resolve, split_base
+from lagbandit.cell import base_of, is_wrapper, parameters_of, resolve, split_base
 from lagbandit.config.sources import Sources
 from lagbandit.engine.compatibility import check_learner
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.traces import Played
 from lagbandit.errors import InputError, unknown
 from lagbandit.jit.guards import is_built_in
-from lagbandit.plugins import copies
+from lagbandit.plugins.shared_state import SharedState
 from lagbandit.sweep import reproducibility
 from lagbandit.worlds.game import Game
 
@@ -52,29 +52,25 @@ def simulation_of(
     return Simulation(name, cls, game, params, seed)
 
 
-def play_confirmed(
-    learner: str | type, params: dict[str, Any], simulation: Simulation, seeds: range
-) -> Played:
-    """Plays the seeds. Raises InputError if a seed's result does not follow from that seed alone.
-
-    A copy of the user's class is tried first. State that the class itself has shared would stay with it.
-    """
-    bases = {name: value for name, value in params.items() if name.rpartition(".")[2] == "base"}
-    classes = {name: value for name, value in {"learner": learner, **bases}.items() if _is_plugin(value)}
-    if not classes:
+def play_confirmed(simulation: Simulation, seeds: range) -> Played:
+    """Plays the seeds. Raises InputError if a seed's result does not follow from that seed alone."""
+    layers = [simulation.cls]
+    while base := base_of(layers[-1]):
+        layers.append(base)
+    if not (plugins := [cls for cls in layers if not is_built_in(cls)]):
         return simulation.play(seeds)
-    copied = params | {name: copies.copier(value)() for name, value in classes.items()}
-    fresh = replace(simulation, cls=class_of(copied.get("learner", learner), copied))
-    culprit = f"Learner '{simulation.name}'"
-    first, again = (reproducibility.last_seed(fresh, seeds) for _ in range(2))
-    reproducibility.require_same(culprit, seeds[-1], first, again)
+    state = SharedState()
+    for each in (*plugins, simulation.params):
+        state.add(each)
+    began = time.perf_counter()
     played = simulation.play(seeds)
-    reproducibility.confirm(culprit, simulation, seeds, played, first)
+    seconds = time.perf_counter() - began
+    try:
+        reproducibility.confirm(f"Learner '{simulation.name}'", simulation, seeds, played, state, seconds)
+    except InputError:
+        state.reset()  # it may have settled, and the next call would then show nothing
+        raise
     return played
-
-
-def _is_plugin(value: object) -> bool:
-    return isinstance(value, type) and not is_built_in(value)
 
 
 def _unmasked(values: ArrayLike) -> np.ndarray:

@@ -227,7 +227,15 @@ def simulation_of(cell: Cell, payload: WorkerPayload) -> Simulation:
     """Draws the cell's game, and returns its simulation."""
     learner, problem = cell.learner, cell.problem
     game = draw(problem, payload.files)
-    return Simulation(learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance)
+    return Simulation(
+        learner.name,
+        learner.load(),
+        game,
+        learner.arguments,
+        problem.seed,
+        problem.instance,
+        copies_params=not learner.built_in,
+    )
 
 
 def screen(objective: Objective, candidates: list[Candidate], seeds: int) -> list[Candidate]:

@@ -1,15 +1,14 @@
 """Plays some seeds of one cell, and gathers the facts that are stored with their traces."""
 
-from dataclasses import replace
+import time
 from typing import NamedTuple
 
 import numpy as np
 
 from lagbandit.cell import Cell, Checkpoints, Problem, WorkerPayload
 from lagbandit.engine.simulation import Simulation
-from lagbandit.engine.traces import Played
 from lagbandit.errors import InputError
-from lagbandit.plugins import copies, inputs
+from lagbandit.plugins import inputs, shared_state
 from lagbandit.plugins.scope import plugins_of
 from lagbandit.sweep import reproducibility
 from lagbandit.sweep.facts import Facts, draw_facts, game_facts, learner_facts, play_facts
@@ -33,7 +32,7 @@ class CellPlayer:
     def __init__(self) -> None:
         self._games = GameCache()
         self._last: dict[tuple[Problem, Checkpoints], tuple[Game, Facts]] = {}
-        self._confirmed: Game | None = None  # the last game that a fresh copy of its generators drew too
+        self._confirmed: Game | None = None  # the last game that its generators drew alike twice
 
     def play(self, cell: Cell, seeds: range, payload: WorkerPayload, confirm: bool = True) -> PlayedSeeds:
         """With `confirm`, raises InputError unless the result follows from the seeds alone."""
@@ -48,48 +47,47 @@ class CellPlayer:
         problem, learner = cell.problem, cell.learner
         game, facts = self._game(problem, cell.checkpoints, payload.files)
         simulation = Simulation(
-            learner.name, learner.load(), game, learner.arguments, problem.seed, problem.instance, cell.audit
+            learner.name,
+            learner.load(),
+            game,
+            learner.arguments,
+            problem.seed,
+            problem.instance,
+            cell.audit,
+            copies_params=not learner.built_in,
         )
         facts, runs = facts | learner_facts(simulation), RunFacts(simulation)
+        began = time.perf_counter()
         played = simulation.play(seeds, runs.watcher)
         rows = runs.rows
         if plugins := cell.plugins(payload):
             try:
                 if confirm:
-                    self._confirm(cell, payload, simulation, seeds, played)
+                    seconds = time.perf_counter() - began
+                    self._confirm_game(cell, payload, game)
+                    if culprits := " or ".join(_run_during_play(cell, payload, game)):
+                        state = shared_state.of_plugins
+                        reproducibility.confirm(culprits, simulation, seeds, played, state, seconds)
             finally:  # an edited file is the better explanation of a failure
                 facts["inputs"] = [each._asdict() for each in inputs.of(plugins)]
             facts["plugins"] = [{"key": part.key, "version": part.version} for part in plugins]
             facts, rows = _without_secrets(facts), list(map(_without_secrets, runs.rows))
         return PlayedSeeds(played.traces, facts | play_facts(played) | {"varying": runs.varying}, rows)
 
-    def _confirm(
-        self, cell: Cell, payload: WorkerPayload, simulation: Simulation, seeds: range, played: Played
-    ) -> None:
-        """Draws the game again, and plays a seed again, on fresh copies of whichever are plug-ins."""
-        problem, game, plugins = cell.problem, simulation.game, cell.plugins(payload)
-        generators = [group for group in ("losses", "delays") if getattr(problem, group) in plugins]
-        culprits = [f"{group}={getattr(problem, group).name}" for group in generators]
-        runs_in_play = ("losses" in generators and not isinstance(game.environment, SharedTable)) or (
-            "delays" in generators and game.own_delays is not None
-        )
-        fresh = simulation
-        if runs_in_play or (generators and game is not self._confirmed):
-            copied = replace(
-                problem, losses=copies.fresh(problem.losses), delays=copies.fresh(problem.delays)
-            )
-            fresh = replace(fresh, game=draw(copied, payload.files, cell.checkpoints))
-            if digest(fresh.game) != digest(game):
-                who = " or ".join(culprits)
-                raise InputError(f"{who} gave another game when drawn again. {reproducibility.SHARED}")
-            self._confirmed = game
-        culprits = culprits if runs_in_play else []
-        if not cell.learner.built_in:
-            fresh = replace(fresh, cls=copies.fresh(cell.learner).load())
-            culprits.append(f"learner={cell.learner.name}")
-        if culprits:
-            again = reproducibility.last_seed(fresh, seeds)
-            reproducibility.confirm(" or ".join(culprits), simulation, seeds, played, again)
+    def _confirm_game(self, cell: Cell, payload: WorkerPayload, game: Game) -> None:
+        """Raises InputError if plug-ins draw another game when their shared state is as it was at first."""
+        state, generators = shared_state.of_plugins, _generators(cell, payload)
+        if not generators or game is self._confirmed or state.spare_seconds <= 0 or not state.has_changed():
+            return
+        began = time.perf_counter()
+        with state.put_back():
+            state.reset()
+            again = digest(draw(cell.problem, payload.files, cell.checkpoints))
+        if again != digest(game):
+            culprits = " or ".join(generators.values())
+            raise InputError(f"{culprits} gave another game when drawn again. {reproducibility.SHARED}")
+        state.spare_seconds -= time.perf_counter() - began
+        self._confirmed = game
 
     def _game(self, problem: Problem, checkpoints: Checkpoints, files: Files) -> tuple[Game, Facts]:
         if (problem, checkpoints) not in self._last:
@@ -99,6 +97,19 @@ class CellPlayer:
             facts = game_facts(game) | draw_facts(problem, game, files)
             self._last[problem, checkpoints] = game, facts | {"oracle_curve": game.thresholds.oracle_curve}
         return self._last[problem, checkpoints]
+
+
+def _generators(cell: Cell, payload: WorkerPayload) -> dict[str, str]:
+    """Returns the override that names each generator that is a plug-in, by its group."""
+    parts = {"losses": cell.problem.losses, "delays": cell.problem.delays}
+    return {group: f"{group}={part.name}" for group, part in parts.items() if part in cell.plugins(payload)}
+
+
+def _run_during_play(cell: Cell, payload: WorkerPayload, game: Game) -> list[str]:
+    """Returns the overrides that name the plug-ins which run for each seed."""
+    for_each_seed = {"losses": not isinstance(game.environment, SharedTable), "delays": bool(game.own_delays)}
+    names = [name for group, name in _generators(cell, payload).items() if for_each_seed[group]]
+    return names if cell.learner.built_in else [*names, f"learner={cell.learner.name}"]
 
 
 def _without_secrets(facts: Facts) -> Facts:

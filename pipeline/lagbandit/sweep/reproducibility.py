@@ -1,8 +1,10 @@
-"""Checks that a seed's result follows from that seed alone, by playing it again on a fresh copy of the code.
+"""Checks that a seed's result follows from that seed alone, by playing it again.
 
-On the same copy, state that is shared between instances may have settled, and then every seed agrees.
+State that runs share may have settled, and then all later seeds agree. So it is first put back as it was.
 """
 
+import time
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -16,6 +18,7 @@ from lagbandit.jit.fingerprint import may_use
 from lagbandit.jit.guards import is_built_in
 from lagbandit.jit.lanes import at_width
 from lagbandit.jit.packing import Packed, object_types
+from lagbandit.plugins.shared_state import SharedState
 
 SHARED = (
     "Its runs share state (a class attribute, a global or a default argument), or it draws random "
@@ -26,41 +29,58 @@ STEERED = (
     "`where` would undo, or set one_seed = True."
 )
 COMPARED = ("regret", "realised_regret", "best_arm_probability", "skipped", "restarts")
+MOST_REPLAYS = 16  # one seed may agree by chance, as when the first run chose one of two arms for all
 
 
-def last_seed(simulation: Simulation, seeds: range) -> np.ndarray:
-    """Plays the last of these seeds alone, and returns the numbers that `confirm` compares.
+def confirm(
+    culprit: str, simulation: Simulation, seeds: range, played: Played, state: SharedState, seconds: float
+) -> None:
+    """Raises InputError if a seed gives another result alone. `culprit` names the plug-ins.
 
-    Where seeds share a loop, one costs as much as all, so only the opening is played.
+    `seconds` is what playing the seeds took. If the plug-ins' `state` has changed, more seeds are played
+    again, for up to twice that long. The limit is for a plug-in that then has to load its data again.
     """
-    if not _runs_in_lanes(simulation, seeds):
-        return _trace(simulation.play(seeds[-1:]), seeds[-1])
-    with at_width(simulation.width_for(seeds)):
-        loop = simulation.loop(seeds[-1:])
-        for block in islice(simulation.game.blocks(), 1):
-            simulation.advance(loop, seeds[-1:], block)
-    return loop.expected_loss.values[0, :1]
-
-
-def confirm(culprit: str, simulation: Simulation, seeds: range, played: Played, fresh: np.ndarray) -> None:
-    """Raises InputError unless the seeds that were played agree with `fresh`.
-
-    That is what `last_seed` gave on new copies of the plug-ins, which `culprit` names.
-    """
-    if not _runs_in_lanes(simulation, seeds):
-        require_same(culprit, seeds[-1], _trace(played, seeds[-1]), fresh)
-        return
-    require_same(culprit, seeds[-1], last_seed(simulation, seeds), fresh)
-    if len(seeds) > 1 and _may_use_any_seed(simulation, seeds):
+    width = simulation.width_for(seeds)  # now, since it builds an instance, which could change the state
+    in_lanes = width > 1 and _is_all_compiled(simulation.cls)
+    alone = partial(_opening if in_lanes else _alone, simulation, width)
+    expected = alone if in_lanes else partial(_trace, played)
+    state.spare_seconds += 2 * seconds
+    if state.spare_seconds > 0 and state.has_changed():
+        for seed in seeds[::-1][: 1 if in_lanes else MOST_REPLAYS]:
+            first, began = expected(seed), time.perf_counter()
+            with state.put_back():
+                state.reset()
+                _require_same(culprit, seed, first, alone(seed), SHARED)
+            state.spare_seconds -= time.perf_counter() - began
+            if state.spare_seconds <= 0:
+                break
+        if len(seeds) == 1:  # a first run shows nothing of what it leaves for the next
+            with state.put_back():
+                _require_same(culprit, seeds[0], first, alone(seeds[0]), SHARED)
+    else:
+        _require_same(culprit, seeds[-1], expected(seeds[-1]), alone(seeds[-1]), SHARED)
+    if in_lanes and len(seeds) > 1 and _may_use_any_seed(simulation, width):
         # Two of the first group, since one may be the very seed that steers it, and one of each other group.
-        for seed in (seeds[1], *seeds[:: simulation.width_for(seeds)]):
-            alone = simulation.play(range(seed, seed + 1))
-            require_same(culprit, seed, _trace(played, seed), _trace(alone, seed), STEERED)
+        for seed in (seeds[1], *seeds[::width]):
+            _require_same(culprit, seed, _trace(played, seed), _alone(simulation, width, seed), STEERED)
 
 
-def require_same(culprit: str, seed: int, first: np.ndarray, again: np.ndarray, cause: str = SHARED) -> None:
+def _require_same(culprit: str, seed: int, first: np.ndarray, again: np.ndarray, cause: str) -> None:
     if not np.array_equal(first, again, equal_nan=True):
         raise InputError(f"{culprit}: seed {seed} gave another result when played again, alone. {cause}")
+
+
+def _alone(simulation: Simulation, width: int, seed: int) -> np.ndarray:
+    return _trace(simulation.play(range(seed, seed + 1), width=width), seed)
+
+
+def _opening(simulation: Simulation, width: int, seed: int) -> np.ndarray:
+    """Returns a seed's loss in the first block. In lanes, its whole game would cost as much as all seeds'."""
+    with at_width(width):
+        loop = simulation.loop(alone := range(seed, seed + 1))
+        for block in islice(simulation.game.blocks(), 1):
+            simulation.advance(loop, alone, block)
+    return loop.expected_loss.values[0, :1]
 
 
 def _trace(played: Played, seed: int) -> np.ndarray:
@@ -68,16 +88,12 @@ def _trace(played: Played, seed: int) -> np.ndarray:
     return np.array([played.traces[column][rows] for column in COMPARED])
 
 
-def _runs_in_lanes(simulation: Simulation, seeds: range) -> bool:
-    return _is_all_compiled(simulation.cls) and simulation.width_for(seeds) > 1
-
-
 def _is_all_compiled(cls: type) -> bool:
     base = base_of(cls)
     return issubclass(cls, Learner) and (base is None or _is_all_compiled(base))
 
 
-def _may_use_any_seed(simulation: Simulation, seeds: range) -> bool:
-    with at_width(simulation.width_for(seeds)):
-        kinds = object_types(Packed(simulation.loop(seeds[:1])).kind)
+def _may_use_any_seed(simulation: Simulation, width: int) -> bool:
+    with at_width(width):
+        kinds = object_types(Packed(simulation.loop(range(1))).kind)
         return any(may_use(kind.cls, "any_seed") for kind in kinds if not is_built_in(kind.cls))

@@ -24,9 +24,16 @@ from lagbandit.sweep.worker import Report
 
 log = logging.getLogger("lagbandit")
 
-SETTINGS_REPLAYED = 16  # this many settings of each plug-in are played again, however long that takes
+CELLS_REPLAYED = 16  # a seed of this many cells of each plug-in is played again, however long that takes
 SECONDS = 1.0  # for further seeds and cells
 OVERHEAD = 1e-3  # seconds that a job takes beyond its seeds
+
+WAYS_TO_DIFFER: list[Callable[[Cell, WorkerPayload], object]] = [  # the most telling first
+    lambda cell, payload: tuple(cell.plugins(payload)),
+    lambda cell, _: (cell.problem.arms, cell.problem.horizon),
+    lambda cell, _: (cell.problem.losses, cell.problem.delays),
+    lambda cell, _: cell.id,
+]
 
 # The facts that a plug-in decides: of a cell, whichever of its seeds are played, and of a run.
 OF_CELL = ["cell", "game_digest", "measure", "traits", "feedback", "proved_orders"]
@@ -147,9 +154,7 @@ def changed_among(inputs: Iterable[Input], payload: WorkerPayload) -> set[Input]
 def _sample(stored: list[StoredSeeds], payload: WorkerPayload, every_cell: bool) -> list[Job]:
     """Returns the jobs to play again. If the whole sweep took no more than `SECONDS`, they are all of it."""
     share = SECONDS / max(SECONDS, sum(each.span.seconds for each in stored))
-    Random(0).shuffle(stored)
-    stored.sort(key=lambda each: -each.cell.problem.horizon)  # a long game meets what a short one does
-    required = stored if every_cell else _one_for_each_setting(stored, payload)
+    required = stored if every_cell else _varied_cells(stored, payload)
     jobs = [_first_seeds(each, share, payload) for each in required]
     left, taken = SECONDS - sum(each.seconds for each in jobs), {each.span for each in required}
     Random(0).shuffle(stored)
@@ -164,16 +169,20 @@ def _sample(stored: list[StoredSeeds], payload: WorkerPayload, every_cell: bool)
     return jobs
 
 
-def _one_for_each_setting(stored: list[StoredSeeds], payload: WorkerPayload) -> list[StoredSeeds]:
-    """Returns the first entry for each plug-in and its parameters, and for a generator each K and T too."""
-    chosen: dict[tuple[str, ...], dict[object, StoredSeeds]] = {}
-    for each in stored:
-        size = each.cell.problem.arms, each.cell.problem.horizon
+def _varied_cells(oldest_first: list[StoredSeeds], payload: WorkerPayload) -> list[StoredSeeds]:
+    """Returns up to `CELLS_REPLAYED` entries for each plug-in, which differ in as many ways as they can."""
+    by_plugin: dict[tuple[str, ...], list[StoredSeeds]] = {}
+    for each in oldest_first:
         for part in each.cell.plugins(payload):
-            settings = chosen.setdefault(part.targets, {})
-            if len(settings) < SETTINGS_REPLAYED:
-                settings.setdefault(part if part is each.cell.learner else (part, size), each)
-    return list({each.span: each for settings in chosen.values() for each in settings.values()}.values())
+            by_plugin.setdefault(part.targets, []).append(each)
+    chosen: dict[Span, StoredSeeds] = {}
+    for entries in by_plugin.values():
+        candidates = [entries[0], entries[-1]]  # an input may have changed between two commands
+        entries.sort(key=lambda each: each.cell.problem.horizon)
+        for way in WAYS_TO_DIFFER:  # for each value, this keeps the longest game
+            candidates += reversed({way(each.cell, payload): each for each in entries}.values())
+        chosen |= list({each.span: each for each in candidates}.items())[:CELLS_REPLAYED]
+    return list(chosen.values())
 
 
 def _first_seeds(stored: StoredSeeds, share: float, payload: WorkerPayload) -> Job:

@@ -44,7 +44,7 @@ class _Generated(Model):
                 f"The generator '{self.part.name}' cannot ask for {', '.join(sorted(unknowable))}."
             )
         facts = {name: rng if name == "rng" else getattr(known, name) for name in named}
-        return self.part.load()(**facts, **self.arguments)  # which may be a new copy for each call
+        return self.generator(**facts, **self.part.arguments)  # each call has its own lists
 
     def rng(self, problem: Problem, *seed: int) -> np.random.Generator:
         return random_streams.generator(problem.seed, problem.instance, self.stream, *seed)
