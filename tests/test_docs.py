@@ -57,10 +57,10 @@ def small(words):
     if name not in SIMULATING:
         return list(words)
     if is_finding(words):
-        return [*words, "cluster=inline", *(["trials=64"] if name == "worst-case" else [])]
+        return [*words, "cluster=inline", "horizon=1e4" if name == "run" else "trials=64"]
     more = {"seeds": 4, "max_seeds": 8, "trials": 8, "cluster": "inline"}
     if keys.get("cluster") == "attach":
-        more |= {"cluster": "attach", "cluster.address": "auto"}
+        more |= {"cluster": "attach", "cluster.address": "auto", "learner": "exp3"}
     if "horizon" in keys or not any(key.endswith(".path") for key in keys):
         horizons = min(keys.get("horizon", "").count(",") + 1, 3)
         more["horizon"] = ",".join(str(256 * 2**step) for step in range(horizons))

@@ -243,7 +243,13 @@ def test_bad_input_is_no_finding(check, arguments, words):
     assert refused.status == 2 and words in refused.err
 
 
-@pytest.mark.slow
-def test_every_built_in_learner_passes(check):
-    shown = check("learner=glob(*)", "horizon=256")
+@pytest.mark.parametrize(
+    "learners",
+    [
+        pytest.param("skipper_doubling,dexp3,anonymous,delayed_hedge,patient,exp4", marks=pytest.mark.slow),
+        pytest.param("glob(*)", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_built_in_learners_pass(check, learners):
+    shown = check(f"learner={learners}", "horizon=256")
     assert shown.status == 0, shown.out

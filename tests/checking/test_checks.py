@@ -1,5 +1,7 @@
 """Each check fails on the bugs of its kind, whatever the base learner, and on no sound learner."""
 
+from itertools import cycle
+
 import compiled_learners
 import numpy as np
 import plain_learners as plain
@@ -30,8 +32,10 @@ def result_of(cls, check):
 
 
 def cases(rows):
+    """CI runs the quick ones, and every third of the others."""
+    tiers = cycle([pytest.mark.slow, pytest.mark.exhaustive, pytest.mark.exhaustive])
     return [
-        pytest.param(*row, id=row[0].__name__, marks=() if row[0].__name__ in QUICK else pytest.mark.slow)
+        pytest.param(*row, id=row[0].__name__, marks=() if row[0].__name__ in QUICK else next(tiers))
         for row in rows
     ]
 
@@ -42,8 +46,7 @@ def test_a_planted_bug_is_caught_and_named(cls, check, words):
     assert status == "failed" and words in detail, detail
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("cls", plain.SOUND, ids=lambda cls: cls.__name__)
+@pytest.mark.parametrize("cls", cases([cls] for cls in plain.SOUND))
 def test_a_sound_learner_raises_no_alarm(cls):
     for check in ("arrivals", "order", "weights", "estimates", "restarts", "exact"):
         status, detail = result_of(cls, check)

@@ -130,9 +130,8 @@ def changing_an_input(examples, uses):
 test_a_changed_input_never_gives_the_old_number = changing_an_input(
     3, [use for use in USES if use != "compiled"]
 )
-test_nor_in_many_more_ways = pytest.mark.slow(
-    changing_an_input(int(os.environ.get("LAGBANDIT_TEST_EXAMPLES", 8)), list(USES))
-)
+test_nor_for_a_compiled_learner = pytest.mark.slow(changing_an_input(2, ["compiled"]))
+test_nor_in_many_more_ways = pytest.mark.exhaustive(changing_an_input(60, list(USES)))
 
 
 def regrets():

@@ -117,7 +117,9 @@ def check(bound="conjecture", out="out"):
     return lagbandit.load(out).verdicts.filter(bound=bound).row(0, named=True)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 10))]
+)
 def test_a_rare_costly_run_breaks_the_bound(command, write, seed):
     write("commit.py", COMMIT)
     line = (
@@ -143,7 +145,7 @@ def test_one_run_is_exact_where_nothing_is_random(command, learner):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))]
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(2, 12))]
 )
 def test_a_rare_spike_does_not_stand_for_every_runs_delay(command, seed):
     world = "losses=iid arms=2 losses.gap=0.1 delays=spikes delays.probability=0.00002 horizon=2000"

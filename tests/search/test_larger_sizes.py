@@ -55,7 +55,7 @@ def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
     # Each game has a share of the risk, and the folder's own verdict keeps to that share.
     confirming = lagbandit.load("out").verdicts.filter(bound="conjecture")
     alone = lagbandit.load("again").verdicts.filter(bound="conjecture")
-    assert 1 < confirming["ratio_low"].item() == counterexample["ratio_low"] < alone["ratio_low"].item()
+    assert 1 < confirming["ratio_low"].item() == counterexample["ratio_low"] == alone["ratio_low"].item()
     confidence = yaml.safe_load(Path("out/study/worst_case.yaml").read_text())["confidence"]
     assert (1 - confidence) * (len(found.games) - 1) <= 0.05 / 3
 

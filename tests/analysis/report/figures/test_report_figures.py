@@ -14,7 +14,7 @@ from support.staged_sweeps import cell, sweep
 # Prints a line when a drawing library is imported, among the lines that `report` prints.
 REPORT_WITH_IMPORTS = """
 import sys
-from support.internals import main
+from lagbandit.cli import main
 
 def hook(event, arguments):
     if event == "import" and arguments[0] in ("matplotlib", "seaborn"):
