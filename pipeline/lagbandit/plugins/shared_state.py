@@ -5,30 +5,25 @@ code would, and does not repeat whatever else the import does, such as loading d
 """
 
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
 
 import numpy as np
 
+from lagbandit.plugins import holders
+from lagbandit.plugins.holders import Contents, Holder
 from lagbandit.plugins.installed import is_library
 
 # A plug-in's data may be large, and would take long to compare. What lies past these limits is not followed.
 MOST_OBJECTS, MOST_ITEMS, MOST_ARRAY_BYTES = 20_000, 20_000, 1 << 23
 
-Contents = tuple[Any, ...]
 _ATOMS = (type(None), bool, int, float, str)
-
-
-class Holder(NamedTuple):
-    """Something that can change, such as a list or the attributes of a class."""
-
-    read: Callable[[], Contents]
-    write: Callable[[Contents], object]
+_WRAPPERS = (staticmethod, classmethod, MethodType, property, partial, type(cache(len)))
 
 
 class SharedState:
@@ -42,7 +37,8 @@ class SharedState:
         self._first: list[Contents] = []
         self._seen: dict[int, object] = {}
         self._packages: set[str] = set()  # the plug-ins' own, which may be installed ones
-        self.spare_seconds = 1.0  # for more replays than one; see `reproducibility`
+        # What each plug-in may still spend on replays from the first state, by its name.
+        self.spare_seconds: defaultdict[str, float] = defaultdict(lambda: 1.0)
 
     def add(self, code: object) -> None:
         """Takes the present state of a module, a class or a function, and of all it reaches, as the first."""
@@ -51,10 +47,8 @@ class SharedState:
         self._follow([code])
 
     def _follow(self, values: Iterable[object]) -> None:
-        queue, limit = (
-            deque(each for each in values if type(each) not in _ATOMS),
-            len(self._seen) + MOST_OBJECTS,
-        )
+        queue = deque(each for each in values if type(each) not in _ATOMS)
+        limit = len(self._seen) + MOST_OBJECTS
         while queue and len(self._seen) < limit:
             if id(value := queue.popleft()) in self._seen:
                 continue
@@ -72,12 +66,12 @@ class SharedState:
         before = self._read()
         yield
         for number, contents in enumerate(self._read()):
-            if number >= len(before) or not _same(before[number], contents):
+            if number >= len(before) or not holders.same(before[number], contents):
                 self._first[number] = contents
                 self._follow(contents)
 
     def has_changed(self) -> bool:
-        return not all(map(_same, self._first, self._read()))
+        return not all(map(holders.same, self._first, self._read()))
 
     def reset(self) -> None:
         """Gives each holder its first contents."""
@@ -97,7 +91,7 @@ class SharedState:
 
     def _write(self, wanted: list[Contents]) -> None:
         for holder, contents in zip(self._holders, wanted, strict=False):
-            if not _same(holder.read(), contents):
+            if not holders.same(holder.read(), contents):
                 holder.write(contents)
 
     def _opened(self, value: Any) -> tuple[Holder | None, Iterable[object]]:
@@ -105,20 +99,22 @@ class SharedState:
         kind = type(value)
         if kind is np.ndarray:
             small = value.nbytes <= MOST_ARRAY_BYTES and value.flags.writeable and not value.dtype.hasobject
-            return _array(value) if small else None, ()
+            return holders.of_array(value) if small else None, ()
         if issubclass(kind, tuple | list | set | deque | dict):
             if len(value) > MOST_ITEMS:
                 return None, ()
-            return (None, value) if issubclass(kind, tuple) else (_container(value), ())
+            return (None, value) if issubclass(kind, tuple) else (holders.of_container(value), ())
         if kind is CellType:
-            return _cell(value), ()
-        if kind in (staticmethod, classmethod, MethodType, property, partial):
-            names = "__func__", "__self__", "fget", "func", "args", "keywords"
+            return holders.of_cell(value), ()
+        if kind in _WRAPPERS:
+            names = "__func__", "__self__", "__wrapped__", "fget", "func", "args", "keywords"
             return None, [getattr(value, name, None) for name in names]
         if kind is FunctionType and self._is_own(value):
-            return _globals(value), self._used_by(value)
+            return holders.of_globals(value), self._used_by(value)
         if issubclass(kind, type | ModuleType) and self._is_own(value):
-            return _attributes(value), getattr(value, "__mro__", ()) if issubclass(kind, type) else ()
+            return holders.of_attributes(value), getattr(value, "__mro__", ()) if issubclass(
+                kind, type
+            ) else ()
         is_table = kind.__module__.startswith("lagbandit.") and not callable(value)
         if kind is SimpleNamespace or is_table or self._is_own(kind):
             with suppress(AttributeError):  # it has only slots
@@ -129,7 +125,7 @@ class SharedState:
         """Yields a function's defaults, closure and attributes, and the modules that it may import."""
         yield from (function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function))
         copied = getattr(function.__builtins__.get("__import__"), "modules", {})  # those of a snapshot
-        yield from (copied.get(name) or sys.modules.get(name) for name in _names(function.__code__))
+        yield from (copied.get(name) or sys.modules.get(name) for name in holders.names_in(function.__code__))
 
     def _is_own(self, code: object) -> bool:
         name = _module_name(code)
@@ -138,81 +134,6 @@ class SharedState:
 
 def _module_name(code: object) -> str:
     return str(getattr(code, "__name__" if isinstance(code, ModuleType) else "__module__", ""))
-
-
-def _names(code: CodeType) -> list[str]:
-    inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
-    return list(dict.fromkeys(chain(code.co_names, *inner)))
-
-
-def _same(one: Contents, other: Contents) -> bool:
-    """Objects are compared by identity, and an array's bytes by value."""
-    return len(one) == len(other) and all(
-        a is b or (type(a) is bytes and type(b) is bytes and a == b) for a, b in zip(one, other, strict=True)
-    )
-
-
-def _pairs(contents: Contents) -> Iterator[tuple[Any, Any]]:
-    return zip(contents[::2], contents[1::2], strict=True)
-
-
-def _array(array: np.ndarray) -> Holder:
-    def write(contents: Contents) -> None:
-        array[...] = np.frombuffer(contents[0], array.dtype).reshape(array.shape)
-
-    return Holder(lambda: (array.tobytes(),), write)
-
-
-def _container(container: Any) -> Holder:
-    is_dict = isinstance(container, dict)
-
-    def write(contents: Contents) -> None:
-        container.clear()
-        if is_dict:
-            container.update(dict(_pairs(contents)))
-        else:
-            (container.update if isinstance(container, set) else container.extend)(contents)
-
-    return Holder(lambda: tuple(chain.from_iterable(container.items()) if is_dict else container), write)
-
-
-def _globals(function: FunctionType) -> Holder:
-    """Holds only the globals that the function names, since a notebook's others are none of its business."""
-    variables, names = function.__globals__, _names(function.__code__)
-    return _entries(
-        lambda: {n: variables[n] for n in names if n in variables}, variables.__setitem__, variables.pop
-    )
-
-
-def _attributes(owner: type | ModuleType) -> Holder:
-    def entries() -> dict[str, Any]:
-        return {n: v for n, v in vars(owner).items() if type(v) is FunctionType or not n.startswith("__")}
-
-    plain: Any = type if isinstance(owner, type) else ModuleType  # a metaclass may forbid changes
-    return _entries(entries, partial(plain.__setattr__, owner), partial(plain.__delattr__, owner))
-
-
-def _cell(cell: CellType) -> Holder:
-    """Holds a variable of a closure, which may have no value yet."""
-
-    def entries() -> dict[str, Any]:
-        return {"cell_contents": cell.cell_contents} if cell != CellType() else {}
-
-    return _entries(entries, partial(setattr, cell), partial(delattr, cell))
-
-
-def _entries(
-    entries: Callable[[], dict[str, Any]], put: Callable[[str, Any], object], remove: Callable[[str], object]
-) -> Holder:
-    def write(contents: Contents) -> None:
-        now, wanted = entries(), dict(_pairs(contents))
-        for name in now.keys() - wanted.keys():
-            remove(name)
-        for name, value in wanted.items():
-            if name not in now or now[name] is not value:
-                put(name, value)
-
-    return Holder(lambda: tuple(chain.from_iterable(entries().items())), write)
 
 
 of_plugins = SharedState()  # of those that this process has imported for the present command

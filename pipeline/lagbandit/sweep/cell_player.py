@@ -45,6 +45,7 @@ class CellPlayer:
 
     def _play(self, cell: Cell, seeds: range, payload: WorkerPayload, confirm: bool) -> PlayedSeeds:
         problem, learner = cell.problem, cell.learner
+        began = time.perf_counter()
         game, facts = self._game(problem, cell.checkpoints, payload.files)
         simulation = Simulation(
             learner.name,
@@ -57,14 +58,13 @@ class CellPlayer:
             copies_params=not learner.built_in,
         )
         facts, runs = facts | learner_facts(simulation), RunFacts(simulation)
-        began = time.perf_counter()
         played = simulation.play(seeds, runs.watcher)
         rows = runs.rows
         if plugins := cell.plugins(payload):
             try:
                 if confirm:
                     seconds = time.perf_counter() - began
-                    self._confirm_game(cell, payload, game)
+                    self._confirm_game(cell, payload, game, seconds)
                     if culprits := " or ".join(_run_during_play(cell, payload, game)):
                         state = shared_state.of_plugins
                         reproducibility.confirm(culprits, simulation, seeds, played, state, seconds)
@@ -74,19 +74,21 @@ class CellPlayer:
             facts, rows = _without_secrets(facts), list(map(_without_secrets, runs.rows))
         return PlayedSeeds(played.traces, facts | play_facts(played) | {"varying": runs.varying}, rows)
 
-    def _confirm_game(self, cell: Cell, payload: WorkerPayload, game: Game) -> None:
+    def _confirm_game(self, cell: Cell, payload: WorkerPayload, game: Game, seconds: float) -> None:
         """Raises InputError if plug-ins draw another game when their shared state is as it was at first."""
-        state, generators = shared_state.of_plugins, _generators(cell, payload)
-        if not generators or game is self._confirmed or state.spare_seconds <= 0 or not state.has_changed():
+        state, culprits = shared_state.of_plugins, " or ".join(_generators(cell, payload).values())
+        if not culprits or game is self._confirmed or not state.has_changed():
+            return
+        state.spare_seconds[culprits] += 2 * seconds
+        if state.spare_seconds[culprits] <= 0:
             return
         began = time.perf_counter()
         with state.put_back():
             state.reset()
             again = digest(draw(cell.problem, payload.files, cell.checkpoints))
         if again != digest(game):
-            culprits = " or ".join(generators.values())
             raise InputError(f"{culprits} gave another game when drawn again. {reproducibility.SHARED}")
-        state.spare_seconds -= time.perf_counter() - began
+        state.spare_seconds[culprits] -= time.perf_counter() - began
         self._confirmed = game
 
     def _game(self, problem: Problem, checkpoints: Checkpoints, files: Files) -> tuple[Game, Facts]:

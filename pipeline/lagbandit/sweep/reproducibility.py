@@ -44,15 +44,16 @@ def confirm(
     in_lanes = width > 1 and _is_all_compiled(simulation.cls)
     alone = partial(_opening if in_lanes else _alone, simulation, width)
     expected = alone if in_lanes else partial(_trace, played)
-    state.spare_seconds += 2 * seconds
-    if state.spare_seconds > 0 and state.has_changed():
+    state.spare_seconds[culprit] += 2 * seconds
+    if state.spare_seconds[culprit] > 0 and state.has_changed():
         for seed in seeds[::-1][: 1 if in_lanes else MOST_REPLAYS]:
             first, began = expected(seed), time.perf_counter()
             with state.put_back():
                 state.reset()
                 _require_same(culprit, seed, first, alone(seed), SHARED)
-            state.spare_seconds -= time.perf_counter() - began
-            if state.spare_seconds <= 0:
+            took = time.perf_counter() - began
+            state.spare_seconds[culprit] -= took
+            if state.spare_seconds[culprit] <= took:
                 break
         if len(seeds) == 1:  # a first run shows nothing of what it leaves for the next
             with state.put_back():
