@@ -53,7 +53,10 @@ def test_a_part_that_cannot_be_found_says_why(command, write, given, message):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
-    ["a, b's", "Pareto (0.8)", "1.10", "null"],
+    [
+        "a, b's",
+        *(pytest.param(name, marks=pytest.mark.exhaustive) for name in ("Pareto (0.8)", "1.10", "null")),
+    ],
 )
 def test_the_rerun_command_reproduces_its_claim(command, write, name):
     grids = f'grids: [{{name: "{name}", learner: exp3}}, {{name: other}}]'

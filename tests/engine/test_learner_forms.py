@@ -89,7 +89,7 @@ def test_all_forms_agree(sweep):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["file", "notebook"])
+@pytest.mark.parametrize("place", [pytest.param("file", marks=pytest.mark.exhaustive), "notebook"])
 def test_all_forms_agree_as_the_base_of_a_wrapper(sweep, place):
     bases = [in_form("Everything", *form) for form in FORMS]
     assert_plays_everything(*sweep(in_form("Passes", "compiled", place), {"learner.base": bases}))

@@ -116,7 +116,7 @@ def test_ctrl_c_ends_a_compiled_endless_loop(write, tmp_path):
             process.kill()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_compiled_code_is_kept_until_what_it_could_read_changes_and_survives_damage(write, tmp_path):
     cache, runs = tmp_path / "cache", iter(range(9))
     write("rates.py", "import os\nRATE = float(os.environ['RATE'])")

@@ -102,7 +102,7 @@ def a_log(rng):
 
 
 @pytest.mark.parametrize("make", [a_table, a_column, a_log])
-@pytest.mark.parametrize("seeds", [range(20), pytest.param(range(20, 200), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(20), pytest.param(range(20, 200), marks=pytest.mark.exhaustive)])
 def test_a_file_reads_back_equal_once_any_question_is_answered(tmp_path, make, seeds):
     for seed in seeds:
         rng = random.Random(seed)

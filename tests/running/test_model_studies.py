@@ -27,7 +27,7 @@ def test_a_studys_negative_control_is_violated(command, study, grid, control):
     assert set(claims["verdict"]) <= {"violated as expected", "holds", "unrefuted", "not run"}
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("study", "grids", "overrides", "verdict"),
     [

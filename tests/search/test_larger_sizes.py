@@ -116,7 +116,7 @@ def test_searched_means_are_carried_to_more_arms():
     assert found.status == 0 and {(8, 512), (32, 512)} <= sizes(found)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_learner_whose_rounds_cost_k_squared_is_not_followed_to_a_costly_k():
     """A game of Exp4 at K = 512 takes seconds, where this whole search is worth a few."""
     found = search("learner=exp4 delays=none arms=32 horizon=2048 --where T==2048 --trials 16")

@@ -90,7 +90,7 @@ def test_a_job_attaches_and_its_tasks_leave_a_node_that_is_short_of_memory(tmp_p
             assert "Memory is short on node" in running.output() and "6 simulated" in running.output()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_cell_that_kills_every_node_that_it_meets_is_given_up(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("lagbandit.sweep.ray.pool.CRASHES", 2)
