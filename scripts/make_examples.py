@@ -12,7 +12,7 @@ def log(rng: np.random.Generator, rows: int = 3000) -> pl.DataFrame:
     """An offer about every five minutes. Half convert within 20 minutes, some take days, 1% never do."""
     shown = np.datetime64("2025-03-03T08:00", "ms") + 1000 * rng.exponential(300, rows).cumsum().astype(int)
     converted = shown + 1000 * (900 * rng.pareto(0.8, rows)).astype(int)
-    converted[rng.random(rows) < 0.01] = np.datetime64("NaT")
+    converted[rng.random(rows) < 0.01] = np.datetime64("NaT", "s")
     order = rng.permutation(rows)
     return pl.DataFrame({"id": order + 1, "shown_at": shown[order], "converted_at": converted[order]})
 
@@ -33,7 +33,7 @@ def plays(rng: np.random.Generator, rows: int = 2000) -> pl.DataFrame:
     offer = rng.integers(3, size=rows)
     shown = np.datetime64("2025-03-03T08:00", "ms") + 1000 * rng.exponential(300, rows).cumsum().astype(int)
     bought = shown + 1000 * rng.exponential(np.array([600, 20_000, 3000])[offer]).astype(int)
-    bought[rng.random(rows) >= np.array([0.1, 0.3, 0.2])[offer]] = np.datetime64("NaT")
+    bought[rng.random(rows) >= np.array([0.1, 0.3, 0.2])[offer]] = np.datetime64("NaT", "s")
     names = np.array(["banner", "discount", "email"])
     return pl.DataFrame({"offer": names[offer], "shown_at": shown, "bought_at": bought})
 
