@@ -39,3 +39,9 @@ def test_a_claim_stands_where_its_control_fails(command, study, grids, overrides
     claims = ledger(command, study, f"grids={grids}", *overrides).filter(pl.col("verdict") != "not run")
     assert claims["verdict"].to_list() == [verdict, "violated as expected"]
     assert not claims["evidence"].str.contains("vacuous|not applicable|uniform play").any()
+
+
+@pytest.mark.exhaustive
+def test_the_separation_example_at_full_length(command):
+    assert command("run study=paper grids=separation cluster=inline out=out").status == 0
+    assert lagbandit.load("out").ledger.filter(name="separation")["verdict"].to_list() == ["unrefuted"]
