@@ -33,13 +33,12 @@ class UnresolvedPart:
         group = self.option.group
         what, context = f"the parameters of {group}={self.option.name}", context | {group: self.values}
         values, is_private = self._resolver.interpolated(what, group, context)
-        interpolations = {
-            name: value for name, value in self.values.items() if is_private and "${" in repr(value)
-        }
         expressions = {
             name: value
-            for name, value in interpolations.items()
-            if self._resolver.interpolated(what, group, context, name)[1]
+            for name, value in self.values.items()
+            if is_private
+            and "${" in repr(value)
+            and self._resolver.interpolated(what, group, context, name)[1]
         }
         return self._resolver.resolve(self.option, values, expressions)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -17,6 +17,7 @@ from lagbandit.engine.guarantees import guarantee, tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
 from lagbandit.search.space import Candidate, Space
+from lagbandit.sweep.cell_player import simulation_on
 from lagbandit.sweep.facts import game_facts
 from lagbandit.sweep.worker import one_line
 from lagbandit.worlds.draw import draw
@@ -225,17 +226,7 @@ def value_of(formula: str, simulation: Simulation) -> float | None:
 
 def simulation_of(cell: Cell, payload: WorkerPayload) -> Simulation:
     """Draws the cell's game, and returns its simulation."""
-    learner, problem = cell.learner, cell.problem
-    game = draw(problem, payload.files)
-    return Simulation(
-        learner.name,
-        learner.load(),
-        game,
-        learner.arguments,
-        problem.seed,
-        problem.instance,
-        copies_params=not learner.built_in,
-    )
+    return simulation_on(draw(cell.problem, payload.files), replace(cell, audit=False))
 
 
 def screen(objective: Objective, candidates: list[Candidate], seeds: int) -> list[Candidate]:

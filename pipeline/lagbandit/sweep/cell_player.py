@@ -44,19 +44,9 @@ class CellPlayer:
             raise
 
     def _play(self, cell: Cell, seeds: range, payload: WorkerPayload, confirm: bool) -> PlayedSeeds:
-        problem, learner = cell.problem, cell.learner
         began = time.perf_counter()
-        game, facts = self._game(problem, cell.checkpoints, payload.files)
-        simulation = Simulation(
-            learner.name,
-            learner.load(),
-            game,
-            learner.arguments,
-            problem.seed,
-            problem.instance,
-            cell.audit,
-            copies_params=not learner.built_in,
-        )
+        game, facts = self._game(cell.problem, cell.checkpoints, payload.files)
+        simulation = simulation_on(game, cell)
         facts, runs = facts | learner_facts(simulation), RunFacts(simulation)
         played = simulation.play(seeds, runs.watcher)
         rows = runs.rows
@@ -99,6 +89,21 @@ class CellPlayer:
             facts = game_facts(game) | draw_facts(problem, game, files)
             self._last[problem, checkpoints] = game, facts | {"oracle_curve": game.thresholds.oracle_curve}
         return self._last[problem, checkpoints]
+
+
+def simulation_on(game: Game, cell: Cell) -> Simulation:
+    """Returns the simulation of the cell's learner on a game that was drawn for the cell's problem."""
+    learner, problem = cell.learner, cell.problem
+    return Simulation(
+        learner.name,
+        learner.load(),
+        game,
+        learner.arguments,
+        problem.seed,
+        problem.instance,
+        cell.audit,
+        copies_params=not learner.built_in,
+    )
 
 
 def _generators(cell: Cell, payload: WorkerPayload) -> dict[str, str]:
