@@ -52,12 +52,14 @@ STOCHASTIC = {"losses": "iid", "losses.gap": 0.9, "delays": "geometric", "delays
 # What an option needs beyond the usual game.
 NEEDS = {
     **{f"learner={name}": CONVERSIONS for name in ("conversion_klucb", "conversion_ucb", "patient")},
+    "learner=conversion_thompson": CONVERSIONS | {"learner.wait": 30},
     **{f"learner={name}": STOCHASTIC for name in ("elimination", "odaaf", "opse", "qpm_d", "thompson")},
     "learner=anonymous": {"learner.regulariser": ["exp3", "tsallis"], "delays.d": 1},
     **{f"learner={name}": {"delays.d": 3} for name in ("dexp3", "fixed_delay_exp3")},
     "learner=exp4": {"losses": "policies"},
     "learner=histogram": {"losses": "arya_yang"},
     "losses=arya_yang": {"learner": "histogram"},
+    "losses=changing_conversions": {"learner": "conversion_ucb"},
     "losses=conversions": {"learner": "conversion_ucb"},
     "losses=file": {"losses.path": "losses.npy", "losses.extend": ["cycle", "resample"]},
     "losses=log": {

@@ -1,8 +1,9 @@
 """Writes a profile as a page, with its figures and tables."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from lagbandit.analysis.profile.figures import pictures
+from lagbandit.analysis.profile import figures, log_figures
 from lagbandit.analysis.profile.result import Profile
 from lagbandit.analysis.report.templating import render
 from lagbandit.invocation import command_line
@@ -10,12 +11,23 @@ from lagbandit.invocation import command_line
 
 def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
     """Yields the name and the contents of each file."""
-    drawn = pictures(profile)
-    for picture in drawn:
+    log, advice, untuned = profile.source.log, profile.recommendation, profile.untuned
+    pictures = {
+        "log": log_figures.of_log(log) if log else [],
+        "learners": figures.of_learners(profile),
+        "delays": figures.of_delays(profile.delays) if profile.delays else [],
+    }
+    tables = [
+        *(log.tables if log else []),
+        *(advice.tables if advice else []),
+        *([untuned.table] if untuned else []),
+    ]
+    for table in tables:
+        yield from table.files()
+    for picture in chain(*pictures.values()):
         yield from picture.files()
-    yield from profile.table.files()
-    if profile.recommendation:
-        yield from profile.recommendation.table.files()
     command = command_line(profile.command)
-    page = render("profile.html", __package__, profile=profile, pictures=drawn, command=command)
-    yield "profile.html", page
+    yield (
+        "profile.html",
+        render("profile.html", __package__, profile=profile, pictures=pictures, command=command),
+    )

@@ -23,6 +23,7 @@ class TunedLearner:
     rate_parameter: str | None = field(default=None, compare=False)
     threshold_parameter: str | None = field(default=None, compare=False)
     assumes_fixed_means: bool = field(default=False, compare=False)
+    summary: str = field(default="", compare=False)  # the first line of its docstring
 
     @property
     def label(self) -> str:
@@ -32,6 +33,9 @@ class TunedLearner:
     def overrides(self) -> list[str]:
         settings = (f"learner.{key}={spelled(value)}" for key, value in self.settings.items())
         return [f"learner={self.name}", *settings]
+
+
+UNIFORM = TunedLearner("uniform")
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Score:
     behind_high: float
     ties: bool  # with the leader
     guarantee: float | None  # its theorem, if that promises less regret than uniform play has
+    tuning: dict[str, float]  # the values that it gave its parameters, such as eta
 
     @property
     def clearly_behind(self) -> bool:
@@ -65,6 +70,11 @@ class Ranking:
     losses: str  # in words
     runs: int
     scores: list[Score]  # the leader first. A learner that failed has no score.
+
+    @property
+    def best_learner(self) -> Score:
+        """The score of the leading learner that is not uniform play."""
+        return next(each for each in self.scores if each.learner != UNIFORM)
 
     def of(self, learner: TunedLearner) -> Score | None:
         """Returns the learner's score, or None if it failed or did not play."""
@@ -87,4 +97,11 @@ def ranked_scores(results: Results, learners: Mapping[str, TunedLearner]) -> lis
         .join(results.summary.select("cell", useful), on="cell")
         .sort("regret_mean", "cell")
     )
+    tunings = {
+        row.pop("cell"): {
+            name.removeprefix("tuned."): value for name, value in row.items() if value is not None
+        }
+        for row in results.summary.select("cell", r"^tuned\..*$").to_dicts()
+    }
+    rows = rows.with_columns(pl.Series("tuning", [tunings[cell] for cell in rows["cell"]], pl.Object))
     return [Score(learners[cell], *numbers) for cell, *numbers in rows.iter_rows()]

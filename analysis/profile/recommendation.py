@@ -9,12 +9,12 @@ import polars as pl
 
 from lagbandit.analysis.formatting import estimate, number, percent
 from lagbandit.analysis.profile.data_source import DataSource
-from lagbandit.analysis.profile.ranking import WORTHWHILE_GAIN, Ranking, Score, TunedLearner
-from lagbandit.analysis.report.tables.columns import numbers, texts
+from lagbandit.analysis.profile.next_step import next_step
+from lagbandit.analysis.profile.ranking import UNIFORM, WORTHWHILE_GAIN, Ranking, Score, TunedLearner
+from lagbandit.analysis.profile.waiting import Waiting
+from lagbandit.analysis.report.tables.columns import computed, numbers, texts
 from lagbandit.analysis.report.tables.table import ReportTable
 from lagbandit.invocation import shell_words
-
-UNIFORM = TunedLearner("uniform")
 
 KNOWN_IN_WORDS = {
     "horizon": "the number of rounds",
@@ -22,20 +22,27 @@ KNOWN_IN_WORDS = {
     "max_delay": "the longest delay",
     "stability_span": "the most outcomes that arrive during one wait",
     "squared_loss": "the sum of the squared losses",
-    "delay_law": "how the waits are distributed",
+    "delay_law": "the law of the waits, which tables/profile_law.csv writes out",
     "conversion_window": "the window",
 }
 
 # "own" is the learner's own threshold, and "enough" a wait beyond which outcomes add little. "longest" is the
-# longest wait in the data. "unneeded" only describes the data, since uniform play uses no feedback.
-WaitKind = Literal["own", "enough", "longest", "unneeded"]
+# longest wait in the data, and "success" that wait where silence is a success. "unneeded" only describes the
+# data, since uniform play uses no feedback.
+WaitKind = Literal["own", "enough", "longest", "success", "unneeded"]
+WAIT_IN_WORDS = {
+    "own": "The learner ignores the later ones.",
+    "enough": "Use the later ones if you can, but dropping them made no clear difference.",
+    "longest": "Use them all.",
+    "success": "After that, count the action as a success.",
+    "unneeded": "Uniform play needs no limit.",
+}
 
 
 class WaitAdvice(NamedTuple):
     """How long to wait for an outcome, and why."""
 
     rounds: int
-    share: float  # of the outcomes that come at all, those that come by then
     kind: WaitKind
 
 
@@ -52,10 +59,16 @@ class Recommendation:
     """The advice of a profile. docs/guide.md describes its public attributes."""
 
     source: DataSource
+    waiting: Waiting
     ranking: Ranking  # on the profile's own losses, which decides
     other_rankings: list[Ranking]  # on other kinds of made-up losses
+    changing: Ranking | None  # the one of those with changing arms, if that case gets a choice of its own
+    undelayed: Ranking | None  # of the leading learner, tuned again with no delay
     wait: WaitAdvice
     confidence: float
+    horizon: int
+    best_loss: float  # the total of the best arm
+    law: pl.DataFrame | None  # of the delays, if a learner must be told it: `rounds` and `share`
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"{topic}: {text}" for topic, text in self.reasons.items())])
@@ -94,15 +107,27 @@ class Recommendation:
     @property
     def threshold_time(self) -> float | None:
         """The threshold in seconds if the log has dates, and otherwise in the log's own unit."""
-        return self.threshold * self.source.round_length.time if self.source.round_length else None
+        return self.waiting.time_of(self.threshold)
+
+    @property
+    def if_arms_change(self) -> TunedLearner | None:
+        """The choice for arms that change, if the profile's own losses are our steady ones."""
+        return choose(self.changing, self.source) if self.changing else None
 
     @property
     def headline(self) -> str:
         lead = f"Recommendation, on {'made-up losses' if self.source.made_up else 'your own outcomes'}:"
-        if not self.beats_uniform:
-            return f"{lead} nothing beats uniform play clearly, so choose arms at random."
-        wait = self.source.wait_in_words(self.threshold)
-        return f"{lead} use {self.choice.label}, and wait up to {wait} for each {self._outcome}."
+        if self.beats_uniform:
+            wait = self.waiting.in_words(self.threshold)
+            advice = f"use {self.choice.label}, and wait up to {wait} for each {self._outcome}."
+        elif self.source.arms_may_be_alike:
+            advice = "choose arms at random, since the log does not show that they differ."
+        else:
+            advice = "nothing beats uniform play clearly, so choose arms at random."
+        if (other := self.if_arms_change) is None:
+            return f"{lead} {advice}"
+        then = "choose at random" if other == UNIFORM else f"use {other.label}"
+        return f"{lead} if the arms stay as they are, {advice} If the best arm changes, {then}."
 
     @property
     def reasons(self) -> dict[str, str]:
@@ -110,14 +135,41 @@ class Recommendation:
             "Settings": self._settings(),
             "Window" if self.source.conversions else "Threshold": self._threshold(),
             "Gain": self._gain(),
+            "Cost of delay": self._cost_of_delay(),
             "How sure": " ".join(self._how_sure()),
             "Other losses": " ".join(map(self._on_other_losses, self.other_rankings)),
             "Guarantee": self._guarantee(),
         }
         return {topic: text for topic, text in reasons.items() if text}
 
+    @property
+    def next_steps(self) -> dict[str, dict[str, str]]:
+        """The instructions for running each recommended learner, under a heading."""
+        scores = [self._score(self.choice)]
+        if self.changing and self.if_arms_change != self.choice:
+            scores += [each for each in self.changing.scores if each.learner == self.if_arms_change]
+        return {f"How to run {each.learner.label}": next_step(each, self.source) for each in scores}
+
     @cached_property
-    def table(self) -> ReportTable:
+    def tables(self) -> list[ReportTable]:
+        """The table of the tuned learners, followed by the law of the waits if a recommended one needs it."""
+        recommended = filter(None, [self.choice, self.if_arms_change])
+        if self.law is None or not any("delay_law" in each.knows for each in recommended):
+            return [self._finalists()]
+        times = self.waiting.times
+        law = self.law.with_columns(
+            time=pl.Series(map(self.waiting.time_of, self.law["rounds"]), dtype=pl.Float64)
+        )
+        columns = [
+            *numbers("rounds"),
+            computed("share that comes within it", lambda row: f"{row['share']:.1%}", "number"),
+        ]
+        if times is not None:
+            columns.insert(1, computed("time", lambda row: times.in_words(row["time"]), "number"))
+        note = "For each wait, the share of the conversions that come within it. The learner is told this."
+        return [self._finalists(), ReportTable("profile_law", "The law of the waits", law, columns, note)]
+
+    def _finalists(self) -> ReportTable:
         rows = [
             {
                 "learner": each.learner.label,
@@ -163,26 +215,46 @@ class Recommendation:
         return " ".join(sentences)
 
     def _threshold(self) -> str:
-        rounds, share, kind = self.wait
-        arrive = (
-            f"Of the {self._outcome}s that come, {share:.0%} come within {self.source.wait_in_words(rounds)}."
+        text = (
+            f"{self.waiting.arrival_in_words(self.threshold, self._outcome)} {WAIT_IN_WORDS[self.wait.kind]}"
         )
-        if kind == "unneeded":
-            return f"Uniform play needs none. {arrive}"
-        advice = {
-            "own": "The learner ignores the later ones.",
-            "enough": "Use the later ones if you can, but dropping them made no clear difference.",
-            "longest": "Use them all.",
-        }
-        return f"{arrive} {advice[kind]} A round is one action."
+        if self.source.conversions and self.wait.kind == "own":
+            text += (
+                " A much shorter wait might learn sooner, but would be unfair to an arm that converts slowly."
+            )
+        return f"{text} A round is one action."
 
     def _gain(self) -> str:
-        best = next(each for each in self.ranking.scores if each.learner != UNIFORM)
-        uniform = self._score(UNIFORM)
+        best, uniform = self.ranking.best_learner, self._score(UNIFORM)
         who = "It" if self.beats_uniform else f"The best learner, {best.learner.label},"
-        return (
+        regrets = (
             f"{who} has a regret of {estimate(best.regret, best.low, best.high)}, and choosing at random "
-            f"has {number(uniform.regret)}. Regret is the total loss beyond that of the best arm."
+            f"has {number(uniform.regret)}. Regret is the total loss beyond that of the best single arm"
+            + (", so one below 0 beats them all." if best.regret < 0 else ".")
+        )
+        if self.source.log is None or not self.beats_uniform:
+            return regrets
+        outcome = self.source.log.outcome
+        own, random = (
+            self.horizon * outcome.from_loss((self.best_loss + each.regret) / self.horizon)
+            for each in (best, uniform)
+        )
+        if abs(own - random) >= 10:
+            own, random = round(own), round(random)
+        return (
+            f"In {self.horizon:,} actions, {self.source.log.total} is about {number(own)} with it, against "
+            f"{number(random)} with arms chosen at random: {number(abs(own - random))} "
+            f"{'more' if outcome.is_reward else 'less'}. {regrets}"
+        )
+
+    def _cost_of_delay(self) -> str:
+        if self.undelayed is None or len(self.undelayed.scores) < 2:
+            return ""
+        late, prompt = self.ranking.best_learner, self.undelayed.best_learner
+        cost = f"about {number(late.regret - prompt.regret)}" if late.low > prompt.high else "nothing clear"
+        return (
+            f"If every {self._outcome} came at once, {late.learner.name} would have a regret of "
+            f"{estimate(prompt.regret, prompt.low, prompt.high)}. So the delays cost it {cost}."
         )
 
     def _how_sure(self) -> Iterator[str]:
@@ -197,8 +269,10 @@ class Recommendation:
             yield f"{runs} no learner is shown to save {gain} of the regret of uniform play."
         if self.source.made_up:
             yield "The losses are made up, so yours may rank the learners differently."
-        elif self.source.arms:
-            yield self.source.best_arm
+        elif self.source.log:
+            yield "The simulation takes the log's means for the true ones, with each arm's own rows."
+            if self.source.log.best_arm is None and not self.source.log.comparison.best_arm_changes:
+                yield "Some or all of a learner's gain there may come from an arm that was only lucky."
         else:
             yield "Tuning and confirmation used the same table of losses, and the next one may differ."
 
@@ -221,7 +295,12 @@ class Recommendation:
             text = "None that says anything here. The advice rests on simulation alone."
         else:
             text = f"A theorem limits its regret on these losses to {number(guarantee)}."
-        if self.choice.assumes_fixed_means:
+        if self.choice.assumes_fixed_means and self.source.log and self.source.log.changes:
+            text += (
+                " The learner was made for arms that stay the same. It did best on the changes in this log, "
+                "but on others it can do worse than choosing at random."
+            )
+        elif self.choice.assumes_fixed_means:
             text += (
                 " The learner assumes that the arms stay as good as they are. If they change, or someone "
                 "plays against it, it can do worse than choosing at random."

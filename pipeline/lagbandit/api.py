@@ -107,7 +107,7 @@ def profile(
     config_dir: Folders = (),
     **keys: Any,
 ) -> Profile:
-    """What `lagbandit profile` does, with the keywords of `run`. See its `recommendation`.
+    """What `lagbandit profile` does, with the keywords of `run`. See `arms` and `recommendation`.
 
     `silence` says what a row with no feedback is: a "failure" to convert, or an outcome that was "lost".
     """
@@ -115,8 +115,8 @@ def profile(
 
     with _call(keys, params, config_dir) as arguments:
         described, _, page = driver.profile(arguments, simulation, silence)
-        if described.question:
-            log.warning('%s Pass silence="failure" or silence="lost".', described.question)
+        if obstacle := described.source.obstacle:
+            log.warning("%s", " ".join([obstacle.headline, *obstacle.ways_on.values()]))
         log.info("Page: %s", page)
     return described
 

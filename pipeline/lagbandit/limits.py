@@ -10,6 +10,7 @@ CHECKPOINTS = 100_000
 COPIES = 100_000  # of a base that the user gives to BOLD
 TRIALS = 10_000_000  # of a search
 POLICY_ENTRIES = 1 << 24  # policies x contexts x arms
+COUNTED_PLAYS = 50_000_000  # in a log that gives counts
 FILE_BYTES = 8 << 30
 PENDING_BYTES = 8 << 30  # the feedback in flight for the 64 seeds that run together
 

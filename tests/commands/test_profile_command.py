@@ -27,7 +27,7 @@ def test_a_profile_of_a_log(command, write):
     assert table["regret"][0] == pytest.approx(
         lagbandit.simulate("dada_exp3", losses, [2, 2, 0, 0])["regret"].mean()
     )
-    assert Path("out/profile.html").read_text().count("<figure") == 4
+    assert Path("out/profile.html").read_text().count("<figure") == 5
 
 
 def test_a_profile_gives_the_threshold_with_the_least_guarantee(command):
@@ -43,3 +43,25 @@ def test_a_profile_gives_the_threshold_with_the_least_guarantee(command):
     assert best == pytest.approx(min(others), rel=0.01)
     assert best <= min(others) + 0.1
     assert command("profile delays.d=1,2").status == 2
+
+
+def test_a_threshold_hides_nothing_else_that_a_learner_must_know(command, write):
+    write(
+        "mine.py",
+        """
+class Mine:
+    threshold_parameter = "beta"
+    def __init__(self, arms, horizon, total_delay, beta=5.0): pass
+    def act(self, t): return 0
+    def learn(self, t, feedback): pass
+""",
+    )
+    assert (
+        command("profile learner=mine.Mine,skipper horizon=300 delays.d=3 out=out --no-simulation").status
+        == 0
+    )
+    known = pl.read_csv("out/tables/profile_learners.csv").select("name", "must_know").rows()
+    assert set(known) == {
+        *(("mine.Mine", "T, D"), ("mine.Mine", "its threshold, T, D")),
+        *(("skipper", "T, D"), ("skipper", "its threshold")),
+    }

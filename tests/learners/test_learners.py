@@ -12,7 +12,7 @@ from support.games import LEARNERS, game, games, label, play, random_game
 from support.internals import class_of, loss_generators, parameters_of, simulation
 
 # Each class takes seconds to compile, so these are left to the slow tests.
-SLOW = ("conversion_ucb", "elimination", "exp3_ix", "exp4", "histogram", "patient")
+SLOW = ("conversion_thompson", "conversion_ucb", "elimination", "exp3_ix", "exp4", "histogram", "patient")
 every_learner = pytest.mark.parametrize(
     ("name", "params"),
     [pytest.param(name, params, marks=pytest.mark.slow if name in SLOW else ()) for name, params in LEARNERS],

@@ -40,7 +40,7 @@ def test_eliminates_when_the_reference_does(name, params):
     assert paid == pytest.approx(losses[range(700), arms].cumsum())
 
 
-@pytest.mark.parametrize("name", ["conversion_klucb", "dada_exp3_ix", "bold", "qpm_d"])
+@pytest.mark.parametrize("name", ["conversion_klucb", "conversion_thompson", "dada_exp3_ix", "bold", "qpm_d"])
 def test_what_is_pending_survives_the_end_of_a_block(name, monkeypatch):
     rng = np.random.default_rng(1)
     losses, delays = rng.random((400, 3)), rng.geometric(0.1, 400)

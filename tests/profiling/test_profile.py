@@ -1,5 +1,6 @@
 """The recommendation of `lagbandit profile`, on made-up logs with one action a minute."""
 
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,10 +10,10 @@ import polars as pl
 import pytest
 
 import lagbandit
-from support.internals import possibly_best_arms, terminal
+from support.internals import terminal
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
-TOPICS = ["Settings", "Threshold", "Gain", "How sure", "Other losses", "Guarantee"]
+TOPICS = ["Settings", "Threshold", "Gain", "Cost of delay", "How sure", "Other losses", "Guarantee"]
 START = datetime(2025, 3, 3)
 QUICK = "seeds=16 cluster=inline out=out"
 DELAYS = f"delays=log delays.path=log.csv delays.action=sent delays.feedback=back arms=3 {QUICK}"
@@ -52,9 +53,8 @@ def profile(command, monkeypatch):
         ran = command(f"profile {line}")
         assert ran.status == status, ran.err
         described = shown.pop()
-        texts = [described.headline, *described.reasons.values(), *described.statistics.values()]
-        if described.simulated:
-            texts.append(described.source.warning)
+        texts = [described.warning, described.verdict, described.headline]
+        texts += (described.log_reasons | described.reasons | described.statistics).values()
         assert all(text in ran.out for text in texts)
         return described
 
@@ -77,12 +77,15 @@ def test_made_up_losses_are_owned_up_to_and_the_rate_and_threshold_are_tuned(pro
     described = profile(f"{DELAYS} delays.negative=clip learner=skipper")
     advice, tuned = described.recommendation, finalists()
     assert described.source.made_up and described.source.warning and tuned["losses"].n_unique() == 3
-    assert list(described.reasons) == [*TOPICS, "Your data"] and "2 of 600" in described.reasons["Your data"]
+    assert (
+        list(described.reasons) == [*TOPICS, "Assumed", "Your data"]
+        and "2 of 600" in described.reasons["Your data"]
+    )
 
     best, beta = tuned.row(0, named=True), advice.settings["beta"]
     assert advice.settings.keys() == {"beta", "scale"} and best["learner"] == advice.choice.label
-    assert (advice.threshold, advice.threshold_time) == pytest.approx((beta, 60 * beta))
-    assert best["learner"] in advice.headline and f"{beta:#.3g} minutes" in advice.headline
+    assert (advice.threshold, advice.threshold_time) == pytest.approx((beta, 60 * beta + 30))
+    assert best["learner"] in advice.headline and advice.if_arms_change.label in advice.headline
     assert best["regret"] < pl.read_csv("out/tables/profile_learners.csv")["regret"].min() / 2
     assert advice.ranking.scores[0].guarantee is None and not advice.choice.assumes_fixed_means
 
@@ -94,14 +97,14 @@ def test_made_up_losses_are_owned_up_to_and_the_rate_and_threshold_are_tuned(pro
     assert len(list(Path("out/sweeps").iterdir())) == 1 and len(stored_cells()) > 2
     assert (
         lagbandit.load("out", everything=True).summary["cell"].to_list()
-        == described.learners["cell"].to_list()
+        == described.untuned.learners["cell"].to_list()
     )
 
 
 @pytest.mark.slow
 def test_the_tuning_is_in_no_report_and_is_reused(profile, command):
     line = f"losses=gap arms=3 horizon=300 delays.d=2 learner=skipper {QUICK}"
-    listed, shards = profile(line).learners["cell"], set(Path("out/traces").iterdir())
+    listed, shards = profile(line).untuned.learners["cell"], set(Path("out/traces").iterdir())
     assert command("report out --all").status == 0
     assert set(pl.read_parquet("out/summary.parquet")["cell"]) == set(listed)
     profile(line)
@@ -173,7 +176,7 @@ def test_a_logs_own_outcomes_are_used(profile):
     described = profile(f"{CLICKS} learner=thompson")
     advice = described.recommendation
     assert (advice.learner, advice.threshold, advice.threshold_time) == ("thompson", 5, pytest.approx(300))
-    assert described.source.possibly_best == ("<i>c",) and "<i>c" in advice.reasons["How sure"]
+    assert described.best_arm == "<i>c" and "<i>c" in described.verdict
     assert advice.choice.assumes_fixed_means and "assumes" in advice.reasons["Guarantee"]
     assert not described.source.made_up and not described.source.warning
     assert "&lt;i&gt;c" in Path("out/profile.html").read_text()
@@ -184,14 +187,8 @@ def test_a_log_that_cannot_tell_its_arms_apart_names_no_winner(profile):
     described = profile(f"{CLICKS} learner=thompson horizon=5000")
     thompson, uniform = finalists()["regret"]
     assert thompson < uniform / 2  # it does find the arm that was lucky
-    assert not described.recommendation.beats_uniform and len(described.source.possibly_best) == 3
-    assert described.source.best_arm in described.reasons["How sure"]
-
-
-def test_equal_arms_are_seldom_told_apart():
-    rng, arms = np.random.default_rng(0), np.arange(3000) % 30
-    kept = [len(possibly_best_arms(arms, (rng.random(3000) < 0.2) * 1.0, 0.95)) for _ in range(300)]
-    assert 0 < np.mean(np.array(kept) < 30) < 0.06
+    assert not described.recommendation.beats_uniform
+    assert described.best_arm is None and described.arms["may_be_best"].all()
 
 
 def test_a_mostly_silent_log_gets_a_question(profile):
@@ -229,28 +226,65 @@ def test_a_learner_that_fails_is_named_with_its_error(profile, write):
     assert (
         "broken.Broken" in described.reasons["Failed"] and "ZeroDivisionError" in described.reasons["Failed"]
     )
-    not_simulated = replace(described, learners=described.learners.drop("error"))
-    assert described.headline != not_simulated.headline
+    assert described.headline != replace(described, untuned=None).headline
 
 
 def test_silence_that_is_failure_is_not_a_delay_as_well(profile):
     table = plays([0.1, 0.2, 0.3])
     table.write_csv("log.csv")
     described = profile(f"{DELAYS} --silence=failure --no-simulation")
-    assert described.max_delay == 19 and described.source.conversions
-    assert f"{1 - table['click'].mean():.1%}" in described.reasons["Your data"]
+    assert described.delays.max_delay == 19 and described.source.conversions
+    silent = float(re.search(r"([\d.]+)%", described.reasons["Your data"])[1])
+    assert silent / 100 == pytest.approx(1 - table["click"][:-19].mean(), abs=0.002)
     listed = pl.read_csv("out/tables/profile_learners.csv")["name"]
-    assert set(listed) == {"uniform", "conversion_ucb", "conversion_klucb", "patient"}
+    assert set(listed) == {"uniform", "conversion_ucb", "conversion_klucb", "conversion_thompson", "patient"}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", [f"{DELAYS} --silence=failure", f"{PLAYS} losses.feedback=back"])
-def test_conversions_get_a_window_and_a_learner_made_for_them(profile, line):
-    plays([0.1, 0.1, 0.4]).write_csv("log.csv")
-    advice = profile(line).recommendation
-    assert advice.learner.startswith("conversion_") and "Window" in advice.reasons
-    assert 15 <= advice.threshold <= 19 and advice.threshold_time == pytest.approx(60 * advice.threshold)
+def test_times_alone_get_a_choice_for_each_case_and_the_law_that_a_learner_needs(profile):
+    table = plays([0.1, 0.1, 0.4])
+    table.write_csv("log.csv")
+    described = profile(f"{DELAYS} --silence=failure learner=conversion_klucb,patient")
+    advice = described.recommendation
+    assert advice.learner == advice.if_arms_change.name == "conversion_klucb" and "Window" in advice.reasons
+    assert 15 <= advice.threshold <= 19 and advice.threshold_time == pytest.approx(60 * advice.threshold + 30)
+    assert advice.undelayed.best_learner.regret < advice.regret and "Assumed" in described.reasons
     assert lagbandit.load("out").summary["delays.path"].str.starts_with("temporary-").all()
+
+    law, waits = pl.read_csv("out/tables/profile_law.csv"), (table["back"] - table["sent"]).dt.total_seconds()
+    assert "profile_law.csv" in advice.reasons["Settings"] and law["share"][-1] == 1
+    for rounds, share, time in law.iter_rows():
+        assert (time, share) == pytest.approx((60 * rounds + 30, (waits <= time).mean()), abs=0.06)
+
+
+@pytest.mark.slow
+def test_a_slow_arm_is_simulated_with_its_own_waits_and_run_takes_the_advice(profile, command):
+    table = plays([0.2, 0.2, 0.45], rows=1500)
+    waits = np.where(table["click"] == 1, np.where(table["arm"] == "<i>c", 150, 2), np.nan)
+    log(waits, arm=table["arm"]).write_csv("log.csv")
+    described = profile(f"{PLAYS} losses.feedback=back")
+    advice = described.recommendation
+    assert (described.best_arm, advice.learner, advice.settings) == (
+        "<i>c",
+        "conversion_thompson",
+        {"wait": 150},
+    )
+    assert (advice.threshold, advice.threshold_time) == (150, 60 * 150.5)
+
+    assert (
+        command(f"run {PLAYS} losses.feedback=back out=again seeds=64", *advice.choice.overrides).status == 0
+    )
+    assert lagbandit.load("again").summary["regret_mean"].item() == pytest.approx(advice.regret, rel=0.15)
+    # The gain is in conversions, and each total lies between those of the worst and the best arm.
+    own, random, more = (
+        int(each) for each in re.findall(r"\d+", advice.reasons["Gain"].replace("1,500", ""))[:3]
+    )
+    means = described.arms["mean"]
+    assert own == pytest.approx(1500 * means.max() - advice.regret, abs=1) and more == own - random
+    assert random == pytest.approx(1500 * means.mean(), abs=1)
+    page = Path("out/profile.html").read_text()
+    assert all(topic in page for topic in ("What it does", "What to store", "When the wait ends"))
+    assert Path("out/figures/profile_finalists.png").exists()
 
 
 @pytest.mark.slow
@@ -274,7 +308,7 @@ def test_python_gives_the_commands_recommendation(command):
     ).recommendation
     assert advice.headline in shown.out and advice.beats_uniform
     assert advice.regret == pytest.approx(finalists()["regret"][0])
-    assert advice.threshold_time == pytest.approx(60 * advice.threshold)
+    assert advice.threshold_time == pytest.approx(60 * advice.threshold + 30)
 
 
 @pytest.mark.slow
@@ -293,5 +327,5 @@ def test_a_wide_sweep_finds_nothing_better_on_real_tickets(profile, command):
 def test_real_clicks_are_too_few_to_name_the_best_arm(profile):
     columns = "losses.arm=item_id losses.outcome=click losses.kind=reward"
     line = f"losses=log losses.path={DATA}/obd_men.csv.gz {columns} delays.d=50 learner=thompson"
-    source = profile(f"{line} {QUICK}").source
-    assert len(source.possibly_best) == len(source.arms) == 34
+    described = profile(f"{line} {QUICK}")
+    assert described.best_arm is None and described.arms["may_be_best"].sum() == 34

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lagbandit import InputError
-from support.internals import NEVER, InputFile, load_log
+from support.internals import NEVER, read_plays
 from support.reading import read_log
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -120,19 +120,20 @@ def test_action_and_feedback_are_two_columns(save):
 def test_what_a_log_tells_besides_its_delays(save):
     rows = ["10:02,10:01,9,1", ",10:09,9,1", "10:00,10:05,10,TRUE", "10:04,,9,", "10:06,10:06,10,0"]
     path = save("sent,back,ad,click\n" + "\n".join(rows).replace("10:", "2025-01-01 10:"))
-    log = load_log(InputFile("delays", path), "sent", "back", "drop", "drop", arm="ad", outcome="click")
-    assert log.delays.tolist() == [1, NEVER, 0]
-    assert log.time_per_round == (180, "seconds")
-    assert (log.arm_names, log.arms.tolist()) == (("9", "10"), [1, 0, 1])
-    assert log.outcomes == pytest.approx([1, float("nan"), 0], nan_ok=True)
+    given = {"action": "sent", "feedback": "back", "negative": "drop", "untimed": "drop"}
+    plays = read_plays(path, arm="ad", outcome="click", kind="reward", **given).evidence.plays
+    assert plays.times.delays == pytest.approx([1, float("nan"), 0], nan_ok=True)
+    assert plays.times.waits == pytest.approx([300, float("nan"), 0], nan_ok=True)
+    assert (plays.arm_names, plays.arms.tolist()) == (("9", "10"), [1, 0, 1])
+    assert plays.outcomes == pytest.approx([1, float("nan"), 0], nan_ok=True)
 
 
 @pytest.mark.parametrize("other", ["Red", "red.", "\uff52ed"])
 def test_an_arm_that_is_spelled_two_ways_is_not_two_arms(save, other):
     with pytest.raises(InputError, match=f"column 'ad': .*{other}"):
-        load_log(InputFile("losses", save(f"ad,click\nred,1\nblue,0\n{other},0\n")), arm="ad")
+        read_plays(save(f"ad,click\nred,1\nblue,0\n{other},0\n"), "ad", "click", "reward")
 
 
 def test_an_accent_is_the_same_however_it_is_composed(save):
-    log = load_log(InputFile("losses", save("ad,click\ncaf\u00e9,1\ncafe\u0301,0\n")), arm="ad")
-    assert log.arm_names == ("caf\u00e9",)
+    log = read_plays(save("ad,click\ncaf\u00e9,1\ncafe\u0301,0\ntea,0\n"), "ad", "click", "reward")
+    assert log.evidence.plays.arm_names == ("caf\u00e9", "tea")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.internals import NEVER, InputFile, load_log
+from support.internals import NEVER, read_plays
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
@@ -58,7 +58,7 @@ def test_json_records(read):
 def test_logged_plays(read):
     refused = read("losses=file", None, "rescale=true", name=DATA / "obd_men.csv.gz")
     assert refused.status == 2 and "losses.arm=item_id" in refused.said and " log" in refused.said
-    log = load_log(InputFile("losses", DATA / "obd_men.csv.gz"), "timestamp", arm="item_id", outcome="click")
+    log = read_plays(DATA / "obd_men.csv.gz", "item_id", "click", "reward", "timestamp").evidence.plays
     plays, clicks = np.bincount(log.arms), np.bincount(log.arms, log.outcomes)
     assert log.arm_names == tuple(map(str, range(34)))
     assert (plays.min(), plays.max(), clicks.sum()) == (249, 345, 46)

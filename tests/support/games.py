@@ -15,6 +15,7 @@ NAMES = sorted(
 # Every built-in learner with its default parameters, and some with others.
 LEARNERS = [(name, {}) for name in NAMES] + [
     ("anonymous", {"regulariser": "tsallis"}),
+    ("conversion_thompson", {"wait": 3}),
     ("delayed_exp3", {"cap": "max_delay"}),
     ("delayed_exp3", {"eta": 0.1, "cap": "none"}),
     ("skipper", {"beta": 3}),

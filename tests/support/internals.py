@@ -14,7 +14,7 @@ from lagbandit.analysis.labels import common, shortened
 from lagbandit.analysis.ledger import entries
 from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
 from lagbandit.analysis.profile import terminal
-from lagbandit.analysis.profile.data_source import possibly_best_arms
+from lagbandit.analysis.profile.log_findings import LogFindings
 from lagbandit.analysis.report import explorer, formula_svg, headline, reruns
 from lagbandit.analysis.report.figures import for_ledger, for_report, scales, style
 from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees, study
@@ -65,13 +65,15 @@ from lagbandit.learners.exp3 import Exp3
 from lagbandit.learners.parts.ftrl import FtrlSolver
 from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling
+from lagbandit.logs.comparison import Comparison as ArmComparison
+from lagbandit.logs.waits import Waits
 from lagbandit.planning import cells, resource_checks
 from lagbandit.planning.cells import plan
 from lagbandit.plugins import loader, snapshot
 from lagbandit.plugins.scope import one_command
 from lagbandit.readers import delimited_text
-from lagbandit.readers.delay_log import load_log
 from lagbandit.readers.input_file import InputFile
+from lagbandit.readers.play_log import read_plays
 from lagbandit.regret import MEASURES
 from lagbandit.running import driver as running_driver
 from lagbandit.running.in_memory import class_of, simulation_of

@@ -252,6 +252,17 @@ def thompson(h):
         yield highest(h, lambda arm, t=t: -draw(t, arm))
 
 
+def conversion_thompson(h, wait=100):
+    def draw(t, arm):
+        rounds = [s for s in range(1, t - wait) if h.arms[s - 1] == arm]
+        losses = {s: h.loss(s) if h.delays[s - 1] <= wait else 1 for s in rounds}
+        ones = sum(uniform_number(random_streams.Stream.LEARNER, h.seed, -s) < losses[s] for s in rounds)
+        return beta_draw(h.seed, t * h.K + arm, 1 + ones, 1 + len(rounds) - ones)
+
+    for t in count(1):
+        yield highest(h, lambda arm, t=t: -draw(t, arm))
+
+
 def elimination(h, allow_for_missing=False):
     def interval(arm):
         losses = received(h, len(h.arms) + 1, arm)

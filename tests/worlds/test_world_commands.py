@@ -99,7 +99,7 @@ def test_a_glob_leaves_out_what_cannot_be_played(caplog):
     learners = {
         each.cell.learner.name for each in plan(request_of(["learner=glob(*)", "losses=conversions"]))
     }
-    assert learners == {"conversion_ucb", "conversion_klucb", "patient", "uniform"}
+    assert learners == {"conversion_ucb", "conversion_klucb", "conversion_thompson", "patient", "uniform"}
     with pytest.raises(lagbandit.InputError, match=r"(?i)nothing"):
         planned("learner=glob(exp3*) losses=conversions")
 
@@ -147,3 +147,13 @@ def test_a_plug_in_world_gives_the_same_seeds_however_they_are_split(command, tm
     assert topped_up.tolist() == final_regrets().tolist()
     assert len(set(topped_up)) == 5
     assert "adversary" in cells["sharp_reason"][0]
+
+
+def test_conversion_rates_that_change_pass_from_arm_to_arm(command):
+    line = "losses=changing_conversions losses.rates=[0.5,0.1,0.2] losses.after=0.25 horizon=400 delays.d=3"
+    cell = summary(command, f"learner=uniform seeds=200 checkpoints=[100] {line}").row(0, named=True)
+    assert (cell["best_arm"], cell["best_loss"]) == pytest.approx((1, 100 * 0.9 + 300 * 0.5))
+    assert (cell["least_regret"], cell["worst_regret"]) == pytest.approx((-40, 120))
+    traces = lagbandit.load("out").traces.group_by("t").agg(pl.col("^.*regret$").mean()).sort("t").collect()
+    assert traces["regret"].to_list() == pytest.approx([100 * (0.5 - 0.8 / 3), 160 - 400 * 0.8 / 3])
+    assert traces["realised_regret"].to_list() == pytest.approx(traces["regret"].to_list(), abs=2)

@@ -39,7 +39,7 @@ def estimates(
     chart: Chart,
     points: pl.DataFrame,
     shift: float = 0.0,
-    hollow: pl.Expr | bool = False,
+    hollow: pl.Expr | pl.Series | bool = False,
     colour: str | Mapping[str, str] | None = None,
 ) -> None:
     """Draws on each row a dot at `mean` and a bar from `low` to `high`.

@@ -50,6 +50,7 @@ LEARNER_COLOURS = {
     "patient": "#009988",
     "conversion_ucb": "#EE7733",
     "conversion_klucb": "#364B9A",
+    "conversion_thompson": "#CC6677",
     "exp4": "#AA3377",
     "histogram": "#5AAE61",
 }

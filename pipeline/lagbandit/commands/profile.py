@@ -1,4 +1,4 @@
-"""Describe one sequence of delays, and recommend a learner, its settings and a threshold.
+"""Describe a log or its delays, and recommend a learner, its settings and a threshold.
 
   lagbandit profile delays=log delays.path=log.csv delays.action=sent delays.feedback=answered arms=5
   lagbandit profile losses=log losses.path=log.csv losses.arm=item losses.outcome=click losses.kind=reward
@@ -15,7 +15,7 @@ from lagbandit.analysis.profile import terminal
 from lagbandit.commands import exit_status, flags
 from lagbandit.config.request import Arguments
 from lagbandit.profiling import driver
-from lagbandit.profiling.scenarios import SILENCES
+from lagbandit.profiling.source import SILENCES
 
 
 def arguments(parser: ArgumentParser) -> None:

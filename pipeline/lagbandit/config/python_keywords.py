@@ -87,7 +87,8 @@ class Keywords:
         """Returns the option that reads an array or a frame: `file`, `table` or `log`."""
         if group == "delays" and isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] > 1:
             return "table"
-        return "log" if f"{group}.action" in self.values or f"{group}.feedback" in self.values else "file"
+        is_log = any(f"{group}.{option}" in self.values for option in ("action", "feedback", "outcome"))
+        return "log" if is_log else "file"
 
 
 def _swept(group: str, value: Any) -> list[Any]:

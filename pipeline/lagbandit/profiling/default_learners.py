@@ -8,6 +8,6 @@ LISTED = [
 # These are tuned by simulation, and one of them is recommended.
 TUNED = ["thompson", "delayed_ucb", "exp3", "skipper", "dada_exp3_skipping", "zimmert_seldin_skipping"]
 # These replace both lists where only successes are reported.
-FOR_CONVERSIONS = ["uniform", "conversion_ucb", "conversion_klucb", "patient"]
+FOR_CONVERSIONS = ["uniform", "conversion_ucb", "conversion_klucb", "conversion_thompson", "patient"]
 # This wrapper hides late feedback from the recommended learner, to measure what a shorter wait costs.
 SKIPPING_WRAPPER = "skipper"

@@ -1,36 +1,27 @@
-"""Summarises a game's delays, however many there are, in a `Profile` of a fixed size."""
+"""Computes the `DelaySummary` of a game."""
+
+from math import e, floor
 
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis.profile.data_source import DataSource
-from lagbandit.analysis.profile.recommendation import Recommendation
-from lagbandit.analysis.profile.result import Profile
+from lagbandit.analysis.profile.delay_summary import DelaySummary
+from lagbandit.cell import Problem
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.stochastic import Iid
 
 POINTS = 400  # on each curve
-QUANTILES = (0.5, 0.9, 0.99)
 
 
-def summarise(
-    game: Game,
-    source: DataSource,
-    beta: float,
-    learners: pl.DataFrame,
-    command: list[str],
-    recommendation: Recommendation | None,
-) -> Profile:
-    """Returns the profile: the statistics of the game's delays, together with the other arguments."""
+def summarise(game: Game, only_events: bool, arms_assumed: bool) -> DelaySummary:
+    """Returns the statistics of the game's delays."""
     thresholds = game.thresholds
     best = thresholds.best()
-    return Profile(
-        command=command,
-        source=source,
-        recommendation=recommendation,
-        **{name: getattr(game, name) for name in Profile.GAME_FACTS},
-        worst_regret=game.losses.worst_regret,
+    # The threshold at which Skipper's theorem is least. Rounded down, it skips the same rounds.
+    beta = floor(1000 * thresholds.best(4 * e, e / 2).threshold) / 1000
+    return DelaySummary(
+        **{name: getattr(game, name) for name in DelaySummary.GAME_FACTS},
         at_end=int(_too_late(game)[:-1].sum()),
-        quantiles={f"{share:.0%}": _quantile(game, share) for share in QUANTILES},
         tail=_tail(game),
         outstanding=_outstanding(game),
         oracle=pl.DataFrame(thresholds.curve(POINTS)),
@@ -38,8 +29,15 @@ def summarise(
         oracle_skipped=int(best.skipped),
         beta=beta,
         beta_skipped=thresholds.at(beta)[0],
-        learners=learners,
+        only_events=only_events,
+        arms_assumed=arms_assumed,
     )
+
+
+def recorded_game(problem: Problem, delays: np.ndarray, only_events: bool) -> Game:
+    """Returns a game with these delays, in which NaN is a row with no feedback. Its losses are never used."""
+    delays = np.nan_to_num(np.resize(delays, problem.horizon), nan=0 if only_events else np.inf)
+    return Game(problem.arms, problem.horizon, Iid(problem.arms), delays)
 
 
 def useful_delays(game: Game) -> np.ndarray:
@@ -52,11 +50,6 @@ def _too_late(game: Game) -> np.ndarray:
     """Returns whether each round's feedback comes only at the end of the game."""
     rounds_left = np.arange(game.horizon - 1, -1, -1, dtype=np.int32)
     return game.delays == rounds_left
-
-
-def _quantile(game: Game, share: float) -> int:
-    few_are_later = game.thresholds.skipped <= (1 - share) * game.horizon + 1e-6
-    return int(game.thresholds.steps[few_are_later.argmax()])
 
 
 def _tail(game: Game) -> pl.DataFrame:

@@ -1,17 +1,18 @@
-"""What `profile` does: describes one sequence of delays, compares learners on it, and recommends one."""
+"""What `profile` does: describes a log and its delays, compares learners on them, and recommends one."""
 
 import logging
 from dataclasses import replace
-from math import e, floor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import polars as pl
 
 from lagbandit.analysis.profile import page
 from lagbandit.analysis.profile.data_source import DataSource
-from lagbandit.analysis.profile.recommendation import UNIFORM, Recommendation, choose
+from lagbandit.analysis.profile.ranking import UNIFORM
+from lagbandit.analysis.profile.result import Profile
+from lagbandit.analysis.profile.untuned import Untuned
+from lagbandit.analysis.profile.waiting import Waiting
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.cell import Problem
 from lagbandit.config import description
@@ -19,8 +20,7 @@ from lagbandit.config.axes import Axes
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.study import Grid
-from lagbandit.engine.compatibility import check_fit, feedback_of, knowledge_of
-from lagbandit.engine.contract import Contract
+from lagbandit.engine.compatibility import check_fit, feedback_of
 from lagbandit.engine.guarantees import guarantee
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError, RunError
@@ -28,9 +28,11 @@ from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete, runner_for
 from lagbandit.plugins.inputs import without_secrets
 from lagbandit.plugins.scope import plugins_of
+from lagbandit.profiling.advising import recommend
 from lagbandit.profiling.default_learners import FOR_CONVERSIONS, LISTED, TUNED
-from lagbandit.profiling.delay_summary import Profile, summarise, useful_delays
-from lagbandit.profiling.scenarios import RecordedData, game_and_source, scenarios
+from lagbandit.profiling.delay_summary import recorded_game, summarise, useful_delays
+from lagbandit.profiling.recorded import RecordedData
+from lagbandit.profiling.source import arms_are_assumed, axes_and_source
 from lagbandit.profiling.tuning import Tuner, threshold_parameter, tuned_learner
 from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
@@ -47,48 +49,71 @@ def profile(
     """Writes the profile into its folder. Returns it, the results behind it, and the path of its page."""
     flags = {"no_simulation": not simulation, "silence": silence}
     request = read_request("profile", arguments, flags, default_axes={"learner": LISTED})
-    out = description.results_folder(request)
+    out, given = description.results_folder(request), _only_problem(request, request.grids[0].axes)
+    recorded, results = RecordedData.of(given, request.payload.files), None
     with TemporaryDirectory(prefix="lagbandit-") as scratch:
-        axes, source = game_and_source(
-            request, _only_problem(request, request.grids[0].axes), silence, Path(scratch)
-        )
-        problem = _only_problem(request, axes)
-        game = draw(problem, request.payload.files)
-        delays = _as_recorded(game, RecordedData.of(problem, request))
-        # The threshold at which Skipper's theorem is least. Rounded down, it skips the same rounds.
-        beta = floor(1000 * delays.thresholds.best(4 * e, e / 2).threshold) / 1000
-
-        names = _learner_names(request, game, FOR_CONVERSIONS if source.conversions else LISTED)
-        grids = [Grid("profile", axes | {"learner": [name]}) for name in names]
-        for name in names:  # a learner that skips is listed again, at that threshold
-            parameter = threshold_parameter(request, name)
-            if parameter and (key := f"learner.{parameter}") not in axes:
-                grids.append(Grid("profile", axes | {"learner": [name], key: [beta]}))
-        planned = _plan_what_fits(request, grids)
-        with plugins_of((each.cell for each in planned), request.payload):
-            learners = pl.DataFrame(
-                [_guarantee_row(each, game) for each in planned], infer_schema_length=None
-            )
-
-        results = recommendation = None
-        if simulation:
-            about = description.about(replace(request, grids=[_as_played(request, axes, names)]))
-            with runner_for(request, out) as runner:
-                if source.unexplained_silence is None:
-                    tuner = Tuner(
-                        request, runner, out, about, planned[0].seeds, problem.seed, useful_delays(delays)
-                    )
-                    recommendation = _recommend(tuner, axes, source, game)
-                results = analyse(complete(runner, out, about, planned))
-            learners = learners.with_columns(
-                cell=pl.Series([each.cell.id for each in planned])
-            )  # as verified
-            regrets = results.summary.select("cell", "seeds", "error", "^regret_(mean|low|high)$")
-            learners = learners.join(regrets, on="cell", maintain_order="left")
-
-    described = summarise(delays, source, beta, learners, request.argv, recommendation)
+        axes, source = axes_and_source(request, given, recorded, silence, Path(scratch))
+        game = None if source.obstacle else _game(request, axes)
+        described = _described(request, given, recorded, source, game)
+        if game is not None:
+            described, results = _with_learners(described, request, axes, game, recorded, simulation)
     places = generated_files.write(Folder(out), "profile", page.files(described))
     return described, results, f"{out.rstrip('/')}/{places['profile.html']}"
+
+
+def _described(
+    request: Request, problem: Problem, recorded: RecordedData, source: DataSource, game: Game | None
+) -> Profile:
+    """Returns the profile of the data alone. The game, if there is one, gives delays that no log has."""
+    only_events = source.conversions or source.silence_is_success
+    if recorded.delays is not None and (game is None or recorded.plays_have_delays or only_events):
+        game = recorded_game(problem, recorded.delays, only_events)
+    if game is None:
+        return Profile(request.argv, source)
+    waiting = recorded.waiting()
+    if recorded.delays is None:
+        delays = useful_delays(game)
+        waiting = Waiting(delays, recorded.times, within_game=len(set(delays[:1000])) > 1)
+    assumed = arms_are_assumed(request.grids[0].axes, recorded)
+    return Profile(request.argv, source, waiting, summarise(game, only_events, assumed))
+
+
+def _with_learners(
+    described: Profile, request: Request, axes: Axes, game: Game, recorded: RecordedData, simulation: bool
+) -> tuple[Profile, Results | None]:
+    """Returns the profile with the learners' guarantees and, after a simulation, the recommendation."""
+    source, waiting, out = described.source, described.waiting, description.results_folder(request)
+    assert described.delays is not None
+    names = _learner_names(request, game, FOR_CONVERSIONS if source.conversions else LISTED)
+    grids = [Grid("profile", axes | {"learner": [name]}) for name in names]
+    for name in [] if source.conversions else names:  # one that skips is listed again, at the best threshold
+        parameter = threshold_parameter(request, name)
+        if parameter and (key := f"learner.{parameter}") not in axes:
+            grids.append(Grid("profile", axes | {"learner": [name], key: [described.delays.beta]}))
+    planned = _plan_what_fits(request, grids)
+    with plugins_of((each.cell for each in planned), request.payload):
+        learners = pl.DataFrame([_guarantee_row(each, game) for each in planned], infer_schema_length=None)
+    untuned = Untuned(learners, source.losses, game.losses.worst_regret)
+    if not simulation:
+        return replace(described, untuned=untuned), None
+
+    about, advice = description.about(replace(request, grids=[_as_played(request, axes, names)])), None
+    with runner_for(request, out) as runner:
+        if waiting is not None:
+            # A window that is short for one arm would win only by hiding that arm's conversions.
+            is_by_arm = source.conversions and recorded.plays_have_delays
+            delays = recorded.delays_of_slowest_arm() if is_by_arm else waiting.delays
+            seeds, seed = planned[0].seeds, planned[0].cell.problem.seed
+            tuner = Tuner(request, runner, out, about, seeds, seed, delays, source.conversions)
+            names = _learner_names(request, game, FOR_CONVERSIONS if source.conversions else TUNED)
+            grids = [Grid("profile", axes | {"learner": [name]}) for name in names if name != UNIFORM.name]
+            candidates = [each.cell.learner for each in _plan_what_fits(request, grids)]
+            advice = recommend(tuner, candidates, axes, source, waiting, game)
+        results = analyse(complete(runner, out, about, planned))
+    learners = learners.with_columns(cell=pl.Series([each.cell.id for each in planned]))  # as verified
+    regrets = results.summary.select("cell", "seeds", "error", "^regret_(mean|low|high)$")
+    untuned = replace(untuned, learners=learners.join(regrets, on="cell", maintain_order="left"))
+    return replace(described, untuned=untuned, recommendation=advice), results
 
 
 def _as_played(request: Request, axes: Axes, learners: list[str]) -> Grid:
@@ -98,41 +123,21 @@ def _as_played(request: Request, axes: Axes, learners: list[str]) -> Grid:
     return Grid("profile", axes | {"learner": learners})
 
 
-def _recommend(tuner: Tuner, axes: Axes, source: DataSource, game: Game) -> Recommendation | None:
-    """Tunes the learners and returns the advice, or None if none could be compared with uniform play."""
-    request = tuner.request
-    names = _learner_names(request, game, FOR_CONVERSIONS if source.conversions else TUNED)
-    grids = [Grid("profile", axes | {"learner": [name]}) for name in names if name != UNIFORM.name]
-    candidates = [each.cell.learner for each in _plan_what_fits(request, grids)]
-    own, *others = scenarios(axes, source, game)
-
-    log.info("Tuning on losses=%s.", own.losses)
-    ranking = tuner.rank(own, candidates)
-    if ranking.of(UNIFORM) is None or len(ranking.scores) < 2:
-        return None
-    winner = choose(ranking, source)
-    threshold = tuner.wait_advice(own, winner)
-    other_rankings = []
-    for scenario in others:
-        log.info("Trying %s.", scenario.losses)
-        other_rankings.append(tuner.rank(scenario, candidates, winner))
-    return Recommendation(source, ranking, other_rankings, threshold, request.settings.confidence)
-
-
 def _only_problem(request: Request, axes: Axes) -> Problem:
     """Returns the one problem that the axes describe, and refuses axes that describe several."""
-    planned = plan(request, [Grid("profile", axes | {"learner": [UNIFORM.name], "seeds": [1]})])
-    problems = {each.cell.problem for each in planned}
+    problems = {each.cell.problem for each in request.builder.cells(_uniform_grid(axes))}
     if request.study.name or len(problems) != 1:
         raise InputError("profile describes one game. Give no study, and one value for all but the learner.")
     return problems.pop()
 
 
-def _as_recorded(game: Game, recorded: RecordedData) -> Game:
-    """Returns the game with the log's own delays, and not each round's longest delay over the arms."""
-    if recorded.delays is None or not recorded.log_has_delays:
-        return game
-    return Game(game.arms, game.horizon, game.environment, np.resize(recorded.delays, game.horizon))
+def _game(request: Request, axes: Axes) -> Game:
+    """Returns the game of the axes, after the checks that any sweep gets."""
+    return draw(plan(request, [_uniform_grid(axes)])[0].cell.problem, request.payload.files)
+
+
+def _uniform_grid(axes: Axes) -> Grid:
+    return Grid("profile", axes | {"learner": [UNIFORM.name], "seeds": [1]})
 
 
 def _learner_names(request: Request, game: Game, defaults: list[str]) -> list[str]:
@@ -163,11 +168,10 @@ def _plan_what_fits(request: Request, grids: list[Grid]) -> list[Planned]:
 
 
 def _guarantee_row(planned: Planned, game: Game) -> dict[str, object]:
-    """Returns the learner's row of `Profile.learners`: what it must know, and its theorem on this game."""
+    """Returns the learner's row of `Untuned.learners`: what it must know, and its theorem on this game."""
     learner = planned.cell.learner
     cls = learner.load()
-    changed = [f"{name}={value}" for name, value in tuned_learner(learner).settings.items()]
-    threshold = Contract(cls).threshold_parameter
+    tuned = tuned_learner(learner)
     try:
         bound = guarantee(Simulation(learner.name, cls, game, learner.arguments), "theorem")
     except Exception as error:
@@ -177,9 +181,11 @@ def _guarantee_row(planned: Planned, game: Game) -> dict[str, object]:
     return {
         "cell": planned.cell.id,
         "name": learner.name,
-        "learner": " ".join([learner.name, *changed]),
+        "learner": " ".join([learner.name, *(f"{name}={value}" for name, value in tuned.settings.items())]),
         "feedback": feedback_of(cls),
-        "knows": ["its threshold"] if threshold and learner.arguments.get(threshold) else knowledge_of(cls),
+        "knows": ["its threshold", *tuned.knows]
+        if tuned.threshold_parameter in tuned.settings
+        else [*tuned.knows],
         "theorem": bound.value,
         "reason": bound.reason and without_secrets(bound.reason),
     }

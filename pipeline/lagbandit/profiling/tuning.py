@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lagbandit.analysis.profile.ranking import Ranking, TunedLearner, ranked_scores
-from lagbandit.analysis.profile.recommendation import UNIFORM, WaitAdvice, WaitKind
+from lagbandit.analysis.profile.ranking import UNIFORM, Ranking, TunedLearner, ranked_scores
+from lagbandit.analysis.profile.recommendation import WaitAdvice
 from lagbandit.analysis.results import analyse
 from lagbandit.cell import Part, parameters_of
 from lagbandit.config.axes import Axes
@@ -28,7 +28,7 @@ from lagbandit.worlds.draw import delay_model, loss_model
 RATE_FACTORS = (0.25, 1.0, 4.0, 16.0, 64.0, 256.0)  # the values tried first for a learner's `rate_parameter`
 FINER_FACTORS = (0.5, 0.75, 1.5, 2)  # times the best of those
 THRESHOLD_SHARES = (0.25, 0.5, 0.75, 0.9, 0.99)  # the shares of outcomes that the thresholds tried keep
-CUTOFF_SHARES = (0.9, 0.95, 0.99)  # likewise, for a learner that has no threshold of its own
+CUTOFF_SHARES = (0.9, 0.95, 0.99)  # likewise, for conversions, or for a learner with no threshold of its own
 MOST_FINALISTS = 4
 
 FINAL_RUNS_FACTOR = 4  # the finalists play this many times the runs of the tuning, which has `seeds`
@@ -54,15 +54,16 @@ def tuned_learner(part: Part) -> TunedLearner:
         for key, value in json.loads(part.params).items()
         if key not in declared or value != declared[key].default
     }
-    # A learner that skips asks for facts such as T and D only to tune its threshold, and here that is given.
-    knows = contract.base_knows if contract.threshold_parameter in declared else knowledge_of(cls)
+    # Our own wrapper asks for facts such as T and D only to tune its threshold, which may be given instead.
+    needs_no_facts = contract.threshold_parameter in settings and part.target.startswith("lagbandit.")
     return TunedLearner(
         part.name,
         settings,
-        tuple(knows),
+        tuple(contract.base_knows if needs_no_facts else knowledge_of(cls)),
         contract.rate_parameter,
         contract.threshold_parameter,
         contract.assumes_fixed_means,
+        summary=(cls.__doc__ or "").strip().partition("\n")[0],
     )
 
 
@@ -83,7 +84,8 @@ class Tuner:
     about: About
     seeds: int
     seed: int
-    delays: np.ndarray  # of the outcomes that come in time
+    delays: np.ndarray  # of the outcomes that come. The thresholds that are tried are their quantiles.
+    conversions: bool  # whether only successes are reported, so that a late one looks like a failure
 
     def rank(self, scenario: Scenario, parts: Sequence[Part], also: TunedLearner = UNIFORM) -> Ranking:
         """Ranks the leading learners at their best settings, together with uniform play and `also`."""
@@ -94,13 +96,15 @@ class Tuner:
         best = self._best_of_each(scenario, fine)
         return self._confirm(scenario, [*best, UNIFORM, also])
 
-    def wait_advice(self, scenario: Scenario, learner: TunedLearner) -> WaitAdvice:
+    def wait_advice(self, scenario: Scenario, learner: TunedLearner, silence_is_success: bool) -> WaitAdvice:
         """Returns the learner's own threshold, or else the shortest wait that does as well as no limit."""
-        if (own := learner.threshold_parameter) and isinstance(learner.settings.get(own), int | float):
-            return self._advice(int(learner.settings[own]), "own")
-        if learner == UNIFORM:
-            return self._advice(self._quantiles([0.95])[0], "unneeded")
         longest = rounds = int(self.delays.max())
+        if learner == UNIFORM:
+            return WaitAdvice(self._quantiles([0.95])[0], "unneeded")
+        if silence_is_success:
+            return WaitAdvice(longest, "success")
+        if (own := learner.threshold_parameter) and isinstance(learner.settings.get(own), int | float):
+            return WaitAdvice(int(learner.settings[own]), "own")
         cutoffs = [cutoff for cutoff in self._quantiles(CUTOFF_SHARES) if cutoff < longest]
         if cutoffs and self._can_play(scenario, self._skipping(learner, longest)):
             ranking = self._confirm(scenario, [learner, *(self._skipping(learner, each) for each in cutoffs)])
@@ -109,10 +113,7 @@ class Tuner:
                 if score is None or not score.as_good:
                     break
                 rounds = cutoff
-        return self._advice(rounds, "enough" if rounds < longest else "longest")
-
-    def _advice(self, rounds: int, kind: WaitKind) -> WaitAdvice:
-        return WaitAdvice(rounds, float(np.mean(self.delays <= rounds)), kind)
+        return WaitAdvice(rounds, "enough" if rounds < longest else "longest")
 
     def _skipping(self, learner: TunedLearner, cutoff: int) -> TunedLearner:
         """Returns the learner inside a wrapper that drops all feedback with a delay above `cutoff`."""
@@ -135,9 +136,13 @@ class Tuner:
 
     def _coarse_grid(self, part: Part, free: list[str]) -> list[TunedLearner]:
         """Returns the learner at each combination of the first values to try for its free parameters."""
-        learners = [start := tuned_learner(part)]
+        given = json.loads(part.params) | dict.fromkeys(
+            free, np.nan
+        )  # so that `start` counts as having them set
+        learners = [start := tuned_learner(replace(part, params=json.dumps(given)))]
+        thresholds = self._quantiles(CUTOFF_SHARES if self.conversions else THRESHOLD_SHARES)
         for key in free:
-            values = RATE_FACTORS if key == start.rate_parameter else self._quantiles(THRESHOLD_SHARES)
+            values = RATE_FACTORS if key == start.rate_parameter else thresholds
             learners = [_with_setting(each, key, value) for each in learners for value in values]
         return learners
 

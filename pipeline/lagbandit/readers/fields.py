@@ -73,10 +73,24 @@ def to_numbers(table: RawTable, frame: pl.DataFrame, keys: Sequence[str], tip: s
     return columns
 
 
+def names_no_arm(fields: pl.Series, placeholders: Sequence[str]) -> pl.Series:
+    """Returns which fields are missing. An arm may be called none or never, unless the user lists that."""
+    words = {"none", "never"} - {word.lower() for word in placeholders}
+    is_word = fields.cast(pl.String).str.to_lowercase().is_in(list(words)).fill_null(False)
+    return is_missing(fields, placeholders) & ~is_word
+
+
 def to_arms(table: RawTable, frame: pl.DataFrame, key: str) -> pl.Series:
-    """Returns the column as an Enum of arms' names, ordered by value if they are numbers, else as text."""
-    fields = frame[key].cast(pl.String).str.normalize("NFC")
-    table.refuse_where(frame, key, is_missing(fields, table.file.placeholders), "names no arm. Correct it.")
+    """Returns the column as `as_arms` does, and refuses a field that names no arm."""
+    table.refuse_where(
+        frame, key, names_no_arm(frame[key], table.file.placeholders), "names no arm. Correct it."
+    )
+    return as_arms(table, frame[key], key)
+
+
+def as_arms(table: RawTable, fields: pl.Series, key: str) -> pl.Series:
+    """Returns a column as an Enum of arms' names, ordered by value if they are numbers, else as text."""
+    fields = fields.cast(pl.String).str.normalize("NFC").alias(key)
     names = fields.unique().to_frame().sort(pl.col(key).cast(pl.Float64, strict=False), key)[key]
     folded = names.str.normalize("NFKC").str.to_lowercase().str.replace(r"\.0*$", "")
     if len(alike := names.filter(folded.is_duplicated())):

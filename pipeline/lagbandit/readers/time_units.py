@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 
-from lagbandit.readers import outliers
+from lagbandit.errors import InputError
+from lagbandit.readers import elapsed_times, outliers
+from lagbandit.readers.elapsed_times import UNIX_SECONDS, UNIX_UNITS
 from lagbandit.readers.input_file import NANOSECONDS
 from lagbandit.readers.raw_table import ROW, RawTable
 
-_UNIX_UNITS = ["s", "ms", "us", "ns"]
-_UNIX_SECONDS = 3e8, 4e9  # from 1979 to 2096
 _RATIO = 10  # feedback times that are this many times the actions' times are probably in a smaller unit
+_ROUNDED_DIGITS = 6  # a spreadsheet shows a Unix time as 1.77245E+15, and saves what it shows
 _FAR_FUTURE = datetime(2098, 12, 31, tzinfo=UTC).timestamp() * 1e6  # as in 2099-12-31 and 9999-12-31
 
 
@@ -37,31 +38,48 @@ def in_one_unit(table: RawTable, times: pl.DataFrame, keys: list[str]) -> tuple[
     return times.with_columns(scaled), min(units) / 1e9
 
 
-def refuse_far_feedback(table: RawTable, times: pl.DataFrame, keys: list[str], are_dates: bool) -> None:
-    """Refuses a feedback time such as 9999-12-31 or 99999, which would count as feedback that came."""
+def far_feedback(table: RawTable, times: pl.DataFrame, keys: list[str], are_dates: bool) -> InputError | None:
+    """Returns the question about a latest feedback time such as 9999-12-31 or 99999, which may mean never."""
     action, feedback = keys
     if not times[action].count() or not times[feedback].count():
-        return
+        return None
     last_action, last = (times[key].drop_nulls().to_numpy().max().item() for key in keys)
     if are_dates:
         is_far, otherwise = last_action < _FAR_FUTURE < last, "correct it"
     else:
         is_far = outliers.is_nines(last) and last > 2 * last_action and not table.file.feedback_unit
         otherwise = f"set {_unit_options(table, 's', 's')}"
-    if is_far:
-        row = times.filter(pl.col(feedback) == last)[ROW][0]
-        field = str(table.read([feedback]).filter(pl.col(ROW) == row)[feedback][0])
-        never = table.file.missing_option(field.partition(" ")[0])
+    if not is_far:
+        return None
+    row = times.filter(pl.col(feedback) == last)[ROW][0]
+    field = str(table.read([feedback]).filter(pl.col(ROW) == row)[feedback][0])
+    never = table.file.missing_option(field.partition(" ")[0])
+    problem = f"'{field}' is long after the last action. If it means never, set {never}. If not, {otherwise}."
+    return table.file.error(problem, row, table.label(feedback))
+
+
+def refuse_rounded(table: RawTable, times: pl.DataFrame, key: str) -> None:
+    """Refuses large times that have so few digits that many are equal, unless the user gave their unit."""
+    values = times[key].drop_nulls().head(100_000).cast(pl.Float64).to_numpy()
+    if table.file.action_unit or len(values) < 3 or values.min() < UNIX_SECONDS[0]:
+        return
+    last_digit = 10 ** (np.floor(np.log10(values)) + 1 - _ROUNDED_DIGITS)
+    has_few_digits = np.allclose(np.round(values / last_digit), values / last_digit, rtol=1e-15, atol=0)
+    is_single_precision = (values.astype(np.float32) == values).all() and (values % 3600).any()
+    if (has_few_digits or is_single_precision) and len(np.unique(values)) < len(values):
+        unit = elapsed_times.unix_unit(times[key]) or "s"
         problem = (
-            f"'{field}' is long after the last action. If it means never, set {never}. If not, {otherwise}."
+            f"these times seem rounded, as {values[0]:g} is, so the order of actions and feedback is lost. "
+            "Export them again with every digit, and do not save the file from a spreadsheet. If they are "
+            f"exact, give their units, as in {_unit_options(table, unit, unit)}."
         )
-        raise table.file.error(problem, row, table.label(feedback))
+        raise table.file.error(problem, column=table.label(key))
 
 
 def _unix_units(times: pl.Series) -> dict[str, pl.Series]:
     """Returns, for each unit, which times are recent Unix times in it."""
-    low, high = _UNIX_SECONDS
-    return {unit: times.is_between(low * 1000**i, high * 1000**i) for i, unit in enumerate(_UNIX_UNITS)}
+    low, high = UNIX_SECONDS
+    return {unit: times.is_between(low * 1000**i, high * 1000**i) for i, unit in enumerate(UNIX_UNITS)}
 
 
 def _refuse_mixed_unix_times(table: RawTable, times: pl.DataFrame, key: str) -> None:
@@ -93,8 +111,10 @@ def _refuse_different_sizes(table: RawTable, times: pl.DataFrame, action: str, f
     answers = [f"If so, give them, such as {_unit_options(table, *units)}."]
     if is_above:
         answers.append(f"If they are the same, set {_unit_options(table, 's', 's')}.")
+    elif unix[0] and not unix[1]:  # then no unit makes both of them times
+        answers = [elapsed_times.hint(table, feedback)]
     else:
-        answers.append("If this column holds waits, add the times of the actions to it.")
+        answers.append(elapsed_times.hint(table, feedback))
     if 2 * np.sum(answered == usual) > len(answered):
         answers.append(f"If that time means never, set {table.file.missing_option(row[feedback])}.")
     problem = (

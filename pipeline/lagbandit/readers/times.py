@@ -7,6 +7,7 @@ from itertools import product
 
 import polars as pl
 
+from lagbandit.readers import elapsed_times
 from lagbandit.readers.fields import is_missing, mostly_quantities, to_numbers
 from lagbandit.readers.raw_table import ROW, RawTable
 
@@ -22,6 +23,8 @@ _ZONES = ["%#z", " UTC", " GMT"]
 # The spellings above cover these too, but Polars parses a fixed width several times faster.
 _ISO = [f"%Y-%m-%d{t}%H:%M:%S{part}{z}" for t, part, z in product("T ", ["", ".%3f", ".%6f"], ["", "Z"])]
 _YEAR_LAST = r"^[0-3]?\d[0-3]\d(19|20)\d\d$"  # 31012025, which does not sort as a number
+_YEAR_FIRST = "%Y%m%d%H%M%S"  # 20250131, which may go on to the hour, minute or second
+_SHORT_YEARS = ["%m%d%y", "%d%m%y", "%y%m%d"]
 
 
 def to_times(table: RawTable, keys: Sequence[str]) -> tuple[pl.DataFrame, bool]:
@@ -31,11 +34,14 @@ def to_times(table: RawTable, keys: Sequence[str]) -> tuple[pl.DataFrame, bool]:
     """
     file, start = table.file, next(iter(table.batches(keys[:1])))
     start = start.filter(~is_missing(start[keys[0]], file.placeholders))
-    if file.time_format is not None or not mostly_quantities(start[keys[0]]):
+    first = start[keys[0]]
+    if file.time_format is not None or not mostly_quantities(first):
         return pl.concat(map(_DateParser(table, keys).read, table.batches(keys))), True
-    if (dated := start[keys[0]].cast(pl.String).str.contains(_YEAR_LAST)).all():
-        problem = f"looks like a date. Give its format, such as {file.option('time_format', '%d%m%Y')}"
-        table.refuse_where(start, keys[0], dated, f"{problem}, or %s if it is a count.")
+    if len(first) and not file.action_unit:
+        digits = first.head(10_000).cast(pl.String)
+        if digits.str.contains(r"^(19|20)(\d\d){3,6}(\.0)?$").all() and _all_fit(digits, _YEAR_FIRST):
+            return pl.concat(map(_DateParser(table, keys, _YEAR_FIRST).read, table.batches(keys))), True
+        _ask_about_dates_in_digits(table, start, keys[0], digits)
     frame = table.read(keys)
     columns = to_numbers(table, frame, keys)
     for key, column in zip(keys, columns, strict=True):
@@ -44,11 +50,26 @@ def to_times(table: RawTable, keys: Sequence[str]) -> tuple[pl.DataFrame, bool]:
     return frame.with_columns(column.cast(common) for column in columns), False
 
 
+def _ask_about_dates_in_digits(table: RawTable, start: pl.DataFrame, key: str, digits: pl.Series) -> None:
+    """Asks for the format of times like 31012025 or 013125, which would be out of order as numbers."""
+    spellings = ["%d%m%Y", "%m%d%Y"] if digits.str.contains(_YEAR_LAST).all() else []
+    if digits.str.contains(r"^\d{5,6}(\.0)?$").all():
+        spellings = _SHORT_YEARS
+    if fitting := [spelling for spelling in spellings if _all_fit(digits, spelling)]:
+        problem = f"looks like a date. Give its format, {table.file.option('time_format', *fitting)}"
+        table.refuse_where(start, key, start[key].is_not_null(), f"{problem}, or %s if it is a count.")
+
+
+def _all_fit(fields: pl.Series, spelling: str) -> bool:
+    return not _parse(fields, spelling).has_nulls()
+
+
 class _DateParser:
     """Parses the dates of one file, which share an order of day and month, and all have a zone or none."""
 
-    def __init__(self, table: RawTable, keys: Sequence[str]) -> None:
+    def __init__(self, table: RawTable, keys: Sequence[str], spelling: str | None = None) -> None:
         self.table, self.file, self.keys = table, table.file, keys
+        self.given = self.file.time_format if spelling is None else spelling  # the format of every time
         self.has_zone_seen: set[bool] = set()  # True for times with a zone, False for times without
 
     def read(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -56,7 +77,10 @@ class _DateParser:
 
     def _column(self, frame: pl.DataFrame, key: str) -> pl.Series:
         """Returns a column in microseconds, parsing one spelling at a time until no field is left."""
-        absent, typed = is_missing(frame[key], self.file.placeholders), frame[key].dtype.is_temporal()
+        absent, typed = (
+            is_missing(frame[key], self.file.placeholders),
+            frame[key].dtype in (pl.Date, pl.Datetime),
+        )
         instants = pl.Series(key, dtype=pl.Int64).extend_constant(None, frame.height)
         unparsed = frame.select(ROW, key).with_row_index("index").filter(~absent)
         while unparsed.height:
@@ -73,6 +97,9 @@ class _DateParser:
                 return _parse(fields, spelling)
         if self.file.time_format is not None:
             problem = f"does not fit {option('time_format', self.file.time_format)}, which takes no %Z."
+        elif key != self.keys[0] and mostly_quantities(fields):
+            never = self.file.missing_option(fields[0])
+            problem = f"is not a date. {elapsed_times.hint(self.table, key)} If it means never, set {never}."
         else:
             within = f" with {option('date_order', self.order)}" if re.match(_NEEDS_ORDER, fields[0]) else ""
             problem = (
@@ -84,7 +111,7 @@ class _DateParser:
 
     def _spellings(self, field: pl.Series) -> Iterator[str]:
         """Yields the strftime formats that this one field may have."""
-        if (given := self.file.time_format) is not None:
+        if (given := self.given) is not None:
             if "%Z" not in str(given):  # Polars would pass over the zone's name, and take CET for CEST
                 yield str(given).replace(".%f", "%.f").replace(",%f", ",%3f")
             return
@@ -133,7 +160,9 @@ class _DateParser:
 def _parse(fields: pl.Series, spelling: str) -> pl.Series:
     """Returns the fields as datetimes, and null where a field does not fit the format `spelling`."""
     zone = "UTC" if spelling.endswith(("Z", "%s", *_ZONES)) else None
-    if spelling in ("%d%m%Y", "%m%d%Y"):  # saved as a number, it loses its leading zero
-        fields = fields.str.zfill(8)
+    if spelling == _YEAR_FIRST:
+        fields = fields.str.strip_suffix(".0").str.pad_end(14, "0")
+    elif spelling in ("%d%m%Y", "%m%d%Y", *_SHORT_YEARS):  # saved as a number, it loses its leading zero
+        fields = fields.str.strip_suffix(".0").str.zfill(6 if spelling in _SHORT_YEARS else 8)
     times = fields.str.to_datetime(spelling, time_unit="us", time_zone=zone, strict=False, cache=False)
     return times.set(times.dt.year() < 1000, None)  # %Y would take the 25 of 25/03/04 as the year 25

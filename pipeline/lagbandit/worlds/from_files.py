@@ -10,6 +10,7 @@ import numpy as np
 from lagbandit import validate
 from lagbandit.cell import Problem
 from lagbandit.errors import InputError
+from lagbandit.logs.times import Times
 from lagbandit.worlds import random_streams
 from lagbandit.worlds.environment import Environment, SharedTable
 from lagbandit.worlds.in_flight import InFlight, of_delays_in_order
@@ -26,10 +27,14 @@ class FileData(Model):
     parameters: ClassVar[dict[str, Any]] = {}  # config keys that say how to play the rows, with defaults
     row_is_round: ClassVar[bool] = False  # whether the number of rows is the default T
     messages: Sequence[str] = ()  # what the reader told the user
-    time_per_round: tuple[float, str] | None = None  # of a log: the mean time between actions, and its unit
+    times: Times | None = None  # of a log
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows, self.rounds = np.ascontiguousarray(rows), len(rows) if self.row_is_round else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy leaves out what a reader adds for `profile` alone, which may be larger than the rows."""
+        return {name: value for name, value in vars(self).items() if name not in ("times", "evidence")}
 
     def digest(self) -> str:
         hashed = hashlib.sha256(f"{self.rows.dtype} {self.rows.shape}".encode())

@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.conversion_thompson.ConversionThompson

@@ -1,0 +1,1 @@
+_target_: lagbandit.worlds.changing.ChangingConversions

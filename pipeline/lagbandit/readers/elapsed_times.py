@@ -1,0 +1,76 @@
+"""Reads a log's column of waits, such as the seconds until a sale, in place of the times of feedback."""
+
+import re
+
+import polars as pl
+
+from lagbandit.readers import outliers
+from lagbandit.readers.fields import to_numbers
+from lagbandit.readers.input_file import NANOSECONDS
+from lagbandit.readers.raw_table import RawTable
+
+UNIX_UNITS = ["s", "ms", "us", "ns"]
+UNIX_SECONDS = 3e8, 4e9  # from 1979 to 2096
+_UNIT_WORDS = {"ms": r"milli|(\b|_)ms\b", "s": r"sec|_s\b", "min": "min", "h": r"hour|hrs?\b", "d": "day"}
+
+
+def hint(table: RawTable, key: str) -> str:
+    """Returns the advice for a column of waits that was given as the times of feedback."""
+    file = table.file
+    option = file.option("elapsed", table.as_option(key))
+    return f"If this column holds waits, set {option} in place of {file.group}.feedback."
+
+
+def added(
+    table: RawTable, times: pl.DataFrame, keys: list[str], are_dates: bool
+) -> tuple[pl.DataFrame, float | None]:
+    """Returns `times` with the times of feedback added, and the seconds in their unit if that is known.
+
+    `keys` are the column of the actions, which `times` has, and that of the waits.
+    """
+    file, (action, key) = table.file, keys
+    frame, unit = table.read([key]), file.feedback_unit
+    if isinstance(frame[key].dtype, pl.Duration):
+        frame, unit = frame.with_columns(pl.col(key).dt.total_microseconds()), "us"
+    (waits,) = to_numbers(table, frame, [key])
+    _refuse_placeholders(table, frame, key, waits)
+
+    action_unit = "us" if are_dates else file.action_unit or unix_unit(times[action])
+    if action_unit and not unit:
+        named = (unit for unit, words in _UNIT_WORDS.items() if re.search(words, table.label(key).lower()))
+        example = file.option("feedback_unit", next(named, "s"))
+        problem = f"in what unit are these waits? Give one of {', '.join(NANOSECONDS)}, as in {example}."
+        raise file.error(problem, column=table.label(key))
+    if unit and not action_unit:
+        raise file.error(f"set both {file.group}.action_unit and {file.group}.feedback_unit, or neither.")
+    if action_unit and unit:
+        waits = waits * (NANOSECONDS[unit] / NANOSECONDS[action_unit])
+    if action_unit in ("us", "ns") and times[action].dtype.is_integer():  # as floats, they would lose digits
+        waits = waits.round().cast(pl.Int64)
+    feedback = (times[action] + waits).alias(key)
+    times = times.with_columns(feedback, pl.col(action).cast(feedback.dtype))
+    return times, NANOSECONDS[action_unit] / 1e9 if action_unit else None
+
+
+def unix_unit(times: pl.Series) -> str | None:
+    """Returns the unit in which all these numbers are recent Unix times, if there is one."""
+    low, high = UNIX_SECONDS
+    units = (
+        unit for i, unit in enumerate(UNIX_UNITS) if times.is_between(low * 1000**i, high * 1000**i).all()
+    )
+    return next(units, None)
+
+
+def _refuse_placeholders(table: RawTable, frame: pl.DataFrame, key: str, waits: pl.Series) -> None:
+    """Refuses a wait such as -1 or 99999, which probably stands for feedback that never came."""
+    if not waits.count():
+        return
+    table.refuse_where(frame, key, waits.is_infinite(), "is not a wait. Leave a missing wait empty.")
+    least, most = (float(end) for end in waits.drop_nulls().sort()[[0, -1]])
+    if least < 0 and (waits == least).sum() == (waits < 0).sum():
+        never = table.file.missing_option(f"{least:g}")
+        table.refuse_where(frame, key, waits == least, f"is no wait. If it means never, set {never}.")
+    if outliers.is_nines(most) and not waits.is_between(most / 2, most, closed="none").any() and most > 99:
+        never = table.file.missing_option(f"{most:.15g}")
+        problem = f"is far above the other waits. If it means never, set {never}. If not, add 1 to it."
+        table.refuse_where(frame, key, waits == most, problem)
