@@ -37,9 +37,9 @@ class DataSource:
         )
 
     @property
-    def silence_is_success(self) -> bool:
-        """Whether only failures are reported."""
-        return self.log is not None and self.log.outcome.is_event and not self.log.outcome.is_reward
+    def silence_is_reported(self) -> bool:
+        """Whether the learner is told of an outcome of 0 once no event can come, as where only deaths do."""
+        return self.log is not None and self.log.outcome.is_event and not self.log.outcome.is_conversion
 
     @property
     def arms_may_be_alike(self) -> bool:

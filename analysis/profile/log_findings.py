@@ -52,21 +52,22 @@ class LogFindings:
     @property
     def measure(self) -> str:
         """What an arm's mean is, in words."""
-        if self._counts_events:
+        if self.counts_events:
             return "conversion rate" if self.outcome.is_reward else f"rate of '{self.outcome.name}'"
         return f"mean '{self.outcome.name}'"
 
     @property
     def total(self) -> str:
         """What the sum of some outcomes is, in words."""
-        if self._counts_events:
+        if self.counts_events:
             return "the number of " + (
                 "conversions" if self.outcome.is_reward else f"rows with '{self.outcome.name}'"
             )
         return f"the total of '{self.outcome.name}'"
 
     @cached_property
-    def _counts_events(self) -> bool:
+    def counts_events(self) -> bool:
+        """Whether only events are reported, and all are alike."""
         return self.outcome.is_event and bool(np.isin(self.plays.outcomes, [0, 1]).all())
 
     @cached_property
@@ -151,14 +152,14 @@ class LogFindings:
         """A sentence or two on which arm is best."""
         comparison = self.comparison
         if self.best_arm is not None:
-            return f"In the log, '{self.best_arm}' is the best arm. {self._against(comparison.means)}"
+            evidence = comparison.evidence
+            is_partial = 4 * len(evidence.rows) < 3 * evidence.censoring.is_old_enough.sum()
+            where = "Where the log has every arm in play" if is_partial else "In the log"
+            return f"{where}, '{self.best_arm}' is the best arm. {self._against(comparison.means)}"
         if doubt := next((each for each in self.doubts if each.hides_best_arm), None):
             return f"{CANNOT_TELL}: {doubt.cause}."
         if comparison.best_arm_changes:
             return f"The arms changed, and none is the best throughout the log. {self._in_last_period}"
-        if comparison.leads_overall and comparison.fading is not None:
-            name = self.plays.arm_names[comparison.fading]
-            return f"{CANNOT_TELL}: the outcomes of '{name}' fall at its end, and may not all have come yet."
         if comparison.leads_overall:
             leader = self.plays.arm_names[comparison.leader]
             return f"{CANNOT_TELL}: '{leader}' leads overall, but another arm is ahead in some of the log."
@@ -181,10 +182,6 @@ class LogFindings:
     @property
     def _what_would_tell(self) -> str:
         comparison = self.comparison
-        if comparison.leads_overall and comparison.fading is not None:
-            return (
-                "The times of the outcomes, in losses.feedback. If all have come, set losses.complete=true."
-            )
         if comparison.leads_overall:
             return "Newer rows, since the arms may be changing."
         if comparison.waits_for_outcomes:

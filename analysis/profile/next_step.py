@@ -40,7 +40,7 @@ _EXPOSURE = Steps(
     "gives. An arm's rate is its conversions over that count. Play the arm whose rate could still be "
     "highest, by an upper confidence bound.",
     "Each arm's conversions, and the arm and the time of each action within the window.",
-    "Add 1 to the conversions of its arm.",
+    "Add its reward to the conversions of its arm.",
 )
 STEPS = {
     "thompson": Steps(
@@ -52,8 +52,8 @@ STEPS = {
     "conversion_thompson": Steps(
         _SAMPLING,
         "Each arm's successes and failures, from 0. For each action that waits, its arm and its time.",
-        "Mark the action as converted, and change no count until its wait ends. Counting it at once would "
-        "favour the arms that were played last.",
+        "Store its reward with the action, and change no count until the wait ends. Counting it at once "
+        "would favour the arms that were played last.",
     ),
     "delayed_ucb": Steps(
         "At action t, play the arm with the least mean loss - sqrt(2 ln t / n), where n is the number of its "
@@ -74,7 +74,7 @@ STEPS = {
         "Play the arm with the most conversions per action so far, plus a bonus for arms with few actions. "
         "The bonus also allows for conversions that have not come yet.",
         "Each arm's actions and conversions, and the arm of each action that waits.",
-        "Add 1 to the conversions of its arm.",
+        "Add its reward to the conversions of its arm.",
     ),
 }
 _UNIFORM = {
@@ -109,14 +109,19 @@ def next_step(score: Score, source: DataSource) -> dict[str, str]:
 
 
 def _loss_in_words(source: DataSource) -> str:
-    if source.conversions:
-        return ""
     if source.log is None:
-        return "Turn it into a loss from 0, the best, to 1, the worst."
+        return (
+            "Its reward is 1."
+            if source.conversions
+            else "Turn it into a loss from 0, the best, to 1, the worst."
+        )
     outcome = source.log.outcome
-    if outcome.is_event and (outcome.low, outcome.high) == (0, 1):
-        return "An event has a loss of 1."
+    if source.log.counts_events:
+        return "Its reward is 1." if source.conversions else "It has a loss of 1."
+    if source.conversions:
+        return f"Its reward is {outcome.name}" + (f" / {outcome.high:g}." if outcome.high != 1 else ".")
     loss = f"{outcome.high:g} - {outcome.name}" if outcome.is_reward else f"{outcome.name} - {outcome.low:g}"
+    loss = loss.replace(" - -", " + ")
     if (width := outcome.high - outcome.low) != 1:
         return f"Its loss is ({loss}) / {width:g}."
     return f"Its loss is {loss.removesuffix(' - 0')}."
@@ -124,12 +129,14 @@ def _loss_in_words(source: DataSource) -> str:
 
 def _when_wait_ends(name: str, source: DataSource) -> str:
     if name == "conversion_thompson":
-        return (
-            "Add 1 to the arm's successes if the action has converted, and otherwise to its failures. Ignore "
-            "a conversion that comes later."
-        )
+        judged = "if the action has converted"
+        if source.log and not source.log.counts_events:
+            judged = "with a probability equal to the action's reward, which is 0 if it has not converted"
+        return f"Add 1 to the arm's successes {judged}, and otherwise to its failures. Ignore later news."
     if source.conversions:
         return "Stop waiting for it. The learner already counts an action with no conversion against its arm."
-    if source.silence_is_success:
-        return "If nothing has happened, treat that as an outcome with a loss of 0."
+    if source.silence_is_reported:
+        return "If nothing has happened, give the learner an outcome of 0" + (
+            ", which has a loss of 0." if source.log and source.log.counts_events else "."
+        )
     return "Forget the action, and do not count it as a failure. The learner uses only outcomes that came."

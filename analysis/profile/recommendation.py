@@ -27,14 +27,14 @@ KNOWN_IN_WORDS = {
 }
 
 # "own" is the learner's own threshold, and "enough" a wait beyond which outcomes add little. "longest" is the
-# longest wait in the data, and "success" that wait where silence is a success. "unneeded" only describes the
+# longest wait in the data, and "timeout" that wait where silence is an outcome. "unneeded" only describes the
 # data, since uniform play uses no feedback.
-WaitKind = Literal["own", "enough", "longest", "success", "unneeded"]
+WaitKind = Literal["own", "enough", "longest", "timeout", "unneeded"]
 WAIT_IN_WORDS = {
-    "own": "The learner ignores the later ones.",
+    "own": "The learner ignores any that is later.",
     "enough": "Use the later ones if you can, but dropping them made no clear difference.",
     "longest": "Use them all.",
-    "success": "After that, count the action as a success.",
+    "timeout": "After that, take it that nothing will happen.",
     "unneeded": "Uniform play needs no limit.",
 }
 

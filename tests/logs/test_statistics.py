@@ -87,16 +87,70 @@ def test_censored_waits_are_estimated_or_said_to_be_unknown(shape):
     assert known[:3] == [True] * 3 and known[4:] == [False] * 2
 
 
-@pytest.mark.parametrize("column", ["at", "back"])
-def test_one_mistyped_time_does_not_make_a_young_log_old(findings, column):
+def young_log():
+    """Arm 1 is the best, but so slow that it has shown the fewest conversions."""
     rng, at = np.random.default_rng(5), np.arange(3000.0)
     arm = rng.integers(2, size=3000)
-    back = at + rng.exponential(np.where(arm, 3000, 10))
+    back = at + rng.exponential(np.where(arm, 3000, 100))
     back[(rng.random(3000) > np.where(arm, 0.3, 0.2)) | (back > 3000)] = np.nan
-    times = {"at": at, "back": back}
-    times[column][np.isnan(back).argmax()] = 80_000
-    found = findings(arm=arm, **times)
+    return {"arm": arm, "at": at, "back": back}
+
+
+@pytest.mark.parametrize(("column", "count"), [("at", 2), ("back", 1), ("back", 8)])
+def test_mistyped_times_do_not_make_a_young_log_old(findings, column, count):
+    log = young_log()
+    log[column][np.flatnonzero(np.isnan(log["back"]))[:count]] = 80_000 + np.arange(count)
+    found = findings(**log)
     assert found.best_arm is None and "young" in found.verdict
+
+
+@pytest.mark.parametrize("time", [lambda at: at, lambda at: 3000, lambda at: at + 5000])
+def test_a_time_beside_a_flag_of_0_may_not_be_feedback(findings, time):
+    """It is the time of the action, of the export, or of the end of a window."""
+    log = young_log()
+    y = ~np.isnan(log["back"])
+    log["back"] = np.where(y, log["back"], time(log["at"]))
+    assert "young" in findings({"action_unit": "s", "feedback_unit": "s"}, y=y, **log).verdict
+    assert (
+        findings({"zeros": "reported", "action_unit": "s", "feedback_unit": "s"}, y=y, **log).best_arm != "1"
+    )
+
+
+@pytest.mark.parametrize(("days", "named"), [(32, None), (35, None), (70, "1")])
+def test_a_second_wave_of_conversions_counts_however_few_rows_show_it(findings, days, named):
+    """After a free trial of 30 days, arm 1 converts again."""
+    rng, at = np.random.default_rng(10), np.linspace(0, days, 8000)
+    arm, draw = rng.integers(2, size=8000), rng.random(8000)
+    back = at + np.where(arm & (draw > 0.1), 30, rng.exponential(0.2, 8000))
+    back[(draw > np.where(arm, 0.3, 0.15)) | (back > days)] = np.nan
+    found = findings(arm=arm, at=at, back=back)
+    assert found.best_arm == named and bool(found.doubts) == (named is None)
+
+
+def test_a_retired_arm_does_not_hide_the_rest_of_the_log(findings):
+    rng, at = np.random.default_rng(11), np.arange(8000)
+    arm = np.where(at < 2000, rng.integers(3, size=8000), rng.integers(2, size=8000))
+    y = rng.random(8000) < np.choose(arm, [np.where(at < 2000, 0.35, 0.1), 0.2, 0.05])
+    (doubt,) = (asked := findings(arm=arm, at=at, y=y)).doubts
+    assert asked.best_arm is None and "losses.without=['2']" in doubt.remedy
+    assert findings({"without": ["2"]}, arm=arm, at=at, y=y).comparison.best_arm_changes
+    assert findings({"shared_time": True}, arm=arm, at=at, y=y).best_arm == "0"
+
+
+def test_a_column_of_times_is_used_though_it_was_not_named(findings):
+    rng, at = np.random.default_rng(12), np.random.default_rng(13).permutation(4000)
+    arm = (rng.random(4000) < np.where(at < 2000, 0.1, 0.9)) * 1
+    columns = {"arm": arm, "y": rng.random(4000) < np.where(at < 2000, 0.5, 0.1) + 0.15 * arm}
+    for shown in (1_772_445_600 + at, np.datetime64("2026-03-02", "ms") + 60_000 * at):
+        assert findings(timestamp=shown, **columns).best_arm == "1"
+    assert findings({"action": "none"}, timestamp=shown, **columns).best_arm == "0"
+
+
+@pytest.mark.parametrize("days", [1, 7])
+@pytest.mark.parametrize("better", "az")
+def test_counts_name_the_best_arm_in_any_order(findings, days, better):
+    rows = {"at": np.repeat(range(days), 2), "arm": [better, "m"] * days, "y": [400, 200] * days}
+    assert findings({"count": "n"}, n=[10_000] * 2 * days, **rows).best_arm == better
 
 
 def test_an_arm_with_no_conversion_may_only_be_slow(findings):
@@ -110,7 +164,8 @@ def test_a_flag_with_no_time_that_fades_for_one_arm_may_be_a_slow_arm(findings):
     rng, at = np.random.default_rng(6), np.arange(6000)
     arm = rng.integers(2, size=6000)
     y = (rng.random(6000) < np.where(arm, 0.3, 0.2)) & (at + rng.exponential(np.where(arm, 6000, 10)) < 6000)
-    assert findings(arm=arm, at=at, y=y).best_arm is None
+    found = findings(arm=arm, at=at, y=y)
+    assert found.best_arm is None and found.doubts
     assert findings({"complete": True}, arm=arm, at=at, y=y).best_arm == "0"
 
 

@@ -114,6 +114,21 @@ def test_where_only_deaths_have_a_time_the_arm_with_fewer_is_best(command):
     assert described(f"{LOG} losses.kind=reward").best_arm == "old"
 
 
+@pytest.mark.slow
+def test_the_instructions_for_amounts_are_those_of_the_learner_that_was_simulated(command):
+    frame = write_log([0.3, 0.15], conversions=True)
+    amount = pl.col("back").is_not_null() * pl.when(pl.col("arm") == "old").then(10).otherwise(50)
+    found = lagbandit.profile(
+        losses=frame.with_columns(reward=amount),
+        params=columns(REWARDS) | {"losses.rescale": True},
+        seeds=8,
+        cluster="inline",
+    )
+    (steps,) = found.recommendation.next_steps.values()
+    assert found.best_arm == "new" and "reward / 50" in steps["When a conversion comes"]
+    assert "probability" in steps["When the wait ends"]
+
+
 class Page:
     """The text of the page. Each check strikes out what it has checked, so that nothing goes unchecked."""
 
@@ -187,6 +202,11 @@ def test_every_share_and_time_on_the_page_of_a_log_of_plays_is_the_logs_own(comm
     page = Page()
     ((young, count, unit),) = page.take(rf"(\d+) of the 3,000 rows are too young .*? older than {DURATION}")
     assert int(young) == pytest.approx(seconds(count, unit) / MINUTE, rel=0.01)
+    ((count_seen, unit_seen),) = page.take(rf"start again after a wait of {DURATION}")
+    ages = frame.group_by("arm").agg((frame["at"].max() - pl.col("at")).dt.total_seconds().quantile(0.8))[
+        "at"
+    ]
+    assert seconds(count_seen, unit_seen) == pytest.approx(ages.min(), rel=0.01)
     old = frame[: -int(young)]
     assert_share(old.filter(arm="new")["wait"], 95, seconds(count, unit), 0.02)
 

@@ -39,6 +39,12 @@ def with_users(name):
         ("v,at,y,back / A,0,0, / B,1,1,3.5 / A,2,0, / B,3,0,", f"{SALES} outcome=y kind=reward", None),
         ("v,at,y,back / A,0,1, / B,1,0,3.5 / A,2,1, / B,3,1,", f"{SALES} outcome=y kind=loss", None),
         ("v,at,y,back / A,0,, / B,1,1,3.5 / A,2,, / B,3,,", f"{SALES} outcome=y kind=reward unknown=0", None),
+        # With a refund, having no sale is not the worst outcome, so it is reported after the longest wait.
+        (
+            "v,at,y,back / A,0,0, / B,1,3,3.5 / A,2,-1,2.5 / B,3,0,",
+            f"{SALES} outcome=y kind=reward rescale=true",
+            [(0, 0.75, 2), (1, 0, 2), (0, 1, 0), (1, 0.75, 2)],
+        ),
         # Where only deaths have a time, survival is known after the longest wait for one.
         (
             "v,at,back / A,0, / B,1,3.5 / A,2, / B,3,",
@@ -103,6 +109,13 @@ def test_what_is_read_with_no_question(read, text, options, rows):
             "action=at elapsed=min_to_sale",
             {"feedback_unit=min": [2, NEVER, 0]},
         ),
+        (
+            DELAYS,
+            "at,wait / 46083.5,50000 / 46084,  / 46084.5,60",
+            "action=at elapsed=wait",
+            {"action_unit=d feedback_unit=s": [1, NEVER, 0]},
+        ),
+        (PLAYS, "v,y / A,#DIV/0! / A,0 / B,1", REWARD, {"first_row=3": [(0, 1), (1, 0)]}),
         (DELAYS, "at,wait / 0,2.5 / 1,-1 / 2,0", "action=at elapsed=wait", {"missing=[-1]": [2, NEVER, 0]}),
     ],
 )
@@ -123,6 +136,16 @@ def test_waits_given_as_times_point_to_elapsed(read, start, negative):
     )
     asked = read(DELAYS, text, "action=at", "feedback=wait", f"negative={negative}")
     assert asked.status == 2 and "delays.elapsed=wait" in asked.said and "clip" not in asked.said
+
+
+def test_a_wait_may_be_written_as_on_a_clock(read):
+    text = f"at,wait / {DAY}10:00,0 days 00:02:30 / {DAY}10:01, / {DAY}10:02,0:00:00"
+    assert read(DELAYS, text, "action=at", "elapsed=wait").array == [2, NEVER, 0]
+
+
+def test_a_few_kinds_of_client_are_not_users(read):
+    rows = (f"{'AB'[i % 2]},{i % 3 // 2},{['ios', 'web', 'android'][i % 3]}" for i in range(60))
+    assert len(read(PLAYS, "v,y,client / " + " / ".join(rows), *REWARD.split()).array) == 60
 
 
 def test_a_column_of_durations_needs_no_unit(tmp_path):
@@ -149,6 +172,10 @@ def test_a_date_in_digits_is_a_date(save, ending):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
+        ("v,at,back / A,0, / B,1,", SALES, "no row has feedback"),
+        ("v,visitors,y / A,900,20.5 / B,100,4.5", f"{REWARD} rescale=true", "a row for each play"),
+        ("v,y / A,0 / B,1", f"{REWARD} without=[C]", "'C'"),
+        ("v,y,propensity / A,0,0.1 / B,1,0.2", REWARD, "losses.propensity=propensity"),
         ("v,at,back / A,0,1 / B,1,2", SALES, "losses.outcome"),
         ("v,y / A,won / B,lost", f"{REWARD} ones=[wun]", "'won'"),
         ("v,n,y / A,3,4 / B,2,0", f"{REWARD} count=n", "row 2, column 'y'"),

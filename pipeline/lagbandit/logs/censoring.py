@@ -7,9 +7,14 @@ compared, whether or not their own feedback has come. The slowest arm sets that 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import pdtr
 
-from lagbandit.logs.plays import RARE_ROWS, Plays
+from lagbandit.logs.plays import RARE_ROWS, Plays, blocks, totals_by_block_and_arm
 from lagbandit.logs.waits import FEW, OLD_ENOUGH, Waits
+
+LAST_SHARES = (0.05, 0.15)  # of the rows, in which a slow arm's outcomes would be missing
+FADED, KEPT = 1 / 4, 1 / 2  # of an arm's earlier rate of outcomes
+FADING_RISK = 0.01  # of calling an arm faded that has kept that much
 
 
 class Censoring(NamedTuple):
@@ -64,3 +69,26 @@ def _still_to_come(plays: Plays, ages: np.ndarray, waits: list[Waits], is_old: n
         overdue = own.total - own.within(ages[rows[is_old[rows]]]).mean()
         shares.append(1.0 if is_silent else overdue + own.beyond)
     return np.minimum(shares, plays.mean_by_arm(plays.is_pending & ~np.isnan(plays.outcomes), is_old))
+
+
+def fading_arm(plays: Plays) -> int | None:
+    """Returns an arm whose last rows are nearly all 0 where another's are not, in a log with no waits.
+
+    That is the only sign, in such a log, of an arm whose outcomes have not all come.
+    """
+    if plays.is_complete or (plays.times is not None and plays.times.waits is not None):
+        return None
+    is_event = plays.outcomes != 0
+    for share in LAST_SHARES:
+        is_last = plays.moments >= np.quantile(plays.moments, 1 - share, method="lower")
+        if is_last.all():
+            continue
+        # Each tenth of the earlier rows counts equally for every arm, whatever the arms' shares were.
+        tenth, arms = blocks(plays.moments, len(is_last) // 10 + 1), plays.arms
+        weights = ~is_last / totals_by_block_and_arm(tenth, arms, len(plays.rows))[tenth, arms]
+        expected = plays.mean_by_arm(is_event, weights) * np.bincount(arms, is_last)
+        seen = np.bincount(arms, is_event & is_last)
+        has_faded = (seen < FADED * expected) & (pdtr(seen, KEPT * expected) < FADING_RISK / len(seen))
+        if has_faded.any() and (seen > KEPT * expected).any():
+            return int(has_faded.argmax())
+    return None

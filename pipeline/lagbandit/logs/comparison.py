@@ -10,8 +10,9 @@ import numpy as np
 from lagbandit.logs.evidence import Evidence
 from lagbandit.logs.means import Means, means_of
 
-LATEST_SHARES = (0.1, 0.25)  # of the rows. A recent change may be too short to make a period of its own.
-CLEAR_FALL = 3.0  # in standard errors
+LATEST_SHARES = np.array(
+    [0.1, 0.25]
+)  # of the rows. A recent change may be too short to make a period of its own.
 LATEST_RISK = 0.1  # of doubting a leader in those rows, if it only ties there
 
 
@@ -50,7 +51,7 @@ class Comparison:
     @cached_property
     def best(self) -> int | None:
         """The arm that is best throughout the log, if the log can tell."""
-        return self.leader if self.leads_overall and not self.is_overtaken and self.fading is None else None
+        return self.leader if self.leads_overall and not self.is_overtaken else None
 
     @property
     def leads_overall(self) -> bool:
@@ -85,28 +86,14 @@ class Comparison:
     @cached_property
     def is_overtaken(self) -> bool:
         """Whether another arm is ahead of the leader in one of the periods, or in the latest rows."""
-        rows = len(self.evidence.rows)
-        latest = [means_of(self.evidence, slice(rows - int(share * rows), rows)) for share in LATEST_SHARES]
+        moments = self.evidence.plays.moments[self.evidence.rows]
+        # Rows of one moment may be in any order, so they are never parted.
+        starts = np.searchsorted(moments, np.quantile(moments, 1 - LATEST_SHARES, method="lower"))
+        latest = [means_of(self.evidence, slice(start, None)) for start in starts]
         for means in [*latest, self.period_means[-1]]:
             if self._behind(means, self._leader(means))[self.leader] > _z(LATEST_RISK):
                 return True
         return not all(possible[self.leader] for possible in self._possibly_best_by_period)
-
-    @cached_property
-    def fading(self) -> int | None:
-        """An arm whose outcomes alone fall at the end of a log with no waits, in a way that helps the leader.
-
-        That is how a slow arm looks if its youngest rows have not had their outcomes yet.
-        """
-        plays = self.evidence.plays
-        if self.evidence.censoring.waits or plays.is_complete:
-            return None
-        first, last = self.period_means[0], self.period_means[-1]
-        fall = (first.centre - last.centre) / np.hypot(first.error, last.error)
-        is_leader = np.arange(len(fall)) == self.leader
-        is_suspect = ~is_leader if plays.outcome.is_reward else is_leader
-        suspect = int(np.where(is_suspect, fall, -np.inf).argmax())
-        return suspect if fall[suspect] > CLEAR_FALL and fall[~is_suspect].min() < CLEAR_FALL / 2 else None
 
     @cached_property
     def possibly_best(self) -> np.ndarray:

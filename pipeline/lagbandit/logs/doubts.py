@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lagbandit.invocation import shell_words, spelled
+from lagbandit.logs.censoring import fading_arm
 from lagbandit.logs.evidence import Evidence
 from lagbandit.logs.plays import RARE_ROWS
 
@@ -22,8 +24,11 @@ class Doubt(NamedTuple):
     hides_best_arm: bool = False  # whether it also leaves the best arm open, whatever the intervals say
 
 
-def doubts_about(evidence: Evidence, keep_rare_arms: bool) -> Iterator[Doubt]:
-    """Yields every reason why a world that draws the evidence's rows could mislead."""
+def doubts_about(evidence: Evidence, keep_rare_arms: bool, shared_time_only: bool) -> Iterator[Doubt]:
+    """Yields every reason why a world that draws the evidence's rows could mislead.
+
+    The two flags are the user's answers to two of the questions.
+    """
     plays, censoring = evidence.plays, evidence.censoring
     if plays.is_rare.any() and not keep_rare_arms:
         yield _rare(evidence)
@@ -33,16 +38,66 @@ def doubts_about(evidence: Evidence, keep_rare_arms: bool) -> Iterator[Doubt]:
     if has_no_old_row.any():
         yield _younger_than_window(evidence, int(has_no_old_row.argmax()))
     elif is_young.any() and len(plays.arms) >= LEAST_ROWS:
-        yield _too_young(evidence, int((censoring.still_to_come * is_young).argmax()))
+        arm = int((censoring.still_to_come * is_young).argmax())
+        yield _too_young(evidence, arm) if totals[arm] else _silent(evidence, arm)
     elif censoring.unknown.max() > MOST_UNKNOWN:
         yield _unknown(evidence)
+    if (fading := fading_arm(plays)) is not None:
+        yield _fading(evidence, fading)
     if not evidence.arms_overlap:
-        yield Doubt(
-            "the arms were hardly ever in play at the same time, so a difference between them may be one "
-            "between their times",
-            "Log them side by side. If time cannot matter here, set losses.steady=true.",
-            hides_best_arm=True,
-        )
+        yield _apart(evidence)
+    elif evidence.part_time_arm is not None and not shared_time_only:
+        yield _part_time(evidence, evidence.part_time_arm)
+
+
+def _apart(evidence: Evidence) -> Doubt:
+    arm = evidence.part_time_arm
+    fewer = "" if arm is None else f" To compare the others alone, set {_without(evidence, arm)}."
+    return Doubt(
+        "the arms were hardly ever all in play together, so a difference between them may be one between "
+        "their times",
+        f"Log them side by side.{fewer} If time cannot matter here, set losses.steady=true.",
+        hides_best_arm=True,
+    )
+
+
+def _part_time(evidence: Evidence, arm: int) -> Doubt:
+    name = evidence.plays.arm_names[arm]
+    return Doubt(
+        f"'{name}' has almost no rows in part of the log, so only {len(evidence.rows):,} of the "
+        f"{len(evidence.plays.arms):,} rows come from times that have every arm",
+        f"To compare the others on the whole log, set {_without(evidence, arm)}. To compare all the arms on "
+        "those rows alone, set losses.shared_time=true.",
+        question=f"Should '{name}' be compared with the others?",
+        hides_best_arm=True,
+    )
+
+
+def _fading(evidence: Evidence, arm: int) -> Doubt:
+    return Doubt(
+        f"the last rows of '{evidence.plays.arm_names[arm]}' have almost no outcome but 0, as they would if "
+        "its outcomes were slow to come",
+        "Give the times of the outcomes in losses.feedback, or export the log again later. If every outcome "
+        "has come, set losses.complete=true.",
+        question="Have the youngest rows had time to get their outcomes?",
+        hides_best_arm=True,
+    )
+
+
+def _silent(evidence: Evidence, arm: int) -> Doubt:
+    plays = evidence.plays
+    assert plays.times is not None
+    name, seen = plays.arm_names[arm], plays.times.in_words(evidence.censoring.waits[arm].follow_up)
+    fewer = f" To leave it out, set {_without(evidence, arm)}." if len(plays.arm_names) > 2 else ""
+    return Doubt(
+        f"'{name}' has had no feedback at all, which may only mean that it takes longer than {seen}",
+        f"If it could, export the log again later. If no more can come, set losses.complete=true.{fewer}",
+        question=f"Could the feedback of '{name}' take that long?",
+    )
+
+
+def _without(evidence: Evidence, arm: int) -> str:
+    return shell_words([f"losses.without={spelled([evidence.plays.arm_names[arm]])}"])
 
 
 def _rare(evidence: Evidence) -> Doubt:
@@ -71,16 +126,16 @@ def _younger_than_window(evidence: Evidence, arm: int) -> Doubt:
 def _too_young(evidence: Evidence, arm: int) -> Doubt:
     plays, waits = evidence.plays, evidence.censoring.waits[arm]
     assert plays.times is not None
-    name, follow_up = plays.arm_names[arm], plays.times.in_words(waits.follow_up)
-    if waits.total:
-        cause = f"the feedback of '{name}' is still coming after {follow_up}, which is as far as the log sees"
-    else:
-        cause = f"'{name}' has had no feedback in {follow_up}, so it may be poor or only slow"
+    longest, follow_up = (plays.times.in_words(time) for time in (waits.times[-1], waits.follow_up))
+    cause = (
+        f"it is too young. The feedback of '{plays.arm_names[arm]}' has taken up to {longest}, and the log "
+        f"can follow enough rows for only {follow_up}"
+    )
     remedy = f"Export it again after another {plays.times.in_words(2 * waits.follow_up)} or more."
-    if plays.outcome.is_event:
+    if plays.outcome.is_event and waits.share_within(waits.follow_up / 4) > 0.1:
         example = _as_option(waits.follow_up / 2, plays.times.unit_seconds)
         remedy += f" If only what comes soon matters, say how soon, as in losses.within={example}."
-    return Doubt(f"it is too young, as {cause}", f"{remedy} If no more can come, set losses.complete=true.")
+    return Doubt(cause, f"{remedy} If no more can come, set losses.complete=true.")
 
 
 def _as_option(time: float, unit_seconds: float | None) -> str:

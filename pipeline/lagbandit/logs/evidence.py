@@ -7,7 +7,7 @@ import numpy as np
 from lagbandit.logs.censoring import Censoring, censoring_of
 from lagbandit.logs.changes import periods_of
 from lagbandit.logs.plays import RARE_ROWS, Plays, totals_by_block_and_arm
-from lagbandit.logs.shares import balancing_weights, shares_change
+from lagbandit.logs.shares import balancing_weights, part_time_arm, shares_change
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Evidence:
     periods: np.ndarray  # numbered from 0. Within one, no arm's mean outcome was found to change.
     shares_change: bool
     arms_overlap: bool  # whether the arms were in play at the same time. If not, the weights mend nothing.
+    part_time_arm: int | None = None  # an arm for whose sake a long stretch of the log is left out
 
     @property
     def arms(self) -> np.ndarray:
@@ -44,12 +45,14 @@ def examine(plays: Plays, steady: bool = False) -> Evidence:
     if steady or not is_common.any():
         return Evidence(plays, censoring, rows, weights, np.zeros(len(rows), int), False, True)
 
-    common_arms = np.unique(plays.arms[rows[is_common]], return_inverse=True)[1]
-    moments, overlap = plays.moments[rows[is_common]], True
+    common, common_arms = np.unique(plays.arms[rows[is_common]], return_inverse=True)
+    moments, overlap, part_time = plays.moments[rows[is_common]], True, None
     unbalanced = plays.propensities is None and shares_change(common_arms, moments)
     balanced = weights.copy()
     if unbalanced:
         balancing = balancing_weights(common_arms, moments)
+        if (absent := part_time_arm(common_arms, balancing > 0)) is not None:
+            part_time = int(common[absent])
         needed = np.minimum(RARE_ROWS, np.bincount(common_arms) / 2)
         if overlap := bool((np.bincount(common_arms, balancing > 0) >= needed).all()):
             balanced[is_common] = balancing
@@ -61,7 +64,7 @@ def examine(plays: Plays, steady: bool = False) -> Evidence:
     )
     if periods.any():
         balanced = _balanced_over_periods(plays.arms[rows], periods, balanced)
-    return Evidence(plays, censoring, rows, balanced, periods, unbalanced, overlap)
+    return Evidence(plays, censoring, rows, balanced, periods, unbalanced, overlap, part_time)
 
 
 def _early_outcomes(plays: Plays, censoring: Censoring) -> np.ndarray:

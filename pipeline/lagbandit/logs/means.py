@@ -47,8 +47,9 @@ def means_of(evidence: Evidence, part: slice = slice(None)) -> Means:
 
     open_share = evidence.censoring.still_to_come + evidence.censoring.unknown
     if plays.outcome.is_event:  # an outcome that is still to come adds an event of the usual size
-        events = outcomes[outcomes > 0]
-        may_fall, may_rise = 0 * open_share, open_share * (events.mean() if len(events) else high)
+        events = plays.outcomes[plays.outcomes != 0]
+        usual = events.mean() if len(events) else high
+        may_fall, may_rise = open_share * max(-usual, 0), open_share * max(usual, 0)
     else:
         may_fall, may_rise = open_share * (mean - low), open_share * (high - mean)
     return Means(

@@ -1,5 +1,7 @@
 """Says in words what the tests of a log's assumptions found, and what was done about it."""
 
+from itertools import compress
+
 import numpy as np
 
 from lagbandit.logs.evidence import Evidence
@@ -16,19 +18,29 @@ def notes_on(evidence: Evidence) -> dict[str, str]:
     return {topic: text for topic, text in notes.items() if text}
 
 
-def untested_assumption(evidence: Evidence) -> str:
-    """Returns what the log cannot show, or an empty string if it has propensities."""
-    if evidence.plays.propensities is not None:
-        return ""
-    when = "At any one time, the" if np.ptp(evidence.plays.moments) else "The"
-    return f"{when} arms are taken to have been assigned at random. If they were not, give losses.propensity."
+def untested_assumptions(evidence: Evidence) -> list[str]:
+    """Returns a sentence for each assumption that no log could test."""
+    plays, assumed = evidence.plays, []
+    if plays.propensities is None:
+        when = "At any one time, the" if np.ptp(plays.moments) else "The"
+        assumed.append(
+            f"{when} arms are taken to have been assigned at random. If not, give losses.propensity."
+        )
+    common = compress(evidence.censoring.waits, ~plays.is_rare)
+    follow_up = min((waits.follow_up for waits in common), default=np.inf)
+    if plays.times is not None and follow_up < np.inf:
+        seen = plays.times.in_words(follow_up)
+        assumed.append(f"Feedback that has died down is taken not to start again after a wait of {seen}.")
+    return assumed
 
 
 def _silence(evidence: Evidence) -> str:
     plays = evidence.plays
     if plays.outcome.is_event:
-        event, silence = ("success", "failure") if plays.outcome.is_reward else ("failure", "success")
         within = f" within {plays.times.in_words(plays.window)}" if plays.times and plays.window else ""
+        if plays.outcome_range != (0, 1):
+            return f"A row with no feedback{within} has an outcome of 0."
+        event, silence = ("success", "failure") if plays.outcome.is_reward else ("failure", "success")
         return f"Only a {event} is reported, so a row with no feedback{within} is a {silence}."
     if count := np.sum(np.isnan(plays.outcomes) & evidence.censoring.is_old_enough):
         return f"Older rows with no outcome, {count:,} in all, are left out. The intervals allow for them."
@@ -39,8 +51,11 @@ def _young_rows(evidence: Evidence) -> str:
     times, censoring = evidence.plays.times, evidence.censoring
     if times is None or not (count := np.sum(~censoring.is_old_enough)):
         return ""
+    after = times.end - times.actions[-1]
+    end = f"The log ends {times.in_words(after)} after its last action. " if after > 0 else ""
     return (
-        f"{count:,} of the {len(times.actions):,} rows are too young to have an outcome: none is older than "
+        f"{end}{count:,} of the {len(times.actions):,} rows are too young to have an outcome: none is older "
+        "than "
         f"{times.in_words(censoring.ages_needed.max())}. They are left out of the means, whatever they show "
         "so far."
     )

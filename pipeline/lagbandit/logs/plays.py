@@ -18,7 +18,12 @@ class Outcome:
     is_reward: bool  # whether a high one is good
     low: float = 0.0  # the range that is mapped to losses in [0, 1]
     high: float = 1.0
-    is_event: bool = False  # whether only an outcome above 0, such as a purchase, is ever reported
+    is_event: bool = False  # whether only an outcome other than 0, such as a purchase, is ever reported
+
+    @property
+    def is_conversion(self) -> bool:
+        """Whether only events are reported, and having none is the worst outcome."""
+        return self.is_event and self.is_reward and self.low == 0
 
     def as_losses(self, outcomes: np.ndarray) -> np.ndarray:
         return (self.high - outcomes if self.is_reward else outcomes - self.low) / (self.high - self.low)
@@ -72,8 +77,9 @@ class Plays:
         """
         if self.times is not None:
             return self.times.actions
-        steps = np.diff(self.outcomes)
-        is_sorted = np.count_nonzero(np.diff(self.arms)) < len(self.rows) or steps.min() * steps.max() >= 0
+        is_high = self.outcomes > self.outcomes.mean()
+        switches, in_random_order = np.count_nonzero(np.diff(is_high)), 2 * len(is_high) * is_high.var()
+        is_sorted = np.count_nonzero(np.diff(self.arms)) < len(self.rows) or 3 * switches <= in_random_order
         return np.zeros(len(self.arms)) if is_sorted else np.arange(len(self.arms))
 
     def mean_by_arm(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -34,6 +34,17 @@ def balancing_weights(arms: np.ndarray, moments: np.ndarray) -> np.ndarray:
     return harmonic_means[block] / counts[block, arms]
 
 
+def part_time_arm(arms: np.ndarray, is_kept: np.ndarray) -> int | None:
+    """Returns an arm whose absence costs a whole tenth of the log, in which others could be compared."""
+    tenth = np.arange(len(arms)) * 10 // len(arms)
+    counts = totals_by_block_and_arm(tenth, arms, arms.max() + 1)
+    is_lost = np.bincount(tenth, is_kept) < counts.sum(axis=1) / 10
+    is_lost &= (counts >= ROWS_OF_AN_ARM).sum(axis=1) >= 2
+    if counts.shape[1] == 2 or not is_lost.any():
+        return None
+    return int(counts[is_lost].sum(axis=0).argmin())
+
+
 def _block_size(arms: np.ndarray) -> int:
     """Returns the number of rows in a block, from the usual distance between two rows of one arm."""
     rows_of_arms = np.split(np.argsort(arms, kind="stable"), np.bincount(arms).cumsum()[:-1])

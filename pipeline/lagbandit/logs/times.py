@@ -6,6 +6,8 @@ from math import isclose
 
 import numpy as np
 
+STRAYS = 2  # so many times may be mistyped, and do not set the start or the end of a log
+STRAY_SHARE = 0.02  # nor does this share of the feedback, if it comes after a long gap
 SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 
@@ -26,16 +28,10 @@ class Times:
         return np.maximum(self.end - self.actions, 0)
 
     def omits_pending_rows(self) -> bool:
-        """Returns whether the log seems to hold only those actions whose feedback came before its export.
-
-        In a whole log, some feedback comes after the last action. The waits say how much to expect.
-        """
+        """Returns whether the log seems to hold only those actions whose feedback came before its export."""
         if self.waits is None or self.end == np.inf:
             return False
-        left = self.actions[-1] - self.actions
-        longer_waits = len(left) - np.searchsorted(np.sort(self.waits), left, "right")
-        expected = longer_waits.sum() / len(left)
-        return bool(expected > 10 and 4 * np.sum(self.waits > left) < expected)
+        return is_cut_off(self.actions[-1] - self.actions, self.waits)
 
     def in_words(self, time: float) -> str:
         """Returns a length of time to three digits, such as `2 days` or `68.9 hours`."""
@@ -46,6 +42,32 @@ class Times:
             if count >= 3 or (count >= 1 and isclose(count, round(count))) or unit == "second":
                 break
         return f"{_three_digits(count)} {unit}" + ("" if isclose(count, 1) else "s")
+
+
+def is_cut_off(time_left: np.ndarray, waits: np.ndarray) -> bool:
+    """Returns whether far less feedback comes after the last action than these waits would bring.
+
+    Each row has the time from its action to the last one, and its wait or NaN.
+    """
+    came = np.sort(waits[~np.isnan(waits)])
+    expected = (len(came) - np.searchsorted(came, time_left, "right")).sum() / max(len(waits), 1)
+    return bool(expected > 10 and 4 * np.sum(waits > time_left) < expected)
+
+
+def end_of_log(actions: np.ndarray, waits: np.ndarray, last_action: float) -> float:
+    """Returns the latest time at which the log was surely still being written.
+
+    A few mistyped times must not set it, or every row would seem old enough to have its outcome.
+    """
+    feedback = actions + waits
+    later = np.sort(feedback[feedback > last_action])
+    if is_cut_off(last_action - actions, waits):
+        return last_action
+    times = np.append(last_action, later)
+    is_few = np.arange(len(later), 0, -1) <= np.sum(~np.isnan(waits)) * STRAY_SHARE
+    stands_apart = is_few & (np.diff(times) > (times[:-1] - actions[min(STRAYS, len(actions) - 1)]) / 2)
+    kept = np.unique(later[: stands_apart.argmax() if stands_apart.any() else None].round(6))
+    return float(kept[-STRAYS - 1]) if len(kept) > STRAYS else last_action
 
 
 def _three_digits(number: float) -> str:

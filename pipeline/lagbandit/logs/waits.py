@@ -31,7 +31,8 @@ class Waits:
         """Returns the Kaplan-Meier estimate, in which a row with no feedback is only known to wait longer."""
         from scipy import stats  # it is slow to import, and many logs have no such row
 
-        came, follow_up = waits <= ages, float(np.quantile(ages, 1 - AT_RISK))
+        came = waits <= ages
+        follow_up = _follow_up(waits[came], ages)
         if np.isnan(waits).all():
             return cls(np.zeros(0), np.zeros(0), follow_up)
         curve = stats.ecdf(stats.CensoredData(waits[came], right=ages[~came])).cdf
@@ -48,8 +49,11 @@ class Waits:
         Each doubling of the wait is taken to bring the same fraction of the feedback that the one before it
         brought. That is exact for a Pareto tail, and too much for any lighter one.
         """
-        quarter, half, whole = self.within(self.follow_up * np.array([0.25, 0.5, 1]))
-        late, earlier = whole - half, half - quarter
+        quarter, half, most, whole = self.within(self.follow_up * np.array([0.25, 0.5, 0.8, 1]))
+        late, earlier, last = whole - half, half - quarter, whole - most
+        # A fixed wait makes a curve that rises late and then stops, where many more rows could have shown it.
+        if last <= late / 50 and late * AT_RISK * rows >= 3 * FEW:
+            return float(3 * last)
         # If feedback came at a constant rate, this is about the chance that none would be later than we saw.
         by_chance = min(1.0, 1.5 * seen.max() / self.follow_up) ** len(seen) if self.follow_up else 1.0
         is_steep = not whole or late > STEEP * whole or (late >= earlier and late * rows >= 3 * FEW)
@@ -81,3 +85,10 @@ class Waits:
         """Returns the quantile, or None if feedback after the follow-up could move it far."""
         is_known = self.total > 0 and self.beyond <= self.total * (1 - share) / 2
         return self.quantile(share) if is_known else None
+
+
+def _follow_up(seen: np.ndarray, ages: np.ndarray) -> float:
+    """Returns how far to follow the curve. Past the usual end it rests on few rows, but is never ignored."""
+    usual = float(np.quantile(ages, 1 - AT_RISK))
+    longer = np.sort(seen[seen > usual])
+    return float(longer[-FEW // 2]) if len(longer) >= FEW // 2 else usual

@@ -29,7 +29,7 @@ def recommend(
     if ranking.of(UNIFORM) is None or len(ranking.scores) < 2:
         return None
     winner = choose(ranking, source)
-    wait = tuner.wait_advice(own, winner, source.silence_is_success)
+    wait = tuner.wait_advice(own, winner, source.silence_is_reported)
 
     other_rankings = []
     for scenario in others:

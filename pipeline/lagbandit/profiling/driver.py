@@ -65,7 +65,7 @@ def _described(
     request: Request, problem: Problem, recorded: RecordedData, source: DataSource, game: Game | None
 ) -> Profile:
     """Returns the profile of the data alone. The game, if there is one, gives delays that no log has."""
-    only_events = source.conversions or source.silence_is_success
+    only_events = source.conversions or source.silence_is_reported
     if recorded.delays is not None and (game is None or recorded.plays_have_delays or only_events):
         game = recorded_game(problem, recorded.delays, only_events)
     if game is None:

@@ -16,7 +16,7 @@ from lagbandit.config.request import Request
 from lagbandit.errors import InputError
 from lagbandit.logs.comparison import Comparison
 from lagbandit.logs.doubts import LEAST_ROWS, MOST_TO_COME
-from lagbandit.logs.notes import untested_assumption
+from lagbandit.logs.notes import untested_assumptions
 from lagbandit.profiling.recorded import RecordedData
 from lagbandit.profiling.scenarios import LIFTS, rates_with_lift, without
 from lagbandit.worlds.draw import kind_of
@@ -126,9 +126,7 @@ def _assumptions(axes: Axes, problem: Problem, recorded: RecordedData, has_delay
         assumed.append(
             f"Every outcome comes {problem.delays.arguments['d']} rounds late; give delays= if not."
         )
-    if recorded.evidence and (untested := untested_assumption(recorded.evidence)):
-        assumed.append(untested)
-    return assumed
+    return assumed + (untested_assumptions(recorded.evidence) if recorded.evidence else [])
 
 
 def arms_are_assumed(axes: Axes, recorded: RecordedData) -> bool:

@@ -96,13 +96,13 @@ class Tuner:
         best = self._best_of_each(scenario, fine)
         return self._confirm(scenario, [*best, UNIFORM, also])
 
-    def wait_advice(self, scenario: Scenario, learner: TunedLearner, silence_is_success: bool) -> WaitAdvice:
+    def wait_advice(self, scenario: Scenario, learner: TunedLearner, silence_is_reported: bool) -> WaitAdvice:
         """Returns the learner's own threshold, or else the shortest wait that does as well as no limit."""
         longest = rounds = int(self.delays.max())
         if learner == UNIFORM:
             return WaitAdvice(self._quantiles([0.95])[0], "unneeded")
-        if silence_is_success:
-            return WaitAdvice(longest, "success")
+        if silence_is_reported:
+            return WaitAdvice(longest, "timeout")
         if (own := learner.threshold_parameter) and isinstance(learner.settings.get(own), int | float):
             return WaitAdvice(int(learner.settings[own]), "own")
         cutoffs = [cutoff for cutoff in self._quantiles(CUTOFF_SHARES) if cutoff < longest]

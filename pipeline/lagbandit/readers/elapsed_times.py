@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from lagbandit.readers import outliers
@@ -11,6 +12,7 @@ from lagbandit.readers.raw_table import RawTable
 
 UNIX_UNITS = ["s", "ms", "us", "ns"]
 UNIX_SECONDS = 3e8, 4e9  # from 1979 to 2096
+_CLOCK = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"  # 0:51:00, or 2 days 00:51:00
 _UNIT_WORDS = {"ms": r"milli|(\b|_)ms\b", "s": r"sec|_s\b", "min": "min", "h": r"hour|hrs?\b", "d": "day"}
 
 
@@ -32,6 +34,8 @@ def added(
     frame, unit = table.read([key]), file.feedback_unit
     if isinstance(frame[key].dtype, pl.Duration):
         frame, unit = frame.with_columns(pl.col(key).dt.total_microseconds()), "us"
+    elif frame[key].dtype == pl.String and frame[key].str.contains(_CLOCK).any():
+        frame, unit = frame.with_columns(_clock_seconds(frame[key])), "s"
     (waits,) = to_numbers(table, frame, [key])
     _refuse_placeholders(table, frame, key, waits)
 
@@ -41,8 +45,10 @@ def added(
         example = file.option("feedback_unit", next(named, "s"))
         problem = f"in what unit are these waits? Give one of {', '.join(NANOSECONDS)}, as in {example}."
         raise file.error(problem, column=table.label(key))
-    if unit and not action_unit:
-        raise file.error(f"set both {file.group}.action_unit and {file.group}.feedback_unit, or neither.")
+    if not action_unit and (unit or _outlast_the_log(waits, times[action])):
+        example = f"{file.option('action_unit', 'd')} {file.option('feedback_unit', unit or 's')}"
+        problem = f"the actions and these waits may have different units. Give both, as in {example}."
+        raise file.error(problem, column=table.label(key))
     if action_unit and unit:
         waits = waits * (NANOSECONDS[unit] / NANOSECONDS[action_unit])
     if action_unit in ("us", "ns") and times[action].dtype.is_integer():  # as floats, they would lose digits
@@ -50,6 +56,19 @@ def added(
     feedback = (times[action] + waits).alias(key)
     times = times.with_columns(feedback, pl.col(action).cast(feedback.dtype))
     return times, NANOSECONDS[action_unit] / 1e9 if action_unit else None
+
+
+def _clock_seconds(fields: pl.Series) -> pl.Series:
+    """Returns the fields with each wait like 0:51:00 written as its seconds."""
+    days, hours, minutes, seconds = fields.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
+    total = 86_400 * days.fill_null(0) + 3600 * hours + 60 * minutes + seconds
+    return total.cast(pl.String).fill_null(fields).alias(fields.name)
+
+
+def _outlast_the_log(waits: pl.Series, actions: pl.Series) -> bool:
+    """Returns whether most waits are several times as long as the whole log."""
+    taken = actions.drop_nulls().to_numpy()
+    return len(taken) > 1 and 2 * (waits > 3 * np.ptp(taken)).sum() > waits.count()
 
 
 def unix_unit(times: pl.Series) -> str | None:

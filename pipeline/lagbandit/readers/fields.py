@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lagbandit.readers.input_file import InputFile
 from lagbandit.readers.raw_table import ROW, RawTable, listed
 
 _MISSING = r'|""|na|#?n/a|<na>|nan|nat|null|none|\\n|never'
@@ -63,7 +62,7 @@ def to_numbers(table: RawTable, frame: pl.DataFrame, keys: Sequence[str], tip: s
             unread = numbers.is_null() & ~is_missing(frame[key], file.placeholders)
             above_all_numbers = frame.filter(unread & (numbers.cum_count() == 0)).select(ROW, *keys)
             problem = "is not a number" + (" with a decimal comma" if decimal == "comma" else "")
-            problem += _header_advice(file, above_all_numbers)
+            problem += _header_advice(table, above_all_numbers)
             problem += f". Correct it, or list it in {file.option('missing', '[...]')}. {tip}"
             table.refuse_where(frame, key, unread, problem)
         if placeholders.count():  # compared at the column's own precision
@@ -99,16 +98,17 @@ def as_arms(table: RawTable, fields: pl.Series, key: str) -> pl.Series:
     return fields.cast(pl.Enum(names))
 
 
-def _header_advice(file: InputFile, rows: pl.DataFrame) -> str:
+def _header_advice(table: RawTable, rows: pl.DataFrame) -> str:
     """Returns how to skip these top rows, if the last has no value and so may belong to the header."""
-    if rows.is_empty():
+    if rows.is_empty() or rows[ROW][-1] > table.first_row + 10:
         return ""
     row, *fields = rows.row(-1)
     if any(is_value(str(field)) for field in fields):
         return ""
-    return (
-        f". If row {row} is no round, set {file.option('header', row)} or {file.option('first_row', row + 1)}"
-    )
+    options = table.file.option("first_row", row + 1)
+    if table.may_have_header and not table.header_is_known:
+        options = f"{table.file.option('header', row)} or {options}"
+    return f". If row {row} is no round, set {options}"
 
 
 def _parse(fields: pl.Series, decimal: str) -> pl.Series:

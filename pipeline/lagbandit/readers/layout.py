@@ -11,7 +11,7 @@ from lagbandit import limits
 from lagbandit.readers.fields import is_date, is_label, is_value
 from lagbandit.readers.header import Row, names_and_first_row
 from lagbandit.readers.input_file import InputFile
-from lagbandit.readers.raw_table import ROW, RawTable
+from lagbandit.readers.raw_table import ROW, RawTable, normalised
 
 FIELDS = "fields"
 SAMPLE_ROWS = 200  # the layout is judged from this many rows at the top
@@ -42,7 +42,10 @@ def table_of_rows(file: InputFile, blocks: Blocks, wanted: Collection[str], poin
             yield block.select(ROW, **columns)
 
     names_by_key = {str(position): name for position, name in enumerate(names, 1)}
-    return RawTable(file, names_by_key, batches, first_row, point_is_usual, may_have_header=True)
+    is_known = len(wanted) > 1 and set(map(normalised, wanted)) <= set(map(normalised, names))
+    return RawTable(
+        file, names_by_key, batches, first_row, point_is_usual, may_have_header=True, header_is_known=is_known
+    )
 
 
 def _blocks_from(file: InputFile, blocks: Blocks, start: int) -> Iterator[pl.DataFrame]:

@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from lagbandit import limits, validate
+from lagbandit.errors import unknown
 from lagbandit.logs.plays import blocks, totals_by_block_and_arm
 from lagbandit.readers.fields import names_no_arm, to_numbers
+from lagbandit.readers.input_file import as_list
 from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name, listed, normalised
 
 ARM, PROPENSITY = "arm", "propensity"  # the columns of the frames here
@@ -22,6 +24,8 @@ def with_named_arms(table: RawTable, rows: pl.DataFrame, key: str, unnamed: str)
     file, is_unnamed = table.file, names_no_arm(rows[key], table.file.placeholders)
     file.check_choice("unnamed", unnamed, ["refuse", "drop", "keep"])
     count = f"{is_unnamed.sum():,} of {rows.height:,} rows name no arm"
+    if is_unnamed.all():
+        raise file.error(f"{count}. Set losses.arm to the column that does.", column=table.label(key))
     if unnamed == "refuse":
         answers = f"{file.option('unnamed', 'drop')}. If that is an arm, set {file.option('unnamed', 'keep')}"
         table.refuse_where(
@@ -31,6 +35,15 @@ def with_named_arms(table: RawTable, rows: pl.DataFrame, key: str, unnamed: str)
         file.tell(f"{count}, and are left out.")
         rows = rows.filter(~is_unnamed)
     return rows.with_columns(pl.col(key).cast(pl.String).fill_null("").replace("", "(blank)").alias(ARM))
+
+
+def without_listed_arms(table: RawTable, rows: pl.DataFrame, without: object) -> pl.DataFrame:
+    """Returns the rows of the arms that the user has not listed."""
+    names, known = [str(name) for name in as_list(without)], rows[ARM].unique().sort()
+    for name in names:
+        if name not in known:
+            raise table.file.error(str(unknown("arm", name, known)))
+    return rows.filter(~pl.col(ARM).is_in(names)) if names else rows
 
 
 def without_small_arms(table: RawTable, rows: pl.DataFrame, min_rows: int | None) -> pl.DataFrame:
@@ -67,6 +80,16 @@ def with_propensities(table: RawTable, rows: pl.DataFrame, key: str) -> pl.DataF
     problem = f"is not a probability above 0. Correct it. {_without_them(table)}"
     table.refuse_where(rows, key, ~is_probability, problem)
     return rows.with_columns(values.cast(pl.Float64).alias(PROPENSITY))
+
+
+def ask_about_found_propensities(table: RawTable, rows: pl.DataFrame, key: str) -> None:
+    """Asks about a column that only its name marks as propensities, unless 1 over them averages K."""
+    mean = rows.select((1 / pl.col(PROPENSITY)).mean()).item()
+    arms = rows[ARM].value_counts()["count"]
+    if not 0.75 * int((100 * arms >= rows.height).sum()) <= mean <= 1.25 * len(arms):
+        answer = f"If they are, set {table.file.option('propensity', table.as_option(key))}."
+        problem = f"are these the probabilities of the arms that were played? {answer} {_without_them(table)}"
+        raise table.file.error(problem, column=table.label(key))
 
 
 def check_propensities(table: RawTable, key: str, arms: np.ndarray, propensities: np.ndarray) -> None:

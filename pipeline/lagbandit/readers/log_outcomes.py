@@ -8,6 +8,7 @@ import polars as pl
 
 from lagbandit import validate
 from lagbandit.errors import InputError, unknown
+from lagbandit.invocation import shell_words, spelled
 from lagbandit.logs.plays import Outcome
 from lagbandit.readers.fields import is_missing, mostly_quantities, to_numbers
 from lagbandit.readers.input_file import InputFile, as_list
@@ -46,7 +47,9 @@ def parsed_outcomes(table: RawTable, rows: pl.DataFrame, key: str, ones: object)
     file, fields = table.file, rows[key]
     is_blank = is_missing(fields, file.placeholders)
     if not as_list(ones) and (is_blank.all() or mostly_quantities(fields.filter(~is_blank))):
-        return to_numbers(table, rows, [key])[0].cast(pl.Float64).alias(OUTCOME)
+        numbers = to_numbers(table, rows, [key])[0].cast(pl.Float64)
+        table.refuse_where(rows, key, numbers.is_infinite(), "is not an outcome. Correct it.")
+        return numbers.alias(OUTCOME)
 
     words = fields.cast(pl.String).str.to_lowercase().set(is_blank, None)
     found = words.drop_nulls().unique().sort().to_list()
@@ -58,16 +61,14 @@ def parsed_outcomes(table: RawTable, rows: pl.DataFrame, key: str, ones: object)
         others = listed(word for word in found if word not in chosen)
         file.tell(f"in '{table.label(key)}', {listed(chosen)} counts as 1, and {others} as 0.")
     elif not set(found) <= {*_YES, *_NO}:
-        examples = file.option("ones", *(_as_list(word) for word in found[:3]))
-        problem = f"the outcomes are words: {listed(found)}. List those that count as 1, as in {examples}."
-        pending = f"The others count as 0, unless they are in {file.option('missing', '[...]')}."
-        raise file.error(f"{problem} {pending}", column=table.label(key))
+        examples = " or ".join(shell_words([file.option("ones", spelled([word]))]) for word in found[:3])
+        problem = (
+            f"the outcomes are words: {listed(found)}. Which count as 1? With losses.kind=reward those are "
+            f"the good ones, and with losses.kind=loss the bad ones. List them, as in {examples}. The others "
+            f"count as 0, unless they are in {file.option('missing', '[...]')}."
+        )
+        raise file.error(problem, column=table.label(key))
     return words.is_in(chosen or _YES).cast(pl.Float64).alias(OUTCOME)
-
-
-def _as_list(word: str) -> str:
-    """Returns a list of one word, as a shell and Hydra both take it."""
-    return f"[{word}]" if re.fullmatch(r"[a-z_]\w*", word, re.ASCII) else f"\"['{word}']\""
 
 
 def of_events(options: OutcomeOptions, name: str, is_silent: np.ndarray) -> tuple[Outcome, np.ndarray]:
@@ -77,6 +78,8 @@ def of_events(options: OutcomeOptions, name: str, is_silent: np.ndarray) -> tupl
         raise file.error(
             f"is a time in '{name}' good? Set losses.kind=reward if so, or else losses.kind=loss."
         )
+    if is_silent.all():
+        raise file.error(f"no row has feedback in '{name}', so the log has no outcomes yet.")
     if not is_silent.any():
         raise file.error(
             f"every row has feedback in '{name}', so all would be alike. Set losses.outcome to the column of "
@@ -92,7 +95,7 @@ def of_column(
     file, is_reward = options.file, options.kind == "reward"
     if options.kind is None:
         raise InputError(f"Is a high '{name}' good? Set losses.kind=reward if so, or else losses.kind=loss.")
-    known = outcomes[np.isfinite(outcomes)]
+    known = outcomes[~np.isnan(outcomes)]
     if options.rescale and options.outliers == "refuse" and (end := possible_placeholder(known)) is not None:
         problem = placeholder_question(file, end, file.option("unknown", options.unknown or 0))
         raise file.error(f"{end:.15g} {problem}", column=name)
@@ -127,15 +130,18 @@ def _range(options: OutcomeOptions, known: np.ndarray) -> tuple[float, float]:
     if not 0 < high - low < np.inf:
         raise file.error(f"{found}, which cannot be rescaled.")
     if least < low or most > high:
-        raise file.error(f"{found}, outside [0, 1]. Correct them, or set losses.rescale=true.")
+        raise file.error(
+            f"{found}, outside [0, 1]. If each row is one play, set losses.rescale=true. If a row counts the "
+            "successes among many plays, set losses.count to the column of their number."
+        )
     if options.rescale:
         file.tell(f"{found}, and are rescaled.")
     return low, high
 
 
 def _only_events_are_reported(outcomes: np.ndarray, is_silent: np.ndarray) -> bool:
-    """Returns whether the rows with an outcome of 0 are silent, and those above 0 are not."""
-    is_zero, is_event = outcomes == 0, outcomes > 0
-    if (outcomes < 0).any() or not is_zero.any() or not is_event.any():
+    """Returns whether the rows with an outcome of 0 are silent, and the others are not."""
+    is_zero, is_event = outcomes == 0, abs(outcomes) > 0
+    if not is_zero.any() or not is_event.any():
         return False
     return bool(is_silent[is_zero].mean() >= _NEARLY_ALL and is_silent[is_event].mean() < 0.5)

@@ -19,9 +19,10 @@ _PERSON_NAME = re.compile(
     r"|(account|session|cookie|device|anonymous|distinct)(id|uuid|key|hash)"
 )
 _COUNT_NAME = re.compile(
-    r"n|(n|num|number|total|unique|daily)?(of)?(count|total|visit(or)?s|users|sessions|impressions|views|trials"
-    r"|sent|sends|shown|exposures|exposed|clicks|patients|participants|recipients|plays|pulls|traffic)"
+    r"^(n|count|total|size)$|visit(or)?s|users|sessions|impressions|views|trials|sent$|sends|delivered|shown$"
+    r"|exposures|exposed|clicks|patients|participants|recipients|plays|pulls|traffic"
 )
+_CATEGORIES = 12  # a column with no more values than this, each in many rows, does not hold users
 _SAMPLE_ROWS = 100_000
 
 
@@ -32,7 +33,8 @@ def ask_about_users(table: RawTable, rows: pl.DataFrame, used: list[str]) -> Non
     for key in named or _columns_that_share_feedback(table, rows, others):
         users = table.read([key])[key]
         users = users.filter(~is_missing(users, table.file.placeholders))
-        if 2 < users.n_unique() < len(users):
+        is_category = users.n_unique() <= min(_CATEGORIES, max(len(users) / 10, 2))  # such as ios and web
+        if users.n_unique() < len(users) and not is_category:
             file = table.file
             raise file.error(
                 f"{len(users):,} rows have only {users.n_unique():,} different values, so one user's outcome "
@@ -80,32 +82,41 @@ def one_row_for_each_user(table: RawTable, rows: pl.DataFrame, key: str) -> pl.D
 
 
 def ask_about_counts(table: RawTable, rows: pl.DataFrame, outcome_key: str, used: list[str]) -> None:
-    """Asks whether outcomes above 1 are counts, if another column could hold the number of plays."""
-    outcomes, others = rows[OUTCOME], [key for key in table.names if key not in used]
-    if not others or not (outcomes > 1).any() or not _are_counts(outcomes):
+    """Asks whether outcomes above 1 are sums, if another column could hold the number of plays."""
+    others = [key for key in table.names if key not in used]
+    if not others or FEEDBACK in rows or not (rows[OUTCOME] > 1).any():
         return
-    sample = _sample(table, others).join(rows.select(ROW, ARM, OUTCOME), on=ROW)
-    columns = sample.drop(ROW, ARM, OUTCOME).columns
-    # In a table of counts, each arm has a row for each day, or a single one.
-    days = [sample[key] for key in columns] + ([rows.head(sample.height)[ACTION]] if ACTION in rows else [])
-    arms = sample[ARM].n_unique()
-    is_summary = sample.height == arms or any(
-        day.n_unique() * arms == sample.height == pl.DataFrame([day, sample[ARM]]).n_unique() for day in days
-    )
-    is_named = {key: bool(_COUNT_NAME.fullmatch(normalised(table.names[key]))) for key in columns}
+    sample = _sample(table, others).join(rows.select(pl.exclude(*table.names)), on=ROW).drop_nulls(OUTCOME)
+    columns = [key for key in others if key in sample]
+    is_named = {key: bool(_COUNT_NAME.search(normalised(table.names[key]))) for key in columns}
     for key in sorted(columns, key=lambda key: not is_named[key]):
-        numbers = (
-            sample[key].cast(pl.String).str.replace_all(r"[,.'\s](\d{3})", "$1").cast(float, strict=False)
+        text = sample[key].cast(pl.String).str.replace_all(r"[,.'\s](\d{3})", "$1")
+        plays, outcomes = text.cast(pl.Float64, strict=False), sample[OUTCOME]
+        if plays.has_nulls() or not _are_counts(plays):
+            continue
+        are_successes = _are_counts(outcomes) and (plays >= outcomes).all()
+        if are_successes and (is_named[key] or _is_like_a_summary(sample, plays)):
+            answer = f"If so, set {table.file.option('count', table.as_option(key))}."
+        elif is_named[key] and (plays >= 10).all():
+            answer = "Such sums cannot be split into plays, so export a row for each play."
+        else:
+            continue
+        one_play = f"{table.file.option('count', 'none')} {table.file.option('rescale', 'true')}"
+        problem = f"these could be sums over the '{table.label(key)}' plays that each row counts. {answer}"
+        raise table.file.error(
+            f"{problem} If each row is one play, set {one_play}.", column=table.label(outcome_key)
         )
-        could_count = not numbers.has_nulls() and _are_counts(numbers) and (numbers >= sample[OUTCOME]).all()
-        if could_count and (is_named[key] or (is_summary and not numbers.is_sorted())):
-            file = table.file
-            raise file.error(
-                f"these could be counts, out of '{table.label(key)}' plays in each row. If so, set "
-                f"{file.option('count', table.as_option(key))}. If each row is one play, set "
-                f"{file.option('count', 'none')} {file.option('rescale', 'true')}.",
-                column=table.label(outcome_key),
-            )
+
+
+def _is_like_a_summary(sample: pl.DataFrame, plays: pl.Series) -> bool:
+    """Returns whether the outcomes grow with `plays`, or each arm has one row, or one for each day."""
+    if plays.is_sorted() and plays.n_unique() > 2:  # an index, or the days themselves
+        return False
+    arms = sample[ARM].n_unique()
+    days = (key for key in sample.columns if sample[key].n_unique() * arms == sample.height)
+    is_by_day = any(sample.n_unique([day, ARM]) == sample.height for day in days if day != ARM)
+    grows = pl.select(pl.corr(plays, sample[OUTCOME]).fill_nan(0)).item() > 0.5
+    return sample.height == arms or is_by_day or grows
 
 
 def one_row_for_each_play(table: RawTable, rows: pl.DataFrame, key: str, outcome_key: str) -> pl.DataFrame:
@@ -140,5 +151,6 @@ def _are_counts(numbers: pl.Series) -> bool:
 
 
 def _sample(table: RawTable, keys: list[str]) -> pl.DataFrame:
-    """Returns the top rows of these columns, less any that hold lists or records."""
-    return pl.concat(islice(table.batches(keys), 2)).head(_SAMPLE_ROWS).drop(pl.selectors.nested())
+    """Returns the top rows of these columns, less any that hold neither text nor numbers."""
+    top = pl.concat(islice(table.batches(keys), 2)).head(_SAMPLE_ROWS)
+    return top.select(pl.selectors.string() | pl.selectors.numeric() | pl.selectors.date())

@@ -11,15 +11,15 @@ from lagbandit import validate
 from lagbandit.errors import InputError
 from lagbandit.logs.doubts import doubts_about
 from lagbandit.logs.evidence import examine
-from lagbandit.logs.notes import notes_on, untested_assumption
+from lagbandit.logs.notes import notes_on, untested_assumptions
 from lagbandit.logs.plays import Plays
-from lagbandit.readers import log_arms, log_outcomes, log_rows
+from lagbandit.readers import log_arms, log_outcomes, log_rows, non_events
 from lagbandit.readers.fields import as_arms
 from lagbandit.readers.file_formats import open_table
 from lagbandit.readers.input_file import NANOSECONDS, InputFile, reader
 from lagbandit.readers.log_arms import ARM, PROPENSITY
 from lagbandit.readers.log_outcomes import OUTCOME, OutcomeOptions
-from lagbandit.readers.log_times import FEEDBACK, LogTimes, TimeOptions
+from lagbandit.readers.log_times import FEEDBACK, LogTimes, TimeOptions, likely_action_column
 from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name, listed
 from lagbandit.worlds.play_log import PlayLog
 
@@ -49,12 +49,16 @@ def read_plays(
     propensity: Column | None = None,
     unnamed: str = "refuse",
     min_rows: int | None = None,
+    without: object = (),
+    zeros: str = "auto",
+    shared_time: bool = False,
     steady: bool = False,
 ) -> PlayLog:
     """Playing an arm draws one of its own rows of a log, from those that can be compared fairly.
 
     With no `outcome`, a row that has a feedback time is a conversion. docs/logs.md describes the options.
     """
+    finds_action, action = action is None, None if action == "none" else action
     time_options = TimeOptions(file, action, feedback, elapsed, negative, untimed, end_of_day, complete)
     outcome_options = OutcomeOptions(file, kind, rescale, unknown, outliers)
     if outcome is None and not time_options.has_feedback:
@@ -75,22 +79,34 @@ def read_plays(
         keys = dict(zip(names, used, strict=False))
         if key := log_arms.propensity_key(table, propensity, used):
             keys[PROPENSITY] = key
-        times = None if action is None else LogTimes(table, time_options)
+        if finds_action and (key := likely_action_column(table, used)):
+            file.tell(
+                f"'{table.label(key)}' is taken for the time of each action. If not, set losses.action."
+            )
+            time_options, used = replace(time_options, action=table.as_option(key)), [*used, key]
+        times = LogTimes(table, time_options) if time_options.columns else None
         rows = _parsed_rows(table, keys, times, ones, unnamed)
+        if propensity is None and PROPENSITY in keys:
+            log_arms.ask_about_found_propensities(table, rows, keys[PROPENSITY])
         if user is None and "count" not in keys:
             log_rows.ask_about_users(table, rows, used)
         if count is None and OUTCOME in keys:
             log_rows.ask_about_counts(table, rows, keys[OUTCOME], used)
-        rows = log_arms.without_small_arms(table, _one_play_in_each_row(table, rows, keys, times), min_rows)
+        rows = _one_play_in_each_row(table, rows, keys, times)
+        rows = log_arms.without_small_arms(
+            table, log_arms.without_listed_arms(table, rows, without), min_rows
+        )
+        rows = non_events.without_their_times(file, rows, zeros)
         plays = replace(_plays(table, rows, keys, times, outcome_options), is_complete=complete)
     if within is not None:
         plays = _only_within(plays, within)
 
     evidence = examine(plays, validate.flag("losses.steady", steady))
     log.info("%s: the arms, from 0, are %s.", file.name, listed(plays.arm_names))
-    for note in filter(None, [*notes_on(evidence).values(), untested_assumption(evidence)]):
+    for note in [*notes_on(evidence).values(), *untested_assumptions(evidence)]:
         log.info("%s: %s", file.name, note)
-    return PlayLog.of(evidence, list(doubts_about(evidence, keep_rare_arms=min_rows is not None)))
+    doubts = doubts_about(evidence, min_rows is not None, validate.flag("losses.shared_time", shared_time))
+    return PlayLog.of(evidence, list(doubts))
 
 
 def _parsed_rows(

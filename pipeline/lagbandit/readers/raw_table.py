@@ -30,6 +30,7 @@ class RawTable:
     point_is_usual: bool = True  # whether the format alone makes 1.234 a fraction
     index_names: Collection[str] = ()  # the columns that the file's own metadata marks as an index
     may_have_header: bool = False  # whether the names, if any, are in a row like the others
+    header_is_known: bool = False  # whether that row holds the names that the user gave
 
     @property
     def has_names(self) -> bool:

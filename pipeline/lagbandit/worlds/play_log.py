@@ -50,12 +50,12 @@ class PlayLog(FileData, LossModel):
         rows, periods = (np.arange(len(plays.arms)), None) if doubts else rows_to_draw(evidence)
         losses, outcome = plays.outcome.as_losses(plays.outcomes[rows]), plays.outcome
         columns = {"arm": plays.arms[rows]}
-        columns |= {"reward": 1 - losses} if outcome.is_event and outcome.is_reward else {"loss": losses}
+        columns |= {"reward": 1 - losses} if outcome.is_conversion else {"loss": losses}
         if plays.times is not None and plays.times.delays is not None:
             delays = plays.times.delays[rows]
-            # If only failures are reported, a success is known once it has outlasted every one of them.
-            is_success = outcome.is_event and not outcome.is_reward
-            silence = np.nanmax(delays, initial=0) if is_success else NEVER
+            # Where having no event is not the worst outcome, it is known after the longest wait for one.
+            is_reported = outcome.is_event and not outcome.is_conversion
+            silence = np.nanmax(delays, initial=0) if is_reported else NEVER
             columns["delay"] = np.where(np.isnan(delays), silence, delays).astype(np.int64)
         if periods is not None and periods.any():
             columns["until"] = (np.bincount(evidence.periods).cumsum() / len(evidence.periods))[periods]
