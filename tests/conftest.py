@@ -1,3 +1,4 @@
+import gc
 import os
 from types import SimpleNamespace
 
@@ -18,6 +19,14 @@ settings.register_profile(
 )
 settings.register_profile("hasty", settings.get_profile("seeded"), phases=[Phase.explicit, Phase.generate])
 settings.load_profile("seeded")
+
+gc.set_threshold(100_000)  # as the command does when the process is its own
+
+
+def pytest_collection_finish():
+    """The modules and the tests last until the end, so no collection of garbage need search them."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture
