@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from support.internals import main, one_command
+from support.unreported_runs import run_line
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -41,6 +42,12 @@ def command(tmp_path, monkeypatch, capsys):
 
     with one_command():
         yield run
+
+
+@pytest.fixture
+def unreported(command):
+    """Runs a `run` line in the same folder as `command`, and draws no report."""
+    return run_line
 
 
 @pytest.fixture

@@ -34,8 +34,8 @@ def test_a_run_writes_what_plain_tools_read(command):
     assert "2 reused" in command(f"run learner=exp3,skipper seeds=5 {SMALL}").err
 
 
-def test_the_command_and_the_python_interface_agree(command):
-    command(f"run learner.beta=20 seeds=5 {SMALL}")
+def test_the_command_and_the_python_interface_agree(unreported):
+    unreported(f"run learner.beta=20 seeds=5 {SMALL}")
     losses, delays = np.tile([0.25, 0.75, 0.75], (2000, 1)), np.full(2000, 2)
     results = lagbandit.load("out")
     finals = results.traces.filter(t=2000).select("seed", "regret", "realised_regret").collect()
@@ -46,8 +46,8 @@ def test_the_command_and_the_python_interface_agree(command):
 
 
 @pytest.mark.slow
-def test_exp3_under_delay_breaks_its_undelayed_bound(command):
-    assert command(f"run {BROKEN}").status == 0
+def test_exp3_under_delay_breaks_its_undelayed_bound(command, unreported):
+    assert unreported(f"run {BROKEN}").status == 0
     assert command("report out --bound", "undelayed = sqrt(2*K*T*ln(K))").status == 1
     row = pl.read_parquet("out/verdicts.parquet").filter(bound="undelayed").row(0, named=True)
     assert (row["verdict"], round(row["value"])) == ("violated", 426)
@@ -77,9 +77,9 @@ def test_a_dry_run_writes_nothing(command, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_changed_grid_is_reported_alone_or_with_the_rest(command):
-    command(f"run learner=exp3 {SMALL}")
-    command(f"run learner=skipper {SMALL}")
+def test_a_changed_grid_is_reported_alone_or_with_the_rest(command, unreported):
+    unreported(f"run learner=exp3 {SMALL}")
+    unreported(f"run learner=skipper {SMALL}")
     assert re.search(r"\b1 cell.*--all", command("status out").out)
     assert lagbandit.load("out").summary["learner"].to_list() == ["skipper"]
     command("report out --all")
@@ -100,8 +100,8 @@ def test_a_folder_without_results_is_refused(command):
     assert [command(f"{name} nowhere").status for name in ("report", "status")] == [2, 2]
 
 
-def test_analysis_needs_neither_the_engine_ray_nor_numba(command):
-    command(f"run {SMALL}")
+def test_analysis_needs_neither_the_engine_ray_nor_numba(unreported):
+    unreported(f"run {SMALL}")
     code = (
         "import sys, lagbandit, lagbandit.commands.report; lagbandit.load('out').verdicts;"
         "print({'ray', 'numba', 'lagbandit.engine'} & set(sys.modules))"

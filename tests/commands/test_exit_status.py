@@ -15,8 +15,8 @@ LAGBANDIT = [sys.executable, "-m", "lagbandit"]
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("bound", "status"), [("T", 0), ("0.001", 1)])
-def test_a_reader_that_has_left_changes_no_status(command, bound, status):
-    command(f"run {SMALL}")
+def test_a_reader_that_has_left_changes_no_status(unreported, bound, status):
+    unreported(f"run {SMALL}")
     reading, writing = os.pipe()
     os.close(reading)
     done = subprocess.run([*LAGBANDIT, "report", "out", "--bound", bound], stdout=writing, stderr=writing)
@@ -25,8 +25,8 @@ def test_a_reader_that_has_left_changes_no_status(command, bound, status):
 
 
 @pytest.mark.slow
-def test_a_terminal_that_is_not_utf8_gets_the_verdicts(command):
-    command(f"run {SMALL}")
+def test_a_terminal_that_is_not_utf8_gets_the_verdicts(unreported):
+    unreported(f"run {SMALL}")
     done = subprocess.run(
         [*LAGBANDIT, "report", "out", "--bound", "β = 2×T"],
         env=os.environ | {"PYTHONIOENCODING": "ascii"},

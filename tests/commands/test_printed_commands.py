@@ -66,8 +66,8 @@ def test_the_command_of_a_python_call(command, pasted):
     assert judged("again").equals(judged("my results, 1")) and {*bounds} <= {*judged("again")["bound"]}
 
 
-def test_the_commands_of_a_report_on_a_folder_that_has_moved(command, pasted):
-    command(f"run learner=exp3 delays=none seeds=2 {SMALL} out=first --bound own=T/3 --probability 0.9")
+def test_the_commands_of_a_report_on_a_folder_that_has_moved(command, unreported, pasted):
+    unreported(f"run learner=exp3 delays=none seeds=2 {SMALL} out=first --bound own=T/3 --probability 0.9")
     os.rename("first", out := "it's moved")
     printed = command("report", out, "--bound", "η mean=T/4").out
     before, checks, page = judged(out), settling(out), Path(out, "report.html").read_text()

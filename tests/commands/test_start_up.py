@@ -69,7 +69,8 @@ def test_what_plays_nothing_imports_nothing_slow(line, tmp_path):
 
 
 @pytest.mark.slow
-def test_cached_code_loads_without_the_compiler_and_a_current_report_without_matplotlib(tmp_path):
-    _, cached, again = (imported_by(f"{SMALL} out={out}", tmp_path) for out in ("a", "b", "b"))
+def test_cached_code_loads_without_the_compiler_and_a_current_report_without_matplotlib(unreported, tmp_path):
+    unreported(f"{SMALL} out=first")  # fills the cache
+    cached, again = (imported_by(SMALL, tmp_path) for _ in range(2))
     assert not cached & {"numba.np.arraymath", "ray"}
     assert {"matplotlib", "seaborn", "scipy.linalg"} <= cached - again

@@ -18,10 +18,10 @@ def delays(horizon): return np.full(horizon, 3)
 """
 
 
-def test_parts_need_no_yaml_and_share_their_ids_with_those_that_have_one(command, write):
+def test_parts_need_no_yaml_and_share_their_ids_with_those_that_have_one(command, unreported, write):
     write("my_file.py", MINE)
     rest = f"learner.arm=1 losses=my_file.losses losses.level=0.5 delays=my_file.delays out=out {SMALL}"
-    assert command(f"run learner=my_file.Mine {rest}").status == 0
+    assert unreported(f"run learner=my_file.Mine {rest}").status == 0
     assert lagbandit.load("out").summary.select("learner", "regret_mean", "max_delay").row(0) == (
         *("my_file.Mine", 50, 3),
     )

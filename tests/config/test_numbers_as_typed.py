@@ -63,9 +63,10 @@ def test_so_are_those_of_an_option_and_of_a_file_that_it_includes(command, write
         ("study=listed.yaml", [10, 20, 320]),
     ],
 )
-def test_listed_checkpoints_are_those_rounds(command, write, typed, rounds):
+def test_listed_checkpoints_are_those_rounds(command, unreported, write, typed, rounds):
+    run = command if len(rounds) == 2 else unreported  # the fewest points are the hardest to draw
     write("listed.yaml", "grids: [{checkpoints: [10, 20]}]")
-    assert command(f"run {SMALL} horizon=320 out=out {typed}").status == 0
+    assert run(f"run {SMALL} horizon=320 out=out {typed}").status == 0
     traces = lagbandit.load("out").traces.filter(seed=0).collect()
     assert traces["t"].to_list() == rounds
     assert traces["regret"].to_list() == [t / 4 for t in rounds]

@@ -24,15 +24,15 @@ RUN = "run learner=uniform delays.d=0 arms=2 horizon=8 seeds=1 cluster=inline ou
 
 
 @pytest.mark.parametrize("annotation", ["float", "float | None", "np.float64"])
-def test_a_whole_number_is_passed_as_a_float(command, write, annotation):
+def test_a_whole_number_is_passed_as_a_float(unreported, write, annotation):
     write("mine.py", PLUG_IN.format(annotation=annotation))
-    assert command(f"{RUN} losses=mine.table").status == 0
+    assert unreported(f"{RUN} losses=mine.table").status == 0
     assert lagbandit.load("out").summary["regret_mean"].item() == 2
 
 
-def test_losses_and_delays_may_have_the_same_numbers(command, write):
+def test_losses_and_delays_may_have_the_same_numbers(unreported, write):
     write("mine.py", PLUG_IN.format(annotation="float"))
     write("both.txt", "0 1\n" * 8)
     files = "losses=mine.read losses.path=both.txt delays=mine.read delays.path=both.txt"
-    assert command(f"run learner=uniform seeds=1 cluster=inline out=out {files}").status == 0
+    assert unreported(f"run learner=uniform seeds=1 cluster=inline out=out {files}").status == 0
     assert lagbandit.load("out").summary.select("regret_mean", "total_delay").row(0) == (4, 7)

@@ -52,10 +52,10 @@ def errors():
     return lagbandit.load("out").summary["error"].to_list()
 
 
-def test_a_learner_may_index_by_arm_and_return_its_weights_alone(command, write):
+def test_a_learner_may_index_by_arm_and_return_its_weights_alone(unreported, write):
     update = "self.summed[feedback.arm] += max(feedback.loss, 0) / feedback.probability * math.sqrt(splat(1))"
     write("mine.py", COMPILED.format(update))
-    assert command(f"run learner=mine.Mine {SMALL}").status == 0
+    assert unreported(f"run learner=mine.Mine {SMALL}").status == 0
     losses = [[0.25, 0.75, 0.75]] * 200
     expected = lagbandit.simulate("exp3", losses, [2] * 200, seeds=5, eta=0.1)["regret"].to_list()
     assert lagbandit.load("out").traces.filter(t=200).collect()["regret"].to_list() == pytest.approx(expected)

@@ -32,19 +32,19 @@ def test_a_learner_imports_only_public_names_and_other_learners(file):
 @pytest.mark.parametrize(
     "name",
     [
-        "qpm_d",
         "skipper_doubling",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("skipper", "thompson")),
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("qpm_d", "thompson")),
+        pytest.param("skipper", marks=pytest.mark.exhaustive),
     ],
 )
-def test_a_copy_has_the_traces_and_bounds_of_its_original(command, write, name):
+def test_a_copy_has_the_traces_and_bounds_of_its_original(unreported, write, name):
     config = files("lagbandit.conf").joinpath("learner", f"{name}.yaml").read_text()
     module = re.search(r"lagbandit\.learners\.(\w+)", config)
     write("mine.py", files("lagbandit.learners").joinpath(f"{module[1]}.py").read_text())
     write("conf/learner/mine.yaml", config.replace(module[0], "mine"))
 
     game = "arms=3 horizon=500 delays=geometric delays.d=4 seeds=3"
-    done = command(f"run --config-dir conf learner={name},mine {game} cluster=inline out=out")
+    done = unreported(f"run --config-dir conf learner={name},mine {game} cluster=inline out=out")
     assert done.status == 0, done.err
 
     results = lagbandit.load("out")

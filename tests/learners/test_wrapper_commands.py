@@ -1,8 +1,5 @@
 """Choosing a wrapper's base from the command line."""
 
-import subprocess
-import sys
-
 import polars as pl
 import pytest
 
@@ -32,12 +29,12 @@ def stubborn(write):
 
 
 @pytest.mark.slow
-def test_a_bases_parameters_and_source_are_part_of_the_cell(command, write):
+def test_a_bases_parameters_and_source_are_part_of_the_cell(unreported, write):
     line = f"run learner=qpm_d learner.base=stubborn,delayed_ucb learner.base.flip=false,true {SMALL}"
     cells = []
     for arm, regrets in ((0, [0, 25]), (0, [0, 25]), (1, [25, 0])):
         write("choice.py", f"ARM = {arm}\n")
-        assert command(line, "cluster=inline").status == 0
+        assert unreported(line, "cluster=inline").status == 0
         summary = lagbandit.load("out").summary
         cells.append(set(summary["cell"]))
         own = summary.filter(pl.col("learner.base") == "stubborn").sort("learner.base.flip")
@@ -47,14 +44,13 @@ def test_a_bases_parameters_and_source_are_part_of_the_cell(command, write):
 
 
 @pytest.mark.slow
-def test_a_base_travels_to_ray_workers(tmp_path):
+def test_a_base_travels_to_ray_workers(unreported):
     line = (
         f"run learner=skipper,bold,qpm_d learner.base=stubborn learner.base.flip=true {SMALL} cluster=local"
     )
-    arguments = [sys.executable, "-m", "lagbandit", *line.split(), "cluster.cpus=1"]
-    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert lagbandit.load(tmp_path / "out").summary["regret_mean"].to_list() == [25] * 3
+    done = unreported(line, "cluster.cpus=1")
+    assert done.status == 0, done.err
+    assert lagbandit.load("out").summary["regret_mean"].to_list() == [25] * 3
 
 
 def test_a_base_goes_to_the_wrappers_and_a_regulariser_to_anonymous(command):

@@ -45,9 +45,9 @@ def test_a_ledger_may_name_what_an_override_has_left_out(command):
     assert command("run study=paper learner=uniform losses=gap grids=separation --dry-run").status == 0
 
 
-def test_every_command_refuses_a_bound_with_a_name_that_no_cell_has(command):
+def test_every_command_refuses_a_bound_with_a_name_that_no_cell_has(command, unreported):
     sweep = f"learner=delayed_ucb {SMALL}"
-    assert command(f"run {sweep} out=out").status == 0
+    assert unreported(f"run {sweep} out=out").status == 0
     lines = [f"run {sweep}", f"worst-case {sweep}", "check learner=delayed_ucb", "report out"]
     for line in [*lines, "plot out --out f.pdf"]:
         for name in ("eta", "tuned.gamma", "learner.beta"):

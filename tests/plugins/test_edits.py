@@ -32,35 +32,35 @@ def regrets():
         pytest.param("from choice import ARM", "local cluster.cpus=1", marks=pytest.mark.slow),
     ],
 )
-def test_an_edit_during_a_run_waits_for_the_next(command, write, fetch, cluster):
+def test_an_edit_during_a_run_waits_for_the_next(unreported, write, fetch, cluster):
     write("editor.py", EDITOR)
     write("late.py", f"import importlib\nclass Late:\n{METHODS}        {fetch}\n        return ARM\n")
     choice = write("choice.py", "ARM=0")
     line = (
         f"run learner=late.Late losses=editor.losses losses.victim=choice_DOT_py losses.text='ARM=1' {SMALL}"
     )
-    assert command(f"{line} cluster={cluster}").status == 0
+    assert unreported(f"{line} cluster={cluster}").status == 0
     assert (choice.read_text(), regrets()) == ("ARM=1", [0])
-    assert "1 simulated" in command(f"{line} cluster=inline").err
+    assert "1 simulated" in unreported(f"{line} cluster=inline").err
     assert regrets() == [25]
 
 
-def test_a_module_that_the_program_imported_earlier_is_not_used(command, write, monkeypatch, tmp_path):
+def test_a_module_that_the_program_imported_earlier_is_not_used(unreported, write, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     write("stale.py", f"class Mine:\n{METHODS}        return 0\n")
     import stale
 
     write("stale.py", f"class Mine:\n{METHODS}        return 1\n")
-    command(f"run learner=stale.Mine cluster=inline {SMALL}")
+    unreported(f"run learner=stale.Mine cluster=inline {SMALL}")
     assert regrets() == [25]
     assert sys.modules.pop("stale") is stale
 
 
-def test_a_helper_found_through_sys_path_is_part_of_the_id(command, write, monkeypatch):
+def test_a_helper_found_through_sys_path_is_part_of_the_id(unreported, write, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     header = "import os, sys\nsys.path.insert(0, os.path.abspath('lib'))\nfrom far import ARM\n"
     write("near.py", f"{header}class Mine:\n{METHODS}        return ARM\n")
     for arm in (0, 1):
         write("lib/far.py", f"ARM = {arm}")
-        command(f"run learner=near.Mine cluster=inline {SMALL}")
+        unreported(f"run learner=near.Mine cluster=inline {SMALL}")
         assert regrets() == [25 * arm]

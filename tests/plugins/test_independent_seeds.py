@@ -74,7 +74,7 @@ def test_only_the_learners_that_share_state_fail(command, write):
     assert set(summary["regret_mean"].drop_nulls()) == {90}
 
 
-def test_a_value_that_an_earlier_cell_left_behind_fails_the_later_one(command, write):
+def test_a_value_that_an_earlier_cell_left_behind_fails_the_later_one(unreported, write):
     write(
         "remembers.py",
         "class Mine:\n    share = None\n"
@@ -82,7 +82,7 @@ def test_a_value_that_an_earlier_cell_left_behind_fails_the_later_one(command, w
         "    def act(self, t): return [self.share, 1 - self.share]\n"
         "    def learn(self, t, feedback): pass\n",
     )
-    assert command(f"run learner=remembers.Mine {SMALL.replace('200', '100,200')}").status == 3
+    assert unreported(f"run learner=remembers.Mine {SMALL.replace('200', '100,200')}").status == 3
     assert sorted(map(bool, errors())) == [False, True]
 
 
@@ -112,9 +112,9 @@ def delays(horizon, rng, drawn=set()):
         "learner=exp3 losses=iid delays=shares.delays horizon=200",
     ],
 )
-def test_a_world_or_a_generator_that_shares_state_fails(command, write, overrides):
+def test_a_world_or_a_generator_that_shares_state_fails(unreported, write, overrides):
     write("shares.py", WORLDS)
-    assert command(f"run {overrides} {SMALL.replace('horizon=200', '')}").status == 3
+    assert unreported(f"run {overrides} {SMALL.replace('horizon=200', '')}").status == 3
     assert any("share state" in (error or "") for error in errors())
 
 

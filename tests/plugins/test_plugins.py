@@ -83,13 +83,13 @@ def test_rivers_exp3_sweeps_on_ray_with_a_local_module_a_resolver_and_a_rescaled
     assert (river["regret_se"] > 0).all()
 
 
-def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(command, write):
+def test_editing_a_plug_in_or_what_it_imports_reruns_its_cells(unreported, write):
     methods = " def act(self, t): return ARM\n def learn(self, t, feedback): pass\n"
     write("edited/learner.py", f"from edited.choice import ARM\nclass Mine:\n{methods}")
     write("conf/learner/mine.yaml", "_target_: edited.learner.Mine")
     for arm, regret, said in ((0, 0, "2 simulated"), (0, 0, "0 simulated"), (1, 25, "1 simulated")):
         write("edited/choice.py", f"ARM = {arm}\n")
-        assert said in command(f"run learner=mine,uniform {SMALL}").err
+        assert said in unreported(f"run learner=mine,uniform {SMALL}").err
         assert lagbandit.load("out").summary["regret_mean"][0] == regret
     assert lagbandit.load("out", everything=True).summary["series"].n_unique() == 3
 

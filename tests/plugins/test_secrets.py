@@ -65,10 +65,10 @@ def test_a_token_reaches_the_plug_in_and_nothing_else(command, secret, tmp_path)
     assert_hidden(results, tmp_path / "out")
 
 
-def test_another_value_is_another_cell(command, secret):
+def test_another_value_is_another_cell(unreported, secret):
     for value in (SECRET, SECRET + "x"):
         secret(value)
-        command(f"run --config-dir conf learner=mine {SMALL}")
+        unreported(f"run --config-dir conf learner=mine {SMALL}")
     summary = lagbandit.load("out", everything=True).summary
     assert summary["series"].n_unique() == summary["regret_mean"].n_unique() == 2
 

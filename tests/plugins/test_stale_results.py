@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lagbandit
+from support.unreported_runs import run_keys
 
 SMALL = "arms=2 horizon=40 seeds=2 delays=none out=out cluster=inline"
 HEADER = "import functools, glob, os, pathlib\nimport numpy as np\nimport polars as pl\n"
@@ -120,7 +121,7 @@ def changing_an_input(examples, uses):
             patch.setenv("HOME", str(folder / "home"))
             for level in levels[:2]:
                 put(place, level, folder, patch)
-                results = lagbandit.run(**keys, delays="none", arms=2, horizon=40, seeds=2, cluster="inline")
+                results = run_keys(**keys, delays="none", arms=2, horizon=40, seeds=2, cluster="inline")
                 assert results.summary[column].to_list() == [20 * level]
         assert lagbandit.load(folder / "results/run", everything=True).summary["cell"].n_unique() == 2
 
@@ -160,13 +161,13 @@ class Mine:
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["a file", "a variable", "the names in a folder"])
-def test_a_change_to_one_cell_of_many_is_found(command, write, tmp_path, monkeypatch, source):
+def test_a_change_to_one_cell_of_many_is_found(unreported, write, tmp_path, monkeypatch, source):
     expression, place = SOURCES[source]
     write("slow.py", SLOW.format(expression) + TABLE)
     line = "run learner=slow.Mine losses=slow.table delays.d=range(20) arms=2 horizon=40 seeds=1"
     for level in (0.5, 0.25):
         put(place, level, tmp_path, monkeypatch)
-        command(line, "out=out", "cluster=inline")
+        unreported(line, "out=out", "cluster=inline")
         write("quick", "")
         assert sorted(regrets())[:2] == [40 * level, 40]
 
@@ -182,42 +183,42 @@ def losses(horizon, path):
 """
 
 
-def test_only_the_cells_of_a_changed_file_are_played_again(command, write, monkeypatch):
+def test_only_the_cells_of_a_changed_file_are_played_again(command, unreported, write, monkeypatch):
     write("reading.py", READER)
     line = f"run learner=uniform losses=reading.losses losses.path=a.txt,b.txt {SMALL}"
     write("a.txt", "0.25")
     write("b.txt", "0.5")
-    assert simulated(command(line)) == 2
+    assert simulated(unreported(line)) == 2
     write("a.txt", "0.25")
     monkeypatch.setenv("VERBOSE", "1")
-    assert simulated(command(line)) == 0
+    assert simulated(unreported(line)) == 0
     write("b.txt", "0.75")
     assert "1 already" in command(line, "--dry-run").out
-    assert (simulated(command(line)), regrets()) == (1, [5, 15])
-    assert simulated(command(line)) == 0
+    assert (simulated(unreported(line)), regrets()) == (1, [5, 15])
+    assert simulated(unreported(line)) == 0
     rows = command("table out --all --format csv").out
     assert "version=1" in rows and "version=2" in rows
 
 
 @pytest.mark.slow
-def test_newer_cells_do_not_vouch_for_older_ones(command, write):
+def test_newer_cells_do_not_vouch_for_older_ones(unreported, write):
     source = "import time\ndef mine(horizon):\n    time.sleep(0.2)\n"
     write("uses.py", f"{HEADER}{source}    return np.tile([0, pl.read_csv('l.csv').item()], (horizon, 1))")
     for level, horizons in ((0.25, "40"), (0.5, "80"), (0.5, "40,80")):
         write("l.csv", f"level\n{level}")
-        command(f"run learner=uniform losses=uses.mine {SMALL} horizon={horizons}")
+        unreported(f"run learner=uniform losses=uses.mine {SMALL} horizon={horizons}")
     assert regrets() == [10, 20]
 
 
-def test_a_missing_file_fails_the_cell_and_loses_nothing(command, write, tmp_path):
+def test_a_missing_file_fails_the_cell_and_loses_nothing(command, unreported, write, tmp_path):
     write("reading.py", READER)
     line = f"run learner=uniform losses=reading.losses losses.path=a.txt {SMALL}"
     write("a.txt", "0.25")
-    command(line)
+    unreported(line)
     (tmp_path / "a.txt").rename("away.txt")
     assert (command(line).status, regrets()) == (3, [None])
     (tmp_path / "away.txt").rename("a.txt")
-    assert (simulated(command(line)), regrets()) == (0, [5])
+    assert (simulated(unreported(line)), regrets()) == (0, [5])
 
 
 def test_a_file_that_changes_during_a_run_fails_its_cell(command, write):
@@ -251,11 +252,11 @@ def test_an_installed_plug_in_and_the_package_that_it_imports(write, tmp_path):
     assert b"another result" in done.stderr
 
 
-def test_a_plug_in_that_registers_a_resolver_runs_twice(command, write):
+def test_a_plug_in_that_registers_a_resolver_runs_twice(unreported, write):
     source = "from omegaconf import OmegaConf\nOmegaConf.register_new_resolver('half', lambda x: x / 2)\n"
     write(
         "halves.py", HEADER + source + "def losses(horizon, level): return np.tile([0, level], (horizon, 1))"
     )
     for number in (1, 0.5):
-        command(f"run learner=uniform losses=halves.losses losses.level=${{half:{number}}} {SMALL}")
+        unreported(f"run learner=uniform losses=halves.losses losses.level=${{half:{number}}} {SMALL}")
         assert regrets() == [10 * number]

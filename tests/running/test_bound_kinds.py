@@ -12,7 +12,7 @@ def conjecture(out):
     return pl.read_parquet(out / "verdicts.parquet").filter(bound="conjecture").row(named=True)
 
 
-def test_a_probability_is_judged_on_the_runs(command, tmp_path):
+def test_a_probability_is_judged_on_the_runs(command, unreported, tmp_path):
     """Uniform play pays 1 on a coin's heads, so one run's regret is binomial. Its mean is 50 exactly."""
     run = f"run learner=uniform losses.gap=1 arms=2 horizon=100 delays=none cluster=inline out={tmp_path}"
     assert command(run, "seeds=2000", "--bound=53", "--probability=0.95").status == 1
@@ -25,7 +25,7 @@ def test_a_probability_is_judged_on_the_runs(command, tmp_path):
     refused = command(f"report {tmp_path} --probability=0.95")
     assert refused.status == 2 and "--bound" in refused.err
 
-    assert command(run, "seeds=32").status == 0
+    assert unreported(run, "seeds=32").status == 0
     assert command(f"report {tmp_path} --bound=70 --probability=0.95").status == 0
     assert conjecture(tmp_path)["verdict"] == "unrefuted" and conjecture(tmp_path)["runs_needed"] > 59
 

@@ -1,4 +1,4 @@
-"""Verdicts that a small sample, one draw or the survivors would get wrong, through the real command."""
+"""Verdicts that a small sample, one draw or the survivors would get wrong."""
 
 import shutil
 from pathlib import Path
@@ -120,42 +120,42 @@ def check(bound="conjecture", out="out"):
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 10))]
 )
-def test_a_rare_costly_run_breaks_the_bound(command, write, seed):
+def test_a_rare_costly_run_breaks_the_bound(unreported, write, seed):
     write("commit.py", COMMIT)
     line = (
         f"{RUN} learner=commit.Commit losses=iid losses.means=[0.3,0.7] delays=none seed={seed} --bound ln(T)"
     )
-    assert command(line).status == 1
+    assert unreported(line).status == 1
     assert check()["verdict"] == "violated"
-    assert command(f"{line} seeds=4").status == 0
+    assert unreported(f"{line} seeds=4").status == 0
     assert (check()["verdict"], check()["seeds"]) == ("unrefuted", 4)
 
 
 @pytest.mark.parametrize("learner", ["Moody", "Global", "Unsure"])
-def test_seeds_that_agree_are_not_exact(command, write, learner):
+def test_seeds_that_agree_are_not_exact(unreported, write, learner):
     write("plain.py", PLAIN)
-    command(f"{RUN} learner=plain.{learner} arms=2 delays=none horizon=100 seeds=4 --bound 0.1")
+    unreported(f"{RUN} learner=plain.{learner} arms=2 delays=none horizon=100 seeds=4 --bound 0.1")
     assert (check()["verdict"], check()["exact"]) == ("unrefuted", False)
 
 
 @pytest.mark.parametrize("learner", ["delayed_ucb", "delayed_hedge"])
-def test_one_run_is_exact_where_nothing_is_random(command, learner):
-    command(f"{RUN} learner={learner} arms=2 delays=none horizon=1000 seeds=1 --bound T/10")
+def test_one_run_is_exact_where_nothing_is_random(unreported, learner):
+    unreported(f"{RUN} learner={learner} arms=2 delays=none horizon=1000 seeds=1 --bound T/10")
     assert (check()["verdict"], check()["exact"]) == ("holds", True)
 
 
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(2, 12))]
 )
-def test_a_rare_spike_does_not_stand_for_every_runs_delay(command, seed):
+def test_a_rare_spike_does_not_stand_for_every_runs_delay(unreported, seed):
     world = "losses=iid arms=2 losses.gap=0.1 delays=spikes delays.probability=0.00002 horizon=2000"
-    assert command(f"{RUN} learner=uniform {world} seed={seed} --bound 1+D").status == 1
+    assert unreported(f"{RUN} learner=uniform {world} seed={seed} --bound 1+D").status == 1
     assert check()["verdict"] == "violated"
 
 
-def test_each_run_has_its_own_delays_tuning_and_theorem(command):
+def test_each_run_has_its_own_delays_tuning_and_theorem(unreported):
     world = "losses=iid arms=2 delays=spikes delays.probability=0.002 horizon=500 seeds=40"
-    command(f"{RUN} learner=delayed_exp3 learner.cap=none {world} --bound ln(K)/eta+eta*(e*K*T/2+D)")
+    unreported(f"{RUN} learner=delayed_exp3 learner.cap=none {world} --bound ln(K)/eta+eta*(e*K*T/2+D)")
     runs = pl.read_parquet("out/facts").select("runs").explode("runs").unnest("runs")
     assert runs.height == 40 and runs["total_delay"].n_unique() > 10
     assert (
@@ -165,21 +165,21 @@ def test_each_run_has_its_own_delays_tuning_and_theorem(command):
 
 
 @pytest.mark.slow
-def test_a_worlds_first_seed_gives_neither_the_ceiling_nor_the_delays(command, write):
+def test_a_worlds_first_seed_gives_neither_the_ceiling_nor_the_delays(unreported, write):
     write("plain.py", PLAIN)
     write("conf/losses/storm.yaml", "_target_: plain.RareStorm")
     line = f"{RUN} --config-dir conf learner=plain.First losses=storm horizon=20 --bound 0.01 --bound d=D"
-    command(f"{line} seeds=4")
+    unreported(f"{line} seeds=4")
     assert (check()["verdict"], check("d")["value"]) == ("unrefuted", 0)
-    command(f"{line} max_seeds=512")
+    unreported(f"{line} max_seeds=512")
     assert check()["verdict"] == "violated"
     assert check("d")["value"] == pytest.approx(check("d")["estimate"]) != 0  # D, cut to the ceiling
 
 
 @pytest.mark.slow
-def test_delays_by_arm_give_bounds_from_their_laws(command):
+def test_delays_by_arm_give_bounds_from_their_laws(unreported):
     world = "losses=iid arms=2 horizon=2000 delays=by_arm delays.laws=[0,spikes:0:2000:0.001] seeds=2"
-    command(f"{RUN} learner=exp3,delayed_ucb,qpm_d {world} seed=0,1,2 --bound D --bound q=quantile(0.995)")
+    unreported(f"{RUN} learner=exp3,delayed_ucb,qpm_d {world} seed=0,1,2 --bound D --bound q=quantile(0.995)")
     values = lagbandit.load("out").verdicts.select("learner", "bound", "value").unique()
     assert values.filter(learner="exp3", bound="theorem")["value"].item() == pytest.approx(111.7, abs=0.05)
     assert values.filter(bound="theorem").height == 3
@@ -188,21 +188,21 @@ def test_delays_by_arm_give_bounds_from_their_laws(command):
 
 
 @pytest.mark.slow
-def test_a_quantile_is_that_of_the_law(command):
+def test_a_quantile_is_that_of_the_law(unreported):
     world = "losses=iid delays=spikes delays.size=500 delays.probability=0.004 horizon=50 seeds=2"
-    command(f"{RUN} learner=uniform {world} --bound 1+quantile(0.995) --bound rare=quantile(0.997)")
+    unreported(f"{RUN} learner=uniform {world} --bound 1+quantile(0.995) --bound rare=quantile(0.997)")
     assert (check()["value"], check("rare")["value"]) == (1, 500)
 
 
 @pytest.mark.slow
-def test_a_delay_by_loss_follows_the_chance_of_a_high_loss(command, write):
+def test_a_delay_by_loss_follows_the_chance_of_a_high_loss(unreported, write):
     write("plain.py", PLAIN)
     write("conf/losses/fractions.yaml", "_target_: plain.Fractions")
     write("log.csv", "arm,outcome\n" + "a,0.1\na,0.2\na,0.3\na,0.6\nb,0.4\n")
     delays = "learner=uniform delays=by_loss delays.low=[0] delays.high=[100] horizon=200 seeds=2"
     log = "losses=log losses.path=log.csv losses.arm=arm losses.outcome=outcome losses.kind=loss"
     for world, mean_delay in [("--config-dir conf losses=fractions", 0), (log, 25)]:
-        assert command(f"{RUN} {delays} {world}").status == 0
+        assert unreported(f"{RUN} {delays} {world}").status == 0
         assert lagbandit.load("out").summary["mean_delay"].item() == mean_delay
 
 
@@ -218,21 +218,21 @@ def test_a_delay_by_loss_follows_the_chance_of_a_high_loss(command, write):
         ("learner=delayed_exp3 delays=separation", "rate", "outgrows"),
     ],
 )
-def test_growth_knows_when_games_are_too_short(command, keys, bound, verdict):
-    command(f"{RUN} {keys} horizon=1e3,1e4,1e5 seeds=8")
+def test_growth_knows_when_games_are_too_short(unreported, keys, bound, verdict):
+    unreported(f"{RUN} {keys} horizon=1e3,1e4,1e5 seeds=8")
     fits = lagbandit.load("out").scaling.filter(bound=bound)
     assert set(fits["verdict"]) == {verdict}
     assert fits["horizons_to_add"].is_not_null().all() == (verdict == "inconclusive")
 
 
 @pytest.mark.slow
-def test_what_is_said_of_one_draw_is_named_so(command):
+def test_what_is_said_of_one_draw_is_named_so(command, unreported):
     line = f"{RUN} learner=delayed_exp3 delays=pareto delays.d=5 delays.shape=2 horizon=1e3,2e3,4e3 seeds=8"
     said, results = command(line).out, lagbandit.load("out")
     assert "draw" in said and "draw" in repr(results.table())
     assert results.summary["drawn_table"].all() and results.scaling["reason"].str.contains("draw").all()
     alone = results.scaling["exponent_high"][0] - results.scaling["exponent"][0]
-    command(f"{line} instances=8")
+    unreported(f"{line} instances=8")
     family = lagbandit.load("out").scaling.row(0, named=True)
     assert "draw" not in family["reason"] and family["exponent_high"] - family["exponent"] > 3 * alone
 
@@ -253,14 +253,12 @@ def test_survivors_give_no_verdict_and_no_winner(command, write):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "claim",
-    ["{check: wins, learner: uniform}", pytest.param("{check: tracks, of: rate}", marks=pytest.mark.slow)],
-)
-def test_a_violated_claim_of_the_ledger_is_a_finding(command, write, claim):
+@pytest.mark.parametrize("claim", ["{check: wins, learner: uniform}", "{check: tracks, of: rate}"])
+def test_a_violated_claim_of_the_ledger_is_a_finding(command, unreported, write, claim):
+    run = command if "wins" in claim else unreported
     grids = "grids: [{learner: [uniform, exp3], delays: none, arms: 2, horizon: [1000, 2000, 4000]}]"
     write("mine.yaml", f"budget: 0.5\n{grids}\nledger: [{{claim: Wrong, checks: [{claim}]}}]")
-    assert command(f"{RUN} study=mine.yaml").status == 1
+    assert run(f"{RUN} study=mine.yaml").status == 1
     assert lagbandit.load("out").ledger["verdict"].item() == "violated"
 
 
@@ -272,12 +270,12 @@ def test_a_group_gives_its_counts_and_says_when_uniform_play_passes(command):
 
 
 @pytest.mark.slow
-def test_runs_stored_without_their_own_delays_are_judged_only_on_seeds_that_are_added(command):
+def test_runs_stored_without_their_own_delays_are_judged_only_on_seeds_that_are_added(command, unreported):
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-2-own-delays", "out")
     assert command("report out").status == 0
     assert check("theorem")["verdict"] == "inconclusive"
     assert (
-        command(
+        unreported(
             f"{RUN} learner=delayed_exp3 losses=iid delays=geometric delays.d=2 arms=2 horizon=2000"
         ).status
         == 0

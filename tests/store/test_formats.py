@@ -72,14 +72,15 @@ def runs_of(results):
     return results.traces.collect().join(names, "cell").drop("cell")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(  # with fewer seeds than the folder has, and with more
-    ("fixture", "seeds"), [pytest.param("format-1", 4, marks=pytest.mark.slow), ("format-2", 12)]
+    ("fixture", "seeds"), [("format-1", 4), ("format-2", 12)]
 )
-def test_a_run_in_an_older_folder_loses_nothing_and_counts_nothing_twice(command, fixture, seeds):
+def test_a_run_in_an_older_folder_loses_nothing_and_counts_nothing_twice(command, unreported, fixture, seeds):
     shutil.copytree(ROOT / "tests" / "fixtures" / fixture, "out")
     before = lagbandit.load("out", everything=True)
     typed = json.loads(Path("out/latest.json").read_text())["about"]["command"]
-    assert command(" ".join(typed), f"seeds={seeds}", "out=out").status == 0
+    assert unreported(" ".join(typed), f"seeds={seeds}", "out=out").status == 0
     latest, after = lagbandit.load("out"), lagbandit.load("out", everything=True)
     assert set(latest.summary["cell"]).isdisjoint(before.summary["cell"])
     assert set(latest.summary["seeds"]) == {seeds}
@@ -91,9 +92,9 @@ def test_a_run_in_an_older_folder_loses_nothing_and_counts_nothing_twice(command
 
 
 @pytest.mark.slow
-def test_cells_that_differ_in_what_they_record_are_both_kept(command):
+def test_cells_that_differ_in_what_they_record_are_both_kept(unreported):
     for more in ("checkpoints=4", "checkpoints=5", "checkpoints=4 audit=true"):
-        assert command(f"{FIRST_SWEEP} {more} seeds=2 out=out").status == 0
+        assert unreported(f"{FIRST_SWEEP} {more} seeds=2 out=out").status == 0
     assert lagbandit.load("out", everything=True).summary.height == 3
 
 
@@ -110,12 +111,12 @@ def test_the_command_that_settles_a_check_of_an_older_folder_runs(command):
 
 
 @pytest.mark.parametrize("marker", ['{"format": 1}', "", None], ids=["sound", "empty", "deleted"])
-def test_a_folder_takes_a_sweep_whatever_became_of_its_marker(old, marker):
+def test_a_folder_takes_a_sweep_whatever_became_of_its_marker(old, unreported, marker):
     (old / "format.json").unlink()
     if marker is not None:
         (old / "format.json").write_text(marker)
     assert main(["status", str(old)]) == 0
-    assert main([*FIRST_SWEEP.split(), "seeds=4", f"out={old}"]) == 0
+    assert unreported(FIRST_SWEEP, "seeds=4", f"out={old}").status == 0
     assert lagbandit.load(old).summary["seeds"].to_list() == [4]
     assert json.loads((old / "format.json").read_text()) == {"format": FORMAT}
 

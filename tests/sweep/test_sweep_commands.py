@@ -8,6 +8,7 @@ import pytest
 import lagbandit
 from support.internals import FORMAT, Folder, main
 from support.sweep_tools import ROOT, assert_identical, moto, plain_scan
+from support.unreported_runs import run_keys
 
 SMALL = ["learner=exp3", "horizon=200", "seeds=8"]
 
@@ -55,12 +56,12 @@ def test_seeds_on_demand_give_the_same_bits_on_ray_and_after_an_interruption(tmp
         "seeds": 8,
         "budget": 0.6,
     }
-    whole = lagbandit.run(**keys, cluster="inline", out=tmp_path / "whole")
+    whole = run_keys(**keys, cluster="inline", out=tmp_path / "whole")
     assert whole.summary["seeds"].n_unique() > 2 and "unrefuted" in whole.verdicts["verdict"]
-    shutil.copytree(tmp_path / "whole", tmp_path / "cut", ignore=shutil.ignore_patterns("figures"))
+    shutil.copytree(tmp_path / "whole", tmp_path / "cut")
     for shard in sorted((tmp_path / "cut" / "traces").iterdir())[::2]:
         shard.unlink()
-    resumed = lagbandit.run(**keys, cluster="local", out=tmp_path / "cut")
+    resumed = run_keys(**keys, cluster="local", out=tmp_path / "cut")
     assert_identical(resumed.traces, whole.traces)
     for table in ("summary", "verdicts", "scaling"):
         assert getattr(resumed, table).equals(getattr(whole, table))
