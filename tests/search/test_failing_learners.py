@@ -57,7 +57,10 @@ def test_a_confirming_run_that_fails_shows_in_python():
 
 
 @pytest.mark.slow
-def test_a_crash_is_traced_to_its_game():
+def test_a_crash_is_traced_to_its_game(monkeypatch):
+    monkeypatch.setattr(
+        "lagbandit.sweep.ray.pool.CRASHES", 1
+    )  # each try of the confirming run costs a worker
     learner(learn="if self.lost > 30: os.abort()")
     found = command(f"worst-case {SMALL} --trials 4 cluster.cpus=2 out=out")
     assert found.status == 3 and "Abort" in found.out

@@ -9,7 +9,8 @@ import yaml
 
 import lagbandit
 from support.internals import size_variables
-from support.search_commands import command, replay, search
+from support.search_commands import replay, search, unreported_search
+from support.unreported_runs import run_line
 
 EXP3 = "learner=exp3 delays=none arms=2 horizon=256 --trials 40"
 EXP3_S = """
@@ -60,7 +61,7 @@ def test_a_missing_logarithm_of_k_is_found_and_k_is_blamed():
     assert (1 - confidence) * (len(found.games) - 1) <= 0.05 / 3
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_missing_logarithm_of_t_is_found():
     Path("exp3s.py").write_text(EXP3_S)
     found = lagbandit.worst_case(
@@ -80,7 +81,7 @@ def test_a_missing_logarithm_of_t_is_found():
 
 @pytest.mark.slow
 def test_a_surviving_bound_says_how_far_it_was_followed_within_its_condition():
-    found = search(f"{EXP3} --where 'T <= 1024 and K == 2'")
+    found = unreported_search(f"{EXP3} --where 'T <= 1024 and K == 2'")
     assert found.status == 0 and sizes(found) == {(2, 256), (2, 1024)}
     assert [game.horizon for game in found.growth["T"].games] == [256, 1024]
     assert len(found.growth["K"].games) == 1 and "condition" in found.growth["K"].obstacle
@@ -105,14 +106,16 @@ def test_only_the_sizes_that_a_formula_names_are_followed(formula, named):
 def test_a_file_fixes_t_and_a_list_fixes_k():
     Path("delays.csv").write_text("delay\n" + "1\n" * 64)
     game = "losses=iid losses.means=[0.2,0.8] delays=file delays.path=delays.csv"
-    found = search(f"learner=exp3 {game} --bound 9*rate --trials 1")
+    found = unreported_search(f"learner=exp3 {game} --bound 9*rate --trials 1")
     assert found.status == 0 and sizes(found) == {(2, 64)}
     assert found.growth["T"].obstacle and "losses.means" in found.growth["K"].obstacle
 
 
 @pytest.mark.slow
 def test_searched_means_are_carried_to_more_arms():
-    found = search("learner=delayed_ucb losses=iid delays=none arms=2 horizon=512 --bound 60*K --trials 20")
+    found = unreported_search(
+        "learner=delayed_ucb losses=iid delays=none arms=2 horizon=512 --bound 60*K --trials 20"
+    )
     assert found.status == 0 and {(8, 512), (32, 512)} <= sizes(found)
 
 
@@ -136,7 +139,7 @@ def test_an_order_gets_the_least_constant_that_it_needs():
 @pytest.mark.slow
 def test_no_order_is_blamed_that_the_learners_theorem_proves():
     """At this rate Exp3 learns slowly, so the ratio grows with T until it reaches 100."""
-    found = search(f"{ONE_GAME} learner.scale=0.07 --bound theorem/100 --where K==2")
+    found = unreported_search(f"{ONE_GAME} learner.scale=0.07 --bound theorem/100 --where K==2")
     ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
     assert found.status == 1 and ratios[-1] > 1.2 * ratios[-2]
     assert not found.growth["T"].shows_wrong_order(False) and not found.growth["T"].warming_up
@@ -146,7 +149,7 @@ def test_no_order_is_blamed_that_the_learners_theorem_proves():
 def test_no_order_is_blamed_on_a_learner_that_is_warming_up():
     """Under delay Exp3 has no theorem, and at this rate it has hardly left uniform play by T = 4,096."""
     delayed = ONE_GAME.replace("delays=none", "delays=fixed delays.d=1")
-    found = search(f"{delayed} learner.scale=0.01 --bound rate --where K==2")
+    found = unreported_search(f"{delayed} learner.scale=0.01 --bound rate --where K==2")
     ratios = [game["ratio"] for game in sorted(found.games, key=lambda game: game["horizon"])]
     assert ratios[-1] > 1.5 * ratios[-2]
     assert found.growth["T"].warming_up and not found.growth["T"].shows_wrong_order(True)
@@ -160,7 +163,7 @@ def test_seeds_are_added_until_a_narrow_break_is_confirmed():
     assert f"seeds={found.games[0]['seeds']} " in found.out and replay(found.games[0]).status == 1
 
     # The seeds that the folder now holds do not change the answer.
-    doubted = search(f"{ONE_GAME} seeds=16 budget=0 --bound {bound}")
+    doubted = unreported_search(f"{ONE_GAME} seeds=16 budget=0 --bound {bound}")
     assert doubted.status == 0 and doubted.games[0]["seeds"] == 64
     assert doubted.findings.main.looks_broken
 
@@ -169,7 +172,9 @@ def test_seeds_are_added_until_a_narrow_break_is_confirmed():
 def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
     """One run in six has no delay, and so a bound of 1. The others have a bound of 200."""
     game = "losses=iid losses.means=[0,1] delays=spikes delays.d=0 delays.probability=0.007 delays.size=100"
-    found = search(f"learner=uniform {game} horizon=256 seeds=256 --bound 1+min(D,1)*199 --trials 1")
+    found = unreported_search(
+        f"learner=uniform {game} horizon=256 seeds=256 --bound 1+min(D,1)*199 --trials 1"
+    )
     (answer, *_) = (json.loads(file.read_bytes()) for file in Path("out/search").iterdir())
     assert answer[0][0][-1] == pytest.approx(128 / (200 - 199 * 0.993**256), rel=0.06)
     assert found.games[0]["ratio"] == pytest.approx(answer[0][0][-1], rel=0.06)
@@ -179,6 +184,6 @@ def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
 def test_a_study_follows_its_searches():
     Path("mine.yaml").write_text("grids: [{name: mine, claims: {guess: sqrt(K*T)}, search: guess}]")
     line = "run study=mine.yaml learner=exp3 delays=none arms=2 horizon=256 trials=40 cluster=inline out=out"
-    assert command(line).status == 1
+    assert run_line(line).status == 1
     violated = lagbandit.load("out").verdicts.filter(bound="guess", verdict="violated")
     assert violated["arms"].min() > 2

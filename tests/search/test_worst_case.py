@@ -1,4 +1,4 @@
-"""`lagbandit worst-case`, through the real command."""
+"""`lagbandit worst-case`, through the real command or its search alone."""
 
 import json
 from contextlib import chdir
@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 import lagbandit
-from support.search_commands import command, search
+from support.search_commands import command, search, unreported_search
+from support.unreported_runs import run_line
 
 UCB = "learner=delayed_ucb delays=none arms=2 horizon=2048 --bound sqrt(K*T*ln(T)) --trials 160"
 SMALL = "arms=2 horizon=1024"
@@ -39,7 +40,7 @@ def test_the_saved_table_is_the_game_that_was_confirmed(broken):
     files = (
         f"{name}=file {name}.path={broken.folder}/hardest/{name}.parquet" for name in ("losses", "delays")
     )
-    assert command(f"run learner=delayed_ucb {' '.join(files)} seeds=2 cluster=inline out=again").status == 0
+    assert run_line(f"run learner=delayed_ucb {' '.join(files)} seeds=2 cluster=inline out=again").status == 0
     assert lagbandit.load("again").summary["regret_mean"][0] == pytest.approx(
         broken.games["the hardest game"]["regret"]
     )
@@ -50,7 +51,7 @@ def test_the_printed_recipe_and_the_saved_study_replay_it(broken):
     assert shortest["horizon"] <= 32 and shortest["command"] in broken.out
     assert command(shortest["command"].removeprefix("lagbandit") + " cluster=inline out=a").status == 1
     assert lagbandit.load("a").summary["regret_mean"][0] == shortest["regret"]
-    assert command(f"run study={broken.folder}/study/worst_case.yaml cluster=inline out=b").status == 1
+    assert run_line(f"run study={broken.folder}/study/worst_case.yaml cluster=inline out=b").status == 1
     assert lagbandit.load("b").verdicts.equals(lagbandit.load(broken.folder).verdicts)
 
 
@@ -62,7 +63,7 @@ def test_a_wrong_order_is_named(broken):
 
 @pytest.mark.slow
 def test_a_wrong_constant_is_named():
-    found = search(f"learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 100")
+    found = unreported_search(f"learner=exp3 delays=none {SMALL} --bound theorem/4 --trials 100")
     assert found.status == 1 and len(found.growth) == 2
     assert not any(each.law or each.warming_up for each in found.growth.values())
 
@@ -133,7 +134,7 @@ def test_delays_that_depend_on_the_loss_are_searched():
 def test_a_term_is_needed_or_not_shown():
     bound = "sqrt(2*K*T*ln(K)) + 2*sqrt(D) + 1"
     flags = f"--bound '3*({bound})' --where '{ONE_SIZE}' --terms --trials 40"
-    found = search(f"learner=delayed_exp3 {SMALL} {flags}")
+    found = unreported_search(f"learner=delayed_exp3 {SMALL} {flags}")
     assert found.status == 0
     closest = {term.name: term.closest for term in found.findings.terms}
     assert closest["2 * sqrt(D)"].broken and not (closest["1"].broken or closest["1"].looks_broken)
@@ -149,7 +150,7 @@ def test_a_plain_plug_in_is_searched_against_its_own_theorem():
         "    def learn(self, t, feedback): self.losses[feedback.arm] += feedback.loss\n"
         "    def theorem(self, game): return 2 * game.rate\n"
     )
-    found = search("learner=greedy.Greedy arms=2 horizon=64 seeds=2 --trials 20")
+    found = unreported_search("learner=greedy.Greedy arms=2 horizon=64 seeds=2 --trials 20")
     assert found.status == 1 and found.findings.main.verdict == "violated"
 
 
@@ -185,10 +186,9 @@ def test_a_study_runs_searches_and_judges_their_games():
 def test_the_symbols_of_the_literature():
     Path("delays.csv").write_text("delay\n" + "\n".join(["5", "0", "1", "1", "2", "0", "0", "0"]))
     bounds = {"s": "S(1)", "d": "D(1 + 1)", "sigma": "sigma_max", "q": "Q", "term": "theorem - theorem.delay"}
-    claims = " ".join(f"--bound '{name}={formula}'" for name, formula in bounds.items())
-    command(
-        f"run learner=delayed_exp3 arms=2 delays=file delays.path=delays.csv cluster=inline out=out {claims}"
-    )
+    claims = [f"--bound={name}={formula}" for name, formula in bounds.items()]
+    game = "arms=2 delays=file delays.path=delays.csv"
+    run_line(f"run learner=delayed_exp3 {game} cluster=inline out=out", *claims)
     results = lagbandit.load("out")
     values = dict(results.verdicts.select("bound", "value").rows())
     eta = (np.log(2) / (np.e * 8 + 9)) ** 0.5
@@ -208,6 +208,8 @@ def test_a_plug_ins_steps_are_reused_only_while_it_plays_as_it_did():
     steps = []
     for arm in "001":
         Path("arm.txt").write_text(arm)
-        search("learner=reads.Reads arms=2 horizon=16 delays=none trials=16 --bound 2*T --where K*T==32")
+        unreported_search(
+            "learner=reads.Reads arms=2 horizon=16 delays=none trials=16 --bound 2*T --where K*T==32"
+        )
         steps.append(len(list(Path("out/search").iterdir())))
     assert steps[0] == steps[1] < steps[2]

@@ -1,6 +1,7 @@
-"""Runs the real command in this process."""
+"""Runs the real command in this process, or only its search."""
 
 import shlex
+from argparse import ArgumentParser
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from types import SimpleNamespace
@@ -8,8 +9,12 @@ from unittest.mock import patch
 
 import polars as pl
 
+from lagbandit.analysis.claims import ChosenBound
 from lagbandit.cli import main
-from lagbandit.commands import worst_case
+from lagbandit.commands import exit_status, worst_case
+from lagbandit.config.request import Arguments, read_request
+from lagbandit.planning.completing import runner_for
+from lagbandit.plugins.scope import one_command
 from lagbandit.search import driver
 
 
@@ -38,6 +43,25 @@ def search(line):
     found.games = pl.read_parquet("out/search.parquet").to_dicts()
     found.growth = {each.letter: each for each in found.findings.growths}
     return found
+
+
+def unreported_search(line):
+    """Like `search`, but stops before the pages and files, whose drawing takes longer than a small search."""
+    worst_case.arguments(parser := ArgumentParser())
+    args = parser.parse_intermixed_args(shlex.split(f"{line} cluster=inline out=out"))
+    trials, bound = [f"trials={args.trials}"] if args.trials else [], ChosenBound.parse(args.bound)
+    with one_command():
+        arguments = Arguments([*args.overrides, *trials], args.config_dir)
+        request = read_request("worst-case", arguments, claims=bound.claims, searching=True)
+        with runner_for(request, "out") as runner:
+            findings = driver._WorstCase(request, runner, "out", bound, args.where).find(args.terms)
+    assert findings.conclusion and all(findings.remarks)
+    return SimpleNamespace(
+        status=exit_status.of_outcome(found=findings.found, failed=findings.failed),
+        findings=findings,
+        games=findings.table.to_dicts(),
+        growth={each.letter: each for each in findings.growths},
+    )
 
 
 def replay(game, cluster="inline"):
