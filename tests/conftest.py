@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from support.internals import main, one_command
+from support.internals import bound_search, main, one_command
 from support.unreported_runs import run_line
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -48,6 +48,12 @@ def command(tmp_path, monkeypatch, capsys):
 def unreported(command):
     """Runs a `run` line in the same folder as `command`, and draws no report."""
     return run_line
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """Gives the search of `check` a tenth of its games, for tests that do not rest on what it finds."""
+    monkeypatch.setattr(bound_search, "SHORT_SEARCH_SECONDS", bound_search.SHORT_SEARCH_SECONDS / 10)
 
 
 @pytest.fixture

@@ -126,7 +126,7 @@ def test_a_bug_that_needs_a_harder_game_fails_with_no_other_learner(check, learn
     [
         ("OldArrivalsCounted", "Epochs"),
         ("FourOfFive", "Exp3"),
-        pytest.param("LongRing", "Exp3", marks=pytest.mark.slow),
+        pytest.param("LongRing", "Exp3", marks=pytest.mark.exhaustive),
     ],
 )
 def test_such_a_bug_differs_from_the_right_learner(check, learner, like):
@@ -194,7 +194,7 @@ def test_an_order_has_no_constant_to_break(check):
 
 
 @pytest.mark.slow
-def test_the_command_passes_a_learner_that_plays_like_another(check, tmp_path):
+def test_the_command_passes_a_learner_that_plays_like_another(check, short_search, tmp_path):
     shown = check("learner=exp3", "learner.eta=0.1", "horizon=256", "--like", "delayed_exp3 learner.cap=none")
     assert shown.status == 0
     assert [shown.results[name] for name in ("like", "search", "estimates")] == [
@@ -207,7 +207,7 @@ def test_the_command_passes_a_learner_that_plays_like_another(check, tmp_path):
 
 @pytest.mark.slow
 def test_the_command_shows_the_smallest_game_on_which_plays_differ(check):
-    shown = check("learner=zoo.Late", "--like", "delayed_exp3")
+    shown = check("learner=zoo.Late", "--like", "delayed_exp3", only=["arrivals"])
     assert shown.status == 1 and {shown.results[name] for name in ("arrivals", "search", "like")} == {
         "failed"
     }
@@ -243,13 +243,13 @@ def test_bad_input_is_no_finding(check, arguments, words):
     assert refused.status == 2 and words in refused.err
 
 
-@pytest.mark.parametrize(
-    "learners",
-    [
-        pytest.param("skipper_doubling,dexp3,anonymous,delayed_hedge,patient,exp4", marks=pytest.mark.slow),
-        pytest.param("glob(*)", marks=pytest.mark.exhaustive),
-    ],
-)
-def test_built_in_learners_pass(check, learners):
-    shown = check(f"learner={learners}", "horizon=256")
+@pytest.mark.slow
+def test_built_in_learners_pass(check, short_search):
+    shown = check("learner=skipper_doubling,dexp3,anonymous,delayed_hedge,patient,exp4", "horizon=256")
+    assert shown.status == 0, shown.out
+
+
+@pytest.mark.exhaustive
+def test_every_built_in_learner_passes_with_the_whole_search(check):
+    shown = check("learner=glob(*)", "horizon=256")
     assert shown.status == 0, shown.out

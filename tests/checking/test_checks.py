@@ -25,6 +25,11 @@ QUICK = {
     *("AtArrivalImplicit", "ClippedWeightExp3", "LastArrivalUcb", "AveragedExp3", "KeptFeedbackDoubling"),
     *("SharedSums", "SharedAndCleared", "OwnDice", "Underflow", "Boastful"),
 }
+# These take seconds, and CI has another of the same kind.
+COSTLY = {
+    *("AtArrivalDoubling", "ClippedTsallis", "FirstArrivalElimination", "FourArmsExp3"),
+    *("Centred", "SelfConfidentTsallis", "Exp31", "DelayAdapted"),
+}
 
 
 def result_of(cls, check):
@@ -32,12 +37,14 @@ def result_of(cls, check):
 
 
 def cases(rows):
-    """CI runs the quick ones, and every third of the others."""
+    """CI runs the quick ones, and every third of the others unless it is costly."""
     tiers = cycle([pytest.mark.slow, pytest.mark.exhaustive, pytest.mark.exhaustive])
-    return [
-        pytest.param(*row, id=row[0].__name__, marks=() if row[0].__name__ in QUICK else next(tiers))
-        for row in rows
-    ]
+
+    def marks(name):
+        tier = () if name in QUICK else next(tiers)
+        return pytest.mark.exhaustive if name in COSTLY else tier
+
+    return [pytest.param(*row, id=row[0].__name__, marks=marks(row[0].__name__)) for row in rows]
 
 
 @pytest.mark.parametrize(("cls", "check", "words"), cases(plain.FAULTY + compiled_learners.FAULTY))
