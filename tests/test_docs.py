@@ -23,7 +23,7 @@ from support.internals import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SIMULATING = ("run", "profile", "worst-case")
-# The starts of the commands that the docs say end in a finding. They keep their games, and give status 1.
+# The starts of the commands that the docs say end in a finding. They keep longer games, and give status 1.
 FINDINGS = ("run --config-dir conf study=mine", "worst-case learner=delayed_ucb ", "worst-case learner=exp3 ")
 PAPER = ("run",)  # its claim `fixed_delay` needs long games, so it is violated in the short ones played here
 # The block in compiler.md is a line of our own source, and no example.
@@ -57,7 +57,8 @@ def small(words):
     if name not in SIMULATING:
         return list(words)
     if is_finding(words):
-        return [*words, "cluster=inline", "horizon=1e4" if name == "run" else "trials=64"]
+        sizes = ["horizon=1e4"] if name == "run" else ["horizon=1024", "trials=64"]
+        return [*words, "cluster=inline", *sizes]
     more = {"seeds": 4, "max_seeds": 8, "trials": 8, "cluster": "inline"}
     if keys.get("cluster") == "attach":
         more |= {"cluster": "attach", "cluster.address": "auto", "learner": "exp3"}
@@ -82,24 +83,24 @@ def checkout(tmp_path_factory):
     return folder
 
 
-def attach(stack, monkeypatch):
-    state = stack.enter_context(TemporaryDirectory(dir="/tmp"))  # Ray's sockets need a short path
-    settings = {
-        "env": os.environ | {"LAGBANDIT_CLUSTER": f"{state}/c", "PYTHON": sys.executable},
-        "text": True,
-    }
-    exports = subprocess.check_output([ROOT / "scripts/cluster", "start", "1"], **settings)
-    stack.callback(subprocess.check_call, [ROOT / "scripts/cluster", "stop"], **settings)
-    monkeypatch.delenv("RAY_AUTH_TOKEN", raising=False)
-    for name, value in re.findall(r"(RAY_\w+)=(\S+)", exports):
-        monkeypatch.setenv(name, value)
+@pytest.fixture(scope="class")
+def cluster():
+    script = ROOT / "scripts/cluster"
+    with ExitStack() as stack:
+        state = stack.enter_context(TemporaryDirectory(dir="/tmp"))  # Ray's sockets need a short path
+        env = os.environ | {"LAGBANDIT_CLUSTER": f"{state}/c", "PYTHON": sys.executable}
+        exports = subprocess.check_output([script, "start", "1"], env=env, text=True)
+        stack.callback(subprocess.check_call, [script, "stop"], env=env)
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        patch.delenv("RAY_AUTH_TOKEN", raising=False)
+        for name, value in re.findall(r"(RAY_\w+)=(\S+)", exports):
+            patch.setenv(name, value)
+        yield
 
 
 def play(words, monkeypatch):
     produce(words, monkeypatch)
     with ExitStack() as stack:
-        if "cluster=attach" in words:
-            attach(stack, monkeypatch)
         if any("s3://" in word for word in words):
             from support.sweep_tools import moto
 
@@ -126,9 +127,24 @@ def test_the_commands_are_found():
     assert all(any(" ".join(words).startswith(start) for words in COMMANDS) for start in FINDINGS)
 
 
+def each_command(attaching):
+    chosen = [words for words in COMMANDS if ("cluster=attach" in words) == attaching]
+    return pytest.mark.parametrize(
+        "words", chosen, ids=lambda each: f"{COMMANDS[each]}: {' '.join(each)[:70]}"
+    )
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: f"{COMMANDS[words]}: {' '.join(words)[:70]}")
-def test_a_command(words, checkout, monkeypatch):
+class TestOnOneCluster:
+    @each_command(attaching=True)
+    def test_a_command(self, words, checkout, cluster, monkeypatch):
+        with chdir(checkout):
+            assert play(words, monkeypatch) == 0
+
+
+@pytest.mark.slow
+@each_command(attaching=False)
+def test_a_command(words, checkout, short_search, monkeypatch):
     with chdir(checkout):
         assert play(words, monkeypatch) == (1 if is_finding(words) or words == PAPER else 0)
         if words == PAPER:
@@ -146,6 +162,7 @@ def test_the_python_on_a_page(page, checkout, monkeypatch):
     if page.name == "figures.md":  # its block draws the results of a sweep that the reader has run
         blocks.insert(0, 'results = lagbandit.load("results/pair")')
     monkeypatch.setattr(lagbandit, "profile", partial(lagbandit.profile, seeds=4, cluster="inline"))
+    monkeypatch.setattr(lagbandit, "run", partial(lagbandit.run, cluster="inline"))
     given = {"__name__": "__main__", "lagbandit": lagbandit}
     scope = dict(given)
     with chdir(checkout):
