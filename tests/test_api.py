@@ -15,7 +15,8 @@ import pytest
 import lagbandit
 from lagbandit import InputError
 from lagbandit.compiled import Learner, Table
-from support.internals import api
+from support.internals import api, suite
+from support.unreported_runs import run_keys
 
 SMALL = {"arms": 2, "horizon": 50, "seeds": 2, "cluster": "inline", "out": "out"}
 LOSSES = np.random.default_rng(0).random((40, 3))
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("command")
 
 
 def regrets(**keys):
-    return lagbandit.run(**SMALL | keys).summary["regret_mean"].to_list()
+    return run_keys(**SMALL | keys).summary["regret_mean"].to_list()
 
 
 def cell(source, scope):
@@ -43,6 +44,7 @@ class Mine:
 """
 
 
+@pytest.mark.slow
 def test_run_is_the_command_and_records_one_that_reproduces_it(command):
     results = lagbandit.run(
         learner=["exp3", "skipper"],
@@ -68,7 +70,7 @@ def test_redefining_a_class_or_what_it_uses_reruns_its_cells():
     both = lagbandit.load(SMALL["out"], everything=True).table().frame
     assert both.select("row", "mean").rows() == [("Mine version=2", 25), ("Mine version=1", 0)]
     assert regrets(learner=cell(STUBBORN.replace("return ARM", "return 1 - ARM"), {})["Mine"]) == [25]
-    moved = lagbandit.run(learner=cell("\n\n# A comment\n" + STUBBORN, {})["Mine"], **SMALL)
+    moved = run_keys(learner=cell("\n\n# A comment\n" + STUBBORN, {})["Mine"], **SMALL)
     assert moved.summary["cell"].equals(first.summary["cell"])
     scope["ARM"] = 0  # the original is as it was
     assert scope["Mine"]().act(1) == 0
@@ -146,7 +148,7 @@ def test_a_delay_that_is_missing_from_data_never_arrives_and_a_computed_nan_is_a
     for delays in (missing, np.ma.masked_equal(np.nan_to_num(missing, nan=7), 7)):
         assert lagbandit.simulate("exp3", LOSSES, delays, seeds=2).equals(expected)
     given = [missing, lambda horizon: missing]
-    summary = lagbandit.run(learner="exp3", losses=LOSSES, delays=given, seeds=2, cluster="inline").summary
+    summary = run_keys(learner="exp3", losses=LOSSES, delays=given, seeds=2, cluster="inline").summary
     assert summary["regret_mean"].to_list() == [pytest.approx(expected["regret"].mean()), None]
 
 
@@ -160,14 +162,14 @@ def test_messages_about_an_array_show_no_temporary_path(caplog):
 @pytest.mark.slow
 def test_arrays_from_two_calls_have_two_names():
     for losses in (LOSSES, LOSSES / 2):
-        lagbandit.run(learner="exp3", losses=losses, seeds=2, cluster="inline", out="out")
+        run_keys(learner="exp3", losses=losses, seeds=2, cluster="inline", out="out")
     assert lagbandit.load("out", everything=True).table().frame["column"].n_unique() == 2
 
 
 @pytest.mark.slow
 def test_delays_by_arm():
     delays = np.tile([0, 5, np.inf], (40, 1))
-    results = lagbandit.run(learner="exp3", losses=LOSSES, delays=delays, seeds=2, cluster="inline")
+    results = run_keys(learner="exp3", losses=LOSSES, delays=delays, seeds=2, cluster="inline")
     expected = lagbandit.simulate("exp3", LOSSES, delays, seeds=2)["regret"].mean()
     assert results.summary["regret_mean"].to_list() == [pytest.approx(expected)]
 
@@ -177,9 +179,7 @@ def test_a_data_frame_takes_the_options_of_a_file():
     log = pl.DataFrame({"sent": [0, 1, 2], "back": [2.5, None, 2]})
     params = {"losses.kind": "reward", "losses.rescale": True, "losses.columns": ["a", "b"]}
     params |= {"delays.action": "sent", "delays.feedback": "back"}
-    summary = lagbandit.run(
-        learner="uniform", losses=rewards, delays=log, params=params, cluster="inline"
-    ).summary
+    summary = run_keys(learner="uniform", losses=rewards, delays=log, params=params, cluster="inline").summary
     assert summary.select("arms", "total_delay", "regret_mean").row(0) == (2, 3, 1.5)
 
 
@@ -223,7 +223,8 @@ def test_profile_takes_an_array():
 
 
 @pytest.mark.slow
-def test_check_takes_classes():
+def test_check_takes_classes(monkeypatch):
+    monkeypatch.setattr(suite, "CHECKS", {"seeds": suite.CHECKS["seeds"]})
     checked = lagbandit.check(cell(STUBBORN, {})["Mine"], like="uniform")
     assert "like" in checked.failures["check"]
 
@@ -250,14 +251,14 @@ class Mine:
     def act(self, t): return ARM
     def learn(self, t, feedback): pass
 def batches(horizon): return -np.arange(horizon) % 5
-def sweep(): return lagbandit.run(learner=Mine, delays=batches, arms=2, horizon=50, seeds=2, cluster="local",
-    bound={"<b>": "T"}, params={"cluster.cpus": 1}).summary["regret_mean"][0]
-assert sweep() == 0
+def sweep(**where): return lagbandit.run(learner=Mine, delays=batches, arms=2, horizon=50, seeds=2,
+    bound={"<b>": "T"}, **where).summary["regret_mean"][0]
+assert sweep(cluster="inline") == 0
 """,
     """
 class Mine(Mine):
     def act(self, t): return 1 - ARM
-assert sweep() == 25
+assert sweep(cluster="local", params={"cluster.cpus": 1}) == 25
 lagbandit.load("results/run")
 """,
 ]
