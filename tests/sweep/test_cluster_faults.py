@@ -34,7 +34,7 @@ class Probe:
         if act == "one core":
             assert ray.cluster_resources()["CPU"] == 1
         if act == "linger":
-            time.sleep(1)
+            time.sleep(0.3)
         if act == "kill node":
             os.kill(int(os.environ["RAY_RAYLET_PID"]), signal.SIGKILL)
             time.sleep(60)

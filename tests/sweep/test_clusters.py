@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports se
 
 @pytest.fixture(scope="module")
 def cluster():
-    with Cluster(Host, [Host, Host]) as cluster:
+    with Cluster(Host, [Host]) as cluster:
         yield cluster
 
 
@@ -63,9 +63,10 @@ def test_a_node_with_another_version_is_named_and_never_used(cluster, joined, tm
         assert not Folder(tmp_path / "refused").names("traces")
 
 
-@pytest.mark.slow
-def test_chaos(cluster, tmp_path, monkeypatch):
-    with moto(monkeypatch) as (server, out):
+@pytest.mark.exhaustive
+def test_chaos(tmp_path, monkeypatch):
+    """Needs no root. CI deals the same faults in test_namespaces.py, across separate hosts."""
+    with Cluster(Host, [Host, Host]) as cluster, moto(monkeypatch) as (server, out):
         wanted = storm(cluster, server, out, tmp_path, ["worker", "node", "driver", "store"], seed=1)
         complete(tmp_path / "undisturbed", wanted)
         assert_identical(plain_scan(out), plain_scan(tmp_path / "undisturbed"))

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from ipaddress import ip_address
 
 import polars as pl
+import pytest
 
 from support import sweep_tools
 from support.ray_clusters import Cluster, Namespace, Seaweed, in_namespaces, network, storm
@@ -16,16 +17,20 @@ from support.sweep_tools import ROOT, admit, assert_identical, cell, complete, d
 
 pytestmark = in_namespaces
 
-FAULTS = ["worker"] * 12 + ["node"] * 3 + ["driver"] * 3 + ["store"] * 2
+FEW_FAULTS = ["worker"] * 3 + ["node", "driver", "store"]
+MANY_FAULTS = ["worker"] * 12 + ["node"] * 3 + ["driver"] * 3 + ["store"] * 2
 
 
-def test_chaos_across_hosts(tmp_path):
+@pytest.mark.parametrize(
+    "faults", [FEW_FAULTS, pytest.param(MANY_FAULTS, marks=pytest.mark.exhaustive)], ids=["few", "many"]
+)
+def test_chaos_across_hosts(tmp_path, faults):
     (data := tmp_path / "s3").mkdir()
     out = "s3://results/chaos"
     with ExitStack() as stack:
         head, *hosts = network(stack, 3)
         server = Seaweed(stack, head, data)
-        wanted = storm(stack.enter_context(Cluster(head, hosts)), server, out, tmp_path, FAULTS, seed=2)
+        wanted = storm(stack.enter_context(Cluster(head, hosts)), server, out, tmp_path, faults, seed=2)
         head.run(
             sys.executable, sweep_tools.__file__, "fetch", out, tmp_path / "fetched", env=server.variables
         )

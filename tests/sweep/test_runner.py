@@ -143,8 +143,14 @@ def test_one_ray_serves_many_calls_and_survives_a_cell_that_kills_its_worker(tmp
     assert not Folder(tmp_path / "out").names("tmp")
 
 
-@pytest.mark.parametrize(("number", "cpus"), [(signal.SIGINT, 2), (signal.SIGTERM, 1), (signal.SIGKILL, 1)])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("number", "cpus"),
+    [
+        pytest.param(signal.SIGINT, 2, marks=pytest.mark.slow),
+        pytest.param(signal.SIGTERM, 1, marks=pytest.mark.exhaustive),
+        pytest.param(signal.SIGKILL, 1, marks=pytest.mark.slow),
+    ],
+)
 def test_a_stopped_local_ray_keeps_what_is_finished_and_leaves_no_process(tmp_path, number, cpus):
     wanted = want([cell(n, tmp_path, "queue") for n in range(12)])
     out = tmp_path / "out"
