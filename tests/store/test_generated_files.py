@@ -61,6 +61,7 @@ def test_through_any_edits_and_kills_the_users_files_stay_and_ours_are_replaced(
     assert (places["a.pdf"] == "a.pdf") == ("a.pdf" not in theirs)
 
 
+@pytest.mark.slow
 def test_a_papers_folder_keeps_its_own_figures_tables_and_pages(tmp_path, capsys):
     theirs = dict.fromkeys(["tables/cells.csv", "figures/profile_delays.pdf", "profile.html"], "mine")
     put(tmp_path, theirs)
@@ -76,6 +77,7 @@ def test_a_papers_folder_keeps_its_own_figures_tables_and_pages(tmp_path, capsys
     assert not list(tmp_path.rglob("*.lagbandit.lagbandit.*"))
 
 
+@pytest.mark.slow
 def test_the_first_releases_report_is_redrawn_and_the_users_files_beside_it_stay(tmp_path):
     out = shutil.copytree(ROOT / "tests" / "fixtures" / "format-1", tmp_path / "out")
     drawn = ["report.html", "tables/cells.csv", "figures/gone.png"]

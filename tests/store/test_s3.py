@@ -39,6 +39,7 @@ def test_a_missing_bucket_is_named(s3):
         complete("s3://absent/x", want([cell(0)]))
 
 
+@pytest.mark.slow
 def test_a_restart_is_waited_for_and_a_lost_server_is_a_plain_error(s3, monkeypatch):
     server, out = s3
     folder = Folder(out)

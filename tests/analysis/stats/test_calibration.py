@@ -39,10 +39,10 @@ def test_the_interval_covers_the_engines_expected_regret(games):
 @pytest.mark.parametrize(
     ("cells", "once_in", "most"),
     [
-        (on_the_mean, 10, 1024),
+        pytest.param(on_the_mean, 10, 1024, marks=pytest.mark.slow),
         (on_the_mean, 100, 1024),
         (on_the_mean, 100_000, 64),
-        (on_a_probability, 20, 512),
+        pytest.param(on_a_probability, 20, 512, marks=pytest.mark.slow),
         (on_average, 10, 32),
         (on_own_bounds, 20, 256),
     ],
@@ -64,7 +64,7 @@ def test_a_sweep_of_many_skewed_games_is_seldom_wrong_anywhere(games):
     assert false_share(first_verdicts(games[950:], 20, 64, on_the_mean), 20) <= 0.05
 
 
-@pytest.mark.parametrize("cells", [on_the_mean, on_a_probability])
+@pytest.mark.parametrize("cells", [on_the_mean, pytest.param(on_a_probability, marks=pytest.mark.slow)])
 def test_a_bound_that_is_off_by_a_factor_of_two_is_settled(cells):
     first = first_verdicts([RareCost(10)], 20, 1024, cells)
     assert power(first, 20, "half", "violated")[0] == power(first, 20, "twice", "holds")[0] == 1

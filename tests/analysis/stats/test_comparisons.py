@@ -17,6 +17,7 @@ def test_pairing_removes_shared_noise_and_stays_within_a_problem():
     assert 49.9 < row["difference_low"] < 50 < row["difference_high"] < 50.1
 
 
+@pytest.mark.slow
 def test_equal_learners_are_rarely_told_apart_though_the_reference_is_the_luckiest():
     rng = np.random.default_rng(0)
     cells = (cell(rng.normal(size=64), learner=name, instance=i) for i in range(300) for name in "abcdefgh")

@@ -77,6 +77,7 @@ def test_claims_of_two_probabilities_on_one_cell():
 
 
 @given(st.integers(1, 400), st.floats(0.5, 0.999), st.floats(1e-6, 0.2))
+@pytest.mark.slow
 def test_the_quantiles_limits_agree_with_the_shares(seeds, probability, tail):
     above = np.arange(seeds + 1)
     low, high = share_limits(above, seeds, tail)
