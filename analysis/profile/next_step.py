@@ -132,7 +132,8 @@ def _when_wait_ends(name: str, source: DataSource) -> str:
         judged = "if the action has converted"
         if source.log and not source.log.counts_events:
             judged = "with a probability equal to the action's reward, which is 0 if it has not converted"
-        return f"Add 1 to the arm's successes {judged}, and otherwise to its failures. Ignore later news."
+        counted = f"Add 1 to the arm's successes {judged}, and otherwise to its failures."
+        return f"{counted} Ignore a conversion that comes later."
     if source.conversions:
         return "Stop waiting for it. The learner already counts an action with no conversion against its arm."
     if source.silence_is_reported:

@@ -140,7 +140,7 @@ def test_a_retired_arm_does_not_hide_the_rest_of_the_log(findings):
 def test_a_column_of_times_is_used_though_it_was_not_named(findings):
     rng, at = np.random.default_rng(12), np.random.default_rng(13).permutation(4000)
     arm = (rng.random(4000) < np.where(at < 2000, 0.1, 0.9)) * 1
-    columns = {"arm": arm, "y": rng.random(4000) < np.where(at < 2000, 0.5, 0.1) + 0.15 * arm}
+    columns = {"arm": arm, "y": rng.random(4000) < np.where(at < 2000, 0.6, 0.25) + 0.15 * arm}
     for shown in (1_772_445_600 + at, np.datetime64("2026-03-02", "ms") + 60_000 * at):
         assert findings(timestamp=shown, **columns).best_arm == "1"
     assert findings({"action": "none"}, timestamp=shown, **columns).best_arm == "0"

@@ -12,7 +12,7 @@ from scipy.special import pdtr
 from lagbandit.logs.plays import RARE_ROWS, Plays, blocks, totals_by_block_and_arm
 from lagbandit.logs.waits import FEW, OLD_ENOUGH, Waits
 
-LAST_SHARES = (0.05, 0.15)  # of the rows, in which a slow arm's outcomes would be missing
+LAST_SHARES = (0.05, 0.1, 0.2)  # of the rows, in which a slow arm's outcomes would be missing
 FADED, KEPT = 1 / 4, 1 / 2  # of an arm's earlier rate of outcomes
 FADING_RISK = 0.01  # of calling an arm faded that has kept that much
 

@@ -26,6 +26,8 @@ def untested_assumptions(evidence: Evidence) -> list[str]:
         assumed.append(
             f"{when} arms are taken to have been assigned at random. If not, give losses.propensity."
         )
+    if not evidence.censoring.waits and not plays.is_complete:
+        assumed.append("With no times of feedback, every row is taken to have its final outcome.")
     common = compress(evidence.censoring.waits, ~plays.is_rare)
     follow_up = min((waits.follow_up for waits in common), default=np.inf)
     if plays.times is not None and follow_up < np.inf:
