@@ -96,7 +96,7 @@ def young_log():
     return {"arm": arm, "at": at, "back": back}
 
 
-@pytest.mark.parametrize(("column", "count"), [("at", 2), ("back", 1), ("back", 8)])
+@pytest.mark.parametrize(("column", "count"), [("at", 8), ("back", 1), ("back", 8)])
 def test_mistyped_times_do_not_make_a_young_log_old(findings, column, count):
     log = young_log()
     log[column][np.flatnonzero(np.isnan(log["back"]))[:count]] = 80_000 + np.arange(count)
@@ -114,6 +114,14 @@ def test_a_time_beside_a_flag_of_0_may_not_be_feedback(findings, time):
     assert (
         findings({"zeros": "reported", "action_unit": "s", "feedback_unit": "s"}, y=y, **log).best_arm != "1"
     )
+
+
+def test_failures_that_are_reported_like_successes_keep_their_times(findings):
+    rng, at = np.random.default_rng(14), np.arange(3000)
+    back = at + rng.exponential(20, 3000)
+    y = np.where(back < 3000, rng.random(3000) < 0.85, np.nan)
+    found = findings(arm=at % 2, at=at, y=y, back=np.where(back < 3000, back, np.nan))
+    assert not found.outcome.is_event and not found.doubts
 
 
 @pytest.mark.parametrize(("days", "named"), [(32, None), (35, None), (70, "1")])

@@ -9,4 +9,7 @@ There is a reader for each config option: `loss_table` (with `long_table`), `pla
    asks if the rest may not all be arms.
 3. `fields` and `times` turn the fields of those columns into numbers, arms and times. `outliers` and
    `time_units` ask about numbers that may not mean what they say.
+
+A log takes more steps, which are in the `log_` modules: its times, arms and outcomes, and rows that are not
+one play each. `play_log` puts them together, and hands the result to `lagbandit.logs`.
 """

@@ -1,6 +1,5 @@
 """Reads the times in a log, and turns them into delays in rounds."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from lagbandit import validate
 from lagbandit.errors import InputError
 from lagbandit.logs.times import STRAYS, Times, end_of_log
 from lagbandit.readers import elapsed_times, time_units
-from lagbandit.readers.fields import is_date
 from lagbandit.readers.input_file import NANOSECONDS, InputFile
 from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name
 from lagbandit.readers.times import to_times
@@ -19,8 +17,6 @@ from lagbandit.worlds.from_files import NEVER
 
 ACTION, FEEDBACK = "action", "feedback"  # the columns of the frames here
 DAY = 86_400 * 10**6  # in microseconds
-_TIME_NAME = re.compile(r"time|date|^ts?$|_(at|ts|ms)$", re.IGNORECASE)
-_OTHER_TIME_NAME = re.compile("birth|dob|sign.?up|regist|joined|since|expir|updated|export", re.IGNORECASE)
 _NEARLY_ALL = 0.9
 
 
@@ -68,7 +64,7 @@ class LogTimes:
         times, self.are_dates = to_times(table, keys if options.elapsed is None else keys[:1])
         if not self.are_dates:
             time_units.refuse_rounded(table, times, keys[0])
-        self.far_feedback = None  # the question about a time such as 9999-12-31, and that time
+        self.far_feedback = None  # the question about a time such as 9999-12-31, if the log has one
         self.seconds: float | None  # in the unit of the times, if that is known
         if options.elapsed is not None:
             times, self.seconds = elapsed_times.added(table, times, keys, self.are_dates)
@@ -169,32 +165,12 @@ class LogTimes:
         return Times(actions, waits, delays, spacing / per_second, end, unit_seconds)
 
 
-def likely_action_column(table: RawTable, used: list[str]) -> str | None:
-    """Returns the key of a column of dates or Unix times that is never empty, if there is one."""
-    others = [key for key in table.names if key not in used]
-    top = next(iter(table.batches(others))).head(200).drop(pl.selectors.nested()) if others else None
-
-    def has_times(fields: pl.Series) -> bool:
-        is_unix = elapsed_times.unix_unit(fields.cast(pl.Float64, strict=False).fill_null(0)) is not None
-        is_named = bool(_TIME_NAME.search(table.names[fields.name]))
-        return (is_unix and is_named) or all(is_date(field or "") for field in fields)
-
-    keys = [key for key in others if top is not None and key in top and has_times(_as_text(top[key]))]
-    likely = [key for key in keys if not _OTHER_TIME_NAME.search(table.names[key])]
-    return next(iter(likely), None)
-
-
-def _as_text(fields: pl.Series) -> pl.Series:
-    """Returns the fields as text. A type that has no text, such as bytes or a duration, gives nulls."""
-    has_text = fields.dtype in (pl.String, pl.Date, pl.Datetime) or fields.dtype.is_numeric()
-    return fields.cast(pl.String) if has_text else pl.Series(fields.name, [None], pl.String)
-
-
 def _without_strays(actions: pl.Series) -> pl.Series:
-    """Returns the sorted times, less one or two at each end that lie well outside the others."""
+    """Returns the sorted times, less a few at each end that lie well outside the others."""
     if len(actions) < 100:
         return actions
-    first, last = actions[STRAYS], actions[-1 - STRAYS]
+    few = max(STRAYS, len(actions) // 200)
+    first, last = actions[few], actions[-1 - few]
     margin = (last - first) / 10
     return actions.filter((first - actions <= margin) & (actions - last <= margin))
 

@@ -49,7 +49,7 @@ def _have_no_true_times(rows: pl.DataFrame, has_value: np.ndarray, is_zero: bool
         return False
     if (waits[quiet] == 0).mean() >= _NEARLY_ALL and (waits[events] == 0).mean() < 0.5:
         return True
-    events_stop, others_stop = (
-        is_cut_off(actions[-1] - actions, np.where(own, waits, np.nan)) for own in (events, quiet)
-    )
-    return events_stop and not others_stop
+    # The events stop with the export. These rows' times either go on past it, or were never waited for.
+    events_stop = is_cut_off(actions[-1] - actions, np.where(events, waits, np.nan))
+    go_on = np.sum(feedback[quiet] > actions[-1]) >= FEW
+    return events_stop and bool(go_on or 10 * np.median(waits[quiet]) < np.median(waits[events]))

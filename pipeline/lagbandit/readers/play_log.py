@@ -14,12 +14,13 @@ from lagbandit.logs.evidence import examine
 from lagbandit.logs.notes import notes_on, untested_assumptions
 from lagbandit.logs.plays import Plays
 from lagbandit.readers import log_arms, log_outcomes, log_rows, non_events
+from lagbandit.readers.action_column import likely_action_column
 from lagbandit.readers.fields import as_arms
 from lagbandit.readers.file_formats import open_table
 from lagbandit.readers.input_file import NANOSECONDS, InputFile, reader
 from lagbandit.readers.log_arms import ARM, PROPENSITY
 from lagbandit.readers.log_outcomes import OUTCOME, OutcomeOptions
-from lagbandit.readers.log_times import FEEDBACK, LogTimes, TimeOptions, likely_action_column
+from lagbandit.readers.log_times import FEEDBACK, LogTimes, TimeOptions
 from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name, listed
 from lagbandit.worlds.play_log import PlayLog
 
@@ -81,7 +82,8 @@ def read_plays(
             keys[PROPENSITY] = key
         if finds_action and (key := likely_action_column(table, used)):
             file.tell(
-                f"'{table.label(key)}' is taken for the time of each action. If not, set losses.action."
+                f"'{table.label(key)}' is taken for the time of each action. If it is not, set "
+                "losses.action to the right column, or to none."
             )
             time_options, used = replace(time_options, action=table.as_option(key)), [*used, key]
         times = LogTimes(table, time_options) if time_options.columns else None
@@ -93,9 +95,8 @@ def read_plays(
         if count is None and OUTCOME in keys:
             log_rows.ask_about_counts(table, rows, keys[OUTCOME], used)
         rows = _one_play_in_each_row(table, rows, keys, times)
-        rows = log_arms.without_small_arms(
-            table, log_arms.without_listed_arms(table, rows, without), min_rows
-        )
+        rows = log_arms.without_listed_arms(table, rows, without)
+        rows = log_arms.without_small_arms(table, rows, min_rows)
         rows = non_events.without_their_times(file, rows, zeros)
         plays = replace(_plays(table, rows, keys, times, outcome_options), is_complete=complete)
     if within is not None:
