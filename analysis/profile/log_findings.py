@@ -166,8 +166,8 @@ class LogFindings:
         if self.doubts:
             return f"{CANNOT_TELL}: {self.doubts[0].cause}."
         count, arms = max(comparison.possibly_best.sum(), 2), len(self.plays.arm_names)
-        which = f"its {arms:,}" if count == arms else f"{count:,} of its {arms:,}"
-        return f"{CANNOT_TELL}: {which} arms are within its margin of error of the top."
+        which = "it may be any" if count == arms else f"it may be any of {count:,}"
+        return f"{CANNOT_TELL}: within the margin of error, {which} of its {arms:,} arms."
 
     @property
     def reasons(self) -> dict[str, str]:

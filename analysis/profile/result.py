@@ -27,6 +27,12 @@ class Profile:
         reasons = (f"{topic}: {text}" for topic, text in (self.log_reasons | self.reasons).items())
         return "\n".join(filter(None, [self.warning, self.verdict, self.headline, *reasons]))
 
+    def __getattr__(self, name: str) -> float:
+        """Gives the statistics of the delays that the page shows, such as `total_delay`."""
+        if name not in DelaySummary.GAME_FACTS or self.delays is None:
+            raise AttributeError(f"This profile has no '{name}'.")
+        return getattr(self.delays, name)
+
     @property
     def arms(self) -> pl.DataFrame:
         """A row for each arm of the log of plays, and none if there is no such log."""

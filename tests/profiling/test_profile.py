@@ -233,7 +233,7 @@ def test_silence_that_is_failure_is_not_a_delay_as_well(profile):
     table = plays([0.1, 0.2, 0.3])
     table.write_csv("log.csv")
     described = profile(f"{DELAYS} --silence=failure --no-simulation")
-    assert described.delays.max_delay == 19 and described.source.conversions
+    assert described.max_delay == 19 and described.source.conversions
     silent = float(re.search(r"([\d.]+)%", described.reasons["Your data"])[1])
     assert silent / 100 == pytest.approx(1 - table["click"][:-19].mean(), abs=0.002)
     listed = pl.read_csv("out/tables/profile_learners.csv")["name"]

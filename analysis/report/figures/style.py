@@ -50,7 +50,7 @@ LEARNER_COLOURS = {
     "patient": "#009988",
     "conversion_ucb": "#EE7733",
     "conversion_klucb": "#364B9A",
-    "conversion_thompson": "#CC6677",
+    "conversion_thompson": "#A50F15",
     "exp4": "#AA3377",
     "histogram": "#5AAE61",
 }

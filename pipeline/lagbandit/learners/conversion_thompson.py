@@ -8,7 +8,7 @@ unknown law of delays. A wait that is short for one arm is unfair to that arm.
 
 import numpy as np
 
-from lagbandit.compiled import Coins, Conversion, Game, NotApplicable, Play, Terms, splat, validate
+from lagbandit.compiled import Coins, Conversion, Game, NotApplicable, Play, Stamped, Terms, splat, validate
 from lagbandit.learners.thompson import Thompson
 
 
@@ -30,10 +30,13 @@ class ConversionThompson(Thompson):
     def act(self, t: int) -> Play:
         slot = t % (self.wait + 1)
         if t > self.wait + 1:
-            self.count(t - self.wait - 1, splat(self.played[slot]), splat(1 - self.rewards[slot]))
+            arm, loss = splat(self.played[slot]), splat(1 - self.rewards[slot])
+            self.update_posterior(t, Stamped(t - self.wait - 1, arm, loss, splat(1)))
         play = self.sample(t)
         self.played[slot], self.rewards[slot] = self.indices.arm, 0
         return play
+
+    sample, update_posterior = Thompson.act, Thompson.learn
 
     def learn(self, t: int, feedback: Conversion) -> None:  # type: ignore[override]
         if t - feedback.round <= self.wait:

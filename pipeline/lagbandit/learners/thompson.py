@@ -55,10 +55,6 @@ class Thompson(Learner):
         self.rng, self.losses, self.received, self.indices = rng, Table(arms), Table(arms), IndexPolicy(arms)
 
     def act(self, t: int) -> Play:
-        return self.sample(t)
-
-    def sample(self, t: int) -> Play:
-        """Draws a mean loss for each arm from its posterior, and plays the arm with the least."""
         arms = len(self.losses)
         for i in range(arms):
             losses = self.losses[i]
@@ -66,12 +62,8 @@ class Thompson(Learner):
         return self.indices.play()
 
     def learn(self, t: int, feedback: Stamped) -> None:
-        self.count(feedback.round, feedback.arm, feedback.loss)
-
-    def count(self, round: int, arm: Vector, loss: Vector) -> None:
-        """Adds the loss of a round to the posterior of its arm."""
-        add_at(self.losses, arm, where(self.rng.uniform(-round) < loss, 1, 0))
-        add_at(self.received, arm, 1.0)
+        add_at(self.losses, feedback.arm, where(self.rng.uniform(-feedback.round) < feedback.loss, 1, 0))
+        add_at(self.received, feedback.arm, 1.0)
 
     def theorem(self, game: Game) -> Terms:
         raise NotApplicable("Only its order, logarithmic in T for independent losses, is known.")

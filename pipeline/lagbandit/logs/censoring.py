@@ -7,7 +7,6 @@ compared, whether or not their own feedback has come. The slowest arm sets that 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import pdtr
 
 from lagbandit.logs.plays import RARE_ROWS, Plays, blocks, totals_by_block_and_arm
 from lagbandit.logs.waits import FEW, OLD_ENOUGH, Waits
@@ -76,6 +75,8 @@ def fading_arm(plays: Plays) -> int | None:
 
     That is the only sign, in such a log, of an arm whose outcomes have not all come.
     """
+    from scipy.special import pdtr  # too slow an import for commands that read no log
+
     if plays.is_complete or (plays.times is not None and plays.times.waits is not None):
         return None
     is_event = plays.outcomes != 0

@@ -5,7 +5,6 @@ each side is tried again, until no change is significant.
 """
 
 import numpy as np
-from scipy.special import chdtrc, rel_entr
 
 from lagbandit.logs.plays import blocks, totals_by_block_and_arm
 
@@ -36,6 +35,8 @@ def _cuts(totals: np.ndarray) -> list[int]:
 
 def _log_p_values(totals: np.ndarray) -> np.ndarray:
     """Returns, for a cut after each block but the last, the logarithm of the test's p-value."""
+    from scipy.special import chdtrc  # too slow an import for commands that read no log
+
     before, after = totals.cumsum(axis=1)[:, :-1], totals[:, ::-1].cumsum(axis=1)[:, -2::-1]
     weight, _, loss, squared_loss = totals.sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):  # for an arm with no rows, or with one loss in all
@@ -51,6 +52,8 @@ def _log_p_values(totals: np.ndarray) -> np.ndarray:
 
 def _deviance(totals: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """Returns twice the log-likelihood that these rows gain by having their own mean."""
+    from scipy.special import rel_entr
+
     weight, squared_weight, loss, _ = totals
     own, effective_rows = (loss / weight).clip(0, 1), weight**2 / squared_weight
     return 2 * effective_rows * (rel_entr(own, mean) + rel_entr(1 - own, 1 - mean))

@@ -127,10 +127,11 @@ def _too_young(evidence: Evidence, arm: int) -> Doubt:
     plays, waits = evidence.plays, evidence.censoring.waits[arm]
     assert plays.times is not None
     longest, follow_up = (plays.times.in_words(time) for time in (waits.times[-1], waits.follow_up))
-    cause = (
-        f"it is too young. The feedback of '{plays.arm_names[arm]}' has taken up to {longest}, and the log "
-        f"can follow enough rows for only {follow_up}"
-    )
+    cause = f"it is too young, as the feedback of '{plays.arm_names[arm]}' "
+    if waits.times[-1] > 0.9 * waits.follow_up:
+        cause += f"is still coming after {follow_up}, which is as far as the log can see"
+    else:
+        cause += f"has taken up to {longest}, and the log can see only {follow_up}"
     remedy = f"Export it again after another {plays.times.in_words(2 * waits.follow_up)} or more."
     if plays.outcome.is_event and waits.share_within(waits.follow_up / 4) > 0.1:
         example = _as_option(waits.follow_up / 2, plays.times.unit_seconds)

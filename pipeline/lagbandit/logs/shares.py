@@ -5,7 +5,6 @@ cut into short blocks, and each block gives every arm the same weight, as in the
 """
 
 import numpy as np
-from scipy.special import chdtrc
 
 from lagbandit.logs.plays import blocks, totals_by_block_and_arm
 
@@ -16,6 +15,8 @@ LEAST_BLOCK = 20
 
 def shares_change(arms: np.ndarray, moments: np.ndarray) -> bool:
     """Returns whether a chi-square test finds that the shares differ, between short blocks or long ones."""
+    from scipy.special import chdtrc  # too slow an import for commands that read no log
+
     arm_count, size, p_values = arms.max() + 1, _block_size(arms), []
     while 2 * size <= len(arms):
         counts = totals_by_block_and_arm(blocks(moments, size), arms, arm_count)
