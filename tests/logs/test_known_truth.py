@@ -53,7 +53,7 @@ def plain_means_name(log):
 
 @pytest.mark.parametrize(
     "seeds",
-    [pytest.param([4, 11], marks=pytest.mark.slow), pytest.param(range(40), marks=pytest.mark.exhaustive)],
+    [pytest.param([11], marks=pytest.mark.slow), pytest.param(range(40), marks=pytest.mark.exhaustive)],
 )
 def test_advice_is_never_clearly_worse_than_uniform_play_in_the_true_world(seeds, tmp_path):
     ratios = []

@@ -36,6 +36,7 @@ def test_equal_arms_are_seldom_told_apart_or_said_to_change(findings):
     assert sum(log.changes or log.comparison.evidence.shares_change for log in logs) <= most
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_under_a_ramp_with_censoring(findings):
     rng, at, covered = np.random.default_rng(1), np.arange(3000), []
     for _ in range(60):

@@ -83,6 +83,7 @@ def columns(line):
     return dict(word.split("=") for word in line.split() if word.startswith("losses.") and "path" not in word)
 
 
+@pytest.mark.slow
 def test_arms_that_change_are_said_to_and_are_simulated_changing(command):
     late = TIME >= 0.7
     frame = write_log([np.where(late, 0.2, 0.6), np.where(late, 0.6, 0.3)])
@@ -108,6 +109,7 @@ def test_a_stray_arm_and_missing_delays_each_get_a_question(command, write):
     assert not Path("out/traces").exists()
 
 
+@pytest.mark.slow
 def test_where_only_deaths_have_a_time_the_arm_with_fewer_is_best(command):
     write_log([0.5, 0.07], conversions=True, exported=ROWS)
     assert described(f"{LOG} losses.kind=loss").best_arm == "new"
