@@ -75,18 +75,19 @@ def fading_arm(plays: Plays) -> int | None:
 
     That is the only sign, in such a log, of an arm whose outcomes have not all come.
     """
-    from scipy.special import pdtr  # too slow an import for commands that read no log
-
     if plays.is_complete or (plays.times is not None and plays.times.waits is not None):
         return None
-    is_event = plays.outcomes != 0
+    from scipy.special import pdtr  # too slow an import for commands that read no log
+
+    arms, is_event = plays.arms, plays.outcomes != 0
+    # Each tenth of the earlier rows counts equally for every arm, whatever the arms' shares were.
+    tenth = blocks(plays.moments, len(arms) // 10 + 1)
+    rows_in_tenth = totals_by_block_and_arm(tenth, arms, len(plays.rows))[tenth, arms]
     for share in LAST_SHARES:
         is_last = plays.moments >= np.quantile(plays.moments, 1 - share, method="lower")
         if is_last.all():
             continue
-        # Each tenth of the earlier rows counts equally for every arm, whatever the arms' shares were.
-        tenth, arms = blocks(plays.moments, len(is_last) // 10 + 1), plays.arms
-        weights = ~is_last / totals_by_block_and_arm(tenth, arms, len(plays.rows))[tenth, arms]
+        weights = ~is_last / rows_in_tenth
         expected = plays.mean_by_arm(is_event, weights) * np.bincount(arms, is_last)
         seen = np.bincount(arms, is_event & is_last)
         has_faded = (seen < FADED * expected) & (pdtr(seen, KEPT * expected) < FADING_RISK / len(seen))

@@ -10,9 +10,8 @@ import numpy as np
 from lagbandit.logs.evidence import Evidence
 from lagbandit.logs.means import Means, means_of
 
-LATEST_SHARES = np.array(
-    [0.1, 0.25]
-)  # of the rows. A recent change may be too short to make a period of its own.
+# A recent change may be too short to make a period of its own, so these shares of the rows are tested too.
+LATEST_SHARES = np.array([0.1, 0.25])
 LATEST_RISK = 0.1  # of doubting a leader in those rows, if it only ties there
 
 

@@ -35,7 +35,8 @@ def means_of(evidence: Evidence, part: slice = slice(None)) -> Means:
 
     counts = by_arm(None)
     shares = weights / by_arm(weights)[arms]
-    mean, squares = by_arm(shares * outcomes), (outcomes - by_arm(shares * outcomes)[arms]) ** 2
+    mean = by_arm(shares * outcomes)
+    squares = (outcomes - mean[arms]) ** 2
     effective_rows = (counts > 0) / np.where(counts > 0, by_arm(shares**2), 1)
     # The second form is larger if the heaviest rows vary the most.
     variance = np.maximum(by_arm(shares * squares), effective_rows * by_arm(shares**2 * squares))
@@ -47,8 +48,7 @@ def means_of(evidence: Evidence, part: slice = slice(None)) -> Means:
 
     open_share = evidence.censoring.still_to_come + evidence.censoring.unknown
     if plays.outcome.is_event:  # an outcome that is still to come adds an event of the usual size
-        events = plays.outcomes[plays.outcomes != 0]
-        usual = events.mean() if len(events) else high
+        usual = plays.usual_event
         may_fall, may_rise = open_share * max(-usual, 0), open_share * max(usual, 0)
     else:
         may_fall, may_rise = open_share * (mean - low), open_share * (high - mean)

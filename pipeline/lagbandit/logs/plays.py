@@ -56,7 +56,7 @@ class Plays:
     @cached_property
     def rows_of_arms(self) -> list[np.ndarray]:
         """The indices of each arm's rows."""
-        return np.split(np.argsort(self.arms, kind="stable"), self.rows.cumsum()[:-1])
+        return split_by_arm(self.arms)
 
     @property
     def is_rare(self) -> np.ndarray:
@@ -68,6 +68,12 @@ class Plays:
         """The least and the greatest outcome in the log or, if all are alike, the range that is allowed."""
         least, most = float(np.nanmin(self.outcomes)), float(np.nanmax(self.outcomes))
         return (least, most) if least < most else (self.outcome.low, self.outcome.high)
+
+    @cached_property
+    def usual_event(self) -> float:
+        """The mean of the outcomes that are not 0."""
+        events = self.outcomes[self.outcomes != 0]
+        return float(events.mean()) if len(events) else self.outcome_range[1]
 
     @cached_property
     def moments(self) -> np.ndarray:
@@ -86,6 +92,11 @@ class Plays:
         """Returns each arm's weighted mean of the rows' values, or 0 for an arm that has no weight."""
         totals = np.bincount(self.arms, weights)
         return np.bincount(self.arms, weights * values) / np.where(totals > 0, totals, 1)
+
+
+def split_by_arm(arms: np.ndarray) -> list[np.ndarray]:
+    """Returns the indices of each arm's rows, in their order."""
+    return np.split(np.argsort(arms, kind="stable"), np.bincount(arms).cumsum()[:-1])
 
 
 def blocks(moments: np.ndarray, size: int) -> np.ndarray:

@@ -6,7 +6,7 @@ cut into short blocks, and each block gives every arm the same weight, as in the
 
 import numpy as np
 
-from lagbandit.logs.plays import blocks, totals_by_block_and_arm
+from lagbandit.logs.plays import blocks, split_by_arm, totals_by_block_and_arm
 
 RISK = 0.001  # of finding a change where there is none
 ROWS_OF_AN_ARM = 8  # a block is long enough to hold about this many rows of each arm that is in play
@@ -48,7 +48,7 @@ def part_time_arm(arms: np.ndarray, is_kept: np.ndarray) -> int | None:
 
 def _block_size(arms: np.ndarray) -> int:
     """Returns the number of rows in a block, from the usual distance between two rows of one arm."""
-    rows_of_arms = np.split(np.argsort(arms, kind="stable"), np.bincount(arms).cumsum()[:-1])
+    rows_of_arms = split_by_arm(arms)
     distance = max(np.median(np.diff(rows)) if len(rows) > 1 else 1 for rows in rows_of_arms)
     # With many arms, the size also keeps a table of blocks and arms no larger than the log.
     return max(int(ROWS_OF_AN_ARM * distance), LEAST_BLOCK, len(rows_of_arms))

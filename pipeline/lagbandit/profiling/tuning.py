@@ -45,8 +45,11 @@ class Scenario:
     axes: Axes  # of the game
 
 
-def tuned_learner(part: Part) -> TunedLearner:
-    """Returns the learner with the settings that differ from its defaults, and what its class declares."""
+def tuned_learner(part: Part, free: Sequence[str] = ()) -> TunedLearner:
+    """Returns the learner with the settings that differ from its defaults, and what its class declares.
+
+    `free` are the parameters that tuning will set.
+    """
     cls = part.load()
     declared, contract = parameters_of(cls), Contract(cls)
     settings = {
@@ -55,7 +58,9 @@ def tuned_learner(part: Part) -> TunedLearner:
         if key not in declared or value != declared[key].default
     }
     # Our own wrapper asks for facts such as T and D only to tune its threshold, which may be given instead.
-    needs_no_facts = contract.threshold_parameter in settings and part.target.startswith("lagbandit.")
+    needs_no_facts = contract.threshold_parameter in [*settings, *free] and part.target.startswith(
+        "lagbandit."
+    )
     return TunedLearner(
         part.name,
         settings,
@@ -136,10 +141,7 @@ class Tuner:
 
     def _coarse_grid(self, part: Part, free: list[str]) -> list[TunedLearner]:
         """Returns the learner at each combination of the first values to try for its free parameters."""
-        given = json.loads(part.params) | dict.fromkeys(
-            free, np.nan
-        )  # so that `start` counts as having them set
-        learners = [start := tuned_learner(replace(part, params=json.dumps(given)))]
+        learners = [start := tuned_learner(part, free)]
         thresholds = self._quantiles(CUTOFF_SHARES if self.conversions else THRESHOLD_SHARES)
         for key in free:
             values = RATE_FACTORS if key == start.rate_parameter else thresholds

@@ -7,7 +7,7 @@ import re
 
 import polars as pl
 
-from lagbandit.readers.elapsed_times import unix_unit
+from lagbandit.readers import unix_times
 from lagbandit.readers.fields import is_date
 from lagbandit.readers.raw_table import RawTable
 
@@ -24,7 +24,7 @@ def likely_action_column(table: RawTable, used: list[str]) -> str | None:
     top = next(iter(table.batches(keys))).head(_SAMPLE_ROWS).select(keys)
     kinds = pl.selectors.string() | pl.selectors.numeric() | pl.selectors.date() | pl.selectors.datetime()
     for fields in top.select(kinds.cast(pl.String).fill_null("")):
-        numbers = fields.cast(pl.Float64, strict=False).fill_null(0)
-        if all(map(is_date, fields)) or (unix_unit(numbers) and _TIME_NAME.search(table.names[fields.name])):
+        is_unix = unix_times.unit_of(fields.cast(pl.Float64, strict=False).fill_null(0)) is not None
+        if all(map(is_date, fields)) or (is_unix and _TIME_NAME.search(table.names[fields.name])):
             return fields.name
     return None

@@ -5,13 +5,11 @@ import re
 import numpy as np
 import polars as pl
 
-from lagbandit.readers import outliers
+from lagbandit.readers import outliers, unix_times
 from lagbandit.readers.fields import to_numbers
 from lagbandit.readers.input_file import NANOSECONDS
 from lagbandit.readers.raw_table import RawTable
 
-UNIX_UNITS = ["s", "ms", "us", "ns"]
-UNIX_SECONDS = 3e8, 4e9  # from 1979 to 2096
 _CLOCK = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"  # 0:51:00, or 2 days 00:51:00
 _UNIT_WORDS = {"ms": r"milli|(\b|_)ms\b", "s": r"sec|_s\b", "min": "min", "h": r"hour|hrs?\b", "d": "day"}
 
@@ -39,7 +37,7 @@ def added(
     (waits,) = to_numbers(table, frame, [key])
     _refuse_placeholders(table, frame, key, waits)
 
-    action_unit = "us" if are_dates else file.action_unit or unix_unit(times[action])
+    action_unit = "us" if are_dates else file.action_unit or unix_times.unit_of(times[action])
     if action_unit and not unit:
         named = (unit for unit, words in _UNIT_WORDS.items() if re.search(words, table.label(key).lower()))
         example = file.option("feedback_unit", next(named, "s"))
@@ -69,15 +67,6 @@ def _outlast_the_log(waits: pl.Series, actions: pl.Series) -> bool:
     """Returns whether most waits are several times as long as the whole log."""
     taken = actions.drop_nulls().to_numpy()
     return len(taken) > 1 and 2 * (waits > 3 * np.ptp(taken)).sum() > waits.count()
-
-
-def unix_unit(times: pl.Series) -> str | None:
-    """Returns the unit in which all these numbers are recent Unix times, if there is one."""
-    low, high = UNIX_SECONDS
-    units = (
-        unit for i, unit in enumerate(UNIX_UNITS) if times.is_between(low * 1000**i, high * 1000**i).all()
-    )
-    return next(units, None)
 
 
 def _refuse_placeholders(table: RawTable, frame: pl.DataFrame, key: str, waits: pl.Series) -> None:

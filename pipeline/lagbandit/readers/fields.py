@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from lagbandit import limits
 from lagbandit.readers.raw_table import ROW, RawTable, listed
 
 _MISSING = r'|""|na|#?n/a|<na>|nan|nat|null|none|\\n|never'
@@ -96,6 +97,15 @@ def as_arms(table: RawTable, fields: pl.Series, key: str) -> pl.Series:
         problem = f"{listed(map(repr, alike))} could be one arm. Spell them alike, or rename one."
         raise table.file.error(problem, column=table.label(key))
     return fields.cast(pl.Enum(names))
+
+
+def check_arm_count(table: RawTable, key: str, count: int) -> None:
+    """Refuses a column of arms that names too few or too many."""
+    if count < 2:
+        raise table.file.error(
+            f"a game needs at least 2 arms, and column '{table.label(key)}' gives {count}."
+        )
+    limits.refuse_above(limits.ARMS, count, f"The number of arms in {table.file.name}")
 
 
 def _header_advice(table: RawTable, rows: pl.DataFrame) -> str:

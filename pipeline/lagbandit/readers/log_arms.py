@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from lagbandit import limits, validate
+from lagbandit import validate
 from lagbandit.errors import unknown
 from lagbandit.logs.plays import blocks, totals_by_block_and_arm
 from lagbandit.readers.fields import names_no_arm, to_numbers
@@ -39,11 +39,13 @@ def with_named_arms(table: RawTable, rows: pl.DataFrame, key: str, unnamed: str)
 
 def without_listed_arms(table: RawTable, rows: pl.DataFrame, without: object) -> pl.DataFrame:
     """Returns the rows of the arms that the user has not listed."""
-    names, known = [str(name) for name in as_list(without)], rows[ARM].unique().sort()
+    if not (names := [str(name) for name in as_list(without)]):
+        return rows
+    known = rows[ARM].unique().sort()
     for name in names:
         if name not in known:
             raise table.file.error(str(unknown("arm", name, known)))
-    return rows.filter(~pl.col(ARM).is_in(names)) if names else rows
+    return rows.filter(~pl.col(ARM).is_in(names))
 
 
 def without_small_arms(table: RawTable, rows: pl.DataFrame, min_rows: int | None) -> pl.DataFrame:
@@ -55,14 +57,6 @@ def without_small_arms(table: RawTable, rows: pl.DataFrame, min_rows: int | None
         names = listed(small.unique().sort())
         table.file.tell(f"the arms with fewer than {min_rows:,} rows are left out: {names}.")
     return rows.filter(is_kept)
-
-
-def check_arm_count(table: RawTable, key: str, count: int) -> None:
-    if count < 2:
-        raise table.file.error(
-            f"a game needs at least 2 arms, and column '{table.label(key)}' gives {count}."
-        )
-    limits.refuse_above(limits.ARMS, count, f"The number of arms in {table.file.name}")
 
 
 def propensity_key(table: RawTable, given: Column | None, used: list[str]) -> str | None:

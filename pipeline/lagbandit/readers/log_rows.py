@@ -92,9 +92,9 @@ def ask_about_counts(table: RawTable, rows: pl.DataFrame, outcome_key: str, used
     for key in sorted(columns, key=lambda key: not is_named[key]):
         text = sample[key].cast(pl.String).str.replace_all(r"[,.'\s](\d{3})", "$1")
         plays, outcomes = text.cast(pl.Float64, strict=False), sample[OUTCOME]
-        if plays.has_nulls() or not _are_counts(plays):
+        if not _is_count(plays).all():
             continue
-        are_successes = _are_counts(outcomes) and (plays >= outcomes).all()
+        are_successes = _is_count(outcomes).all() and (plays >= outcomes).all()
         if are_successes and (is_named[key] or _is_like_a_summary(sample, plays)):
             answer = f"If so, set {table.file.option('count', table.as_option(key))}."
         elif is_named[key] and (plays >= 10).all():
@@ -122,10 +122,9 @@ def _is_like_a_summary(sample: pl.DataFrame, plays: pl.Series) -> bool:
 def one_row_for_each_play(table: RawTable, rows: pl.DataFrame, key: str, outcome_key: str) -> pl.DataFrame:
     """Returns a row with an outcome of 0 or 1 for each play that the column `key` counts."""
     file, (counts,) = table.file, to_numbers(table, rows, [key])
-    is_count = ((counts >= 0) & (counts % 1 == 0)).fill_null(False)
-    table.refuse_where(rows, key, ~is_count, "is not a number of plays.")
+    table.refuse_where(rows, key, ~_is_count(counts), "is not a number of plays.")
     ones = rows[OUTCOME]
-    fits = ((ones >= 0) & (ones <= counts) & (ones % 1 == 0)).fill_null(False)
+    fits = _is_count(ones) & (ones <= counts)
     table.refuse_where(rows, outcome_key, ~fits, f"is not a whole number from 0 to '{table.label(key)}'.")
     if not (ones > 1).any() and rows.n_unique([name for name in (ARM, ACTION) if name in rows]) < rows.height:
         raise file.error(
@@ -146,8 +145,8 @@ def one_row_for_each_play(table: RawTable, rows: pl.DataFrame, key: str, outcome
     return plays.with_columns((pl.Series(place) < plays[OUTCOME]).cast(pl.Float64).alias(OUTCOME))
 
 
-def _are_counts(numbers: pl.Series) -> bool:
-    return ((numbers >= 0) & (numbers % 1 == 0)).all()
+def _is_count(numbers: pl.Series) -> pl.Series:
+    return ((numbers >= 0) & (numbers % 1 == 0)).fill_null(False)
 
 
 def _sample(table: RawTable, keys: list[str]) -> pl.DataFrame:

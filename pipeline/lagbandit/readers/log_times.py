@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lagbandit import validate
 from lagbandit.errors import InputError
 from lagbandit.logs.times import STRAYS, Times, end_of_log
-from lagbandit.readers import elapsed_times, time_units
+from lagbandit.readers import elapsed_times, time_units, unix_times
 from lagbandit.readers.input_file import NANOSECONDS, InputFile
 from lagbandit.readers.raw_table import ROW, Column, RawTable, column_name
 from lagbandit.readers.times import to_times
@@ -148,7 +148,7 @@ class LogTimes:
         actions, usual = (rows[ACTION] - start).to_numpy() / per_second, _without_strays(rows[ACTION])
         last, spacing = usual[-1], (usual[-1] - usual[0]) / max(len(usual) - 1, 1)
         # Times in a known unit become seconds. Bare Unix times stay as they are, but can be put into words.
-        unix_unit = elapsed_times.unix_unit(usual)
+        unix_unit = unix_times.unit_of(usual)
         unit_seconds = 1.0 if self.seconds else NANOSECONDS[unix_unit] / 1e9 if unix_unit else None
         if not self.options.has_feedback:
             return Times(actions, None, None, spacing / per_second, np.inf, unit_seconds)

@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from lagbandit import limits
 from lagbandit.errors import unknown
-from lagbandit.readers.fields import is_label, is_missing, to_arms
+from lagbandit.readers.fields import check_arm_count, is_label, is_missing, to_arms
 from lagbandit.readers.raw_table import ROW, RawTable, listed
 from lagbandit.readers.times import to_times
 
@@ -46,9 +45,7 @@ def _checked_arms(table: RawTable, key: str, known: list[str], chosen: list[str]
         if name not in known:
             raise table.file.error(str(unknown("arm", name, known)))
     arms = list(dict.fromkeys(chosen)) or known
-    if len(arms) < 2:
-        raise table.file.error(f"a game needs at least 2 arms, and column '{table.label(key)}' gives 1.")
-    limits.refuse_above(limits.ARMS, len(arms), f"The number of arms in {table.file.name}")
+    check_arm_count(table, key, len(arms))
     return arms
 
 

@@ -15,7 +15,7 @@ from lagbandit.logs.notes import notes_on, untested_assumptions
 from lagbandit.logs.plays import Plays
 from lagbandit.readers import log_arms, log_outcomes, log_rows, non_events
 from lagbandit.readers.action_column import likely_action_column
-from lagbandit.readers.fields import as_arms
+from lagbandit.readers.fields import as_arms, check_arm_count
 from lagbandit.readers.file_formats import open_table
 from lagbandit.readers.input_file import NANOSECONDS, InputFile, reader
 from lagbandit.readers.log_arms import ARM, PROPENSITY
@@ -148,7 +148,7 @@ def _plays(
     """Returns the rows as `Plays`, after deciding what their outcomes mean."""
     times = log_times.times_of(rows) if log_times else None
     names = as_arms(table, rows[ARM], keys[ARM])
-    log_arms.check_arm_count(table, keys[ARM], names.n_unique())
+    check_arm_count(table, keys[ARM], names.n_unique())
     arms = names.to_physical().cast(pl.Int64).to_numpy()
 
     is_silent = rows[FEEDBACK].is_null().to_numpy() if FEEDBACK in rows else np.zeros(rows.height, bool)

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from lagbandit.errors import InputError
-from lagbandit.readers import elapsed_times, outliers
-from lagbandit.readers.elapsed_times import UNIX_SECONDS, UNIX_UNITS
+from lagbandit.readers import elapsed_times, outliers, unix_times
 from lagbandit.readers.input_file import NANOSECONDS
 from lagbandit.readers.raw_table import ROW, RawTable
 
@@ -61,13 +60,13 @@ def far_feedback(table: RawTable, times: pl.DataFrame, keys: list[str], are_date
 def refuse_rounded(table: RawTable, times: pl.DataFrame, key: str) -> None:
     """Refuses large times that have so few digits that many are equal, unless the user gave their unit."""
     values = times[key].drop_nulls().head(100_000).cast(pl.Float64).to_numpy()
-    if table.file.action_unit or len(values) < 3 or values.min() < UNIX_SECONDS[0]:
+    if table.file.action_unit or len(values) < 3 or values.min() < unix_times.SECONDS[0]:
         return
     last_digit = 10 ** (np.floor(np.log10(values)) + 1 - _ROUNDED_DIGITS)
     has_few_digits = np.allclose(np.round(values / last_digit), values / last_digit, rtol=1e-15, atol=0)
     is_single_precision = (values.astype(np.float32) == values).all() and (values % 3600).any()
     if (has_few_digits or is_single_precision) and len(np.unique(values)) < len(values):
-        unit = elapsed_times.unix_unit(times[key]) or "s"
+        unit = unix_times.unit_of(times[key]) or "s"
         problem = (
             f"these times seem rounded, as {values[0]:g} is, so the order of actions and feedback is lost. "
             "Export them again with every digit, and do not save the file from a spreadsheet. If they are "
@@ -76,15 +75,9 @@ def refuse_rounded(table: RawTable, times: pl.DataFrame, key: str) -> None:
         raise table.file.error(problem, column=table.label(key))
 
 
-def _unix_units(times: pl.Series) -> dict[str, pl.Series]:
-    """Returns, for each unit, which times are recent Unix times in it."""
-    low, high = UNIX_SECONDS
-    return {unit: times.is_between(low * 1000**i, high * 1000**i) for i, unit in enumerate(UNIX_UNITS)}
-
-
 def _refuse_mixed_unix_times(table: RawTable, times: pl.DataFrame, key: str) -> None:
     """Refuses a column whose positive values are nearly all Unix times, but not all in one unit."""
-    found = {unit: rows for unit, rows in _unix_units(times[key]).items() if rows.any()}
+    found = {unit: rows for unit, rows in unix_times.by_unit(times[key]).items() if rows.any()}
     if len(found) > 1 and sum(int(rows.sum()) for rows in found.values()) >= 0.9 * int(
         (times[key] > 0).sum()
     ):
@@ -105,8 +98,8 @@ def _refuse_different_sizes(table: RawTable, times: pl.DataFrame, action: str, f
     is_above = usual > _RATIO * float(times[action].drop_nulls().to_numpy().max())
     if not is_above and np.median(taken) <= _RATIO * usual:
         return
-    unix = [[u for u, rows in _unix_units(both[key]).items() if rows.all()] for key in (action, feedback)]
-    units = [each[0] for each in unix] if all(unix) else ["s", "ms"] if is_above else ["ms", "s"]
+    unix = [unix_times.unit_of(both[key]) for key in (action, feedback)]
+    units = [each for each in unix if each] if all(unix) else ["s", "ms"] if is_above else ["ms", "s"]
     row = both.row(int(np.abs(answered - usual).argmin()), named=True)
     answers = [f"If so, give them, such as {_unit_options(table, *units)}."]
     if is_above:

@@ -11,6 +11,7 @@ from lagbandit.jit.coins import Coins
 from lagbandit.jit.lanes import Vector
 from lagbandit.logs.doubts import Doubt
 from lagbandit.logs.evidence import Evidence
+from lagbandit.logs.plays import split_by_arm
 from lagbandit.logs.resampling import rows_to_draw
 from lagbandit.worlds.changing import Changing, CompiledChanging
 from lagbandit.worlds.compiled_world import CompiledWorld
@@ -105,8 +106,7 @@ class _Resampled(Environment):
 
     def delays(self) -> ArmLaws:
         """Returns each arm's law. In a log of conversions, it is the law of the arm's conversions."""
-        order = np.argsort(self.row_arms, kind="stable")
-        by_arm = np.split(order, np.bincount(self.row_arms).cumsum()[:-1])
+        by_arm = split_by_arm(self.row_arms)
         if "conversions" in self.traits:
             converted = [rows[self.losses[rows] < 1] for rows in by_arm]
             by_arm = [own if len(own) else rows for rows, own in zip(by_arm, converted, strict=True)]
