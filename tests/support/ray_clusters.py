@@ -135,6 +135,14 @@ class Seaweed:
         self.process.destroy()
 
 
+def restarted(cluster, server, out, wanted):
+    """A driver that has heard from S3, and so will wait for it. An earlier one's workers take tickets too."""
+    (reached := cluster.folder / "reached-the-store").unlink(missing_ok=True)
+    running = cluster.driver(out, wanted, server.variables)
+    until(lambda: reached.exists() or running.poll() is not None, "the driver to reach S3")
+    return running
+
+
 def storm(cluster, server, out, stage, faults, seed):
     """Sweep into `out` on S3 through the faults, in a seeded order. Returns what was wanted.
 
@@ -144,7 +152,7 @@ def storm(cluster, server, out, stage, faults, seed):
     chance.shuffle(faults := list(faults))
     wanted = want([cell(number, stage, "queue") for number in range(4 * len(faults) + 8)], 16)
     (cluster.folder / "workers-stored-a-shard").unlink(missing_ok=True)
-    running = cluster.driver(out, wanted, server.variables)
+    running = restarted(cluster, server, out, wanted)
 
     def working():
         announced = {int(file.name.split("-")[1]) for file in stage.glob("worker-*")}
@@ -163,7 +171,7 @@ def storm(cluster, server, out, stage, faults, seed):
             cluster.nodes[number] = cluster.join(cluster.hosts[number])
         elif fault == "driver":
             running.kill()
-            running = cluster.driver(out, wanted, server.variables)
+            running = restarted(cluster, server, out, wanted)
         else:
             server.stop()
             admit(stage, 1, running)  # so that a result meets the dead server

@@ -211,8 +211,11 @@ def drive(order):
     runner.Runner._keep = keep
     logging.basicConfig(format="%(message)s")
     tasks.LONGEST = 1e-9
+    out, wanted, cluster = pickle.loads(Path(order).read_bytes())
     try:
-        print(complete(*pickle.loads(Path(order).read_bytes())))
+        Folder(out).holds_results()
+        Path("reached-the-store").touch()
+        print(complete(out, wanted, cluster))
     except KeyboardInterrupt:
         sys.exit("interrupted")
     except StoreError as error:
