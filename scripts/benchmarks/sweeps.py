@@ -126,7 +126,7 @@ def _simulating(out: Path) -> float:
     """The seconds that workers spent playing cells, as the shards record them."""
     inventory = Inventory(Folder(str(out)))
     inventory.refresh()
-    return sum(span.seconds for shard in inventory.shards.values() for span in shard.spans)
+    return float(inventory.owned()["seconds"].sum())
 
 
 def _size(folder: Folder) -> int:

@@ -82,9 +82,19 @@ from lagbandit.search.budget import GameCost
 from lagbandit.search.larger_sizes import size_variables
 from lagbandit.search.objective import Objective
 from lagbandit.search.space_from_config import space_of
-from lagbandit.store import generated_files, local_copies, parquet, s3, same_game, shards
+from lagbandit.store import (
+    compaction,
+    generated_files,
+    local_copies,
+    parquet,
+    s3,
+    same_game,
+    shard_files,
+    shards,
+)
 from lagbandit.store.folder import Folder
-from lagbandit.store.inventory import Inventory, without
+from lagbandit.store.inventory import Inventory
+from lagbandit.store.ownership import without
 from lagbandit.store.reading import read
 from lagbandit.store.schema import FACTS, FORMAT, PLAN, TRACES, Sweep
 from lagbandit.store.shards import CELL_FACTS, Span

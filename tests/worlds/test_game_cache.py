@@ -35,7 +35,7 @@ def generated(monkeypatch):
 
 def stored(folder):
     traces = pl.read_parquet(folder / "traces").sort("cell", "seed", "t")
-    return traces, pl.read_parquet(folder / "facts").drop("seconds", "written").sort("cell")
+    return traces, pl.read_parquet(folder / "facts").drop("seconds", "written", "shard_bytes").sort("cell")
 
 
 def test_each_table_and_each_sequence_of_delays_is_made_once(generated, tmp_path):

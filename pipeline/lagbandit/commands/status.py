@@ -1,13 +1,20 @@
 """Show how far the latest sweep in a results folder has come. It works during a run, and changes nothing."""
 
+import time
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 from rich.console import Console
 
 from lagbandit.commands import exit_status
 from lagbandit.invocation import command_line
-from lagbandit.store.reading import read
+from lagbandit.store.inventory import Inventory
+from lagbandit.store.pace import pace
+from lagbandit.store.progress import progress
+from lagbandit.store.reading import existing, published
+from lagbandit.store.schema import Sweep
 
 LISTED = 10
 
@@ -17,22 +24,26 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    stored = read(args.out)
-    cells = stored.cells
+    folder = existing(args.out)
+    sweep, inventory = published(folder), Inventory(folder)
+    inventory.refresh()
+    stored = progress(inventory, sweep.plan)
+    cells = sweep.plan.hstack(stored.cells)
     failed = cells.filter(pl.col("error").is_not_null())
     unfinished = cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted"))
     done = cells.height - failed.height - unfinished.height
     console.out(
-        f"Sweep: {command_line(stored.about.command) or 'started from Python'}\nBegun: {stored.about.started}"
+        f"Sweep: {command_line(sweep.about.command) or 'started from Python'}\nBegun: {sweep.about.started}"
     )
     console.out(
         f"Cells: {done:,} of {len(cells):,} done, {len(unfinished):,} unfinished, {len(failed):,} failed"
     )
     console.out(f"Seeds: {cells['seeds'].sum():,} of {cells['seeds_wanted'].sum():,}")
+    console.out(_timing(stored.spans, unfinished, sweep))
     if stored.other_cells:
         advice = "`lagbandit report --all` adds those of earlier sweeps"
         console.out(f"Also stored: {stored.other_cells:,} cells outside this sweep. {advice}.")
-    for name in stored.damaged:
+    for name in sorted(inventory.damaged):
         console.out(f"Damaged, and left for the next run to recompute: {name}")
     for state, frame in (("Failed", failed), ("Unfinished", unfinished)):
         for row in frame.head(LISTED).iter_rows(named=True):
@@ -43,3 +54,24 @@ def main(args: Namespace, console: Console) -> int:
         if frame.height > LISTED:
             console.out(f"{state}: {frame.height - LISTED:,} more")
     return exit_status.of_outcome(failed=failed.height > 0)
+
+
+def _timing(spans: pl.DataFrame, unfinished: pl.DataFrame, sweep: Sweep) -> str:
+    """Returns when a shard last came and, if work is left, the rate and the time left."""
+    if spans.is_empty():
+        return "Last shard: none yet"
+    now, started = time.time(), 0.0
+    with suppress(ValueError):  # a user may have edited latest.json
+        started = datetime.fromisoformat(sweep.about.started).timestamp()
+    last, rate, left = pace(spans, sweep.plan, unfinished, started, now)
+    when = datetime.fromtimestamp(last, UTC).isoformat(timespec="seconds")
+    text = f"Last shard: {when}, {timedelta(seconds=round(max(0, now - last)))} ago"
+    if unfinished.is_empty():
+        return text
+    if rate is None or left is None:
+        return f"{text}\nRate and time left: unknown, since too few shards have come lately"
+    return f"{text}\nRate: {_per_time(rate)}\nTime left: about {timedelta(seconds=round(left))}"
+
+
+def _per_time(rate: float) -> str:
+    return f"{rate:,.0f} seeds a second" if rate >= 10 else f"{3600 * rate:,.0f} seeds an hour"

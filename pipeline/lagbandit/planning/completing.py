@@ -2,12 +2,15 @@
 
 import logging
 
+import polars as pl
+
 from lagbandit.config.cell_builder import Planned, plan_table
 from lagbandit.config.request import Request
+from lagbandit.errors import StoreError
 from lagbandit.planning import resource_checks
 from lagbandit.store.folder import Folder
 from lagbandit.store.schema import About, Stored, Sweep
-from lagbandit.sweep.runner import Runner
+from lagbandit.sweep.runner import PASSES, Runner
 
 log = logging.getLogger("lagbandit")
 
@@ -46,6 +49,15 @@ def complete_unpublished(runner: Runner, out: str, about: About, planned: list[P
 
 
 def _simulate_and_read(runner: Runner, sweep: Sweep, planned: list[Planned], level: int) -> Stored:
-    outcome = runner.complete([(each.cell, each.seeds) for each in planned])
-    log.log(level, "Cells: %s.", ", ".join(f"{count:,} {what}" for what, count in outcome._asdict().items()))
-    return runner.read(sweep)
+    """Damage inside a shard shows only when it is read, and then its seeds are simulated again."""
+    unfinished = pl.col("error").is_null() & (pl.col("seeds") < pl.col("seeds_wanted"))
+    for _ in range(PASSES):
+        outcome = runner.complete([(each.cell, each.seeds) for each in planned])
+        log.log(level, "Cells: %s.", ", ".join(f"{n:,} {what}" for what, n in outcome._asdict().items()))
+        stored = runner.read(sweep)
+        if not stored.damaged and not stored.cells.select(unfinished.any()).item():
+            return stored
+    raise StoreError(
+        f"Shards were stored {PASSES} times, and each time some were damaged or no longer there. "
+        "Check the storage of `out`, and run the command again."
+    )

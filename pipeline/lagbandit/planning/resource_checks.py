@@ -15,7 +15,8 @@ from lagbandit.config.cell_builder import Planned
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.errors import LimitError
 from lagbandit.store.folder import Folder
-from lagbandit.store.inventory import Inventory, without
+from lagbandit.store.inventory import Inventory
+from lagbandit.store.ownership import without
 from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
 
@@ -63,7 +64,7 @@ def check_disk(planned: Sequence[Planned], out: str) -> None:
     needed = _disk(planned, {})
     if needed > free and folder.holds_results():
         inventory = Inventory(folder)
-        inventory.refresh({each.cell.id: each.seeds for each in planned})
+        inventory.refresh()
         needed = _disk(planned, inventory.done())
     if needed > free:
         raise LimitError(

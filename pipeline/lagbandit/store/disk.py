@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,9 +63,11 @@ class Disk:
     def delete(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
 
-    def names(self, directory: str) -> list[str]:
-        try:
-            with os.scandir(self.root / directory) as entries:
-                return [entry.name for entry in entries if entry.is_file()]
-        except (FileNotFoundError, NotADirectoryError):
-            return []
+    def sizes(self, directory: str) -> dict[str, int]:
+        found = {}
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.root / directory) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):  # another command has just deleted it
+                    if entry.is_file():
+                        found[entry.name] = entry.stat().st_size
+        return found

@@ -82,6 +82,9 @@ class Folder:
         """Returns None if there is no such file."""
         return self._attempt(f"read {name} from", lambda: self._files.read(name))
 
+    def exists(self, name: str) -> bool:
+        return self._attempt("reach", lambda: self._files.exists(name))
+
     def is_special(self, name: str) -> bool:
         """Whether the name is taken by a link, a directory or anything else that we never write."""
         return self._attempt(f"read {name} from", lambda: self._files.is_special(name))
@@ -91,8 +94,12 @@ class Folder:
 
     def names(self, directory: str) -> list[str]:
         """Returns the files in a directory, sorted."""
-        found = self._attempt(f"list {directory} in", lambda: self._files.names(directory))
-        return sorted(f"{directory}/{name}" for name in found)
+        return sorted(self.sizes(directory))
+
+    def sizes(self, directory: str) -> dict[str, int]:
+        """Returns the size in bytes of each file in a directory."""
+        found = self._attempt(f"list {directory} in", lambda: self._files.sizes(directory))
+        return {f"{directory}/{name}": size for name, size in found.items()}
 
     def dated(self, directory: str) -> list[str]:
         """Returns the directory's files that have a `fresh_name`, oldest first. The others are not ours."""
@@ -115,7 +122,7 @@ class Folder:
         """Make the folder ready for writing. Marking it with our format keeps older releases out."""
         self._refuse_a_job_folder()
         # Looked for first: another command writes format.json before any of these.
-        taken = [name for name in (*RESERVED, "latest.json") if self._exists(name) or self.is_special(name)]
+        taken = [name for name in (*RESERVED, "latest.json") if self.exists(name) or self.is_special(name)]
         version = self._format()
         if version is None and taken:
             raise InputError(f"{self.url} is not a results folder, and its {taken[0]} would be overwritten.")
@@ -149,6 +156,8 @@ class Folder:
             return 0
         if marker is not None:
             raise InputError(f"{self.url} is not a results folder: its format.json is not lagbandit's.")
+        if not isinstance(self._files, Disk):
+            self._files.check_exists()
         return None
 
     def _refuse_a_job_folder(self) -> None:
@@ -159,9 +168,6 @@ class Folder:
                         f"{self.url} is in this Ray job's working directory, which Ray deletes afterwards. "
                         "Set out to an absolute path on lasting storage, or to s3://bucket/prefix."
                     )
-
-    def _exists(self, name: str) -> bool:
-        return self._attempt("reach", lambda: self._files.exists(name))
 
     def _attempt(self, what: str, action: Callable[[], T]) -> T:
         return self._files.attempt(what, action, self.patient)

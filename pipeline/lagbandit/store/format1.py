@@ -9,19 +9,19 @@ import polars as pl
 
 from lagbandit.store import parquet
 from lagbandit.store.folder import RESERVED, Folder, parse_json
-from lagbandit.store.shards import CELL_FACTS, Shard, Span, describe
+from lagbandit.store.shards import CELL_FACTS, Shard, Span, describe, span_rows
 
 _PROFILE_PARTS = re.compile(r"\w+/profile_(delays|outstanding|oracle|learners)\.(png|pdf|csv|md|tex)")
 
 
-def shard_from_footer(name: str, data: bytes) -> Shard | None:
+def shard_from_footer(data: bytes) -> Shard | None:
     """Returns a shard whose spans and facts are in its own footer, or None for one of a later format."""
     footer = pl.read_parquet_metadata(io.BytesIO(data))
     if "lagbandit.facts" not in footer:
         return None
     spans = [Span(*span) for span in json.loads(footer["lagbandit.spans"])]
     facts = parquet.scan([base64.b64decode(footer["lagbandit.facts"])], CELL_FACTS).collect()
-    return describe(name, int(footer["lagbandit.written"]), spans, facts)
+    return describe(data, span_rows(spans, facts, int(footer["lagbandit.written"])))
 
 
 def output_owners(folder: Folder) -> dict[str, str]:

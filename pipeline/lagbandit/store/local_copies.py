@@ -11,25 +11,40 @@ from pathlib import Path
 from lagbandit.errors import StoreError
 from lagbandit.store.folder import Folder
 from lagbandit.store.parquet import Source
+from lagbandit.store.shard_files import ShardFiles
 
 MEMORY = 512 << 20  # bytes of shards that stay in memory
 
 
 class LocalCopies:
-    """Past `MEMORY`, a shard on a disk is scanned where it lies, and one from S3 goes to a temporary file."""
+    """Past `MEMORY`, a large shard on a disk is scanned where it lies, and others go to temporary files.
+
+    A small shard is always copied, since a compaction may remove it while a user's LazyFrame needs it.
+    """
 
     def __init__(self, folder: Folder) -> None:
+        self.sources: dict[str, Source] = {}  # by shard
         self._folder = folder
         self._free = MEMORY
         self._lock = threading.Lock()
 
-    def keep(self, name: str, data: bytes) -> Source:
+    def keep(self, files: ShardFiles, data: bytes) -> None:
         with self._lock:
             if len(data) <= self._free:
                 self._free -= len(data)
-                return data
-        if not self._folder.remote:
-            return f"{self._folder.root}/{name}"
+                self.sources[files.name] = data
+                return
+        in_place = not self._folder.remote and not files.is_small
+        self.sources[files.name] = (
+            f"{self._folder.root}/{files.name}" if in_place else self._copy(files.name, data)
+        )
+
+    def release(self, name: str) -> None:
+        with self._lock:
+            if isinstance(source := self.sources.pop(name, None), bytes):
+                self._free += len(source)
+
+    def _copy(self, name: str, data: bytes) -> str:
         try:
             with self._lock:
                 path = Path(_scratch(), os.path.basename(name))

@@ -1,26 +1,25 @@
 """Reads one sweep out of a results folder. Reading changes nothing, and is safe during a run."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
 
 from lagbandit.errors import InputError, StoreError
-from lagbandit.store import failures, older_facts, parquet, plugin_inputs, repeated_cells, same_game
+from lagbandit.store import older_facts, parquet, repeated_cells, shards
 from lagbandit.store.folder import Folder, checksum
-from lagbandit.store.inventory import Inventory, count
+from lagbandit.store.inventory import Inventory
+from lagbandit.store.ownership import seed_count
+from lagbandit.store.progress import progress
 from lagbandit.store.records import sweep_record
-from lagbandit.store.schema import LONG_FACTS, PLAN, TRACES, Stored, Sweep
-from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Seeds, Shard, among
+from lagbandit.store.schema import FACTS, LONG_FACTS, PLAN, TRACES, Stored, Sweep
+from lagbandit.store.shards import CELL_FACTS, CELL_RUNS
 
 
 def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stored:
     """Reads the given sweep, or else the latest one published, or with `everything` all of them as one."""
-    folder = Folder(out)
-    if not folder.holds_results():
-        raise InputError(f"{folder.url} is not a results folder: it has no format.json.")
-    inventory, sweep = Inventory(folder), sweep or _published(folder, everything)
+    folder = existing(out)
+    inventory, sweep = Inventory(folder), sweep or published(folder, everything)
     stored = view(inventory, sweep)
     if not everything or not (repeated := repeated_cells.replacements(stored)):
         return stored
@@ -31,72 +30,43 @@ def read(out: str, sweep: Sweep | None = None, everything: bool = False) -> Stor
 
 def view(inventory: Inventory, sweep: Sweep) -> Stored:
     """Returns what the folder holds of a sweep. A running command passes its own inventory."""
-    wanted = dict(sweep.plan.select("cell", "seeds_wanted").iter_rows())
-    inventory.refresh(wanted)
-    shares = _shares(inventory, wanted)
-    mixed = dict.fromkeys(same_game.mixed(shard for shard, _ in shares), same_game.TWO_GAMES)
-    mixed |= dict.fromkeys(plugin_inputs.mixed(shard for shard, _ in shares), plugin_inputs.EDITED)
-    if mixed:
-        shares = _shares(inventory, wanted | dict.fromkeys(mixed, 0))
-    done: Counter[str] = Counter()
-    for _, kept in shares:
-        for cell, ranges in kept.items():
-            done[cell] += sum(map(len, ranges))
-
-    errors = failures.errors(inventory.folder) | mixed
-    progress = pl.DataFrame(
-        {
-            "seeds": [done[cell] for cell in wanted],
-            "error": [errors.get(cell) if done[cell] < seeds else None for cell, seeds in wanted.items()],
-        },
-        schema={"seeds": pl.Int64, "error": pl.String},
-    )
-    facts = _facts([shard for shard, _ in shares], list(done))
+    sources = None
+    while sources is None:
+        inventory.refresh()
+        spans, seeds_and_errors, other_cells = progress(inventory, sweep.plan)
+        sources = inventory.sources(spans["shard"].unique().to_list())
+    facts = inventory.facts(_span_of_each_cell(inventory, spans), CELL_FACTS)
     short = facts.with_columns(has_histogram=pl.col("delay_values").is_not_null()).drop(LONG_FACTS.names())
     cells = older_facts.filled_in(sweep.plan.join(short.collect(), "cell", "left", maintain_order="left"))
-    stored_cells = {span.cell for shard in inventory.listed.values() for span in shard.spans}
     return Stored(
         about=sweep.about,
-        cells=cells.hstack(progress),
-        traces=_traces(shares, inventory.sources),
-        other_cells=len(stored_cells - wanted.keys()),
+        cells=cells.hstack(seeds_and_errors),
+        traces=_traces(inventory, spans, sources),
+        other_cells=other_cells,
         damaged=sorted(inventory.damaged),
         commands=sweep.commands,
         long_facts=facts.select("cell", *LONG_FACTS),
-        runs=_runs([shard for shard, _ in shares], sweep.plan),
+        runs=_runs(inventory.facts(spans, CELL_RUNS), sweep.plan),
     )
 
 
-def _shares(inventory: Inventory, wanted: Mapping[str, int]) -> list[tuple[Shard, Seeds]]:
-    return [(shard, kept) for shard, share in inventory.shares() if (kept := _within(share, wanted))]
+def _span_of_each_cell(inventory: Inventory, oldest_first: pl.DataFrame) -> pl.DataFrame:
+    """Returns the span whose facts stand for each cell: its newest, which has the most columns.
 
-
-def _within(share: Seeds, wanted: Mapping[str, int]) -> Seeds:
-    kept = {}
-    for cell, ranges in share.items():
-        limit = wanted.get(cell, 0)
-        if below := [range(each.start, min(each.stop, limit)) for each in ranges if each.start < limit]:
-            kept[cell] = below
-    return kept
-
-
-def _facts(oldest_first: list[Shard], cells: list[str]) -> pl.LazyFrame:
-    """Returns a row for each cell, from its newest shard, which has the most columns.
-
-    A shard whose runs changed the learner's tuning comes before one whose runs happened not to.
+    A span whose runs changed the learner's tuning comes before one whose runs happened not to.
     """
-    retuned = pl.col("varying").list.contains("tuning")
-    rows = parquet.scan([shard.facts for shard in oldest_first], CELL_FACTS).sort(
-        retuned, maintain_order=True
-    )
-    return rows.filter(pl.col("cell").is_in(cells)).unique("cell", keep="last", maintain_order=True)
+    has_several = pl.col("cell").is_duplicated()
+    several = oldest_first.filter(has_several).unique(["shard", "row"]).sort("shard", "row")
+    varying = inventory.facts(several, pl.Schema({"varying": FACTS["varying"]}))
+    retuned = varying.select(pl.col("varying").list.contains("tuning")).collect().to_series()
+    newest = several.sort(pl.lit(retuned), "written", "seed_start").unique("cell", keep="last")
+    return pl.concat([oldest_first.filter(~has_several), newest])
 
 
-def _runs(shards: list[Shard], plan: pl.DataFrame) -> pl.LazyFrame:
+def _runs(facts: pl.LazyFrame, plan: pl.DataFrame) -> pl.LazyFrame:
     """Returns the facts of each wanted run, once."""
     return (
-        parquet.scan([shard.facts for shard in shards], CELL_RUNS)
-        .explode("runs")
+        facts.explode("runs")
         .drop_nulls("runs")
         .unnest("runs")
         .join(plan.lazy().select("cell", "seeds_wanted"), on="cell")
@@ -106,17 +76,26 @@ def _runs(shards: list[Shard], plan: pl.DataFrame) -> pl.LazyFrame:
     )
 
 
-def _traces(shares: list[tuple[Shard, Seeds]], sources: Mapping[str, parquet.Source]) -> pl.LazyFrame:
-    whole = [sources[shard.name] for shard, kept in shares if count(kept) == shard.seeds]
-    parts = [
-        parquet.scan([sources[shard.name]], TRACES).filter(among(kept))
-        for shard, kept in shares
-        if count(kept) < shard.seeds
-    ]
+def _traces(inventory: Inventory, spans: pl.DataFrame, sources: Mapping[str, parquet.Source]) -> pl.LazyFrame:
+    whole, parts = [], []
+    for (name,), kept in spans.partition_by("shard", as_dict=True).items():
+        if seed_count(kept) == seed_count(inventory.shards[name].spans):
+            whole.append(sources[name])
+        else:
+            parts.append(shards.rows_in(parquet.scan([sources[name]], TRACES), kept))
     return pl.concat([parquet.scan(whole, TRACES), *parts])
 
 
-def _published(folder: Folder, everything: bool) -> Sweep:
+def existing(out: str) -> Folder:
+    """Returns the results folder `out`, or raises InputError if it is none."""
+    folder = Folder(out)
+    if not folder.holds_results():
+        raise InputError(f"{folder.url} is not a results folder: it has no format.json.")
+    return folder
+
+
+def published(folder: Folder, everything: bool = False) -> Sweep:
+    """Returns the folder's latest sweep, or with `everything` all of its sweeps as one."""
     latest = sweep_record(folder, "latest.json")
     if latest is None:
         raise InputError(f"{folder.url} holds no sweep yet.")

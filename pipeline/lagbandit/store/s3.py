@@ -5,13 +5,15 @@ import os
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
 from pyarrow import fs
 
 from lagbandit.errors import InputError, ReadOnlyError, StoreError
+from lagbandit.store import aws_profile
 
 log = logging.getLogger("lagbandit")
 T = TypeVar("T")
@@ -35,7 +37,7 @@ _answered: set[str | None] = set()  # the endpoints that this process has heard 
 
 @dataclass(frozen=True)
 class S3Settings:
-    """From the usual AWS variables. Without keys, Arrow follows AWS's own chain: a profile, then a role."""
+    """From the usual AWS variables. Without keys, Arrow looks for a profile's, and then the machine's."""
 
     region: str | None
     endpoint: str | None
@@ -64,6 +66,18 @@ class S3Settings:
             token=_variable("AWS_SESSION_TOKEN"),
         )
 
+    def with_profile_keys(self) -> "S3Settings":
+        """Returns these settings with the keys that the AWS profile has now, unless they have their own."""
+        if self.key:
+            return self
+        profile = aws_profile.current()
+        key, secret = profile.get("aws_access_key_id"), profile.get("aws_secret_access_key")
+        return (
+            replace(self, key=key, secret=secret, token=profile.get("aws_session_token"))
+            if key and secret
+            else self
+        )
+
 
 class Bucket:
     """`root` is `bucket/prefix`. It pickles with its settings, so that workers use the command's."""
@@ -71,9 +85,11 @@ class Bucket:
     def __init__(self, root: str) -> None:
         self.root = root
         self._settings = S3Settings.from_environment()
+        if not self._settings.key:
+            aws_profile.current()  # refuses a role, which Arrow would pass over for other keys
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_client"}
+        return {"root": self.root, "_settings": self._settings.with_profile_keys()}
 
     def attempt(self, what: str, action: Callable[[], T], patient: bool) -> T:
         """Call one of the methods below, again and again while its failure may pass."""
@@ -112,6 +128,12 @@ class Bucket:
     def exists(self, name: str) -> bool:
         return self._client.get_file_info(f"{self.root}/{name}").is_file
 
+    def check_exists(self) -> None:
+        """Raises StoreError if there is no such bucket. To a read or a listing, it merely looks empty."""
+        with suppress(OSError):  # keys that are limited to a prefix may not ask
+            if self._client.get_file_info(self.root.partition("/")[0]).type == fs.FileType.NotFound:
+                raise self._error("reach", "NO_SUCH_BUCKET: The bucket does not exist")
+
     def is_special(self, name: str) -> bool:
         return False  # S3 has no links, and a key can be both a file and a prefix
 
@@ -122,9 +144,9 @@ class Bucket:
             if self.exists(name):
                 raise
 
-    def names(self, directory: str) -> list[str]:
+    def sizes(self, directory: str) -> dict[str, int]:
         found = self._client.get_file_info(fs.FileSelector(f"{self.root}/{directory}", allow_not_found=True))
-        return [info.base_name for info in found if info.is_file]
+        return {info.base_name: info.size for info in found if info.is_file}
 
     @cached_property
     def _client(self) -> fs.FileSystem:
@@ -148,7 +170,7 @@ class Bucket:
         """The answer to a HEAD request has no body, so the reason for a refusal is asked of a listing."""
         if "No response body" in str(error) and not BUSY.search(str(error)):
             try:
-                self.names("sweeps")
+                self.sizes("sweeps")
             except OSError as listing_error:
                 error = listing_error
         return " ".join(str(error).split()).rstrip(".")

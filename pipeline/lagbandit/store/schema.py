@@ -117,7 +117,15 @@ SPANS = pl.Schema(
         "seed_start": pl.Int64,
         "seed_stop": pl.Int64,  # the last seed + 1
         "seconds": pl.Float64,  # of simulation
-        "written": pl.Int64,  # in nanoseconds since 1970
+        "written": pl.Int64,  # when they were first stored, in nanoseconds since 1970
+    }
+)
+
+# Its last columns are about the shard itself, and are the same in every row.
+OF_SHARD = pl.Schema(
+    {
+        "generation": pl.Int64,  # 0 as it was simulated; else one more than the highest of those it replaces
+        "shard_bytes": pl.Int64,  # the size of its file of traces
     }
 )
 

@@ -6,14 +6,18 @@ Both are named by checksum. The facts are written first and deleted last, so the
 import io
 import re
 import time
-from collections.abc import Mapping, Sequence
+import uuid
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import polars as pl
 
+from lagbandit.store import parquet
 from lagbandit.store.folder import Folder, checksum
-from lagbandit.store.schema import FACTS, LONG_FACTS, PLUGIN_FACTS, RUN_FACTS, SPANS
+from lagbandit.store.schema import FACTS, LONG_FACTS, OF_SHARD, PLUGIN_FACTS, RUN_FACTS, SPANS
 
 NAME = re.compile(r"traces/[0-9a-f]{32}\.parquet")
 FACTS_NAME = re.compile(r"facts/(?P<shard>[0-9a-f]{32})-(?P<checksum>[0-9a-f]{32})\.parquet")
@@ -21,7 +25,10 @@ CELL_FACTS = pl.Schema([("cell", pl.String()), *FACTS.items(), *LONG_FACTS.items
 CELL_INPUTS = pl.Schema([("cell", pl.String()), *PLUGIN_FACTS.items()])
 CELL_RUNS = pl.Schema([("cell", pl.String()), ("runs", pl.List(pl.Struct(RUN_FACTS)))])
 
-Seeds = Mapping[str, Sequence[range]]  # by cell
+# A table of spans also says where each is stored: the shard's name, and the row of its file in facts/.
+LOCATED_SPANS = pl.Schema([("row", pl.UInt32()), *SPANS.items(), *OF_SHARD.items(), ("shard", pl.String())])
+
+ROW_GROUP = 1 << 17  # rows of traces that are encoded and decoded together
 
 
 class Span(NamedTuple):
@@ -38,13 +45,13 @@ class Shard:
     """What a file of traces holds, which is known without opening that file."""
 
     name: str
-    written: int  # in nanoseconds since 1970; a trimmed copy keeps its original's
-    spans: list[Span]
     facts: bytes = field(repr=False)  # its file in facts/
 
-    @property
-    def seeds(self) -> int:
-        return sum(span.stop - span.start for span in self.spans)
+    @cached_property
+    def spans(self) -> pl.DataFrame:
+        """A row of LOCATED_SPANS for each row of its facts."""
+        rows = parquet.scan([self.facts], pl.Schema(SPANS | OF_SHARD)).with_row_index("row")
+        return rows.with_columns(pl.col("generation").fill_null(0), shard=pl.lit(self.name)).collect()
 
     @property
     def facts_name(self) -> str:
@@ -55,12 +62,31 @@ class Shard:
 def encode(
     traces: pl.DataFrame, spans: list[Span], facts: pl.DataFrame, written: int | None = None
 ) -> tuple[Shard, bytes]:
-    """Returns a shard and the bytes of its traces. `facts` has a row for each cell."""
-    written = written or time.time_ns()
-    footer = {"lagbandit.written": str(written)}  # so that two shards with equal rows have two names
-    traces.write_parquet(buffer := io.BytesIO(), metadata=footer, compression_level=1, row_group_size=1 << 17)
-    data = buffer.getvalue()
-    return describe(name_of(data), written, spans, facts), data
+    """Returns a new shard and the bytes of its traces. `facts` has a row for each cell."""
+    data = encode_traces(traces.lazy())
+    return describe(data, span_rows(spans, facts, written or time.time_ns())), data
+
+
+def encode_traces(traces: pl.LazyFrame) -> bytes:
+    """Returns the bytes of a shard. They hold a random number, so that a deleted name never comes back."""
+    footer = {"lagbandit.id": uuid.uuid4().hex}
+    traces.sink_parquet(
+        buffer := io.BytesIO(), metadata=footer, compression_level=1, row_group_size=ROW_GROUP
+    )
+    return buffer.getvalue()
+
+
+def span_rows(spans: list[Span], facts: pl.DataFrame, written: int) -> pl.DataFrame:
+    """Returns a row for each span, with its cell's facts."""
+    rows = pl.DataFrame([(*span, written) for span in spans], schema=SPANS, orient="row")
+    return rows.join(facts, on="cell", how="left", maintain_order="left")
+
+
+def describe(data: bytes, rows: pl.DataFrame, generation: int = 0) -> Shard:
+    """Returns the shard that has these bytes, and these rows in its facts."""
+    rows = rows.with_columns(generation=pl.lit(generation, pl.Int64), shard_bytes=pl.lit(len(data), pl.Int64))
+    rows.write_parquet(buffer := io.BytesIO(), statistics=False)
+    return Shard(name_of(data), buffer.getvalue())
 
 
 def save(folder: Folder, shard: Shard, data: bytes) -> None:
@@ -80,41 +106,25 @@ def described_by(facts_name: str) -> str | None:
     return f"traces/{match['shard']}.parquet" if match else None
 
 
-def from_facts(facts_name: str, facts: bytes) -> Shard | None:
-    """Returns the shard that a file in facts/ describes, or None if the file is damaged."""
-    name = described_by(facts_name)
-    if not name or not facts_name.endswith(f"-{checksum(facts)}.parquet"):
-        return None
-    rows = pl.read_parquet(facts, columns=SPANS.names())
-    return Shard(name, rows["written"][0], list(map(Span._make, rows.drop("written").iter_rows())), facts)
+def all_spans(shards: Iterable[Shard]) -> pl.DataFrame:
+    return pl.concat([LOCATED_SPANS.to_frame(), *(shard.spans for shard in shards)], rechunk=True)
 
 
-def trim(shard: Shard, data: bytes, keep: Seeds) -> tuple[Shard, bytes]:
-    """Returns a copy of a shard with only some of its seeds."""
-    spans = [
-        Span(cell, seeds.start, seeds.stop, seconds * len(seeds) / (stop - start))
-        for cell, start, stop, seconds in shard.spans
-        for kept in keep.get(cell, ())
-        if (seeds := range(max(start, kept.start), min(stop, kept.stop)))
-    ]
-    facts = pl.read_parquet(shard.facts).select("cell", pl.exclude(SPANS.names())).unique("cell")
-    return encode(pl.read_parquet(data).filter(among(keep)), spans, facts, shard.written)
+def facts_of(spans: pl.DataFrame, shards: Mapping[str, Shard], schema: pl.Schema) -> pl.LazyFrame:
+    """Returns the rows of facts that these spans are stored in, each once, shard by shard."""
+    holders = [shards[name] for name in spans["shard"].unique(maintain_order=True)]
+    rows = parquet.scan([shard.facts for shard in holders], schema).with_row_index("position")
+    return rows.filter(pl.col("position").is_in(positions(spans, holders).implode())).drop("position")
 
 
-def among(seeds: Seeds) -> pl.Expr:
-    """Whether a row of traces belongs to these seeds."""
-    cells: dict[range, list[str]] = {}
-    for cell, ranges in seeds.items():
-        for each in ranges:
-            cells.setdefault(each, []).append(cell)
-    return pl.any_horizontal(
-        pl.col("cell").is_in(names) & pl.col("seed").is_between(each.start, each.stop, closed="left")
-        for each, names in cells.items()
-    )
+def positions(spans: pl.DataFrame, shards: list[Shard]) -> pl.Series:
+    """Returns the row of each span in a table that has these shards' facts one after the other."""
+    firsts = accumulate((shard.spans.height for shard in shards), initial=0)
+    first_row = {shard.name: first for shard, first in zip(shards, firsts, strict=False)}
+    return spans["shard"].replace_strict(first_row, return_dtype=pl.UInt32).cast(pl.UInt32) + spans["row"]
 
 
-def describe(name: str, written: int, spans: list[Span], facts: pl.DataFrame) -> Shard:
-    rows = pl.DataFrame([(*span, written) for span in spans], schema=SPANS, orient="row")
-    rows = rows.join(facts, on="cell", how="left", maintain_order="left")
-    rows.write_parquet(buffer := io.BytesIO(), statistics=False)
-    return Shard(name, written, spans, buffer.getvalue())
+def rows_in(traces: pl.LazyFrame, spans: pl.DataFrame) -> pl.LazyFrame:
+    """Returns the rows of traces that belong to these spans."""
+    seeds = spans.lazy().select("cell", seed=pl.int_ranges("seed_start", "seed_stop", dtype=pl.Int32))
+    return traces.join(seeds.explode("seed"), on=["cell", "seed"], how="semi", maintain_order="left")

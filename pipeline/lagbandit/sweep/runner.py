@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Self
 
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.errors import StoreError
-from lagbandit.store import failures, same_game
+from lagbandit.store import compaction, failures, same_game, shards
 from lagbandit.store.folder import Folder
-from lagbandit.store.inventory import Inventory, without
+from lagbandit.store.inventory import Inventory
+from lagbandit.store.ownership import take
 from lagbandit.store.reading import view
 from lagbandit.store.schema import Stored, Sweep
 from lagbandit.sweep.call_tasks import CallTask
@@ -26,7 +27,9 @@ log = logging.getLogger("lagbandit")
 
 ROW_DISK, CELL_DISK = 14, 500  # typical bytes in a shard, for a row of traces and for a cell's facts
 
-Wanted = Sequence[tuple[Cell, int]]  # each cell with its number of seeds
+PASSES = 3  # a command simulates seeds this often, at most, if their shards keep getting damaged or deleted
+
+Wanted = Sequence[tuple[Cell, int | range]]  # each cell with its seeds, or with their number
 
 
 class Outcome(NamedTuple):
@@ -74,15 +77,15 @@ class Runner:
 
     def current(self, wanted: Wanted) -> list[Cell]:
         """Returns the cells to ask for. One whose stored results are stale has a new id."""
-        return self._verifier.current(wanted)
+        return self._verifier.current([cell for cell, _ in wanted])
 
     def forecast(self, wanted: Wanted) -> Forecast:
         """Estimates what `complete` would do. It writes nothing and starts nothing."""
         self._executor.starts_nothing = True
         wanted = [(cell, seeds) for cell, (_, seeds) in zip(self.current(wanted), wanted, strict=True)]
         if self._folder.holds_results():
-            self._inventory.refresh(_most_seeds(wanted))
-        cells, jobs = self._missing(wanted)
+            self._inventory.refresh()
+        cells, jobs = len({cell.id for cell, _ in wanted}), self._missing(wanted)
         cpus = self._executor.cores_for(jobs)
         tasks = schedule(jobs, cpus or 1, self._payload)
         seconds = [task.seconds for task in tasks]
@@ -97,25 +100,35 @@ class Runner:
         )
 
     def complete(self, wanted: Wanted) -> Outcome:
-        """Simulate the wanted seeds that the folder lacks. If a cell fails, the rest go on."""
+        """Simulate the wanted seeds that the folder lacks. If a cell fails, the rest go on.
+
+        What is lacking is decided without reading traces, so damage may come to light only in `read`. The
+        next call then sets that shard aside, and simulates its seeds again.
+        """
         self._folder.create()
-        self._inventory.refresh(_most_seeds(wanted))
+        self._inventory.refresh()
         self._inventory.repair()
         old_failures = self._folder.dated("failures")
-        cells, jobs = self._missing(wanted)
-        with self._signals.held():
-            failed = self._simulate(jobs) if jobs else set()
-            self._inventory.tidy()
-        self._signals.check()
-        if jobs and (gone := {each.cell.id for each in self._missing(wanted)[1]} - failed):
+        tried: set[str] = set()
+        failed: set[str] = set()
+        jobs = self._missing(wanted)
+        for _ in range(PASSES):
+            tried.update(each.cell.id for each in jobs)
+            with self._signals.held():
+                failed |= self._simulate(jobs) if jobs else set()
+            self._signals.check()
+            compaction.tidy(self._inventory)
+            if not (jobs := [each for each in self._missing(wanted) if each.cell.id not in failed]):
+                break
+        else:
             raise StoreError(
-                f"{len(gone):,} cells were stored in {self._folder.url}, and are no longer there. "
-                "Run the command again to compute them."
+                f"{len({each.cell.id for each in jobs}):,} cells were stored in {self._folder.url}, and are "
+                "no longer there. Run the command again to compute them."
             )
-        failures.forget(self._folder, old_failures, {cell.id for cell, _ in wanted})
+        cells = {cell.id for cell, _ in wanted}
+        failures.forget(self._folder, old_failures, cells)
         self._folder.clear_leftovers()
-        tried = len({each.cell.id for each in jobs})
-        return Outcome(tried - len(failed), cells - tried, len(failed))
+        return Outcome(len(tried - failed), len(cells - tried), len(failed))
 
     def read(self, sweep: Sweep) -> Stored:
         """Returns what the folder holds of a sweep. Shards that this runner has seen are not read again."""
@@ -125,18 +138,19 @@ class Runner:
         """Yields each call with its result, as `Executor.answers` does."""
         return self._executor.answers(calls)
 
-    def _missing(self, wanted: Wanted) -> tuple[int, list[Job]]:
-        """Returns the number of different cells that are wanted, and a job for each gap in their seeds."""
-        cells = {cell.id: cell for cell, _ in wanted}
-        done = self._inventory.done()
-        gaps = [
-            (name, gap)
-            for name, seeds in _most_seeds(wanted).items()
-            for gap in without(range(seeds), done.get(name, ()))
-        ]
-        begun = {name for name, _ in gaps if name in done}
-        drawn = same_game.digests(self._inventory.shards.values(), begun) if begun else {}
-        return len(cells), [job(cells[name], gap, self._payload, drawn.get(name)) for name, gap in gaps]
+    def _missing(self, wanted: Wanted) -> list[Job]:
+        """Returns a job for each gap in the wanted seeds. A seed that is wanted twice is in one job."""
+        taken = self._inventory.done()
+        gaps, begun = [], set()
+        for cell, seeds in wanted:
+            ranges = taken.setdefault(cell.id, [])
+            has_seeds = bool(ranges)
+            for gap in take(seeds if isinstance(seeds, range) else range(seeds), ranges):
+                gaps.append((cell, gap))
+                if has_seeds:
+                    begun.add(cell.id)
+        drawn = same_game.digests(self._inventory, begun) if begun else {}
+        return [job(cell, gap, self._payload, drawn.get(cell.id)) for cell, gap in gaps]
 
     def _simulate(self, jobs: list[Job]) -> set[str]:
         """Runs the jobs and stores their shards. Returns the ids of the cells that failed."""
@@ -144,9 +158,13 @@ class Runner:
         for each in jobs:
             left[each.cell.id] += len(each.seeds)
         failed: set[str] = set()
-        with progress(len(left), sum(each.seconds for each in jobs)) as advance:
+        with (
+            progress(len(left), sum(each.seconds for each in jobs)) as advance,
+            compaction.in_background(self._folder, lambda: self._signals.caught > 0) as shard_stored,
+        ):
             for handled, report in self._executor.play(jobs):
                 self._keep(report)
+                shard_stored()
                 failed.update(failure.cell for failure in report.failures)
                 for each in handled:
                     left[each.cell.id] -= len(each.seeds)
@@ -156,13 +174,6 @@ class Runner:
 
     def _keep(self, report: Report) -> None:
         if report.shard and report.data:  # otherwise a worker has stored it, and a refresh finds it
-            self._inventory.save(report.shard, report.data)
+            shards.save(self._folder, report.shard, report.data)
         if report.failures:
             failures.record(self._folder, report.failures)
-
-
-def _most_seeds(wanted: Wanted) -> dict[str, int]:
-    most: dict[str, int] = {}
-    for cell, seeds in wanted:
-        most[cell.id] = max(seeds, most.get(cell.id, 0))
-    return most

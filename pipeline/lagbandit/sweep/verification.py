@@ -26,6 +26,7 @@ log = logging.getLogger("lagbandit")
 
 CELLS_REPLAYED = 16  # a seed of this many cells of each plug-in is played again, however long that takes
 SECONDS = 1.0  # for further seeds and cells
+BYTES = 64 << 20  # of shards that are read for those
 OVERHEAD = 1e-3  # seconds that a job takes beyond its seeds
 
 WAYS_TO_DIFFER: list[Callable[[Cell, WorkerPayload], object]] = [  # the most telling first
@@ -46,6 +47,7 @@ class StoredSeeds(NamedTuple):
 
     cell: Cell
     span: Span
+    shard: str
 
 
 class Verifier:
@@ -65,12 +67,12 @@ class Verifier:
         self._versions: dict[str, int] = {}  # by `Part.key`
         self._verified: set[str] = set()  # the ids of cells
 
-    def current(self, wanted: Sequence[tuple[Cell, int]]) -> list[Cell]:
+    def current(self, wanted: Sequence[Cell]) -> list[Cell]:
         """Returns each cell with the current version of its plug-ins. It may be given its own results."""
-        new = [(cell, seeds) for cell, seeds in wanted if self._is_unverified(cell)]
+        new = [cell for cell in wanted if self._is_unverified(cell)]
         if new and self._inventory.folder.holds_results():
             self._verify(new)
-        cells = [self._current(cell) if self._is_unverified(cell) else cell for cell, _ in wanted]
+        cells = [self._current(cell) if self._is_unverified(cell) else cell for cell in wanted]
         self._verified.update(cell.id for cell in cells if not cell.built_in)
         return cells
 
@@ -80,19 +82,23 @@ class Verifier:
     def _current(self, cell: Cell) -> Cell:
         return cell.with_versions(self._versions)
 
-    def _verify(self, wanted: Sequence[tuple[Cell, int]]) -> None:
-        parts = {part.key: part for cell, _ in wanted for part in cell.plugins(self._payload)}
+    def _verify(self, wanted: Sequence[Cell]) -> None:
+        parts = {part.key: part for cell in wanted for part in cell.plugins(self._payload)}
         inputs = self._stored_inputs(parts)
         changed = self._changed({each for of_part in inputs.values() for each in of_part})
         if files := sorted({each.name for each in changed if each.kind == "file"}):
             stale = (key for key in inputs if any(e.kind == "file" and e in changed for e in inputs[key]))
             self._renew([parts[key] for key in stale], f"{files[0]} has changed")
 
-        current = [(self._current(cell), seeds) for cell, seeds in wanted]
-        self._inventory.refresh({cell.id: seeds for cell, seeds in current})
-        spans = list(self._stored_spans(current))
-        jobs = _sample(spans, self._payload, every_cell=any(each.kind != "file" for each in changed))
-        if different := self._different(jobs):
+        current = [self._current(cell) for cell in wanted]
+        every_cell = any(each.kind != "file" for each in changed)
+        while True:  # until the sample's shards are all there and sound
+            sizes = {name: files.size for name, files in self._inventory.files.items()}
+            sample = _sample(list(self._stored_spans(current)), sizes, self._payload, every_cell)
+            if (sources := self._inventory.sources({each.shard for each in sample})) is not None:
+                break
+            self._inventory.refresh()
+        if different := self._different(list(sample.values()), sources):
             # What changed for one setting of a plug-in may have changed for the others.
             code = {part.targets for cell in different for part in cell.plugins(self._payload)}
             stale_parts = [part for part in parts.values() if part.targets in code]
@@ -100,9 +106,9 @@ class Verifier:
 
     def _stored_inputs(self, parts: Mapping[str, Part]) -> dict[str, list[Input]]:
         """Takes up each plug-in's latest stored version, and returns what that version read."""
-        self._inventory.refresh({})
+        self._inventory.refresh()
         inputs = {}
-        for key, version, read in plugin_inputs.of_latest_versions(self._inventory.listed.values()).rows():
+        for key, version, read in plugin_inputs.of_latest_versions(self._inventory).rows():
             if key in parts and version >= self._versions.get(key, 0):
                 self._versions[key], inputs[key] = version, [Input(**each) for each in read]
         return inputs
@@ -113,21 +119,21 @@ class Verifier:
         for part in parts:
             self._versions[part.key] = self._versions.get(part.key, 0) + 1
 
-    def _stored_spans(self, wanted: Sequence[tuple[Cell, int]]) -> Iterator[StoredSeeds]:
+    def _stored_spans(self, wanted: Sequence[Cell]) -> Iterator[StoredSeeds]:
         """Yields the stored runs of seeds of these cells, the oldest first."""
-        by_id = {cell.id: cell for cell, _ in wanted}
-        for shard in sorted(self._inventory.shards.values(), key=lambda shard: shard.written):
-            yield from (StoredSeeds(by_id[span.cell], span) for span in shard.spans if span.cell in by_id)
+        by_id = {cell.id: cell for cell in wanted}
+        spans = self._inventory.owned().filter(pl.col("cell").is_in(list(by_id)))
+        for shard, *span in spans["shard", "cell", "seed_start", "seed_stop", "seconds"].iter_rows():
+            yield StoredSeeds(by_id[span[0]], Span(*span), shard)
 
-    def _different(self, jobs: list[Job]) -> list[Cell]:
-        """Plays the jobs, and returns the cells that fail or that give other than what is stored."""
+    def _different(self, jobs: list[Job], sources: Mapping[str, parquet.Source]) -> list[Cell]:
+        """Plays the jobs, and returns the cells that fail or that give other than these shards hold."""
         if not jobs:
             return []
         cells, reports = {each.cell.id: each.cell for each in jobs}, list(self._replay(jobs))
-        shards = [shard for shard in self._inventory.shards.values() if _holds_any(shard.spans, cells)]
         made = [(report.data, report.shard.facts) for report in reports if report.data and report.shard]
         replayed = _compared([traces for traces, _ in made], [facts for _, facts in made])
-        stored = _compared([self._inventory.sources[s.name] for s in shards], [s.facts for s in shards])
+        stored = _compared(list(sources.values()), [self._inventory.shards[name].facts for name in sources])
         different = {failure.cell for report in reports for failure in report.failures}
         for new, old in zip(replayed, stored, strict=True):
             old = old.filter(pl.col("cell").is_in(list(cells)))
@@ -151,21 +157,24 @@ def changed_among(inputs: Iterable[Input], payload: WorkerPayload) -> set[Input]
     return {each for each in inputs if each.has_changed()}
 
 
-def _sample(stored: list[StoredSeeds], payload: WorkerPayload, every_cell: bool) -> list[Job]:
+def _sample(
+    stored: list[StoredSeeds], sizes: Mapping[str, int], payload: WorkerPayload, every_cell: bool
+) -> dict[StoredSeeds, Job]:
     """Returns the jobs to play again. If the whole sweep took no more than `SECONDS`, they are all of it."""
     share = SECONDS / max(SECONDS, sum(each.span.seconds for each in stored))
     required = stored if every_cell else _varied_cells(stored, payload)
-    jobs = [_first_seeds(each, share, payload) for each in required]
-    left, taken = SECONDS - sum(each.seconds for each in jobs), {each.span for each in required}
+    jobs = {each: _first_seeds(each, share, payload) for each in required}
+    shards = {each.shard for each in jobs}
+    seconds_left, bytes_left = SECONDS - sum(each.seconds for each in jobs.values()), BYTES
     Random(0).shuffle(stored)
     for each in stored:
-        if (
-            left > 0
-            and each.span not in taken
-            and (more := _first_seeds(each, share, payload)).seconds < left
-        ):
-            jobs.append(more)
-            left -= more.seconds
+        size = 0 if each.shard in shards else sizes[each.shard]
+        if seconds_left <= 0 or size > bytes_left or each in jobs:
+            continue
+        if (more := _first_seeds(each, share, payload)).seconds < seconds_left:
+            jobs[each] = more
+            shards.add(each.shard)
+            seconds_left, bytes_left = seconds_left - more.seconds, bytes_left - size
     return jobs
 
 
@@ -187,11 +196,7 @@ def _varied_cells(oldest_first: list[StoredSeeds], payload: WorkerPayload) -> li
 
 def _first_seeds(stored: StoredSeeds, share: float, payload: WorkerPayload) -> Job:
     """Returns a job for this share of the stored seeds, and at least as many as one loop plays at once."""
-    cell, (_, start, stop, seconds) = stored
+    cell, (_, start, stop, seconds), _ = stored
     seeds = range(start, stop)[: max(int(share * (stop - start)), seeds_in_a_loop(cell, payload))]
     seconds = OVERHEAD + seconds * len(seeds) / (stop - start)
     return job(cell, seeds, payload)._replace(seconds=seconds, replay=True)
-
-
-def _holds_any(spans: Iterable[Span], cells: Collection[str]) -> bool:
-    return any(span.cell in cells for span in spans)
