@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from support.internals import draw_draw as draw
-from support.internals import estimate, plan, resource_checks
+from support.internals import estimate, plan
 from support.requests import request_of
 
 OVERSIZED = [
@@ -23,7 +23,7 @@ OVERSIZED = [
 
 @pytest.mark.parametrize(("line", "message"), OVERSIZED)
 def test_an_oversized_request_is_refused(command, tmp_path, monkeypatch, line, message):
-    monkeypatch.setattr(resource_checks, "memory", lambda: 24 << 30)
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "24000")
     refused = command(f"{line} cluster=inline")
     assert refused.status == 2
     assert re.search(message, refused.err)

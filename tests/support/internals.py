@@ -67,7 +67,8 @@ from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling
 from lagbandit.logs.comparison import Comparison as ArmComparison
 from lagbandit.logs.waits import Waits
-from lagbandit.planning import cells, resource_checks
+from lagbandit.machine import allowed_cores, allowed_memory
+from lagbandit.planning import cells
 from lagbandit.planning.cells import plan
 from lagbandit.plugins import loader, snapshot
 from lagbandit.plugins.scope import one_command

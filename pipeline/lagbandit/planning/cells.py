@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from lagbandit import machine
 from lagbandit.cell import Cell, Part, Problem, WorkerPayload, facts_of
 from lagbandit.config.axes import skipped_if_globbed
 from lagbandit.config.cell_builder import Planned
@@ -27,7 +28,7 @@ from lagbandit.worlds.stochastic import Iid
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """Returns the cells of these grids, or else of the request's own. Equal cells are merged."""
     builder, merged = request.builder, dict[str, Planned]()
-    memory = None if request.cluster.get("kind") == "attach" else resource_checks.memory()
+    memory = None if request.cluster.get("kind") == "attach" else machine.allowed_memory()
     for grid in request.grids if grids is None else grids:
         for option in builder.options("learner", grid.axes):
             check_learner(option.name, option.callee)

@@ -1,10 +1,7 @@
 """Refuses work that the memory or the disk cannot hold, before any of it starts."""
 
-import os
-import resource
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from rich.filesize import decimal
@@ -21,18 +18,6 @@ from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
 
 SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever its delays
-
-
-def memory() -> int:
-    """Returns the bytes that a process may use: the machine's, or less in a container, a job or `ulimit`."""
-    found = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    found += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    with suppress(OSError):
-        group = Path(Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip().lstrip("/"))
-        files = (Path("/sys/fs/cgroup", each, "memory.max") for each in (group, *group.parents))
-        texts = (file.read_text().strip() for file in files if file.exists())
-        found += [int(text) for text in texts if text.isdecimal()]
-    return min(limit for limit in found if limit > 0)
 
 
 def check_memory(planned: Planned, payload: WorkerPayload, available: int | None) -> None:

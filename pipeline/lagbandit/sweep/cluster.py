@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lagbandit.errors import InputError, unknown
+from lagbandit.machine import allowed_cores
 
 KEYS = {"auto": ["cpus"], "local": ["cpus"], "attach": ["address"], "inline": []}
 
@@ -42,12 +43,6 @@ class Cluster:
         if self.kind != "local":
             return 1 if self.kind == "inline" else None
         return self.cpus or allowed_cores()
-
-
-def allowed_cores() -> int:
-    """Returns how many cores this process may run on, which `taskset` or a SLURM allocation can limit."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def _check_address(source: str, address: object) -> None:

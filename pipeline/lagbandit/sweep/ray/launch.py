@@ -10,7 +10,7 @@ import socket
 import time
 from typing import Any
 
-from lagbandit.sweep.cluster import allowed_cores
+from lagbandit.machine import allowed_cores
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
