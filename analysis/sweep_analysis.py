@@ -11,8 +11,9 @@ from lagbandit.analysis.labels import Labels
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.stats import leaderboard, scaling, verdicts
 from lagbandit.analysis.stats.comparisons import Comparison
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.stated_bounds import stated_bounds
-from lagbandit.analysis.stats.summary import final_regrets, summarise, with_mean_regret
+from lagbandit.analysis.stats.summary import summarise, with_mean_regret
 from lagbandit.analysis.stats.varying_facts import with_run_means
 from lagbandit.store.schema import Stored
 
@@ -35,9 +36,8 @@ class Analysis:
         return [claim for claim in self.extra_claims if claim.name not in own]
 
     @cached_property
-    def finals(self) -> pl.DataFrame:
-        """The regret of each run at its horizon, by `row` and `seed`."""
-        return final_regrets(self.stored)
+    def finals(self) -> Finals:
+        return Finals.read(self.stored)
 
     @cached_property
     def summary(self) -> pl.DataFrame:
@@ -81,7 +81,8 @@ class Analysis:
     @cached_property
     def over_seeds(self) -> Comparison:
         """Every cell, compared with the best cell of its problem."""
-        return Comparison.over_seeds(self.with_rows(self.summary), self.finals, self.about.confidence)
+        cells = self.summary.with_row_index("row")
+        return Comparison.over_seeds(cells, self.finals, self.about.confidence)
 
     @cached_property
     def over_instances(self) -> Comparison:
@@ -97,5 +98,5 @@ class Analysis:
         return judging.judge(self)
 
     def with_rows(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Returns some of the cells with their `row`, by which they join `finals`."""
+        """Returns some of the cells with their `row`, by which `finals` knows them."""
         return cells.join(self.summary.select("cell").with_row_index("row"), on="cell", maintain_order="left")

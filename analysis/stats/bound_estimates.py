@@ -4,9 +4,12 @@ That regret is a cell's mean, a quantile of its runs, or an average over instanc
 the risk of a false verdict among all the limits.
 """
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from lagbandit.analysis.stats import probability_bounds, samples
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
 from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.regret import NEVER_NEGATIVE
@@ -16,53 +19,66 @@ _value, _worst = pl.col("value"), pl.col("worst_regret")
 _allowed = allowing_for_rounding(_value)
 _RANGE = {"floor": "least_regret", "ceiling": "worst_regret"}
 
+_is_bound = pl.col("kind") == "bound"
+_of_average = _is_bound & pl.col("average").fill_null(False)
+_of_runs = _is_bound & pl.col("probability").is_not_null()
+_own = _is_bound & pl.col("own").is_not_null() & _value.is_not_null() & ~_of_average & ~_of_runs
+_AVERAGE = ["series", "horizon", "bound"]  # the stated bounds that agree in these make one average
+
 
 def risk_of_bounds(about: About) -> float:
     """Returns the chance allowed for any false verdict on a bound. A ledger's checks get as much again."""
     return (1 - about.confidence) / (2 if about.ledger else 1)
 
 
-def estimate(bounds: pl.DataFrame, finals: pl.DataFrame, about: About) -> pl.DataFrame:
+def risk_of_a_limit(bounds: pl.DataFrame, about: About) -> float:
+    """Returns the chance allowed for each limit to be wrong. `bounds` are all that a sweep states."""
+    # The bounds that have one value on a cell all meet the same two limits, so more of them cost no risk.
+    count = bounds["row"].n_unique() + bounds.select((_own | _of_runs).sum()).item()
+    count += bounds.filter(_of_average).n_unique(_AVERAGE)
+    return risk_of_bounds(about) / (2 * max(count, 1))
+
+
+def batches(bounds: pl.DataFrame, finals: Finals) -> Iterator[pl.DataFrame]:
+    """Splits the stated bounds for `estimate`. Those of one cell stay together, as do those of an average."""
+    return finals.batches(
+        bounds, pl.when(~_of_average).then("row"), pl.when(_of_average).then(pl.col(_AVERAGE))
+    )
+
+
+def estimate(bounds: pl.DataFrame, finals: Finals, risk: float, confidence: float) -> pl.DataFrame:
     """Returns the bounds with an `estimate`, its limits, `runs_needed` to settle it, and the share above.
 
-    `bounds` are the stated bounds, beside their cells' facts. The instances of an average become one row.
+    `bounds` are stated bounds, with their `position` and their cells' facts. An average becomes one row.
     `no_play_exceeds` says that a bound is at least the worst possible regret. If the bound differs between
     runs or instances, that is known only of those that were seen, and `vacuous_so_far` says it instead.
     """
-    bounds = bounds.with_row_index("position").with_columns(
-        uncut=_value, no_play_exceeds=False, vacuous_so_far=False
-    )
-    is_bound = pl.col("kind") == "bound"
-    of_average = is_bound & pl.col("average").fill_null(False)
-    of_runs = is_bound & pl.col("probability").is_not_null()
-    own = is_bound & pl.col("own").is_not_null() & _value.is_not_null() & ~of_average & ~of_runs
-    averages = _averages(bounds.filter(of_average), finals)
-    # The bounds that have one value on a cell all meet the same two limits, so more of them cost no risk.
-    count = bounds["row"].n_unique() + bounds.filter(own | of_runs).height + averages.height
-    risk = risk_of_bounds(about) / (2 * max(count, 1))
+    bounds = bounds.with_columns(uncut=_value, no_play_exceeds=False, vacuous_so_far=False)
+    averages = _averages(bounds.filter(_of_average), finals)
+    runs = finals.of(bounds.filter(~_of_average)["row"])
 
     def limited(frame: pl.DataFrame) -> pl.DataFrame:
-        return samples.with_limits(frame, risk, about.confidence)
+        return samples.with_limits(frame, risk, confidence)
 
-    plain = bounds.filter(~of_average & ~of_runs & ~own).with_columns(no_play_exceeds=_worst <= _allowed)
-    regrets = finals.group_by("row").agg(values="regret")
+    plain = bounds.filter(~_of_average & ~_of_runs & ~_own).with_columns(no_play_exceeds=_worst <= _allowed)
+    regrets = runs.group_by("row").agg(values="regret")
     cells = limited(plain.select("row", **_RANGE).unique("row").join(regrets, on="row"))
     means = pl.concat(
         [
             plain.join(cells.drop("values"), on="row", how="left"),
-            limited(_against_own_bounds(bounds.filter(own), finals)),
+            limited(_against_own_bounds(bounds.filter(_own), runs)),
             limited(averages),
         ],
         how="diagonal",
     )
     means = _exact_where(pl.col("exact"), means)
-    unsettled = means.filter(is_bound, _is_open())
+    unsettled = means.filter(_is_bound, _is_open())
     unsettled = unsettled.join(regrets, on="row", how="left", suffix="_of_cell").with_columns(
         values=pl.coalesce("values", "values_of_cell")
     )
     forecast = _with_forecast(unsettled, risk)
     means = means.join(forecast.select("position", "runs_needed", "share_high"), on="position", how="left")
-    probable = _with_probability(bounds.filter(of_runs), finals, risk, about.confidence)
+    probable = _with_probability(bounds.filter(_of_runs), runs, risk, confidence)
     return pl.concat([means, probable], how="diagonal").drop("values", "own").sort("position")
 
 
@@ -98,20 +114,20 @@ def _above() -> pl.Expr:
     return (pl.col("values") - _allowed).list.eval((pl.element() > 0).cast(pl.Float64))
 
 
-def _runs_of(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+def _runs_of(bounds: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     """Returns a row for each run of a bound that has `own` values, with its `value` and its regrets."""
     return (
         bounds.select("position", "row", "measure", "own", **_RANGE)
         .explode("own")
         .unnest("own")
-        .join(finals, on=["row", "seed"], maintain_order="left")
+        .join(runs, on=["row", "seed"], maintain_order="left")
     )
 
 
-def _against_own_bounds(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+def _against_own_bounds(bounds: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     """Returns the samples for the bounds on a mean whose values differ between runs."""
     least = pl.col("own").list.eval(pl.element().struct.field("value")).list.min()
-    found = samples.against_own_bounds(_runs_of(bounds, finals), "position")
+    found = samples.against_own_bounds(_runs_of(bounds, runs), "position")
     return (
         bounds.with_columns(vacuous_so_far=(_worst <= allowing_for_rounding(least)).fill_null(False))
         .join(found, on="position", how="left", suffix="_cut")
@@ -121,14 +137,14 @@ def _against_own_bounds(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFr
 
 
 def _with_probability(
-    bounds: pl.DataFrame, finals: pl.DataFrame, risk: float, confidence: float
+    bounds: pl.DataFrame, runs: pl.DataFrame, risk: float, confidence: float
 ) -> pl.DataFrame:
     """Estimates, for the bounds with a probability, the share of runs above and that quantile of regret."""
     # Against means, the noise of the losses is no part of regret.
     run = pl.when(pl.col("measure").is_in(NEVER_NEGATIVE)).then("regret").otherwise("realised_regret")
     valued = bounds.drop_nulls("value")
     same = valued.filter(pl.col("own").is_null()).select("position", "row", "measure", "value")
-    runs = pl.concat([same.join(finals, on="row"), _runs_of(valued, finals)], how="diagonal")
+    runs = pl.concat([same.join(runs, on="row"), _runs_of(valued, runs)], how="diagonal")
     values = runs.group_by("position").agg(values=run - (_value - _value.mean()), least=_value.min())
     bounds = bounds.join(values, on="position", how="left").with_columns(
         pl.col("values").fill_null([]),
@@ -149,10 +165,9 @@ def _with_probability(
     return _exact_where(pl.col("exact") & pl.col("same_plays"), bounds)
 
 
-def _averages(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+def _averages(bounds: pl.DataFrame, finals: Finals) -> pl.DataFrame:
     """Returns a row for each series, horizon and bound, whose sample is its instances."""
-    group = ["series", "horizon", "bound"]
-    bounds = bounds.filter(is_primary(*group)).with_columns(pl.col("position").min().over(group))
+    bounds = bounds.filter(is_primary(*_AVERAGE)).with_columns(pl.col("position").min().over(_AVERAGE))
     cells = with_first_seeds_regret(bounds, finals)
     whole = cells.filter((_value.is_not_null() & (pl.col("instances_failed") == 0)).all().over("position"))
     status, means = pl.col("status"), ["regret_mean", "uniform_regret", "uncut"]
@@ -180,11 +195,11 @@ def _averages(bounds: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_first_seeds_regret(cells: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+def with_first_seeds_regret(cells: pl.DataFrame, finals: Finals) -> pl.DataFrame:
     """Returns the cells that have runs, with `regret`, the mean of the seeds wanted from the start.
 
     How many more seeds a cell got depends on its runs, so the mean of all its seeds would be biased.
     """
-    first = finals.join(cells.select("row", "first_seeds").unique("row"), on="row", maintain_order="left")
-    means = first.filter(pl.col("seed") < pl.col("first_seeds")).group_by("row").agg(pl.col("regret").mean())
+    first, _ = finals.split(cells["row"], cells["first_seeds"])
+    means = pl.concat(runs.group_by("row").agg(pl.col("regret").mean()) for runs in first.by_cells(cells))
     return cells.join(means, on="row", maintain_order="left")

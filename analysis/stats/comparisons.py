@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import allowing_for_rounding, interval, moments, standard_error
 from lagbandit.analysis.stats.summary import NAMES, SAMPLE_SIZE
 from lagbandit.analysis.stats.twins import is_primary
@@ -28,7 +29,7 @@ class Comparison:
     standings: pl.DataFrame
 
     @classmethod
-    def of(cls, entries: pl.DataFrame, runs: pl.DataFrame, confidence: float) -> "Comparison":
+    def of(cls, entries: pl.DataFrame, runs: pl.DataFrame | Finals, confidence: float) -> "Comparison":
         """Compares `entries`, which have a `row`, `problem`, `horizon`, `regret_mean` and `single_run`.
 
         `runs` have a `row` and a `regret`, and are paired by their `seed`. The data choose each reference, so
@@ -57,7 +58,7 @@ class Comparison:
         )
 
     @classmethod
-    def over_seeds(cls, cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> "Comparison":
+    def over_seeds(cls, cells: pl.DataFrame, finals: Finals, confidence: float) -> "Comparison":
         """Compares cells seed by seed. `cells` are rows of the summary, with their `row` in `finals`."""
         distinct = cells.drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
         return cls.of(distinct, finals, confidence)
@@ -92,17 +93,19 @@ class Comparison:
         return cls.of(averages, cells.select("row", seed="instance", regret="regret_mean"), confidence)
 
     @classmethod
-    def of_groups(cls, cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> "Comparison":
+    def of_groups(cls, cells: pl.DataFrame, finals: Finals, confidence: float) -> "Comparison":
         """Compares groups of cells: by instance on a problem that is `averaged`, and otherwise by seed.
 
         `cells` have their `row` in `finals`, and the `entry` and `problem` that they belong to. In the
         standings, `row` is the entry, and `regret_se` is the standard error of its `regret_mean`.
         """
         unit = pl.when("averaged").then("instance").otherwise("seed")
-        runs = (
-            cells.join(finals, on="row", maintain_order="left_right")
+        units = cells.select("row", "entry", "averaged", "instance")
+        runs = pl.concat(
+            batch.join(finals.of(batch["row"]), on="row", maintain_order="left_right")
             .group_by(row="entry", seed=unit, maintain_order=True)
             .agg(pl.col("regret").mean())
+            for batch in finals.batches(units, "entry", pl.when("averaged").then("instance"))
         )
         entries = (
             cells.unique("entry", keep="first", maintain_order=True)
@@ -135,13 +138,17 @@ class Comparison:
         return named.with_columns(pl.when(pl.col("difference").is_not_null()).then(pl.col(_REFERENCE)))
 
 
-def _differences(entries: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+def _differences(entries: pl.DataFrame, runs: pl.DataFrame | Finals) -> pl.DataFrame:
     """Returns the moments of each entry's regret less that of its `reference_row`, on their shared seeds."""
-    others = entries.lazy().filter(pl.col("row") != pl.col("reference_row")).select("row", "reference_row")
-    references = runs.lazy().filter(pl.col("row").is_in(entries["reference_row"].unique().implode()))
+    others = entries.select("row", "reference_row").filter(pl.col("row") != pl.col("reference_row"))
+    if isinstance(runs, Finals):
+        return pl.concat(
+            _differences(batch, runs.of(pl.concat(batch.get_columns()))) for batch in runs.batches(others)
+        )
+    references = runs.lazy().filter(pl.col("row").is_in(others["reference_row"].unique().implode()))
     differences = (
         runs.lazy()
-        .join(others, on="row", maintain_order="left")
+        .join(others.lazy(), on="row", maintain_order="left")
         .join(
             references.select("seed", reference_row="row", reference_regret="regret"),
             on=["reference_row", "seed"],

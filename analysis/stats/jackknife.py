@@ -4,14 +4,17 @@ It leaves out one seed index, or one instance, at every horizon at once, so nois
 cancels.
 """
 
+from collections.abc import Iterable
+
 import polars as pl
 
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import student
 
 _regret, _value, _weight = pl.col("regret"), pl.col("value"), pl.col("weight")
 
 
-def margins(played: pl.DataFrame, points: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.DataFrame:
+def margins(played: pl.DataFrame, points: pl.DataFrame, finals: Finals, tail: float) -> pl.DataFrame:
     """Returns each fit's `exponent_margin`, `slope_margin` and `constant_margin`, or NaN where it has none.
 
     The margins from the seeds and from the instances add in quadrature.
@@ -20,18 +23,17 @@ def margins(played: pl.DataFrame, points: pl.DataFrame, finals: pl.DataFrame, ta
     return both.group_by("fit").agg((pl.exclude("fit").fill_null(float("nan")) ** 2).sum().sqrt())
 
 
-def _over_seeds(
-    played: pl.DataFrame, points: pl.DataFrame, finals: pl.DataFrame, tail: float
-) -> pl.DataFrame:
+def _over_seeds(played: pl.DataFrame, points: pl.DataFrame, finals: Finals, tail: float) -> pl.DataFrame:
     """Returns the margins from leaving out each seed index. A cell that lacks the seed keeps its mean."""
     used = played.join(points.filter(pl.col("fitted") | pl.col("peak")), on="point", how="semi")
     share = 1.0 / (pl.col("instances") * (pl.col("seeds") - 1))
     moves = (
-        finals.lazy()
+        runs.lazy()
         .join(used.lazy().select("row", "point", mean=_regret, share=share), on="row")
         .group_by("point", unit="seed")
         .agg(regret_move=_total((pl.col("mean") - _regret) * pl.col("share")))
         .with_columns(value_move=0.0)
+        for runs in finals.by_seeds(used)
     )
     return _half_widths(moves, points.with_columns(units="seeds"), tail)
 
@@ -45,16 +47,19 @@ def _over_instances(played: pl.DataFrame, points: pl.DataFrame, tail: float) -> 
         regret_move=(_regret.mean().over("point") - _regret) / others,
         value_move=(_value.mean().over("point") - _value) / others,
     )
-    return _half_widths(moves.lazy(), points.filter(others > 0).with_columns(units="instances"), tail)
+    return _half_widths([moves.lazy()], points.filter(others > 0).with_columns(units="instances"), tail)
 
 
-def _half_widths(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.DataFrame:
-    """Returns each fit's margins, from how far its points move when each seed or instance is left out."""
+def _half_widths(moves: Iterable[pl.LazyFrame], points: pl.DataFrame, tail: float) -> pl.DataFrame:
+    """Returns each fit's margins, from how far its points move when each seed or instance is left out.
+
+    `moves` come in batches, each with all the moves of some of those seeds or instances.
+    """
     regret, value = _regret + pl.col("regret_move"), _value + pl.col("value_move")
     scale = (1 - 1 / pl.col("units")).sqrt()
     estimates = ["exponent_margin", "slope_margin", "constant_margin"]
-    errors = (
-        moves.join(points.lazy(), on="point")
+    by_unit = (
+        batch.join(points.lazy(), on="point")
         .select(
             "fit",
             "unit",
@@ -64,10 +69,10 @@ def _half_widths(moves: pl.LazyFrame, points: pl.DataFrame, tail: float) -> pl.D
         )
         .group_by("fit", "unit")
         .agg(_total(pl.col(estimates)))
-        .group_by("fit")
-        .agg(_total(pl.col(estimates) ** 2).sqrt())
         .collect(engine="streaming")
+        for batch in moves
     )
+    errors = pl.concat(by_unit).group_by("fit").agg(_total(pl.col(estimates) ** 2).sqrt())
     units = points.filter(pl.col("fitted") | pl.col("peak")).group_by("fit").agg(pl.col("units").min())
     quantiles = units.select("fit", quantile=student(pl.col("units"), tail))
     return errors.join(quantiles, on="fit").select("fit", pl.col(estimates) * pl.col("quantile"))

@@ -5,6 +5,7 @@ import polars.selectors as cs
 
 from lagbandit.analysis.parameters import is_hidden
 from lagbandit.analysis.stats.comparisons import Comparison
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import interval, moments
 from lagbandit.analysis.stats.summary import NAMES, SAMPLE_SIZE
 from lagbandit.analysis.stats.twins import is_primary
@@ -13,7 +14,7 @@ _PROBLEM = ["problem", *(name for name in NAMES if name not in ("learner", "vari
 _ENTRY = ["problem", "learner"]
 
 
-def by_problem(summary: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
+def by_problem(summary: pl.DataFrame, finals: Finals, confidence: float) -> pl.DataFrame:
     """Returns the frame `Results.leaderboard`, which has a row for each problem and learner."""
     cells = summary.with_row_index("row").drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
     theory = cells.filter(_as_theory_tunes(summary)).unique(_ENTRY, keep="first", maintain_order=True)
@@ -76,21 +77,26 @@ def _as_theory_tunes(summary: pl.DataFrame) -> pl.Expr:
     return pl.all_horizontal(pl.coalesce(scale, 1.0) == 1, *left_alone, *in_view)
 
 
-def _best_on_fresh_seeds(cells: pl.DataFrame, finals: pl.DataFrame, confidence: float) -> pl.DataFrame:
+def _best_on_fresh_seeds(cells: pl.DataFrame, finals: Finals, confidence: float) -> pl.DataFrame:
     """Returns each learner's variant that wins on the first half of the seeds, measured on the other half."""
     halves = cells.select("row", half=(pl.col("seeds_wanted") // 2).min().over(_ENTRY))
-    seeds = finals.select("row", "seed", "regret").filter(pl.col("row").is_in(cells["row"].implode()))
-    early = seeds["seed"] < seeds["row"].replace_strict(halves["row"], halves["half"], return_dtype=pl.Int32)
-    trials = seeds.filter(early).group_by("row").agg(trial=pl.col("regret").mean())
+    early, late = finals.split(halves["row"], halves["half"])
+    trials = pl.concat(
+        runs.group_by("row").agg(trial=pl.col("regret").mean()) for runs in early.by_cells(cells)
+    )
     winners = cells.join(trials, on="row").sort("trial", "row").unique(_ENTRY, keep="first")
-    winners = winners.join(moments(seeds.filter(~early), "regret"), on="row").sort("row")
-    late = Comparison.over_seeds(winners.with_columns(regret_mean="mean"), seeds.filter(~early), confidence)
-    return late.standings.with_columns(SAMPLE_SIZE).select(
-        *_ENTRY,
-        pl.col("cell").alias("best_cell"),
-        pl.col("variant").alias("best_variant"),
-        pl.col("n").alias("best_seeds"),
-        pl.col("mean").alias("best_regret"),
-        *interval(confidence, "best"),
-        best_rank="rank",
+    measured = pl.concat(moments(runs, "regret") for runs in late.by_cells(winners))
+    winners = winners.join(measured, on="row").sort("row").with_columns(regret_mean="mean")
+    return (
+        Comparison.over_seeds(winners, late, confidence)
+        .standings.with_columns(SAMPLE_SIZE)
+        .select(
+            *_ENTRY,
+            pl.col("cell").alias("best_cell"),
+            pl.col("variant").alias("best_variant"),
+            pl.col("n").alias("best_seeds"),
+            pl.col("mean").alias("best_regret"),
+            *interval(confidence, "best"),
+            best_rank="rank",
+        )
     )

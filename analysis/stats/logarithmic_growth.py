@@ -7,6 +7,7 @@ T^c gains in proportion to T^c. So the slope here is that of the log of the gain
 
 import polars as pl
 
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import student
 
 SLACK = 0.05  # the largest such slope that still counts as logarithmic
@@ -32,7 +33,7 @@ def logarithms(points: pl.DataFrame) -> pl.Series:
     return fits.filter(_early > 0, ((_late / _early).log() / _span).abs() < STRAIGHT)["fit"]
 
 
-def gain_slopes(played: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.DataFrame:
+def gain_slopes(played: pl.DataFrame, finals: Finals, tail: float) -> pl.DataFrame:
     """Returns each fit's `slope` with its confidence limits.
 
     The sample is the instances, or else the seeds, that all three horizons have. The limits are Fieller's for
@@ -43,7 +44,7 @@ def gain_slopes(played: pl.DataFrame, finals: pl.DataFrame, tail: float) -> pl.D
     units = pl.concat(
         [
             played.filter(several).select("fit", "horizon", "regret", unit="instance"),
-            seeds.join(finals, on="row").select(
+            seeds.join(finals.of(seeds["row"]), on="row").select(
                 "fit", "horizon", "regret", unit=pl.col("seed").cast(pl.Int64)
             ),
         ]

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from lagbandit.analysis.stats.summary import final_regrets, with_mean_regret
+from lagbandit.analysis.stats.finals import Finals
+from lagbandit.analysis.stats.summary import with_mean_regret
 from lagbandit.store.schema import Stored
 
 MAX_SEEDS = 4096  # for a precision, unless `max_seeds` is given
@@ -14,7 +15,7 @@ def more_seeds(stored: Stored, precision: float, max_seeds: int) -> dict[str, in
     seeds = pl.col("seeds_wanted")
     half_width = (pl.col("regret_high") - pl.col("regret_low")) / 2
     size = pl.max_horizontal(pl.col("regret_mean").abs(), NEAR_ZERO * pl.col("horizon").sqrt())
-    rough = with_mean_regret(stored, final_regrets(stored)).filter(
+    rough = with_mean_regret(stored, Finals.read(stored)).filter(
         pl.col("status") == "done",
         ~pl.col("exact"),
         seeds < max_seeds,

@@ -8,6 +8,7 @@ slope comes from `logarithmic_growth` instead.
 import polars as pl
 
 from lagbandit.analysis.stats import growth_verdicts, jackknife, logarithmic_growth, warm_up
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.growth_verdicts import HORIZONS
 from lagbandit.analysis.stats.stated_bounds import ORDER_VALUES
 from lagbandit.analysis.stats.summary import NAMES, SERIES_NAMES
@@ -19,12 +20,15 @@ _FIT = ["series", "bound", "formula"]
 _regret, _value, _weight = pl.col("regret"), pl.col("value"), pl.col("weight")
 
 
-def fit_series(
-    stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, stored: Stored
-) -> pl.DataFrame:
+def fit_series(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored) -> pl.DataFrame:
     """Returns the frame `Results.scaling`, which has a row for each series and order of growth."""
     cells, about = _cells(stated, summary, stored), stored.about
     tail = (1 - about.confidence) / max(cells["series"].n_unique(), 1)
+    return pl.concat(_fitted(batch, finals, tail) for batch in finals.batches(cells, "fit"))
+
+
+def _fitted(cells: pl.DataFrame, finals: Finals, tail: float) -> pl.DataFrame:
+    """Returns the rows of `Results.scaling` for the cells of some fits."""
     played = _played(cells)
     points = _points(played)
     margins = jackknife.margins(played, points, finals, tail)

@@ -82,12 +82,12 @@ def _by_run(rows: pl.DataFrame, formula: str, summary: pl.DataFrame, stored: Sto
     varies = varies & rows["applies"] if "applies" in rows else varies
     if not varies.any():
         return rows
-    values = varying_facts.values_by_run(formula, stored, rows["row"].filter(varies).unique()).sort(
-        "row", "seed"
-    )
-    own = values.group_by("row").agg(
-        own=pl.struct("seed", "value"),
-        mean=pl.when(pl.col("value").null_count() == 0).then(pl.col("value").mean()),
+    own = pl.concat(
+        values.group_by("row").agg(
+            own=pl.struct("seed", "value"),
+            mean=pl.when(pl.col("value").null_count() == 0).then(pl.col("value").mean()),
+        )
+        for values in varying_facts.values_by_run(formula, stored, rows["row"].filter(varies).unique().sort())
     )
     rows = rows.drop("own").join(own, on="row", how="left", maintain_order="left")
     # The facts of such a run are a second draw from the laws, and not the delays that it met.

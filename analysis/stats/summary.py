@@ -4,6 +4,7 @@ import polars as pl
 
 from lagbandit.analysis.formulas.symbols import LAI_ROBBINS
 from lagbandit.analysis.parameters import parameters
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import interval, moments, standard_error
 from lagbandit.store.schema import FACTS, Stored
 
@@ -17,23 +18,7 @@ _FAMILY = ["losses", "losses_params", "delays", "delays_params", "problem_conten
 _FACTS = [name for name, kind in FACTS.items() if not kind.is_nested() and name != "tuning"]
 
 
-def final_regrets(stored: Stored) -> pl.DataFrame:
-    """Returns each run's last checkpoint, in order. `row` is its cell's position in `stored.cells`.
-
-    A cell that failed has no rows, since the seeds that happened to finish are not a random sample of its
-    runs.
-    """
-    rows = stored.cells.lazy().with_row_index("row").filter(pl.col("error").is_null()).select("row", "cell")
-    return (
-        stored.traces.filter(pl.col("t") == pl.col("horizon"))
-        .join(rows, on="cell")
-        .select("row", "seed", "regret", "realised_regret", "max_growth")
-        .collect(engine="streaming")
-        .sort("row", "seed")
-    )
-
-
-def with_mean_regret(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
+def with_mean_regret(stored: Stored, finals: Finals) -> pl.DataFrame:
     """Returns the stored cells with their `row`, `status`, and the moments and interval of their regret.
 
     A deterministic learner on one drawn table is a `single_run`, however many seeds repeat it.
@@ -45,8 +30,10 @@ def with_mean_regret(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("done"))
         .otherwise(pl.lit("unfinished"))
     )
+    cells = stored.cells.with_row_index("row")
+    means = pl.concat(moments(runs, "regret") for runs in finals.by_cells(cells))
     return (
-        stored.cells.with_columns(
+        cells.with_columns(
             pl.col("measure").fill_null("best_arm"),
             single_run=(pl.col("single_run") & pl.col("drawn_table")).fill_null(False),
             exact=pl.col("exact").fill_null(False),
@@ -55,8 +42,7 @@ def with_mean_regret(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
             lai_robbins=LAI_ROBBINS,
         )
         .drop(name for name, kind in FACTS.items() if kind.is_nested())
-        .with_row_index("row")
-        .join(moments(finals, "regret"), on="row", how="left", maintain_order="left")
+        .join(means, on="row", how="left", maintain_order="left")
         # Seeds that differ show that a learner has random numbers of its own.
         .with_columns(
             pl.col("exact", "single_run") & (pl.col("m2") <= 1e-18 * pl.col("mean") ** 2).fill_null(True)
@@ -71,16 +57,9 @@ def with_mean_regret(stored: Stored, finals: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def summarise(measured: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
+def summarise(measured: pl.DataFrame, finals: Finals) -> pl.DataFrame:
     """Returns the frame `Results.summary`, in the order of the stored cells."""
-    regret, realised = pl.col("regret"), pl.col("realised_regret")
-    spread = finals.group_by("row").agg(
-        *(realised.quantile(share, "linear").alias(name) for name, share in QUANTILES.items()),
-        realised_mean=realised.mean(),
-        realised_max=realised.max(),
-        effective_seeds=(regret.abs().sum() ** 2 / (regret**2).sum()).fill_nan(pl.len()),
-        max_growth=pl.col("max_growth").max(),
-    )
+    spread = pl.concat(map(_spread, finals.by_cells(measured)))
     variant, *columns = parameters(measured)
     series = [*_FAMILY, "learner", "learner_params", "learner_content"]
     failed = pl.col("instance").filter(pl.col("status") == "failed").n_unique().cast(pl.Int64)
@@ -97,8 +76,19 @@ def summarise(measured: pl.DataFrame, finals: pl.DataFrame) -> pl.DataFrame:
         *["realised_mean", *QUANTILES, "realised_max"],
         pl.when("single_run").then(1.0).otherwise("effective_seeds").alias("effective_seeds"),
         (pl.col("effective_seeds") < FEW * pl.col("n")).alias("few_seeds"),
-        "max_growth",
+        pl.Series("max_growth", finals.max_growth, nan_to_null=True),
         *_FACTS,
         "lai_robbins",
         *columns,
+    )
+
+
+def _spread(runs: pl.DataFrame) -> pl.DataFrame:
+    """Returns how far the runs of each cell differ."""
+    regret, realised = pl.col("regret"), pl.col("realised_regret")
+    return runs.group_by("row").agg(
+        *(realised.quantile(share, "linear").alias(name) for name, share in QUANTILES.items()),
+        realised_mean=realised.mean(),
+        realised_max=realised.max(),
+        effective_seeds=(regret.abs().sum() ** 2 / (regret**2).sum()).fill_nan(pl.len()),
     )

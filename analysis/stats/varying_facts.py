@@ -1,6 +1,7 @@
 """Handles facts that differ from run to run, such as D where each seed draws its own delays."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import mean as exact_mean
 from typing import Literal
@@ -11,16 +12,33 @@ from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import LISTS, with_symbols
 from lagbandit.analysis.parameters import PREFIXES, parameters
+from lagbandit.analysis.stats.finals import batches
 from lagbandit.store.schema import FACTS, OF_DELAYS, RUN_FACTS, TERMS, Stored
+
+RUNS_AT_ONCE = 1 << 18  # whose facts are held in memory, at up to a kilobyte each
 
 _NUMBERS = [*OF_DELAYS, "best_loss", "mean_delay", *GUARANTEES]
 
 
 def with_run_means(stored: Stored) -> Stored:
     """Replaces each varying fact of the cells by its mean over the runs, or by null if a run lacks it."""
-    if not stored.cells["varying"].list.len().sum():
+    varying = stored.cells.select("cell", "seeds").filter(stored.cells["varying"].list.len() > 0)
+    if varying.is_empty():
         return stored
-    runs = stored.runs.sort("cell", "seed").collect()
+    if varying["seeds"].sum() <= RUNS_AT_ONCE:  # few enough to keep, which saves reading them for each bound
+        stored = replace(stored, runs=stored.runs.collect().lazy())
+    means = pl.concat(_means(runs.sort("cell", "seed").collect()) for _, runs in _batches(varying, stored))
+    return replace(stored, cells=_replaced(stored.cells, means, "left"))
+
+
+def _batches(cells: pl.DataFrame, stored: Stored) -> Iterator[tuple[pl.DataFrame, pl.LazyFrame]]:
+    """Yields a few of the cells at a time, with the facts of their runs."""
+    for batch in batches(cells, cells["seeds"].to_numpy(), RUNS_AT_ONCE):
+        yield batch, stored.runs.filter(pl.col("cell").is_in(batch["cell"].implode()))
+
+
+def _means(runs: pl.DataFrame) -> pl.DataFrame:
+    """Returns a row for each cell of these runs, with the means of their facts."""
 
     def mean(values: pl.Expr) -> pl.Expr:
         return pl.when(values.null_count() == 0).then(values.mean())
@@ -37,7 +55,7 @@ def with_run_means(stored: Stored) -> Stored:
         .group_by("cell")
         .agg("sharp_curve")
     )
-    means = (
+    return (
         runs.group_by("cell")
         .agg(
             *(mean(pl.col(name)) for name in _NUMBERS),
@@ -50,7 +68,6 @@ def with_run_means(stored: Stored) -> Stored:
         .join(curves, on="cell", how="left")
         .with_columns(pl.when(pl.col("sharp").is_not_null()).then("sharp_curve").alias("sharp_curve"))
     )
-    return replace(stored, cells=_replaced(stored.cells, means, "left"), runs=runs.lazy())
 
 
 def _mean_tuning(texts: pl.Series) -> str:
@@ -67,18 +84,33 @@ def varies(formula: str, summary: pl.DataFrame, stored: Stored) -> pl.Series:
     return stored.cells.select(shared.fill_null(False)).to_series()
 
 
-def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> pl.DataFrame:
-    """Evaluates the formula on each run of the cells in `rows`. Returns `row`, `seed` and `value`."""
+def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> Iterator[pl.DataFrame]:
+    """Evaluates the formula on each run of the cells in `rows`. Yields batches of `row`, `seed`, `value`."""
     numbers = [name for name, kind in FACTS.items() if kind.is_numeric()]
-    columns = ["cell", "arms", "horizon", "varying", "theorem_terms", "sharp_terms", *PREFIXES, *LISTS]
+    columns = [
+        "cell",
+        "seeds",
+        "arms",
+        "horizon",
+        "varying",
+        "theorem_terms",
+        "sharp_terms",
+        *PREFIXES,
+        *LISTS,
+    ]
     cells = stored.cells.select(*columns, pl.col(numbers).cast(pl.Float64)).with_row_index("row")[rows]
-    facts = stored.runs.select("cell", *(name for name in RUN_FACTS if name in cells), "seed", "delay_laws")
-    runs = _replaced(cells, facts.collect(), "inner").rename({"delay_laws": "own_laws"})
+    facts = ["cell", *(name for name in RUN_FACTS if name in cells), "seed", "delay_laws"]
+    for batch, runs in _batches(cells, stored):
+        yield _values(formula, _replaced(batch, runs.select(facts).collect(), "inner"), stored)
+
+
+def _values(formula: str, runs: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+    runs = runs.rename({"delay_laws": "own_laws"})
     symbols = runs.drop(*LISTS, *PREFIXES).hstack(parameters(runs))
     symbols = with_symbols(symbols, replace(stored, cells=runs), [formula])
     if "delay_laws" in symbols:
         symbols = symbols.with_columns(delay_laws=pl.coalesce("own_laws", "delay_laws"))
-    return symbols.select("row", "seed", parser.expression(formula))
+    return symbols.select("row", "seed", parser.expression(formula)).sort("row", "seed")
 
 
 def _replaced(cells: pl.DataFrame, facts: pl.DataFrame, how: Literal["left", "inner"]) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from lagbandit import limits
 from lagbandit.analysis import formatting
 from lagbandit.analysis.formatting import one_in
 from lagbandit.analysis.stats import bound_estimates
+from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
 from lagbandit.analysis.stats.outcomes import outcome
 from lagbandit.analysis.stats.summary import NAMES
@@ -22,16 +23,27 @@ _value, _lower, _upper = pl.col("value"), pl.col("lower"), pl.col("upper")
 _of_runs, _of_average = pl.col("probability").is_not_null(), pl.col("instances").is_not_null()
 
 
-def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored) -> pl.DataFrame:
     """Returns the frame `Results.verdicts`, which has a row for each of the `stated` bounds."""
     facts = ["status", "seeds", "first_seeds", "instances_failed", "measure", "exact", "drawn_table"]
     facts += ["random_losses", "least_regret", "worst_regret", "uniform_regret", "regret_mean"]
     cells = summary.select("cell", "series", *NAMES, *facts).hstack(
         stored.cells.select("seed_seconds", same_plays=pl.col("single_run").fill_null(False))
     )
-    bounds = _decided(bound_estimates.estimate(stated.hstack(cells[stated["row"]]), finals, stored.about))
-    bounds = _as_shown(_with_forecast(bounds))
+    bounds = stated.hstack(cells.select("series", "horizon")[stated["row"]]).with_row_index("position")
+    risk = bound_estimates.risk_of_a_limit(bounds, stored.about)
+    judged = []
+    for batch in bound_estimates.batches(bounds, finals):
+        batch = batch.hstack(cells.drop("series", "horizon")[batch["row"]])
+        judged.append(_verdicts(bound_estimates.estimate(batch, finals, risk, stored.about.confidence)))
+    verdicts = pl.concat(judged)
+    # Only averages can be out of order, and sorting copies the frame.
+    return (verdicts if verdicts["position"].is_sorted() else verdicts.sort("position")).drop("position")
 
+
+def _verdicts(estimated: pl.DataFrame) -> pl.DataFrame:
+    """Returns the rows of `Results.verdicts` for some estimated bounds, with their `position`."""
+    bounds = _as_shown(_with_forecast(_decided(estimated)))
     unplayed, is_order = pl.col("regret_mean").is_null(), pl.col("kind") == "order"
     # A negative control whose runs are above the bound has not failed. It only lacks seeds.
     above = (pl.col("estimate") > allowing_for_rounding(_value)).fill_null(False)
@@ -39,7 +51,7 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: pl.DataFrame, sto
     about_one_draw = pl.col("drawn_table") & pl.col("verdict").is_in(["holds", "violated", "unrefuted"])
     positive = pl.when(_value > 0).then(_value)
     return bounds.select(
-        *["cell", "series", *NAMES, "status", "seeds"],
+        *["position", "cell", "series", *NAMES, "status", "seeds"],
         *["bound", "formula", "kind", "expect", "value", "regret_mean", "lower", "upper"],
         (pl.col("estimate") / positive).alias("ratio"),
         (_lower / positive).alias("ratio_low"),

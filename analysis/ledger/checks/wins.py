@@ -1,5 +1,6 @@
 """The check `wins`: that one learner has less regret than each of the others, on every problem."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -30,10 +31,12 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     rivals = compared["reference"].unique_counts()
     risk = risk_of_a_check(sweep.about) / float((rivals * (rivals + 1)).sum())
     kinds = rows.group_by(pl.col("instances").is_null(), maintain_order=True)
-    differences = pl.concat(_differences(sweep, alike) for _, alike in kinds).with_columns(target=0.0)
-    found = samples.with_limits(differences, risk, sweep.about.confidence)
-    found = found.with_columns(needed=(FORECAST_MARGIN * samples.runs_needed(differences, risk)).ceil())
-    rows = rows.join(found.select("cell", "exact", "lower", "needed"), on="cell", maintain_order="left")
+    found = pl.concat(
+        _limits(differences, risk, sweep.about.confidence)
+        for _, alike in kinds
+        for differences in _differences(sweep, alike)
+    )
+    rows = rows.join(found, on="cell", maintain_order="left")
 
     least = pl.when("exact").then("difference").otherwise("lower")
     shown = (least > allowing_for_rounding(pl.lit(0.0))).fill_null(False)
@@ -77,8 +80,15 @@ def _compared(sweep: "Analysis", cells: pl.DataFrame) -> tuple[pl.DataFrame, lis
     return pl.concat([averages.averages().drop_nulls("reference"), by_seed], how="diagonal_relaxed"), left_out
 
 
-def _differences(sweep: "Analysis", rows: pl.DataFrame) -> pl.DataFrame:
-    """Returns, for each row, the sample of its regret less its reference's: by instance, or else by seed."""
+def _limits(differences: pl.DataFrame, risk: float, confidence: float) -> pl.DataFrame:
+    """Returns the `lower` limit of each sample's mean, and the size `needed` to bring a limit to 0."""
+    needed = FORECAST_MARGIN * samples.runs_needed(differences.with_columns(target=0.0), risk)
+    found = samples.with_limits(differences, risk, confidence)
+    return found.select("cell", "exact", "lower", needed=needed.ceil())
+
+
+def _differences(sweep: "Analysis", rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Yields, in batches, each row's sample of its regret less its reference's: by instance, or by seed."""
     cells = sweep.with_rows(sweep.cells.drop_nulls("regret_mean"))
     if rows["instances"].count():
         cells = samples.with_instance_range(
@@ -91,9 +101,16 @@ def _differences(sweep: "Analysis", rows: pl.DataFrame) -> pl.DataFrame:
             cells.select("series", "horizon", "regret", "floor", "ceiling", unit="instance", exact=False),
             on=["series", "horizon"],
         ).unique(["cell", "unit"])
-    else:
-        runs = cells.select("cell", "row", "exact", floor="least_regret", ceiling="worst_regret")
-        runs = runs.join(sweep.finals.select("row", "regret", unit="seed"), on="row")
+        yield _paired(rows, runs)
+        return
+    cells = cells.select("cell", "row", "exact", floor="least_regret", ceiling="worst_regret")
+    for batch in sweep.finals.batches(sweep.with_rows(rows.select("cell", "reference"))):
+        both = cells.filter(pl.col("cell").is_in(pl.concat([batch["cell"], batch["reference"]]).implode()))
+        yield _paired(batch, both.join(sweep.finals.of(both["row"]).rename({"seed": "unit"}), on="row"))
+
+
+def _paired(rows: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    """Returns the samples of differences, from the `regret` of each `cell` on each `unit`."""
     width = (pl.col("ceiling") - pl.col("floor")).first()
     return (
         rows.select("cell", "reference")

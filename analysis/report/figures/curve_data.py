@@ -68,7 +68,7 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
 
 def runs(view: View, cells: pl.DataFrame) -> pl.DataFrame:
     """Returns each seed's regret at T, as `mean`."""
-    finals = view.analysis.finals.select(position="row", mean="regret")
+    finals = view.analysis.finals.of(cells["position"]).select(position="row", mean="regret")
     return cells.select("position", *_LINE).join(finals, on="position", maintain_order="left_right")
 
 
