@@ -22,4 +22,5 @@ precision: null
 max_seeds: null
 trials: null
 grids: null
+part: null
 out: null

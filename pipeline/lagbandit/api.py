@@ -43,7 +43,8 @@ def run(
 ) -> Results:
     """What `lagbandit run` does. Keywords are the config's top-level keys, and a list is a sweep.
 
-    A learner may be a class, and losses or delays a function, an array or a data frame.
+    A learner may be a class, and losses or delays a function, an array or a data frame. With `part`,
+    it writes no report, and returns the whole sweep as far as it has come.
     """
     from lagbandit.analysis.report.publishing import publish
     from lagbandit.analysis.report.view import View
@@ -53,6 +54,9 @@ def run(
     with _call(keys, params, config_dir) as arguments:
         request = driver.read(arguments, bound, probability, average)
         out = results_folder(request)
+        if request.part:
+            driver.run_part(request, request.part, out)
+            return load(out)
         results = driver.run(request, out)
         if errors := results.summary["error"].drop_nulls().to_list():
             log.warning("%s of the cells failed. The first: %s", f"{len(errors):,}", errors[0])

@@ -22,6 +22,7 @@ COMMANDS = {
     "list": ("listing", "list the studies, learners, losses and delays, with their parameters"),
     "profile": ("profile", "describe your delays, and recommend a learner and a threshold"),
     "worst-case": ("worst_case", "search for the losses and delays on which a bound is tightest or breaks"),
+    "template": ("template", "print a SLURM batch script or a RayJob that runs lagbandit on a cluster"),
     "check": ("check", "look for bugs in a learner"),
 }
 

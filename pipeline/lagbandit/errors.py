@@ -12,6 +12,10 @@ class LimitError(InputError):
     """The input is valid, but past one of the limits in `limits`."""
 
 
+class IrreproducibleError(InputError):
+    """A plug-in's result does not follow from its seed. It is not tried again, since it may pass by luck."""
+
+
 class RunError(RuntimeError):
     """A learner failed where no cell can show it. The command line exits with status 3."""
 

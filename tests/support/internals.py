@@ -102,13 +102,15 @@ from lagbandit.store.shards import CELL_FACTS, Span
 from lagbandit.sweep import runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.cost import estimate, modelled_seconds
-from lagbandit.sweep.ray.messages import Cancel, Done, Node, NodeList, WorkerCrash
-from lagbandit.sweep.ray.nodes import Nodes
-from lagbandit.sweep.ray.pool import RayPool
+from lagbandit.sweep.ray import attempts, scheduler
+from lagbandit.sweep.ray import nodes as ray_nodes
+from lagbandit.sweep.ray.messages import Backlog, Cancel, ClusterError, Cores, Finished, Submit
+from lagbandit.sweep.ray.nodes import Node
+from lagbandit.sweep.ray.remote import Fault, Outcome
 from lagbandit.sweep.runner import Runner
 from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.tasks import Task, job, schedule
-from lagbandit.sweep.worker import Report
+from lagbandit.sweep.tasks import job, schedule
+from lagbandit.sweep.work import CallTask, Report, Task
 from lagbandit.worlds import delay_generators, game_cache, loss_generators, random_streams, recipes
 from lagbandit.worlds import draw as worlds_draw
 from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Geometric, Mixture, Pareto

@@ -6,10 +6,10 @@
   lagbandit run losses=file losses.path=returns.csv delays=file delays.path=waits.csv
 
 config groups (`lagbandit list` shows their options and parameters):
-  study, learner, losses, delays, and cluster (auto, local, attach or inline)
+  study, learner, losses, delays, and cluster (auto, local, attach, slurm or inline)
 other keys (`--cfg job` shows their values):
   arms, horizon, seeds, instances, seed, checkpoints, audit, confidence, budget, settle, precision,
-  max_seeds, grids, out
+  max_seeds, grids, part, out
 """
 
 import json
@@ -24,7 +24,7 @@ from rich.filesize import decimal
 from lagbandit.analysis import formatting
 from lagbandit.commands import flags
 from lagbandit.commands.conclusion import conclude
-from lagbandit.commands.exit_status import Exit
+from lagbandit.commands.exit_status import Exit, of_outcome
 from lagbandit.config.description import full_config, results_folder
 from lagbandit.config.request import Arguments
 from lagbandit.invocation import with_variables
@@ -57,6 +57,10 @@ def main(args: Namespace, console: Console) -> int:
     if args.dry_run:
         console.out(_described(*driver.forecast(request, out)))
         return Exit.DONE
+    if request.part:
+        failed = driver.run_part(request, request.part, out).failed
+        console.out("When all parts have ended, run the command without `part` for the verdicts.")
+        return of_outcome(failed=failed > 0)
     return conclude(driver.run(request, out), out, console)
 
 

@@ -14,7 +14,7 @@ from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.cell_builder import CellBuilder
 from lagbandit.config.composing import resolved
 from lagbandit.config.python_keywords import Keywords
-from lagbandit.config.settings import SETTINGS, Settings
+from lagbandit.config.settings import SETTINGS, ArrayPart, Settings
 from lagbandit.config.sources import Folders, Sources, defaults
 from lagbandit.config.study import AXES, GRID_KEYS, Grid, Study, check_unswept, is_parameter, read_study
 from lagbandit.errors import InputError, unknown
@@ -38,6 +38,7 @@ class Request:
     grids: list[Grid]  # those that were chosen, with the overrides and the extra claims
     settings: Settings
     settle: list[str]  # checks to settle whatever they cost, as CELL or CELL/BOUND
+    part: ArrayPart | None  # the share of the sweep to play, in a job array
     typed_cluster: dict[str, Any]  # with its interpolations, which is how it is stored and shown
     typed_out: Any  # `out` as it was given, which `description.results_folder` resolves
     builder: CellBuilder  # expands grids into cells
@@ -95,7 +96,8 @@ def read_request(
     settings = {key: _single(given, key, study.settings.get(key, defaults()[key])) for key in SETTINGS}
     if "seeds" in given and "budget" not in given and not searching:
         settings["budget"] = 0  # whoever types `seeds` gets that many, whatever the study's own budget
-    checked, cluster = Settings.checked(settings), _cluster(given, sources)
+    checked, part = Settings.checked(settings), _part(given, name)
+    cluster = _cluster(given, sources, is_part=part is not None)
     _check_parameters(builder, axes, grids, study)
     _check_claims(grids)
     if not searching:
@@ -106,9 +108,10 @@ def read_request(
     if overrides is not None:
         folders = sources.dirs if isinstance(config, Keywords) else arguments.config_dirs
         invocation = Invocation(name, tuple(overrides)).with_flags(config_dir=folders, **flags)
+        invocation = invocation.without("part")  # the stored command asks for the whole sweep
     settle = [str(check) for check in given.get("settle", []) if check is not None]
     out = _single(given, "out", None)
-    return Request(name, invocation, axes, study, grids, checked, settle, cluster, out, builder)
+    return Request(name, invocation, axes, study, grids, checked, settle, part, cluster, out, builder)
 
 
 def _single(given: Axes, key: str, default: Any) -> Any:
@@ -124,9 +127,19 @@ def _chosen(grids: list[Grid], given: Axes) -> list[Grid]:
     return [grid for grid in grids if grid.name in wanted or not wanted]
 
 
-def _cluster(given: Axes, sources: Sources) -> dict[str, Any]:
-    name = sources.name("cluster", _single(given, "cluster", defaults()["cluster"]))
-    keys = (key for key in given if key.startswith("cluster."))
+def _part(given: Axes, command: str) -> ArrayPart | None:
+    if (value := _single(given, "part", None)) is None:
+        return None
+    if command != "run":
+        raise InputError(f"Only `run` can be divided into parts, and `{command}` cannot.")
+    return ArrayPart.checked(resolved("part", "part", {"part": value}))
+
+
+def _cluster(given: Axes, sources: Sources, is_part: bool) -> dict[str, Any]:
+    """A part of a job array runs without Ray, unless it asks for a cluster."""
+    keys = [key for key in given if key.startswith("cluster.")]
+    default = "inline" if is_part and not keys else defaults()["cluster"]
+    name = sources.name("cluster", _single(given, "cluster", default))
     overridden = {key.removeprefix("cluster."): _single(given, key, None) for key in keys}
     return sources.option("cluster", name) | overridden
 

@@ -1,11 +1,13 @@
 """The config keys that apply to a whole command, and are never swept. conf/config.yaml has their defaults."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from math import inf
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from lagbandit import limits, validate
+from lagbandit.errors import InputError
 
 MOST_CONFIDENCE = 0.999999
 
@@ -30,6 +32,20 @@ class Settings:
             max_seeds=optional("max_seeds", validate.count, 1, limits.SEEDS),
             trials=optional("trials", validate.count, 1, limits.TRIALS),
         )
+
+
+class ArrayPart(NamedTuple):
+    """The value of `part`: which task of a job array this is, counted from 1, and of how many."""
+
+    number: int
+    of: int
+
+    @classmethod
+    def checked(cls, value: object) -> Self:
+        found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(value))
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise InputError(f"part must be I/N, with I from 1 to N, such as 3/16. It is '{value}'.")
+        return cls(int(found[1]), int(found[2]))
 
 
 SETTINGS = tuple(field.name for field in fields(Settings))

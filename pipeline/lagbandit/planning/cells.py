@@ -17,6 +17,7 @@ from lagbandit.engine.compatibility import check_fit, check_learner
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
 from lagbandit.planning import formula_checks, resource_checks
+from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.cost import seed_seconds
 from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.draw import kind_of
@@ -28,7 +29,7 @@ from lagbandit.worlds.stochastic import Iid
 def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]:
     """Returns the cells of these grids, or else of the request's own. Equal cells are merged."""
     builder, merged = request.builder, dict[str, Planned]()
-    memory = None if request.cluster.get("kind") == "attach" else machine.allowed_memory()
+    memory = None if Cluster.from_config(request.cluster).kind == "attach" else machine.allowed_memory()
     for grid in request.grids if grids is None else grids:
         for option in builder.options("learner", grid.axes):
             check_learner(option.name, option.callee)

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from lagbandit import env_vars
 from lagbandit.cell import Part, short_digest
-from lagbandit.errors import InputError
+from lagbandit.errors import IrreproducibleError
 from lagbandit.plugins.installed import is_installed_file
 
 Stamp = tuple[int, ...]  # changes whenever its file is written or replaced
@@ -94,7 +94,7 @@ def of(parts: Collection[Part]) -> list[Input]:
             reads.note_file(path)
             name, (_, digest) = _stored_name(path), reads.files[path]
             if digest == CHANGED:
-                raise InputError(f"{name} changed while the command ran. Run the command again.")
+                raise IrreproducibleError(f"{name} changed while the command ran. Run the command again.")
             found.append(Input("file", name, digest))
     return sorted(set(found))
 

@@ -1,17 +1,23 @@
-"""Tells the user's own code from Python's and that of installed packages."""
+"""Tells the user's own code from Python's and that of installed packages.
+
+Packages may be installed in any folder of `sys.path`, as an HPC module's are through PYTHONPATH.
+"""
 
 import site
 import sys
 import sysconfig
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.metadata import Distribution
 from pathlib import Path
 
-_INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+_FIRST_PATH = [Path(entry).absolute() for entry in sys.path]  # before any plug-in has added to it
 
 
 def is_installed(path: Path) -> bool:
     """Whether the path belongs to Python or to an installed package, which every worker has for itself."""
-    return any(map(path.absolute().is_relative_to, _INSTALLED))
+    spellings = {path.absolute(), path.resolve()}
+    return any(not _installed_places().isdisjoint((each, *each.parents)) for each in spellings)
 
 
 def is_library(module: str) -> bool:
@@ -26,3 +32,23 @@ def is_library(module: str) -> bool:
 @lru_cache(4096)
 def is_installed_file(file: str) -> bool:
     return file.startswith("<frozen") or is_installed(Path(file))
+
+
+@cache
+def _installed_places() -> set[Path]:
+    places = set(
+        map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()])
+    )
+    for folder in set(_FIRST_PATH) - places:
+        if folder.name in ("site-packages", "dist-packages") or folder.suffix == ".egg":
+            places.add(folder)
+        else:
+            places.update(_installed_in(folder))
+    return places | {place.resolve() for place in places}
+
+
+def _installed_in(folder: Path) -> Iterator[Path]:
+    """Yields what an installer has put in a folder, which may hold the user's own code as well."""
+    for record in folder.glob("*.dist-info"):
+        names = {file.parts[0] for file in Distribution.at(record).files or ()}
+        yield from (folder / name for name in names - {"..", "/", "__pycache__"})

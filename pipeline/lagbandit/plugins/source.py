@@ -93,6 +93,8 @@ def _files(name: str, roots: Sequence[Path]) -> Iterator[tuple[Path, str]]:
     for stem in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
         places = ((root, relative) for root in roots for relative in (f"{stem}/__init__.py", f"{stem}.py"))
         if place := next((place for place in places if Path(*place).is_file()), None):
+            if is_installed(Path(*place)):  # beside the user's own code
+                return
             yield place
 
 

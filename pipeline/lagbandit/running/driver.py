@@ -2,22 +2,27 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from math import inf
+from socket import gethostname
 
 from lagbandit import limits
 from lagbandit.analysis.claims import GUARANTEES, TypedBounds, flags_of, typed_claims
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.stats.precision import MAX_SEEDS, more_seeds
 from lagbandit.config import description
-from lagbandit.config.cell_builder import Planned
+from lagbandit.config.cell_builder import Planned, plan_table
 from lagbandit.config.request import Arguments, Request, read_request
+from lagbandit.config.settings import ArrayPart
 from lagbandit.errors import InputError, unknown
-from lagbandit.planning import older_cells, resource_checks
+from lagbandit.planning import job_arrays, older_cells, resource_checks
 from lagbandit.planning.cells import plan
 from lagbandit.planning.completing import complete, runner_for, verify
 from lagbandit.planning.seeds_on_demand import Demand, add_seeds, default_budget, most_seeds
-from lagbandit.sweep.runner import Forecast
+from lagbandit.store.folder import Folder
+from lagbandit.store.schema import About, Sweep
+from lagbandit.sweep.runner import Forecast, Outcome, Runner
 
 log = logging.getLogger("lagbandit")
 
@@ -32,18 +37,7 @@ def read(
 
 def run(request: Request, out: str) -> Results:
     """Simulates what the folder lacks, with more seeds for the request's precision and for its verdicts."""
-    grids, searching = request.grids, any(grid.search for grid in request.grids)
-    planned = plan(request, [grid for grid in request.grids if not grid.search])
-    with runner_for(request, out) as runner:
-        if searching:
-            from lagbandit.running.hardest_games import (
-                with_hardest_games,  # only a search needs the optimiser
-            )
-
-            grids = with_hardest_games(request, runner, out)
-            planned = plan(request, grids)
-        verify(runner, planned)
-        about = description.about(replace(request, grids=grids))
+    with _planned(request, out) as (runner, about, planned):
         demands = list(_demands(request, planned, out))
         stored = complete(runner, out, about, planned)
         most = request.settings.max_seeds or MAX_SEEDS
@@ -55,6 +49,37 @@ def run(request: Request, out: str) -> Results:
         for demand in demands:
             stored = add_seeds(runner, out, stored, planned, request.payload, demand)
     return analyse(stored)
+
+
+def run_part(request: Request, part: ArrayPart, out: str) -> Outcome:
+    """Publishes the whole sweep, and simulates what the folder lacks of one part's share of it."""
+    with _planned(request, out) as (runner, about, planned):
+        resource_checks.check_disk(planned, out)
+        Folder(out).publish(Sweep(about, plan_table(planned)))
+        outcome = runner.complete(job_arrays.share(planned, part, request.payload))
+    log.info(
+        "Cells in part %d of %d: %s.",
+        *part,
+        ", ".join(f"{n:,} {what}" for what, n in outcome._asdict().items()),
+    )
+    if outcome.failed:
+        log.warning("Cells failed on %s. `lagbandit status` gives their errors.", gethostname())
+    return outcome
+
+
+@contextmanager
+def _planned(request: Request, out: str) -> Iterator[tuple[Runner, About, list[Planned]]]:
+    """Gives a runner, the sweep's record and its verified cells, after any searches that they come from."""
+    grids, searching = request.grids, any(grid.search for grid in request.grids)
+    planned = plan(request, [grid for grid in request.grids if not grid.search])
+    with runner_for(request, out) as runner:
+        if searching:
+            from lagbandit.running import hardest_games  # only a search needs the optimiser
+
+            grids = hardest_games.with_hardest_games(request, runner, out)
+            planned = plan(request, grids)
+        verify(runner, planned)
+        yield runner, description.about(replace(request, grids=grids)), planned
 
 
 def _demands(request: Request, planned: list[Planned], out: str) -> Iterator[Demand]:
@@ -87,6 +112,8 @@ def forecast(request: Request, out: str) -> tuple[Forecast, float]:
         log.warning("This leaves out the searches, of about a minute each: %s.", ", ".join(searches))
     planned = plan(request, [grid for grid in request.grids if not grid.search])
     resource_checks.check_disk(planned, out)
-    wanted = [(each.cell, each.seeds) for each in planned]
     with runner_for(request, out) as runner:
+        if request.part:
+            return runner.forecast(job_arrays.share(planned, request.part, request.payload)), 0
+        wanted = [(each.cell, each.seeds) for each in planned]
         return runner.forecast(wanted), next(_demands(request, planned, out)).budget

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import partial
 from math import inf
+from operator import attrgetter
 from typing import NamedTuple, cast
 
 from lagbandit import limits, validate
@@ -25,11 +26,11 @@ from lagbandit.search.staged_search import Search
 from lagbandit.search.tasks import SearchTask, TaskResult
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, checksum, parse_json
-from lagbandit.sweep.call_tasks import CallTask
-from lagbandit.sweep.ray.pool import CRASHES
 from lagbandit.sweep.runner import Runner
+from lagbandit.sweep.work import CallTask
 
 BYTES_PER_ROUND = 100  # the memory of a task, for each round of its longest game
+FAILED_GAME = attrgetter("failed")  # of a task's result
 
 
 class TriedGame(NamedTuple):
@@ -152,8 +153,11 @@ class Searcher:
                     results[file] = TaskResult.from_json(text)
         memory = BYTES_PER_ROUND * max((max(task.space.horizons) for task in tasks), default=0)
         missing = {file: task for file, task in zip(files, tasks, strict=True) if file not in results}
-        # Each task has one try. After a crash it runs in a process of its own, to find the game to blame.
-        calls = [CallTask(file, task.run, memory, CRASHES - 1) for file, task in missing.items()]
+        # A task that crashes its worker then runs in a process of its own, to find the game to blame.
+        calls = [
+            CallTask(file, task.run, memory, FAILED_GAME, repeats_on_a_node=False)
+            for file, task in missing.items()
+        ]
         for call, result in self._runner.answers(calls):
             if isinstance(result, TaskResult):
                 results[call.name] = self._store(call.name, result)
@@ -165,7 +169,9 @@ class Searcher:
         return [results[file] for file in files]
 
     def _run_isolated(self, name: str, task: SearchTask, memory: int) -> TaskResult:
-        ((_, result),) = self._runner.answers([CallTask(name, partial(run_isolated, task), memory)])
+        ((_, result),) = self._runner.answers(
+            [CallTask(name, partial(run_isolated, task), memory, FAILED_GAME)]
+        )
         if isinstance(result, Failure):  # the worker died too, so no game is to blame
             raise StoreError(f"A step of the search was lost. {result.error}")
         return cast(TaskResult, result)

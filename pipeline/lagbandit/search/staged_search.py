@@ -1,19 +1,19 @@
 """The search algorithm: screens many initial games, then climbs in stages from fewer and fewer of them.
 
-The *leaders* are the hardest games so far, one for each kind of initial game. The stages have a fixed number
-of climbs, so the answer does not depend on the number of cores, and the cost is linear in the games tried.
+The *leaders* are the hardest games so far, one for each kind of initial game. The number of climbs follows
+from the number of games alone. So the answer does not depend on the cores, and the cost is linear in games.
 """
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count, cycle, islice
-from math import inf
+from math import inf, sqrt
 from random import Random
 from typing import NamedTuple
 
 from lagbandit.search import initial_games
 from lagbandit.search.adaptive_adversary import build_adaptively
-from lagbandit.search.budget import GameCost
+from lagbandit.search.budget import MOST_GAMES, GameCost
 from lagbandit.search.climbing import FINAL_SEEDS_FACTOR, climb
 from lagbandit.search.objective import Goal, best, screen
 from lagbandit.search.phased_game import phases_of
@@ -63,6 +63,7 @@ class Search:
         self.skip_reason = ""  # why the first of the others was left out
         self.error = ""  # of the first game that failed
         self.leaders: list[Candidate] = []  # at the latest horizon
+        self._breadth = 1.0  # times the usual number of tasks that run side by side
         self._climb_seeds = count(1, 1000)
 
     def hardest(self, trials: int | None, seconds: float, enough: float = inf) -> Candidate | None:
@@ -77,6 +78,8 @@ class Search:
         if trials:
             last = min(max(trials * budgets[-1] // sum(budgets), SHORTEST_CLIMB), trials)
             budgets = [trials - last, last][-len(divisors) :]
+        # Games beyond any default budget go equally into longer climbs and into more of them, for more cores.
+        self._breadth = max(1.0, sqrt(max(budgets) / MOST_GAMES))
         leaders: list[Candidate] = []
         for divisor, games in zip(divisors, budgets, strict=True):
             leaders = self._screen_and_climb(divisor, games, leaders, enough if divisor == 1 else inf)
@@ -151,7 +154,7 @@ class Search:
                 break
             log.debug("After %d games, the largest ratio is %.3g.", self.games, leaders[0].ratio)
             games = (end - self.games) // (len(stages) - number) // stage.seeds_factor
-            climbs = min(stage.climbs, max(games // SHORTEST_CLIMB, 1))
+            climbs = min(int(stage.climbs * self._breadth), max(games // SHORTEST_CLIMB, 1))
             parents = leaders[: min(stage.leaders, climbs)]
             options = stage.seeds_factor * self.cost.seeds, stage.step_size, stage.mutate
             climbed = self.run(
@@ -177,7 +180,8 @@ class Search:
         return self.run(tasks)
 
     def _screening_tasks(self, starts: list[Candidate]) -> list[SearchTask]:
-        parts = [part for first in range(SCREENING_TASKS) if (part := starts[first::SCREENING_TASKS])]
+        tasks = int(SCREENING_TASKS * self._breadth**2)
+        parts = [part for first in range(tasks) if (part := starts[first::tasks])]
         return [self.task(len(part), screen, part, self.cost.seeds) for part in parts]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lagbandit.cell import Cell, Checkpoints, Problem, WorkerPayload
 from lagbandit.engine.simulation import Simulation
-from lagbandit.errors import InputError
+from lagbandit.errors import IrreproducibleError
 from lagbandit.plugins import inputs, shared_state
 from lagbandit.plugins.scope import plugins_of
 from lagbandit.sweep import reproducibility
@@ -77,7 +77,9 @@ class CellPlayer:
             state.reset()
             again = digest(draw(cell.problem, payload.files, cell.checkpoints))
         if again != digest(game):
-            raise InputError(f"{culprits} gave another game when drawn again. {reproducibility.SHARED}")
+            raise IrreproducibleError(
+                f"{culprits} gave another game when drawn again. {reproducibility.SHARED}"
+            )
         state.spare_seconds[culprits] -= time.perf_counter() - began
         self._confirmed = game
 

@@ -8,7 +8,8 @@ from typing import Any
 from lagbandit.errors import InputError, unknown
 from lagbandit.machine import allowed_cores
 
-KEYS = {"auto": ["cpus"], "local": ["cpus"], "attach": ["address"], "inline": []}
+KEYS = {"auto": ["cpus"], "local": ["cpus"], "attach": ["address"], "slurm": [], "inline": []}
+RAY_JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # what `ray job submit` tells its command
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,16 @@ class Cluster:
         cpus, address = settings.get("cpus"), settings.get("address", "auto")
         if cpus is not None and (type(cpus) not in (int, float) or not 1 <= cpus <= 4096 or cpus % 1):
             raise InputError(f"cluster.cpus must be a whole number from 1 to 4,096, not {cpus!r}.")
+        optional = kind == "auto" and cpus is None
+        if kind == "auto":
+            kind = _kind_of_this_job() if optional else "local"
+        if kind == "slurm" and not _in_batch_script():
+            raise InputError("cluster=slurm works only in a batch script. See `lagbandit template slurm`.")
         if address != "auto":
             _check_address("cluster.address", address)
         elif kind == "attach" and "://" in os.environ.get("RAY_ADDRESS", ""):
             _check_address("RAY_ADDRESS", os.environ["RAY_ADDRESS"])
-        if kind == "auto":
-            return cls("local", cpus and int(cpus), optional=cpus is None)
-        return cls(kind, cpus and int(cpus), address)
+        return cls(kind, cpus and int(cpus), address, optional)
 
     @property
     def cores(self) -> int | None:
@@ -43,6 +47,23 @@ class Cluster:
         if self.kind != "local":
             return 1 if self.kind == "inline" else None
         return self.cpus or allowed_cores()
+
+
+def _kind_of_this_job() -> str:
+    """Returns what `cluster=auto` stands for here."""
+    if RAY_JOB in os.environ:
+        return "attach"
+    return "slurm" if _in_batch_script() and os.environ.get("SLURM_JOB_NUM_NODES", "1") != "1" else "local"
+
+
+def may_release_nodes() -> bool:
+    """Whether this is a SLURM job that has said that it needs its other nodes for this command alone."""
+    return _in_batch_script() and os.environ.get("LAGBANDIT_RELEASE_NODES") == "1"
+
+
+def _in_batch_script() -> bool:
+    """A command under `srun` has only its own step's share of the job."""
+    return "SLURMD_NODENAME" in os.environ and "SLURM_STEP_ID" not in os.environ
 
 
 def _check_address(source: str, address: object) -> None:

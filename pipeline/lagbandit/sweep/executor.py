@@ -1,7 +1,7 @@
 """Runs tasks in the command's own process, or on a Ray cluster that it starts or joins when first needed."""
 
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Protocol
@@ -9,14 +9,14 @@ from typing import Protocol
 from lagbandit.cell import WorkerPayload
 from lagbandit.plugins.inputs import Input
 from lagbandit.store.folder import Folder
-from lagbandit.sweep.call_tasks import CallResult, CallTask, Work
-from lagbandit.sweep.cluster import Cluster
+from lagbandit.sweep.cluster import Cluster, may_release_nodes
 from lagbandit.sweep.inline import InlinePool
+from lagbandit.sweep.ray import slurm
 from lagbandit.sweep.ray.pool import ray_pool
 from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.tasks import Job, Task, schedule
+from lagbandit.sweep.tasks import schedule
 from lagbandit.sweep.verification import changed_among
-from lagbandit.sweep.worker import Report
+from lagbandit.sweep.work import CallTask, Job, Report, Task, Work
 
 RAY_START = 4.0  # seconds, about, to start and stop a local Ray
 
@@ -27,8 +27,11 @@ class Pool(Protocol):
     @property
     def cpus(self) -> int: ...
 
-    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
-        """Run tasks until the queue is empty or a signal is caught."""
+    def run(self, queue: deque[Work], prepare: Callable[[int], None]) -> Iterator[tuple[Work, Report]]:
+        """Runs work until the queue is empty or a signal is caught.
+
+        A pool whose cores change calls `prepare` with their number before it takes from the queue.
+        """
 
 
 class Executor:
@@ -41,6 +44,8 @@ class Executor:
     def close(self) -> None:
         """Leaves the cluster, and stops it if this command started it."""
         self._stack.close()
+        if may_release_nodes() and not self._signals.caught and not self.starts_nothing:
+            slurm.release_other_nodes()
 
     def cores_for(self, jobs: list[Job]) -> int | None:
         """Returns the cores that would play these jobs, or None for a cluster that has not been joined."""
@@ -72,12 +77,12 @@ class Executor:
             return
         pool = self._started()
         with self._signals.held():
-            for call, report in pool.run(deque(calls)):
+            for call, report in pool.run(deque(calls), lambda cpus: None):
                 if self._signals.caught:
                     break
-                if isinstance(report, CallResult) and report.error:
+                if report.error:
                     raise report.error
-                yield call, report.value if isinstance(report, CallResult) else report.failures[0]
+                yield call, report.failures[0] if report.failures else report.value
         self._signals.check()
 
     def changed(self, inputs: Collection[Input]) -> Collection[Input]:
@@ -88,9 +93,18 @@ class Executor:
         return changed if isinstance(changed, set) else inputs
 
     def _reports(self, pool: Pool, jobs: list[Job]) -> Iterator[tuple[Sequence[Job], Report]]:
-        """Jobs that a task hands back are queued again."""
-        queue = deque(schedule(jobs, pool.cpus, self._payload))
-        for task, report in pool.run(queue):
+        """Jobs that a task hands back are queued again. The queue is cut anew whenever the cores double."""
+        cut_for = max(1, pool.cpus)
+        queue = deque(schedule(jobs, cut_for, self._payload))
+
+        def cut_again(cpus: int) -> None:
+            nonlocal cut_for
+            if queue and cpus >= 2 * cut_for:
+                cut_for, left = cpus, [each for task in queue for each in task.jobs]
+                queue.clear()
+                queue.extend(schedule(left, cpus, self._payload))
+
+        for task, report in pool.run(queue, cut_again):
             if rest := task.jobs[report.handled :]:
                 queue.extendleft(Task(rest).split(2))
             yield task.jobs[: report.handled], report

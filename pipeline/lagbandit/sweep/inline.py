@@ -1,33 +1,23 @@
 """Runs tasks in the command's own process, without Ray."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lagbandit.cell import WorkerPayload
-from lagbandit.sweep.call_tasks import CallTask, Work
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.worker import Report, pack, play_jobs
+from lagbandit.sweep.work import Report, Work
+from lagbandit.sweep.worker import Worker
 
 
 class InlinePool:
     cpus = 1
 
     def __init__(self, payload: WorkerPayload, signals: Signals) -> None:
-        self._payload = payload
         self._signals = signals
-        self._player = CellPlayer()
+        self._worker = Worker(payload, CellPlayer(), signals)
 
-    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
+    def run(self, queue: deque[Work], prepare: Callable[[int], None]) -> Iterator[tuple[Work, Report]]:
         while queue and not self._signals.caught:
-            task = queue.popleft()
-            if isinstance(task, CallTask):
-                with self._signals.held(False):
-                    report = task.perform(self._payload)
-            else:
-                with self._signals.held(False):
-                    played = play_jobs(
-                        task.jobs, self._player, self._payload, lambda: self._signals.caught > 0
-                    )
-                report = pack(*played)
-            yield task, report
+            work = queue.popleft()
+            yield work, work.run(self._worker)

@@ -13,7 +13,7 @@ from lagbandit.cell import base_of
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.traces import Played
-from lagbandit.errors import InputError
+from lagbandit.errors import IrreproducibleError
 from lagbandit.jit.fingerprint import may_use
 from lagbandit.jit.guards import is_built_in
 from lagbandit.jit.lanes import at_width
@@ -68,7 +68,9 @@ def confirm(
 
 def _require_same(culprit: str, seed: int, first: np.ndarray, again: np.ndarray, cause: str) -> None:
     if not np.array_equal(first, again, equal_nan=True):
-        raise InputError(f"{culprit}: seed {seed} gave another result when played again, alone. {cause}")
+        raise IrreproducibleError(
+            f"{culprit}: seed {seed} gave another result when played again, alone. {cause}"
+        )
 
 
 def _alone(simulation: Simulation, width: int, seed: int) -> np.ndarray:

@@ -14,14 +14,13 @@ from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import take
 from lagbandit.store.reading import view
 from lagbandit.store.schema import Stored, Sweep
-from lagbandit.sweep.call_tasks import CallTask
 from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.executor import Executor
 from lagbandit.sweep.progress import progress
 from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.tasks import Job, job, schedule
+from lagbandit.sweep.tasks import job, schedule
 from lagbandit.sweep.verification import Verifier
-from lagbandit.sweep.worker import Report
+from lagbandit.sweep.work import CallTask, Job, Report
 
 log = logging.getLogger("lagbandit")
 

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from lagbandit.cell import Cell, Problem, WorkerPayload
 from lagbandit.sweep.cost import estimate
+from lagbandit.sweep.work import Job, Task
 from lagbandit.worlds.game_cache import losses_key
 
 SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
@@ -14,46 +13,6 @@ LONGEST = 20.0  # seconds; what a kill may lose of a batch
 LONGEST_JOB = 60.0  # seconds; above this a cell is split even if no core would wait for it
 BATCHES = 500  # at most, unless they would pass LONGEST or ROWS
 ROWS = 1_000_000  # in one shard
-ROW_MEMORY = 300  # bytes for a row of traces while it is collected and encoded
-
-
-class Job(NamedTuple):
-    """Some seeds of one cell, with their estimated cost."""
-
-    cell: Cell
-    seeds: range
-    seconds: float
-    bytes: int
-    game: str | None = None  # the digest of the game that the stored seeds played, as these must too
-    replay: bool = False  # whether these are stored seeds, which are played only to be compared
-
-    @property
-    def rows(self) -> int:
-        return len(self.seeds) * self.cell.recorded
-
-
-@dataclass(frozen=True)
-class Task:
-    """Jobs that one worker plays in turn and stores as one shard."""
-
-    jobs: Sequence[Job]
-    crashes: int = 0
-
-    @property
-    def name(self) -> str:
-        return self.jobs[0].cell.id
-
-    @property
-    def seconds(self) -> float:
-        return sum(job.seconds for job in self.jobs)
-
-    @property
-    def bytes(self) -> int:
-        return max(job.bytes for job in self.jobs) + ROW_MEMORY * sum(job.rows for job in self.jobs)
-
-    def split(self, parts: int) -> list["Task"]:
-        size = math.ceil(len(self.jobs) / parts)
-        return [Task(self.jobs[start : start + size]) for start in range(0, len(self.jobs), size)]
 
 
 def job(cell: Cell, seeds: range, payload: WorkerPayload, game: str | None = None) -> Job:

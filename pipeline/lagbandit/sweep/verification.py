@@ -19,8 +19,8 @@ from lagbandit.store.inventory import Inventory
 from lagbandit.store.schema import TRACES
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Span
 from lagbandit.sweep.cost import seeds_in_a_loop
-from lagbandit.sweep.tasks import Job, job
-from lagbandit.sweep.worker import Report
+from lagbandit.sweep.tasks import job
+from lagbandit.sweep.work import Job, Report
 
 log = logging.getLogger("lagbandit")
 

@@ -1,16 +1,17 @@
-"""What a worker does with a task: play its jobs, encode one shard, and store it if it can."""
+"""What a worker does: play a task's jobs and encode them as one shard, or call a function."""
 
+import os
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lagbandit.cell import WorkerPayload
-from lagbandit.errors import InputError, StoreError
+from lagbandit.errors import InputError, IrreproducibleError, StoreError
 from lagbandit.plugins.inputs import without_secrets
 from lagbandit.store import same_game, shards
 from lagbandit.store.failures import Failure
@@ -19,7 +20,9 @@ from lagbandit.store.schema import PLUGIN_FACTS, THRESHOLD, TRACES
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Shard, Span
 from lagbandit.sweep.cell_player import CellPlayer, PlayedSeeds
 from lagbandit.sweep.facts import Facts
-from lagbandit.sweep.tasks import LONGEST, Job, Task
+from lagbandit.sweep.signals import Signals
+from lagbandit.sweep.tasks import LONGEST
+from lagbandit.sweep.work import CallTask, Job, Report, Task
 
 OVERDUE = 2 * LONGEST  # seconds, after which a task hands back the jobs that it has not begun
 
@@ -28,65 +31,86 @@ Finished = list[tuple[Job, PlayedSeeds, float]]  # with the seconds that each to
 _player = CellPlayer()  # of a Ray worker, whose process serves one command
 
 
-@dataclass
-class Report:
-    """What a task produced: a shard of traces, and the cells that failed."""
+class Destination(NamedTuple):
+    """The results folder. A worker that can read the marker file there sees the command's own folder."""
 
-    handled: int = 0  # this many of its jobs, from the first, are in `shard` or in `failures`
-    failures: list[Failure] = field(default_factory=list)
-    shard: Shard | None = None
-    data: bytes | None = None  # the shard's bytes, while they are still to be stored
+    folder: Folder
+    marker_file: str
 
 
-def perform(task: Task, folder: Folder, marker_file: str, payload: WorkerPayload) -> Report:
-    """Runs a task on a Ray worker, which stores the shard itself if it can see the command's marker file."""
-    report = pack(*play_jobs(task.jobs, _player, payload))
-    folder.patient = False  # the driver does the waiting, and words the error
-    with suppress(StoreError):
-        if report.shard and report.data and not task.jobs[0].replay and folder.read(marker_file) is not None:
-            shards.save(folder, report.shard, report.data)
-            report.data = None
-    return report
+class Worker:
+    def __init__(
+        self, payload: WorkerPayload, player: CellPlayer, signals: Signals, out: Destination | None = None
+    ) -> None:
+        """With `out`, the worker stores its shards itself if it can."""
+        self._payload, self._player, self._signals, self._out = payload, player, signals, out
 
-
-def play_jobs(
-    jobs: Sequence[Job],
-    player: CellPlayer,
-    payload: WorkerPayload,
-    interrupted: Callable[[], bool] = lambda: False,
-) -> tuple[Finished, list[Failure]]:
-    """Play jobs in turn, until they are done, overdue or interrupted."""
-    played: Finished = []
-    failures: list[Failure] = []
-    deadline = time.perf_counter() + OVERDUE
-    with suppress(KeyboardInterrupt):
-        for job in jobs:
-            began = time.perf_counter()
-            if interrupted() or (began > deadline and (played or failures)):
-                break
-            try:
-                played.append((job, _play(job, player, payload), time.perf_counter() - began))
-            except BaseException as error:
-                # Compiled code reports an interrupt as some other error.
-                if isinstance(error, KeyboardInterrupt) or interrupted():
+    def play(self, jobs: Sequence[Job]) -> Report:
+        """Plays jobs in turn, until they are done, overdue or interrupted."""
+        report, played = Report(), Finished()
+        deadline = time.perf_counter() + OVERDUE
+        with suppress(KeyboardInterrupt), self._signals.held(False):
+            for job in jobs:
+                began = time.perf_counter()
+                if self._signals.caught or (began > deadline and (played or report.failures)):
                     break
-                failures.append(
-                    Failure(job.cell.id, one_line(error), without_secrets(traceback.format_exc()))
-                )
-    return played, failures
+                try:
+                    played.append((job, self._play(job), time.perf_counter() - began))
+                except BaseException as error:
+                    # Compiled code reports an interrupt as some other error.
+                    if isinstance(error, KeyboardInterrupt) or self._signals.caught:
+                        break
+                    details = without_secrets(traceback.format_exc())
+                    report.failures.append(Failure(job.cell.id, one_line(error), details))
+                    if isinstance(error, IrreproducibleError):
+                        report.irreproducible.add(job.cell.id)
+        report.handled = len(played) + len(report.failures)
+        if played:
+            report.shard, report.data = encode(played)
+            if self._out and not jobs[0].replay:
+                report.not_stored = _store(self._out, report.shard, report.data)
+                report.data = report.data if report.not_stored else None
+        return report
+
+    def call(self, name: str, function: Callable[[WorkerPayload], object]) -> Report:
+        try:
+            with self._signals.held(False):
+                return Report(1, value=function(self._payload))
+        except (InputError, MemoryError) as error:
+            return Report(1, error=InputError(one_line(error)))
+        except (Exception, SystemExit):  # the function deals with a plug-in's errors, so this one is ours
+            return Report(1, error=RuntimeError(f"{name} failed.\n{traceback.format_exc()}"))
+
+    def _play(self, job: Job) -> PlayedSeeds:
+        piece = self._player.play(job.cell, job.seeds, self._payload, confirm=not job.replay)
+        if job.game and job.game != piece.facts["game_digest"]:
+            raise InputError(same_game.ANOTHER_GAME)
+        return piece
 
 
-def _play(job: Job, player: CellPlayer, payload: WorkerPayload) -> PlayedSeeds:
-    piece = player.play(job.cell, job.seeds, payload, confirm=not job.replay)
-    if job.game and job.game != piece.facts["game_digest"]:
-        raise InputError(same_game.ANOTHER_GAME)
-    return piece
+def perform(
+    work: Task | CallTask, payload: dict[str, Any], destination: Destination, directory: str
+) -> Report:
+    """Runs work on a Ray worker. If its node has the command's directory, relative paths start there."""
+    with suppress(OSError):
+        os.chdir(directory)
+    return work.run(Worker(WorkerPayload(**payload), _player, Signals(), destination))
 
 
-def pack(played: Finished, failures: list[Failure]) -> Report:
-    """Encodes the finished jobs as one shard."""
-    if not played:
-        return Report(len(failures), failures)
+def _store(out: Destination, shard: Shard, data: bytes) -> str:
+    """Stores the shard. Returns why that failed, or "" if it did not."""
+    out.folder.patient = False  # the command does the waiting
+    try:
+        if out.folder.read(out.marker_file) is None:
+            return f"It does not see {out.folder.url}."
+        shards.save(out.folder, shard, data)
+    except (InputError, StoreError) as error:
+        return str(error)
+    return ""
+
+
+def encode(played: Finished) -> tuple[Shard, bytes]:
+    """Returns the finished jobs as one shard, with the bytes of its traces."""
     spans = [Span(job.cell.id, job.seeds.start, job.seeds.stop, round(took, 6)) for job, _, took in played]
     runs: dict[str, list[Facts]] = {}
     for job, piece, _ in played:
@@ -95,8 +119,7 @@ def pack(played: Finished, failures: list[Failure]) -> Report:
     retuned = {job.cell.id: piece.facts for job, piece, _ in played if "tuning" in piece.facts["varying"]}
     facts = _facts_table(by_cell | retuned)
     facts = facts.hstack(pl.DataFrame(list(runs.items()), CELL_RUNS, orient="row").drop("cell"))
-    shard, data = shards.encode(_traces_table(played), spans, facts)
-    return Report(len(played) + len(failures), failures, shard, data)
+    return shards.encode(_traces_table(played), spans, facts)
 
 
 def _traces_table(played: Finished) -> pl.DataFrame:

@@ -1,44 +1,46 @@
-"""Runs tasks on Ray while workers crash and nodes come and go."""
+"""The command's side of Ray: hands work to a child process, which runs it on the cluster.
+
+Ray ends a driver without a word, and with status 1, when its node or its head dies. It also takes over
+signals and prints to the terminal. All that happens to the child, which the command can outlive.
+"""
 
 import logging
-import pickle
+import math
+import os
 import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import partial
 from itertools import count
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
 
 from lagbandit.cell import WorkerPayload
 from lagbandit.errors import StoreError
-from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, fresh_name
-from lagbandit.sweep.call_tasks import CallTask, Work
 from lagbandit.sweep.cluster import Cluster
+from lagbandit.sweep.ray import private_folder
 from lagbandit.sweep.ray.messages import (
     CLUSTER_LOST,
+    Backlog,
     Cancel,
-    Done,
-    Fatal,
-    MessagePipe,
-    NodeList,
+    ClusterError,
+    Cores,
+    Finished,
+    Start,
     Submit,
-    VersionMismatch,
-    WorkerCrash,
-    release,
 )
-from lagbandit.sweep.ray.nodes import Nodes, Placement
 from lagbandit.sweep.signals import Signals
-from lagbandit.sweep.tasks import Task
-from lagbandit.sweep.worker import Report, perform
+from lagbandit.sweep.work import Report, Work
+from lagbandit.sweep.worker import Destination
 
 log = logging.getLogger("lagbandit")
 
-CRASHES = 4  # of the worker or node that has one cell alone, before it is recorded as failed
 GRACE = 3.0  # seconds for interrupted tasks to store their finished cells
+WORTH_A_CORE = 60.0  # seconds of work, for each core that the autoscaler is asked for
+BACKLOG_EVERY = 5.0  # seconds
 
 
 @contextmanager
@@ -46,12 +48,14 @@ def ray_pool(
     cluster: Cluster, payload: WorkerPayload, folder: Folder, signals: Signals
 ) -> Iterator["RayPool"]:
     """Starts or joins the cluster, and leaves it when the context ends."""
-    with _marker_file(folder) as marker_file, _driver_process() as channel:
-        channel.send((cluster, vars(payload)))
-        pool = RayPool(channel, folder, marker_file, signals)
-        if cluster.kind == "attach":
-            pool.check_nodes()
-        yield pool
+    with (
+        _marker_file(folder) as marker_file,
+        private_folder.made(private_folder.fresh_path()) as ray_folder,
+        _child_process() as connection,
+    ):
+        destination = Destination(folder, marker_file)
+        setup = {"payload": vars(payload), "destination": destination, "directory": os.getcwd()}
+        yield RayPool(connection, Start(cluster, ray_folder, setup), signals)
 
 
 @contextmanager
@@ -68,133 +72,90 @@ def _marker_file(folder: Folder) -> Iterator[str]:
 
 
 @contextmanager
-def _driver_process() -> Iterator[MessagePipe]:
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "lagbandit.sweep.ray.child_process"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=None if log.isEnabledFor(logging.DEBUG) else subprocess.DEVNULL,
-        start_new_session=True,  # Ctrl-C reaches only the command
-    )
-    assert process.stdin and process.stdout
-    channel = MessagePipe(process.stdout, process.stdin)
+def _child_process() -> Iterator[Connection]:
+    """The child ends when the connection closes, even if the command is killed."""
+    ours, theirs = Pipe()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "lagbandit.sweep.ray.child_process"],
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            stderr=None if log.isEnabledFor(logging.DEBUG) else subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C reaches only the command
+        )
     try:
-        yield channel
+        yield ours
     finally:
         try:
-            channel.close()
+            ours.close()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
         finally:
-            process.kill()  # a local Ray dies with it
+            process.kill()  # a Ray that it started dies with it
             process.wait()
 
 
 class RayPool:
-    def __init__(self, channel: MessagePipe, folder: Folder, marker_file: str, signals: Signals) -> None:
-        self._channel, self._folder, self._marker_file, self._signals = channel, folder, marker_file, signals
+    def __init__(self, connection: Connection, start: Start, signals: Signals) -> None:
+        self._connection, self._signals = connection, signals
         self._keys = count()
-        self._nodes = Nodes()
-        while not isinstance(self._receive(), NodeList):
+        self.cpus, self._is_ready = 0, False
+        self._send(start)
+        while not self._is_ready:
             signals.check()
+            self._receive()
 
-    @property
-    def cpus(self) -> int:
-        return max(1, sum(node.cpus for node in self._nodes.usable.values()))
-
-    def check_nodes(self) -> None:
-        """Refuse to start while any node has another lagbandit."""
-        nodes = self._nodes
-        waiting = {next(self._keys): node for node in nodes.usable}
-        for key, node in waiting.items():
-            self._channel.send(Submit(key, None, nodes=node))
-        mismatches = []
-        while waiting := {key: node for key, node in waiting.items() if node in nodes.usable}:
-            self._signals.check()
-            if isinstance(done := self._receive(), Done) and done.key in waiting:
-                node = waiting.pop(done.key)
-                if isinstance(done.outcome, VersionMismatch):
-                    mismatches.append(f"{nodes.usable[node].name} has {done.outcome.release}")
-        if mismatches:
-            raise StoreError(f"This is {release()}, but {', and '.join(sorted(mismatches))}.")
-
-    def run(self, queue: deque[Work]) -> Iterator[tuple[Work, Report]]:
-        """Empty the queue, which may grow meanwhile, with at most two tasks in flight for each core."""
-        in_flight: dict[int, tuple[Work, Placement]] = {}
-        while (queue or in_flight) and not self._signals.caught:
-            while queue and len(in_flight) < 2 * self.cpus and not self._nodes.paused:
-                task = queue.popleft()
-                placement = self._nodes.place(task.bytes)
-                in_flight[self._submit(task, placement)] = task, placement
-            message = self._receive()
-            if isinstance(message, Done) and message.key in in_flight:
-                task, _ = in_flight.pop(message.key)
-                if report := self._handle_outcome(task, message, queue):
-                    yield task, report
-            elif isinstance(message, NodeList):
-                for key, (_, placement) in in_flight.items():
-                    if self._nodes.is_stranded(placement):
-                        self._channel.send(Cancel(key))
-        yield from self._cancel_all({key: task for key, (task, _) in in_flight.items()})
-
-    def _cancel_all(self, in_flight: dict[int, Work]) -> Iterator[tuple[Work, Report]]:
-        for key in in_flight:
-            self._channel.send(Cancel(key))
-        deadline = time.monotonic() + GRACE
-        while in_flight and time.monotonic() < deadline:
-            done = self._receive()
-            if (
-                isinstance(done, Done)
-                and (task := in_flight.pop(done.key, None))
-                and isinstance(done.outcome, bytes)
-            ):
-                report = pickle.loads(done.outcome)
-                report.failures.clear()  # they may be no more than the interrupt
-                yield task, report
-
-    def _submit(self, task: Task | CallTask, placement: Placement) -> int:
-        call = (
-            task.perform
-            if isinstance(task, CallTask)
-            else partial(perform, task, self._folder, self._marker_file)
-        )
-        key = next(self._keys)
-        self._channel.send(Submit(key, pickle.dumps(call), placement.memory, placement.selector))
-        return key
-
-    def _handle_outcome(self, task: Work, done: Done, queue: deque[Work]) -> Report | None:
-        """Returns the task's report, or else puts the task back in the queue."""
-        match done.outcome:
-            case bytes(report):
-                return pickle.loads(report)
-            case WorkerCrash() as crash:
-                return self._after_crash(task, crash, queue)
-            case VersionMismatch() as mismatch:
-                self._nodes.bar(mismatch)
-        queue.appendleft(task)
-        return None
-
-    def _after_crash(self, task: Work, crash: WorkerCrash, queue: deque[Work]) -> Report | None:
-        """Crashes are narrowed down to one cell, which is given up after `CRASHES` of its own."""
-        if crash.short_node:
-            self._nodes.rest(crash.short_node)
-        if isinstance(task, Task) and len(task.jobs) > 1:
-            queue.extendleft(task.split(4))  # type: ignore[arg-type]  # a queue of tasks holds no calls
-        elif task.crashes + 1 < CRASHES:
-            queue.appendleft(replace(task, crashes=task.crashes + 1))
-        else:
-            error = f"{crash.what} in the last of {CRASHES} tries, none of which finished."
-            return Report(1, [Failure(task.name, error, crash.traceback)])
-        return None
-
-    def _receive(self) -> Done | NodeList | None:
+    def run(self, queue: deque[Work], prepare: Callable[[int], None]) -> Iterator[tuple[Work, Report]]:
+        """Empties the queue, which may change meanwhile, with at most two tasks sent for each core."""
+        unanswered: dict[int, int] = {}  # the number of jobs, by key
+        next_backlog = 0.0
         try:
-            message = self._channel.receive(timeout=0.2)
-        except EOFError:
-            message = Fatal(CLUSTER_LOST)
-        if isinstance(message, Fatal):
-            self._signals.check()  # a scheduler's SIGTERM can reach Ray too
-            raise StoreError(message.message)
-        if isinstance(message, NodeList):
-            self._nodes.update(message.by_id)
-        return message
+            while (queue or unanswered) and not self._signals.caught:
+                prepare(self.cpus)
+                if time.monotonic() > next_backlog:
+                    self._send(Backlog(len(unanswered) + _cores_for(queue)))
+                    next_backlog = time.monotonic() + BACKLOG_EVERY
+                while queue and len(unanswered) < 2 * self.cpus:
+                    key, work = next(self._keys), queue.popleft()
+                    unanswered[key] = len(work)
+                    self._send(Submit(key, work))
+                yield from self._answer(unanswered)
+        finally:
+            self._send(Cancel())
+        deadline = time.monotonic() + GRACE
+        while unanswered and time.monotonic() < deadline:
+            yield from self._answer(unanswered)
+
+    def _answer(self, unanswered: dict[int, int]) -> Iterator[tuple[Any, Report]]:
+        """Yields the next report, if one comes soon."""
+        if (finished := self._receive()) and finished.key in unanswered:
+            unanswered[finished.key] -= len(finished.work)
+            if not unanswered[finished.key]:
+                del unanswered[finished.key]
+            yield finished.work, finished.report
+
+    def _send(self, message: object) -> None:
+        with suppress(OSError):  # the child has gone, and `_receive` says why
+            self._connection.send(message)
+
+    def _receive(self) -> Finished | None:
+        try:
+            message = self._connection.recv() if self._connection.poll(0.2) else None
+        except (EOFError, OSError):
+            message = ClusterError(CLUSTER_LOST)
+        match message:
+            case ClusterError():
+                self._signals.check()  # a scheduler's SIGTERM can reach Ray too
+                raise StoreError(str(message))
+            case logging.LogRecord():
+                log.log(message.levelno, "%s", message.getMessage())
+            case Cores(number):
+                self.cpus, self._is_ready = number, True
+            case Finished():
+                return message
+        return None
+
+
+def _cores_for(queue: deque[Work]) -> int:
+    """A node takes about a minute to start, so a core is worth asking for only with that much to do."""
+    return min(len(queue), math.ceil(sum(work.seconds for work in queue) / WORTH_A_CORE))

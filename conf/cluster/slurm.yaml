@@ -1,0 +1,2 @@
+# Ray on all the nodes of the SLURM job whose batch script runs the command, started and stopped by it.
+kind: slurm
