@@ -7,6 +7,9 @@ import pytest
 from support.internals import (
     Arguments,
     GameCost,
+    Goal,
+    Search,
+    TaskResult,
     modelled_seconds,
     parameters_of,
     read_request,
@@ -48,3 +51,21 @@ def test_a_game_costs_what_a_sweep_would_for_the_slowest_learner():
     slowest = space.subspaces[1].cell
     longer = replace(slowest, problem=replace(slowest.problem, horizon=9000), checkpoints=1)
     assert GameCost(space, request.payload, 5).seconds(9000) == modelled_seconds(longer, 5, request.payload)
+
+
+@pytest.mark.parametrize(("trials", "widest"), [(6000, 16), (100_000, 65)])
+def test_a_larger_search_runs_more_climbs_side_by_side(trials, widest):
+    request, space = request_and_space("learner=exp3 losses=gap delays=none")
+    stages = []
+
+    def run_tasks(tasks):
+        """Counts the games, and plays none."""
+        starts = [
+            task.arguments[0] if type(task.arguments[0]) is list else task.arguments[:1] for task in tasks
+        ]
+        stages.append(sum(task.function.__name__ == "climb" for task in tasks))
+        rated = [[each._replace(ratio=0.5) for each in some[:1]] for some in starts]
+        return [TaskResult(some, task.games, task.games, "") for some, task in zip(rated, tasks, strict=True)]
+
+    search = Search(space, Goal("theorem"), GameCost(space, request.payload, 2), run_tasks)
+    assert search.hardest(trials, seconds=1) and max(stages) == widest and search.games <= trials

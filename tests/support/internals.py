@@ -45,6 +45,7 @@ from lagbandit.commands import exit_status, run
 from lagbandit.config.axes import from_overrides
 from lagbandit.config.cell_builder import plan_table
 from lagbandit.config.request import Arguments, read_request
+from lagbandit.config.settings import ArrayPart
 from lagbandit.config.sources import Sources
 from lagbandit.engine import simulation
 from lagbandit.engine.compatibility import knowledge_of
@@ -68,7 +69,7 @@ from lagbandit.learners.skipper_doubling import SkipperDoubling
 from lagbandit.logs.comparison import Comparison as ArmComparison
 from lagbandit.logs.waits import Waits
 from lagbandit.machine import allowed_cores, allowed_memory
-from lagbandit.planning import cells
+from lagbandit.planning import cells, job_arrays
 from lagbandit.planning.cells import plan
 from lagbandit.plugins import loader, snapshot
 from lagbandit.plugins.scope import one_command
@@ -81,8 +82,10 @@ from lagbandit.running.in_memory import class_of, simulation_of
 from lagbandit.search import climbing, initial_games, phased_game
 from lagbandit.search.budget import GameCost
 from lagbandit.search.larger_sizes import size_variables
-from lagbandit.search.objective import Objective
+from lagbandit.search.objective import Goal, Objective
 from lagbandit.search.space_from_config import space_of
+from lagbandit.search.staged_search import Search
+from lagbandit.search.tasks import TaskResult
 from lagbandit.store import (
     compaction,
     generated_files,
@@ -93,6 +96,7 @@ from lagbandit.store import (
     shard_files,
     shards,
 )
+from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import without
@@ -102,15 +106,15 @@ from lagbandit.store.shards import CELL_FACTS, Span
 from lagbandit.sweep import runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.cost import estimate, modelled_seconds
-from lagbandit.sweep.ray import attempts, scheduler
 from lagbandit.sweep.ray import nodes as ray_nodes
-from lagbandit.sweep.ray.messages import Backlog, Cancel, ClusterError, Cores, Finished, Submit
+from lagbandit.sweep.ray import scheduler
+from lagbandit.sweep.ray.messages import Backlog, ClusterError, Finished, Submit
 from lagbandit.sweep.ray.nodes import Node
 from lagbandit.sweep.ray.remote import Fault, Outcome
 from lagbandit.sweep.runner import Runner
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import job, schedule
-from lagbandit.sweep.work import CallTask, Report, Task
+from lagbandit.sweep.work import Report, Task
 from lagbandit.worlds import delay_generators, game_cache, loss_generators, random_streams, recipes
 from lagbandit.worlds import draw as worlds_draw
 from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Geometric, Mixture, Pareto

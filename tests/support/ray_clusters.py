@@ -1,8 +1,10 @@
 """Ray clusters of several nodes on this machine, and a storm of faults to put them through."""
 
+import copy
 import json
 import os
 import random
+import re
 import secrets
 import shutil
 import signal
@@ -12,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
@@ -44,6 +47,12 @@ class Namespace:
         for command in commands:
             subprocess.run(["ip", "-n", self.name, *command.split()], check=True)
 
+    def with_prefix(self, *words):
+        """The same namespace, whose commands are given to this one."""
+        other = copy.copy(self)
+        other.prefix = (*self.prefix, *map(str, words))
+        return other
+
     def run(self, *command, env=None):
         done = subprocess.run(
             [*self.prefix, *command],
@@ -54,6 +63,27 @@ class Namespace:
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+
+def traced(host, file):
+    """The host, with every address that its commands use written to the file."""
+    calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
+    return host.with_prefix("strace", "-f", "--seccomp-bpf", "-o", file, "-e", calls)
+
+
+def is_loopback(text):
+    address = ip_address(text)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def outside_addresses(file):
+    """Returns the addresses in a trace that are not on loopback, and "DNS" if a name was looked up."""
+    calls = file.read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
+    assert addresses
+    return {each for each in addresses if not is_loopback(each)} | (
+        {"DNS"} if "htons(53)" in calls else set()
+    )
 
 
 def network(stack, size):
@@ -73,15 +103,16 @@ def network(stack, size):
 class Cluster(ExitStack):
     """A head without cores, and a one-core node on each of the other hosts."""
 
-    def __init__(self, head, hosts):
+    def __init__(self, head, hosts, head_options=("--no-monitor",), head_variables=None, port=None):
         super().__init__()
-        self.head, self.hosts = head, hosts
+        self.head, self.hosts, self.port = head, hosts, port
+        self.head_options, self.head_variables = head_options, head_variables
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="lb", dir="/tmp"))  # short enough for Ray's sockets
         self.callback(shutil.rmtree, self.folder, ignore_errors=True)
         with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+            port = self.port or free.getsockname()[1]
         self.address = f"{self.head.ip}:{port}"
         self.config = {"kind": "attach", "address": self.address}
         self.variables = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
@@ -89,16 +120,15 @@ class Cluster(ExitStack):
             on_failure.callback(self.close)
             # Ray takes 15 s or more to declare a node dead, which only makes a test wait.
             checks = json.dumps({"health_check_period_ms": 500, "health_check_initial_delay_ms": 2000})
-            self.head_node = self.start(
-                self.head, "--head", f"--port={port}", "--num-cpus=0", f"--system-config={checks}"
-            )
+            options = ["--head", f"--port={port}", "--num-cpus=0", f"--system-config={checks}"]
+            self.head_node = self.start(self.head, *options, *self.head_options, env=self.head_variables)
             self.nodes = [self.join(host) for host in self.hosts]
             on_failure.pop_all()
         return self
 
     def start(self, host, *options, env=None):
         command = [*host.prefix, sys.executable, "-u", "-m", "lagbandit.sweep.node", *options]
-        command += [f"--node-ip-address={host.ip}", f"--temp-dir={self.folder}", "--no-monitor"]
+        command += [f"--node-ip-address={host.ip}", f"--temp-dir={self.folder}"]
         command += ["--min-worker-port=0", "--max-worker-port=0", "--object-store-memory=100000000"]
         command += ["--include-log-monitor=false"]
         node = self.enter_context(Process(command, self.folder, self.variables | (env or {})))

@@ -24,6 +24,7 @@ def losses(arms, horizon, rng, stage, act=""):
 def wait_for_ticket(stage):
     """Lets a test decide how far a sweep gets, however fast or slow the machine is."""
     (stage / f"worker-{os.getpid()}").touch()
+    (stage / f"host-{os.uname().nodename}").touch()
     while not (stage / "calm").exists():
         for ticket in stage.glob("ticket-*"):
             with suppress(FileNotFoundError):

@@ -73,11 +73,11 @@ def assert_identical(ours, theirs):
     assert_frame_equal(bits(ours), bits(theirs))
 
 
-def until(condition, what, seconds=180):
+def until(condition, what, seconds=180, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

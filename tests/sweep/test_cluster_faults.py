@@ -2,17 +2,15 @@
 
 import json
 import os
+import re
 import socket
 import sys
-import tempfile
-from contextlib import suppress
 
 import pytest
 
-import lagbandit
 from support.internals import main
 from support.ray_clusters import Cluster, Host
-from support.sweep_tools import ROOT, Process
+from support.sweep_tools import Process, until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports several nodes only on Linux")
 
@@ -33,9 +31,15 @@ class Probe:
         assert pl.thread_pool_size() == 1 and os.environ["OMP_NUM_THREADS"] == "1"
         if act == "one core":
             assert ray.cluster_resources()["CPU"] == 1
+            assert ray.cluster_resources()["memory"] < 700 << 20
         if act == "linger":
+            assert open("data.txt").read() == "by a relative path"
             time.sleep(0.3)
-        if act == "kill node":
+        if os.environ.get("SICK") == "crash":
+            os._exit(1)
+        if os.environ.get("SICK") == "raise":
+            import a_package_that_this_node_lacks
+        if act == "kill node" and "SPARED" not in os.environ:
             os.kill(int(os.environ["RAY_RAYLET_PID"]), signal.SIGKILL)
             time.sleep(60)
 
@@ -51,6 +55,7 @@ def probe(folder, act):
     (folder / "learner").mkdir()
     (folder / "learner" / "probe.yaml").write_text(f"_target_: probe_learner.Probe\nact: {act}\n")
     (folder / "probe_learner.py").write_text(PLUGIN)
+    (folder / "data.txt").write_text("by a relative path")
     return ["--config-dir", str(folder), "learner=probe", *SMALL]
 
 
@@ -68,77 +73,48 @@ def test_an_address_of_another_kind_in_the_environment_is_named(address, tmp_pat
 
 
 @pytest.mark.slow
-def test_a_local_ray_runs_in_a_job_with_one_core_and_a_long_tmpdir(tmp_path):
+def test_a_local_ray_runs_in_a_job_within_a_slurm_allocation_and_a_long_tmpdir(tmp_path):
     (long := tmp_path / ("t" * 45)).mkdir()
     job = {"working_dir": "gcs://_ray_pkg_0123.zip", "env_vars": {"OMP_NUM_THREADS": "4"}}
     variables = {JOB: json.dumps({"runtime_env": job, "metadata": {}}), "TMPDIR": str(long)}
-    pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
-    command = [*pinned, *RUN, *probe(tmp_path, "one core"), "cluster=local"]
+    variables |= {"SLURM_CPUS_PER_TASK": "1", "SLURM_MEM_PER_NODE": "700"}
+    command = [*RUN, *probe(tmp_path, "one core"), "cluster=local"]
     command[command.index("out=out")] = f"out={tmp_path}/out"
     with Process(command, tmp_path, variables) as running:
         assert running.wait(240) == 0, running.output()
 
 
+SHORT_OF_MEMORY = {"RAY_memory_usage_threshold": "0.001", "RAY_min_memory_free_bytes": "-1"}
+
+
 @pytest.mark.slow
-def test_a_job_attaches_and_its_tasks_leave_a_node_that_is_short_of_memory(tmp_path):
+@pytest.mark.parametrize(
+    ("sickness", "cause"),
+    [
+        ({"SICK": "crash"}, "its worker crashed"),
+        pytest.param({"SICK": "raise"}, "a_package_that_this_node_lacks", marks=pytest.mark.exhaustive),
+        pytest.param(SHORT_OF_MEMORY, "out of memory", marks=pytest.mark.exhaustive),
+    ],
+    ids=["crash", "raise", "memory"],
+)
+def test_a_job_uses_its_own_cluster_and_leaves_a_sick_node(tmp_path, sickness, cause):
     job = {"runtime_env": {"env_vars": {"OMP_NUM_THREADS": "4"}}, "metadata": {}}
     with Cluster(Host, [Host]) as cluster:
-        cluster.join(Host, {"RAY_memory_usage_threshold": "0.001", "RAY_min_memory_free_bytes": "-1"})
-        command = [*RUN, *probe(tmp_path, "linger"), "losses=bernoulli", "instances=6", *attach(cluster)]
-        with Process(command, tmp_path, cluster.variables | {JOB: json.dumps(job)}) as running:
+        cluster.join(Host, sickness)
+        command = [*RUN, *probe(tmp_path, "linger"), "losses=bernoulli", "instances=6"]
+        variables = cluster.variables | {JOB: json.dumps(job), "RAY_ADDRESS": cluster.address}
+        with Process(command, tmp_path, variables) as running:
             assert running.wait(240) == 0, running.output()
-            assert "Memory is short on node" in running.output() and "6 simulated" in running.output()
+            (barred,) = set(re.findall(r"Not using (node .*?\))", running.output()))
+            assert socket.gethostname() in barred and cause in running.output(), running.output()
+            assert "6 simulated" in running.output()
 
 
 @pytest.mark.exhaustive
-def test_a_cell_that_kills_every_node_that_it_meets_is_given_up(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lagbandit.sweep.ray.pool.CRASHES", 2)
-    with Cluster(Host, [Host] * 3) as cluster:
-        for name, value in cluster.variables.items():
-            monkeypatch.setenv(name, value)
-        assert main(["run", *probe(tmp_path, "kill node"), *attach(cluster)]) == 3
-    assert "in the last of 2 tries" in lagbandit.load("out").summary["error"].item()
-
-
-# Stand-ins for SLURM on one machine. As on Debian, the first node takes its own name for 127.0.1.1.
-SLURM = {
-    "scontrol": '[[ $2 == hostnames ]] && printf "one\\ntwo\\n" || echo "  NodeAddr=$3.lan NodeHostName=$3"',
-    "getent": "[[ $2 == one.lan && ${NODE:-one} == one ]] && echo 127.0.1.1 RAW || echo 127.0.0.1 RAW",
-    "srun": """
-while [[ $1 == --* ]]; do [[ $1 == --nodelist=* ]] && export NODE=${1#*=}; shift; done
-[[ $1 == getent ]] && exec "$@"
-[[ $NODE == "${DOWN:-}" ]] && exit 1
-exec setsid "$@" --num-cpus=1 --min-worker-port=0 --max-worker-port=0 --object-store-memory=100000000 \\
-  --no-monitor --include-log-monitor=false
-""",
-}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("down", "status", "joined"), [("", 0, 2), ("two", 2, 1)])
-def test_the_slurm_script_finds_its_address_and_counts_its_nodes(tmp_path, down, status, joined):
-    for name, script in SLURM.items():
-        (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
-        (tmp_path / name).chmod(0o755)
-    with tempfile.TemporaryDirectory(prefix="lb", dir="/tmp") as short:
-        variables = {
-            "PATH": os.pathsep.join([str(tmp_path), os.path.dirname(sys.executable), os.environ["PATH"]]),
-            "SLURM_JOB_NODELIST": "one,two",
-            "SLURM_JOB_ID": str(free_job_id()),
-            "JOIN_SECONDS": "1" if down else "120",
-            "DOWN": down,
-            "RAY_TMPDIR": short,
-        }
-        command = ["bash", ROOT / "scripts" / "slurm.sbatch", "learner=exp3", *SMALL]
-        with Process(command, tmp_path, variables) as job:
-            assert job.wait(300) == status, job.output()
-            assert f"{joined} of 2 nodes have joined the cluster at 127.0.0.1:" in job.output()
-    assert (tmp_path / "out").exists() == (status == 0)
-
-
-def free_job_id():
-    """The script takes its port from the job's id."""
-    for number in range(10000):
-        with suppress(OSError), socket.create_server(("127.0.0.1", 20000 + number)):
-            return number
+def test_a_cell_outlives_more_lost_nodes_than_it_has_tries(tmp_path):
+    with Cluster(Host, [Host] * 5) as cluster:
+        command = [*RUN, *probe(tmp_path, "kill node"), *attach(cluster)]
+        with Process(command, tmp_path, cluster.variables) as running:
+            until(lambda: running.output().count("no longer has") == 5 or running.poll(), "five lost nodes")
+            cluster.join(Host, {"SPARED": "1"})
+            assert running.wait(240) == 0 and "1 simulated" in running.output(), running.output()

@@ -1,5 +1,6 @@
 """Sweeps on clusters of several nodes, on loopback."""
 
+import os
 import sys
 
 import pytest
@@ -32,13 +33,12 @@ def test_a_wrong_token_is_refused(joined, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_workers_that_cannot_reach_the_folder_send_their_shards_to_the_driver(
-    cluster, joined, tmp_path, monkeypatch
-):
+def test_workers_that_cannot_reach_the_folder_send_their_shards_to_the_driver(joined, tmp_path, caplog):
     wanted = want([cell(number, tmp_path) for number in range(6)])
-    monkeypatch.chdir(tmp_path)
-    assert complete("/proc/self/cwd/out", wanted, joined) == (6, 0, 0)  # another folder on each node
-    assert not (cluster.folder / "out").exists()
+    ours = os.open(tmp_path, os.O_RDONLY)  # a path that no other process has
+    assert complete(f"/proc/self/fd/{ours}/out", wanted, joined) == (6, 0, 0)
+    os.close(ours)
+    assert caplog.text.count("go through this command") == 1
     complete(tmp_path / "inline", wanted)
     assert_identical(plain_scan(tmp_path / "out"), plain_scan(tmp_path / "inline"))
 
@@ -58,7 +58,7 @@ def test_a_node_with_another_version_is_named_and_never_used(cluster, joined, tm
         assert "it has lagbandit 0.0.1" in running.output() and "simulated=12" in running.output()
         assert not any((tmp_path / f"worker-{pid}").exists() for pid in stranger.family())
 
-        with pytest.raises(StoreError, match=r"but node .*127\.0\.0\.1.* has lagbandit 0\.0\.1"):
+        with pytest.raises(StoreError, match=r"Cannot use node .*127\.0\.0\.1.* has lagbandit 0\.0\.1"):
             complete(tmp_path / "refused", wanted, joined)
         assert not Folder(tmp_path / "refused").names("traces")
 

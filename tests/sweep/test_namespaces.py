@@ -1,18 +1,26 @@
 """What needs network namespaces, and so root: real separate hosts, a real S3 server, and no route out."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from ipaddress import ip_address
 
 import polars as pl
 import pytest
 
 from support import sweep_tools
-from support.ray_clusters import Cluster, Namespace, Seaweed, in_namespaces, network, storm
+from support.ray_clusters import (
+    Cluster,
+    Namespace,
+    Seaweed,
+    in_namespaces,
+    is_loopback,
+    network,
+    outside_addresses,
+    storm,
+    traced,
+)
 from support.sweep_tools import ROOT, admit, assert_identical, cell, complete, driver, plain_scan, until, want
 
 pytestmark = in_namespaces
@@ -28,9 +36,13 @@ def test_chaos_across_hosts(tmp_path, faults):
     (data := tmp_path / "s3").mkdir()
     out = "s3://results/chaos"
     with ExitStack() as stack:
-        head, *hosts = network(stack, 3)
-        server = Seaweed(stack, head, data)
-        wanted = storm(stack.enter_context(Cluster(head, hosts)), server, out, tmp_path, faults, seed=2)
+        head, login, *hosts = network(stack, 4)
+        server, cluster = Seaweed(stack, head, data), stack.enter_context(Cluster(head, hosts))
+        with driver(
+            tmp_path, "out", want([cell(0)]), cluster.config, login.prefix, cluster.variables
+        ) as away:
+            assert away.wait(120) != 0 and "runs none of its nodes" in away.output(), away.output()
+        wanted = storm(cluster, server, out, tmp_path, faults, seed=2)
         head.run(
             sys.executable, sweep_tools.__file__, "fetch", out, tmp_path / "fetched", env=server.variables
         )
@@ -38,28 +50,14 @@ def test_chaos_across_hosts(tmp_path, faults):
     assert_identical(pl.read_parquet(tmp_path / "fetched"), plain_scan(tmp_path / "undisturbed"))
 
 
-def is_loopback(text):
-    address = ip_address(text)
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
 def test_a_local_run_stays_on_loopback_and_refuses_a_client_without_the_token(tmp_path):
     trace = tmp_path / "calls"
-    strace = [
-        "strace",
-        "-f",
-        "--seccomp-bpf",
-        "-o",
-        trace,
-        "-e",
-        "trace=connect,bind,sendto,sendmsg,sendmmsg",
-    ]
     wanted = want([cell(number, tmp_path, "queue") for number in range(4)])
     with ExitStack() as stack:
         host, _ = network(stack, 2)  # with a LAN address for Ray to be tempted by
         local = {"kind": "local", "cpus": 1}
         running = stack.enter_context(
-            driver(tmp_path, tmp_path / "out", wanted, local, [*host.prefix, *strace])
+            driver(tmp_path, tmp_path / "out", wanted, local, traced(host, trace).prefix)
         )
         admit(tmp_path, 1, running)
 
@@ -74,10 +72,7 @@ def test_a_local_run_stays_on_loopback_and_refuses_a_client_without_the_token(tm
         (tmp_path / "calm").touch()
         assert running.wait(120) == 0 and "simulated=4" in running.output()
 
-    calls = trace.read_text()
-    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
-    assert addresses and all(map(is_loopback, addresses)), addresses
-    assert "htons(53)" not in calls  # nor a name looked up through a resolver on loopback
+    assert not outside_addresses(trace)
 
 
 def test_the_script_starts_a_cluster_and_losing_it_is_a_plain_error(tmp_path):

@@ -48,7 +48,7 @@ def test_a_cell_that_raises_is_recorded_and_tried_again(tmp_path):
     assert read(out, sweep_of(wanted)).cells["error"].is_null().all() and not Folder(out).names("failures")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_inline_sweep_stopped_after_three_of_six_cells_runs_only_the_rest(tmp_path, number):
     handler = signal.getsignal(number)
     wanted = want([cell(n, tmp_path, f"signal {number:d}" if n == 3 else "") for n in range(6)])

@@ -1,31 +1,14 @@
-"""How the missing seeds are cut into tasks, and how the pool answers what becomes of them."""
+"""How the missing seeds are cut into tasks."""
 
-import pickle
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.internals import (
-    Cancel,
-    Done,
-    Node,
-    NodeList,
-    Nodes,
-    RayPool,
-    Report,
-    Signals,
-    Task,
-    WorkerCrash,
-    job,
-    schedule,
-    tasks,
-)
+from support.internals import job, schedule, tasks
 from support.sweep_tools import PAYLOAD, cell
-
-GB = 1 << 30
 
 
 def jobs_of(*sizes):
@@ -74,65 +57,3 @@ def test_a_batch_keeps_the_cells_of_a_problem_together():
     for task in schedule(jobs, 1, PAYLOAD):
         instances = [each.cell.problem.instance for each in task.jobs]
         assert instances == sorted(instances) and len(set(instances)) <= len(instances) // 2 + 1
-
-
-class FakeDriver:
-    """Answers each task, oldest first, with what `fate` says of it."""
-
-    def __init__(self, nodes, fate):
-        self.news, self.fate = deque([NodeList(nodes)]), fate
-        self.flying, self.submitted, self.most = {}, [], 0
-
-    def send(self, message):
-        if isinstance(message, Cancel):
-            self.news.append(Done(self.flying.pop(message.key).key, None))
-        else:
-            self.flying[message.key] = message
-            self.submitted.append(message)
-            self.most = max(self.most, len(self.flying))
-
-    def receive(self, timeout):
-        if self.news:
-            return self.news.popleft()
-        message = self.flying.pop(min(self.flying))
-        task = pickle.loads(message.call).args[0]
-        return Done(message.key, self.fate(task) or pickle.dumps(Report(len(task.jobs))))
-
-
-def test_work_in_flight_is_bounded():
-    driver = FakeDriver({"a": Node("a", 3, 8 * GB)}, lambda task: None)
-    queue = deque(Task([each]) for each in jobs_of(*[(100, 8)] * 20))
-    reports = [report for _, report in RayPool(driver, None, "", Signals()).run(queue)]
-    assert reports == [Report(1)] * 20 and driver.most == 6
-
-
-def test_a_node_short_of_memory_is_passed_over_only_while_another_can_take_the_task():
-    roster, nodes = Nodes(), {name: Node(name, 1, GB) for name in ("sick", "well")}
-    roster.update(nodes)
-    roster.rest("sick")
-    assert roster.paused and (placement := roster.place(0)).selector == "!in(sick)"
-    roster.update({"sick": nodes["sick"]})
-    assert roster.is_stranded(placement) and roster.place(0).selector == ""
-
-
-def test_crashes_are_narrowed_down_to_the_guilty_cell():
-    jobs = jobs_of(*[(100, 8)] * 50)
-    crash = WorkerCrash("Its worker crashed", "")
-    driver = FakeDriver({"a": Node("a", 2, GB)}, lambda task: jobs[17] in task.jobs and crash)
-    reports = [report for _, report in RayPool(driver, None, "", Signals()).run(deque([Task(jobs)]))]
-    failed = [failure[:2] for report in reports for failure in report.failures]
-    assert failed == [
-        (jobs[17].cell.id, "Its worker crashed in the last of 4 tries, none of which finished.")
-    ]
-    assert sum(report.handled for report in reports) == 50 and len(driver.submitted) < 20
-
-
-def test_memory_is_declared_and_cut_when_the_largest_node_leaves():
-    small = {"small": Node("small", 1, GB)}
-    driver = FakeDriver(small | {"large": Node("large", 1, 64 * GB)}, lambda task: None)
-    pool = RayPool(driver, None, "", Signals())
-    driver.news.append(NodeList(small))
-    (hungry,) = jobs_of((10**8, 64))
-    assert len(list(pool.run(deque([Task([hungry])])))) == 1
-    first, second = (message.memory for message in driver.submitted)
-    assert GB < hungry.bytes < first < 2 * hungry.bytes and second == GB

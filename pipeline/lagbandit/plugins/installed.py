@@ -7,17 +7,37 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.metadata import Distribution
 from pathlib import Path
 
-_FIRST_PATH = [Path(entry).absolute() for entry in sys.path]  # before any plug-in has added to it
+
+def _installed_places() -> set[Path]:
+    places = set(
+        map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()])
+    )
+    for folder in {Path(entry).absolute() for entry in sys.path} - places:
+        if folder.name in ("site-packages", "dist-packages") or folder.suffix == ".egg":
+            places.add(folder)
+        else:
+            places.update(_installed_in(folder))
+    return places | {place.resolve() for place in places}
+
+
+def _installed_in(folder: Path) -> Iterator[Path]:
+    """Yields what an installer has put in a folder, which may hold the user's own code as well."""
+    for record in folder.glob("*.dist-info"):
+        names = {file.parts[0] for file in Distribution.at(record).files or ()}
+        yield from (folder / name for name in names - {"..", "/", "__pycache__"})
+
+
+_INSTALLED = _installed_places()  # now, before any plug-in has added to sys.path
 
 
 def is_installed(path: Path) -> bool:
     """Whether the path belongs to Python or to an installed package, which every worker has for itself."""
     spellings = {path.absolute(), path.resolve()}
-    return any(not _installed_places().isdisjoint((each, *each.parents)) for each in spellings)
+    return any(not _INSTALLED.isdisjoint((each, *each.parents)) for each in spellings)
 
 
 def is_library(module: str) -> bool:
@@ -32,23 +52,3 @@ def is_library(module: str) -> bool:
 @lru_cache(4096)
 def is_installed_file(file: str) -> bool:
     return file.startswith("<frozen") or is_installed(Path(file))
-
-
-@cache
-def _installed_places() -> set[Path]:
-    places = set(
-        map(Path, [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()])
-    )
-    for folder in set(_FIRST_PATH) - places:
-        if folder.name in ("site-packages", "dist-packages") or folder.suffix == ".egg":
-            places.add(folder)
-        else:
-            places.update(_installed_in(folder))
-    return places | {place.resolve() for place in places}
-
-
-def _installed_in(folder: Path) -> Iterator[Path]:
-    """Yields what an installer has put in a folder, which may hold the user's own code as well."""
-    for record in folder.glob("*.dist-info"):
-        names = {file.parts[0] for file in Distribution.at(record).files or ()}
-        yield from (folder / name for name in names - {"..", "/", "__pycache__"})

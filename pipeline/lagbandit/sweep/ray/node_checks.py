@@ -20,8 +20,10 @@ class NodeChecks:
         self.running: dict[Any, str] = {}  # each task's node
         self.other_version: list[str] = []  # nodes
 
-    def start(self) -> None:
-        for node in self._nodes.unchecked - set(self.running.values()):
+    def start(self, again: bool = False) -> None:
+        """Checks the nodes that have not passed, and with `again` those that have."""
+        nodes = self._nodes.unchecked.union(self._nodes.usable if again else ())
+        for node in nodes - set(self.running.values()):
             self.running[self._remote.check(node)] = node
 
     def finish(self, task: Any) -> None:
@@ -29,10 +31,12 @@ class NodeChecks:
         nodes, node, outcome = self._nodes, self.running.pop(task), self._remote.outcome(task)
         if not outcome.fault:
             nodes.checked.add(node)
+            del self._failures[node]
         elif outcome.fault is Fault.VERSION:
             self.other_version.append(node)
             self._exclude(node, f"it has {outcome.details}, and this is {release()}")
         elif outcome.fault not in (Fault.NODE_LOST, Fault.NOT_RUN):
+            nodes.checked.discard(node)
             self._failures[node] += 1
             if self._failures[node] == TRIES:
                 last_line = outcome.details.strip().rpartition("\n")[2]

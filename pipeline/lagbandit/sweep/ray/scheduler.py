@@ -4,7 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -18,7 +18,7 @@ from lagbandit.sweep.work import Report
 log = logging.getLogger("lagbandit")
 
 FIRST_CHECKS = 60.0  # seconds to wait for the checks of the nodes that are there at the start
-PAUSE = 2.0  # seconds for which nothing starts after a worker ran out of memory
+PAUSE = 2.0  # seconds for which nothing starts after a worker ran out of memory or could not start
 HEARTBEAT = 60.0  # seconds without a result, after which the log says what is being waited for
 OVERDUE = 10  # times its estimate, and at least HEARTBEAT; a task that takes longer may have hung
 IDLE = 10.0  # seconds without work, after which the autoscaler may take its nodes back
@@ -30,7 +30,7 @@ class Running:
 
     attempt: Attempt
     placement: Placement
-    since: float = field(default_factory=time.monotonic)
+    since: float
     cancelled: bool = False
 
     @property
@@ -108,7 +108,8 @@ class Scheduler:
 
     def _start(self, attempt: Attempt) -> None:
         placement = self._nodes.place(attempt.work.bytes, attempt.tried)
-        self._running[self._remote.start(attempt.work, placement)] = Running(attempt, placement)
+        task = self._remote.start(attempt.work, placement)
+        self._running[task] = Running(attempt, placement, time.monotonic())
 
     def _finish(self, task: Any) -> None:
         if task in self._checks.running:
@@ -135,13 +136,14 @@ class Scheduler:
             self._after_fault(attempt, outcome)
 
     def _after_fault(self, attempt: Attempt, outcome: Outcome) -> None:
-        if outcome.fault is Fault.MEMORY:
+        never_began = not outcome.node and outcome.fault in (Fault.CRASH, Fault.SET_UP)
+        if never_began:  # some node cannot start a worker, and its check will show which
+            self._checks.start(again=True)
+        if never_began or outcome.fault is Fault.MEMORY:
             self._paused_until = time.monotonic() + PAUSE
         if outcome.fault in (Fault.NOT_RUN, Fault.VERSION):  # the node's own check finds the latter
             self._waiting.appendleft(attempt)
         else:
-            if not outcome.node and outcome.fault is not Fault.NODE_LOST:
-                self._nodes.checked.clear()  # some node cannot start a worker, and the checks will name it
             self._proceed(self._retries.after_fault(attempt, outcome))
         self._look_at_nodes()
 

@@ -38,11 +38,8 @@ class Step:
             ended, output = self.process.poll() is not None, self._log.read_text(errors="replace")
             if STARTED in output:
                 return None
-            if ended:  # srun's own last words give only the exit status
-                lines = [
-                    line for line in output.splitlines() if line.strip() and "task 0: Exited" not in line
-                ]
-                return lines[-1] if lines else "It ended without a word."
+            if ended:
+                return " ".join(output.splitlines()[-3:]) or "It ended without a word."
             if time.monotonic() > deadline:
                 return f"It has not started in {JOIN_SECONDS:.0f} s."
             time.sleep(0.1)
