@@ -9,7 +9,7 @@ from support.internals import bound_search, main, one_command
 from support.unreported_runs import run_line
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-os.environ["RAY_worker_niceness"] = "0"  # or the other tests starve Ray's workers
+os.environ.update(RAY_worker_niceness="0")  # or the other tests starve Ray's workers
 
 settings.register_profile(
     "seeded",

@@ -35,7 +35,7 @@ def commands_in(text):
     indented = re.findall(r"\n\n((?: {4}.*\n)+)", text)
     for line in "".join([*fenced, *indented]).replace("\\\n", " ").splitlines():
         if found := re.match(r"\s*(?:\$ )?(?:(?:\S*/)?lagbandit (.*)|scripts/(run\b.*))", line):
-            yield tuple(shlex.split(found[1] or found[2], comments=True))
+            yield tuple(shlex.split((found[1] or found[2]).partition(" > ")[0], comments=True))
 
 
 COMMANDS = {words: page.name for page in PAGES for words in commands_in(page.read_text())}

@@ -32,7 +32,7 @@ print(json.dumps(sorted(request.payload.modules)))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["PYTHONPATH", "pth"])
+@pytest.mark.parametrize("way", ["PYTHONPATH", pytest.param("pth", marks=pytest.mark.exhaustive)])
 def test_numpy_from_a_module_is_no_part_of_a_plug_in_but_the_users_code_beside_it_is(tmp_path, way):
     (module := tmp_path / "module").mkdir()
     for entry in Path(sysconfig.get_path("purelib")).iterdir():

@@ -38,8 +38,7 @@ def main(arguments: list[str]) -> None:
     ray._private.services.get_node_ip_address = lambda address=None: known.node_ip_address
     from ray.scripts.scripts import start
 
-    if len(os.fsencode(os.environ.get("RAY_TMPDIR", os.environ.get("TMPDIR", "")))) > private_folder.LONGEST:
-        os.environ["RAY_TMPDIR"] = "/tmp"
+    os.environ["RAY_TMPDIR"] = private_folder.of_this_user()
     options = ["--block", "--disable-usage-stats", f"--node-ip-address={known.node_ip_address}"]
     options += ["--head", f"--include-dashboard={known.include_dashboard}"] if known.head else []
     options += [f"--{name.replace('_', '-')}={value}" for name, value in launch.resources(ray).items()]

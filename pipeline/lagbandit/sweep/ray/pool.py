@@ -121,6 +121,8 @@ class RayPool:
                     self._send(Submit(key, work))
                 yield from self._answer(unanswered)
         finally:
+            if self._signals.caught:  # at once, since `ray job stop` soon kills the child too
+                self._send(Backlog(0))
             self._send(Cancel())
         deadline = time.monotonic() + GRACE
         while unanswered and time.monotonic() < deadline:
