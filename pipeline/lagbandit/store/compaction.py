@@ -146,17 +146,23 @@ def _checked(folder: Folder, files: ShardFiles) -> tuple[Shard, bytes] | None:
 
 
 def _rewritten(old: Mapping[Shard, bytes], keep: pl.DataFrame) -> tuple[Shard, bytes]:
-    """Returns one shard with the spans in `keep`. It has every column that any of the old ones has."""
-    kept, by_name = keep.partition_by("shard", as_dict=True), {shard.name: shard for shard in old}
-    holders, traces = [], []
-    for (name,), spans in kept.items():
-        holders.append(shard := by_name[name])
-        rows = pl.scan_parquet(old[shard])
-        traces.append(rows if seed_count(spans) == seed_count(shard.spans) else shards.rows_in(rows, spans))
+    """Returns one shard with the spans in `keep`, and with every column that any of the old ones has.
+
+    Polars streams the rows through, so few of them are decoded at a time.
+    """
+    by_name, traces, facts = {shard.name: shard for shard in old}, [], []
+    for (name,), spans in keep.partition_by("shard", as_dict=True).items():
+        shard = by_name[name]
+        its_traces, its_facts = pl.scan_parquet(old[shard]), pl.scan_parquet(shard.facts)
+        if seed_count(spans) < seed_count(shard.spans):
+            its_traces = shards.rows_in(its_traces, spans)
+            cut = spans.lazy().select("row", "seed_start", "seed_stop", "seconds")
+            its_facts = its_facts.with_row_index("row").update(cut, on="row", how="inner").drop("row")
+        traces.append(its_traces)
+        facts.append(its_facts)
     data = shards.encode_traces(pl.concat(traces, how="diagonal_relaxed"))
-    facts = pl.concat([pl.scan_parquet(shard.facts) for shard in holders], how="diagonal_relaxed").collect()
-    facts = facts[shards.positions(keep, holders)].with_columns(keep["seed_start", "seed_stop", "seconds"])
-    return shards.describe(data, facts, 1 + max(keep["generation"])), data
+    generation = 1 + max(keep["generation"])
+    return shards.describe(data, pl.concat(facts, how="diagonal_relaxed"), generation), data
 
 
 def _size(group: list[ShardFiles]) -> int:

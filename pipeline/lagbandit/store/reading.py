@@ -37,7 +37,7 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
         sources = inventory.sources(spans["shard"].unique().to_list())
     facts = inventory.facts(_span_of_each_cell(inventory, spans), CELL_FACTS)
     short = facts.with_columns(has_histogram=pl.col("delay_values").is_not_null()).drop(LONG_FACTS.names())
-    cells = older_facts.filled_in(sweep.plan.join(short.collect(), "cell", "left", maintain_order="left"))
+    cells = older_facts.filled_in(_with_facts(sweep.plan, short.collect(engine="streaming")))
     return Stored(
         about=sweep.about,
         cells=cells.hstack(seeds_and_errors),
@@ -48,6 +48,14 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
         long_facts=facts.select("cell", *LONG_FACTS),
         runs=_runs(inventory.facts(spans, CELL_RUNS), sweep.plan),
     )
+
+
+def _with_facts(plan: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+    """Returns a left join on `cell`. It empties `facts` column by column, so that they are never held twice."""
+    rows = plan.select("cell").join(
+        facts.select("cell").with_row_index(), "cell", "left", maintain_order="left"
+    )
+    return plan.hstack([facts.drop_in_place(name).gather(rows["index"]) for name in facts.columns[1:]])
 
 
 def _span_of_each_cell(inventory: Inventory, oldest_first: pl.DataFrame) -> pl.DataFrame:

@@ -28,7 +28,7 @@ CELL_RUNS = pl.Schema([("cell", pl.String()), ("runs", pl.List(pl.Struct(RUN_FAC
 # A table of spans also says where each is stored: the shard's name, and the row of its file in facts/.
 LOCATED_SPANS = pl.Schema([("row", pl.UInt32()), *SPANS.items(), *OF_SHARD.items(), ("shard", pl.String())])
 
-ROW_GROUP = 1 << 17  # rows of traces that are encoded and decoded together
+TRACES_GROUP, FACTS_GROUP = 1 << 17, 1 << 12  # rows that are encoded and decoded together
 
 
 class Span(NamedTuple):
@@ -71,21 +71,21 @@ def encode_traces(traces: pl.LazyFrame) -> bytes:
     """Returns the bytes of a shard. They hold a random number, so that a deleted name never comes back."""
     footer = {"lagbandit.id": uuid.uuid4().hex}
     traces.sink_parquet(
-        buffer := io.BytesIO(), metadata=footer, compression_level=1, row_group_size=ROW_GROUP
+        buffer := io.BytesIO(), metadata=footer, compression_level=1, row_group_size=TRACES_GROUP
     )
     return buffer.getvalue()
 
 
-def span_rows(spans: list[Span], facts: pl.DataFrame, written: int) -> pl.DataFrame:
+def span_rows(spans: list[Span], facts: pl.DataFrame, written: int) -> pl.LazyFrame:
     """Returns a row for each span, with its cell's facts."""
-    rows = pl.DataFrame([(*span, written) for span in spans], schema=SPANS, orient="row")
-    return rows.join(facts, on="cell", how="left", maintain_order="left")
+    rows = pl.LazyFrame([(*span, written) for span in spans], schema=SPANS, orient="row")
+    return rows.join(facts.lazy(), on="cell", how="left", maintain_order="left")
 
 
-def describe(data: bytes, rows: pl.DataFrame, generation: int = 0) -> Shard:
+def describe(data: bytes, rows: pl.LazyFrame, generation: int = 0) -> Shard:
     """Returns the shard that has these bytes, and these rows in its facts."""
     rows = rows.with_columns(generation=pl.lit(generation, pl.Int64), shard_bytes=pl.lit(len(data), pl.Int64))
-    rows.write_parquet(buffer := io.BytesIO(), statistics=False)
+    rows.sink_parquet(buffer := io.BytesIO(), statistics=False, row_group_size=FACTS_GROUP)
     return Shard(name_of(data), buffer.getvalue())
 
 
@@ -113,15 +113,13 @@ def all_spans(shards: Iterable[Shard]) -> pl.DataFrame:
 def facts_of(spans: pl.DataFrame, shards: Mapping[str, Shard], schema: pl.Schema) -> pl.LazyFrame:
     """Returns the rows of facts that these spans are stored in, each once, shard by shard."""
     holders = [shards[name] for name in spans["shard"].unique(maintain_order=True)]
+    firsts = accumulate((shard.spans.height for shard in holders), initial=0)
+    first_row = {shard.name: first for shard, first in zip(holders, firsts, strict=False)}
+    positions = (
+        spans["shard"].replace_strict(first_row, return_dtype=pl.UInt32).cast(pl.UInt32) + spans["row"]
+    )
     rows = parquet.scan([shard.facts for shard in holders], schema).with_row_index("position")
-    return rows.filter(pl.col("position").is_in(positions(spans, holders).implode())).drop("position")
-
-
-def positions(spans: pl.DataFrame, shards: list[Shard]) -> pl.Series:
-    """Returns the row of each span in a table that has these shards' facts one after the other."""
-    firsts = accumulate((shard.spans.height for shard in shards), initial=0)
-    first_row = {shard.name: first for shard, first in zip(shards, firsts, strict=False)}
-    return spans["shard"].replace_strict(first_row, return_dtype=pl.UInt32).cast(pl.UInt32) + spans["row"]
+    return rows.filter(pl.col("position").is_in(positions.implode())).drop("position")
 
 
 def rows_in(traces: pl.LazyFrame, spans: pl.DataFrame) -> pl.LazyFrame:
