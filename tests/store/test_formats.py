@@ -54,7 +54,7 @@ def test_a_run_migrates_format_1_and_then_reads_only_its_own_shards_once(old, re
     (old / "format.json").write_text('{"format": 2}')  # as a migration that was killed at once leaves it
     reads.clear()
     assert main([*FIRST_SWEEP.split(), "seeds=6", f"out={old}"]) == 0
-    assert set(reads.values()) == {1} and len(reads) == 3
+    assert set(reads.values()) == {1} and len(reads) == 4  # three of format 1, and the new one
     assert all(contents(old)[name] == data for name, data in before.items() if name.startswith("traces/"))
     plain = pl.concat(pl.read_parquet(file, columns=facts.columns) for file in (old / "facts").iterdir())
     assert facts.join(plain, facts.columns, "anti").is_empty()

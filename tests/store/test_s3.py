@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from lagbandit import InputError
-from support.internals import Folder, StoreError, read
+from support.internals import Folder, StoreError, compaction, read, shard_files
 from support.sweep_tools import assert_identical, cell, complete, moto, plain_scan, sweep_of, want
 
 
@@ -28,13 +28,16 @@ def test_run_resume_repair_and_read(s3, tmp_path):
     folder.publish(sweep_of(want(cells, 6)))
     assert read(out).damaged == [damaged]
     assert complete(out, want(cells, 8)) == (3, 0, 0)
-    assert complete(out, want(cells, 8)) == (0, 3, 0)
+    compaction.merge(folder, list(shard_files.listing(folder).values()))
+    assert complete(out, want(cells, 8)) == (0, 3, 0) and len(folder.names("traces")) == 1
     complete(tmp_path, want(cells, 8))
     assert_identical(plain_scan(out), plain_scan(tmp_path))
     assert_identical(read(out).traces, plain_scan(tmp_path).filter(pl.col("seed") < 6))
 
 
-def test_a_missing_bucket_is_named(s3):
+def test_a_missing_bucket_is_named(s3, command):
+    missing = command("status s3://absent/x")
+    assert missing.status == 2 and "bucket does not exist" in missing.err
     with pytest.raises(StoreError, match=r"s3://absent/x.*bucket does not exist"):
         complete("s3://absent/x", want([cell(0)]))
 

@@ -3,6 +3,7 @@
 import datetime
 import ipaddress
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -99,6 +100,31 @@ def test_every_request_has_the_same_keys(front, tmp_path, keys, caller):
     code = f"import lagbandit; assert len(lagbandit.load({front.out!r}).traces.collect())"
     subprocess.run([sys.executable, "-c", code], env=variables, check=True)  # Arrow reads profiles only once
     assert front.callers == {caller}
+
+
+@pytest.fixture
+def profile(front, tmp_path, monkeypatch):
+    """The file of settings of an AWS profile, which is in use."""
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_PROFILE", "lab")
+    for name in "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_DEFAULT_PROFILE":
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "config"
+
+
+def test_a_worker_gets_the_keys_of_a_profile_that_only_the_command_has(front, profile):
+    profile.write_text("[profile lab]\naws_access_key_id = lab\naws_secret_access_key = s%\n")
+    sent = pickle.dumps(Folder(front.out))
+    profile.unlink()
+    pickle.loads(sent).write("note", b"from a worker")
+    assert front.callers == {("lab", None)}
+
+
+def test_a_profile_with_a_role_is_named_before_any_request(front, profile, command):
+    profile.write_text("[profile lab]\nrole_arn = arn:aws:iam::123456789012:role/r\nsource_profile = home\n")
+    refused = command("status", front.out)
+    assert refused.status == 2 and "role_arn" in refused.err and not front.callers
 
 
 def test_traces_past_the_memory_for_them_need_no_second_request(front, monkeypatch):

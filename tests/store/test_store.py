@@ -6,8 +6,6 @@ import json
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import duckdb
 import pandas as pd
@@ -18,51 +16,21 @@ from hypothesis import strategies as st
 
 from lagbandit import InputError
 from support.internals import (
-    CELL_FACTS,
     FACTS,
     FORMAT,
     PLAN,
     TRACES,
     Folder,
-    Inventory,
-    Span,
+    Runner,
     StoreError,
     Sweep,
     local_copies,
     parquet,
     read,
-    shards,
     without,
 )
-from support.sweep_tools import assert_identical, cell, complete, plain_scan, sweep_of, want
-
-ranges = st.tuples(st.integers(0, 12), st.integers(1, 8)).map(lambda pair: range(pair[0], sum(pair)))
-holdings = st.dictionaries(st.sampled_from("abc"), ranges, min_size=1)
-
-
-def made_up(holding, written):
-    rows = [
-        {"cell": name, "seed": seed, "t": t} for name in holding for seed in holding[name] for t in (1, 2)
-    ]
-    spans = [Span(name, seeds.start, seeds.stop, 1.0) for name, seeds in holding.items()]
-    facts = pl.DataFrame([{"cell": name, "total_delay": ord(name)} for name in holding], schema=CELL_FACTS)
-    return shards.encode(pl.DataFrame(rows, schema=TRACES), spans, facts, written)
-
-
-def keys(traces):
-    return sorted(traces.lazy().select("cell", "seed", "t").collect().rows())
-
-
-def filled(path, stored):
-    """A folder with these shards, and the rows that they hold between them."""
-    folder = Folder(path)
-    folder.create()
-    for holding, written in stored:
-        shards.save(folder, *made_up(holding, written))
-    rows = {
-        (name, seed, t) for holding, _ in stored for name in holding for seed in holding[name] for t in (1, 2)
-    }
-    return folder, sorted(rows)
+from support.made_up_shards import filled, keys, made_up, overlapping, ranges, view_of
+from support.sweep_tools import INLINE, PAYLOAD, assert_identical, cell, complete, plain_scan, sweep_of, want
 
 
 @given(ranges, st.sets(st.integers(0, 20)))
@@ -71,48 +39,17 @@ def test_without_is_set_difference(seeds, taken):
     assert [seed for part in parts for seed in part] == [seed for seed in seeds if seed not in taken]
 
 
-overlapping = st.lists(st.tuples(holdings, st.integers(1, 3)), min_size=1, max_size=5)
-
-
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(overlapping, st.dictionaries(st.sampled_from("abd"), st.integers(1, 20), min_size=1))
 def test_reading_gives_each_wanted_row_once(tmp_path_factory, stored, wanted):
     folder, rows = filled(tmp_path_factory.mktemp("out"), stored)
-    view = read(folder.url, sweep_of([(replace(cell(0), id=name), seeds) for name, seeds in wanted.items()]))
+    view = view_of(folder, wanted)
     expected = [row for row in rows if row[1] < wanted.get(row[0], 0)]
     assert keys(view.traces) == expected
     for name, seeds, total_delay in view.cells.select("cell", "seeds", "total_delay").rows():
         assert seeds == sum(row[0] == name for row in expected) / 2
         assert total_delay == (ord(name) if seeds else None)
     assert view.other_cells == len({row[0] for row in rows} - wanted.keys())
-
-
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(overlapping, st.randoms(use_true_random=False))
-def test_tidying_from_stale_and_partial_views_loses_no_row(tmp_path_factory, stored, chance):
-    folder, rows = filled(tmp_path_factory.mktemp("out"), stored)
-    decided = []
-    for _ in range(4):
-        view = Inventory(folder)
-        view.refresh()
-        view.shards = {name: shard for name, shard in sorted(view.shards.items()) if chance.random() < 0.8}
-        decided += [(view, shard.name, keep) for shard, keep in view.doubled()]
-        chance.shuffle(decided)
-        for _ in range(chance.randint(0, len(decided))):
-            view, name, keep = decided.pop()
-            view.trim(name, keep)
-            assert sorted(set(keys(plain_scan(folder.url)))) == rows
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(Inventory.tidy, [Inventory(folder), Inventory(folder)]))
-    assert keys(plain_scan(folder.url)) == rows
-
-
-def test_tidying_leaves_alone_the_shards_that_a_finished_command_is_reading(tmp_path):
-    folder, rows = filled(tmp_path, [({"a": range(8), "b": range(8)}, 1)])
-    view = read(folder.url, sweep_of([(replace(cell(0), id=name), 8) for name in "ab"]))
-    filled(tmp_path, [({"a": range(4)}, 2), ({"b": range(12)}, 3)])
-    Inventory(folder).tidy()
-    assert keys(view.traces) == rows
 
 
 @pytest.fixture
@@ -170,7 +107,7 @@ def test_a_kill_between_a_shards_two_files_stores_nothing(tmp_path):
     folder, rows = filled(tmp_path, [({"a": range(4)}, 1)])
     shard, _ = made_up({"b": range(4)}, 2)
     folder.write(shard.facts_name, shard.facts)
-    view = read(folder.url, sweep_of([(replace(cell(0), id=name), 4) for name in "ab"]))
+    view = view_of(folder, {"a": 4, "b": 4})
     assert view.cells["seeds"].to_list() == [4, 0] and keys(view.traces) == rows and not view.damaged
 
 
@@ -219,7 +156,9 @@ def test_a_damaged_shard_is_named_and_computed_again(out, part, damage, caplog):
     folder.write(hurt, damage(folder.read(hurt)))
     view = read(out)
     assert view.damaged == [name] and view.cells["seeds"].sum() < 16 and name in folder.names("traces")
-    assert complete(out, want([cell(0), cell(1)])).simulated > 0
+    with Runner(out, INLINE, PAYLOAD) as runner:
+        runner.read(sweep_of(want([cell(0), cell(1)])))  # one bit shows only to a reader
+        assert runner.complete(want([cell(0), cell(1)])).simulated > 0
     assert name in caplog.text and folder.names("damaged") == [name.replace("traces", "damaged")]
     assert read(out).traces.collect().sort("cell", "seed", "t").equals(sound) and not read(out).damaged
 

@@ -27,8 +27,18 @@ from support.sweep_tools import assert_identical, moto, plain_scan
 
 SEEDS = 20  # at the end of a round
 SWEEP = "run learner=soaked,exp3,soaked.Compiled losses=bernoulli delays.d=3 arms=3 horizon=40 checkpoints=4"
-INLINE = {"command": 16, "tear": 38, "edit": 22, "data": 12, "cache": 4, "store": 8}
-ON_RAY = {"worker": 16, "node": 4, "command": 3, "tear": 34, "edit": 19, "data": 12, "cache": 4, "store": 8}
+INLINE = {"command": 14, "compaction": 8, "tear": 32, "edit": 22, "data": 12, "cache": 4, "store": 8}
+ON_RAY = {
+    "worker": 16,
+    "node": 4,
+    "command": 3,
+    "compaction": 3,
+    "tear": 31,
+    "edit": 19,
+    "data": 12,
+    "cache": 4,
+    "store": 8,
+}
 LEVELS = "1.0", "0.75", "0.5"  # what the data file may hold. Each gives other traces.
 
 # Any other value in either file changes the traces.
@@ -121,6 +131,9 @@ class Round:
                 if "command" in deck and self.chance.random() < 0.7:  # drawing is slow, so few get past it
                     deck.rotate(-deck.index("command"))
                     wait = 0
+            elif step.startswith("compacting") and "compaction" in deck and self.chance.random() < 0.1:
+                deck.rotate(-deck.index("compaction"))
+                wait = 0
             wait -= 1
             if deck and not self.doomed and wait < 0 and self.deal(deck, step):
                 wait = self.chance.randrange(3 if self.cluster else 16)
@@ -148,6 +161,10 @@ class Round:
             self.command.release()
         self.stages[step] += self.doomed
         return self.doomed and f"command: {number.name}"
+
+    def hit_compaction(self, step):
+        hit = step.startswith("compacting") and self.hit_command(step)
+        return hit and f"{hit}, in a compaction"
 
     def hit_tear(self, step):
         part = self.chance.choice(["traces", "traces", "facts"])
@@ -266,15 +283,15 @@ class Round:
         assert "is yours" not in self.command.log.read_text(), self.command.log.read_text()
         traces = lagbandit.load(self.out).traces.collect()
         self.delete_stale_shards(set(traces["cell"]))
-        assert_identical(plain_scan(self.out), traces)
+        assert_identical(plain_scan(self.out).join(traces, "cell", "semi"), traces)
         return described_traces(self.out)
 
     def delete_stale_shards(self, cells):
-        """Deletes those of other data. No command wants their cells, so none repairs them."""
+        """Deletes those that hold only other data. No command wants their cells, so none repairs them."""
         inventory = Inventory(self.folder)
-        inventory.refresh({})
-        for name, shard in inventory.listed.items():
-            if not any(span.cell in cells for span in shard.spans):
+        inventory.refresh()
+        for name, shard in inventory.shards.items():
+            if cells.isdisjoint(shard.spans["cell"]):
                 self.folder.delete(name)
 
 

@@ -35,6 +35,14 @@ def test_topping_up_equals_all_at_once_and_a_finished_sweep_starts_nothing(tmp_p
         assert complete(tmp_path / "once", want(cells, 64), {"kind": "local"}) == (0, 4, 0)
 
 
+def test_shares_of_a_cells_seeds_add_up_to_the_whole(tmp_path):
+    for seeds, outcome in (range(8, 16), (1, 0, 0)), (range(10, 12), (0, 1, 0)), (range(8), (1, 0, 0)):
+        assert complete(tmp_path / "shares", [(cell(0), seeds)]) == outcome
+        assert plain_scan(tmp_path / "shares")["seed"].max() == 15
+    complete(tmp_path / "whole", [(cell(0), 16)])
+    assert_identical(plain_scan(tmp_path / "shares"), plain_scan(tmp_path / "whole"))
+
+
 def test_a_cell_that_raises_is_recorded_and_tried_again(tmp_path):
     wanted = want([cell(0), cell(1, tmp_path, "raise"), cell(2)])
     out = tmp_path / "out"

@@ -84,11 +84,10 @@ def merge(folder: Folder, group: list[ShardFiles]) -> None:
 
 def drop_doubles(inventory: Inventory) -> bool:
     """Rewrites each shard without the seeds that it does not own. Returns whether there were any such."""
-    spans = shards.all_spans(inventory.shards.values())
-    doubled = pl.col("cell").is_in(ownership.doubled_cells(spans).implode())
-    if spans.filter(doubled).is_empty():
+    spans, owned = shards.all_spans(inventory.shards.values()), inventory.owned()
+    if seed_count(spans) == seed_count(owned):
         return False
-    owned = inventory.owned()
+    doubled = pl.col("cell").is_in(ownership.doubled_cells(spans).implode())
     owners = owned.filter(doubled)["shard"].unique()
     if not all(in_parallel(lambda name: bool(inventory.read(name)), owners)):
         return True  # a seed is never given up for a damaged copy

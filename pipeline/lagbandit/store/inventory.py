@@ -25,6 +25,7 @@ class Inventory:
         self.damaged: set[str] = set()
         self._format_1: set[str] = set()  # shards whose facts are only in their footers
         self._copies = LocalCopies(folder)
+        self._owned = frozenset[str](), shards.all_spans([])  # some shards' names, and what they own
 
     def refresh(self) -> None:
         """Catch up with the folder."""
@@ -39,7 +40,9 @@ class Inventory:
 
     def owned(self) -> pl.DataFrame:
         """Returns the stored seeds, each once, as a table of spans from the oldest to the newest."""
-        return ownership.owned(self.shards.values())
+        if self._owned[0] != self.shards.keys():
+            self._owned = frozenset(self.shards), ownership.owned(self.shards.values())
+        return self._owned[1]
 
     def done(self) -> dict[str, list[range]]:
         """Returns each cell's stored seeds, as sorted ranges."""

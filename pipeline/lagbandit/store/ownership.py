@@ -22,7 +22,7 @@ SEEDS = pl.col("seed_stop") - pl.col("seed_start")  # in a span
 
 
 def seed_count(spans: pl.DataFrame) -> int:
-    return int(spans["seed_stop"].sum() - spans["seed_start"].sum())
+    return int((spans["seed_stop"] - spans["seed_start"]).sum())
 
 
 def without(seeds: range, taken: Sequence[range]) -> list[range]:
@@ -54,7 +54,10 @@ def doubled_cells(spans: pl.DataFrame) -> pl.Series:
 def owned(shards: Iterable[Shard]) -> pl.DataFrame:
     """Returns the shards' spans, cut down to the seeds that each owns. A span may become several, or none."""
     spans = all_spans(shards)
-    is_doubled = pl.col("cell").is_in(doubled_cells(spans).implode())
+    oldest_first = "written", "shard", "row", "seed_start"
+    if (doubled := doubled_cells(spans)).is_empty():
+        return spans.sort(oldest_first)
+    is_doubled = pl.col("cell").is_in(doubled.implode())
     ranked = spans.filter(is_doubled).sort("written", -pl.col("generation"), "shard", "row")
     taken: dict[str, list[range]] = {}
     parts = [
@@ -68,4 +71,4 @@ def owned(shards: Iterable[Shard]) -> pl.DataFrame:
     cut = ranked[index].with_columns(
         seed_start=start, seed_stop=stop, seconds=pl.col("seconds") * ((pl.lit(stop) - start) / SEEDS)
     )
-    return pl.concat([spans.filter(~is_doubled), cut]).sort("written", "shard", "row", "seed_start")
+    return pl.concat([spans.filter(~is_doubled), cut]).sort(oldest_first)

@@ -51,7 +51,7 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
 
 
 def _with_facts(plan: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
-    """Returns a left join on `cell`. It empties `facts` column by column, so that they are never held twice."""
+    """Returns a left join on `cell`. It empties `facts` column by column, so that none is held twice."""
     rows = plan.select("cell").join(
         facts.select("cell").with_row_index(), "cell", "left", maintain_order="left"
     )
