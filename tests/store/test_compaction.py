@@ -6,7 +6,7 @@ from random import Random
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -35,8 +35,9 @@ def plain(folder, part):
     )
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(st.lists(st.tuples(holdings, st.integers(1, 2)), min_size=2, max_size=5), st.integers(0, 999))
+@example([({"a": range(8)}, 2), ({"a": range(3, 5)}, 1)], 0)  # a span is cut in two
 def test_compactors_with_stale_views_that_stall_or_are_killed_lose_no_row(tmp_path_factory, stored, seed):
     folder, rows = filled(tmp_path_factory.mktemp("out"), stored)
     oldest = plain_scan(folder.url).group_by("cell", "seed", "t").agg(pl.col("regret").min())
