@@ -136,7 +136,6 @@ def test_an_address_where_nothing_answers_is_a_plain_error(tmp_path):
 
 
 def test_one_ray_serves_many_calls_and_survives_a_cell_that_kills_its_worker(tmp_path, monkeypatch):
-    monkeypatch.setattr("lagbandit.sweep.ray.pool.CRASHES", 1)
     cells = [cell(number, tmp_path, "crash" if number == 1 else "") for number in range(8)]
     with Runner(str(tmp_path / "out"), {"kind": "local", "cpus": 2}, PAYLOAD) as runner:
         with monkeypatch.context() as patch:
