@@ -67,7 +67,7 @@ class Namespace:
 
 def traced(host, file):
     """The host, with every address that its commands use written to the file."""
-    calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
+    calls = "trace=connect,bind,listen,sendto,sendmsg,sendmmsg"
     return host.with_prefix("strace", "-f", "--seccomp-bpf", "-o", file, "-e", calls)
 
 
@@ -77,9 +77,17 @@ def is_loopback(text):
 
 
 def outside_addresses(file):
-    """Returns the addresses in a trace that are not on loopback, and "DNS" if a name was looked up."""
-    calls = file.read_text()
-    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls))
+    """Returns the addresses in a trace that are not on loopback, and "DNS" if a name was looked up.
+
+    A bind counts once its socket listens. Without that, it only finds a free port.
+    """
+    calls, addresses, bound = file.read_text(), set(), {}
+    for thread, call, descriptor, rest in re.findall(r"^(\d+) +(\w+)\((\d+), (.*)", calls, re.MULTILINE):
+        named = re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', rest)
+        if call == "bind":
+            bound[thread, descriptor] = named
+        else:
+            addresses.update(bound.pop((thread, descriptor), []) if call == "listen" else named)
     assert addresses
     return {each for each in addresses if not is_loopback(each)} | (
         {"DNS"} if "htons(53)" in calls else set()
