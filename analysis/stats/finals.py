@@ -114,7 +114,7 @@ def batches(
         yield cells
         return
     place = pl.int_range(pl.len())
-    first = cells.select(place.min().over(*together) if together else place).to_series().to_numpy()
+    first = cells.select(place.min().over(pl.struct(*together)) if together else place).to_series().to_numpy()
     number = np.bincount(first, weights).cumsum()[first] // limit
     order = np.argsort(number, kind="stable")
     for places in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):
