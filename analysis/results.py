@@ -12,6 +12,7 @@ from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.ledger.entries import kinds_of_checks
 from lagbandit.analysis.parameters import parameters
+from lagbandit.analysis.stats.verdicts import in_full
 from lagbandit.analysis.sweep_analysis import Analysis
 from lagbandit.analysis.where import listed
 from lagbandit.errors import InputError
@@ -49,10 +50,10 @@ class Results:
         """A row for each cell."""
         return self.analysis.summary
 
-    @property
+    @cached_property
     def verdicts(self) -> pl.DataFrame:
         """A row for each cell and bound."""
-        return self.analysis.verdicts
+        return in_full(self.analysis.verdicts, self.summary)
 
     @property
     def scaling(self) -> pl.DataFrame:
@@ -146,7 +147,7 @@ def open_checks(results: Results) -> pl.DataFrame:
     ledger has no `bound`.
     """
     unbounded = results.summary.filter(pl.col("worst_regret").is_infinite())["cell"].implode()
-    checks = results.verdicts.filter(
+    checks = results.analysis.verdicts.filter(
         pl.col("verdict").is_in(["unrefuted", "inconclusive"]),
         pl.col("instances").is_null(),
         pl.col("runs_needed").is_not_null() | ~pl.col("cell").is_in(unbounded),

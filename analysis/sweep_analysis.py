@@ -10,7 +10,7 @@ from lagbandit.analysis.formulas.symbols import with_symbols
 from lagbandit.analysis.labels import Labels
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.stats import leaderboard, scaling, verdicts
-from lagbandit.analysis.stats.comparisons import Comparison
+from lagbandit.analysis.stats.comparisons import COMPARED, Comparison
 from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.stated_bounds import stated_bounds
 from lagbandit.analysis.stats.summary import summarise, with_mean_regret
@@ -63,6 +63,7 @@ class Analysis:
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:
+        """`Results.verdicts` in less memory: with enums, and with a `row` in place of the cell's names."""
         return verdicts.judge(self.stated_bounds, self.summary, self.finals, self.stored)
 
     @cached_property
@@ -81,7 +82,7 @@ class Analysis:
     @cached_property
     def over_seeds(self) -> Comparison:
         """Every cell, compared with the best cell of its problem."""
-        cells = self.summary.with_row_index("row")
+        cells = self.summary.select(COMPARED).with_row_index("row")
         return Comparison.over_seeds(cells, self.finals, self.about.confidence)
 
     @cached_property

@@ -21,8 +21,7 @@ def data(view: View, tables: Iterable[ReportTable]) -> Markup:
     # These verdicts are too many for the page to hold their reasons. Unrefuted ones have their own table.
     plain = pl.col("outcome").is_in(["holds", "vacuous", "unrefuted"]) & pl.col("sense").is_null()
     bounds = (
-        view.verdicts.filter(kind="bound")
-        .join(cells.select("cell"), on="cell", maintain_order="left")
+        view.verdicts.filter(pl.col("row").is_in(cells["position"].implode()), kind="bound")
         .sort("outcome", maintain_order=True)
         .with_columns(pl.when(~plain).then(pl.col("reason", "lower", "upper")))
         .group_by("cell")

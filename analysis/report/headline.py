@@ -21,7 +21,7 @@ Line = tuple[str, str]  # a tone and a sentence
 
 def sentences(view: View) -> list[Line]:
     """Returns the headline's sentences, each with its tone. Those with a bad tone come first."""
-    checks = _counts(view.verdicts.drop_nulls("regret_mean")["outcome"])
+    checks = _counts(view.verdicts["outcome"].filter(view.verdicts["regret_mean"].is_not_null()))
     own_orders = view.scaling.filter(~pl.col("bound").is_in(UNCLAIMED))
     series = _counts(own_orders["outcome"])
     claims = Counter(each.outcome for each in view.ledger)
@@ -47,9 +47,9 @@ def sentences(view: View) -> list[Line]:
         )
     else:
         lines.append(("quiet", "No bound applies here." if view.has_results else "No cell has a result yet."))
-    if drawn := view.cells.filter(
-        "drawn_table", pl.col("instance").n_unique().over("problem_label") == 1
-    ).height:
+    if drawn := view.cells.select(
+        (pl.col("drawn_table") & (pl.col("instance").n_unique().over("problem_label") == 1)).sum()
+    ).item():
         lines.append(
             ("quiet", f"In {drawn:,} of {formatting.counted(view.cells.height, 'cell')} {_ONE_DRAW}")
         )

@@ -83,22 +83,24 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
 def _sections(view: View) -> list[Section]:
     """Returns the page's sections in order, without those that would be empty."""
     verdicts = [
-        bounds.violations(view),
+        bounds.violations(view).trimmed(),
         bounds.claims(view),
-        bounds.unsettled(view),
+        bounds.unsettled(view).trimmed(),
         guarantees.verdicts(view, VERDICT_ROWS),
         guarantees.exemptions(view),
     ]
     compared = [
-        comparisons.averages(view),
+        comparisons.averages(view).trimmed(),
         comparisons.leaderboard(view),
-        comparisons.standings(view),
-        comparisons.paired(view),
+        comparisons.standings(view).trimmed(),
+        comparisons.paired(view).trimmed(),
     ]
     sections = [
-        Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view)]),
+        Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view).trimmed()]),
         Section("verdicts", "Verdicts", [], verdicts),
-        Section("growth", "Growth with T", for_report.against_horizon(view), [growth.scaling(view)]),
+        Section(
+            "growth", "Growth with T", for_report.against_horizon(view), [growth.scaling(view).trimmed()]
+        ),
         Section("parameters", "Swept parameters", for_report.against_parameters(view), []),
         Section(
             "comparisons",
@@ -113,10 +115,10 @@ def _sections(view: View) -> list[Section]:
             "terms",
             "Inside the bounds",
             [*for_report.terms(view), *for_report.oracle(view)],
-            [cells.terms(view)],
+            [cells.terms(view).trimmed()],
         ),
-        Section("tails", "Heavy tails", for_report.tails(view), [cells.tails(view)]),
-        Section("cells", "Cells", [], [cells.all_cells(view)]),
+        Section("tails", "Heavy tails", for_report.tails(view), [cells.tails(view).trimmed()]),
+        Section("cells", "Cells", [], [cells.all_cells(view).trimmed()]),
     ]
     if view.about.study:  # without a ledger, the table of its grids is a study's summary
         sections.insert(

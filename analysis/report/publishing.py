@@ -11,16 +11,21 @@ import polars as pl
 from lagbandit import analysis
 from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.stats.verdicts import in_full
 from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
 
-TABLES = ("summary", "verdicts", "scaling")
 PAGE = "report.html"
+ROWS_AT_ONCE = 1 << 16  # of the verdicts, while they are written in full
 
 
 def publish(view: View, out: str) -> str:
     """Writes the report into the folder `out`, unless it is current there. Returns the name of the page."""
-    tables = {f"{name}.parquet": _parquet(getattr(view.results, name)) for name in TABLES}
+    tables = {
+        "summary.parquet": _parquet(view.results.summary),
+        "verdicts.parquet": _verdicts(view),
+        "scaling.parquet": _parquet(view.results.scaling),
+    }
     folder, source = Folder(out), _source(view, tables)
     if generated_files.is_current(folder, "report", source):
         return PAGE
@@ -34,6 +39,16 @@ def publish(view: View, out: str) -> str:
 
 def _parquet(table: pl.DataFrame) -> bytes:
     table.rechunk().write_parquet(buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def _verdicts(view: View) -> bytes:
+    """Returns `Results.verdicts` as Parquet. That frame is large, so it is never held whole."""
+    verdicts, summary = view.analysis.verdicts, view.results.summary
+    if verdicts.height <= ROWS_AT_ONCE:
+        return _parquet(in_full(verdicts, summary))
+    parts = [_parquet(in_full(rows, summary)) for rows in verdicts.iter_slices(ROWS_AT_ONCE)]
+    pl.scan_parquet(parts).sink_parquet(buffer := BytesIO(), row_group_size=ROWS_AT_ONCE)
     return buffer.getvalue()
 
 

@@ -156,7 +156,9 @@ def select(
 
 def with_named_formulas(results: Results, bounds: list) -> tuple[Results, list]:
     """Judges each of the bounds that is NAME=FORMULA. Returns the results, and the bounds by their names."""
-    named = [each for each in bounds if "=" in str(each) and str(each) not in results.verdicts["bound"]]
+    named = [
+        each for each in bounds if "=" in str(each) and str(each) not in results.analysis.verdicts["bound"]
+    ]
     if not named:
         return results, bounds
     claims = typed_claims(map(str, named))

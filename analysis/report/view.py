@@ -8,6 +8,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import BUILT_IN, ORDERS
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.stats import outcomes
+from lagbandit.analysis.stats.outcomes import OUTCOME
 from lagbandit.analysis.stats.stated_bounds import ORDER_VALUES
 from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.regret import MEASURE_NAMES
@@ -17,7 +18,6 @@ LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in th
 UNCLAIMED = list(ORDER_VALUES)  # orders of growth that every sweep gets, which a learner may rightly outgrow
 FULL_MEASURE_NAMES = MEASURE_NAMES | {"best_arm": "regret against the best arm"}
 
-OUTCOME = pl.Enum(outcomes.OUTCOMES)  # sorts the worst outcome first
 # Outcomes better than `holds` sort as `holds`, so that rows with no problem keep their order.
 NO_PROBLEM = pl.lit("holds", OUTCOME)
 HAS_BAD_OUTCOME = pl.col("worst_outcome").is_in(
@@ -44,7 +44,7 @@ class View:
             pl.when(instances=1).then(pl.lit("on average over 1 instance")),
             pl.format("on average over {} instances", "instances"),
         )
-        return self.results.verdicts.cast({"outcome": OUTCOME}).with_columns(sense=sense)
+        return self.analysis.verdicts.with_columns(sense=sense)
 
     @cached_property
     def bounds(self) -> list[str]:
@@ -70,13 +70,14 @@ class View:
             if name not in ORDERS:
                 columns |= {f"{name}_verdict": "outcome", f"{name}_sense": "sense"}
                 columns[f"{name}_uniform"] = "uniform_passes"
-            judged = self.verdicts.filter(bound=name).select("cell", **columns).unique("cell", keep="first")
-            cells = cells.join(judged, on="cell", how="left", maintain_order="left")
-        worst = self.verdicts.group_by("cell").agg(
+            judged = self.verdicts.filter(bound=name).select(position="row", **columns)
+            judged = judged.unique("position", keep="first")
+            cells = cells.join(judged, on="position", how="left", maintain_order="left")
+        worst = self.verdicts.group_by(position="row").agg(
             worst_outcome=pl.col("outcome").min(), control=pl.col("expect").count() > 0
         )
         failed_or_unfinished = pl.col("status").cast(OUTCOME, strict=False)
-        cells = cells.join(worst, on="cell", how="left", maintain_order="left")
+        cells = cells.join(worst, on="position", how="left", maintain_order="left")
         return cells.with_columns(pl.min_horizontal("worst_outcome", failed_or_unfinished, NO_PROBLEM))
 
     @cached_property

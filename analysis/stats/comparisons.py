@@ -9,6 +9,10 @@ from lagbandit.analysis.stats.intervals import allowing_for_rounding, interval, 
 from lagbandit.analysis.stats.summary import NAMES, SAMPLE_SIZE
 from lagbandit.analysis.stats.twins import is_primary
 
+# The columns of the summary that a comparison reads.
+COMPARED = ["cell", "series", "problem", *NAMES, "seeds", "instances_failed", "measure", "single_run"]
+COMPARED += ["regret_mean"]
+
 _REFERENCE = ["reference", "reference_learner", "reference_variant"]
 _DIFFERENCE = ["difference", "difference_low", "difference_high", "ties"]
 
@@ -72,7 +76,8 @@ class Comparison:
         """
         series = ["series", "horizon"]
         cells = (
-            cells.drop_nulls("regret_mean")
+            cells.select(COMPARED)
+            .drop_nulls("regret_mean")
             .filter(instances_failed=0)
             .filter(is_primary(*series))
             .filter(pl.len().over(series) > 1)

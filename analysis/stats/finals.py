@@ -113,8 +113,8 @@ def batches(
     if weights.sum() <= limit:
         yield cells
         return
-    place = pl.int_range(pl.len())
-    first = cells.select(place.min().over(pl.struct(*together)) if together else place).to_series().to_numpy()
+    group = pl.struct(*together or ["_place"])
+    first = cells.with_row_index("_place").select(pl.min("_place").over(group)).to_series().to_numpy()
     number = np.bincount(first, weights).cumsum()[first] // limit
     order = np.argsort(number, kind="stable")
     for places in np.split(order, np.flatnonzero(np.diff(number[order])) + 1):

@@ -4,7 +4,7 @@ import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis.parameters import is_hidden
-from lagbandit.analysis.stats.comparisons import Comparison
+from lagbandit.analysis.stats.comparisons import COMPARED, Comparison
 from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import interval, moments
 from lagbandit.analysis.stats.summary import NAMES, SAMPLE_SIZE
@@ -16,8 +16,11 @@ _ENTRY = ["problem", "learner"]
 
 def by_problem(summary: pl.DataFrame, finals: Finals, confidence: float) -> pl.DataFrame:
     """Returns the frame `Results.leaderboard`, which has a row for each problem and learner."""
-    cells = summary.with_row_index("row").drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
-    theory = cells.filter(_as_theory_tunes(summary)).unique(_ENTRY, keep="first", maintain_order=True)
+    cells = summary.select(
+        *COMPARED, "seeds_wanted", "regret_low", "regret_high", by_theory=_as_theory_tunes(summary)
+    )
+    cells = cells.with_row_index("row").drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
+    theory = cells.filter("by_theory").unique(_ENTRY, keep="first", maintain_order=True)
     theory = Comparison.over_seeds(theory, finals, confidence).standings.select(
         *_ENTRY,
         theory_cell="cell",

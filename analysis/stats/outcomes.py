@@ -28,6 +28,7 @@ TONES = {
     "not run": "quiet",
 }
 OUTCOMES = list(TONES)
+OUTCOME = pl.Enum(OUTCOMES)  # sorts the worst outcome first
 
 
 def worst(outcomes: Iterable[str]) -> str:

@@ -12,19 +12,39 @@ from lagbandit.analysis.formatting import one_in
 from lagbandit.analysis.stats import bound_estimates
 from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import allowing_for_rounding
-from lagbandit.analysis.stats.outcomes import outcome
+from lagbandit.analysis.stats.outcomes import OUTCOME, outcome
 from lagbandit.analysis.stats.summary import NAMES
 from lagbandit.store.schema import Stored
 
 FORECAST_MARGIN = 1.15  # a factor on the forecast of the runs needed, since the mean will move
 ONE_DRAW = "This is about one random draw of the game."
 
+_COLUMNS = [
+    *["cell", "series", *NAMES, "status", "seeds"],
+    *["bound", "formula", "kind", "expect", "value", "regret_mean", "lower", "upper"],
+    *["ratio", "ratio_low", "ratio_high", "verdict", "reason", "uniform_passes", "outcome"],
+    *["measure", "probability", "instances", "estimate", "runs_above", "share", "share_low", "share_high"],
+    *["exact", "drawn_table", "runs_needed", "seconds_needed"],
+]
+# A sweep has several verdicts for each cell, so they are kept small. These columns are left in the summary,
+_IN_SUMMARY = ["series", "learner", "variant", "losses", "delays", "arms", "horizon", "measure"]
+# and these take one byte each, where text takes sixteen.
+_ENUMS = {
+    "status": pl.Enum(["done", "unfinished", "failed"]),
+    "kind": pl.Enum(["bound", "order"]),
+    "expect": pl.Enum(["violated"]),
+    "verdict": pl.Enum(
+        ["violated", "inconclusive", "unrefuted", "holds", "vacuous", "not_applicable", "ratio_only"]
+    ),
+    "outcome": OUTCOME,
+}
+
 _value, _lower, _upper = pl.col("value"), pl.col("lower"), pl.col("upper")
 _of_runs, _of_average = pl.col("probability").is_not_null(), pl.col("instances").is_not_null()
 
 
 def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored) -> pl.DataFrame:
-    """Returns the frame `Results.verdicts`, which has a row for each of the `stated` bounds."""
+    """Returns the verdict on each of the `stated` bounds, with its cell's `row`. `in_full` completes them."""
     facts = ["status", "seeds", "first_seeds", "instances_failed", "measure", "exact", "drawn_table"]
     facts += ["random_losses", "least_regret", "worst_regret", "uniform_regret", "regret_mean"]
     cells = summary.select("cell", "series", *NAMES, *facts).hstack(
@@ -41,8 +61,14 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: S
     return (verdicts if verdicts["position"].is_sorted() else verdicts.sort("position")).drop("position")
 
 
+def in_full(verdicts: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
+    """Returns rows of `Results.verdicts`, from those of `judge`."""
+    as_text = verdicts.with_columns(pl.col(*_ENUMS).cast(pl.String))
+    return as_text.hstack(summary.select(_IN_SUMMARY)[verdicts["row"]]).select(_COLUMNS)
+
+
 def _verdicts(estimated: pl.DataFrame) -> pl.DataFrame:
-    """Returns the rows of `Results.verdicts` for some estimated bounds, with their `position`."""
+    """Returns the verdicts on some estimated bounds, with their `position`."""
     bounds = _as_shown(_with_forecast(_decided(estimated)))
     unplayed, is_order = pl.col("regret_mean").is_null(), pl.col("kind") == "order"
     # A negative control whose runs are above the bound has not failed. It only lacks seeds.
@@ -50,22 +76,22 @@ def _verdicts(estimated: pl.DataFrame) -> pl.DataFrame:
     judged = pl.when(unplayed).then("status").otherwise(outcome((pl.col("status") == "done") & ~above))
     about_one_draw = pl.col("drawn_table") & pl.col("verdict").is_in(["holds", "violated", "unrefuted"])
     positive = pl.when(_value > 0).then(_value)
-    return bounds.select(
-        *["position", "cell", "series", *NAMES, "status", "seeds"],
-        *["bound", "formula", "kind", "expect", "value", "regret_mean", "lower", "upper"],
+    verdicts = bounds.with_columns(
         (pl.col("estimate") / positive).alias("ratio"),
         (_lower / positive).alias("ratio_low"),
         (_upper / positive).alias("ratio_high"),
-        "verdict",
         pl.concat_str(
             "reason", pl.when(about_one_draw).then(pl.lit(ONE_DRAW)), separator=" ", ignore_nulls=True
         ),
         (pl.col("uniform_regret") <= allowing_for_rounding(_value)).alias("uniform_passes"),
         pl.when(~is_order).then(judged).alias("outcome"),
-        *["measure", "probability", "instances", "estimate"],
-        *["runs_above", "share", "share_low", "share_high"],
-        *["exact", "drawn_table", "runs_needed", "seconds_needed"],
     )
+    reasons = verdicts["reason"]
+    one_copy_of_each = pl.Series("reason", reasons.drop_nulls().unique().sort().to_list(), pl.String).gather(
+        reasons.rank("dense") - 1
+    )
+    kept = verdicts.select("position", "row", *(name for name in _COLUMNS if name not in _IN_SUMMARY))
+    return kept.with_columns(*(pl.col(name).cast(kind) for name, kind in _ENUMS.items()), one_copy_of_each)
 
 
 def _decided(bounds: pl.DataFrame) -> pl.DataFrame:

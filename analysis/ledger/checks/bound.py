@@ -8,6 +8,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, tally
 from lagbandit.analysis.stats.outcomes import worst
+from lagbandit.analysis.stats.verdicts import in_full
 
 if TYPE_CHECKING:
     from lagbandit.analysis.sweep_analysis import Analysis
@@ -18,7 +19,7 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     judged = sweep.verdicts.filter(bound=check.of, kind="bound").join(cells, on="cell", how="semi")
     if judged.is_empty():
         return Finding("not run", f"No cell has a bound called {check.of}.")
-    rows = judged.with_columns(outcome=pl.col("verdict").str.replace("_", " "))
+    rows = in_full(judged, sweep.summary).with_columns(outcome=pl.col("verdict").str.replace("_", " "))
     noun = "average" if rows["instances"].count() else "cell"
     outcome, counts = worst(rows["outcome"].unique()), f"{check.of}: {tally(rows['outcome'], noun)}"
     text = f"{counts}."

@@ -25,7 +25,7 @@ _RUNS_AT_ONCE = 100_000  # whose traces are held in memory
 
 def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
     """Returns each cell's `mean` over `n` seeds at each checkpoint `x`, and a Student band's `margin`."""
-    chosen = view.cells.filter(pl.col("cell").is_in(cells.implode()))
+    chosen = view.cells.select("cell", "seeds").filter(pl.col("cell").is_in(cells.implode()))
     batches = chosen.select("cell", batch=pl.col("seeds").fill_null(0).cum_sum() // _RUNS_AT_ONCE)
     # The last digits of a sum depend on its order, and traces are read in any order. Sorting fixes one.
     value = pl.col(y).sort()
@@ -79,8 +79,8 @@ def bounds_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.
         if bound == LAI_ROBBINS:
             valued = cells.with_columns(value=pl.col(LAI_ROBBINS) * pl.col("horizon").log())
         else:
-            stated = view.verdicts.filter(bound=bound).select("cell", "value")
-            valued = cells.join(stated, on="cell", maintain_order="left")
+            stated = view.verdicts.select("cell", "bound", "value").filter(bound=bound)
+            valued = cells.select("cell", *_LINE, "x").join(stated, on="cell", maintain_order="left")
         parts.append(valued.select(*_LINE, "x", bound=pl.lit(bound), value="value"))
     return _averaged(pl.concat(parts))
 
@@ -90,7 +90,7 @@ def bounds_over_time(
 ) -> pl.DataFrame:
     """Returns `sharp` and the Lai-Robbins curve at each checkpoint, and other bounds at T."""
     rounds = points.group_by(_LINE).agg("x")
-    own = cells.drop("x").join(rounds, on=_LINE, maintain_order="left")
+    own = cells.select("position", *_LINE, LAI_ROBBINS).join(rounds, on=_LINE, maintain_order="left")
     own = own.with_columns(sharp=view.stored.cells["sharp_curve"].gather(own["position"]))
     traced = {
         "sharp": own.filter(pl.col("sharp").list.len() == pl.col("x").list.len())

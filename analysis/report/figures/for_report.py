@@ -17,6 +17,8 @@ from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, UNCLAIMED, View
 from lagbandit.analysis.stats.points import along
 
 MAX_CLAIMS = 2  # drawn in one figure
+_CHOSEN_BY = ["position", "learner", "learner_label", "problem_label", "losses", "delays", "horizon"]
+_CHOSEN_BY += ["max_delay", "worst_outcome"]
 
 
 def against_horizon(view: View) -> list[RenderedFigure]:
@@ -80,9 +82,10 @@ def scores(view: View) -> Scores | None:
     compared = view.played.filter(pl.col("learner_label").n_unique().over("problem_label") > 1)
     if compared.is_empty():
         return None
-    cells = pl.concat(
-        _chosen_groups(compared, ["problem_label"], pl.col("learner_label").n_unique(), 6)
-    ).sort("position")
+    groups = _chosen_groups(
+        compared.select(_CHOSEN_BY), ["problem_label"], pl.col("learner_label").n_unique(), 6
+    )
+    cells = pl.concat(groups).sort("position")
     shown = cells.filter(pl.col("learner_label").is_in(list(view.top_learners(cells, 24))))
     failed = view.cells.filter(
         pl.col("instances_failed") > 0, pl.col("problem_label").is_in(shown["problem_label"].implode())
@@ -90,7 +93,8 @@ def scores(view: View) -> Scores | None:
     failed = failed.filter(
         pl.col("learner_label").is_in(failed["learner_label"].unique(maintain_order=True).head(24).implode())
     )
-    return score_table(Selection(view, pl.concat([shown, failed]).sort("position")), "learner", ())
+    positions = pl.concat([shown["position"], failed["position"]]).implode()
+    return score_table(Selection(view, view.cells.filter(pl.col("position").is_in(positions))), "learner", ())
 
 
 def tails(view: View) -> list[RenderedFigure]:

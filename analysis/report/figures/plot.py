@@ -38,6 +38,8 @@ MAX_PANELS, MAX_LINES = 36, 32  # in one figure
 TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, all play is close to uniform
 
 _WIDTHS = {"column": style.COLUMN, "page": style.PAGE}
+_OF_A_POINT = ["cell", "panel", "line", "x", "horizon", "instance", "seeds", "drawn_table", "worst_outcome"]
+_OF_A_POINT += ["regret_mean", "regret_low", "regret_high"]
 _SCALES = {"auto": None, "linear": False, "log": True}
 
 
@@ -175,6 +177,7 @@ def _points(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFra
             "Each seed's regret at T",
         )
     if design.x != "t":
+        cells = cells.select(*_OF_A_POINT, curve_data.LAI_ROBBINS)
         cells = pl.concat(map(_thinned, cells.partition_by("panel", "line")))
         points = averaged(cells, ["panel", "line", "x"], view.about.confidence).sort("x")
         return points, curve_data.bounds_at_end(view, cells, design.bounds), view.method(points)

@@ -14,11 +14,14 @@ MAX_ROWS = 8
 @style.styled()
 def quantiles(view: View) -> RenderedFigure:
     """Draws quantiles of realised regret, for the cells whose mean rests on the fewest seeds."""
-    shown = (
-        view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
+    chosen = (
+        view.played.select("position", "learner_label", "problem_label", "effective_seeds", "seeds")
+        .sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
         .unique(["learner_label", "problem_label"], keep="first", maintain_order=True)
         .head(MAX_ROWS)
-        .with_columns(mean="regret_mean", low="regret_low", high="regret_high")
+    )
+    shown = view.cells[chosen["position"]].with_columns(
+        mean="regret_mean", low="regret_low", high="regret_high"
     )
     labels = shown.select("learner_label", "problem_label", "few_seeds").iter_rows()
     chart = dot_plots.chart_with_rows(

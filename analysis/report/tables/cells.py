@@ -31,7 +31,7 @@ def all_cells(view: View) -> ReportTable:
     parameters = view.cells.select(cs.starts_with("learner.", "losses.", "delays.", "tuned.")).columns
     bounds = [*view.claimed, *GUARANTEES]
     tightest = pl.max_horizontal(f"{name}_ratio" for name in view.claimed or ["theorem"])
-    cells = view.cells.sort(
+    cells = view.cells.lazy().sort(
         "worst_outcome", tightest, descending=[False, True], nulls_last=True, maintain_order=True
     )
     frame = cells.select(
@@ -44,7 +44,7 @@ def all_cells(view: View) -> ReportTable:
         pl.col("theorem_uniform").alias("uniform_passes"),
         *["status", "measure", "single_run", "drawn_table", "cell"],
         *["arms", "total_delay", "max_delay", "stability_span", *BUILT_IN, *parameters],
-    )
+    ).collect(engine="in-memory")
     shown = [
         LEARNER,
         PROBLEM,
@@ -82,8 +82,7 @@ def errors_for_terminal(view: View, rows: int) -> ReportTable:
 def terms(view: View) -> ReportTable:
     """Returns the terms of each cell's guarantees, the longest games first."""
     parts = (
-        view.played.join(view.stored.cells.select("cell", terms=f"{name}_terms"), on="cell")
-        .drop_nulls(name)
+        view.played.with_columns(terms=view.stored.cells[f"{name}_terms"].gather(view.played["position"]))
         .select(
             "learner_label",
             "problem_label",
@@ -95,6 +94,7 @@ def terms(view: View) -> ReportTable:
             cell="cell",
             size="horizon",
         )
+        .drop_nulls("value")
         for name in GUARANTEES
     )
     frame = (
@@ -117,11 +117,11 @@ def terms(view: View) -> ReportTable:
 
 def tails(view: View) -> ReportTable:
     """Returns the quantiles of each cell's realised regret, the heaviest tails first."""
-    frame = view.played.sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True).select(
+    frame = view.played.select(
         *["learner_label", "problem_label", "instance", "seeds", "effective_seeds", "few_seeds"],
         pl.col("regret_mean").alias("regret"),
         *[*QUANTILES, "realised_max", "cell"],
-    )
+    ).sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
     note = "Heaviest tails first. Where few seeds carry the mean, its interval may be too narrow."
     shown = [LEARNER, PROBLEM, INSTANCE, *numbers("seeds", "effective_seeds"), Column("few_seeds")]
     shown += numbers("regret", *QUANTILES, "realised_max")

@@ -39,7 +39,7 @@ class Scores:
         return templating.render("scores.html", table=self._table).decode()
 
     def to_csv(self) -> str:
-        return csv.render(self.frame)
+        return csv.render(self.frame).decode()
 
     def to_markdown(self) -> str:
         return text.markdown(self._table)
@@ -84,7 +84,9 @@ def score_table(selection: Selection, rows: Columns, columns: Columns) -> Scores
     row, column, shared = selection.split(rows, columns)
     refuse_crowd(row, ROWS, "rows")
     refuse_crowd(column, COLUMNS, "columns")
-    measure = selection.label("regret", view.measure(selection.cells.drop_nulls("regret_mean")))
+    measure = selection.label(
+        "regret", view.measure(selection.cells.select("measure", "regret_mean").drop_nulls())
+    )
     problem = ["problem_label", *(["instance"] if "instance" in (*listed(rows), *listed(columns)) else [])]
     entry = ["learner_label", *problem]
     averaged = pl.col("instance").n_unique().over(problem) > 1

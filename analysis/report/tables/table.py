@@ -1,7 +1,7 @@
 """`ReportTable`: a frame, and the columns in which a reader sees it. `formats/` writes it out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -105,6 +105,14 @@ class ReportTable:
     columns: Sequence[Column]
     note: str = ""
     limit: int = 200
+    whole: tuple[int, bytes] | None = None  # the height and the CSV of a frame that `trimmed` has cut
+
+    def trimmed(self) -> "ReportTable":
+        """Returns a table that reads the same, but holds the rows that it does not show only as CSV."""
+        if self.frame.height <= self.limit:
+            return self
+        copied = self.frame[list(range(self.limit))]  # a slice would keep the whole frame in memory
+        return replace(self, frame=copied, whole=(self.frame.height, csv.render(self.frame)))
 
     @cached_property
     def shown(self) -> list[Column]:
@@ -129,9 +137,10 @@ class ReportTable:
     @property
     def cut(self) -> str:
         """A sentence on the rows that are not shown, if there are any."""
-        if self.frame.height <= self.limit:
+        height = self.whole[0] if self.whole else self.frame.height
+        if height <= self.limit:
             return ""
-        return f"The first {self.limit:,} of {self.frame.height:,} rows. All are in tables/{self.name}.csv."
+        return f"The first {self.limit:,} of {height:,} rows. All are in tables/{self.name}.csv."
 
     def texts(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         """Returns the rows as text in some format, given its `escape` and its template for `bold` text."""
@@ -143,6 +152,6 @@ class ReportTable:
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """Yields the path and content of each of the table's files."""
-        contents = {"csv": csv.render(self.frame), "md": text.markdown(self), "tex": latex.render(self)}
-        for suffix, content in contents.items():
-            yield f"tables/{self.name}.{suffix}", content.encode()
+        yield f"tables/{self.name}.csv", self.whole[1] if self.whole else csv.render(self.frame)
+        yield f"tables/{self.name}.md", text.markdown(self).encode()
+        yield f"tables/{self.name}.tex", latex.render(self).encode()

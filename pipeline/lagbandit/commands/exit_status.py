@@ -36,8 +36,8 @@ def of_outcome(*, found: bool = False, failed: bool = False) -> Exit:
 def of_results(results: Results) -> Exit:
     """Returns a sweep's status. A finding is a violated bound or claim, or a control that was not."""
     findings = ["violated", "control not violated"]
-    judged = (results.verdicts, results.scaling)
-    found = any(frame["outcome"].is_in(findings).any() for frame in judged)
+    judged = (results.analysis.verdicts, results.scaling)
+    found = any(frame["outcome"].unique().cast(str).is_in(findings).any() for frame in judged)
     return of_outcome(
         found=found or "violated" in results.ledger["verdict"],
         failed=(results.summary["status"] == "failed").any(),
