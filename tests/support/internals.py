@@ -101,7 +101,7 @@ from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import without
 from lagbandit.store.reading import read
-from lagbandit.store.schema import FACTS, FORMAT, PLAN, TRACES, Sweep
+from lagbandit.store.schema import FACTS, FORMAT, LONG_FACTS, PLAN, TRACES, Sweep
 from lagbandit.store.shards import CELL_FACTS, Span
 from lagbandit.sweep import runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer

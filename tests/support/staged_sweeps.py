@@ -10,7 +10,7 @@ from rich.console import Console
 from lagbandit.analysis.report import page, terminal
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import analyse
-from lagbandit.store.schema import TRACES, About, Stored
+from lagbandit.store.schema import LONG_FACTS, TRACES, About, Stored
 from support.made_up_sweeps import PLANNED, claim, stored_cells
 
 __all__ = ["cell", "claim", "report", "shown", "sweep", "table"]
@@ -77,7 +77,8 @@ def sweep(cells, **about):
     ]
     traces = pl.concat([TRACES.to_frame(), *steps], how="diagonal_relaxed")
     traces = traces.with_columns(realised_regret="regret").select(TRACES.names()).cast(TRACES)
-    return analyse(Stored(About(**about), frame, traces.lazy()))
+    long_facts = pl.LazyFrame(rows, {"cell": pl.String, **LONG_FACTS})
+    return analyse(Stored(About(**about), frame, traces.lazy(), long_facts=long_facts))
 
 
 def report(results):

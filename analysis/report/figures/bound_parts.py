@@ -60,7 +60,7 @@ def terms(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
 def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     """Draws the oracle objective against its threshold b on one problem, and each regret as a level line."""
     cell = cells.row(0, named=True)
-    curve = view.stored.cells.filter(cell=cell["cell"])["oracle_curve"][0].struct.unnest()
+    curve = oracle_curve(view, cell["cell"])
     thresholds, objective = curve["threshold"], curve["objective"] + cell["arms"] * np.log(cell["arms"])
     learner_of = view.top_learners(cells, line_plots.MAX_LINES // 2)
     colours = style.shades(learner_of, style.learner_colours(view.cells["learner"]))
@@ -78,6 +78,12 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     scales.fit_axis(chart.axes, "y", [*objective, *regrets["mean"]], view.measure(shown))
     caption = "S_b + b ln K + (KT + D_b)/b + K ln K is least at oracle_rate. Level lines are regrets."
     return chart.render(name, f"The oracle bound: {view.title(cells)}", view.method(shown), caption)
+
+
+def oracle_curve(view: View, cell: str) -> pl.DataFrame:
+    """Returns the points of a cell's oracle objective. There are none if an older release stored it."""
+    curve = view.stored.long_facts.filter(cell=cell).select("oracle_curve").collect()
+    return curve.explode("oracle_curve").drop_nulls().unnest("oracle_curve")
 
 
 def _shares_of_bounds(view: View, cells: pl.DataFrame) -> pl.DataFrame:

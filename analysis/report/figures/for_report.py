@@ -57,10 +57,9 @@ def terms(view: View) -> list[RenderedFigure]:
 
 def oracle(view: View) -> list[RenderedFigure]:
     """Draws the oracle bound on a few problems with delays, unless the sweep has only one cell."""
-    with_curve = view.stored.cells.select("cell", "total_delay", points=pl.col("oracle_curve").list.len())
-    with_curve = with_curve.filter(pl.col("points") > 0, pl.col("total_delay") > 0)
-    cells = view.played.filter(measure="best_arm").join(
-        with_curve, on="cell", how="semi", maintain_order="left"
+    with_curve = view.stored.long_facts.filter(pl.col("oracle_curve").list.len() > 0).select("cell").collect()
+    cells = view.played.filter(
+        pl.col("total_delay") > 0, pl.col("cell").is_in(with_curve["cell"].implode()), measure="best_arm"
     )
     return _on_problems(view, cells, "oracle", bound_parts.oracle, 2) if view.played.height > 1 else []
 

@@ -7,6 +7,7 @@ from matplotlib.lines import Line2D
 
 from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.report.figures import line_plots, plot, scales, style
+from lagbandit.analysis.report.figures.bound_parts import oracle_curve
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.figures.line_plots import MAX_LINES, MAX_POINTS
 from lagbandit.analysis.report.selection import Selection
@@ -58,12 +59,11 @@ def _top_learners(view: View, cells: pl.DataFrame) -> tuple[pl.DataFrame, str]:
 
 
 def _add_skipping_panel(view: View, chart: Chart, cells: pl.DataFrame) -> None:
-    """Draws S_beta and D_beta of the first instance under the regret, if every cell has stored them."""
-    stored = view.stored.cells["oracle_curve"].gather(cells.sort("instance")["position"])
-    if not stored.list.len().fill_null(0).min():
+    """Draws S_beta and D_beta of the first instance under the regret, if it has stored them."""
+    curve = oracle_curve(view, cells["cell"][cells["instance"].arg_min() or 0])
+    if curve.is_empty():
         return
     threshold = pl.col("threshold")
-    curve = stored[0].struct.unnest()
     curve = curve.filter(  # the swept range, and one more point on each side
         (threshold.shift(-1) > cells["x"].min()).fill_null(True),
         (threshold.shift(1) < cells["x"].max()).fill_null(True),

@@ -49,7 +49,6 @@ _FACTS: dict[str, Any] = {
     "rate": pl.Float64,
     "oracle_rate": pl.Float64,
     "oracle_threshold": pl.Float64,  # the b at which `oracle_rate` is reached
-    "oracle_curve": pl.List(THRESHOLD),  # its objective on a log grid of b
     "feedback": pl.String,  # the learner's feedback model
     "knows": pl.List(pl.String),  # the facts it asked for in advance
     "tuning": pl.String,  # JSON: values such as eta and beta, at the end of the game
@@ -97,6 +96,7 @@ RUN_FACTS = pl.Schema(_RUN_FACTS)
 
 # Facts too long to hold for every cell. They are stored beside the others, and decoded only when asked for.
 _LONG_FACTS: dict[str, Any] = {
+    "oracle_curve": pl.List(THRESHOLD),  # the objective of `oracle_rate`, on a log grid of b
     "delay_values": pl.List(pl.Int32),  # the distinct delays, rising; null where seeds draw their own
     "delay_counts": pl.List(pl.Int32),  # how many rounds have each
     "delay_laws": pl.String,  # JSON: the arms' distinct laws; only with pseudo-regret
