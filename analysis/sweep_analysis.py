@@ -12,7 +12,7 @@ from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.stats import leaderboard, scaling, verdicts
 from lagbandit.analysis.stats.comparisons import COMPARED, Comparison
 from lagbandit.analysis.stats.finals import Finals
-from lagbandit.analysis.stats.stated_bounds import stated_bounds
+from lagbandit.analysis.stats.stated_bounds import orders_among, stated_bounds
 from lagbandit.analysis.stats.summary import summarise, with_mean_regret
 from lagbandit.analysis.stats.varying_facts import with_run_means
 from lagbandit.store.schema import Stored
@@ -58,17 +58,20 @@ class Analysis:
         )
 
     @cached_property
-    def stated_bounds(self) -> pl.DataFrame:
-        return stated_bounds(self.stored, self.summary, self.extra_claims)
+    def orders(self) -> pl.DataFrame:
+        """The value of each order of growth on each cell."""
+        return orders_among(stated_bounds(self.stored, self.summary, self.extra_claims))
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:
         """`Results.verdicts` in less memory: with enums, and with a `row` in place of the cell's names."""
-        return verdicts.judge(self.stated_bounds, self.summary, self.finals, self.stored)
+        stated = stated_bounds(self.stored, self.summary, self.extra_claims)
+        self.orders = orders_among(stated)  # the rest is too large to keep
+        return verdicts.judge(stated, self.summary, self.finals, self.stored)
 
     @cached_property
     def scaling(self) -> pl.DataFrame:
-        return scaling.fit_series(self.stated_bounds, self.summary, self.finals, self.stored)
+        return scaling.fit_series(self.orders, self.summary, self.finals, self.stored)
 
     @cached_property
     def labelled_scaling(self) -> pl.DataFrame:

@@ -82,6 +82,11 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
 
 def _sections(view: View) -> list[Section]:
     """Returns the page's sections in order, without those that would be empty."""
+    # These figures may copy every cell, so they are drawn before the tables take up memory too.
+    against_horizon, against_parameters = (
+        for_report.against_horizon(view),
+        for_report.against_parameters(view),
+    )
     verdicts = [
         bounds.violations(view).trimmed(),
         bounds.claims(view),
@@ -98,10 +103,8 @@ def _sections(view: View) -> list[Section]:
     sections = [
         Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view).trimmed()]),
         Section("verdicts", "Verdicts", [], verdicts),
-        Section(
-            "growth", "Growth with T", for_report.against_horizon(view), [growth.scaling(view).trimmed()]
-        ),
-        Section("parameters", "Swept parameters", for_report.against_parameters(view), []),
+        Section("growth", "Growth with T", against_horizon, [growth.scaling(view).trimmed()]),
+        Section("parameters", "Swept parameters", against_parameters, []),
         Section(
             "comparisons",
             "Learners compared",

@@ -70,7 +70,7 @@ class View:
             if name not in ORDERS:
                 columns |= {f"{name}_verdict": "outcome", f"{name}_sense": "sense"}
                 columns[f"{name}_uniform"] = "uniform_passes"
-            judged = self.verdicts.filter(bound=name).select(position="row", **columns)
+            judged = self.verdicts.select(position="row", **columns).filter(self.verdicts["bound"] == name)
             judged = judged.unique("position", keep="first")
             cells = cells.join(judged, on="position", how="left", maintain_order="left")
         worst = self.verdicts.group_by(position="row").agg(

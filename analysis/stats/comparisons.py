@@ -11,7 +11,7 @@ from lagbandit.analysis.stats.twins import is_primary
 
 # The columns of the summary that a comparison reads.
 COMPARED = ["cell", "series", "problem", *NAMES, "seeds", "instances_failed", "measure", "single_run"]
-COMPARED += ["regret_mean"]
+COMPARED += ["regret_mean", "regret_low", "regret_high"]
 
 _REFERENCE = ["reference", "reference_learner", "reference_variant"]
 _DIFFERENCE = ["difference", "difference_low", "difference_high", "ties"]

@@ -16,9 +16,7 @@ _ENTRY = ["problem", "learner"]
 
 def by_problem(summary: pl.DataFrame, finals: Finals, confidence: float) -> pl.DataFrame:
     """Returns the frame `Results.leaderboard`, which has a row for each problem and learner."""
-    cells = summary.select(
-        *COMPARED, "seeds_wanted", "regret_low", "regret_high", by_theory=_as_theory_tunes(summary)
-    )
+    cells = summary.select(*COMPARED, "seeds_wanted", by_theory=_as_theory_tunes(summary))
     cells = cells.with_row_index("row").drop_nulls("regret_mean").filter(is_primary("series", "horizon"))
     theory = cells.filter("by_theory").unique(_ENTRY, keep="first", maintain_order=True)
     theory = Comparison.over_seeds(theory, finals, confidence).standings.select(

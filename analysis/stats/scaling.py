@@ -20,9 +20,9 @@ _FIT = ["series", "bound", "formula"]
 _regret, _value, _weight = pl.col("regret"), pl.col("value"), pl.col("weight")
 
 
-def fit_series(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored) -> pl.DataFrame:
+def fit_series(orders: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored) -> pl.DataFrame:
     """Returns the frame `Results.scaling`, which has a row for each series and order of growth."""
-    cells, about = _cells(stated, summary, stored), stored.about
+    cells, about = _cells(orders, summary, stored), stored.about
     tail = (1 - about.confidence) / max(cells["series"].n_unique(), 1)
     return pl.concat(_fitted(batch, finals, tail) for batch in finals.batches(cells, "fit"))
 
@@ -70,9 +70,8 @@ def _fitted(cells: pl.DataFrame, finals: Finals, tail: float) -> pl.DataFrame:
     )
 
 
-def _cells(stated: pl.DataFrame, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+def _cells(orders: pl.DataFrame, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
     """Returns a row for each cell and order of growth, with its regret and what its theorem proves."""
-    orders = stated.filter(kind="order").drop("own")
     trusted = ~(pl.col("regret_low") > pl.col("theorem")).fill_null(False) & pl.col("theorem").is_not_null()
     about = summary.with_columns(stored.cells["proved_orders"]).select(
         *["series", *NAMES, "status", "seeds", "single_run", "drawn_table", "uniform_regret"],

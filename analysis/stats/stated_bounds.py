@@ -57,6 +57,11 @@ def stated_bounds(stored: Stored, summary: pl.DataFrame, extra: Sequence[Claim])
     )
 
 
+def orders_among(stated: pl.DataFrame) -> pl.DataFrame:
+    """Returns the stated bounds that are orders of growth."""
+    return stated.select("row", "bound", "formula", "expect", "value").filter(stated["kind"] == "order")
+
+
 def _rows(cells: pl.DataFrame, claim: Claim, value: pl.Expr, why: pl.Expr) -> pl.DataFrame:
     fields = {field.name: pl.lit(getattr(claim, field.name), field.dtype) for field in CLAIM.fields}
     return cells.select("row", **fields, value=value, reason=why.cast(pl.String))

@@ -51,9 +51,14 @@ def _chosen_cells(view: View, bound: str) -> tuple[pl.DataFrame, int]:
 
     In a large sweep, a problem's horizons share a row, and a learner's variants share a column.
     """
-    cells = view.played.with_columns(ratio=f"{bound}_ratio", verdict=f"{bound}_verdict").drop_nulls("ratio")
+    cells = view.played.select(
+        *["learner", "learner_label", "problem_label", "worst_outcome", "measure", "seeds", f"{bound}_sense"],
+        ratio=f"{bound}_ratio",
+        verdict=f"{bound}_verdict",
+        without_horizon=view.labels.problem("horizon"),
+    ).drop_nulls("ratio")
     if cells["problem_label"].n_unique() > MAX_ROWS:
-        cells = cells.with_columns(problem_label=view.labels.problem("horizon"))
+        cells = cells.with_columns(problem_label="without_horizon")
     if cells["learner_label"].n_unique() > MAX_COLUMNS // min(cells["learner"].n_unique(), 2):
         cells = cells.with_columns(learner_label="learner")
     problems = (

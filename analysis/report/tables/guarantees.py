@@ -53,7 +53,8 @@ def verdicts_for_terminal(view: View, rows: int) -> ReportTable:
 def exemptions(view: View) -> ReportTable:
     """Returns the reasons why guarantees do not apply, with the number of cells that each is about."""
     frame = (
-        view.verdicts.filter(pl.col("bound").is_in(GUARANTEES), outcome="not applicable")
+        view.verdicts.select("row", "bound", "reason", "outcome")
+        .filter(pl.col("bound").is_in(GUARANTEES), outcome="not applicable")
         .select("bound", "reason", learner=pl.lit(view.cells["learner"]).gather("row"))
         .group_by("learner", "bound", "reason", maintain_order=True)
         .len("cells")
