@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from lagbandit.analysis import memory
 from lagbandit.analysis.claims import BUILT_IN, Claim
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger import judging
@@ -16,6 +17,7 @@ from lagbandit.analysis.stats.verdicts import in_full
 from lagbandit.analysis.sweep_analysis import Analysis
 from lagbandit.analysis.where import listed
 from lagbandit.errors import InputError
+from lagbandit.store import reading
 from lagbandit.store.schema import Stored
 
 if TYPE_CHECKING:
@@ -120,6 +122,14 @@ class Results:
         from lagbandit.analysis.report.tables import scores
 
         return scores.score_table(selection.select(self, learners, where, labels), rows, columns)
+
+
+def load(out: str, everything: bool = False, claims: Sequence[Claim] = ()) -> Results:
+    """Returns the results of a folder's latest sweep, or of all. One too large for the memory is refused."""
+    sweep = reading.published(reading.existing(out), everything)
+    advice = "Do it where there is more" + (", or for the latest sweep alone." if everything else ".")
+    memory.check(sweep.plan.height, int(sweep.plan["seeds_wanted"].sum()), advice)
+    return analyse(reading.read(out, sweep, everything), claims)
 
 
 def analyse(stored: Stored, claims: Sequence[Claim] = ()) -> Results:

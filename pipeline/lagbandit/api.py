@@ -172,10 +172,9 @@ def bounds(learner: str | type, losses: ArrayLike, delays: ArrayLike, **params: 
 
 def load(out: str | PathLike[str], everything: bool = False) -> Results:
     """The latest sweep in a results folder or under an s3:// prefix, or with `everything` all its sweeps."""
-    from lagbandit.analysis.results import analyse
-    from lagbandit.store.reading import read
+    from lagbandit.analysis import results
 
-    return analyse(read(fspath(out), everything=everything))
+    return results.load(fspath(out), everything)
 
 
 @contextmanager

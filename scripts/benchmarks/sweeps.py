@@ -55,17 +55,17 @@ def cells(work: Path, scale: float) -> Figures:
     for instances in (max(1, round(100 * scale)) * factor for factor in (1, 10)):
         out, label = work / f"cells{instances}", f"{100 * instances:,} small cells"
         run = ["run", *SMALL_CELL, "delays.d=range(0,100)", f"instances={instances}", f"out={out}"]
-        yield f"{label}: planning (--dry-run)", str(_command(*run, "--dry-run"))
-        runs.append(_command(*run))
+        yield f"{label}: planning (--dry-run)", str(command(*run, "--dry-run"))
+        runs.append(command(*run))
         files = sum(path.is_file() for path in out.rglob("*"))
         yield f"{label}: run", f"{runs[-1]}, {files:,} files"
-        again = _command(*run)
+        again = command(*run)
         yield f"{label}: run again", f"{again}, {re.findall(r'[0-9,]+ simulated', again.output)[0]}"
     few, many = runs
     growth = f"{many.seconds / few.seconds:.1f} times the time, {many.bytes / few.bytes:.1f} times the memory"
     yield "Cost of 10 times the cells", growth
     rows = pl.scan_parquet(out / "traces" / "*.parquet").select(pl.len()).collect().item()
-    yield f"Report on {rows:,} trace rows", str(_command("report", str(out)))
+    yield f"Report on {rows:,} trace rows", str(command("report", str(out)))
 
 
 def driver(work: Path, scale: float) -> Figures:
@@ -136,16 +136,16 @@ def _size(folder: Folder) -> int:
 def _busy(runner: Runner, wanted: Wanted) -> tuple[float, float]:
     """The seconds that completing these cells takes, and the driver's processor seconds meanwhile."""
 
-    def used() -> float:
-        stats = (
-            Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in _driver(os.getpid())
-        )
-        return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
-
-    began, before = time.perf_counter(), used()
+    began, before = time.perf_counter(), sum(map(_cpu_seconds, _driver(os.getpid())))
     if runner.complete(wanted).failed:
         raise RuntimeError("Some cells failed.")
-    return time.perf_counter() - began, used() - before
+    return time.perf_counter() - began, sum(map(_cpu_seconds, _driver(os.getpid()))) - before
+
+
+def _cpu_seconds(pid: int) -> float:
+    """The processor time of a process's own threads, without that of its children."""
+    stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _driver(command: int) -> list[int]:
@@ -159,20 +159,23 @@ def _driver(command: int) -> list[int]:
 class Run(NamedTuple):
     seconds: float
     bytes: int  # the sum of the driver's processes' peaks
+    cpu_seconds: float  # of those processes
     output: str
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.bytes / 1e9:.2f} GB"
 
 
-def _command(*arguments: str) -> Run:
+def command(*arguments: str) -> Run:
     peaks: dict[int, int] = {}
+    used: dict[int, float] = {}
     began = time.perf_counter()
     with TemporaryFile("w+") as log:
         process = subprocess.Popen([sys.executable, "-m", "lagbandit", *arguments], stdout=log, stderr=log)
         while process.poll() is None:
             with suppress(OSError):
                 for pid in _driver(process.pid):
+                    used[pid] = _cpu_seconds(pid)
                     for peak in re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()):
                         peaks[pid] = int(peak) * 1024
             time.sleep(0.05)
@@ -180,7 +183,7 @@ def _command(*arguments: str) -> Run:
         output = log.read()
     if process.returncode:
         raise RuntimeError(f"lagbandit {' '.join(arguments)} exited with {process.returncode}:\n{output}")
-    return Run(time.perf_counter() - began, sum(peaks.values()), output)
+    return Run(time.perf_counter() - began, sum(peaks.values()), sum(used.values()), output)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ OVERSIZED = [
     ("run learner=bold delays=separation arms=3000 horizon=1e6", "GB .*pending"),
     ("run arms=2 horizon=1e9", "GB .*cluster=attach"),
     ("profile arms=2 horizon=1e9", "GB .*cluster=attach"),
-    ("run arms=2 horizon=1e5 checkpoints=1e5 seeds=1e6 delays.d=range(0,1000)", "traces .*`out`"),
+    ("run arms=2 horizon=1e5 checkpoints=1e5 seeds=1e4 delays.d=range(0,1000)", "traces .*`out`"),
+    ("run arms=2 horizon=16 seeds=1e6 delays.d=range(0,2000)", "2,000,000,000 runs .*GB .*fewer"),
     ("run arms=2 checkpoints=range(0,1000000000)", "checkpoints .*limit"),
 ]
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
+from lagbandit.analysis.stats import curves
 from lagbandit.analysis.stats.intervals import student
 
 BOUND_NAMES = {LAI_ROBBINS: "Lai-Robbins"}
@@ -20,26 +21,12 @@ TRACED = {
     "restarts": "restarts",
 }
 _LINE = ["panel", "line"]
-_RUNS_AT_ONCE = 100_000  # whose traces are held in memory
 
 
 def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
     """Returns each cell's `mean` over `n` seeds at each checkpoint `x`, and a Student band's `margin`."""
-    chosen = view.cells.select("cell", "seeds").filter(pl.col("cell").is_in(cells.implode()))
-    batches = chosen.select("cell", batch=pl.col("seeds").fill_null(0).cum_sum() // _RUNS_AT_ONCE)
-    # The last digits of a sum depend on its order, and traces are read in any order. Sorting fixes one.
-    value = pl.col(y).sort()
-    return (
-        pl.concat(
-            view.results.traces.filter(pl.col("cell").is_in(batch["cell"].implode()))
-            .group_by("cell", x="t")
-            .agg(n=pl.len(), mean=value.mean(), sd=value.std())
-            .collect(engine="in-memory")
-            for batch in batches.partition_by("batch") or [batches]
-        )
-        .with_columns(margin=_margin(view))
-        .sort("cell", "x")
-    )
+    chosen = view.cells.select("cell", "seeds", "horizon").filter(pl.col("cell").is_in(cells.implode()))
+    return curves.over_seeds(view.results.traces, chosen, y).with_columns(margin=_margin(view))
 
 
 def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, str]:

@@ -10,10 +10,9 @@ from argparse import ArgumentParser, Namespace
 from rich.console import Console
 
 from lagbandit.analysis.claims import typed_claims
-from lagbandit.analysis.results import analyse
+from lagbandit.analysis.results import load
 from lagbandit.commands import flags
 from lagbandit.commands.conclusion import conclude
-from lagbandit.store.reading import read
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -26,5 +25,5 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace, console: Console) -> int:
     claims = typed_claims(args.bound, args.probability, args.average)
-    results = analyse(read(args.out, everything=args.all), claims)
+    results = load(args.out, args.all, claims)
     return conclude(results, args.out, console)

@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TypedDict
 
-from lagbandit.analysis.results import Results, analyse
+from lagbandit.analysis import results
 from lagbandit.errors import InputError
-from lagbandit.store.reading import read
 
 
 class Chosen(TypedDict):
@@ -34,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def load(args: Namespace) -> tuple[Results, Chosen]:
+def load(args: Namespace) -> tuple[results.Results, Chosen]:
     where = {}
     for condition in args.where:
         column, equals, values = condition.partition("=")
@@ -44,7 +43,7 @@ def load(args: Namespace) -> tuple[Results, Chosen]:
             raise InputError(f"--where names {column} twice. List its values once, as in delays.d=10,100.")
         where[column.strip()] = [values] if values.startswith("[") else names(values)
     chosen = Chosen(learners=args.learners, where=where, labels=dict(args.label))
-    return analyse(read(args.results, everything=args.all)), chosen
+    return results.load(args.results, args.all), chosen
 
 
 def names(text: str) -> list[str]:

@@ -144,10 +144,14 @@ class CellBuilder:
         sizes = (len(axes.get(key, [None])) for key in ("arms", "horizon", "seed"))
         return prod(parts) * prod(sizes) * max(self._counts(axes, "instances"))
 
+    def seeds(self, axes: Axes) -> int:
+        """Returns the number of seeds of each of the grid's cells."""
+        return max(self._counts(axes, "seeds"))
+
     def cells(self, grid: Grid) -> Iterator[Planned]:
         """Yields the grid's cells. Equal ones come as often as the grid spells them."""
         axes = grid.axes
-        seeds, wanted = max(self._counts(axes, "seeds")), self._checkpoints(axes)
+        seeds, wanted = self.seeds(axes), self._checkpoints(axes)
         audit = any(validate.flag("audit", value) for value in axes.get("audit", [defaults()["audit"]]))
         learners = self._unresolved("learner", axes)
         for problem, identity, context in self._problems(axes):

@@ -30,7 +30,9 @@ def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]
     """Returns the cells of these grids, or else of the request's own. Equal cells are merged."""
     builder, merged = request.builder, dict[str, Planned]()
     memory = None if Cluster.from_config(request.cluster).kind == "attach" else machine.allowed_memory()
-    for grid in request.grids if grids is None else grids:
+    grids = request.grids if grids is None else grids
+    resource_checks.check_grids(request, grids)
+    for grid in grids:
         for option in builder.options("learner", grid.axes):
             check_learner(option.name, option.callee)
         playable = False

@@ -7,8 +7,11 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from lagbandit import limits
+from lagbandit.analysis import memory
 from lagbandit.cell import WorkerPayload
 from lagbandit.config.cell_builder import Planned
+from lagbandit.config.request import Request
+from lagbandit.config.study import Grid
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.errors import LimitError
 from lagbandit.store.folder import Folder
@@ -18,6 +21,23 @@ from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
 
 SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever its delays
+PLANNED_CELL = 2500  # bytes, while a sweep is planned and played
+
+
+def check_grids(request: Request, grids: Sequence[Grid]) -> None:
+    """Raises LimitError if the driver cannot hold the grids' cells. It counts them without building any."""
+    sizes = [(request.builder.size(grid.axes), request.builder.seeds(grid.axes)) for grid in grids]
+    cells = sum(size for size, _ in sizes)
+    if request.part:  # which analyses nothing
+        needed = memory.LIBRARIES + PLANNED_CELL * cells
+        memory.refuse_above_allowed(needed, f"Planning {cells:,} cells", "Give each part more memory.")
+    else:
+        check_driver(cells, sum(size * seeds for size, seeds in sizes))
+
+
+def check_driver(cells: int, runs: int) -> None:
+    """Raises LimitError if this process, which analyses the sweep wherever it is played, cannot hold it."""
+    memory.check(cells, runs, "Use fewer cells or seeds, or start the command where it has more memory.")
 
 
 def check_memory(planned: Planned, payload: WorkerPayload, available: int | None) -> None:

@@ -60,7 +60,7 @@ def add_seeds(
     level: int = logging.INFO,
 ) -> Stored:
     """Adds the seeds that `demand` allows, and returns the larger sweep. `planned` gets the new counts."""
-    by_id, left = {each.cell.id: each for each in planned}, demand.budget
+    by_id, left, about = {each.cell.id: each for each in planned}, demand.budget, stored.about
     while left > 0:
         checks = open_checks(analyse(stored))
         for column, allowed in (("cell", demand.cells), ("bound", demand.bounds)):
@@ -78,7 +78,8 @@ def add_seeds(
         for cell, seeds in more.items():
             by_id[cell].seeds = seeds
         left -= seconds
-        stored = complete(runner, out, stored.about, planned, logging.DEBUG)
+        del stored  # or it would take up memory beside the next
+        stored = complete(runner, out, about, planned, logging.DEBUG)
     return stored
 
 
