@@ -127,7 +127,7 @@ class Results:
 def load(out: str, everything: bool = False, claims: Sequence[Claim] = ()) -> Results:
     """Returns the results of a folder's latest sweep, or of all. One too large for the memory is refused."""
     sweep = reading.published(reading.existing(out), everything)
-    advice = "Do it where there is more" + (", or for the latest sweep alone." if everything else ".")
+    advice = "Open it on a larger machine" + (", or open only its latest sweep." if everything else ".")
     memory.check(sweep.plan.height, int(sweep.plan["seeds_wanted"].sum()), advice)
     return analyse(reading.read(out, sweep, everything), claims)
 

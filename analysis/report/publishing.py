@@ -23,7 +23,7 @@ def publish(view: View, out: str) -> str:
     """Writes the report into the folder `out`, unless it is current there. Returns the name of the page."""
     tables = {
         "summary.parquet": _parquet(view.results.summary),
-        "verdicts.parquet": _verdicts(view),
+        "verdicts.parquet": verdicts_file(view),
         "scaling.parquet": _parquet(view.results.scaling),
     }
     folder, source = Folder(out), _source(view, tables)
@@ -42,7 +42,7 @@ def _parquet(table: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def _verdicts(view: View) -> bytes:
+def verdicts_file(view: View) -> bytes:
     """Returns `Results.verdicts` as Parquet. That frame is large, so it is never held whole."""
     verdicts, summary = view.analysis.verdicts, view.results.summary
     if verdicts.height <= ROWS_AT_ONCE:

@@ -8,8 +8,9 @@ import sys
 import numpy as np
 import pytest
 
+import lagbandit
+from support.internals import CellBuilder, estimate, plan
 from support.internals import draw_draw as draw
-from support.internals import estimate, plan
 from support.requests import request_of
 
 OVERSIZED = [
@@ -53,3 +54,25 @@ def test_the_forecast_of_pending_feedback_follows_the_true_peak(tmp_path, monkey
     payload, (planned,) = request.payload, plan(request)
     tables = 8 * 64 * 30 * int(draw(planned.cell.problem, payload.files).outstanding.max())
     assert 0.6 < estimate(planned.cell, 64, payload).pending_bytes / tables < 1.6
+
+
+def test_too_many_cells_are_refused_before_any_is_built(command, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "2000")
+    monkeypatch.delattr(CellBuilder, "cells")
+    for more, advice in [("cluster=attach", "fewer cells"), ("part=1/2", "each part")]:
+        refused = command(f"run losses=bernoulli horizon=16 seeds=1 instances=2e6 {more}")
+        assert refused.status == 2
+        assert re.search(f"2,000,000 cells .*GB .*2.1 GB .*{advice}", refused.err)
+
+
+def test_a_sweep_too_large_to_analyse_can_be_played_in_parts_but_not_read(command, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "500")
+    sweep = "run learner=exp3 arms=2 horizon=16 seeds=1e6 out=large"
+    assert command(sweep).status == 2
+    assert command(f"{sweep} part=1/100000").status == 0
+    for line in ("report large", "table large", "plot large -o regret.pdf"):
+        refused = command(line)
+        assert refused.status == 2
+        assert re.search("1,000,000 runs .*GB .*524.3 MB", refused.err)
+    with pytest.raises(lagbandit.InputError, match="memory"):
+        lagbandit.load("large")

@@ -15,10 +15,11 @@ from lagbandit.analysis.ledger import entries
 from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
 from lagbandit.analysis.profile import terminal
 from lagbandit.analysis.profile.log_findings import LogFindings
-from lagbandit.analysis.report import explorer, formula_svg, headline, reruns
+from lagbandit.analysis.report import explorer, formula_svg, headline, publishing, reruns
 from lagbandit.analysis.report.figures import for_ledger, for_report, scales, style
 from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees, study
 from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, all_cells, tails
+from lagbandit.analysis.report.tables.formats import csv
 from lagbandit.analysis.report.tables.study import FEEDBACK_DESCRIPTIONS
 from lagbandit.analysis.report.tables.table import Column, ReportTable
 from lagbandit.analysis.report.view import MEASURE_NAMES, View
@@ -26,7 +27,7 @@ from lagbandit.analysis.results import analyse
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.findings import Evidence, Term
 from lagbandit.analysis.search.growth import Growth
-from lagbandit.analysis.stats import confidence_limits
+from lagbandit.analysis.stats import confidence_limits, curves, finals, varying_facts
 from lagbandit.analysis.stats.confidence_limits import STAKES, WEALTH, runs_needed
 from lagbandit.analysis.stats.confidence_limits import limits as confidence_limits_limits
 from lagbandit.analysis.stats.intervals import interval, moments
@@ -43,7 +44,7 @@ from lagbandit.cli import main
 from lagbandit.commands import check as commands_check
 from lagbandit.commands import exit_status, run
 from lagbandit.config.axes import from_overrides
-from lagbandit.config.cell_builder import plan_table
+from lagbandit.config.cell_builder import CellBuilder, plan_table
 from lagbandit.config.request import Arguments, read_request
 from lagbandit.config.settings import ArrayPart
 from lagbandit.config.sources import Sources
