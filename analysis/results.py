@@ -128,7 +128,8 @@ def load(out: str, everything: bool = False, claims: Sequence[Claim] = ()) -> Re
     """Returns the results of a folder's latest sweep, or of all. One too large for the memory is refused."""
     sweep = reading.published(reading.existing(out), everything)
     advice = "Open it on a larger machine" + (", or open only its latest sweep." if everything else ".")
-    memory.check(sweep.plan.height, int(sweep.plan["seeds_wanted"].sum()), advice)
+    runs, own_claims = sweep.plan.select(pl.sum("seeds_wanted"), pl.col("claims").list.len().sum()).row(0)
+    memory.check(sweep.plan.height, runs, own_claims + len(claims) * sweep.plan.height, advice)
     return analyse(reading.read(out, sweep, everything), claims)
 
 

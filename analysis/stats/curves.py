@@ -4,22 +4,19 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lagbandit import limits
-
-ROWS_AT_ONCE = 1 << 21
+ROWS_AT_ONCE = 1 << 20
 
 
 def over_seeds(traces: pl.LazyFrame, cells: pl.DataFrame, y: str) -> pl.DataFrame:
     """Returns the `mean` and `sd` of the column `y` over `n` seeds, for each `cell` and checkpoint `x`.
 
-    `cells` have their `horizon` and their number of `seeds`.
+    `cells` have their number of `seeds`.
     """
     rows = traces.filter(pl.col("cell").is_in(cells["cell"].implode())).select("cell", x="t", y=y)
-    most_rows = pl.col("seeds") * pl.col("horizon").clip(upper_bound=limits.CHECKPOINTS)
-    if cells.select(most_rows.sum()).item() <= ROWS_AT_ONCE:
-        return _moments(rows.collect()).sort("cell", "x")
+    if (first := rows.head(ROWS_AT_ONCE + 1).collect(engine="streaming")).height <= ROWS_AT_ONCE:
+        return _moments(first).sort("cell", "x")
     # If one cell has too many rows, each pass over the traces takes some of its checkpoints.
-    largest = cells["cell"][cells.select(most_rows.arg_max()).item()]
+    largest = cells["cell"][cells["seeds"].arg_max() or 0]
     passes = 1 + rows.filter(cell=largest).select(pl.len()).collect().item() // ROWS_AT_ONCE
     parts = (rows.filter(pl.col("x").hash() % passes == number) for number in range(passes))
     return pl.concat(found for part in parts for found in _in_batches(part, cells)).sort("cell", "x")

@@ -1,4 +1,4 @@
-"""A large sweep is analysed in batches. Their size changes no result, to the last bit."""
+"""A large sweep is analysed in batches. Their size changes no result."""
 
 from dataclasses import replace
 from io import BytesIO

@@ -25,7 +25,7 @@ _LINE = ["panel", "line"]
 
 def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
     """Returns each cell's `mean` over `n` seeds at each checkpoint `x`, and a Student band's `margin`."""
-    chosen = view.cells.select("cell", "seeds", "horizon").filter(pl.col("cell").is_in(cells.implode()))
+    chosen = view.cells.select("cell", "seeds").filter(pl.col("cell").is_in(cells.implode()))
     return curves.over_seeds(view.results.traces, chosen, y).with_columns(margin=_margin(view))
 
 

@@ -32,9 +32,7 @@ def complete(
 ) -> Stored:
     """Publishes these cells as the folder's sweep, simulates those that are missing, and returns them all."""
     verify(runner, planned)
-    resource_checks.check_driver(
-        len(planned), sum(each.seeds for each in planned)
-    )  # seeds may have been added
+    resource_checks.check_planned(planned)
     resource_checks.check_disk(planned, out)
     sweep = Sweep(about, plan_table(planned))
     Folder(out).publish(sweep)

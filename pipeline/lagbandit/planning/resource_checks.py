@@ -22,22 +22,25 @@ from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
 
 SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever its delays
 PLANNED_CELL = 2500  # bytes, while a sweep is planned and played
+SMALLER_SWEEP = "Use fewer cells or seeds, or start the command where it has more memory."
 
 
 def check_grids(request: Request, grids: Sequence[Grid]) -> None:
     """Raises LimitError if the driver cannot hold the grids' cells. It counts them without building any."""
-    sizes = [(request.builder.size(grid.axes), request.builder.seeds(grid.axes)) for grid in grids]
+    sizes = [(request.builder.size(grid.axes), grid) for grid in grids]
     cells = sum(size for size, _ in sizes)
     if request.part:  # which analyses nothing
         needed = memory.LIBRARIES + PLANNED_CELL * cells
         memory.refuse_above_allowed(needed, f"Planning {cells:,} cells", "Give each part more memory.")
     else:
-        check_driver(cells, sum(size * seeds for size, seeds in sizes))
+        runs = sum(size * request.builder.seeds(grid.axes) for size, grid in sizes)
+        memory.check(cells, runs, sum(size * len(grid.claims) for size, grid in sizes), SMALLER_SWEEP)
 
 
-def check_driver(cells: int, runs: int) -> None:
-    """Raises LimitError if this process, which analyses the sweep wherever it is played, cannot hold it."""
-    memory.check(cells, runs, "Use fewer cells or seeds, or start the command where it has more memory.")
+def check_planned(planned: Sequence[Planned]) -> None:
+    """Like `check_grids`, for cells that are built, and may have been given more seeds."""
+    claims = sum(len(grid.claims) for each in planned for grid in each.grids)
+    memory.check(len(planned), sum(each.seeds for each in planned), claims, SMALLER_SWEEP)
 
 
 def check_memory(planned: Planned, payload: WorkerPayload, available: int | None) -> None:
