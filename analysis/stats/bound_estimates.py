@@ -25,6 +25,12 @@ _of_runs = _is_bound & pl.col("probability").is_not_null()
 _own = _is_bound & pl.col("own").is_not_null() & _value.is_not_null() & ~_of_average & ~_of_runs
 _AVERAGE = ["series", "horizon", "bound"]  # the stated bounds that agree in these make one average
 
+# The columns that only some kinds of bound get. A kind that a sweep lacks is skipped, which saves time.
+_SAMPLED = pl.Schema({"values": pl.List(pl.Float64), "instances": pl.Int64})
+_COUNTED = pl.Schema(
+    {"runs_above": pl.Int64, **dict.fromkeys(["share", "share_low", "likely_share"], pl.Float64)}
+)
+
 
 def risk_of_bounds(about: About) -> float:
     """Returns the chance allowed for any false verdict on a bound. A ledger's checks get as much again."""
@@ -54,7 +60,6 @@ def estimate(bounds: pl.DataFrame, finals: Finals, risk: float, confidence: floa
     runs or instances, that is known only of those that were seen, and `vacuous_so_far` says it instead.
     """
     bounds = bounds.with_columns(uncut=_value, no_play_exceeds=False, vacuous_so_far=False)
-    averages = _averages(bounds.filter(_of_average), finals)
     runs = finals.of(bounds.filter(~_of_average)["row"])
 
     def limited(frame: pl.DataFrame) -> pl.DataFrame:
@@ -63,22 +68,20 @@ def estimate(bounds: pl.DataFrame, finals: Finals, risk: float, confidence: floa
     plain = bounds.filter(~_of_average & ~_of_runs & ~_own).with_columns(no_play_exceeds=_worst <= _allowed)
     regrets = runs.group_by("row").agg(values="regret")
     cells = limited(plain.select("row", **_RANGE).unique("row").join(regrets, on="row"))
-    means = pl.concat(
-        [
-            plain.join(cells.drop("values"), on="row", how="left"),
-            limited(_against_own_bounds(bounds.filter(_own), runs)),
-            limited(averages),
-        ],
-        how="diagonal",
-    )
-    means = _exact_where(pl.col("exact"), means)
+    kinds = [plain.join(cells.drop("values"), on="row", how="left"), _SAMPLED.to_frame()]
+    if (own := bounds.filter(_own)).height:
+        kinds.append(limited(_against_own_bounds(own, runs)))
+    if (averaged := bounds.filter(_of_average)).height:
+        kinds.append(limited(_averages(averaged, finals)))
+    means = _exact_where(pl.col("exact"), pl.concat(kinds, how="diagonal"))
     unsettled = means.filter(_is_bound, _is_open())
     unsettled = unsettled.join(regrets, on="row", how="left", suffix="_of_cell").with_columns(
         values=pl.coalesce("values", "values_of_cell")
     )
     forecast = _with_forecast(unsettled, risk)
     means = means.join(forecast.select("position", "runs_needed", "share_high"), on="position", how="left")
-    probable = _with_probability(bounds.filter(_of_runs), runs, risk, confidence)
+    probable = bounds.filter(_of_runs)
+    probable = _with_probability(probable, runs, risk, confidence) if probable.height else _COUNTED.to_frame()
     return pl.concat([means, probable], how="diagonal").drop("values", "own").sort("position")
 
 
