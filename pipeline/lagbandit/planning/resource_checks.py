@@ -21,7 +21,7 @@ from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
 
 SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever its delays
-PLANNED_CELL = 2500  # bytes, while a sweep is planned and played
+PLANNED_CELL = 2000  # bytes, while a sweep is planned and played
 SMALLER_SWEEP = "Use fewer cells or seeds, or start the command where it has more memory."
 
 
