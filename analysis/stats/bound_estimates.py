@@ -26,7 +26,7 @@ _own = _is_bound & pl.col("own").is_not_null() & _value.is_not_null() & ~_of_ave
 _AVERAGE = ["series", "horizon", "bound"]  # the stated bounds that agree in these make one average
 
 # The columns that only some kinds of bound get. A kind that a sweep lacks is skipped, which saves time.
-_SAMPLED = pl.Schema({"values": pl.List(pl.Float64), "instances": pl.Int64})
+_SAMPLED = pl.Schema([("values", pl.List(pl.Float64)), ("instances", pl.Int64())])
 _COUNTED = pl.Schema(
     {"runs_above": pl.Int64, **dict.fromkeys(["share", "share_low", "likely_share"], pl.Float64)}
 )

@@ -3,7 +3,7 @@
 python scripts/benchmarks/cells.py [--scale 0.05]
 
 Each size is one `lagbandit run` on a local Ray, with its report. The workers are not counted. At full size
-they need about 20 minutes of processor time. It needs Linux, and exits with 1 if a target is missed.
+they need about 30 minutes of processor time. It needs Linux, and exits with 1 if a target is missed.
 """
 
 import argparse
