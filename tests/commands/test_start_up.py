@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.internals import StoreError, runner
+from support.internals import StoreError, executor
 
 SMALL = "run learner=exp3 arms=2 horizon=100 delays.d=2 seeds=4 out=out"
 WITH_MODULES = "import sys; from lagbandit.cli import main; main(sys.argv[1:]); print('\\n', *sys.modules)"
@@ -23,7 +23,7 @@ def no_ray(monkeypatch):
     def refuse(*_):
         raise StoreError("Ray was asked for.")
 
-    monkeypatch.setattr(runner, "ray_pool", refuse)
+    monkeypatch.setattr(executor, "ray_pool", refuse)
 
 
 @pytest.mark.parametrize(

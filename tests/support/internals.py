@@ -104,7 +104,7 @@ from lagbandit.store.ownership import without
 from lagbandit.store.reading import read
 from lagbandit.store.schema import FACTS, FORMAT, LONG_FACTS, PLAN, TRACES, Sweep
 from lagbandit.store.shards import CELL_FACTS, Span
-from lagbandit.sweep import runner, tasks, worker
+from lagbandit.sweep import executor, runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.cost import estimate, modelled_seconds
 from lagbandit.sweep.ray import nodes as ray_nodes

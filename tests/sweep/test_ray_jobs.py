@@ -61,7 +61,7 @@ def submit(cluster, project, out):
     ray = [*cluster.head.prefix, f"{BIN}/ray", "job", "submit", "--address=http://127.0.0.1:8265"]
     command = [*ray, f"--working-dir={project}", "--", f"{BIN}/lagbandit", *SWEEP.split(), f"out={out}"]
     with Process(command, project.parent, cluster.variables | {"RAY_USAGE_STATS_ENABLED": "0"}) as job:
-        assert job.wait(400) == 0 and "6 simulated" in job.output(), job.output()
+        assert job.wait(240) == 0 and "6 simulated" in job.output(), job.output()
         return job.output()
 
 
