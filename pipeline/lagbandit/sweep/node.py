@@ -33,6 +33,9 @@ def main(arguments: list[str]) -> None:
     known, others = parser.parse_known_args(arguments)
     ray = launch.import_ray(dashboard=known.include_dashboard == "true")
     _keep_dashboard_from_asking_the_cloud(ray._private.node.Node)
+    if not any(option.startswith("--ray-client-server-port") for option in others):
+        # Wherever grpcio is installed, Ray would serve ray:// on a fixed port, which two jobs cannot share.
+        ray._private.node.Node.start_ray_client_server = lambda node: None
     # Nodes may join only in cluster mode, in which Ray would look up its address through a public one.
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = True
     ray._private.services.get_node_ip_address = lambda address=None: known.node_ip_address
