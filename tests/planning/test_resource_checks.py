@@ -76,3 +76,10 @@ def test_a_sweep_too_large_to_analyse_can_be_played_in_parts_but_not_read(comman
         assert re.search("1,000,000 runs .*GB .*524.3 MB", refused.err)
     with pytest.raises(lagbandit.InputError, match="memory"):
         lagbandit.load("large")
+
+
+def test_seeds_on_demand_stop_where_memory_ends_and_the_sweep_is_still_judged(unreported, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "383")  # room for about 1,400 runs
+    ran = unreported("run learner=exp3 losses=iid arms=2 horizon=16 delays.d=1 precision=1e-4 out=out")
+    assert ran.status == 0 and "No more seeds are added" in ran.err
+    assert lagbandit.load("out").summary["status"].to_list() == ["done"]

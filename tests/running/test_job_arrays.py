@@ -47,6 +47,42 @@ def test_a_part_starts_no_ray_for_a_plug_in_and_fails_with_its_cells(command, wr
     assert failed.status == 3 and f"in {os.getpid()}" in command("status out").out
 
 
+PLAIN = """
+import os
+
+
+class Mine:
+    def __init__(self, arms):
+        pass
+
+    def act(self, t):
+        if os.path.exists("this host is sick"):
+            raise MemoryError
+        return 0
+
+    def learn(self, t, feedback):
+        pass
+"""
+
+
+def test_a_sick_hosts_failure_is_kept_and_discards_nothing_of_the_other_parts(command, write):
+    write("mine.py", PLAIN)
+    line = "run learner=mine.Mine arms=2 horizon=50 seeds=9 out=out cluster=inline"
+    sick = write("this host is sick", "")
+    assert command(f"{line} part=1/3").status == 3
+    sick.unlink()
+    assert command(f"{line} part=2/3").status == 0
+    status = command("status out")
+    assert status.status == 3 and "3 of 9" in status.out and "cluster" not in status.out
+
+    sick.touch()
+    stopped = command(f"{line} part=3/3")
+    assert stopped.status == 3 and os.uname().nodename in stopped.err
+    sick.unlink()
+    assert command(f"{line} part=1/3").status == command(f"{line} part=3/3").status == 0
+    assert "9 of 9" in command("status out").out
+
+
 @pytest.mark.parametrize("line", ["run part=0/4", "run part=5/4", "run part=3", "worst-case part=1/2"])
 def test_a_part_that_cannot_be_played_is_refused(command, line, tmp_path):
     refused = command(f"{line} learner=exp3")
@@ -62,6 +98,7 @@ def test_each_seed_is_in_one_share_and_the_shares_cost_alike(horizons, seeds, pa
     request = running_driver.read(Arguments(words))
     planned, payload = plan(request, request.grids), request.payload
     shares = [job_arrays.share(planned, ArrayPart(number + 1, parts), payload) for number in range(parts)]
+    shares = [[(cell, range(some) if some == seeds else some) for cell, some in share] for share in shares]
     played = Counter((cell.id, seed) for share in shares for cell, some in share for seed in some)
     assert played == Counter((each.cell.id, seed) for each in planned for seed in range(seeds))
 

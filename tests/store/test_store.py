@@ -221,3 +221,12 @@ def test_the_store_imports_neither_the_engine_ray_nor_numba():
     code = "import sys, lagbandit.store.reading; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"ray", "numba", "lagbandit.engine"} & set(modules.stdout.split())
+
+
+def test_a_file_that_another_host_deletes_on_nfs_is_absent(tmp_path, monkeypatch):
+    def stale(path):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    Folder(tmp_path).write("shard", b"rows")
+    monkeypatch.setattr("pathlib.Path.read_bytes", stale)
+    assert Folder(tmp_path).read("shard") is None

@@ -11,6 +11,8 @@ def losses(arms, horizon, rng, stage, act=""):
     if not (stage / "calm").exists():
         if act == "raise":
             raise ZeroDivisionError("a cue to\nfail")
+        if act == "interrupt":
+            raise KeyboardInterrupt
         if act == "crash":
             os._exit(1)
         if act.startswith("signal"):

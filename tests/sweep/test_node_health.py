@@ -90,6 +90,23 @@ def test_a_hung_worker_and_an_empty_cluster_are_not_waited_for_in_silence(caplog
     assert "waiting for a node to join" in caplog.text and f"for {JOBS[0].cell.id} on a," in caplog.text
 
 
+@pytest.mark.parametrize("second", ["hang", *FAILURES])
+def test_a_backup_that_fails_or_hangs_too_is_followed_by_another(second):
+    ray = SimulatedRay("abc", lambda node, job: job and {"a": "hang", "b": second}.get(node))
+    assert not errors(ray.run([Task(JOBS)])) and [node for node, _, _ in ray.played] == ["a", "b", "c"]
+
+
+def test_a_slow_task_outlasts_its_failing_backups_which_are_few():
+    ray = SimulatedRay("ab", lambda node, job: job and {"a": "hang", "b": "raise"}[node])
+
+    def finish_the_slow_task():
+        (task,) = ray.tasks.values()
+        task.end, task.outcome.report.failures = ray.now, []
+
+    ray.events = [(5000, finish_the_slow_task)]
+    assert not errors(ray.run(SINGLY[:1])) and len(ray.played) == 4
+
+
 def test_memory_is_declared_and_cut_when_the_largest_node_leaves():
     ray = SimulatedRay(["small"])
     ray.alive["large"] = Node("large", 1, 64 * GB)

@@ -174,3 +174,8 @@ def test_a_stopped_local_ray_keeps_what_is_finished_and_leaves_no_process(tmp_pa
     assert 0 < complete(out, wanted).reused < 12
     complete(tmp_path / "undisturbed", wanted)
     assert_identical(plain_scan(out), plain_scan(tmp_path / "undisturbed"))
+
+
+def test_a_plug_in_that_raises_keyboard_interrupt_stops_an_inline_sweep(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        complete(tmp_path / "out", want([cell(0, tmp_path, "interrupt")]))

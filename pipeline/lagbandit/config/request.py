@@ -108,7 +108,8 @@ def read_request(
     if overrides is not None:
         folders = sources.dirs if isinstance(config, Keywords) else arguments.config_dirs
         invocation = Invocation(name, tuple(overrides)).with_flags(config_dir=folders, **flags)
-        invocation = invocation.without("part")  # the stored command asks for the whole sweep
+        where = (key for key in given if part and key.partition(".")[0] == "cluster")
+        invocation = invocation.without("part", *where)  # the stored command is for the whole sweep, anywhere
     settle = [str(check) for check in given.get("settle", []) if check is not None]
     out = _single(given, "out", None)
     return Request(name, invocation, axes, study, grids, checked, settle, part, cluster, out, builder)

@@ -17,7 +17,7 @@ log = logging.getLogger("lagbandit")
 
 def runner_for(request: Request, out: str) -> Runner:
     """Returns a runner for the folder `out`, on the request's cluster."""
-    return Runner(out, request.cluster, request.payload)
+    return Runner(out, request.cluster, request.payload, is_part=request.part is not None)
 
 
 def verify(runner: Runner, planned: list[Planned]) -> None:

@@ -8,20 +8,21 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 
-from lagbandit.cell import Cell, WorkerPayload
+from lagbandit.cell import WorkerPayload
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.settings import ArrayPart
-from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds, runs_one_seed
+from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds, seeds_in_a_loop
+from lagbandit.sweep.runner import Wanted
 
 PIECES = 16  # a large cell is cut into pieces, of which about this many make a share
 
 
-def share(planned: Sequence[Planned], part: ArrayPart, payload: WorkerPayload) -> list[tuple[Cell, range]]:
+def share(planned: Sequence[Planned], part: ArrayPart, payload: WorkerPayload) -> Wanted:
     """Returns the seeds that this part plays. Each piece, the longest first, goes to the lightest share."""
     costs = [modelled_seconds(each.cell, each.seeds, payload) for each in planned]
     longest = math.fsum(costs) / part.of / PIECES
     pieces = [
-        (cost * len(seeds) / each.seeds, each.cell, seeds)
+        (cost * len(seeds) / each.seeds, each.cell, each.seeds if len(seeds) == each.seeds else seeds)
         for each, cost in zip(planned, costs, strict=True)
         for seeds in _cut(each, cost / longest, payload)
     ]
@@ -37,6 +38,6 @@ def share(planned: Sequence[Planned], part: ArrayPart, payload: WorkerPayload) -
 
 def _cut(planned: Planned, pieces: float, payload: WorkerPayload) -> Iterator[range]:
     """Yields a cell's seeds in about this many pieces. Seeds that share a vector stay together."""
-    step = 1 if pieces <= 1 or runs_one_seed(planned.cell, payload) else MODEL_WIDTH
+    step = 1 if pieces <= 1 or seeds_in_a_loop(planned.cell, payload) == 1 else MODEL_WIDTH
     size = step * math.ceil(planned.seeds / math.ceil(pieces) / step)
     return (range(planned.seeds)[start : start + size] for start in range(0, planned.seeds, size))

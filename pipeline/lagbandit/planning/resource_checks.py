@@ -1,7 +1,9 @@
 """Refuses work that the memory or the disk cannot hold, before any of it starts."""
 
+import logging
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.filesize import decimal
@@ -19,6 +21,8 @@ from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import without
 from lagbandit.sweep.cost import estimate
 from lagbandit.sweep.runner import CELL_DISK, ROW_DISK
+
+log = logging.getLogger("lagbandit")
 
 SMALL = 1 << 17  # entries in a loss table; with no more, a cell fits whatever its delays
 PLANNED_CELL = 2000  # bytes, while a sweep is planned and played
@@ -41,6 +45,19 @@ def check_planned(planned: Sequence[Planned]) -> None:
     """Like `check_grids`, for cells that are built, and may have been given more seeds."""
     claims = sum(len(grid.claims) for each in planned for grid in each.grids)
     memory.check(len(planned), sum(each.seeds for each in planned), claims, SMALLER_SWEEP)
+
+
+def raise_seeds(planned: Sequence[Planned], more: Mapping[str, int]) -> bool:
+    """Gives cells, by id, these numbers of seeds. Returns False, and gives none, if they would not fit."""
+    larger = [replace(each, seeds=more.get(each.cell.id, each.seeds)) for each in planned]
+    try:
+        check_planned(larger)
+    except LimitError as error:
+        log.warning("No more seeds are added. %s", error)
+        return False
+    for each, new in zip(planned, larger, strict=True):
+        each.seeds = new.seeds
+    return True
 
 
 def check_memory(planned: Planned, payload: WorkerPayload, available: int | None) -> None:

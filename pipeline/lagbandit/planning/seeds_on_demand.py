@@ -18,6 +18,7 @@ from lagbandit.analysis.results import analyse, open_checks
 from lagbandit.cell import WorkerPayload
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
+from lagbandit.planning import resource_checks
 from lagbandit.planning.completing import complete
 from lagbandit.store.schema import Stored
 from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds
@@ -68,6 +69,8 @@ def add_seeds(
         if not (more := next_seeds(checks, by_id, payload, left, demand.max_seeds)):
             break
         seconds = sum(_cost(by_id[cell], seeds, payload) for cell, seeds in more.items())
+        if not resource_checks.raise_seeds(planned, more):
+            break
         cells = formatting.counted(len(more), "cell")
         log.log(
             level,
@@ -75,8 +78,6 @@ def add_seeds(
             cells,
             formatting.duration(seconds),
         )
-        for cell, seeds in more.items():
-            by_id[cell].seeds = seeds
         left -= seconds
         del stored  # or it would take up memory beside the next
         stored = complete(runner, out, about, planned, logging.DEBUG)

@@ -43,8 +43,8 @@ def run(request: Request, out: str) -> Results:
         most = request.settings.max_seeds or MAX_SEEDS
         while request.settings.precision and (more := more_seeds(stored, request.settings.precision, most)):
             log.info("%s cells need more seeds to reach the precision.", f"{len(more):,}")
-            for each in planned:
-                each.seeds = more.get(each.cell.id, each.seeds)
+            if not resource_checks.raise_seeds(planned, more):
+                break
             stored = complete(runner, out, about, planned)
         for demand in demands:
             stored = add_seeds(runner, out, stored, planned, request.payload, demand)

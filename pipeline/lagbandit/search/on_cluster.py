@@ -151,11 +151,14 @@ class Searcher:
             match parse_json(self._folder.read(file)):  # a missing or damaged result is computed again
                 case [*fields, digest] if digest == checksum(text := json.dumps(fields).encode()):
                     results[file] = TaskResult.from_json(text)
-        memory = BYTES_PER_ROUND * max((max(task.space.horizons) for task in tasks), default=0)
+        if not tasks:
+            return []
+        horizon = max(max(task.space.horizons) for task in tasks)
+        memory, each = BYTES_PER_ROUND * horizon, self._cost(tasks[0].space).seconds(horizon)
         missing = {file: task for file, task in zip(files, tasks, strict=True) if file not in results}
         # A task that crashes its worker then runs in a process of its own, to find the game to blame.
         calls = [
-            CallTask(file, task.run, memory, FAILED_GAME, repeats_on_a_node=False)
+            CallTask(file, task.run, memory, FAILED_GAME, repeats_on_a_node=False, seconds=task.games * each)
             for file, task in missing.items()
         ]
         for call, result in self._runner.answers(calls):

@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,6 +23,16 @@ def drafted(data: bytes, draft: Path) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _unless_gone() -> Iterator[None]:
+    """Leaves the context if its file is absent. NFS calls one that another host has just deleted stale."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ESTALE):
+            raise
 
 
 class Disk:
@@ -48,13 +58,14 @@ class Disk:
             draft.replace(target)
 
     def read(self, name: str) -> bytes | None:
-        try:
+        with _unless_gone():
             return (self.root / name).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        return None
 
     def exists(self, name: str) -> bool:
-        return (self.root / name).is_file()
+        with _unless_gone():
+            return (self.root / name).is_file()
+        return False
 
     def is_special(self, name: str) -> bool:
         path = self.root / name
@@ -65,9 +76,9 @@ class Disk:
 
     def sizes(self, directory: str) -> dict[str, int]:
         found = {}
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.root / directory) as entries:
+        with _unless_gone(), os.scandir(self.root / directory) as entries:
             for entry in entries:
-                with suppress(FileNotFoundError):  # another command has just deleted it
+                with _unless_gone():  # another command has just deleted it
                     if entry.is_file():
                         found[entry.name] = entry.stat().st_size
         return found

@@ -20,4 +20,7 @@ class InlinePool:
     def run(self, queue: deque[Work], prepare: Callable[[int], None]) -> Iterator[tuple[Work, Report]]:
         while queue and not self._signals.caught:
             work = queue.popleft()
-            yield work, work.run(self._worker)
+            report = work.run(self._worker)
+            if not report.handled:  # it was interrupted, by a signal or by a plug-in itself
+                raise KeyboardInterrupt
+            yield work, report

@@ -28,7 +28,8 @@ ROW_DISK, CELL_DISK = 14, 500  # typical bytes in a shard, for a row of traces a
 
 PASSES = 3  # a command simulates seeds this often, at most, if their shards keep getting damaged or deleted
 
-Wanted = Sequence[tuple[Cell, int | range]]  # each cell with its seeds, or with their number
+# Each cell with its number of seeds, or with a range of them where another command plays the others.
+Wanted = Sequence[tuple[Cell, int | range]]
 
 
 class Outcome(NamedTuple):
@@ -54,14 +55,19 @@ class Forecast(NamedTuple):
 class Runner:
     """A context manager. Inside it, SIGTERM raises KeyboardInterrupt as Ctrl-C does."""
 
-    def __init__(self, out: str, cluster: Mapping[str, Any], payload: WorkerPayload) -> None:
+    def __init__(
+        self, out: str, cluster: Mapping[str, Any], payload: WorkerPayload, is_part: bool = False
+    ) -> None:
+        """`is_part` says that this is one task of a job array."""
         self._payload = payload
         self._folder = Folder(out)
         self._inventory = Inventory(self._folder)
         self._signals = Signals()
         self._stack = ExitStack()
         self._executor = Executor(Cluster.from_config(cluster), payload, self._folder, self._signals)
-        self._verifier = Verifier(self._inventory, payload, self._executor.changed, self._executor.replay)
+        self._verifier = Verifier(
+            self._inventory, payload, self._executor.changed, self._executor.replay, is_part
+        )
 
     def __enter__(self) -> Self:
         self._stack.enter_context(self._signals.installed())
@@ -125,7 +131,8 @@ class Runner:
                 "no longer there. Run the command again to compute them."
             )
         cells = {cell.id for cell, _ in wanted}
-        failures.forget(self._folder, old_failures, cells)
+        whole = {cell.id for cell, seeds in wanted if isinstance(seeds, int)}
+        failures.forget(self._folder, old_failures, whole)
         self._folder.clear_leftovers()
         return Outcome(len(tried - failed), len(cells - tried), len(failed))
 

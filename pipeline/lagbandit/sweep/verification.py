@@ -8,11 +8,13 @@ it new ids. Its stale cells stay in the folder, as do those of an edited source.
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from random import Random
+from socket import gethostname
 from typing import NamedTuple
 
 import polars as pl
 
 from lagbandit.cell import Cell, Part, WorkerPayload
+from lagbandit.errors import RunError
 from lagbandit.plugins.inputs import Input
 from lagbandit.store import parquet, plugin_inputs
 from lagbandit.store.inventory import Inventory
@@ -62,8 +64,10 @@ class Verifier:
         payload: WorkerPayload,
         changed: Callable[[Collection[Input]], Collection[Input]],
         replay: Callable[[list[Job]], Iterable[Report]],
+        is_part: bool,
     ) -> None:
         self._inventory, self._payload, self._changed, self._replay = inventory, payload, changed, replay
+        self._is_part = is_part
         self._versions: dict[str, int] = {}  # by `Part.key`
         self._verified: set[str] = set()  # the ids of cells
 
@@ -134,7 +138,13 @@ class Verifier:
         made = [(report.data, report.shard.facts) for report in reports if report.data and report.shard]
         replayed = _compared([traces for traces, _ in made], [facts for _, facts in made])
         stored = _compared(list(sources.values()), [self._inventory.shards[name].facts for name in sources])
-        different = {failure.cell for report in reports for failure in report.failures}
+        failures = [failure for report in reports for failure in report.failures]
+        if failures and self._is_part:  # one sick host must not discard what all the other parts have stored
+            raise RunError(
+                f"A stored seed fails on {gethostname()} ({failures[0].error}). "
+                "Run this part on another host. If what the plug-in reads has changed, use a new `out`."
+            )
+        different = {failure.cell for failure in failures}
         for new, old in zip(replayed, stored, strict=True):
             old = old.filter(pl.col("cell").is_in(list(cells)))
             unmatched = new.join(old, on=new.collect_schema().names(), how="anti", nulls_equal=True)

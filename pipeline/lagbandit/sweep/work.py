@@ -95,7 +95,7 @@ class CallTask:
     bytes: int
     has_failed: Callable[[Any], object] | None = None  # whether a value tells of a failure
     repeats_on_a_node: bool = True
-    seconds = 5.0  # about; calls have no estimate of their own
+    seconds: float = 1.0  # estimated
 
     def __len__(self) -> int:
         return 1

@@ -27,9 +27,10 @@ command=("$@")
 if [[ -n ${SLURM_ARRAY_TASK_ID:-} && ${1:-} == run ]]; then # each task of a job array plays its own share
   first=$SLURM_ARRAY_TASK_MIN
   command=(run "part=$((SLURM_ARRAY_TASK_ID - first + 1))/$((SLURM_ARRAY_TASK_MAX - first + 1))" cluster=slurm "${@:2}")
+else
+  export LAGBANDIT_RELEASE_NODES=1 # the report is drawn after the other nodes have been given back
 fi
 
-export LAGBANDIT_RELEASE_NODES=1 # the report is drawn after the other nodes have been given back
 lagbandit "${command[@]}" &
 running=$!
 

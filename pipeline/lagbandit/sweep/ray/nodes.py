@@ -85,11 +85,16 @@ class Nodes:
     def is_barred(self, node: str) -> bool:
         return time.monotonic() < self._barred_until.get(node, -math.inf)
 
-    def place(self, task_bytes: int, tried: Collection[str | None]) -> Placement:
-        """Returns the memory to ask for and the nodes to avoid, for work that has failed on those `tried`."""
+    def place(
+        self, task_bytes: int, tried: Collection[str | None], busy: Collection[str | None]
+    ) -> Placement:
+        """Returns the memory to ask for and the nodes to avoid.
+
+        The work has failed on the nodes `tried`, and is still running on those that are `busy`.
+        """
 
         def drawbacks(node: str) -> tuple[bool, ...]:
-            return node in tried, self.is_barred(node), bool(tried) and node not in self._proven
+            return node in busy, node in tried, self.is_barred(node), bool(tried) and node not in self._proven
 
         memory, roomy = self._room(task_bytes)
         least = min(map(drawbacks, roomy))

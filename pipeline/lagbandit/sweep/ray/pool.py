@@ -108,16 +108,18 @@ class RayPool:
     def run(self, queue: deque[Work], prepare: Callable[[int], None]) -> Iterator[tuple[Work, Report]]:
         """Empties the queue, which may change meanwhile, with at most two tasks sent for each core."""
         unanswered: dict[int, int] = {}  # the number of jobs, by key
+        seconds: dict[int, float] = {}  # of the work that was sent, by key
         next_backlog = 0.0
         try:
             while (queue or unanswered) and not self._signals.caught:
                 prepare(self.cpus)
                 if time.monotonic() > next_backlog:
-                    self._send(Backlog(len(unanswered) + _cores_for(queue)))
+                    seconds = {key: seconds[key] for key in unanswered}
+                    self._send(_backlog([*seconds.values(), *(work.seconds for work in queue)]))
                     next_backlog = time.monotonic() + BACKLOG_EVERY
                 while queue and len(unanswered) < 2 * self.cpus:
                     key, work = next(self._keys), queue.popleft()
-                    unanswered[key] = len(work)
+                    unanswered[key], seconds[key] = len(work), work.seconds
                     self._send(Submit(key, work))
                 yield from self._answer(unanswered)
         finally:
@@ -158,6 +160,6 @@ class RayPool:
         return None
 
 
-def _cores_for(queue: deque[Work]) -> int:
+def _backlog(task_seconds: list[float]) -> Backlog:
     """A node takes about a minute to start, so a core is worth asking for only with that much to do."""
-    return min(len(queue), math.ceil(sum(work.seconds for work in queue) / WORTH_A_CORE))
+    return Backlog(min(len(task_seconds), math.ceil(sum(task_seconds) / WORTH_A_CORE)))

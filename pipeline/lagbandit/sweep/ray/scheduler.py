@@ -3,12 +3,12 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from lagbandit.sweep.ray.attempts import Attempt, FailedTry, Retries
+from lagbandit.sweep.ray.attempts import TRIES, Attempt, FailedTry, Retries
 from lagbandit.sweep.ray.messages import Backlog, Cancel, Cores, Finished, Submit
 from lagbandit.sweep.ray.node_checks import NodeChecks
 from lagbandit.sweep.ray.nodes import Nodes, Placement
@@ -26,7 +26,7 @@ IDLE = 10.0  # seconds without work, after which the autoscaler may take its nod
 
 @dataclass
 class Running:
-    """A task on Ray. An attempt has two while a backup races one that may have hung."""
+    """A task on Ray. An attempt has several while backups race one that may have hung."""
 
     attempt: Attempt
     placement: Placement
@@ -106,8 +106,8 @@ class Scheduler:
                     running.cancelled = True
                     self._remote.cancel(task)
 
-    def _start(self, attempt: Attempt) -> None:
-        placement = self._nodes.place(attempt.work.bytes, attempt.tried)
+    def _start(self, attempt: Attempt, busy: Collection[str | None] = ()) -> None:
+        placement = self._nodes.place(attempt.work.bytes, attempt.tried, busy)
         task = self._remote.start(attempt.work, placement)
         self._running[task] = Running(attempt, placement, time.monotonic())
 
@@ -118,12 +118,11 @@ class Scheduler:
             self._tell_cores()
             return
         running, outcome = self._running.pop(task), self._remote.outcome(task)
-        attempt, twins = running.attempt, self._tasks_of(running.attempt)
-        if twins and (not outcome.report or outcome.report.failures):
-            return  # the other may still succeed
-        for twin in twins:
-            self._remote.abandon(twin)
-            del self._running[twin]
+        attempt = running.attempt
+        if outcome.report and not outcome.report.handled and not running.cancelled:
+            outcome = Outcome(outcome.node, None, Fault.CRASH, "A plug-in raised KeyboardInterrupt.")
+        if not self._wins_its_race(running, outcome):
+            return
         if running.cancelled:
             report = outcome.report or Report()
             report.failures.clear()  # they may be no more than the interrupt
@@ -134,6 +133,18 @@ class Scheduler:
             self._proceed(self._retries.after_report(attempt, outcome.node, outcome.report))
         else:
             self._after_fault(attempt, outcome)
+
+    def _wins_its_race(self, running: Running, outcome: Outcome) -> bool:
+        """Whether the outcome counts. A slow task cannot be told from a hung one, so only success ends it."""
+        attempt, rivals = running.attempt, self._tasks_of(running.attempt)
+        if rivals and (not outcome.report or attempt.work.divided(outcome.report)[0]):
+            attempt.failed.append(FailedTry(outcome.node, "it failed as a backup."))
+            return False
+        for rival in rivals:
+            if self._running.pop(rival).since < running.since:
+                attempt.failed.append(FailedTry(self._remote.node_of(rival), "its worker gave no answer."))
+            self._remote.abandon(rival)
+        return True
 
     def _after_fault(self, attempt: Attempt, outcome: Outcome) -> None:
         never_began = not outcome.node and outcome.fault in (Fault.CRASH, Fault.SET_UP)
@@ -184,14 +195,14 @@ class Scheduler:
 
     def _back_up_overdue_tasks(self) -> None:
         """While cores are idle, starts each overdue task on another node too. The first to finish counts."""
-        for task, running in list(self._running.items()):
-            attempt = running.attempt
+        newest = {running.attempt: running for running in self._running.values()}
+        for attempt, running in newest.items():
             overdue = running.age > max(HEARTBEAT, OVERDUE * attempt.work.seconds) and not running.cancelled
-            if overdue and len(self._running) < self._cpus and len(self._tasks_of(attempt)) == 1:
-                node = self._remote.node_of(task)
-                if node and self._nodes.has_another(attempt.work.bytes, {node, *attempt.tried}):
-                    attempt.failed.append(FailedTry(node, "its worker gave no answer."))
-                    self._start(attempt)
+            if overdue and len(self._running) < self._cpus:
+                busy = [self._remote.node_of(task) for task in self._tasks_of(attempt)]
+                has_tries = len(busy) + len(attempt.failed) < TRIES
+                if all(busy) and has_tries and self._nodes.has_another(attempt.work.bytes, busy):
+                    self._start(attempt, busy)
 
     def _tasks_of(self, attempt: Attempt) -> list[Any]:
         return [task for task, running in self._running.items() if running.attempt is attempt]
