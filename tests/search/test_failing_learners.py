@@ -57,10 +57,7 @@ def test_a_confirming_run_that_fails_shows_in_python():
 
 
 @pytest.mark.slow
-def test_a_crash_is_traced_to_its_game(monkeypatch):
-    monkeypatch.setattr(
-        "lagbandit.sweep.ray.pool.CRASHES", 1
-    )  # each try of the confirming run costs a worker
+def test_a_crash_is_traced_to_its_game():
     learner(learn="if self.lost > 30: os.abort()")
     found = command(f"worst-case {SMALL} --trials 4 cluster.cpus=2 out=out")
     assert found.status == 3 and "Abort" in found.out

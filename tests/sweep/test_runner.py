@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+from functools import partial
 
 import pytest
 
@@ -57,8 +58,9 @@ def test_a_cell_that_raises_is_recorded_and_tried_again(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_inline_sweep_stopped_after_three_of_six_cells_runs_only_the_rest(tmp_path, number):
-    handler = signal.getsignal(number)
+def test_an_inline_sweep_stopped_after_three_of_six_cells_runs_only_the_rest(tmp_path, number, request):
+    handler = signal.SIG_DFL
+    request.addfinalizer(partial(signal.signal, number, signal.signal(number, handler)))  # nohup ignores one
     wanted = want([cell(n, tmp_path, f"signal {number:d}" if n == 3 else "") for n in range(6)])
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("lagbandit.sweep.tasks.BATCHES", 1)
