@@ -104,6 +104,21 @@ def test_a_second_users_job_outlives_its_time_limit(slurm, folder, inline_traces
     assert_identical(plain_scan(folder / "out"), inline_traces)
 
 
+@pytest.mark.exhaustive
+def test_a_job_that_loses_its_first_node_is_requeued(inline_traces):
+    with Slurm() as slurm:
+        folder = prepared(slurm.open_folder("job"))
+        job = slurm.submit(folder, *SWEEP.split())
+        wait_for_both_nodes(job)
+        slurm.lose("n1")
+        job.until(lambda: job.fields("Restarts") == ["1"], "the job to be requeued")
+        job.until(lambda: job.fields("JobState") == ["PENDING"], "the job to wait for nodes")
+        calm(folder)
+        slurm.run("scontrol", "update", f"JobId={job.number}", "NumNodes=1-1", "NumCPUs=1", "NumTasks=1")
+        assert job.statuses() == ["0:0"] and not slurm.ray_folders(), job.log()
+        assert_identical(plain_scan(folder / "out"), inline_traces)
+
+
 def test_a_sweep_outlives_a_lost_node(slurm, folder, inline_traces):
     job = slurm.submit(folder, *SWEEP.split())
     wait_for_both_nodes(job)

@@ -28,7 +28,7 @@ class Step:
         self.host, self._log = host, Path(folder, f"{host}.log")
         srun = ["srun", "--nodes=1", "--ntasks=1", f"--nodelist={host}", "--export=ALL"]
         srun += ["--cpu-bind=none", "--mpi=none", "--job-name=ray"]
-        node = [sys.executable, "-P", "-m", "lagbandit.sweep.ray.slurm_step", folder, *arguments]
+        node = [sys.executable, "-P", "-m", "lagbandit.sweep.ray.slurm_step", folder, _here(), *arguments]
         with self._log.open("wb") as output:
             self.process = subprocess.Popen(srun + node, stdin=subprocess.PIPE, stdout=output, stderr=output)
 
@@ -54,34 +54,43 @@ class Step:
 def cluster(folder: str) -> Iterator[str]:
     """Starts a Ray node on each of the job's nodes, and gives the head's address. The head is on this one."""
     os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32), RAY_TMPDIR=folder)
-    here = os.environ["SLURMD_NODENAME"]
+    here = _here()
     others = [host for host in _hosts() if host != here]
     head = own_address(_node_address(others[0])) if others else "127.0.0.1"
     with socket.create_server((head, 0)) as free:
         port = free.getsockname()[1]
-    steps = [Step(here, folder, head, "--head", f"--port={port}", "--no-monitor")]
+    address = f"{head}:{port}"
+    steps = [Step(here, folder, address, "--head", f"--port={port}", "--no-monitor")]
     with ExitStack() as stack:
         stack.callback(_stop, steps)
         if problem := steps[0].problem(time.monotonic() + JOIN_SECONDS):
             raise ClusterError(f"Cannot start Ray's head on {here}. {problem}")
-        steps += [Step(host, folder, head, f"--address={head}:{port}") for host in others]
+        steps += [Step(host, folder, address, f"--address={address}") for host in others]
         deadline = time.monotonic() + JOIN_SECONDS
         absent = {step.host: problem for step in steps if (problem := step.problem(deadline))}
         for host, problem in absent.items():
-            log.warning(
-                "Going on without %s, which has not joined Ray at %s:%s. %s", host, head, port, problem
-            )
+            log.warning("Going on without %s, which has not joined Ray at %s. %s", host, address, problem)
         log.info("Ray is running on %d of the job's %d nodes.", len(steps) - len(absent), len(steps))
-        yield f"{head}:{port}"
+        yield address
 
 
 def release_other_nodes() -> None:
     """Shrinks the job to this node, so that what remains of the command holds no others."""
     with suppress(ClusterError), TemporaryDirectory() as scratch:  # scontrol leaves scripts where it runs
         if len(_hosts()) > 1:
-            here, job = os.environ["SLURMD_NODENAME"], os.environ["SLURM_JOB_ID"]
+            here, job = _here(), os.environ["SLURM_JOB_ID"]
             _output("scontrol", "update", f"JobId={job}", f"NodeList={here}", cwd=scratch)
             log.info("The job has given back all its nodes but %s.", here)
+
+
+def requeue_if_lost(first_node: str) -> None:
+    """Requeues the job if it has lost the node of its script. With --no-kill, SLURM would leave it idle."""
+    job = os.environ["SLURM_JOB_ID"]
+    if "SLURM_ARRAY_TASK_ID" in os.environ:
+        job = "{SLURM_ARRAY_JOB_ID}_{SLURM_ARRAY_TASK_ID}".format_map(os.environ)
+    with suppress(ClusterError):  # another node may have done it first
+        if (hosts := _hosts()) and first_node not in hosts:
+            _output("scontrol", "requeue", job)
 
 
 def own_address(peer: str) -> str:
@@ -92,6 +101,10 @@ def own_address(peer: str) -> str:
         except OSError as error:
             raise ClusterError(f"Cannot find a route to the job's node at {peer}: {error}.") from None
         return probe.getsockname()[0]
+
+
+def _here() -> str:
+    return os.environ["SLURMD_NODENAME"]
 
 
 def _hosts() -> list[str]:
