@@ -108,8 +108,9 @@ from lagbandit.sweep import executor, runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.cost import estimate, modelled_seconds
 from lagbandit.sweep.ray import nodes as ray_nodes
+from lagbandit.sweep.ray import pool as ray_pool
 from lagbandit.sweep.ray import scheduler
-from lagbandit.sweep.ray.messages import Backlog, ClusterError, Finished, Submit
+from lagbandit.sweep.ray.messages import Backlog, ClusterError, Cores, Finished, Submit
 from lagbandit.sweep.ray.nodes import Node
 from lagbandit.sweep.ray.remote import Fault, Outcome
 from lagbandit.sweep.runner import Runner

@@ -78,7 +78,6 @@ def test_a_job_uses_its_own_cluster_whose_autoscaler_starts_from_no_workers(proj
         # The autoscaler can take its nodes back only if the command has withdrawn its request.
         log = cluster.folder / "session_latest" / "logs" / "monitor.log"
         until(lambda: "(idle)" in log.read_text(), "the autoscaler to take a node back")
-        shutil.copy(log, "/tmp/monitor.log")
         assert "'CPU': 1}: 1 from request_resources()" in log.read_text()
     assert not outside_addresses(tmp_path / "calls")
 

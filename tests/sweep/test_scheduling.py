@@ -1,14 +1,15 @@
 """How the missing seeds are cut into tasks."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.internals import job, schedule, tasks
-from support.sweep_tools import PAYLOAD, cell
+from support.internals import Backlog, Cores, Runner, StoreError, Submit, job, ray_pool, schedule, tasks
+from support.sweep_tools import PAYLOAD, cell, want
 
 
 def jobs_of(*sizes):
@@ -57,3 +58,38 @@ def test_a_batch_keeps_the_cells_of_a_problem_together():
     for task in schedule(jobs, 1, PAYLOAD):
         instances = [each.cell.problem.instance for each in task.jobs]
         assert instances == sorted(instances) and len(set(instances)) <= len(instances) // 2 + 1
+
+
+class GrowingCluster:
+    """Stands in for the child process. Its cluster has no cores until it is asked, and then 2,000."""
+
+    def __init__(self):
+        self.news, self.sent = [Cores(0)], []
+
+    def send(self, message):
+        self.sent.append(message)
+        if isinstance(message, Backlog):
+            self.news.append(Cores(2000))
+
+    def poll(self, timeout):
+        return True
+
+    def recv(self):
+        if not self.news:
+            raise EOFError
+        return self.news.pop()
+
+
+def test_the_autoscaler_is_told_the_backlog_and_the_work_is_cut_for_the_cores_that_come(
+    tmp_path, monkeypatch
+):
+    child, wanted = GrowingCluster(), want([cell(number, horizon=10**6) for number in range(30)], 32_768)
+    monkeypatch.setattr(ray_pool, "_child_process", lambda: nullcontext(child))
+    with pytest.raises(StoreError), Runner(str(tmp_path), {"kind": "attach"}, PAYLOAD) as runner:
+        runner.complete(wanted)
+    minutes = sum(job(each, range(seeds), PAYLOAD).seconds for each, seeds in wanted) / 60
+    backlog = next(message for message in child.sent if isinstance(message, Backlog))
+    assert minutes > 20 and backlog.cores == pytest.approx(minutes, rel=0.1)
+    assert (
+        sum(isinstance(message, Submit) for message in child.sent) > 10 * minutes
+    )  # for one core, each is a minute long

@@ -11,7 +11,7 @@ from lagbandit.worlds.game_cache import losses_key
 SHORTEST = 0.5  # seconds; a batch below this spends too much on its file
 LONGEST = 20.0  # seconds; what a kill may lose of a batch
 LONGEST_JOB = 60.0  # seconds; above this a cell is split even if no core would wait for it
-BATCHES = 500  # at most, unless they would pass LONGEST or ROWS
+BATCHES = 500  # at most, unless they would pass LONGEST or ROWS, or leave the cores of a large cluster idle
 ROWS = 1_000_000  # in one shard
 
 
@@ -25,7 +25,8 @@ def schedule(jobs: Sequence[Job], cpus: int, payload: WorkerPayload) -> list[Tas
     total = sum(each.seconds for each in jobs)
     longest_job = min(LONGEST_JOB, max(SHORTEST, total / (4 * cpus)) if cpus > 1 else math.inf)
     pieces = [piece for each in jobs for piece in _split(each, longest_job, payload)]
-    batches = min(BATCHES, 32 * cpus, max(2 * cpus, total / SHORTEST))
+    most = max(BATCHES, min(2 * cpus, total / (4 * SHORTEST)))
+    batches = min(most, 32 * cpus, max(2 * cpus, total / SHORTEST))
     target = min(LONGEST, total / batches)
     first = []
     if target > 4 * SHORTEST:
