@@ -33,10 +33,15 @@ def complete(
     """Publishes these cells as the folder's sweep, simulates those that are missing, and returns them all."""
     verify(runner, planned)
     resource_checks.check_planned(planned)
+    return _simulate_and_read(runner, publish(out, about, planned), planned, level)
+
+
+def publish(out: str, about: About, planned: list[Planned]) -> Sweep:
+    """Makes these cells the folder's sweep, if its disk has room for them."""
     resource_checks.check_disk(planned, out)
     sweep = Sweep(about, plan_table(planned))
     Folder(out).publish(sweep)
-    return _simulate_and_read(runner, sweep, planned, level)
+    return sweep
 
 
 def complete_unpublished(runner: Runner, out: str, about: About, planned: list[Planned]) -> Stored:
@@ -54,7 +59,7 @@ def _simulate_and_read(runner: Runner, sweep: Sweep, planned: list[Planned], lev
     unfinished = pl.col("error").is_null() & (pl.col("seeds") < pl.col("seeds_wanted"))
     for _ in range(PASSES):
         outcome = runner.complete([(each.cell, each.seeds) for each in planned])
-        log.log(level, "Cells: %s.", ", ".join(f"{n:,} {what}" for what, n in outcome._asdict().items()))
+        log.log(level, "Cells: %s.", outcome.in_words)
         stored = runner.read(sweep)
         if not stored.damaged and not stored.cells.select(unfinished.any()).item():
             return stored

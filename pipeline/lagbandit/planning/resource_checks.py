@@ -3,7 +3,6 @@
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rich.filesize import decimal
@@ -41,22 +40,22 @@ def check_grids(request: Request, grids: Sequence[Grid]) -> None:
         memory.check(cells, runs, sum(size * len(grid.claims) for size, grid in sizes), SMALLER_SWEEP)
 
 
-def check_planned(planned: Sequence[Planned]) -> None:
-    """Like `check_grids`, for cells that are built, and may have been given more seeds."""
+def check_planned(planned: Sequence[Planned], more: Mapping[str, int] = {}) -> None:
+    """Like `check_grids`, for cells that are built. `more` gives some of them, by id, more seeds."""
+    runs = sum(more.get(each.cell.id, each.seeds) for each in planned)
     claims = sum(len(grid.claims) for each in planned for grid in each.grids)
-    memory.check(len(planned), sum(each.seeds for each in planned), claims, SMALLER_SWEEP)
+    memory.check(len(planned), runs, claims, SMALLER_SWEEP)
 
 
 def raise_seeds(planned: Sequence[Planned], more: Mapping[str, int]) -> bool:
     """Gives cells, by id, these numbers of seeds. Returns False, and gives none, if they would not fit."""
-    larger = [replace(each, seeds=more.get(each.cell.id, each.seeds)) for each in planned]
     try:
-        check_planned(larger)
+        check_planned(planned, more)
     except LimitError as error:
         log.warning("No more seeds are added. %s", error)
         return False
-    for each, new in zip(planned, larger, strict=True):
-        each.seeds = new.seeds
+    for each in planned:
+        each.seeds = more.get(each.cell.id, each.seeds)
     return True
 
 

@@ -12,16 +12,15 @@ from lagbandit.analysis.claims import GUARANTEES, TypedBounds, flags_of, typed_c
 from lagbandit.analysis.results import Results, analyse
 from lagbandit.analysis.stats.precision import MAX_SEEDS, more_seeds
 from lagbandit.config import description
-from lagbandit.config.cell_builder import Planned, plan_table
+from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.settings import ArrayPart
 from lagbandit.errors import InputError, unknown
 from lagbandit.planning import job_arrays, older_cells, resource_checks
 from lagbandit.planning.cells import plan
-from lagbandit.planning.completing import complete, runner_for, verify
+from lagbandit.planning.completing import complete, publish, runner_for, verify
 from lagbandit.planning.seeds_on_demand import Demand, add_seeds, default_budget, most_seeds
-from lagbandit.store.folder import Folder
-from lagbandit.store.schema import About, Sweep
+from lagbandit.store.schema import About
 from lagbandit.sweep.runner import Forecast, Outcome, Runner
 
 log = logging.getLogger("lagbandit")
@@ -54,14 +53,9 @@ def run(request: Request, out: str) -> Results:
 def run_part(request: Request, part: ArrayPart, out: str) -> Outcome:
     """Publishes the whole sweep, and simulates what the folder lacks of one part's share of it."""
     with _planned(request, out) as (runner, about, planned):
-        resource_checks.check_disk(planned, out)
-        Folder(out).publish(Sweep(about, plan_table(planned)))
+        publish(out, about, planned)
         outcome = runner.complete(job_arrays.share(planned, part, request.payload))
-    log.info(
-        "Cells in part %d of %d: %s.",
-        *part,
-        ", ".join(f"{n:,} {what}" for what, n in outcome._asdict().items()),
-    )
+    log.info("Cells in part %d of %d: %s.", *part, outcome.in_words)
     if outcome.failed:
         log.warning("Cells failed on %s. `lagbandit status` gives their errors.", gethostname())
     return outcome

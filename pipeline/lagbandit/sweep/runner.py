@@ -39,6 +39,10 @@ class Outcome(NamedTuple):
     reused: int
     failed: int
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.simulated:,} simulated, {self.reused:,} reused, {self.failed:,} failed"
+
 
 class Forecast(NamedTuple):
     """What a sweep would cost, for `--dry-run`."""
