@@ -152,7 +152,7 @@ class _ProbabilityRecorder(NoAudit):
         super().__init__()
         self.row, self.probabilities = 0, Table(rows)
 
-    def watch(self, t: int, delay: int, weights: Table, total: Vector) -> None:
+    def watch(self, t: int, delay: Vector, kept: Vector, weights: Table, total: Vector) -> None:
         for i in range(len(weights)):
             self.probabilities[self.row] = weights[i] / total
             self.row += 1
@@ -176,7 +176,7 @@ class ControlledRun:
             with at_width(self.width), np.errstate(all="ignore"):
                 loop.audit = recorder = _ProbabilityRecorder(losses.size)
                 loop.coins = _ChosenDraws(loop.t + 1, draws)  # type: ignore[assignment]
-                self._simulation.advance(loop, self._seeds, np.ascontiguousarray(losses, float))
+                self._simulation.advance(loop, np.ascontiguousarray(losses, float))
         except DoesNotCompile:
             raise
         except InputError as error:

@@ -16,10 +16,10 @@ class NoAudit(Compiled):
     def reserve(self, rounds: int) -> None:
         pass
 
-    def watch(self, t: int, delay: int, weights: Table, total: Vector) -> None:
-        """Notes the play of round t. `delay` is 0 if the round's feedback is discarded."""
+    def watch(self, t: int, delay: Vector, kept: Vector, weights: Table, total: Vector) -> None:
+        """Notes the play of round t. Its feedback is discarded unless it is `kept`."""
 
-    def count(self, t: int, delay: int, arm: Vector) -> None:
+    def count(self, t: int, delay: Vector, arm: Vector) -> None:
         """Notes the arm that was pulled in round t."""
 
 
@@ -39,9 +39,9 @@ class Audit(NoAudit):
         self.probabilities = self.probabilities.grown(self.arms * self.mailbox.reserve(rounds))
         self.pending_arms = self.pending_arms.grown(self.pulls_mailbox.reserve(rounds))
 
-    def watch(self, t: int, delay: int, weights: Table, total: Vector) -> None:
-        if delay:
-            start = self.arms * self.mailbox.post(t, delay)
+    def watch(self, t: int, delay: Vector, kept: Vector, weights: Table, total: Vector) -> None:
+        if kept and delay:
+            start = self.arms * self.mailbox.post(t, int(delay))
             for i in range(self.arms):
                 self.probabilities[start + i] = weights[i] / total
         while self.mailbox.is_due(t):
@@ -50,11 +50,11 @@ class Audit(NoAudit):
                 at_play = self.probabilities[self.arms * slot + i]
                 self.growth = maximum(weights[i] / total / at_play, self.growth)
 
-    def count(self, t: int, delay: int, arm: Vector) -> None:
+    def count(self, t: int, delay: Vector, arm: Vector) -> None:
         for i in range(self.arms):
             self.most_outstanding[i] = maximum(self.outstanding[i], self.most_outstanding[i])
         add_at(self.pulls, arm, splat(1))
         add_at(self.outstanding, arm, splat(1))
-        self.pending_arms[self.pulls_mailbox.post(t, delay)] = arm
+        self.pending_arms[self.pulls_mailbox.post(t, int(delay))] = arm
         while self.pulls_mailbox.is_due(t):
             add_at(self.outstanding, self.pending_arms[self.pulls_mailbox.take(t)], splat(-1))

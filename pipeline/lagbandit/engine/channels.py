@@ -1,7 +1,8 @@
 """Channels, which hold feedback until it arrives and then pass it to the learner.
 
 There is a channel for each feedback model. It passes exactly what its model allows, and the learner sees
-nothing else of the world.
+nothing else of the world. Here feedback arrives in the same rounds for all the seeds in a loop. Where it does
+not, lane_channels.py takes over.
 """
 
 import numpy as np
@@ -23,7 +24,12 @@ class Channel(Compiled):
     """
 
     def __init__(self, game: Game) -> None:
-        self.mailbox, self.pending = Mailbox(game.longest_useful_delay), Table(0)
+        self.mailbox, self.pending = Mailbox(self.longest_delay(game)), Table(0)
+        self.horizon, self.discarded = game.horizon, 0
+
+    def longest_delay(self, game: Game) -> int:
+        """Returns the longest that the channel could hold a round's feedback."""
+        return game.longest_useful_delay
 
     def reserve(self, rounds: int) -> None:
         """Makes room for the feedback of `rounds` more rounds."""
@@ -32,6 +38,14 @@ class Channel(Compiled):
     def ask(self, learner: Learner, t: int, delay: int, world: CompiledWorld) -> Play:
         """Returns the learner's play in round t, after showing it what the model allows."""
         return learner.act(t)
+
+    def send(
+        self, play: Stamped, delay: Vector, kept: Vector, world: CompiledWorld, costs: np.ndarray
+    ) -> None:
+        """Posts the outcome of a round, or counts it as discarded if it is not `kept`."""
+        self.discarded += not kept
+        if kept and play.round + int(delay) < self.horizon:  # later feedback could change no play
+            self.post(play, int(delay), world, costs)
 
     def post(self, play: Stamped, delay: int, world: CompiledWorld, costs: np.ndarray) -> None:
         """Accepts the outcome of a round, which will arrive after `delay` more rounds."""
@@ -90,13 +104,13 @@ class UnstampedChannel(Channel):
             arrival = self.read(self.mailbox.take(t))
             self.arms[count], self.losses[count] = arrival.arm, arrival.loss
             count += 1
-        _sort_pairs(self.arms, self.losses, count)
+        sort_pairs(self.arms, self.losses, count)
         for i in range(count):
             learner.learn(t, Unstamped(self.arms[i], self.losses[i]))
 
 
 @compiled
-def _sort_pairs(first: Table, second: Table, count: int) -> None:
+def sort_pairs(first: Table, second: Table, count: int) -> None:
     """Sorts each seed's pairs by Pratt's Shellsort, whose comparisons do not depend on the values."""
     power_of_two = 1
     while 2 * power_of_two < count:
@@ -117,7 +131,8 @@ def _sort_pairs(first: Table, second: Table, count: int) -> None:
 
 class FullChannel(Channel):
     def __init__(self, game: Game) -> None:
-        self.mailbox, self.arms, self.losses = Mailbox(game.longest_useful_delay), game.arms, np.zeros(0)
+        super().__init__(game)
+        self.arms, self.losses = game.arms, np.zeros(0)
 
     def reserve(self, rounds: int) -> None:
         self.losses = grown(self.losses, self.arms * self.mailbox.reserve(rounds))
@@ -136,8 +151,11 @@ class FullChannel(Channel):
 
 class ConversionChannel(Channel):
     def __init__(self, game: Game) -> None:
+        super().__init__(game)
         self.window = game.conversion_window
-        self.mailbox, self.pending = Mailbox(min(game.longest_useful_delay, self.window)), Table(0)
+
+    def longest_delay(self, game: Game) -> int:
+        return min(game.longest_useful_delay, game.conversion_window)
 
     def post(self, play: Stamped, delay: int, world: CompiledWorld, costs: np.ndarray) -> None:
         if play.loss < 1 and delay <= self.window:

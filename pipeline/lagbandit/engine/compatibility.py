@@ -31,14 +31,6 @@ def check_fit(name: str, cls: type, world: WorldKind) -> None:
         raise InputError(f"Learner '{name}' cannot play in this world: {reason}")
 
 
-def runs_one_seed(cls: type, world: WorldKind) -> bool:
-    """Returns whether the world, the feedback model or the learner keeps seeds from sharing a loop."""
-    model = model_of(cls)
-    if model.shows_every_loss and world.own_losses:  # the seeds in a loop share one vector of losses
-        return True
-    return world.one_seed or model.one_seed or Contract(cls).one_seed
-
-
 def _why_not(cls: type, world: WorldKind) -> str | None:
     """Returns the reason why the learner cannot play in this kind of world, or None if it can."""
     model, accepts, traits = model_of(cls), Contract(cls).accepts, world.traits

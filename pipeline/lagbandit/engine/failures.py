@@ -10,12 +10,12 @@ from lagbandit.jit.object_pool import ObjectPool
 from lagbandit.jit.packing import Compiled
 
 
-def invalid_probabilities(learner: str, seeds: range, loop: Loop) -> InputError:
+def invalid_probabilities(learner: str, loop: Loop) -> InputError:
     """Returns the error for a loop that stopped because a seed's probabilities were not valid."""
     lane = int(loop.invalid.values.argmax())
     least, total = loop.least_probability.values[0, lane], loop.total_probability.values[0, lane]
     return InputError(
-        f"{_place(learner, seeds[lane], loop.t)}: probabilities must be at least 0 and sum to 1, "
+        f"{_place(learner, loop.seeds[lane], loop.t)}: probabilities must be at least 0 and sum to 1, "
         f"but the least is {least:g} and the sum is {total:.9g}."
     )
 
@@ -25,7 +25,7 @@ def not_finite(learner: str, seed: int, t: int) -> InputError:
     return InputError(f"{_place(learner, seed, t)}: by this round the probabilities were not finite.")
 
 
-def callback_error(learner: str, seeds: range, loop: Loop) -> BaseException:
+def callback_error(learner: str, loop: Loop) -> BaseException:
     """Returns the error to raise for a loop that stopped because Python code that it called raised one."""
     caller = next((each for each in callers(loop) if each.error), None)
     # Ctrl-C can arrive as a callback starts, before the callback can record it.
@@ -35,11 +35,11 @@ def callback_error(learner: str, seeds: range, loop: Loop) -> BaseException:
         error.__suppress_context__ = True
         return error
     if isinstance(caller, PythonAdapter):
-        place = _place(learner, seeds[caller.current_lane[0]], loop.t)
+        place = _place(learner, loop.seeds[caller.current_lane[0]], loop.t)
     elif isinstance(caller, ObjectPool):
-        place = _place(learner, seeds.start, loop.t)
+        place = _place(learner, loop.seeds.start, loop.t)
     else:
-        place = f"The world of seed {seeds.start}, round {loop.t}"
+        place = f"The world of seed {loop.seeds.start}, round {loop.t}"
     located = InputError(f"{place}: {type(error).__name__}: {error}")
     located.__cause__ = error
     return located

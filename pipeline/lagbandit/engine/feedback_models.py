@@ -6,7 +6,7 @@ To add a model, write its message, its channel and its two adapters, and give it
 from dataclasses import dataclass
 
 from lagbandit import validate
-from lagbandit.engine import channels, feedback, python_learner, undelayed
+from lagbandit.engine import channels, feedback, lane_channels, python_learner, undelayed
 from lagbandit.engine.contract import Contract
 
 
@@ -20,6 +20,7 @@ class FeedbackModel:
     channel: type[channels.Channel]  # carries the messages from the world to the learner
     python_adapter: type[python_learner.PythonAdapter]  # passes them on to a plain learner
     undelayed_adapter: type[undelayed.UndelayedAdapter] | None  # or to a base that plays with no delay
+    lane_channel: type[lane_channels.LaneChannel] | None = None  # for seeds whose arrivals differ
     act_argument: str | None = None  # what `act` receives after t
     bandit: bool = False  # whether, with no delay, the learner sees the loss of each arm played and no more
     one_seed: bool = False  # whether seeds must run one at a time, since lanes cannot hold its messages
@@ -46,6 +47,7 @@ _MODELS = (
         channels.Channel,
         python_learner.PythonAdapter,
         undelayed.UndelayedAdapter,
+        lane_channels.LaneChannel,
         bandit=True,
     ),
     FeedbackModel(
@@ -65,6 +67,7 @@ _MODELS = (
         channels.UnstampedChannel,
         python_learner.UnstampedAdapter,
         undelayed.UndelayedUnstamped,
+        lane_channels.UnstampedLaneChannel,
         bandit=True,
     ),
     FeedbackModel(
@@ -74,6 +77,7 @@ _MODELS = (
         channels.AnonymousChannel,
         python_learner.AnonymousAdapter,
         undelayed.UndelayedAnonymous,
+        lane_channels.AnonymousLaneChannel,
         bandit=True,
     ),
     FeedbackModel(
@@ -91,7 +95,7 @@ _MODELS = (
         channels.ConversionChannel,
         python_learner.ConversionAdapter,
         undelayed_adapter=None,  # a failure is never reported, so no wrapper can wait for it
-        one_seed=True,
+        lane_channel=lane_channels.ConversionLaneChannel,
     ),
     FeedbackModel(
         "contextual",

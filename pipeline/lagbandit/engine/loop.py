@@ -1,5 +1,7 @@
 """The protocol: the one loop over rounds, which draws the arms and sums the losses for a group of seeds."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lagbandit.engine.audit import Audit, NoAudit
@@ -81,12 +83,14 @@ class Loop(Compiled):
         checked: bool,
         audit: bool,
         seeds: range,
+        instances: Sequence[Learner] = (),
     ) -> None:
+        self.instances = instances  # each seed's own, if `learner` was merged from them
         self.learner, self.world, self.delays, self.coins = learner, world, delays, coins
         self.checked, self.channel, self.seeds = checked, channel, seeds
         self.audit = Audit(game.arms, game.longest_possible_delay) if audit else NoAudit()
         self.arms, self.horizon, self.checkpoints, self.rounds = game.arms, game.horizon, game.checkpoints, 0
-        self.t, self.discarded, self.recorded, self.restarts = 0, 0, 0, 0
+        self.t, self.recorded, self.restarts = 0, 0, 0
         self.expected_loss: Vector = Lanes()
         self.realised_loss: Vector = Lanes()
         self.undrawn_weight: Vector = Lanes()  # the weight of the arms not drawn, summed over the rounds
@@ -135,16 +139,13 @@ class Loop(Compiled):
             undrawn_weight += total - weight
 
             kept = delay <= patience_of(learner)
-            self.discarded += not kept
-            self.audit.watch(t, delay if kept else 0, weights, total)
+            self.audit.watch(t, delay, kept, weights, total)
             self.audit.count(t, delay, arm)
+            channel.send(Stamped(t, arm, loss, weight * inverse), delay, kept, world, costs)
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
             if t == self.checkpoints[np.uint64(self.recorded)]:
                 self.record(expected, realised, weights[world.leader(self.recorded)] / total)
-
-            if kept and t + delay < horizon:  # later feedback could change no play
-                channel.post(Stamped(t, arm, loss, weight * inverse), delay, world, costs)
             if t < horizon:
                 channel.deliver(learner, t, arm)
         self.expected_loss, self.realised_loss, self.undrawn_weight = expected, realised, undrawn_weight
@@ -166,6 +167,7 @@ class Loop(Compiled):
     def record(self, expected: Vector, realised: Vector, best_arm_probability: Vector) -> None:
         row, records = len(RECORDED) * self.recorded, self.records
         records[row], records[row + 1] = expected, realised
-        records[row + 2], records[row + 3] = best_arm_probability, self.discarded + skipped_by(self.learner)
+        records[row + 2] = best_arm_probability
+        records[row + 3] = self.channel.discarded + skipped_by(self.learner)
         records[row + 4], records[row + 5] = self.restarts, self.audit.growth
         self.recorded += 1

@@ -13,18 +13,20 @@ class Mailbox(Compiled):
     pending. Slot 0 means none. Indexes are unsigned, which saves Numba's test for a negative index.
     """
 
-    def __init__(self, longest_delay: int) -> None:
-        times = 1 << longest_delay.bit_length()
+    def __init__(self, longest_delay: int, posts_per_round: int = 1) -> None:
+        times, self.posts_per_round = 1 << longest_delay.bit_length(), posts_per_round
         self.newest = np.zeros(times, np.uint32)  # by arrival time, modulo its length
         self.following = np.zeros(1, np.uint32)  # by slot
         self.rounds = np.zeros(1, np.int32)  # by slot
         self.free, self.used = 0, 0  # a free slot is always taken first, so `used` is the most ever pending
 
     def reserve(self, rounds: int) -> int:
-        """Makes room for `rounds` more posts, and returns the number of slots."""
-        slots = min(self.used + rounds, len(self.newest)) + 1
-        self.following, self.rounds = grown(self.following, slots), grown(self.rounds, slots)
-        return slots
+        """Makes room for the posts of `rounds` more rounds, and returns the number of slots."""
+        posts, most = rounds * self.posts_per_round, len(self.newest) * self.posts_per_round
+        if min(self.used + posts, most) >= len(self.following):
+            slots = min(self.used + 2 * posts, most) + 1  # a spare slot takes memory only once it is copied
+            self.following, self.rounds = grown(self.following, slots), grown(self.rounds, slots)
+        return len(self.following)
 
     def bucket(self, t: int) -> np.uint64:
         """Returns the index in `newest` of the list that is due in round t."""

@@ -5,25 +5,35 @@ import random
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from lagbandit.cell import base_of, facts_of, split_base
 from lagbandit.engine import failures
-from lagbandit.engine.compatibility import check_fit, runs_one_seed
+from lagbandit.engine.compatibility import check_fit, knowledge_of
 from lagbandit.engine.compiled_delays import delays_for
 from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
+from lagbandit.engine.grouping import (
+    KEPT_DELAYS,
+    CannotShareLoop,
+    Grouping,
+    arrivals_differ,
+    check_instance,
+    is_told_own_delays,
+    planned,
+)
 from lagbandit.engine.loop import Loop
+from lagbandit.engine.merging import merge
 from lagbandit.engine.python_learner import plays_alone
 from lagbandit.engine.traces import Played, join_groups, read_loop
 from lagbandit.engine.wrappers import Base
 from lagbandit.jit.callback import Interrupted
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.guards import is_built_in
-from lagbandit.jit.lanes import WIDTH, at_width, best_width
+from lagbandit.jit.lanes import WIDTH, at_width, width
 from lagbandit.worlds import random_streams
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.environment import SharedTable
@@ -50,64 +60,94 @@ class Simulation:
     copy_numbers: tuple[int, ...] = ()  # give each copy of a wrapper's base its own random numbers
     copies_params: bool = False  # whether each instance gets its own, in case it changes a list among them
 
-    def play(
-        self,
-        seeds: range,
-        watcher: "Callable[[Simulation, int, Loop], None] | None" = None,
-        width: int | None = None,
-    ) -> Played:
+    def play(self, seeds: range, watcher: "Watcher | None" = None, width: int | None = None) -> Played:
         """Plays the whole game for each seed, and returns the traces.
 
-        `watcher(simulation, seed, loop)` is called for each finished loop, with the loop's first seed.
+        `watcher(loop, of_seed)` is called for each finished loop. `width` replaces the usual choice.
         """
         check_fit(self.name, self.cls, self.game.kind)
-        width, groups = width or self.width_for(seeds), []
+        width, groups = width or self.grouping(len(seeds)).width, []
         random_state = None if _is_all_built_in(self.cls) else _global_random_state()
         loops_per_pass = SEEDS_PER_PASS // WIDTH if isinstance(self.game.environment, SharedTable) else 1
-        with at_width(width):
-            for batch in _split(seeds, width * loops_per_pass):
-                simulations = {group: self.of_seed(group.start) for group in _split(batch, width)}
-                loops = {group: simulation.loop(group) for group, simulation in simulations.items()}
-                for block in self.game.blocks():
-                    for group, loop in loops.items():
-                        self.advance(loop, group, block)
-                for group, loop in loops.items():
-                    groups.append(read_loop(self, loop, group))
-                    if watcher:
-                        watcher(simulations[group], group.start, loop)
+        while seeds:
+            batch = seeds[: width * loops_per_pass]
+            try:
+                with at_width(width):
+                    groups += self._play_together(_split(batch, width), watcher)
+                seeds = seeds[len(batch) :]
+            except CannotShareLoop:
+                width = 1
         played = join_groups(groups)
         if random_state and random_state != _global_random_state():  # a plug-in used a global generator
             return played._replace(single_run=False, exact=False)
         return played
 
-    def loop(self, seeds: range) -> Loop:
-        """Returns a new loop for these seeds, which must be no more than the current width."""
-        game, learner = self.game, self.compiled(seeds)
+    def _play_together(self, groups: list[range], watcher: "Watcher | None") -> list[Played]:
+        """Plays a loop for each group of seeds, in one pass over the game."""
+        of_seed = cache(self.of_seed) if self._keeps_own_delays() else self.of_seed
+        loops, played = [self.loop(group, of_seed) for group in groups], []
+        for block in self.game.blocks():
+            for loop in loops:
+                self.advance(loop, block)
+        for loop in loops:
+            played.append(read_loop(self, loop))
+            if watcher:
+                watcher(loop, of_seed)
+        return played
+
+    def _keeps_own_delays(self) -> bool:
+        """Returns whether a loop's own delays are drawn once and kept, or else drawn whenever needed."""
+        return width() == 1 or not self.game.iid_delays or width() * self.game.horizon <= KEPT_DELAYS
+
+    def loop(self, seeds: range, of_seed: "Callable[[int], Simulation] | None" = None) -> Loop:
+        """Returns a new loop for these seeds, at the current width, or raises `CannotShareLoop`."""
+        of_seed, model = of_seed or self.of_seed, model_of(self.cls)
+        simulation = of_seed(seeds.start) if width() == 1 else self
+        game, instances = simulation.game, []
+        if width() > 1 and is_told_own_delays(self.cls, game.kind):
+            instances = [self._told(of_seed(seed), seed) for seed in seeds]
+        learner = merge(instances, self._examples) if instances else simulation.compiled(seeds)
+        in_lanes = width() > 1 and arrivals_differ(self.cls, game.kind) and model.lane_channel
+        channel = (in_lanes or model.channel)(game)
+        if width() > 1:
+            check_instance(learner, channel, is_merged=bool(instances))
         if self.world:
             world = self.world(game)
         else:
             world = game.environment.compiled(game, seeds, partial(self.coins, Stream.OUTCOMES, seeds))
-        delay_rng = partial(random_streams.generator, self.seed, self.instance, Stream.DELAYS, seeds.start)
+        delay_rng = partial(random_streams.generator, self.seed, self.instance, Stream.DELAYS)
+        kept_delays = (lambda seed: of_seed(seed).game.delays) if self._keeps_own_delays() else None
         return Loop(
             learner,
             game,
             world,
-            delays_for(game, delay_rng),
-            model_of(self.cls).channel(game),
+            delays_for(game, seeds, delay_rng, kept_delays),
+            channel,
             self.coins(Stream.ARMS, seeds),
             checked=not _is_all_built_in(self.cls),
             audit=self.audit,
             seeds=seeds,
+            instances=instances,
         )
 
-    def advance(self, loop: Loop, seeds: range, block: Block) -> None:
+    def _told(self, of_seed: "Simulation", seed: int) -> Learner:
+        """Returns an instance for one seed. It is told that seed's facts, and does not hold its delays."""
+        facts = {name: of_seed.fact(name) for name in knowledge_of(self.cls)}
+        with at_width(1):
+            return replace(self, replaced_facts=facts).build(range(seed, seed + 1))
+
+    @cached_property
+    def _examples(self) -> list[Learner]:
+        return [self._told(self.of_seed(seed), seed) for seed in range(2)]
+
+    def advance(self, loop: Loop, block: Block) -> None:
         """Plays one block of rounds. If the learner or the world fails, the error says where."""
         try:
             loop.advance(block)
         except Interrupted:
-            raise failures.callback_error(self.name, seeds, loop)  # noqa: B904  # it has its own cause
+            raise failures.callback_error(self.name, loop)  # noqa: B904  # it has its own cause
         if loop.invalid.values.any():
-            raise failures.invalid_probabilities(self.name, seeds, loop)
+            raise failures.invalid_probabilities(self.name, loop)
 
     def build(self, seeds: range = range(1)) -> Any:
         """Returns an instance that knows only the facts it names. A plain learner plays the first seed."""
@@ -141,18 +181,18 @@ class Simulation:
         """Returns the simulation with this seed's delays, where each seed draws its own."""
         return self if self.game.own_delays is None else replace(self, game=self.game.of_seed(seed))
 
+    def grouping(self, seeds: int) -> Grouping:
+        """Returns the grouping that `play` tries first, for this many seeds."""
+        game = self.game
+        return planned(self.cls, game.kind, game.arms, game.horizon, self.audit, seeds, self.width)
+
     def loop_width(self) -> int:
-        """Returns the most seeds that can share a loop. An instance may set `one_seed` for itself."""
-        if runs_one_seed(self.cls, self.game.kind):
+        """Returns the most seeds that can share a loop, and get all their messages in the same rounds."""
+        if arrivals_differ(self.cls, self.game.kind) or self.grouping(self.width).width == 1:
             return 1
         learner = self.build()
-        return (
-            1 if (learner.one_seed if isinstance(learner, Learner) else plays_alone(learner)) else self.width
-        )
-
-    def width_for(self, seeds: range) -> int:
-        """Returns the width at which `play` runs these seeds."""
-        return best_width(self.loop_width(), len(seeds), self.game.arms * self.game.horizon)
+        one_seed = learner.one_seed if isinstance(learner, Learner) else plays_alone(learner)
+        return 1 if one_seed else self.width
 
     def coins(self, stream: Stream, seeds: range) -> Coins:
         """Returns one stream of these seeds' random numbers, for compiled code."""
@@ -164,6 +204,10 @@ class Simulation:
         return random_streams.generator(
             self.seed, self.instance, Stream.LEARNER, seeds.start, *self.copy_numbers
         )
+
+
+# Takes a finished loop, and a function like `Simulation.of_seed` that does not draw kept delays again.
+Watcher = Callable[[Loop, Callable[[int], Simulation]], None]
 
 
 def _global_random_state() -> bytes:

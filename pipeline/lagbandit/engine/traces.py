@@ -21,6 +21,7 @@ class Played(NamedTuple):
 
     traces: dict[str, np.ndarray]  # columns with a row for each seed and checkpoint, ordered by seed
     restart_rounds: list[int]  # the rounds in which the last seed's learner restarted
+    width: int  # at which the last seed was played
     single_run: bool  # whether every seed must make the same plays
     exact: bool  # whether every seed must have the same regret
     tuning: dict[str, float] | None = None  # at the end of the first seed's game, if it can change in play
@@ -28,15 +29,18 @@ class Played(NamedTuple):
     most_outstanding: np.ndarray | None = None  # likewise, the most pulls ever outstanding
 
 
-def read_loop(simulation: "Simulation", loop: Loop, seeds: range) -> Played:
-    """Returns the results of a loop that has played the whole game for these seeds."""
+def read_loop(simulation: "Simulation", loop: Loop) -> Played:
+    """Returns the results of a loop that has played the whole game."""
+    seeds = loop.seeds
     traces = _traces(loop, seeds)
     if not (finite := np.isfinite(traces["regret"])).all():
         row = finite.argmin()
         raise failures.not_finite(simulation.name, traces["seed"][row], traces["t"][row])
     restart_rounds = loop.restart_rounds[loop.restart_rounds > 0].tolist()
     tuning = final_tuning(loop, 0) if simulation.may_retune else None
-    played = Played(traces, restart_rounds, *_determinism(simulation, loop, len(seeds)), tuning)
+    played = Played(
+        traces, restart_rounds, loop.records.width, *_determinism(simulation, loop, len(seeds)), tuning
+    )
     if not isinstance(audit := loop.audit, Audit):
         return played
     pulls, most = (table.values[:, : len(seeds)].T for table in (audit.pulls, audit.most_outstanding))
@@ -45,6 +49,8 @@ def read_loop(simulation: "Simulation", loop: Loop, seeds: range) -> Played:
 
 def join_groups(groups: list[Played]) -> Played:
     """Returns the results of consecutive groups of seeds as one."""
+    if len(groups) == 1:
+        return groups[0]
     traces = {name: np.concatenate([group.traces[name] for group in groups]) for name in groups[0].traces}
     joined = groups[-1]._replace(traces=traces, tuning=groups[0].tuning)
     if joined.pulls is None:
@@ -64,7 +70,7 @@ def _traces(loop: Loop, seeds: range) -> dict[str, np.ndarray]:
         "realised_regret": recorded["realised_loss"] - world.least_loss,
         "best_arm_probability": recorded["best_arm_probability"],
         "skipped": recorded["skipped"].astype(np.int64),
-        "outstanding": np.tile(loop.delays.outstanding(), count),
+        "outstanding": loop.delays.outstanding()[:count],
         "restarts": recorded["restarts"].astype(np.int64),
         "max_growth": recorded["max_growth"],
     }

@@ -4,6 +4,7 @@ from typing import Any
 
 from lagbandit.engine.failures import callers
 from lagbandit.engine.loop import Loop
+from lagbandit.engine.merging import copy_back
 from lagbandit.engine.python_learner import PythonAdapter
 from lagbandit.jit.lane_tables import Lanes
 
@@ -11,6 +12,9 @@ from lagbandit.jit.lane_tables import Lanes
 def final_tuning(loop: Loop, lane: int) -> dict[str, float]:
     """Returns what `tuning` returns for one seed of a finished loop."""
     learner: Any = loop.learner
+    if loop.instances:
+        copy_back(learner, lane, loop.instances[lane])
+        learner, lane = loop.instances[lane], 0
     for caller in callers(learner):
         if isinstance(caller, PythonAdapter):
             caller.current_lane[0] = lane

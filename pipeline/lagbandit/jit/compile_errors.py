@@ -2,10 +2,12 @@
 
 import re
 from traceback import walk_tb
+from typing import NamedTuple
 
 from numba.core.errors import NumbaError
 
 from lagbandit.errors import InputError
+from lagbandit.jit.exact_stores import SHARED_ARRAY
 from lagbandit.jit.guards import MISTAKE
 
 OR_ONE_SEED = "Or set one_seed = True on the class, which allows any scalar code and is slower."
@@ -29,6 +31,7 @@ REMEDIES = {
     rf"class '(int|float)'{LANES}": (
         f"Lanes cannot become one number. To index a Table with an arm, write table[arm]. {OR_ONE_SEED}"
     ),
+    r"setitem\(readonly array|modify readonly": SHARED_ARRAY,
     r">>> by_scalars": "pick and add_at take a Table.",
     r"failed to unpack table": "A learner that another one wraps must return its weights and their sum.",
     r"Only accept returning of array": "act must return a Table of weights and their sum, not an array.",
@@ -51,8 +54,21 @@ class DoesNotCompile(InputError):
     """A learner's methods use something that compiled code lacks."""
 
 
+class Fault(NamedTuple):
+    """Why a method does not compile."""
+
+    method: str
+    place: str  # a file and a line
+    cause: str
+
+
 def explain(error: Exception, learner: type, more_hints: dict[str, str]) -> DoesNotCompile:
-    """Returns the error to show the user, which names the innermost line that is the user's own.
+    """Returns the error to show the user."""
+    return DoesNotCompile("The learner does not compile. {}: {}".format(*fault(error, learner, more_hints)))
+
+
+def fault(error: Exception, learner: type, more_hints: dict[str, str]) -> tuple[str, str]:
+    """Returns the innermost line that is the user's own, and what is wrong there.
 
     Numba's message has a paragraph for each call on the way to the fault, and starts with the innermost.
     """
@@ -70,7 +86,7 @@ def explain(error: Exception, learner: type, more_hints: dict[str, str]) -> Does
         ),
         _place_of_act(learner),
     )
-    return DoesNotCompile(f"The learner does not compile. {place}: {_cause(text, more_hints | HINTS)}")
+    return place, _cause(text, more_hints | HINTS)
 
 
 def _words_for(error: Exception) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import llvmlite
 import numba
@@ -23,6 +23,8 @@ FEATURES = (
 _PROCESSOR = f"{binding.get_process_triple()} {config.CPU_NAME or binding.get_host_cpu_name()} {FEATURES}"
 
 PACKAGES = ("jit", "worlds", "engine", "compiled", "learners")  # an edit to any of these compiles all again
+
+Result = TypeVar("Result")
 
 
 def _source_digest() -> str:
@@ -98,6 +100,19 @@ def cached(signature: Any = None, **options: Any) -> Callable[[Callable[..., Any
         return dispatcher
 
     return decorate
+
+
+def remembered(key: str, compute: Callable[[], Result]) -> Result:
+    """Returns what the compiler finds out in `compute()`, which is kept on disk beside the machine code."""
+    try:
+        files = _Cache(remembered)._cache_file
+    except RuntimeError:  # no folder can be written to
+        return compute()
+    if (stored := files.load(key)) is None:
+        stored = (compute(),)
+        with suppress(OSError):
+            files.save(key, stored)
+    return stored[0]
 
 
 def cached_when_called(signature: str) -> Callable[[Callable[..., Any]], Any]:

@@ -34,6 +34,7 @@ from lagbandit.jit.lanes import (
     per_seed,
     primitive,
     splat,
+    table_width,
     where,
     width,
 )
@@ -91,8 +92,8 @@ def _pointers(
     with cgutils.if_unlikely(builder, any_lane(builder, outside)):
         context.call_conv.return_user_exc(builder, IndexError, (OUTSIDE,))
     if table:
-        index = builder.mul(index, broadcast(builder, I32(width())))
-    first = builder.bitcast(data, DOUBLE.as_pointer())
+        index = builder.mul(index, broadcast(builder, I32(table_width())))
+    first = builder.bitcast(data, DOUBLE.as_pointer()) if table else data
     for lane, row in enumerate(_scalars(builder, index)):
         yield builder.gep(first, [builder.add(builder.zext(row, I64), I64(lane * table))], inbounds=True)
 
@@ -104,15 +105,16 @@ def _gather(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Va
         array = context.make_array(sig.args[0])(context, builder, values[0])
         data, rows = array.data, array.nitems
     pointers = _pointers(context, builder, data, rows, values[1], table)
-    if width() == 1:
-        return builder.load(next(pointers))
-    result = ir.Constant(per_seed(DOUBLE), ir.Undefined)
-    for lane, pointer in enumerate(pointers):
-        result = builder.insert_element(result, builder.load(pointer), I32(lane))
-    return result
+    entries = [builder.load(pointer) for pointer in pointers]
+    result = entries[0]
+    if width() > 1:
+        result = ir.Constant(per_seed(entries[0].type), ir.Undefined)
+        for lane, entry in enumerate(entries):
+            result = builder.insert_element(result, entry, I32(lane))
+    return result if entries[0].type == DOUBLE else builder.sitofp(result, per_seed(DOUBLE))
 
 
-# `gather(source, arm)` is `source[arm]`, for a table or an array of floats.
+# `gather(source, arm)` is `source[arm]`, for a table, or an array of float64 or of signed integers.
 gather = primitive("gather", lambda source, arm: lanes()(source, lanes()), _gather, 2)
 
 

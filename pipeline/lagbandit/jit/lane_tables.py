@@ -26,6 +26,7 @@ from lagbandit.jit.lanes import (
     define_operation,
     lanes,
     per_seed,
+    table_width,
     width,
 )
 
@@ -84,7 +85,7 @@ class TableType(RowsType):
     """Numba's type for a table, which is a pointer to its first row and its number of rows."""
 
     def __init__(self) -> None:
-        super().__init__(f"table of {width()}")
+        super().__init__(f"table of {table_width()}" + (", one lane" if width() < table_width() else ""))
         self.row = per_seed(DOUBLE)
 
 
@@ -99,7 +100,8 @@ def _row(context: Any, builder: ir.IRBuilder, table: ir.Value, row: ir.Value) ->
     if guarded():
         with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, builder.extract_value(table, 1))):
             context.call_conv.return_user_exc(builder, IndexError, ("row outside the table",))
-    return builder.gep(builder.extract_value(table, 0), [row], inbounds=True)
+    place = builder.mul(row, I64(table_width() // width()))
+    return builder.gep(builder.extract_value(table, 0), [place], inbounds=True)
 
 
 def _load(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> ir.Value:

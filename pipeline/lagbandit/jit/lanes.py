@@ -1,9 +1,9 @@
 """Lanes are numbers with one value for each seed, held in a SIMD vector. Their code reads as scalar code.
 
-Where feedback arrives in the same rounds for every seed, control flow is the same too, and a group of seeds
-runs as one vector. Elsewhere the same source is compiled at width 1, where lanes are plain floats and masks
-are plain booleans. Every operation here is exactly rounded and acts on each lane alone, so a seed's result
-does not depend on its neighbours, the width or the processor. That rules out fast-math and calls to libm.
+Where control flow is the same for every seed, a group of seeds runs as one vector. Code in which seeds
+branch apart is compiled from the same source at width 1, where lanes are plain floats and masks are plain
+booleans. Every operation here is exactly rounded and acts on each lane alone, so a seed's result does not
+depend on its neighbours, the width or the processor. That rules out fast-math and calls to libm.
 """
 
 import math
@@ -39,12 +39,17 @@ Vector = Any  # in annotations: a number for each seed, inside compiled code
 Emit = Callable[..., ir.Value]  # writes LLVM instructions, and returns their result
 Kind = Callable[[], types.Type]  # gives a Numba type at the current width
 
-_width = ContextVar("width", default=WIDTH)
+_widths = ContextVar("widths", default=(WIDTH, WIDTH))  # of the code, and of the tables
 
 
 def width() -> int:
     """Returns the number of seeds in the tables that are being made, and in the code being compiled."""
-    return _width.get()
+    return _widths.get()[0]
+
+
+def table_width() -> int:
+    """Returns the number of seeds in a table's row. It is above `width` in code for one lane of a table."""
+    return _widths.get()[1]
 
 
 def best_width(widest: int, seeds: int, entries: int) -> int:
@@ -55,13 +60,13 @@ def best_width(widest: int, seeds: int, entries: int) -> int:
 
 
 @contextmanager
-def at_width(seeds: int) -> Iterator[None]:
-    """Sets the width inside the block. `seeds` must be a power of two."""
-    token = _width.set(seeds)
+def at_width(seeds: int, of: int | None = None) -> Iterator[None]:
+    """Sets the width inside the block, which must be a power of two. `of` is the `table_width`."""
+    token = _widths.set((seeds, of or seeds))
     try:
         yield
     finally:
-        _width.reset(token)
+        _widths.reset(token)
 
 
 class compiled:
@@ -73,12 +78,12 @@ class compiled:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
-        self._dispatchers: dict[tuple[int, bool], Any] = {}
+        self._dispatchers: dict[tuple[int, int, bool], Any] = {}
 
     @property
     def dispatcher(self) -> Any:
         """Numba's dispatcher for the function, at the current width and with or without guards."""
-        if (mode := (width(), guarded())) not in self._dispatchers:
+        if (mode := (width(), table_width(), guarded())) not in self._dispatchers:
             flags = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
             options = options_for(self.__wrapped__)
             self._dispatchers[mode] = njit(self.__wrapped__, error_model="numpy", **flags, **options)
@@ -295,5 +300,6 @@ where = vector_function("where", ir.IRBuilder.select, lanes, mask, lanes, lanes)
 minimum = vector_function("minimum", _minimum, lanes, lanes, lanes)
 maximum = vector_function("maximum", _maximum, lanes, lanes, lanes)
 sqrt = vector_function("sqrt", _llvm("sqrt"), lanes, lanes)
+floor = vector_function("floor", _llvm("floor"), lanes, lanes)
 fma = vector_function("fma", _llvm("fma"), lanes, lanes, lanes, lanes)
 any_seed = vector_function("any_seed", any_lane, lambda: types.boolean, mask)

@@ -11,8 +11,10 @@ from numba.extending import intrinsic
 from lagbandit import limits
 from lagbandit.errors import InputError
 from lagbandit.jit.callback import Caller
+from lagbandit.jit.guards import mistake
 from lagbandit.jit.lane_tables import grown
 from lagbandit.jit.lanes import I64
+from lagbandit.jit.object_type import object_at
 from lagbandit.jit.packing import Compiled, Packed
 
 Item = TypeVar("Item", bound=Compiled)
@@ -21,9 +23,11 @@ Item = TypeVar("Item", bound=Compiled)
 @intrinsic
 def _object_at(_: Any, prototype: Any, address: Any) -> Any:
     """Returns the packed object at this address, which has the type of `prototype`."""
+    if prototype.is_one_lane:
+        raise mistake("It makes new objects, which the seeds would share.")
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
-        return builder.inttoptr(values[1], I64.as_pointer())
+        return object_at(builder, builder.inttoptr(values[1], I64.as_pointer()))
 
     return prototype(prototype, types.int64), emit
 

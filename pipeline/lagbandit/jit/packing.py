@@ -20,14 +20,14 @@ from numba.core.errors import NumbaError
 from numba.extending import intrinsic
 
 from lagbandit.errors import InputError
-from lagbandit.jit.compile_errors import explain
-from lagbandit.jit.disk_cache import cached
+from lagbandit.jit.compile_errors import Fault, explain, fault
+from lagbandit.jit.disk_cache import cached, remembered
 from lagbandit.jit.fingerprint import Frozen, is_core, members
 from lagbandit.jit.guards import guarding, is_built_in
 from lagbandit.jit.lane_tables import Lanes, Table, TableType
-from lagbandit.jit.lanes import width
+from lagbandit.jit.lanes import compiled, width
 from lagbandit.jit.llvm_passes import EntryCompiler
-from lagbandit.jit.object_type import LANES, ObjectType
+from lagbandit.jit.object_type import LANES, ObjectType, object_at
 
 
 class Compiled:
@@ -47,6 +47,7 @@ Layout = tuple[Any, tuple[tuple[str, Any, int], ...]]
 MachineCode = Callable[[np.ndarray], None]
 
 _loaded: dict[str, MachineCode] = {}  # by digest, so that every copy of a plug-in finds it
+_faults: dict[str, tuple[Fault | None, Frozen | None]] = {}  # the copy keeps alive what the digest points to
 
 
 class Packed:
@@ -187,14 +188,43 @@ def _enter(words: np.ndarray) -> None:
     root(words).run()  # type: ignore[name-defined]  # noqa: F821  # `_entry_point` supplies it
 
 
-def machine_code(layout: Layout) -> MachineCode:
-    """Returns the code that calls `run` on an object of this layout, with its globals as they are now."""
+def _identify(layout: Layout) -> tuple[Frozen | None, str]:
+    """Returns a copy of the layout's plug-ins as they are now, if it has any, and the digest of its code."""
     outline = _outline(layout)
     frozen = Frozen(outline.outside_core) if outline.outside_core else None
-    digest = f"{outline.digest} {width()} {frozen and frozen.digest}"
+    return frozen, f"{outline.digest} {width()} {frozen and frozen.digest}"
+
+
+def _plug_ins(layout: Layout) -> list[type]:
+    return [cls for cls in _outline(layout).classes if not is_built_in(cls)]
+
+
+def machine_code(layout: Layout) -> MachineCode:
+    """Returns the code that calls `run` on an object of this layout, with its globals as they are now."""
+    frozen, digest = _identify(layout)
     if digest not in _loaded:
         _loaded[digest] = _entry_point(layout, frozen or Frozen([]), digest)
     return _loaded[digest]
+
+
+def first_fault(root: Compiled, *methods: str) -> Fault | None:
+    """Returns the first of these methods that does not compile, and why. It makes no machine code."""
+    layout = Packed(root).layout
+    frozen, digest = _identify(layout)
+
+    def find() -> Fault | None:
+        kind, plug_ins = _object_type(layout, frozen or Frozen([])), _plug_ins(layout)
+        for method in methods:
+            try:
+                with guarding(bool(plug_ins)):
+                    compiled(kind.methods[method]).dispatcher.compile((kind,))
+            except Exception as error:
+                return Fault(method, *fault(error, (plug_ins or [kind.cls])[0], {}))
+        return None
+
+    if (key := f"{digest} {methods}") not in _faults:
+        _faults[key] = find() if frozen and not frozen.portable else remembered(key, find), frozen
+    return _faults[key][0]
 
 
 def _entry_point(layout: Layout, frozen: Frozen, digest: str) -> MachineCode:
@@ -203,14 +233,14 @@ def _entry_point(layout: Layout, frozen: Frozen, digest: str) -> MachineCode:
 
     def first_word(context: Any, builder: ir.IRBuilder, sig: Any, values: Any) -> ir.Value:
         builder.function.attributes.alignstack = 64  # or each vector spilled there spans two cache lines
-        return context.make_array(sig.args[0])(context, builder, values[0]).data
+        return object_at(builder, context.make_array(sig.args[0])(context, builder, values[0]).data)
 
     root = intrinsic(lambda _, words: (kind(words), first_word))
     function = FunctionType(_enter.__code__, {"root": root, "__name__": __name__})
     # The name of the cache's file, and part of its key.
     function.__qualname__ = f"{kind.cls.__name__}_{hashlib.sha256(digest.encode()).hexdigest()[:20]}"
     function.frozen = frozen  # type: ignore[attr-defined]  # the machine code may point to its values
-    plug_ins = [cls for cls in _outline(layout).classes if not is_built_in(cls)]
+    plug_ins = _plug_ins(layout)
     try:
         with guarding(bool(plug_ins)):
             options = {"pipeline_class": EntryCompiler, "no_cfunc_wrapper": True, "_nrt": False}

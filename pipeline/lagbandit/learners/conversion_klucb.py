@@ -6,7 +6,7 @@ kp(x, q) = x ln(x / q) + q - x, an arm's index is the largest q up to 1 with exp
 
 import numpy as np
 
-from lagbandit.compiled import log, sqrt
+from lagbandit.compiled import Vector, log, sqrt, where
 from lagbandit.learners.conversion_ucb import ConversionUcb
 
 NEWTON_STEPS = 5  # enough for about 12 digits
@@ -17,19 +17,17 @@ class ConversionKlucb(ConversionUcb):
 
     cost = 15.0
 
-    def index(self, rate: float, exposure: float, pulls: float, level: float) -> float:
+    def index(self, rate: Vector, exposure: Vector, pulls: Vector, level: Vector) -> Vector:
         """Returns the largest q with exposure * kp(rate, q) <= level, by Newton's method."""
         room = level / exposure
-        if rate >= 1 or self.divergence(rate, 1.0) <= room:
-            return 1.0
         q = rate + room + sqrt(room * (room + 2 * rate))  # above the root, to which Newton's steps then fall
         for _ in range(NEWTON_STEPS):
             q -= (self.divergence(rate, q) - room) * q / (q - rate)
-        return q
+        return where((rate >= 1) | (self.divergence(rate, 1.0) <= room), 1, q)
 
-    def divergence(self, x: float, q: float) -> float:
+    def divergence(self, x: Vector, q: Vector) -> Vector:
         """Returns kp(x, q), the KL divergence between two Poisson laws."""
-        return x * log(x / q) + q - x if x > 0 else q
+        return where(x > 0, x * log(x / q) + q - x, q)
 
     def pulls_needed(self, gaps: np.ndarray, best_rate: float, level: float) -> tuple[np.ndarray, float]:
         # The rate whose divergences from an arm's rate and from the best rate are equal.

@@ -6,9 +6,18 @@ that were pulled last. So the learner compares the arms' rates within the wait, 
 unknown law of delays. A wait that is short for one arm is unfair to that arm.
 """
 
-import numpy as np
-
-from lagbandit.compiled import Coins, Conversion, Game, NotApplicable, Play, Stamped, Terms, splat, validate
+from lagbandit.compiled import (
+    Coins,
+    Conversion,
+    Game,
+    NotApplicable,
+    Play,
+    Stamped,
+    Table,
+    Terms,
+    splat,
+    validate,
+)
 from lagbandit.learners.thompson import Thompson
 
 
@@ -21,16 +30,16 @@ class ConversionThompson(Thompson):
     def __init__(self, arms: int, rng: Coins, wait: int = 100) -> None:
         super().__init__(arms, rng)
         self.wait = validate.count("learner.wait", wait, 0, 2**31)
-        self.played, self.rewards = np.zeros(0), np.zeros(0)  # of the rounds that wait, by round modulo size
+        self.played, self.rewards = Table(0), Table(0)  # of the rounds that wait, by round modulo wait + 1
 
     def reserve(self, t: int, rounds: int) -> None:
-        if (more := min(t + rounds, self.wait) + 1 - len(self.played)) > 0:
-            self.played, self.rewards = np.pad(self.played, (0, more)), np.pad(self.rewards, (0, more))
+        rows = min(t + rounds, self.wait) + 1
+        self.played, self.rewards = self.played.grown(rows), self.rewards.grown(rows)
 
     def act(self, t: int) -> Play:
         slot = t % (self.wait + 1)
         if t > self.wait + 1:
-            arm, loss = splat(self.played[slot]), splat(1 - self.rewards[slot])
+            arm, loss = self.played[slot], 1 - self.rewards[slot]
             self.update_posterior(t, Stamped(t - self.wait - 1, arm, loss, splat(1)))
         play = self.sample(t)
         self.played[slot], self.rewards[slot] = self.indices.arm, 0

@@ -9,9 +9,24 @@ from math import e, inf
 
 import numpy as np
 
-from lagbandit.compiled import Conversion, Game, Guarantee, Law, Learner, Play, Terms, log, sqrt, validate
+from lagbandit.compiled import (
+    Conversion,
+    Game,
+    Guarantee,
+    Law,
+    Learner,
+    Play,
+    Table,
+    Terms,
+    Vector,
+    add_at,
+    log,
+    sqrt,
+    validate,
+    where,
+)
 from lagbandit.learners.parts.assumptions import assume
-from lagbandit.learners.parts.exposure import Exposure
+from lagbandit.learners.parts.exposure import exposure_under
 from lagbandit.learners.parts.one_arm_plays import IndexPolicy
 from lagbandit.learners.parts.stochastic_bounds import assume_iid_delays, logarithmic_orders, positive_gaps
 
@@ -21,33 +36,34 @@ class ConversionUcb(Learner):
 
     feedback = "conversions"
     cost = 3.0
+    results_revision = 2
     assumes_fixed_means = True
 
     def __init__(self, arms: int, delay_law: Law, conversion_window: int, epsilon: float = 0.1) -> None:
         self.confidence = 1 + validate.number("learner.epsilon", epsilon)
         cdf = delay_law.cdf(np.arange(conversion_window + 1))
         self.reported, self.shortfall = float(cdf[-1]), float((cdf[-1] - cdf).sum())  # tau and W
-        self.exposure, self.rewards, self.indices = Exposure(arms, cdf), np.zeros(arms), IndexPolicy(arms)
+        self.exposure = exposure_under(delay_law, cdf, arms)
+        self.rewards, self.indices = Table(arms), IndexPolicy(arms)
 
     def reserve(self, t: int, rounds: int) -> None:
         self.exposure.reserve(rounds)
 
     def act(self, t: int) -> Play:
-        self.exposure.update(t)
         level, indices = self.confidence * log(t), self.indices
         for i in range(len(self.rewards)):
             n = self.exposure.of(i)
-            indices.index[i] = self.index(self.rewards[i] / n, n, indices.pulls[i], level) if n > 0 else inf
+            indices.index[i] = where(n > 0, self.index(self.rewards[i] / n, n, indices.pulls[i], level), inf)
         play = indices.play()
-        self.exposure.pull(t, int(indices.arm))
+        self.exposure.pull(t, indices.arm)
         return play
 
-    def index(self, rate: float, exposure: float, pulls: float, level: float) -> float:
+    def index(self, rate: Vector, exposure: Vector, pulls: Vector, level: Vector) -> Vector:
         """Returns the upper confidence bound on an arm's conversion rate."""
         return rate + sqrt(level * pulls / 2) / exposure
 
     def learn(self, t: int, feedback: Conversion) -> None:
-        self.rewards[int(feedback.arm)] += feedback.reward
+        add_at(self.rewards, feedback.arm, feedback.reward)
 
     def theorem(self, game: Game) -> Guarantee:
         """Returns sum_i gap_i (u_i + 1 + 2P), where P bounds the rounds in which an interval's end fails."""

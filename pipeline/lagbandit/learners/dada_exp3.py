@@ -21,7 +21,7 @@ from lagbandit.compiled import (
     validate,
 )
 from lagbandit.learners.parts.assumptions import assume_unscaled
-from lagbandit.learners.parts.backlog import Backlog, BacklogReplay, SkippingBacklog, skipping_guarantee
+from lagbandit.learners.parts.backlog import Backlog, LaneBacklog, SkippingBacklog, skipping_guarantee
 from lagbandit.learners.parts.master_theorems import exp3_master_bound
 
 
@@ -29,7 +29,7 @@ class DadaExp3(Learner):
     """Exp3 with a rate that adapts to the feedback outstanding."""
 
     cost = 2.5
-    backlog_class = Backlog
+    backlog_class: type[Backlog] = LaneBacklog
     rate_parameter = "scale"
 
     def __init__(self, arms: int, scale: float = 1.0) -> None:
@@ -63,9 +63,9 @@ class DadaExp3(Learner):
         return Guarantee(Terms(penalty=half, variance=half))
 
     def sharp(self, game: Game) -> Terms:
-        replay = BacklogReplay(self.backlog, game)
-        counts = replay.totals + game.arms * np.arange(1, game.horizon + 1)
-        return exp3_master_bound(game, self.scale * np.sqrt(log(game.arms) / counts), replay.kept)
+        totals, kept = self.backlog.replay(game)
+        counts = totals + game.arms * np.arange(1, game.horizon + 1)
+        return exp3_master_bound(game, self.scale * np.sqrt(log(game.arms) / counts), kept)
 
 
 class DadaExp3Skipping(DadaExp3):

@@ -7,7 +7,20 @@ paper's proof drops two constant factors.
 
 import numpy as np
 
-from lagbandit.compiled import Conversion, Game, Guarantee, Learner, Play, Terms, exp, log, sqrt, validate
+from lagbandit.compiled import (
+    Conversion,
+    Game,
+    Guarantee,
+    Learner,
+    Play,
+    Table,
+    Terms,
+    Vector,
+    exp,
+    log,
+    sqrt,
+    validate,
+)
 from lagbandit.learners.parts.assumptions import assume
 from lagbandit.learners.parts.one_arm_plays import IndexPolicy
 from lagbandit.learners.parts.stochastic_bounds import assume_iid_delays, positive_gaps
@@ -23,18 +36,18 @@ class Patient(Learner):
     def __init__(self, arms: int, horizon: int, alpha: float = 0.5) -> None:
         self.alpha = validate.positive("learner.alpha", alpha)
         self.power, self.level = min(self.alpha, 0.5), float(np.log(2.0 * arms * horizon**3))
-        self.rewards, self.indices = np.zeros(arms), IndexPolicy(arms)
+        self.rewards, self.indices = Table(arms), IndexPolicy(arms)
 
     def act(self, t: int) -> Play:
         play = self.indices.play()
-        self.update(int(self.indices.arm))
+        self.update(self.indices.arm)
         return play
 
     def learn(self, t: int, feedback: Conversion) -> None:
-        self.rewards[int(feedback.arm)] += feedback.reward
-        self.update(int(feedback.arm))
+        self.rewards[feedback.arm] += feedback.reward
+        self.update(feedback.arm)
 
-    def update(self, arm: int) -> None:
+    def update(self, arm: Vector) -> None:
         """Recomputes an arm's index."""
         pulls = self.indices.pulls[arm]
         unreported = 2 * exp(-self.power * log(pulls))

@@ -11,7 +11,7 @@ import numpy as np
 
 from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Terms, splat, validate
 from lagbandit.learners.parts.assumptions import assume_unscaled
-from lagbandit.learners.parts.backlog import Backlog, BacklogReplay, SkippingBacklog, skipping_guarantee
+from lagbandit.learners.parts.backlog import Backlog, LaneBacklog, SkippingBacklog, skipping_guarantee
 from lagbandit.learners.parts.ftrl import FtrlSolver
 from lagbandit.learners.parts.master_theorems import ftrl_master_bound
 from lagbandit.learners.parts.stochastic_bounds import has_one_best_mean, positive_gaps
@@ -22,7 +22,7 @@ class ZimmertSeldin(Learner):
 
     cost = 6.0
     results_revision = 2
-    backlog_class = Backlog
+    backlog_class: type[Backlog] = LaneBacklog
     factor = 2  # b_t^2 = factor * the count / ln K
     rate_parameter = "scale"
 
@@ -67,9 +67,9 @@ class ZimmertSeldin(Learner):
         return Guarantee(terms, "pseudo", orders=("ln(T)",))
 
     def sharp(self, game: Game) -> Terms:
-        replay = BacklogReplay(self.backlog, game)
-        a, b = np.sqrt(np.arange(1, game.horizon + 1)), np.sqrt(self.per_count * replay.totals)
-        return ftrl_master_bound(game, a / self.scale, b / self.scale, replay.kept)
+        totals, kept = self.backlog.replay(game)
+        a, b = np.sqrt(np.arange(1, game.horizon + 1)), np.sqrt(self.per_count * totals)
+        return ftrl_master_bound(game, a / self.scale, b / self.scale, kept)
 
 
 class ZimmertSeldinSkipping(ZimmertSeldin):

@@ -32,7 +32,7 @@ LONGEST_COMMAND = 600  # characters. A longer recipe is replayed from a study's 
 
 def is_table(game: Game) -> bool:
     """Returns whether the game is one table and one column of delays, and small enough to hold."""
-    plain = isinstance(game.environment, SharedTable) and not game.kind.one_seed
+    plain = isinstance(game.environment, SharedTable) and not game.kind.own_arrivals
     return plain and game.arms * game.horizon <= MOST_ENTRIES
 
 

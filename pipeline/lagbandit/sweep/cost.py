@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from lagbandit.cell import Cell, Problem, WorkerPayload
-from lagbandit.engine import compatibility
 from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.jit.lanes import WIDTH
-from lagbandit.plugins import loader
+from lagbandit.sweep.grouping import grouping_of
 from lagbandit.worlds.draw import Files, delay_model, kind_of, loss_model
 from lagbandit.worlds.environment import KEPT_ENTRIES
 from lagbandit.worlds.in_flight import InFlight
@@ -48,13 +47,11 @@ def seeds_in_a_loop(cell: Cell, payload: WorkerPayload) -> int:
 
 
 def _width(cell: Cell, payload: WorkerPayload, widest: int) -> int:
-    return 1 if runs_one_seed(cell, payload) else widest
+    return grouping_of(cell, payload, widest, widest).width
 
 
 def runs_one_seed(cell: Cell, payload: WorkerPayload) -> bool:
-    """Returns whether the world, the feedback or the learner keeps the seeds from sharing a vector."""
-    loader.install(payload)
-    return compatibility.runs_one_seed(cell.learner.load(), kind_of(cell.problem, payload.files))
+    return _width(cell, payload, MODEL_WIDTH) == 1
 
 
 def _seconds(cell: Cell, seeds: int, horizon: int, width: int, payload: WorkerPayload) -> float:

@@ -9,8 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from lagbandit.cell import base_of
-from lagbandit.engine.contract import Learner
+from lagbandit.engine.grouping import CannotShareLoop, is_all_compiled
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.traces import Played
 from lagbandit.errors import IrreproducibleError
@@ -40,8 +39,8 @@ def confirm(
     `seconds` is what playing the seeds took. If the plug-ins' `state` has changed, more seeds are played
     again, for up to twice that long. The limit is for a plug-in that then has to load its data again.
     """
-    width = simulation.width_for(seeds)  # now, since it builds an instance, which could change the state
-    in_lanes = width > 1 and _is_all_compiled(simulation.cls)
+    width = played.width
+    in_lanes = width > 1 and is_all_compiled(simulation.cls)
     alone = partial(_opening if in_lanes else _alone, simulation, width)
     expected = alone if in_lanes else partial(_trace, played)
     state.spare_seconds[culprit] += 2 * seconds
@@ -80,9 +79,12 @@ def _alone(simulation: Simulation, width: int, seed: int) -> np.ndarray:
 def _opening(simulation: Simulation, width: int, seed: int) -> np.ndarray:
     """Returns a seed's loss in the first block. In lanes, its whole game would cost as much as all seeds'."""
     with at_width(width):
-        loop = simulation.loop(alone := range(seed, seed + 1))
+        try:
+            loop = simulation.loop(range(seed, seed + 1))
+        except CannotShareLoop:
+            return _opening(simulation, 1, seed)
         for block in islice(simulation.game.blocks(), 1):
-            simulation.advance(loop, alone, block)
+            simulation.advance(loop, block)
     return loop.expected_loss.values[0, :1]
 
 
@@ -91,12 +93,7 @@ def _trace(played: Played, seed: int) -> np.ndarray:
     return np.array([played.traces[column][rows] for column in COMPARED])
 
 
-def _is_all_compiled(cls: type) -> bool:
-    base = base_of(cls)
-    return issubclass(cls, Learner) and (base is None or _is_all_compiled(base))
-
-
 def _may_use_any_seed(simulation: Simulation, width: int) -> bool:
     with at_width(width):
-        kinds = object_types(Packed(simulation.loop(range(1))).kind)
+        kinds = object_types(Packed(simulation.compiled(range(1))).kind)
         return any(may_use(kind.cls, "any_seed") for kind in kinds if not is_built_in(kind.cls))

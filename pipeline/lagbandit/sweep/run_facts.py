@@ -12,7 +12,7 @@ from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.guarantees import stated
 from lagbandit.engine.loop import Loop
-from lagbandit.engine.simulation import Simulation
+from lagbandit.engine.simulation import Simulation, Watcher
 from lagbandit.engine.tuning import final_tuning
 from lagbandit.store.schema import OF_DELAYS, RUN_FACTS
 from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
@@ -58,20 +58,20 @@ class RunFacts:
                 self.varying.append(name)
 
     @property
-    def watcher(self) -> Callable[[Simulation, int, Loop], None] | None:
+    def watcher(self) -> Watcher | None:
         return self.note if self.varying or self._first_tuning else None
 
-    def note(self, simulation: Simulation, seed: int, loop: Loop) -> None:
-        facts = self._shared_facts(simulation, seed, loop)
-        for lane, each in enumerate(loop.seeds):
+    def note(self, loop: Loop, of_seed: Callable[[int], Simulation]) -> None:
+        for lane, seed in enumerate(loop.seeds):
+            facts = self._facts_of_game(of_seed(seed), seed, loop)
             if self._first_tuning:
                 facts["tuning"] = json.dumps(final_tuning(loop, lane))
                 if facts["tuning"] != self._first_tuning and "tuning" not in self.varying:
                     self.varying.append("tuning")
-            self.rows.append({name: facts.get(name) for name in RUN_FACTS} | {"seed": each})
+            self.rows.append({name: facts.get(name) for name in RUN_FACTS} | {"seed": seed})
 
-    def _shared_facts(self, simulation: Simulation, seed: int, loop: Loop) -> Facts:
-        """Returns the varying facts that follow from the game, which the seeds in a loop share."""
+    def _facts_of_game(self, simulation: Simulation, seed: int, loop: Loop) -> Facts:
+        """Returns the varying facts that follow from the game that one run met."""
         game, facts = _game_of_run(simulation, seed, loop), Facts()
         for name in self.varying:
             if name in OF_DELAYS:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, log1p
+from math import ceil, exp, expm1, fsum, inf, log1p, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,10 @@ class Law:
     def at_most(self, delays: np.ndarray) -> np.ndarray:
         """The CDF at whole numbers that are 0 or more."""
         raise NotImplementedError
+
+    def geometric_terms(self, longest: int) -> list[tuple[float, float]] | None:
+        """Pairs (w, q) with P(delay > x) = the sum of w q^x for x up to `longest`, if the law has such."""
+        return None
 
     def cdf(self, delays: ArrayLike) -> Any:
         """The probability of a delay of at most this."""
@@ -105,11 +109,19 @@ class Geometric(Law):
         return inf if self.d else 0
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        delays = rng.geometric(1 / (1 + self.d), count)
+        """Below 1/3, `rng.geometric` gives the same numbers, but takes the logarithm for each one."""
+        if (success := 1 / (1 + self.d)) >= 1 / 3:
+            return rng.geometric(success, count) - 1
+        delays = rng.standard_exponential(count)
+        delays /= -log1p(-success)
+        delays = np.ceil(delays, out=delays).astype(np.int64)
         return np.subtract(delays, 1, out=delays)
 
     def at_most(self, delays: np.ndarray) -> np.ndarray:
         return -np.expm1(-(delays + 1) * (log1p(1 / self.d) if self.d else inf))
+
+    def geometric_terms(self, longest: int) -> list[tuple[float, float]]:
+        return [(self.d / (1 + self.d), self.d / (1 + self.d))]
 
 
 @dataclass(frozen=True)
@@ -142,6 +154,25 @@ class Pareto(Law):
         if not self.scale:
             return Fixed(self.least).at_most(delays)
         return 1 - (1 + (delays + 1 - self.least) / self.scale) ** -self.shape
+
+    def geometric_terms(self, longest: int) -> list[tuple[float, float]] | None:
+        """(1 + z)^-shape is the mean of exp(-rz) over r from Gamma(shape). The terms give it to about 1e-10.
+
+        They are the trapezoid rule in u = ln(r / shape). Those that hardly fall by `longest` are merged.
+        """
+        if not self.scale or self.least > 1:
+            return None
+        step = 0.42 / sqrt(1 + self.shape / 4.5)
+        points = np.arange(ceil(-30 / min(self.shape, sqrt(self.shape)) / step), 7 / step) * step
+        densities = [exp(self.shape * (u - expm1(u))) for u in points]
+        terms, constant, total = [], 0.0, fsum(densities)
+        for u, density in zip(points, densities, strict=True):
+            weight, rate = density / total, self.shape * exp(u) / self.scale
+            if weight * min(1, rate * (longest + 1)) < 1e-11:
+                constant += weight
+            else:
+                terms.append((weight * exp(-rate * (1 - self.least)), exp(-rate)))
+        return [*terms, (constant, 1.0)]
 
 
 @dataclass(frozen=True)

@@ -71,4 +71,6 @@ def kind_of(problem: Problem, files: Files) -> WorldKind:
     environment = loss_model(problem.losses, files).environment(problem)
     delays = delay_model(problem.delays, files)
     own_delays = environment.own_draws and delays.is_random
-    return WorldKind.of(environment, problem.arms, delays.traits(problem), own_delays)
+    return WorldKind.of(
+        environment, problem.arms, delays.traits(problem), own_delays, delays.law() is not None
+    )

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from lagbandit import limits
 from lagbandit.worlds.compiled_world import Block
 from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Law
-from lagbandit.worlds.delay_statistics import Thresholds
+from lagbandit.worlds.delay_statistics import Thresholds, inverse_cdf
 from lagbandit.worlds.environment import Environment, Losses, SharedTable
 from lagbandit.worlds.game_delays import GameDelays
 from lagbandit.worlds.kind import WorldKind
@@ -56,7 +56,9 @@ class Game:
         self.conversion_window = min(
             each for each in (horizon, window, environment.window) if each is not None
         )
-        self.kind = WorldKind.of(environment, arms, self._delay_traits(), own_delays is not None)
+        self.kind = WorldKind.of(
+            environment, arms, self._delay_traits(), own_delays is not None, self.iid_delays
+        )
         self.traits, self.policy_count = self.kind.traits, self.kind.policy_count
 
     def _take(self, delays: ArrayLike | GameDelays) -> None:
@@ -89,14 +91,18 @@ class Game:
         """Returns the game that a bound is stated for. If delays are drawn by the arm played, D is E D+."""
         if not self.draws_by_arm:
             return self
-        tail = 1 - self._longest_cdf
-        game = copy(self)
-        game.total_delay = float((tail * np.arange(len(tail), 0, -1)).sum())
+        expected, game = self._expected_total_delay, copy(self)
+        game.total_delay = expected
         return game
+
+    @cached_property
+    def _expected_total_delay(self) -> float:
+        tail = 1 - self._longest_cdf
+        return float((tail * np.arange(len(tail), 0, -1)).sum())
 
     def draw_longest(self, rng: np.random.Generator) -> np.ndarray:
         """Draws each round's longest delay again, where delays are drawn by the arm played."""
-        return self._longest_cdf.searchsorted(rng.random(self.horizon), "right")
+        return inverse_cdf(self._longest_cdf, rng.random(self.horizon))
 
     @cached_property
     def _longest_cdf(self) -> np.ndarray:
@@ -155,6 +161,13 @@ class Game:
         if self.arm_laws is None:
             return self.max_delay
         return int(min(self.horizon, max(law.longest for law in self.arm_laws.low + self.arm_laws.high)))
+
+    @property
+    def longest_delay_of_any_seed(self) -> int:
+        """`longest_useful_delay`, unless each seed draws its own delays."""
+        if self.own_delays is None:
+            return self.longest_useful_delay
+        return int(min(self.horizon, self.delay_law.longest)) if self.iid_delays else self.horizon
 
     @property
     def outstanding(self) -> np.ndarray:

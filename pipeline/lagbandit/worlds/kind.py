@@ -10,14 +10,17 @@ from lagbandit.worlds.environment import Environment
 class WorldKind:
     traits: frozenset[str]  # from `environment.TRAITS`
     own_losses: bool  # each seed draws its own losses
-    one_seed: bool  # seeds cannot share a loop, as they differ in when feedback comes or in what they see
+    own_delays: bool  # each seed draws its own delays
+    iid_delays: bool  # the delays are independent draws from one law
+    one_seed: bool  # seeds cannot share a loop, as the world itself keeps a state for each
     has_every_loss: bool  # the losses of the arms that were not played exist, for full information
     policy_count: int
     round_nanoseconds: float  # what a round costs each seed, beyond the loop and the learner
 
     @classmethod
-    def of(cls, environment: Environment, arms: int, delay_traits: frozenset[str], own_delays: bool) -> Self:
-        """`own_delays` says that each seed draws its own delays."""
+    def of(
+        cls, environment: Environment, arms: int, delay_traits: frozenset[str], own_delays: bool, iid: bool
+    ) -> Self:
         traits = environment.traits | delay_traits
         if (
             environment.sets_delays
@@ -26,8 +29,15 @@ class WorldKind:
         return cls(
             traits=traits,
             own_losses=environment.own_draws,
-            one_seed=environment.one_seed or own_delays or "delays_by_arm" in traits,
+            own_delays=own_delays,
+            iid_delays=iid and "delays_by_arm" not in traits,
+            one_seed=environment.one_seed,
             has_every_loss=environment.has_every_loss,
             policy_count=arms if environment.policies is None else environment.policies.shape[1],
             round_nanoseconds=environment.round_nanoseconds,
         )
+
+    @property
+    def own_arrivals(self) -> bool:
+        """Whether feedback comes in different rounds for different seeds."""
+        return self.own_delays or "delays_by_arm" in self.traits

@@ -8,7 +8,10 @@ import numpy as np
 from lagbandit.cell import Problem
 from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
-from lagbandit.jit.lanes import Vector
+from lagbandit.jit.indexing import gather
+from lagbandit.jit.lane_tables import Lanes
+from lagbandit.jit.lanes import Vector, floor
+from lagbandit.jit.packing import Compiled
 from lagbandit.logs.doubts import Doubt
 from lagbandit.logs.evidence import Evidence
 from lagbandit.logs.plays import split_by_arm
@@ -79,7 +82,7 @@ class PlayLog(FileData, LossModel):
 class _Resampled(Environment):
     """What the environments of a `PlayLog` share. The rows are in groups, by period and then by arm."""
 
-    one_seed, has_every_loss = True, False
+    has_every_loss = False
 
     def __init__(self, log: PlayLog) -> None:
         rows, self.arms = log.rows, int(log.rows["arm"].max()) + 1
@@ -89,7 +92,7 @@ class _Resampled(Environment):
         self.starts = np.append(0, np.bincount(groups).cumsum())
         self.traits = frozenset({"conversions"} if log.has_conversions else ())
         self.row_arms, self.sets_delays = rows["arm"], log.sets_delays
-        self.losses = 1 - rows["reward"] if log.has_conversions else rows["loss"].copy()
+        self.losses = (1 - rows["reward"] if log.has_conversions else rows["loss"]).astype(float)
         self.row_delays = rows["delay"].copy() if log.sets_delays else np.zeros(len(rows), np.int64)
         self.period_means = self.group_means(self.losses)
 
@@ -135,19 +138,29 @@ class ChangingLog(_Resampled, Changing):
         return CompiledChangingLog(game, self, coins())
 
 
+class _Rows(Compiled):
+    """The rows of a log, in their groups."""
+
+    def __init__(self, environment: _Resampled) -> None:
+        self.starts, self.losses, self.delays = environment.starts, environment.losses, environment.row_delays
+
+    def draw(self, group: Vector, uniform: Vector) -> tuple[Vector, Vector]:
+        """Returns the loss and the delay of a random row of the group."""
+        start, stop = gather(self.starts, group), gather(self.starts, group + 1)
+        row = start + floor(uniform * (stop - start))
+        return gather(self.losses, row), gather(self.delays, row)
+
+
 class CompiledSteadyLog(CompiledBernoulli):
     """Draws one of the arm's rows of the log, and leaves its `delay` for the loop."""
 
     def __init__(self, game: Game, environment: SteadyLog, coins: Coins) -> None:
         super().__init__(game, environment, coins)
-        self.starts, self.losses, self.delays = environment.starts, environment.losses, environment.row_delays
-        self.delay = 0
+        self.rows, self.delay = _Rows(environment), Lanes()
 
     def play(self, t: int, arm: Vector, cost: Vector) -> Vector:
-        start, stop = self.starts[int(arm)], self.starts[int(arm) + 1]
-        row = start + int(self.coins.of_arm(t, arm) * (stop - start))
-        self.delay = self.delays[row]
-        return self.losses[row]
+        loss, self.delay = self.rows.draw(arm, self.coins.of_arm(t, arm))
+        return loss
 
 
 class CompiledChangingLog(CompiledChanging):
@@ -155,12 +168,8 @@ class CompiledChangingLog(CompiledChanging):
 
     def __init__(self, game: Game, environment: ChangingLog, coins: Coins) -> None:
         super().__init__(game, environment, coins)
-        self.starts, self.losses, self.delays = environment.starts, environment.losses, environment.row_delays
-        self.arms, self.delay = game.arms, 0
+        self.rows, self.delay, self.arms = _Rows(environment), Lanes(), game.arms
 
     def play(self, t: int, arm: Vector, cost: Vector) -> Vector:
-        group = self.period * self.arms + int(arm)
-        start, stop = self.starts[group], self.starts[group + 1]
-        row = start + int(self.coins.of_arm(t, arm) * (stop - start))
-        self.delay = self.delays[row]
-        return self.losses[row]
+        loss, self.delay = self.rows.draw(self.period * self.arms + arm, self.coins.of_arm(t, arm))
+        return loss

@@ -1,10 +1,11 @@
 """Counters of outstanding feedback, from which the adaptive learners set their rates."""
 
+from copy import copy
 from math import log, sqrt
 
 import numpy as np
 
-from lagbandit.compiled import Compiled, Game, Guarantee, Terms, grown, run_compiled
+from lagbandit.compiled import Compiled, Game, Guarantee, Lanes, Terms, Vector, grown, run_compiled
 
 
 class Backlog(Compiled):
@@ -12,7 +13,9 @@ class Backlog(Compiled):
 
     def __init__(self, arms: int) -> None:
         self.log_arms = log(arms)
-        self.total, self.waiting, self.skipped = 0, 0, 0
+        self.total: Vector = 0
+        self.waiting: Vector = 0
+        self.skipped = 0
 
     def reserve(self, t: int, rounds: int) -> None:
         pass
@@ -26,6 +29,18 @@ class Backlog(Compiled):
         """Notes a round's feedback, and returns whether the round was still being counted."""
         self.waiting -= 1
         return True
+
+    def replay(self, game: Game) -> tuple[np.ndarray, np.ndarray | None]:
+        """Returns `total` in each round of the game and, if it skips any, which rounds it keeps."""
+        return game.outstanding.cumsum(dtype=float), None
+
+
+class LaneBacklog(Backlog):
+    """A backlog for each seed, so that seeds whose feedback arrives in different rounds can share a loop."""
+
+    def __init__(self, arms: int) -> None:
+        super().__init__(arms)
+        self.total, self.waiting = Lanes(), Lanes()
 
 
 WAITING, SKIPPED = 1, 2
@@ -59,8 +74,12 @@ class SkippingBacklog(Backlog):
         self.waiting -= 1
         return True
 
+    def replay(self, game: Game) -> tuple[np.ndarray, np.ndarray | None]:
+        replay = _Replay(copy(self), game)
+        return replay.totals, replay.kept
 
-class BacklogReplay(Compiled):
+
+class _Replay(Compiled):
     """Runs a backlog on the delays alone, to find its `totals` in each round and the rounds it `kept`."""
 
     def __init__(self, backlog: Backlog, game: Game) -> None:

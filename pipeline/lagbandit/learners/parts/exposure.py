@@ -1,55 +1,107 @@
-"""How many of an arm's conversions could have been reported by now, were every pull to convert."""
+"""How many of an arm's conversions could have been reported by now, were every pull to convert.
+
+An arm's exposure is the sum over its pulls s of F(min(m, t - 1 - s)), for the delays' CDF F and the window m.
+"""
 
 import numpy as np
 
-from lagbandit.compiled import Compiled, grown
+from lagbandit.compiled import Compiled, Lanes, Law, Table, Vector, add_at, where
+from lagbandit.jit.lanes import floor, fma, width
+from lagbandit.jit.one_lane import one_lane
 
-UNIT = 2**32  # F is held in whole numbers of 1 / UNIT, so that sums are exact and rounding breaks no tie
+UNIT = 2.0**-32  # exposures are multiples of this, so that rounding breaks no tie between arms
+TINY = 1e-200  # in place of 0, so that a sum that decays never becomes a denormal number, which is slow
 
 
 class Exposure(Compiled):
-    """For each arm, the sum over its pulls s of F(min(m, t - 1 - s)). It is for one seed at a time.
+    """The exposures under any law. A round costs a step for each change of arm among the recent pulls.
 
-    `cdf` holds F(0) to F(m). Recent pulls are kept as stretches of one arm, and older ones as a count, so a
-    round costs a step for each change of arm within the last m rounds.
+    A pull is recent while F still rises at its age. `missing` is what each arm's recent pulls have yet to
+    add. Each seed keeps its recent pulls as stretches of one arm, in a circular queue from `first` to `stop`.
     """
 
-    def __init__(self, arms: int, cdf: np.ndarray) -> None:
-        units = np.rint(cdf * UNIT).astype(np.int64)
-        self.final = int(units[-1])
-        self.summed = np.append(0, units[units < self.final].cumsum())  # over the ages below each
-        self.totals, self.old_pulls = np.zeros(arms, np.int64), np.zeros(arms, np.int64)
-        self.arms, self.starts = np.zeros(0, np.int64), np.zeros(0, np.int64)  # by stretch
-        self.first, self.stop = 0, 0  # the stretches that are kept
+    def __init__(self, arms: int, rising: np.ndarray, final: float) -> None:
+        """`rising` is F at the recent ages, and `final` is F(m)."""
+        self.final, self.recent, self.lanes = final, len(rising), width()
+        self.missing_below = np.append(0, (final - rising).cumsum())  # of one pull at each lower age
+        self.pulls, self.missing = Table(arms), Table(arms)
+        self.arms, self.starts = Table(0), Table(0)  # by stretch
+        self.last_row = (1 << (self.recent + 2).bit_length()) - 1  # of the queue
+        self.first: Vector = Lanes()
+        self.stop: Vector = Lanes()
+        self.latest_arm: Vector = Lanes(-1)
 
     def reserve(self, rounds: int) -> None:
-        kept, count = slice(self.first, self.stop), self.stop - self.first
-        self.arms = grown(self.arms[kept], count + rounds + 1)
-        self.starts = grown(self.starts[kept], count + rounds + 1)
-        self.first, self.stop = 0, count
+        rows = min(int(self.stop.values.max()) + rounds, self.last_row) + 1
+        self.arms, self.starts = self.arms.grown(rows), self.starts.grown(rows)
 
-    def pull(self, t: int, arm: int) -> None:
-        if self.stop == self.first or self.arms[self.stop - 1] != arm:
-            self.arms[self.stop], self.starts[self.stop] = arm, t
-            self.stop += 1
+    def of(self, arm: int) -> Vector:
+        """Returns an arm's exposure."""
+        return fma(self.final, self.pulls[arm], -self.missing[arm])
+
+    def pull(self, t: int, arm: Vector) -> None:
+        """Notes the pull of round t, and brings the exposures up to the next round."""
+        add_at(self.pulls, arm, 1.0)
+        self.stop += arm != self.latest_arm
+        self.latest_arm = arm
+        for lane in range(self.lanes):
+            one_lane(self, lane).extend_queue(t)
+        self.update(t)
+
+    def extend_queue(self, t: int) -> None:
+        """Adds one seed's latest pull, and drops any stretch that ended before round t - `recent`."""
+        self.arms[int(self.stop - 1) & self.last_row] = self.latest_arm
+        self.starts[int(self.stop) & self.last_row] = t  # of the stretch to come, counted from 0
+        self.first += self.starts[int(self.first + 1) & self.last_row] < t - self.recent
 
     def update(self, t: int) -> None:
-        """Brings the sums up to round t, before its pull."""
-        starts = self.starts
-        starts[self.stop] = t
-        while self.first < self.stop and t - starts[self.first + 1] >= len(self.summed) - 1:
-            self.old_pulls[self.arms[self.first]] += starts[self.first + 1] - starts[self.first]
-            self.first += 1
-        for arm in range(len(self.totals)):
-            self.totals[arm] = self.final * self.old_pulls[arm]
-        for k in range(self.first, self.stop):
-            self.totals[self.arms[k]] += self.summed_cdf(t - starts[k]) - self.summed_cdf(t - starts[k + 1])
+        for arm in range(len(self.missing)):
+            self.missing[arm] = 0
+        for lane in range(self.lanes):
+            one_lane(self, lane).sum_stretches(t)
 
-    def summed_cdf(self, age: int) -> int:
-        """Returns the sum of F over the ages below `age`, in units of 1 / UNIT."""
-        rising = min(age, len(self.summed) - 1)
-        return self.summed[rising] + self.final * (age - rising)
+    def sum_stretches(self, t: int) -> None:
+        younger = 0.0  # what is missing from all the later stretches
+        for stretch in range(int(self.stop) - 1, int(self.first) - 1, -1):
+            row = stretch & self.last_row
+            so_far = self.missing_below[np.uint64(min(t - int(self.starts[row]), self.recent))]
+            self.missing[int(self.arms[row])] += so_far - younger
+            younger = so_far
 
-    def of(self, arm: int) -> float:
-        """Returns an arm's exposure."""
-        return self.totals[arm] / UNIT
+
+class GeometricExposure(Exposure):
+    """The exposures under a law with 1 - F(x) = the sum of some terms w q^x. The window adds no cost.
+
+    For each arm and term, `sums` has w q^age summed over the recent pulls, and a round multiplies it by q.
+    """
+
+    def __init__(self, arms: int, rising: np.ndarray, final: float, terms: list[tuple[float, float]]) -> None:
+        super().__init__(arms, rising, final)
+        self.weights, self.ratios = (np.array(column) for column in zip(*terms, strict=True))
+        self.final_weights = np.array([weight * ratio**self.recent for weight, ratio in terms])
+        self.sums, self.recent_pulls = Table(arms * len(terms)), Table(arms)
+
+    def update(self, t: int) -> None:
+        # The arm of the pull that is no longer recent.
+        old = self.arms[self.first - (self.last_row + 1) * floor(self.first / (self.last_row + 1))]
+        terms = len(self.ratios)
+        for arm in range(len(self.missing)):
+            entering = where(self.latest_arm == arm, 1, TINY)
+            leaving = where((old == arm) & (t > self.recent), -1, 0)
+            self.recent_pulls[arm] += floor(entering) + leaving
+            total = self.recent_pulls[arm] * (self.final - 1)
+            for j in range(terms):
+                change = fma(entering, self.weights[j], leaving * self.final_weights[j])
+                self.sums[arm * terms + j] = summed = fma(self.sums[arm * terms + j], self.ratios[j], change)
+                total += summed
+            self.missing[arm] = UNIT * floor(total / UNIT + 0.5)
+
+
+def exposure_under(law: Law, cdf: np.ndarray, arms: int) -> Exposure:
+    """Returns the kind of exposure that has fewer steps in a round, at worst. `cdf` holds F(0) to F(m)."""
+    rounded = UNIT * np.rint(cdf / UNIT)
+    rising, final = rounded[rounded < rounded[-1]], float(rounded[-1])
+    terms = law.geometric_terms(len(rising))
+    if terms and arms * len(terms) < len(rising):
+        return GeometricExposure(arms, rising, final, terms)
+    return Exposure(arms, rising, final)

@@ -45,7 +45,7 @@ class FtrlSolver(Compiled):
     def charge(self, arm: Vector, estimate: Vector) -> None:
         add_at(self.summed, arm, estimate)
 
-    def solve(self, a: float, b: float, moving: Vector) -> None:
+    def solve(self, a: float, b: Vector, moving: Vector) -> None:
         """Solves for the seeds that are `moving`. Each seed stops by itself, independently of the others."""
         least = self.summed[0]
         for i in range(1, len(self.r)):
@@ -61,14 +61,14 @@ class FtrlSolver(Compiled):
                 return
         raise ArithmeticError("the FTRL solver did not converge")
 
-    def guess(self, a: float, b: float, least: Vector, moving: Vector) -> None:
+    def guess(self, a: float, b: Vector, least: Vector, moving: Vector) -> None:
         """Takes a short first step with the last solution's slopes, corrected for the curvature of ln."""
         mu = self.balance(a, b, least, splat(0))
         for i in range(len(self.r)):
             change = minimum(maximum(fma(self.slope[i], mu, self.offset[i]), -0.5), 0.5)
             self.move(i, where(moving, fma(b * self.slope[i] * change, change, change), 0))
 
-    def evaluate(self, a: float, b: float, moving: Vector) -> None:
+    def evaluate(self, a: float, b: Vector, moving: Vector) -> None:
         """Recomputes x, ln r and the slopes from r."""
         total = splat(0)
         for i in range(len(self.r)):
@@ -81,7 +81,7 @@ class FtrlSolver(Compiled):
             total += x
         self.total = total
 
-    def step(self, a: float, b: float, least: Vector, moving: Vector) -> Vector:
+    def step(self, a: float, b: Vector, least: Vector, moving: Vector) -> Vector:
         """Takes a Newton step, and returns the largest relative change in r.
 
         It updates x and ln r by short series, which are accurate if that change is at most `NEAR`.
@@ -97,7 +97,7 @@ class FtrlSolver(Compiled):
         self.total = total
         return largest
 
-    def balance(self, a: float, b: float, least: Vector, excess: Vector) -> Vector:
+    def balance(self, a: float, b: Vector, least: Vector, excess: Vector) -> Vector:
         """Fills in the offsets, and returns the mu at which the changes, weighted by x, sum to `excess`."""
         weighted_offset = weighted_slope = splat(0)
         for i in range(len(self.r)):

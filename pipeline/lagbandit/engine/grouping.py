@@ -1,0 +1,121 @@
+"""Decides how many seeds share a loop. The results are the same either way, and only the speed differs."""
+
+from os.path import basename
+from typing import NamedTuple
+
+from lagbandit.cell import base_of
+from lagbandit.engine.channels import Channel
+from lagbandit.engine.compatibility import knowledge_of
+from lagbandit.engine.contract import Contract, Learner
+from lagbandit.engine.feedback_models import model_of
+from lagbandit.engine.lane_channels import LaneChannel
+from lagbandit.engine.loop import patience_of, restarts_of, skipped_by
+from lagbandit.engine.merging import parts
+from lagbandit.jit.guards import is_built_in
+from lagbandit.jit.lane_tables import with_total
+from lagbandit.jit.lanes import NARROWEST, best_width, splat
+from lagbandit.jit.packing import Compiled, first_fault
+from lagbandit.worlds.generated import DELAY_FACTS
+from lagbandit.worlds.kind import WorldKind
+
+KEPT_DELAYS = 1 << 23  # the most delays that are held for the seeds of one loop
+
+
+class Grouping(NamedTuple):
+    """The number of seeds that share a loop and, if that is 1, the reason."""
+
+    width: int
+    reason: str = ""
+
+
+class CannotShareLoop(Exception):
+    """An instance of the learner shows that it must play one seed at a time. The message says why."""
+
+
+def arrivals_differ(cls: type, world: WorldKind) -> bool:
+    """Returns whether the learner gets its messages in different rounds for different seeds."""
+    return world.own_arrivals or model_of(cls).reports_only_successes
+
+
+def is_told_own_delays(cls: type, world: WorldKind) -> bool:
+    """Returns whether the learner is told a fact, such as D, that differs between seeds."""
+    differing = DELAY_FACTS if world.iid_delays else DELAY_FACTS | {"delay_law"}
+    return world.own_delays and not differing.isdisjoint(knowledge_of(cls))
+
+
+def is_all_compiled(cls: type) -> bool:
+    """Returns whether the learner is compiled, and so is any base that it wraps."""
+    base = base_of(cls)
+    return issubclass(cls, Learner) and (base is None or is_all_compiled(base))
+
+
+def planned(
+    cls: type, world: WorldKind, arms: int, horizon: int, audit: bool, seeds: int, widest: int
+) -> Grouping:
+    """Returns the grouping that the learner's class allows. An instance may still fail `check_instance`."""
+    if reason := _why_one_seed(cls, world, audit):
+        return Grouping(1, reason)
+    width = best_width(widest, seeds, arms * horizon)
+    if not arrivals_differ(cls, world):
+        return Grouping(width)
+    if world.own_delays and not world.iid_delays:  # they cannot be drawn as the game goes
+        while width > NARROWEST and width * horizon > KEPT_DELAYS:
+            width //= 2
+        if width * horizon > KEPT_DELAYS:
+            return Grouping(1, "the delays of several seeds would take too much memory")
+    if 2 * seeds < width:  # a spare lane learns too
+        return Grouping(1, "there are too few seeds to fill the lanes")
+    return Grouping(width)
+
+
+def _why_one_seed(cls: type, world: WorldKind, audit: bool) -> str | None:
+    model = model_of(cls)
+    if world.one_seed:
+        return "the world keeps a state for each seed"
+    if Contract(cls).one_seed:
+        return "the learner sets one_seed"
+    if model.one_seed or (model.shows_every_loss and world.own_losses):
+        return f"lanes cannot hold each seed's own {model.name} feedback"
+    if not arrivals_differ(cls, world):
+        return None
+    if model.lane_channel is None:
+        return f"{model.name} feedback needs the same delays in every seed"
+    if not is_all_compiled(cls):
+        return "the learner is plain Python"
+    return "an audit needs the same arrivals in every seed" if audit else None
+
+
+def check_instance(learner: Learner, channel: Channel, is_merged: bool) -> None:
+    """Raises `CannotShareLoop` unless this instance can play in lanes, with this channel."""
+    if learner.one_seed:
+        raise CannotShareLoop("the learner sets one_seed, or counts its own skips or restarts")
+    if not isinstance(channel, LaneChannel):
+        return
+    learners = [part for part in parts(learner) if isinstance(part, Learner)]
+    if is_merged and not all(is_built_in(type(each).reserve) for each in learners):
+        raise CannotShareLoop(
+            "the learner is told facts of each seed's delays, which its `reserve` could use"
+        )
+    if (fault := first_fault(_Trial(learner, channel), "learn", "act")) is None:
+        return
+    for part in parts(learner) if is_merged else ():
+        for name, value in vars(part).items():
+            if value is None and f"'{name}'" in fault.cause:
+                raise CannotShareLoop(f"self.{name} differs between seeds, and is not a float")
+    problem = "cannot run in one lane" if fault.method == "learn" else "does not compile for lanes"
+    place = f" ({basename(fault.place)}: {fault.cause})" if not is_built_in(type(learner)) else ""
+    raise CannotShareLoop(f"its `{fault.method}` {problem}{place}")
+
+
+class _Trial(Compiled):
+    """Makes the loop's calls to the learner. It is compiled and never run."""
+
+    def __init__(self, learner: Learner, channel: Channel) -> None:
+        self.learner, self.channel = learner, channel
+
+    def learn(self) -> None:
+        self.channel.deliver(self.learner, 1, splat(0))
+
+    def act(self) -> None:
+        with_total(self.learner.act(1))
+        patience_of(self.learner), skipped_by(self.learner), restarts_of(self.learner)

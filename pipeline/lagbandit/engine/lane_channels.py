@@ -1,0 +1,147 @@
+"""Channels for seeds that share a loop, but whose feedback arrives in different rounds.
+
+The learner acts for all the seeds at once, and learns for one seed at a time, in that seed's lane. The seeds
+share one mailbox, so that a round has one loop of unforeseeable length, and not one for each seed.
+"""
+
+from math import inf
+
+import numpy as np
+
+from lagbandit import limits
+from lagbandit.engine.channels import Channel, sort_pairs
+from lagbandit.engine.contract import Learner
+from lagbandit.engine.feedback import Anonymous, Conversion, Stamped, Unstamped
+from lagbandit.engine.mailbox import Mailbox
+from lagbandit.jit.lane_tables import Lanes, Table, grown
+from lagbandit.jit.lanes import Vector, where, width
+from lagbandit.jit.one_lane import one_lane
+from lagbandit.worlds.compiled_world import CompiledWorld
+from lagbandit.worlds.game import Game
+
+NEVER = -1  # in place of the delay of feedback that is not posted
+LANE, ARM, LOSS, PROBABILITY = (np.uint64(column) for column in range(4))
+COLUMNS = np.uint64(4)
+
+
+class LaneChannel(Channel):
+    """The channel for timestamped feedback, and the base class of the others.
+
+    `letters` has a row for each slot of the mailbox: a lane, its arm, its loss and its probability.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self.horizon, self.lanes = game.horizon, width()
+        self.mailbox, self.letters = Mailbox(self.longest_delay(game), self.lanes), np.zeros(0)
+        self.outgoing = Table(4)  # the round's delay, arm, loss and probability
+        self.discarded: Vector = Lanes()
+
+    def longest_delay(self, game: Game) -> int:
+        return game.longest_delay_of_any_seed
+
+    def reserve(self, rounds: int) -> None:
+        entries = int(COLUMNS) * self.mailbox.reserve(rounds)
+        limits.refuse_above(limits.PENDING_BYTES, 8 * entries, "The memory for pending feedback, in bytes,")
+        self.letters = grown(self.letters, entries)
+
+    def send(
+        self, play: Stamped, delay: Vector, kept: Vector, world: CompiledWorld, costs: np.ndarray
+    ) -> None:
+        self.discarded += where(kept, 0, 1)
+        posted = kept & (play.round + delay < self.horizon) & self.is_reported(play, delay)
+        self.outgoing[0], self.outgoing[1] = where(posted, delay, NEVER), play.arm
+        self.outgoing[2], self.outgoing[3] = play.loss, play.probability
+        for lane in range(self.lanes):
+            wait, arm, loss, probability = one_lane(self, lane).read_outgoing()
+            if wait != NEVER:
+                row, letters = COLUMNS * np.uint64(self.mailbox.post(play.round, int(wait))), self.letters
+                letters[row + LANE], letters[row + ARM] = lane, arm
+                letters[row + LOSS], letters[row + PROBABILITY] = loss, probability
+
+    def is_reported(self, play: Stamped, delay: Vector) -> Vector:
+        return True
+
+    def read_outgoing(self) -> tuple[float, float, float, float]:
+        return self.outgoing[0], self.outgoing[1], self.outgoing[2], self.outgoing[3]
+
+    def take(self, t: int) -> tuple[int, Stamped]:
+        """Returns the next arrival of round t, and its lane."""
+        slot, letters = np.uint64(self.mailbox.take(t)), self.letters
+        row, round = COLUMNS * slot, int(self.mailbox.rounds[slot])
+        play = Stamped(round, letters[row + ARM], letters[row + LOSS], letters[row + PROBABILITY])
+        return int(letters[row + LANE]), play
+
+    def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
+        while self.mailbox.is_due(t):
+            lane, play = self.take(t)
+            one_lane(learner, lane).learn(t, play)
+
+
+class ConversionLaneChannel(LaneChannel):
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.window = game.conversion_window
+
+    def longest_delay(self, game: Game) -> int:
+        return min(game.longest_delay_of_any_seed, game.conversion_window)
+
+    def is_reported(self, play: Stamped, delay: Vector) -> Vector:
+        return (play.loss < 1) & (delay <= self.window)
+
+    def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
+        while self.mailbox.is_due(t):
+            lane, play = self.take(t)
+            one_lane(learner, lane).learn(t, Conversion(play.round, play.arm, 1 - play.loss))
+
+
+class AnonymousLaneChannel(LaneChannel):
+    """Every seed gets one message in each round, so they learn together."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.total: Vector = Lanes()
+
+    def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
+        self.total = 0.0
+        while self.mailbox.is_due(t):
+            lane, play = self.take(t)
+            one_lane(self, lane).add(play.loss)
+        learner.learn(t, Anonymous(arm, self.total))
+
+    def add(self, loss: float) -> None:
+        self.total += loss
+
+
+class UnstampedLaneChannel(LaneChannel):
+    """Sorts each seed's arrivals, as `UnstampedChannel` does. Infinite arms fill up the shorter columns."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.arms, self.losses = Table(0), Table(0)
+        self.counts = np.zeros(self.lanes, np.int64)
+
+    def reserve(self, rounds: int) -> None:
+        super().reserve(rounds)
+        most = min(self.mailbox.used + rounds, len(self.mailbox.newest))  # that one seed could have pending
+        self.arms, self.losses = self.arms.grown(most), self.losses.grown(most)
+
+    def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
+        rows = 0
+        while self.mailbox.is_due(t):
+            lane, play = self.take(t)
+            if self.counts[lane] == rows:
+                self.arms[rows] = inf
+                rows += 1
+            one_lane(self, lane).put(self.counts[lane], play)
+            self.counts[lane] += 1
+        sort_pairs(self.arms, self.losses, rows)
+        for lane in range(self.lanes):
+            for row in range(self.counts[lane]):
+                one_lane(learner, lane).learn(t, one_lane(self, lane).get(row))
+            self.counts[lane] = 0
+
+    def put(self, row: int, play: Stamped) -> None:
+        self.arms[row], self.losses[row] = play.arm, play.loss
+
+    def get(self, row: int) -> Unstamped:
+        return Unstamped(self.arms[row], self.losses[row])
