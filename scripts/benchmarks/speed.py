@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import product
 from math import e, log, sqrt
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,7 @@ from textbook import river, textbook
 import lagbandit
 from lagbandit.config.request import Arguments, read_request
 from lagbandit.config.sources import Sources
+from lagbandit.engine.contract import Contract
 from lagbandit.engine.simulation import Simulation
 from lagbandit.jit.lanes import FEATURES
 from lagbandit.planning.cells import plan
@@ -36,19 +38,27 @@ SEEDS, DELAY, REPEATS = 64, 50, 7
 PAPER = ["delayed_exp3", "skipper", "skipper_doubling"]
 Runs = dict[str, tuple[Callable[[], object], int]]  # each with its seed-rounds
 
-# Another commit's lagbandit: for each learner that it is sent, it answers with the time of one run.
-TIMER = f"""
-import sys, time, numpy, lagbandit
-losses = numpy.load(sys.argv[1])
-for name in sys.stdin:
-    start = time.process_time()
-    lagbandit.simulate(name.strip(), losses, numpy.full(len(losses), {DELAY}), seeds={SEEDS})
-    print(time.process_time() - start, flush=True)
+ARM_DELAYS = [10 * (arm + 1) for arm in range(10)]
+DELAYS = {
+    "a fixed delay": f"delays.d={DELAY}",
+    "each seed's own delays": f"delays=geometric delays.d={DELAY}",
+    "a delay for each arm": f"delays=by_arm delays.laws=[{','.join(map(str, ARM_DELAYS))}]",
+    "a law for each arm": f"delays=by_arm delays.laws=[{','.join(f'geometric:{d}' for d in ARM_DELAYS)}]",
+    "delays by loss": "delays=by_loss delays.low=[geometric:100] delays.high=[geometric:25]",
+}
+IID = "losses=iid losses.means=[0.4" + ",0.5" * 9 + "]"  # the means of `table`
+
+# Another commit's lagbandit: for each cell that it is sent, it answers with the time of one run.
+TIMER = """
+import functools, sys, speed
+cell = functools.lru_cache(1)(lambda line: speed.cell(*line.split(), draws=False))
+for line in sys.stdin:
+    print(speed.seconds(cell(line)), flush=True)
 """
 
 
 def show(label: str, value: str) -> None:
-    print(f"{label:<52}{value}", flush=True)
+    print(f"{label:<60}{value}", flush=True)
 
 
 def table(arms: int) -> np.ndarray:
@@ -146,27 +156,19 @@ def few_seeds() -> None:
         show(label, f"{ratios[0]:9.2f}, or {ratios[1]:.2f} once the game is drawn")
 
 
-def iid(arms: int, horizon: int) -> dict[str, list[str]]:
-    """Cells in which every seed draws its own losses, with the means of `table`."""
-    means = ",".join(["0.4"] + ["0.5"] * (arms - 1))
-    by_arm = [10 * (arm + 1) for arm in range(arms)]
-    laws = ",".join(f"geometric:{d}" for d in by_arm)
-    delays = {
-        "a fixed delay": [f"delays.d={DELAY}"],
-        "geometric delays": ["delays=geometric", f"delays.d={DELAY}"],
-        "a delay for each arm": ["delays=by_arm", f"delays.laws={by_arm}"],
-        "a law for each arm": ["delays=by_arm", f"delays.laws=[{laws}]"],
-    }
-    shared = ["learner=exp3", "losses=iid", f"losses.means=[{means}]", f"horizon={horizon}"]
-    return {f"exp3 on iid, {name}": shared + own for name, own in delays.items()}
-
-
 def worlds() -> None:
-    losses, runs = table(10), {}
-    for name, overrides in iid(10, len(losses)).items():
-        seeds = SEEDS if "a fixed delay" in name else SEEDS // 4  # the others run one at a time
-        runs[name] = cell(*overrides, f"seeds={seeds}"), seeds * len(losses)
-    compare(losses, runs)
+    """Whole cells in which every seed draws its own losses."""
+    losses, own = table(10), "each seed's own delays"
+    pairs = [*product(["exp3", "delayed_ucb", "thompson"], DELAYS)]
+    pairs += product(["dada_exp3", "zimmert_seldin", "delayed_exp3", "skipper"], [own])
+    lines = {f"{name}, {delays}": f"learner={name} {IID} {DELAYS[delays]}" for name, delays in pairs}
+    for delays, window in product(["geometric", "pareto"], [1000, 10_000, len(losses)]):
+        lines[f"conversion_klucb, {delays}, window {window:,}"] = (
+            f"learner=conversion_klucb losses=conversions losses.window={window} delays={delays} delays.d=500"
+        )
+    size = f"horizon={len(losses)}", f"seeds={SEEDS}"
+    runs = {name: (cell(*line.split(), *size), SEEDS * len(losses)) for name, line in lines.items()}
+    compare(losses, runs, 3)
 
 
 def learners() -> None:
@@ -179,7 +181,7 @@ def learners() -> None:
     heavy = np.floor(DELAY / (2 ** (1 / 1.2) - 1) * np.random.default_rng(0).pareto(1.2, horizon))
     runs, short = {}, losses[:20_000]
     for name in Sources().names("learner"):
-        one_at_a_time = prepared(name, short).loop_width() == 1
+        one_at_a_time = prepared(name, short).grouping(SEEDS).width == 1
         runs[name] = simulation(name, short, seeds=2) if one_at_a_time else simulation(name, losses)
     runs |= {f"{name}, Pareto delays": simulation(name, losses, heavy) for name in PAPER}
     whole = "learner=skipper", "losses=bernoulli", f"arms={arms}", f"horizon={horizon}", f"delays.d={DELAY}"
@@ -191,24 +193,42 @@ def learners() -> None:
     compare(losses, runs)
 
 
+def cells_to_compare(names: list[str]) -> Iterator[tuple[str, str]]:
+    """Yields a label and overrides for each learner in two worlds, and for a few other worlds."""
+    own = DELAYS["each seed's own delays"]
+    for name in names:
+        size = "horizon=1e4" if Contract(class_of(name)).cost > 2.5 else "horizon=3e4"
+        yield f"{name}, a table", f"learner={name} losses=bernoulli delays.d={DELAY} {size} seeds={SEEDS}"
+        yield f"{name}, own delays", f"learner={name} {IID} {own} {size} seeds=32"
+    others = {
+        "2 seeds with own delays": f"learner=exp3 {IID} {own} seeds=2",
+        "4 seeds with own delays": f"learner=exp3 {IID} {own} seeds=4",
+        "2 seeds with a law for each arm": f"learner=exp3 {IID} {DELAYS['a law for each arm']} seeds=2",
+        "2 seeds of thompson": f"learner=thompson {IID} {own} seeds=2",
+        "2 seeds of conversion_ucb": "learner=conversion_ucb losses=conversions delays=uniform seeds=2",
+        "a reactive adversary": "learner=exp3 losses=reactive seeds=2",
+        "an audit": "learner=exp3 losses=bernoulli audit=true seeds=32",
+        "Pareto delays on a table": f"learner=skipper losses=bernoulli delays=pareto seeds={SEEDS}",
+    }
+    yield from ((label, f"{line} horizon=1e5") for label, line in others.items())
+
+
 def speed_ups(commit: str) -> Iterator[tuple[str, float]]:
-    """Of each learner that the commit has."""
-    losses = table(10)
+    """Of whole cells whose game is already drawn, for each learner that the commit has."""
     with TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-        np.save(f"{folder}/losses.npy", losses)
-        command = [sys.executable, "-c", TIMER, f"{folder}/losses.npy"]
-        environment = os.environ | {"PYTHONPATH": f"{folder}/pipeline"}
-        pipe = subprocess.PIPE
+        names = sorted(file.stem for file in Path(folder, "conf/learner").glob("*.yaml"))
+        environment = os.environ | {"PYTHONPATH": f"{folder}/pipeline{os.pathsep}{folder}/scripts/benchmarks"}
+        command, pipe = [sys.executable, "-P", "-c", TIMER], subprocess.PIPE
         with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as timer:
-            for name in sorted(file.stem for file in Path(folder, "conf/learner").glob("*.yaml")):
-                (run, _), now, then = simulation(name, losses), [], []
+            for label, line in cells_to_compare(names):
+                run, now, then = cell(*line.split(), draws=False), [], []
                 for _ in range(REPEATS):
-                    print(name, file=timer.stdin, flush=True)
+                    print(line, file=timer.stdin, flush=True)
                     then.append(float(timer.stdout.readline()))
                     now.append(seconds(run))
-                yield name, min(then) / min(now)
+                yield label, min(then) / min(now)
 
 
 def again(*arguments: str, **environment: str) -> str:
@@ -219,9 +239,10 @@ def again(*arguments: str, **environment: str) -> str:
 def memory() -> None:
     longest = "learner=skipper_doubling", "delays=pareto", "arms=100", "horizon=1e7"
     show("T = 1e7, K = 100: peak memory", again("--peak", *longest))
-    for name in ("exp3 on iid, a fixed delay", "exp3 on iid, a law for each arm"):
-        peaks = [again("--peak", *iid(10, horizon)[name], "seeds=2") for horizon in (10**5, 10**7)]
-        show(f"{name}: peak memory", f"{peaks[0]} at T = 1e5, {peaks[1]} at T = 1e7")
+    for name in ("a fixed delay", "each seed's own delays", "a law for each arm"):
+        line = f"learner=exp3 {IID} {DELAYS[name]} seeds=32"
+        peaks = [again("--peak", *line.split(), f"horizon={horizon}") for horizon in (10**5, 10**7)]
+        show(f"32 seeds, {name}: peak memory", f"{peaks[0]} at T = 1e5, {peaks[1]} at T = 1e7")
 
 
 def peak(overrides: list[str]) -> str:
@@ -233,7 +254,7 @@ def peak(overrides: list[str]) -> str:
 def avx2(spike: Path | None) -> None:
     if "+avx512f" in FEATURES:
         without = FEATURES.replace("+avx512", "-avx512").replace("+evex512", "-evex512")
-        arguments = ["kernel", *(["--spike", str(spike)] if spike else [])]
+        arguments = ["kernel", "worlds", *(["--spike", str(spike)] if spike else [])]
         print(again(*arguments, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=without))
 
 

@@ -157,7 +157,7 @@ def test_each_seed_has_its_own_counts_and_its_own_tuning(command):
 @pytest.mark.parametrize("name", [name for name in NAMES if hasattr(class_of(name), "tuning")])
 def test_a_built_in_learner_ends_with_the_tuning_that_it_began_with(name):
     simulation, loops = Simulation(name, class_of(name), game(*random_game(0, 3, 90, 4))), []
-    simulation.play(range(1), lambda _, seed, loop: loops.append(loop))
+    simulation.play(range(1), lambda loop, _: loops.append(loop))
     assert loops[0].learner.tuning() == simulation.tuning()
 
 

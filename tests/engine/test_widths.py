@@ -32,7 +32,7 @@ def test_one_seed_at_a_time_gives_the_same_bits_as_lanes(name, params):
 @pytest.mark.parametrize("name", ["exp3", pytest.param("zimmert_seldin", marks=pytest.mark.slow)])
 def test_few_seeds_on_a_long_game_run_in_narrow_lanes_with_the_same_bits(name):
     losses, delays = random_game(0, 10, LONG_GAME // 10, 6, 0.02)
-    assert Simulation(name, class_of(name, {}), game(losses, delays)).width_for(range(5)) == NARROWEST
+    assert Simulation(name, class_of(name, {}), game(losses, delays)).grouping(5).width == NARROWEST
     few, many = (simulate(name, losses, delays, seeds=seeds, curves=True) for seeds in (5, WIDTH + 1))
     assert few.equals(many.head(few.height))
 

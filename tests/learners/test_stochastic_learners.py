@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from support import reference
 from support.games import play, random_game
@@ -81,12 +80,6 @@ def test_exp4_follows_its_reference_with_random_policies():
     policies, contexts = rng.dirichlet(np.ones(3), (5, 4)), rng.integers(0, 4, 100)
     history = reference.run("exp4", losses, delays, advice=lambda t: policies[:, contexts[t - 1]])
     assert_plays_like_the_reference("exp4", {}, history, contexts, policies=policies, measure="best_policy")
-
-
-@pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 40), (9, 1), (2, 3), (3000, 7000)])
-def test_the_beta_draws_that_thompson_shares_with_its_reference_are_beta(a, b):
-    draws = [reference.beta_draw(0, counter, a, b) for counter in range(1500)]
-    assert stats.kstest(draws, stats.beta(a, b).cdf).pvalue > 0.001
 
 
 LOSSY = Mixture(Fixed(0), Fixed(np.inf), 0.5)

@@ -52,6 +52,7 @@ from lagbandit.engine import simulation
 from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.contract import PLAIN_COST, Contract, as_guarantee
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
+from lagbandit.engine.grouping import CannotShareLoop
 from lagbandit.engine.guarantees import UNSTATED, guarantee
 from lagbandit.engine.loop import draw_arm
 from lagbandit.engine.simulation import Simulation
@@ -64,6 +65,8 @@ from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH, at_width
 from lagbandit.jit.packing import Packed, machine_code
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3
+from lagbandit.learners.parts.beta import beta
+from lagbandit.learners.parts.exposure import GeometricExposure, exposure_under
 from lagbandit.learners.parts.ftrl import FtrlSolver
 from lagbandit.learners.skipper import Skipper
 from lagbandit.learners.skipper_doubling import SkipperDoubling
@@ -107,6 +110,7 @@ from lagbandit.store.shards import CELL_FACTS, Span
 from lagbandit.sweep import executor, runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.cost import estimate, modelled_seconds
+from lagbandit.sweep.grouping import grouping_of
 from lagbandit.sweep.ray import nodes as ray_nodes
 from lagbandit.sweep.ray import pool as ray_pool
 from lagbandit.sweep.ray import scheduler
@@ -119,7 +123,8 @@ from lagbandit.sweep.tasks import job, schedule
 from lagbandit.sweep.work import Report, Task
 from lagbandit.worlds import delay_generators, game_cache, loss_generators, random_streams, recipes
 from lagbandit.worlds import draw as worlds_draw
-from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Geometric, Mixture, Pareto
+from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Geometric, Mixture, Pareto, Uniform
+from lagbandit.worlds.delay_statistics import inverse_cdf
 from lagbandit.worlds.digest import ENTRIES, digest
 from lagbandit.worlds.draw import draw as draw_draw
 from lagbandit.worlds.environment import SharedTable

@@ -6,7 +6,7 @@ The function with a learner's name is a generator, which yields the probabilitie
 
 from dataclasses import dataclass, field
 from itertools import count
-from math import ceil, e, exp, inf, log, sqrt
+from math import ceil, cos, e, exp, inf, log, pi, sin, sqrt
 
 import numpy as np
 from scipy.optimize import brentq
@@ -232,14 +232,14 @@ def received(h, t, arm):
 
 
 def beta_draw(seed, counter, a, b):
-    spread = sqrt((a + b - 2) / (2 * a * b - a - b)) if min(a, b) > 1 else 1
-    for coin in count(1024 * counter, 2):
-        u1, u2 = (uniform_number(random_streams.Stream.LEARNER, seed, coin + i) for i in (0, 1))
-        odds = (u1 / (1 - u1)) ** spread
-        x = a * odds / (b + a * odds)
-        density = a * log(x * (a + b) / a) + b * log((1 - x) * (a + b) / b)  # over that at the mean
-        if log(u2) <= density - log(4 * u1 * (1 - u1)):
-            return x
+    """Marsaglia and Tsang's two gammas, from the normals of Box and Muller. One coin accepts both."""
+    for coin in count(1024 * counter, 3):
+        u1, u2, u3 = (uniform_number(random_streams.Stream.LEARNER, seed, coin + i) for i in range(3))
+        normals = sqrt(-2 * log(1 - u1)) * np.array([cos(2 * pi * (u2 - 0.5)), sin(2 * pi * (u2 - 0.5))])
+        d = np.array([a, b]) - 1 / 3
+        v = (1 + normals / np.sqrt(9 * d)) ** 3
+        if v.min() > 0 and log(u3) < np.sum(normals**2 / 2 + d * (1 - v + np.log(v))):
+            return d[0] * v[0] / (d @ v)
 
 
 def thompson(h):

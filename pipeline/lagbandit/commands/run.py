@@ -14,6 +14,7 @@ other keys (`--cfg job` shows their values):
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from datetime import timedelta
 from math import inf
 
@@ -27,6 +28,7 @@ from lagbandit.commands.conclusion import conclude
 from lagbandit.commands.exit_status import Exit, of_outcome
 from lagbandit.config.description import full_config, results_folder
 from lagbandit.config.request import Arguments
+from lagbandit.engine.grouping import Grouping
 from lagbandit.invocation import with_variables
 from lagbandit.running import driver
 from lagbandit.store.folder import check_out
@@ -73,4 +75,13 @@ def _described(forecast: Forecast, budget: float) -> str:
         f"Time:   about {timedelta(seconds=round(forecast.seconds))} {cores}, after start-up\n"
         f"Memory: about {decimal(forecast.memory)} for the largest task\n"
         f"Disk:   about {decimal(forecast.disk)} more{more}"
-    )
+    ) + "".join(_grouping_line(*each) for each in forecast.groupings.items())
+
+
+def _grouping_line(grouping: Grouping, cells: Counter[str]) -> str:
+    way = f"{grouping.width} seeds at a time, since their arrivals are the same"
+    if grouping.width == 1:
+        way = f"one seed at a time, since {grouping.reason}"
+    elif grouping.learns_apart:
+        way = f"{grouping.width} seeds at a time, which learn one by one, since their arrivals differ"
+    return f"\nSpeed:  {cells.total():,} cell(s) of {', '.join(cells)} play {way}"

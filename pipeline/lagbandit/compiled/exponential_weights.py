@@ -3,13 +3,16 @@
 from lagbandit.engine.contract import Play
 from lagbandit.jit.indexing import add_at, multiply_at
 from lagbandit.jit.lane_tables import Lanes, Table
-from lagbandit.jit.lanes import Vector, any_seed, compiled, minimum, splat, where
+from lagbandit.jit.lanes import Vector, any_seed, compiled, is_scalar, minimum, splat, where
 from lagbandit.jit.maths import LOG2_E, exp2
 from lagbandit.jit.packing import Compiled
 
 # The weights are computed afresh when their total falls below this. So a weight that has underflowed to 0
 # is truly below 1e-288 of the total.
 FLOOR = 1e-12
+UNSUMMED = (
+    -1.0
+)  # in place of the total. A seed that learns alone leaves it to `play`, which sums all at once.
 
 
 @compiled
@@ -37,12 +40,22 @@ class ExponentialWeights(Compiled):
         self.total: Vector = Lanes(arms)
 
     def play(self) -> Play:
+        if any_seed(self.total == UNSUMMED):
+            total = splat(0)
+            for i in range(len(self.weights)):
+                total += self.weights[i]
+            self.total = total
         return self.weights, self.total
 
     def charge(self, arm: Vector, estimate: Vector) -> None:
         """Adds `estimate`, which must be at least 0, to the arm's sum."""
         add_at(self.summed, arm, estimate)
-        self.total = total = multiply_at(self.weights, arm, exp2(-LOG2_E * self.eta * estimate))
+        factor = exp2(-LOG2_E * self.eta * estimate)
+        if is_scalar() and any_seed(self.weights[arm] * factor >= FLOOR):  # and so is the total
+            self.weights[arm] *= factor
+            self.total = UNSUMMED
+            return
+        self.total = total = multiply_at(self.weights, arm, factor)
         if any_seed(total < FLOOR):
             self.refresh(total < FLOOR)
 

@@ -9,15 +9,17 @@ from functools import partial
 import numpy as np
 
 from lagbandit.jit.callback import Caller
-from lagbandit.jit.indexing import add_at, gather, pick
+from lagbandit.jit.indexing import add_at, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of
 from lagbandit.jit.lanes import Vector, any_seed, minimum, splat, where, width
+from lagbandit.jit.one_lane import one_lane
 from lagbandit.jit.packing import Compiled
 from lagbandit.worlds.compiled_world import CompiledWorld
 from lagbandit.worlds.game import Game
 
-DRAWN_AHEAD = 4096  # the delays that are drawn from a law at once
-QUEUED = 1 << 18  # but no more than this over all of a seed's laws
+# A law gives the same delays however many are drawn at once, so these two change no result.
+DRAWN_AHEAD = 4096  # the most delays that are drawn from a law at once
+QUEUED = 1 << 18  # the most over all of a seed's laws
 Source = Callable[[int], np.ndarray]  # returns the next so many delays
 
 
@@ -37,8 +39,7 @@ class CompiledDelays(Compiled):
 
     def outstanding(self) -> np.ndarray:
         """Returns the number of outstanding rounds by lane and checkpoint, once the game is over."""
-        counts = self.game.outstanding[self.game.checkpoints - 1].astype(np.int64)
-        return counts[None].repeat(width(), axis=0)
+        return self.game.outstanding[None, self.game.checkpoints - 1].repeat(width(), axis=0)
 
 
 class WorldDelays(CompiledDelays):
@@ -74,7 +75,7 @@ class WorldDelays(CompiledDelays):
         return count
 
     def outstanding(self) -> np.ndarray:
-        return self.changes.values[:-1].cumsum(axis=0).T.astype(np.int64)
+        return self.changes.values[:-1].cumsum(axis=0).T
 
 
 class TableDelays(WorldDelays):
@@ -97,35 +98,37 @@ class DrawnDelays(WorldDelays, Caller):
     def __init__(self, game: Game, sources: Sequence[Sequence[Source]], source_of: Sequence[int]) -> None:
         WorldDelays.__init__(self, game)
         Caller.__init__(self)
-        self.sources, self.source_of, self.arms = sources, np.array(source_of, float), game.arms
-        count = len(sources[0])
-        self.depth = min(DRAWN_AHEAD, game.horizon, -(-QUEUED // count))
+        self.sources, self.lanes, self.count = sources, width(), len(sources[0])
+        self.source_of, self.arms = np.array(source_of, np.uint32), game.arms
+        self.depth = min(DRAWN_AHEAD, -(-min(game.horizon, QUEUED) // self.count))
         self.stride = self.depth + 16  # so that the queues do not compete for the same lines of the cache
-        self.queues = np.empty(width() * count * self.stride, np.int32)
-        self.used = Table(count, self.depth)  # of the delays in each queue
-        self.source, self.first_queue = Lanes(), Lanes()
-        self.first_queue.values[0] = count * np.arange(width())
+        self.queues = np.empty(self.lanes * self.count * self.stride, np.int32)
+        self.used = np.full(self.lanes * self.count, self.depth, np.uint32)  # by queue
+        self.play: Vector = Lanes()  # the round's index in `source_of`
+        self.drawn: Vector = Lanes()
 
-    def answer(self, first: int, second: int, third: int) -> None:
-        """Refills the queues that this round needs and that are used up, in Python."""
-        needed = self.source.values[0].astype(int)
-        for lane in np.flatnonzero(self.used.values[needed, np.arange(len(needed))] == self.depth).tolist():
-            drawn = self.sources[lane][needed[lane]](self.depth)
-            start = self.stride * (lane * len(self.used) + needed[lane])
-            np.minimum(drawn, self.horizon, out=self.queues[start : start + len(drawn)], casting="unsafe")
-            self.used.values[needed[lane], lane] = 0
+    def answer(self, queue: int, second: int, third: int) -> None:
+        """Refills a queue that is used up, in Python."""
+        drawn, start = self.sources[queue // self.count][queue % self.count](self.depth), queue * self.stride
+        np.minimum(drawn, self.horizon, out=self.queues[start : start + len(drawn)], casting="unsafe")
+        self.used[queue] = 0
 
     def unclipped(self, t: int, arm: Vector, loss: Vector, world: CompiledWorld) -> Vector:
-        source = splat(0)
-        if len(self.used) > 1:
-            source = gather(self.source_of, arm + where(loss >= 0.5, self.arms, 0))
-        used = pick(self.used, source)
-        if any_seed(used == self.depth):
-            self.source = source
-            self.call(0, 0, 0)
-            used = pick(self.used, source)
-        add_at(self.used, source, 1.0)
-        return gather(self.queues, self.stride * (self.first_queue + source) + used)
+        self.play = arm + where(loss >= 0.5, self.arms, 0)
+        for lane in range(self.lanes):
+            source = self.source_of[np.uint64(one_lane(self, lane).read_play())]
+            queue = np.uint64(lane * self.count + source)
+            if self.used[queue] == self.depth:
+                self.call(int(queue), 0, 0)
+            one_lane(self, lane).write(self.queues[queue * np.uint64(self.stride) + self.used[queue]])
+            self.used[queue] += 1
+        return self.drawn
+
+    def read_play(self) -> int:
+        return int(self.play)
+
+    def write(self, delay: int) -> None:
+        self.drawn = delay
 
 
 def delays_for(
@@ -138,7 +141,7 @@ def delays_for(
 
     Where each seed has its own, `kept_delays(seed)` gives them. Without it, they are drawn as the game goes.
     """
-    lanes = [*seeds, *[seeds[-1]] * (width() - len(seeds))]  # spare lanes repeat the last seed
+    lanes = (seeds[min(lane, len(seeds) - 1)] for lane in range(width()))  # spare lanes repeat the last seed
     if game.environment.sets_delays:
         return WorldDelays(game)
     if game.arm_laws is not None:
@@ -148,10 +151,11 @@ def delays_for(
         return DrawnDelays(game, sources, [numbers[law] for law in of_plays])
     if game.own_delays is None or width() == 1:
         return CompiledDelays(game) if game.delay_table is None else TableDelays(game, game.delay_table)
-    if kept_delays:
-        return DrawnDelays(game, [[_in_order(kept_delays(seed))] for seed in lanes], [0])
-    # A law gives the same delays whether they are drawn together or a few at a time.
-    return DrawnDelays(game, [[partial(game.delay_law.draw, rng(seed))] for seed in lanes], [0])
+    own = [
+        _in_order(kept_delays(seed)) if kept_delays else partial(game.delay_law.draw, rng(seed))
+        for seed in lanes
+    ]
+    return DrawnDelays(game, [[source] for source in own], [0] * 2 * game.arms)
 
 
 def _in_order(delays: np.ndarray) -> Source:

@@ -19,6 +19,7 @@ from lagbandit.worlds.generated import DELAY_FACTS
 from lagbandit.worlds.kind import WorldKind
 
 KEPT_DELAYS = 1 << 23  # the most delays that are held for the seeds of one loop
+PLAIN = "the learner is plain Python"
 
 
 class Grouping(NamedTuple):
@@ -26,6 +27,7 @@ class Grouping(NamedTuple):
 
     width: int
     reason: str = ""
+    learns_apart: bool = False  # whether the seeds act together, but learn one at a time
 
 
 class CannotShareLoop(Exception):
@@ -65,7 +67,7 @@ def planned(
             return Grouping(1, "the delays of several seeds would take too much memory")
     if 2 * seeds < width:  # a spare lane learns too
         return Grouping(1, "there are too few seeds to fill the lanes")
-    return Grouping(width)
+    return Grouping(width, learns_apart=True)
 
 
 def _why_one_seed(cls: type, world: WorldKind, audit: bool) -> str | None:
@@ -81,7 +83,7 @@ def _why_one_seed(cls: type, world: WorldKind, audit: bool) -> str | None:
     if model.lane_channel is None:
         return f"{model.name} feedback needs the same delays in every seed"
     if not is_all_compiled(cls):
-        return "the learner is plain Python"
+        return PLAIN
     return "an audit needs the same arrivals in every seed" if audit else None
 
 

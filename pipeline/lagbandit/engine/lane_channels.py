@@ -48,8 +48,8 @@ class LaneChannel(Channel):
         self, play: Stamped, delay: Vector, kept: Vector, world: CompiledWorld, costs: np.ndarray
     ) -> None:
         self.discarded += where(kept, 0, 1)
-        posted = kept & (play.round + delay < self.horizon) & self.is_reported(play, delay)
-        self.outgoing[0], self.outgoing[1] = where(posted, delay, NEVER), play.arm
+        useful = where(play.round + delay < self.horizon, self.reported(play, delay), NEVER)
+        self.outgoing[0], self.outgoing[1] = where(kept, useful, NEVER), play.arm
         self.outgoing[2], self.outgoing[3] = play.loss, play.probability
         for lane in range(self.lanes):
             wait, arm, loss, probability = one_lane(self, lane).read_outgoing()
@@ -58,8 +58,9 @@ class LaneChannel(Channel):
                 letters[row + LANE], letters[row + ARM] = lane, arm
                 letters[row + LOSS], letters[row + PROBABILITY] = loss, probability
 
-    def is_reported(self, play: Stamped, delay: Vector) -> Vector:
-        return True
+    def reported(self, play: Stamped, delay: Vector) -> Vector:
+        """Returns the delay, or `NEVER` for a seed whose outcome the model does not report."""
+        return delay
 
     def read_outgoing(self) -> tuple[float, float, float, float]:
         return self.outgoing[0], self.outgoing[1], self.outgoing[2], self.outgoing[3]
@@ -85,8 +86,8 @@ class ConversionLaneChannel(LaneChannel):
     def longest_delay(self, game: Game) -> int:
         return min(game.longest_delay_of_any_seed, game.conversion_window)
 
-    def is_reported(self, play: Stamped, delay: Vector) -> Vector:
-        return (play.loss < 1) & (delay <= self.window)
+    def reported(self, play: Stamped, delay: Vector) -> Vector:
+        return where((play.loss < 1) & (delay <= self.window), delay, NEVER)
 
     def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
         while self.mailbox.is_due(t):

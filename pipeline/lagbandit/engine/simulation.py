@@ -69,15 +69,16 @@ class Simulation:
         width, groups = width or self.grouping(len(seeds)).width, []
         random_state = None if _is_all_built_in(self.cls) else _global_random_state()
         loops_per_pass = SEEDS_PER_PASS // WIDTH if isinstance(self.game.environment, SharedTable) else 1
-        while seeds:
-            batch = seeds[: width * loops_per_pass]
+        left = seeds
+        while left:
+            batch = left[: width * loops_per_pass]
             try:
                 with at_width(width):
                     groups += self._play_together(_split(batch, width), watcher)
-                seeds = seeds[len(batch) :]
+                left = left[len(batch) :]
             except CannotShareLoop:
                 width = 1
-        played = join_groups(groups)
+        played = join_groups(groups, seeds, self.game.checkpoints)
         if random_state and random_state != _global_random_state():  # a plug-in used a global generator
             return played._replace(single_run=False, exact=False)
         return played
@@ -97,7 +98,9 @@ class Simulation:
 
     def _keeps_own_delays(self) -> bool:
         """Returns whether a loop's own delays are drawn once and kept, or else drawn whenever needed."""
-        return width() == 1 or not self.game.iid_delays or width() * self.game.horizon <= KEPT_DELAYS
+        game = self.game
+        can_stream = width() > 1 and game.iid_delays and width() * game.horizon > KEPT_DELAYS
+        return game.own_delays is not None and not can_stream
 
     def loop(self, seeds: range, of_seed: "Callable[[int], Simulation] | None" = None) -> Loop:
         """Returns a new loop for these seeds, at the current width, or raises `CannotShareLoop`."""

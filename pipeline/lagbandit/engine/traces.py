@@ -15,6 +15,8 @@ from lagbandit.engine.tuning import final_tuning
 if TYPE_CHECKING:
     from lagbandit.engine.simulation import Simulation
 
+COUNTS = ("skipped", "outstanding", "restarts")  # the columns of whole numbers
+
 
 class Played(NamedTuple):
     """The results of some seeds."""
@@ -30,28 +32,29 @@ class Played(NamedTuple):
 
 
 def read_loop(simulation: "Simulation", loop: Loop) -> Played:
-    """Returns the results of a loop that has played the whole game."""
-    seeds = loop.seeds
-    traces = _traces(loop, seeds)
+    """Returns the results of a loop that has played the whole game. Its traces are by seed and checkpoint."""
+    seeds, traces = loop.seeds, _traces(loop)
     if not (finite := np.isfinite(traces["regret"])).all():
-        row = finite.argmin()
-        raise failures.not_finite(simulation.name, traces["seed"][row], traces["t"][row])
-    restart_rounds = loop.restart_rounds[loop.restart_rounds > 0].tolist()
+        lane, checkpoint = np.argwhere(~finite)[0]
+        raise failures.not_finite(simulation.name, seeds[lane], loop.checkpoints[checkpoint])
+    restart_rounds = loop.restart_rounds[loop.restart_rounds > 0].tolist() if loop.restarts else []
     tuning = final_tuning(loop, 0) if simulation.may_retune else None
-    played = Played(
-        traces, restart_rounds, loop.records.width, *_determinism(simulation, loop, len(seeds)), tuning
-    )
+    played = Played(traces, restart_rounds, loop.records.width, *_determinism(simulation, loop), tuning)
     if not isinstance(audit := loop.audit, Audit):
         return played
     pulls, most = (table.values[:, : len(seeds)].T for table in (audit.pulls, audit.most_outstanding))
     return played._replace(pulls=pulls, most_outstanding=most)
 
 
-def join_groups(groups: list[Played]) -> Played:
-    """Returns the results of consecutive groups of seeds as one."""
-    if len(groups) == 1:
-        return groups[0]
-    traces = {name: np.concatenate([group.traces[name] for group in groups]) for name in groups[0].traces}
+def join_groups(groups: list[Played], seeds: range, checkpoints: np.ndarray) -> Played:
+    """Returns the results of consecutive groups of seeds as one, with their traces as columns."""
+    traces = {
+        "seed": np.arange(seeds.start, seeds.stop, dtype=np.int32).repeat(len(checkpoints)),
+        "t": checkpoints[None].repeat(len(seeds), axis=0).ravel(),
+    }
+    for name in groups[0].traces:
+        parts, kind = [group.traces[name] for group in groups], np.int64 if name in COUNTS else np.float64
+        traces[name] = np.concatenate(parts, axis=None, dtype=kind, casting="unsafe")
     joined = groups[-1]._replace(traces=traces, tuning=groups[0].tuning)
     if joined.pulls is None:
         return joined
@@ -59,35 +62,30 @@ def join_groups(groups: list[Played]) -> Played:
     return joined._replace(pulls=pulls, most_outstanding=most)
 
 
-def _traces(loop: Loop, seeds: range) -> dict[str, np.ndarray]:
-    count, checkpoints, world = len(seeds), loop.checkpoints, loop.world
-    by_seed = loop.records.values[:, :count].T.reshape(count, len(checkpoints), len(RECORDED))
-    recorded = dict(zip(RECORDED, np.moveaxis(by_seed, 2, 0), strict=True))
-    columns = {
-        "seed": np.arange(seeds.start, seeds.stop, dtype=np.int32).repeat(len(checkpoints)),
-        "t": np.tile(checkpoints, count),
-        "regret": recorded["expected_loss"] - world.least_cost,
-        "realised_regret": recorded["realised_loss"] - world.least_loss,
+def _traces(loop: Loop) -> dict[str, np.ndarray]:
+    count, records = len(loop.seeds), loop.records.values.T
+    recorded = {name: records[:count, row :: len(RECORDED)] for row, name in enumerate(RECORDED)}
+    return {
+        "regret": recorded["expected_loss"] - loop.world.least_cost,
+        "realised_regret": recorded["realised_loss"] - loop.world.least_loss,
         "best_arm_probability": recorded["best_arm_probability"],
-        "skipped": recorded["skipped"].astype(np.int64),
+        "skipped": recorded["skipped"],
         "outstanding": loop.delays.outstanding()[:count],
-        "restarts": recorded["restarts"].astype(np.int64),
+        "restarts": recorded["restarts"],
         "max_growth": recorded["max_growth"],
     }
-    return {name: column.ravel() for name, column in columns.items()}
 
 
-def _determinism(simulation: "Simulation", loop: Loop, seeds: int) -> tuple[bool, bool]:
+def _determinism(simulation: "Simulation", loop: Loop) -> tuple[bool, bool]:
     """Returns `single_run` and `exact`. Seeds that only happen to agree show neither.
 
     A run that gave its arm probability 1 in every round is the only possible run, unless the learner or the
     world has random numbers. With full information, the probabilities do not depend on the arms drawn.
     """
     cls, game = simulation.cls, simulation.game
-    if not game.shared or _is_random(cls):
-        return False, False
-    single_run = not loop.undrawn_weight.values[0, :seeds].any()
-    return single_run, single_run or (model_of(cls).shows_every_loss and not game.traits)
+    single_run = not loop.undrawn_weight.values[0, : len(loop.seeds)].any()
+    exact = single_run or (model_of(cls).shows_every_loss and not game.traits)
+    return (single_run, exact) if exact and game.shared and not _is_random(cls) else (False, False)
 
 
 def _is_random(cls: type) -> bool:

@@ -15,7 +15,7 @@ NEWTON_STEPS = 5  # enough for about 12 digits
 class ConversionKlucb(ConversionUcb):
     """KL-UCB on conversions, corrected for those that are still to be reported."""
 
-    cost = 15.0
+    cost = 20.0
 
     def index(self, rate: Vector, exposure: Vector, pulls: Vector, level: Vector) -> Vector:
         """Returns the largest q with exposure * kp(rate, q) <= level, by Newton's method."""

@@ -41,7 +41,7 @@ class ConversionUcb(Learner):
 
     def __init__(self, arms: int, delay_law: Law, conversion_window: int, epsilon: float = 0.1) -> None:
         self.confidence = 1 + validate.number("learner.epsilon", epsilon)
-        cdf = delay_law.cdf(np.arange(conversion_window + 1))
+        cdf = delay_law.cdf_below(conversion_window + 1)
         self.reported, self.shortfall = float(cdf[-1]), float((cdf[-1] - cdf).sum())  # tau and W
         self.exposure = exposure_under(delay_law, cdf, arms)
         self.rewards, self.indices = Table(arms), IndexPolicy(arms)

@@ -9,7 +9,7 @@ from math import inf
 
 import numpy as np
 
-from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, add_at, log, sqrt, where
+from lagbandit.compiled import Game, Guarantee, Learner, Play, Stamped, Table, Terms, log, sqrt
 from lagbandit.learners.parts.one_arm_plays import IndexPolicy
 from lagbandit.learners.parts.stochastic_bounds import cost_of_waiting, logarithmic_orders, positive_gaps
 
@@ -17,22 +17,25 @@ from lagbandit.learners.parts.stochastic_bounds import cost_of_waiting, logarith
 class DelayedUcb(Learner):
     """The stochastic baseline: plays the arm with the highest upper confidence bound."""
 
-    cost = 3.0
+    cost = 2.0
+    results_revision = 2
     assumes_fixed_means = True
 
     def __init__(self, arms: int) -> None:
         self.rewards, self.received, self.indices = Table(arms), Table(arms), IndexPolicy(arms)
+        self.means, self.errors = Table(arms, inf), Table(arms)  # rewards / n, and 1 / sqrt(n)
 
     def act(self, t: int) -> Play:
-        width = 2 * log(t)
-        for i in range(len(self.rewards)):
-            n = self.received[i]
-            self.indices.index[i] = where(n > 0, self.rewards[i] / n + sqrt(width / n), inf)
+        width = sqrt(2 * log(t))
+        for i in range(len(self.means)):
+            self.indices.index[i] = self.means[i] + width * self.errors[i]
         return self.indices.play()
 
     def learn(self, t: int, feedback: Stamped) -> None:
-        add_at(self.rewards, feedback.arm, 1 - feedback.loss)
-        add_at(self.received, feedback.arm, 1.0)
+        arm = feedback.arm
+        rewards, n = self.rewards[arm] + (1 - feedback.loss), self.received[arm] + 1
+        self.rewards[arm], self.received[arm] = rewards, n
+        self.means[arm], self.errors[arm] = rewards / n, 1 / sqrt(n)
 
     def theorem(self, game: Game) -> Guarantee:
         """Returns the paper's Theorem 7: UCB1's own bound, plus the cost of the outstanding pulls."""

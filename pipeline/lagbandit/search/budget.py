@@ -8,7 +8,8 @@ from dataclasses import replace
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.engine.contract import Contract
 from lagbandit.search.space import Space
-from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds, runs_one_seed
+from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds
+from lagbandit.sweep.grouping import grouping_of
 
 SEARCH_SECONDS = 45.0  # of one core, for a search whose number of games is not given
 QUICK_GAME_SECONDS = 0.016  # if a game costs more, the search first runs at a shorter horizon
@@ -54,4 +55,5 @@ def _default_seeds(cell: Cell, payload: WorkerPayload) -> int:
     """Returns the number of seeds for each game. Seeds that share a vector are cheap, so there are more."""
     if not Contract(cell.learner.load()).compiled:
         return 2
-    return 8 if runs_one_seed(cell, payload) else MODEL_WIDTH
+    grouping = grouping_of(cell, payload, MODEL_WIDTH, MODEL_WIDTH)
+    return 8 if grouping.width == 1 or grouping.learns_apart else MODEL_WIDTH

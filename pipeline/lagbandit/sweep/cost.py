@@ -5,6 +5,7 @@ from typing import NamedTuple
 from lagbandit.cell import Cell, Problem, WorkerPayload
 from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
+from lagbandit.engine.grouping import KEPT_DELAYS, Grouping
 from lagbandit.engine.simulation import SEEDS_PER_PASS
 from lagbandit.jit.lanes import WIDTH
 from lagbandit.sweep.grouping import grouping_of
@@ -30,41 +31,38 @@ def modelled_seconds(cell: Cell, seeds: int, payload: WorkerPayload, horizon: in
 
     `horizon` replaces the cell's own, for a search that plays the same kind of game at several lengths.
     """
-    width = _width(cell, payload, MODEL_WIDTH)
-    return _seconds(cell, seeds, horizon or cell.problem.horizon, width, payload)
+    grouping = grouping_of(cell, payload, seeds, MODEL_WIDTH)
+    return _seconds(cell, seeds, horizon or cell.problem.horizon, grouping, payload)
 
 
 def seed_seconds(cell: Cell, payload: WorkerPayload) -> float:
     """Returns the modelled time of one more seed, in a cell that has many."""
-    width, horizon = _width(cell, payload, MODEL_WIDTH), cell.problem.horizon
-    few, many = (_seconds(cell, seeds, horizon, width, payload) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH))
+    grouping, horizon = grouping_of(cell, payload, MODEL_WIDTH, MODEL_WIDTH), cell.problem.horizon
+    few, many = (
+        _seconds(cell, seeds, horizon, grouping, payload) for seeds in (MODEL_WIDTH, 2 * MODEL_WIDTH)
+    )
     return (many - few) / MODEL_WIDTH
 
 
 def seeds_in_a_loop(cell: Cell, payload: WorkerPayload) -> int:
-    """Returns how many seeds can be played for the cost of one."""
-    return _width(cell, payload, WIDTH) if issubclass(cell.learner.load(), Learner) else 1
+    """Returns how many seeds share a loop, in a cell that has many. A plain learner's count as one each."""
+    return grouping_of(cell, payload, WIDTH).width if issubclass(cell.learner.load(), Learner) else 1
 
 
-def _width(cell: Cell, payload: WorkerPayload, widest: int) -> int:
-    return grouping_of(cell, payload, widest, widest).width
-
-
-def runs_one_seed(cell: Cell, payload: WorkerPayload) -> bool:
-    return _width(cell, payload, MODEL_WIDTH) == 1
-
-
-def _seconds(cell: Cell, seeds: int, horizon: int, width: int, payload: WorkerPayload) -> float:
-    cls, problem = cell.learner.load(), cell.problem
+def _seconds(cell: Cell, seeds: int, horizon: int, grouping: Grouping, payload: WorkerPayload) -> float:
+    cls, problem, width = cell.learner.load(), cell.problem, grouping.width
     arms, lanes = problem.arms, -(-seeds // width) * width
     if issubclass(cls, Learner):
         nanoseconds = lanes * cls.cost * (1 + 2 * cell.audit) * (4 + 0.8 * arms) * 16 / max(width, 2)
     else:
         nanoseconds = seeds * (8000 + 200 * arms)
     nanoseconds += seeds * _advice_nanoseconds(cell, payload)
+    seconds = 7e-4 + lanes * (1e-3 if width == 1 else 3e-5)
     if width == 1:  # each seed may have its own world and delays, and then its own bounds
-        nanoseconds += seeds * (100 + kind_of(problem, payload.files).round_nanoseconds)
-    seconds = 7e-4 + lanes * (1e-3 if width == 1 else 3e-5) + horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+        nanoseconds += seeds * (40 + kind_of(problem, payload.files).round_nanoseconds)
+    elif grouping.learns_apart:
+        nanoseconds, seconds = nanoseconds + lanes * 30, seconds + seeds * 3e-4
+    seconds += horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
     return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
 
@@ -77,17 +75,18 @@ def _advice_nanoseconds(cell: Cell, payload: WorkerPayload) -> float:
 
 def estimate(cell: Cell, seeds: int, payload: WorkerPayload) -> Cost:
     """Returns the cost on this machine. It is good to a factor of about two on current processors."""
-    width = _width(cell, payload, WIDTH)
-    cls, arms, horizon = cell.learner.load(), cell.problem.arms, cell.problem.horizon
-    lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, horizon, width, payload)
+    grouping = grouping_of(cell, payload, seeds)
+    cls, arms, horizon, width = cell.learner.load(), cell.problem.arms, cell.problem.horizon, grouping.width
+    lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, horizon, grouping, payload)
     live_seeds = min(lanes, SEEDS_PER_PASS * width // WIDTH)
     outstanding, arriving = _in_flight(cell.problem, payload.files)
-    numbers = arriving * (arms / width if model_of(cls).shows_every_loss else 3)
+    numbers = arriving * (arms / width if model_of(cls).shows_every_loss else 3 + 2 * grouping.learns_apart)
     numbers += outstanding * arms * (cell.audit + Contract(cls).tables_per_outstanding)
     pending = int(8 * live_seeds * numbers)
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
     traces = 200 * seeds * cell.recorded
-    memory = 48 * horizon + 48 * arms * live_seeds + table + traces + 2 * pending
+    own_delays = 16 * min(width * horizon, KEPT_DELAYS) * grouping.learns_apart
+    memory = 48 * horizon + 48 * arms * live_seeds + table + own_delays + traces + 2 * pending
     return Cost(
         seconds, memory, SEEDS_PER_PASS // 2 if issubclass(cls, Learner) and width > 1 else 1, pending
     )

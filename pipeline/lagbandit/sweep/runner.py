@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple, Self
 
 from lagbandit.cell import Cell, WorkerPayload
+from lagbandit.engine.grouping import Grouping
 from lagbandit.errors import StoreError
 from lagbandit.store import compaction, failures, same_game, shards
 from lagbandit.store.folder import Folder
@@ -16,6 +17,7 @@ from lagbandit.store.reading import view
 from lagbandit.store.schema import Stored, Sweep
 from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.executor import Executor
+from lagbandit.sweep.grouping import learners_by_grouping
 from lagbandit.sweep.progress import progress
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import job, schedule
@@ -54,6 +56,7 @@ class Forecast(NamedTuple):
     seconds: float  # on those cores, or else on one
     memory: int  # bytes for the largest task, beyond the interpreter
     disk: int  # bytes still to be written
+    groupings: dict[Grouping, Counter[str]]  # each learner's cells that are left, by how their seeds will run
 
 
 class Runner:
@@ -106,6 +109,7 @@ class Runner:
             seconds=max([sum(seconds) / (cpus or 1), *seconds]),
             memory=max((task.bytes for task in tasks), default=0),
             disk=sum(ROW_DISK * each.rows + CELL_DISK for each in jobs),
+            groupings=learners_by_grouping(((each.cell, len(each.seeds)) for each in jobs), self._payload),
         )
 
     def complete(self, wanted: Wanted) -> Outcome:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from lagbandit import limits
 
 LONGEST = 10**15  # far past any horizon, and still exact as a float
+CDF_PART = 8192
 
 
 class Law:
@@ -42,6 +43,16 @@ class Law:
         """The probability of a delay of at most this."""
         whole = np.floor(np.asarray(delays, float))
         return np.where(whole < 0, 0.0, self.at_most(np.maximum(whole, 0)))[()]
+
+    def cdf_below(self, stop: int) -> np.ndarray:
+        """The CDF at 0, 1, ..., stop - 1. It is computed in parts, and only until it reaches 1."""
+        cdf = np.ones(stop)
+        for start in range(0, stop, CDF_PART):
+            part = cdf[start : start + CDF_PART]
+            part[:] = self.at_most(np.arange(start, start + len(part)))
+            if part[-1] == 1:
+                break
+        return cdf
 
     def quantile(self, shares: ArrayLike) -> Any:
         """The least delay d with cdf(d) >= the share, or infinity if there is none."""
@@ -244,12 +255,12 @@ class ArmLaws(NamedTuple):
         cases = zip(self.low, self.high, shares_high, strict=True)
         return [low if low == high else Mixture(low, high, share) for low, high, share in cases]
 
-    def longest_cdf(self, delays: np.ndarray) -> np.ndarray:
-        """The probability that a round's longest delay, as `longest_of` draws it, is at most each one."""
+    def longest_cdf(self, stop: int) -> np.ndarray:
+        """The CDF of a round's longest delay, as `longest_of` draws it, at 0, 1, ..., stop - 1."""
         pairs = zip(self.low, self.high, strict=True)
-        cdf = np.ones(len(delays))
+        cdf = np.ones(stop)
         for law, count in Counter(law for pair in pairs for law in dict.fromkeys(pair)).items():
-            cdf *= law.at_most(delays) ** count
+            cdf *= law.cdf_below(stop) ** count
         return cdf
 
     def longest_of(self, rng: np.random.Generator, rounds: int) -> np.ndarray:

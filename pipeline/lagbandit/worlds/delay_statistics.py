@@ -1,4 +1,7 @@
-"""Statistics of a sequence of clipped delays that the bounds use. Each takes O(T) time."""
+"""Statistics of a sequence of clipped delays that the bounds use. Each takes O(T) time.
+
+Indexes are unsigned, which saves Numba's test for a negative index.
+"""
 
 from functools import cached_property
 from math import inf, log
@@ -16,7 +19,7 @@ def outstanding(delays: np.ndarray) -> np.ndarray:
     """Returns sigma_t for each round: how many earlier rounds have yet to arrive when it is played."""
     counts = np.zeros(len(delays), np.int32)
     for t in range(len(delays)):
-        counts[t + delays[t]] += 1
+        counts[np.uint64(t + delays[t])] += 1
     waiting = 0
     for t in range(len(delays)):
         waiting, counts[t] = waiting + 1 - counts[t], waiting
@@ -28,7 +31,7 @@ def stability_span(delays: np.ndarray, sigma: np.ndarray) -> int:
     """Returns N: the most feedback that arrives during any one round's wait [t, t + d_t)."""
     span = 0
     for t in range(len(delays)):
-        span = max(span, delays[t] + sigma[t] - sigma[t + delays[t]])
+        span = max(span, delays[t] + sigma[t] - sigma[np.uint64(t + delays[t])])
     return span
 
 
@@ -52,8 +55,8 @@ def inverse_cdf(cdf: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         guide[part] = below
     found = np.empty(len(uniforms), np.int32)
     for t, uniform in enumerate(uniforms):
-        part = int(uniform * parts)
-        low, high = guide[part], guide[part + 1]
+        place = int(uniform * parts)
+        low, high = guide[np.uint64(place)], guide[np.uint64(place + 1)]
         found[t] = low if low == high else low + np.searchsorted(cdf[low:high], uniform, "right")
     return found
 
@@ -62,7 +65,7 @@ def inverse_cdf(cdf: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
 def _histogram(delays: np.ndarray, longest: int) -> np.ndarray:
     counts = np.zeros(longest + 1, np.int32)
     for delay in delays:
-        counts[delay] += 1
+        counts[np.uint64(delay)] += 1
     return counts
 
 

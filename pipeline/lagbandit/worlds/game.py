@@ -106,7 +106,7 @@ class Game:
 
     @cached_property
     def _longest_cdf(self) -> np.ndarray:
-        return cast(ArmLaws, self.arm_laws).longest_cdf(np.arange(self.horizon - 1))
+        return cast(ArmLaws, self.arm_laws).longest_cdf(self.horizon - 1)
 
     @property
     def draws_by_arm(self) -> bool:

@@ -9,6 +9,7 @@ from math import factorial, pi, prod
 
 from lagbandit.compiled import Coins, Vector, any_seed, compiled, exp, log, minimum, splat, sqrt, where
 from lagbandit.jit.lanes import fma
+from lagbandit.jit.maths import quick_log
 
 COINS_PER_DRAW = 1024  # three for each attempt, of which at most a tenth fail
 # The Taylor series of sin(pi x) / x and of cos(pi x) in x^2, from the highest power. For |x| <= 1/2.
@@ -18,14 +19,14 @@ COSINE = tuple((-1) ** n * prod([pi] * 2 * n) / factorial(2 * n) for n in revers
 
 
 @compiled
-def two_normals(rng: Coins, coin: int) -> tuple[Vector, Vector]:
-    """Returns two independent standard normal numbers, from two coins (Box and Muller 1958)."""
-    radius, x = sqrt(-2 * log(1 - rng.uniform(coin))), rng.uniform(coin + 1) - 0.5
-    square, sine, cosine = x * x, splat(0), splat(0)
-    for n in range(len(SINE)):
+def on_circle(uniform: Vector) -> tuple[Vector, Vector]:
+    """Returns the cosine and the sine of the angle 2 pi (uniform - 1/2), from those of half that angle."""
+    x = uniform - 0.5
+    square, sine, cosine = x * x, splat(SINE[0]), splat(COSINE[0])
+    for n in range(1, len(SINE)):
         sine, cosine = fma(sine, square, SINE[n]), fma(cosine, square, COSINE[n])
     sine *= x
-    return radius * (cosine * cosine - sine * sine), radius * (2 * sine * cosine)  # of twice the angle
+    return cosine * cosine - sine * sine, 2 * sine * cosine
 
 
 @compiled
@@ -42,14 +43,17 @@ def beta(rng: Coins, counter: int, a: Vector, b: Vector) -> Vector:
     """Returns each seed's draw number `counter` from Beta(a, b), for a, b >= 1."""
     d, e, coin, drawn = a - 1 / 3, b - 1 / 3, COINS_PER_DRAW * counter, splat(-1)
     while any_seed(drawn < 0):
-        first, second = two_normals(rng, coin)
-        y, z, uniform = first / sqrt(9 * d), second / sqrt(9 * e), rng.uniform(coin + 2)
+        # Two normals are a random radius and angle (Box and Muller 1958). One division scales both.
+        squared_radius = -2 * quick_log(1 - rng.uniform(coin))
+        (cosine, sine), scaled = on_circle(rng.uniform(coin + 1)), squared_radius / (9 * d * e)
+        y, z, uniform = cosine * sqrt(scaled * e), sine * sqrt(scaled * d), rng.uniform(coin + 2)
         least = 1 + minimum(minimum(y, z), 0)
-        accepted = (1 - uniform) * least > 0.75 * (d * (y * y) * (y * y) + e * (z * z) * (z * z))
-        if any_seed(~accepted):  # the bound did not settle it
-            probability = exp(log_acceptance(d, y) + log_acceptance(e, z))
-            accepted = accepted | ((least > 0) & (uniform < probability))
         g, h = d * (1 + y) * (1 + y) * (1 + y), e * (1 + z) * (1 + z) * (1 + z)
-        drawn = where((drawn < 0) & accepted, g / (g + h), drawn)
+        candidate, bound = g / (g + h), 0.75 * (d * (y * y) * (y * y) + e * (z * z) * (z * z))
+        drawn = where(drawn < 0, where((1 - uniform) * least > bound, candidate, -1), drawn)
+        if not any_seed(drawn < 0):  # the bound has settled it, with no logarithm
+            return drawn
+        probability = where(least > 0, exp(log_acceptance(d, y) + log_acceptance(e, z)), 0)
+        drawn = where(drawn < 0, where(uniform < probability, candidate, -1), drawn)
         coin += 3
     return drawn

@@ -53,7 +53,7 @@ def _accumulate(
     sums, start = np.empty((3, len(checkpoints))), 0
     skipped = variance = delay = 0.0
     for index, stop in enumerate(checkpoints):
-        for t in range(start, stop):
+        for t in range(np.uint64(start), np.uint64(stop)):
             if kept[t]:
                 variance += rates[t] * squares[t]
                 delay += rates[t] * sigma[t]

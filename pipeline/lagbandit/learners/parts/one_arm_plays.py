@@ -4,7 +4,7 @@ from math import inf
 
 import numpy as np
 
-from lagbandit.compiled import Compiled, Lanes, Play, Table, Vector, splat, where
+from lagbandit.compiled import Compiled, Lanes, Play, Table, Vector, maximum, minimum, splat, where
 
 
 class IndexPolicy(Compiled):
@@ -18,12 +18,12 @@ class IndexPolicy(Compiled):
         self.arm: Vector = Lanes()  # the one played last
 
     def play(self) -> Play:
-        best, best_index, best_pulls = splat(0), self.index[0], self.pulls[0]
+        highest, best, fewest = self.index[0], splat(0), splat(inf)
         for i in range(1, len(self.index)):
-            index, pulls = self.index[i], self.pulls[i]
-            better = (index > best_index) | ((index == best_index) & (pulls < best_pulls))
-            best, best_index = where(better, i, best), where(better, index, best_index)
-            best_pulls = where(better, pulls, best_pulls)
+            highest = maximum(self.index[i], highest)
+        for i in range(len(self.index)):
+            pulls = where(self.index[i] == highest, self.pulls[i], inf)
+            best, fewest = where(pulls < fewest, i, best), minimum(pulls, fewest)
         for i in range(len(self.index)):
             weight = where(best == i, 1, 0)
             self.weights[i] = weight

@@ -42,8 +42,8 @@ def cost_of_waiting(game: Game) -> float:
     gaps, longest = gaps_of(game), [law.longest for law in game.delay_laws]
     if not game.draws_by_arm:
         return float(gaps @ np.minimum(longest, game.outstanding.max()))
-    rounds, log_horizon = np.arange(game.horizon), log(game.horizon)
-    mean_of = cache(lambda law: np.sum(1 - law.at_most(rounds)))
+    log_horizon = log(game.horizon)
+    mean_of = cache(lambda law: np.sum(1 - law.cdf_below(game.horizon)))
     means = np.array([mean_of(law) for law in game.delay_laws])
     expected = means + np.sqrt(2 * means * log_horizon) + log_horizon / 3  # bounds E G_i
     return float(gaps @ np.minimum(longest, expected))
