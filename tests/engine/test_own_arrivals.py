@@ -133,19 +133,21 @@ class Tuned(Learner):
 
 
 @pytest.mark.slow
-def test_a_plug_in_with_its_own_rate_in_each_seed_stays_in_lanes_in_the_real_command(unreported, write):
+def test_a_plug_in_with_its_own_rate_in_each_seed_stays_in_lanes_in_the_real_command(
+    command, unreported, write
+):
     write(
         "mine.py",
         f"from {__name__} import Tuned\n\nclass Alone(Tuned):\n    one_seed = True\n\nclass Mine(Tuned): ...",
     )
-    command = f"run learner=mine.Mine,mine.Alone {OWN} arms=3 horizon=400 seeds=35 cluster=inline out=out"
-    lines = [line for line in unreported(f"{command} --dry-run").out.splitlines() if "cell(s) of" in line]
+    line = f"run learner=mine.Mine,mine.Alone {OWN} arms=3 horizon=400 seeds=35 cluster=inline out=out"
+    lines = [each for each in command(f"{line} --dry-run").out.splitlines() if "cell(s) of" in each]
     assert (
         f"Mine play {WIDTH} seeds" in lines[0]
         and "Alone play one seed" in lines[1]
         and "one_seed" in lines[1]
     )
-    assert unreported(command).status == 0
+    assert unreported(line).status == 0
 
     results = lagbandit.load("out")
     for frame in results.traces, results.analysis.stored.runs:

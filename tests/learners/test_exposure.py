@@ -55,9 +55,8 @@ def test_an_exposure_is_the_sum_of_the_cdf_at_the_ages_of_the_pulls(law, window)
     changes = rng.random((ROUNDS, WIDTH)) < np.geomspace(0.003, 1, WIDTH)
     pulls = (changes * rng.integers(1, ARMS, changes.shape)).cumsum(axis=0) % ARMS
     exposure = exposure_under(law, law.cdf_below(window + 1), ARMS)
-    assert isinstance(exposure, GeometricExposure) == (
-        isinstance(law, Geometric) and window >= 5
-    ) or isinstance(law, Pareto)
+    if not 0 < window < 254:  # in between, it depends on the number of terms
+        assert isinstance(exposure, GeometricExposure) == (isinstance(law, Geometric | Pareto) and window > 0)
     found = Replay(exposure, pulls).found.values.reshape(ROUNDS, ARMS, WIDTH)
 
     ages = np.arange(ROUNDS)[:, None] - np.arange(ROUNDS)

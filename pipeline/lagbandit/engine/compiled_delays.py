@@ -134,10 +134,10 @@ class DrawnDelays(WorldDelays, Caller):
 def delays_for(
     game: Game,
     seeds: range,
-    rng: Callable[..., np.random.Generator],
+    rng: Callable[[int, int], np.random.Generator],
     kept_delays: Callable[[int], np.ndarray] | None,
 ) -> CompiledDelays:
-    """Returns the compiled delays of these seeds. `rng(seed, ...)` gives a stream for drawing delays.
+    """Returns the compiled delays of these seeds. `rng(seed, n)` gives the generator for the arms' n-th law.
 
     Where each seed has its own, `kept_delays(seed)` gives them. Without it, they are drawn as the game goes.
     """
@@ -151,10 +151,7 @@ def delays_for(
         return DrawnDelays(game, sources, [numbers[law] for law in of_plays])
     if game.own_delays is None or width() == 1:
         return CompiledDelays(game) if game.delay_table is None else TableDelays(game, game.delay_table)
-    own = [
-        _in_order(kept_delays(seed)) if kept_delays else partial(game.delay_law.draw, rng(seed))
-        for seed in lanes
-    ]
+    own = [_in_order(kept_delays(seed)) if kept_delays else game.own_delay_source(seed) for seed in lanes]
     return DrawnDelays(game, [[source] for source in own], [0] * 2 * game.arms)
 
 

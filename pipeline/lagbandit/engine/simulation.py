@@ -99,7 +99,7 @@ class Simulation:
     def _keeps_own_delays(self) -> bool:
         """Returns whether a loop's own delays are drawn once and kept, or else drawn whenever needed."""
         game = self.game
-        can_stream = width() > 1 and game.iid_delays and width() * game.horizon > KEPT_DELAYS
+        can_stream = width() > 1 and game.own_rng and width() * game.horizon > KEPT_DELAYS
         return game.own_delays is not None and not can_stream
 
     def loop(self, seeds: range, of_seed: "Callable[[int], Simulation] | None" = None) -> Loop:

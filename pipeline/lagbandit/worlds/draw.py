@@ -51,11 +51,13 @@ def game_in(
         delays, law = environment.delays(), None
     else:
         delays, law = model.draw(problem, 0) if own else model.draw(problem), model.law()
+    rng = partial(random_streams.generator, problem.seed, problem.instance, Stream.DELAYS)
     if isinstance(delays, ArmLaws):
-        rng = random_streams.generator(problem.seed, problem.instance, Stream.DELAYS)
-        return game(delays.longest_of(rng, problem.horizon), laws=delays)
+        return game(delays.longest_of(rng(), problem.horizon), laws=delays)
     laws = None if law is None else [law] * problem.arms
-    return game(delays, laws=laws, own_delays=partial(model.draw, problem) if own else None)
+    if not own:
+        return game(delays, laws=laws)
+    return game(delays, laws=laws, own_delays=partial(model.draw, problem), own_rng=rng if law else None)
 
 
 def _kind_key(problem: Problem, files: Files) -> Hashable:

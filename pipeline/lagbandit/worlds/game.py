@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import log, sqrt
 from typing import Any, cast
 
@@ -26,6 +26,7 @@ class Game:
     `self.delays` and the facts that follow are of each round's longest.
     `laws` are the arms' laws, if the delays are drawn from laws.
     `own_delays(seed)` draws the delays of a seed that has its own, and `delays` are then the first seed's.
+    If it draws them from `delay_law`, `own_rng(seed)` gives the generator that it uses.
     """
 
     def __init__(
@@ -38,8 +39,9 @@ class Game:
         laws: Sequence[Law] | ArmLaws | None = None,
         window: int | None = None,
         own_delays: Callable[[int], Any] | None = None,
+        own_rng: Callable[[int], np.random.Generator] | None = None,
     ) -> None:
-        self.arms, self.horizon, self.own_delays = arms, horizon, own_delays
+        self.arms, self.horizon, self.own_delays, self.own_rng = arms, horizon, own_delays, own_rng
         self.environment = environment = losses if isinstance(losses, Environment) else SharedTable(losses)
         rounds = log_spaced(horizon, checkpoints) if isinstance(checkpoints, int) else checkpoints
         self.checkpoints = np.array(rounds)
@@ -79,6 +81,11 @@ class Game:
         if self.own_delays is None or seed == 0:
             return self
         return self.with_delays(self.own_delays(seed))
+
+    def own_delay_source(self, seed: int) -> Callable[[int], np.ndarray]:
+        """Returns a function that draws the next so many of this seed's own delays, from `delay_law`."""
+        assert self.own_rng is not None
+        return partial(self.delay_law.draw, self.own_rng(seed))
 
     def with_delays(self, delays: np.ndarray) -> "Game":
         game = copy(self)
