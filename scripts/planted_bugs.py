@@ -21,7 +21,7 @@ BUGS = {
     "probability at arrival": (
         "learners/exp3.py",
         {
-            ESTIMATE: "feedback.loss * self.weights.total / pick(self.weights.weights, feedback.arm)",
+            ESTIMATE: "feedback.loss * self.weights.play()[1] / pick(self.weights.weights, feedback.arm)",
             "from math import": "from lagbandit.compiled import pick\nfrom math import",
         },
     ),

@@ -27,7 +27,7 @@ from lagbandit.config.request import Arguments, read_request
 from lagbandit.config.sources import Sources
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.simulation import Simulation
-from lagbandit.jit.lanes import FEATURES
+from lagbandit.jit.disk_cache import FEATURES
 from lagbandit.planning.cells import plan
 from lagbandit.running.in_memory import class_of
 from lagbandit.sweep.cell_player import CellPlayer

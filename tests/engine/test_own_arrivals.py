@@ -68,7 +68,7 @@ def test_any_own_delays_give_the_same_bits_whether_kept_or_drawn_in_play(delays,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(loss_generators, "BLOCK_ENTRIES", 200)
         if not kept:
-            patch.setattr(simulation, "KEPT_DELAYS", 0)
+            patch.setattr(simulation, "MOST_HELD", 0)
         assert_same_as_alone(class_of("exp3"), game)
 
 
@@ -118,9 +118,12 @@ class Tuned(Learner):
             Lanes(),
             0.9 ** np.arange(9),
         )
+        self.rounds = np.zeros(1)
+        self.report = {"rounds": self.rounds}
         self.patience = 3 + total_delay % 5 / 1
 
     def act(self, t):
+        self.rounds[0] = t
         return self.weights.play()
 
     def learn(self, t, feedback):
@@ -129,7 +132,7 @@ class Tuned(Learner):
             self.weights.charge(feedback.arm, self.discounts[t - feedback.round] / feedback.probability)
 
     def tuning(self):
-        return {"twice_eta": 2 * self.eta, "ones": self.ones, "D": self.unused}
+        return {"twice_eta": 2 * self.eta, "ones": self.ones, "D": self.unused, "T": self.report["rounds"][0]}
 
 
 @pytest.mark.slow
@@ -143,7 +146,7 @@ def test_a_plug_in_with_its_own_rate_in_each_seed_stays_in_lanes_in_the_real_com
     line = f"run learner=mine.Mine,mine.Alone {OWN} arms=3 horizon=400 seeds=35 cluster=inline out=out"
     lines = [each for each in command(f"{line} --dry-run").out.splitlines() if "cell(s) of" in each]
     assert (
-        f"Mine play {WIDTH} seeds" in lines[0]
+        f"Mine play up to {WIDTH} seeds" in lines[0]
         and "Alone play one seed" in lines[1]
         and "one_seed" in lines[1]
     )
@@ -163,6 +166,7 @@ def test_a_plug_in_with_its_own_rate_in_each_seed_stays_in_lanes_in_the_real_com
 class Counting(Learner):
     def __init__(self, arms):
         self.weights, self.count, self.seen = Table(arms, 1.0), 0, np.zeros(4)
+        self.records = np.zeros(1, [("n", float)])
 
     def act(self, t):
         self.weights[0] = 1 + self.count + self.seen[0]
@@ -191,13 +195,15 @@ def why_one_seed(cls):
                 "self.seen.flat[0] = t",
                 "np.add(self.seen, 1, self.seen)",
                 "np.fill_diagonal(self.seen.reshape((2, 2)), t)",
+                "for x in np.nditer(self.seen): x[()] = t",
+                "self.records[0].n += 1",
             )
         ),
     ],
 )
 def test_a_learn_that_changes_what_the_seeds_would_share_runs_one_seed_at_a_time(statement):
     scope = {"np": np}
-    exec(f"def learn(self, t, feedback): {statement}", scope)
+    exec(f"def learn(self, t, feedback):\n    {statement}", scope)
     assert "`learn`" in why_one_seed(type("Changing", (Counting,), {"learn": scope["learn"]}))
 
 
@@ -221,9 +227,25 @@ class Reserving(Tuned):
         self.discounts = np.full(9, self.eta)
 
 
+class Choosing(Tuned):
+    def __init__(self, arms, horizon, total_delay):
+        super().__init__(arms, horizon, total_delay)
+        self.other = ExponentialWeights(arms, 1.0)
+        self.chosen = self.other if total_delay % 2 else self.weights
+
+
+class Large(Tuned):
+    def __init__(self, arms, horizon):
+        super().__init__(arms, horizon, 0)
+        self.history = Table(5_000_000)
+
+
 @pytest.mark.parametrize(
     ("cls", "named"),
-    [(Counting, "self.count"), (BranchingAct, "`act`"), (Windowed, "self.unused"), (Reserving, "`reserve`")],
+    [
+        *((Counting, "self.count"), (BranchingAct, "`act`"), (Windowed, "self.unused")),
+        *((Reserving, "`reserve`"), (Choosing, "one object"), (Large, "memory")),
+    ],
 )
 def test_the_reason_for_one_seed_at_a_time_names_the_cause(cls, named):
     assert named in why_one_seed(cls)
@@ -234,13 +256,41 @@ def test_a_learner_that_cannot_share_a_loop_still_plays():
     assert_same_as_alone(Counting, game_of(OWN), in_lanes=False)
 
 
-def test_long_delays_that_cannot_be_drawn_in_play_narrow_the_lanes_and_then_leave_them():
-    def width(horizon, laws):
-        game = Game(2, horizon, Iid(2), np.broadcast_to(0, horizon), laws=laws, own_delays=lambda seed: None)
+@pytest.mark.slow
+@pytest.mark.parametrize("first_with_a_table", [0, SEEDS[2]])
+def test_seeds_that_draw_their_own_tables_of_delays_get_each_arms_delay(first_with_a_table):
+    def delays(seed):
+        return np.random.default_rng(seed).integers(0, 50, (200, 3) if seed >= first_with_a_table else 200)
+
+    assert_same_as_alone(
+        class_of("exp3"), Game(3, 200, Iid(3), delays(0), 9, own_delays=delays), in_lanes=False
+    )
+
+
+def test_planning_leaves_a_plug_ins_globals_as_they_were(command, write):
+    write("mine.py", CACHING)
+    done = command(f"run learner=mine.Caching {OWN} arms=3 horizon=50 seeds=32 --dry-run")
+    assert "`reserve`" in done.out  # so it was built twice without meeting the other game's horizon
+
+
+CACHING = f"""
+from {__name__} import Reserving
+HORIZONS = {{}}
+class Caching(Reserving):
+    def __init__(self, arms, horizon, total_delay):
+        assert HORIZONS.setdefault(arms, horizon) == horizon
+        super().__init__(arms, horizon, total_delay)
+"""
+
+
+def test_delays_or_feedback_that_take_much_memory_narrow_the_lanes_and_then_leave_them():
+    def width(horizon, delay, laws):
+        delays = np.broadcast_to(delay, horizon)
+        game = Game(2, horizon, Iid(2), delays, laws=laws, own_delays=lambda seed: delays)
         return Simulation("exp3", class_of("exp3"), game).grouping(64).width
 
-    assert [width(horizon, None) for horizon in (10**5, 10**6, 2 * 10**6)] == [WIDTH, 8, 1]
-    assert width(2 * 10**6, [Fixed(0)] * 2) == WIDTH
+    assert [width(horizon, 0, None) for horizon in (10**5, 10**6, 2 * 10**6)] == [WIDTH, 8, 1]
+    assert [width(3 * 10**6, d, [Fixed(d)] * 2) for d in (0, 10**6, 1_400_000, 10**9)] == [WIDTH, 8, 1, WIDTH]
 
 
 LAWS = [Uniform(7), Uniform(10**12), Geometric(1), Geometric(50), Pareto(3, 0.5), Empirical([1, 5, inf])]

@@ -61,8 +61,8 @@ from lagbandit.invocation import Invocation, override
 from lagbandit.jit import disk_cache
 from lagbandit.jit.compile_errors import DoesNotCompile
 from lagbandit.jit.fingerprint import Frozen, may_use
-from lagbandit.jit.lanes import LONG_GAME, NARROWEST, WIDTH, at_width
 from lagbandit.jit.packing import Packed, machine_code
+from lagbandit.jit.widths import LONG_GAME, NARROWEST, WIDTH, at_width
 from lagbandit.learners.anonymous import AnonymousWrapper
 from lagbandit.learners.exp3 import Exp3
 from lagbandit.learners.parts.beta import beta
@@ -110,7 +110,6 @@ from lagbandit.store.shards import CELL_FACTS, Span
 from lagbandit.sweep import executor, runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.cost import estimate, modelled_seconds
-from lagbandit.sweep.grouping import grouping_of
 from lagbandit.sweep.ray import nodes as ray_nodes
 from lagbandit.sweep.ray import pool as ray_pool
 from lagbandit.sweep.ray import scheduler

@@ -21,8 +21,9 @@ from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError
 from lagbandit.jit.compile_errors import DoesNotCompile
 from lagbandit.jit.lane_tables import Table
-from lagbandit.jit.lanes import Vector, at_width
+from lagbandit.jit.lanes import Vector
 from lagbandit.jit.packing import Compiled
+from lagbandit.jit.widths import at_width
 from lagbandit.worlds.game import Game
 
 # The draws that pick the first and the last arm, unless that arm has no probability.

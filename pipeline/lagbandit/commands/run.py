@@ -79,9 +79,9 @@ def _described(forecast: Forecast, budget: float) -> str:
 
 
 def _grouping_line(grouping: Grouping, cells: Counter[str]) -> str:
-    way = f"{grouping.width} seeds at a time, since their arrivals are the same"
+    way = f"up to {grouping.width} seeds at a time, since their arrivals are the same"
     if grouping.width == 1:
         way = f"one seed at a time, since {grouping.reason}"
     elif grouping.learns_apart:
-        way = f"{grouping.width} seeds at a time, which learn one by one, since their arrivals differ"
+        way = f"up to {grouping.width} seeds at a time, which learn one by one, since their arrivals differ"
     return f"\nSpeed:  {cells.total():,} cell(s) of {', '.join(cells)} play {way}"

@@ -10,9 +10,8 @@ from lagbandit.jit.packing import Compiled
 # The weights are computed afresh when their total falls below this. So a weight that has underflowed to 0
 # is truly below 1e-288 of the total.
 FLOOR = 1e-12
-UNSUMMED = (
-    -1.0
-)  # in place of the total. A seed that learns alone leaves it to `play`, which sums all at once.
+# In place of the total, after a seed has learned alone. `play` then sums the weights of all seeds at once.
+UNSUMMED = -1.0
 
 
 @compiled
@@ -37,15 +36,15 @@ class ExponentialWeights(Compiled):
     def __init__(self, arms: int, eta: float) -> None:
         self.eta = float(eta)
         self.summed, self.weights, self.fresh = Table(arms), Table(arms, 1.0), Table(arms)
-        self.total: Vector = Lanes(arms)
+        self._total: Vector = Lanes(arms)
 
     def play(self) -> Play:
-        if any_seed(self.total == UNSUMMED):
+        if any_seed(self._total == UNSUMMED):
             total = splat(0)
             for i in range(len(self.weights)):
                 total += self.weights[i]
-            self.total = total
-        return self.weights, self.total
+            self._total = where(self._total == UNSUMMED, total, self._total)
+        return self.weights, self._total
 
     def charge(self, arm: Vector, estimate: Vector) -> None:
         """Adds `estimate`, which must be at least 0, to the arm's sum."""
@@ -53,20 +52,20 @@ class ExponentialWeights(Compiled):
         factor = exp2(-LOG2_E * self.eta * estimate)
         if is_scalar() and any_seed(self.weights[arm] * factor >= FLOOR):  # and so is the total
             self.weights[arm] *= factor
-            self.total = UNSUMMED
+            self._total = UNSUMMED
             return
-        self.total = total = multiply_at(self.weights, arm, factor)
+        self._total = total = multiply_at(self.weights, arm, factor)
         if any_seed(total < FLOOR):
             self.refresh(total < FLOOR)
 
     def refresh(self, stale: Vector) -> None:
         """Recomputes the weights of the `stale` seeds only, so that no seed's rounding depends on others."""
-        self.total = where(stale, softmax(self.summed, self.eta, self.fresh), self.total)
+        self._total = where(stale, softmax(self.summed, self.eta, self.fresh), self._total)
         for i in range(len(self.weights)):
             self.weights[i] = where(stale, self.fresh[i], self.weights[i])
 
     def restart(self, eta: float) -> None:
         """Forgets all estimates, and takes a new rate."""
-        self.eta, self.total = eta, len(self.weights)
+        self.eta, self._total = eta, len(self.weights)
         for i in range(len(self.weights)):
             self.summed[i], self.weights[i] = 0, 1

@@ -11,9 +11,10 @@ import numpy as np
 from lagbandit.jit.callback import Caller
 from lagbandit.jit.indexing import add_at, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of
-from lagbandit.jit.lanes import Vector, any_seed, minimum, splat, where, width
+from lagbandit.jit.lanes import Vector, any_seed, minimum, splat, where
 from lagbandit.jit.one_lane import one_lane
 from lagbandit.jit.packing import Compiled
+from lagbandit.jit.widths import width
 from lagbandit.worlds.compiled_world import CompiledWorld
 from lagbandit.worlds.game import Game
 
@@ -48,7 +49,7 @@ class WorldDelays(CompiledDelays):
     def __init__(self, game: Game) -> None:
         self.horizon, self.checkpoints, self.next_checkpoint = game.horizon, game.checkpoints, 0
         self.changes = Table(len(game.checkpoints) + 1)  # in the number outstanding
-        self.first_step = 1 << len(game.checkpoints).bit_length() >> 1
+        self.first_step = 2 ** (len(game.checkpoints).bit_length() - 1)  # of the bisection
 
     def announced(self, t: int) -> int:
         return 0  # unused: a learner with announced feedback is never given these delays
@@ -124,6 +125,7 @@ class DrawnDelays(WorldDelays, Caller):
             self.used[queue] += 1
         return self.drawn
 
+    # Code for all the lanes reaches one lane's numbers through these two.
     def read_play(self) -> int:
         return int(self.play)
 
@@ -152,7 +154,7 @@ def delays_for(
     if game.own_delays is None or width() == 1:
         return CompiledDelays(game) if game.delay_table is None else TableDelays(game, game.delay_table)
     own = [_in_order(kept_delays(seed)) if kept_delays else game.own_delay_source(seed) for seed in lanes]
-    return DrawnDelays(game, [[source] for source in own], [0] * 2 * game.arms)
+    return DrawnDelays(game, [[source] for source in own], [0] * (2 * game.arms))  # one source for any play
 
 
 def _in_order(delays: np.ndarray) -> Source:

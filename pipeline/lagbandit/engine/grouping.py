@@ -1,5 +1,6 @@
 """Decides how many seeds share a loop. The results are the same either way, and only the speed differs."""
 
+from collections.abc import Iterator
 from os.path import basename
 from typing import NamedTuple
 
@@ -10,15 +11,18 @@ from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.loop import patience_of, restarts_of, skipped_by
-from lagbandit.engine.merging import parts
 from lagbandit.jit.guards import is_built_in
-from lagbandit.jit.lane_tables import with_total
-from lagbandit.jit.lanes import NARROWEST, best_width, splat
+from lagbandit.jit.lane_tables import Table, with_total
+from lagbandit.jit.lanes import splat
 from lagbandit.jit.packing import Compiled, first_fault
+from lagbandit.jit.widths import NARROWEST, best_width
 from lagbandit.worlds.generated import DELAY_FACTS
 from lagbandit.worlds.kind import WorldKind
 
-KEPT_DELAYS = 1 << 23  # the most delays that are held for the seeds of one loop
+# Limits for the seeds of one loop that learn one by one, past which fewer seeds share it.
+MOST_HELD = 1 << 23  # delays that are drawn in advance, or rounds whose feedback is pending
+MOST_TABLE_BYTES = 1 << 28  # of the learner's own tables
+OWN_TABLES = "each seed draws its own table of delays"
 PLAIN = "the learner is plain Python"
 
 
@@ -51,21 +55,28 @@ def is_all_compiled(cls: type) -> bool:
     return issubclass(cls, Learner) and (base is None or is_all_compiled(base))
 
 
-def planned(
-    cls: type, world: WorldKind, arms: int, horizon: int, audit: bool, seeds: int, widest: int
-) -> Grouping:
+class Size(NamedTuple):
+    """What the width depends on, beyond the learner and the kind of world."""
+
+    arms: int
+    horizon: int
+    pending: float  # about the most feedback that one seed has on its way at once
+    seeds: int
+
+
+def planned(cls: type, world: WorldKind, size: Size, audit: bool, widest: int) -> Grouping:
     """Returns the grouping that the learner's class allows. An instance may still fail `check_instance`."""
     if reason := _why_one_seed(cls, world, audit):
         return Grouping(1, reason)
-    width = best_width(widest, seeds, arms * horizon)
+    width = best_width(widest, size.seeds, size.arms * size.horizon)
     if not arrivals_differ(cls, world):
         return Grouping(width)
-    if world.own_delays and not world.iid_delays:  # they cannot be drawn as the game goes
-        while width > NARROWEST and width * horizon > KEPT_DELAYS:
-            width //= 2
-        if width * horizon > KEPT_DELAYS:
-            return Grouping(1, "the delays of several seeds would take too much memory")
-    if 2 * seeds < width:  # a spare lane learns too
+    held = size.horizon if world.own_delays and not world.iid_delays else size.pending
+    while width > NARROWEST and width * held > MOST_HELD:
+        width //= 2
+    if width * held > MOST_HELD:
+        return Grouping(1, "the delays or the pending feedback of several seeds would take too much memory")
+    if 2 * size.seeds < width:  # a spare lane learns too
         return Grouping(1, "there are too few seeds to fill the lanes")
     return Grouping(width, learns_apart=True)
 
@@ -82,37 +93,48 @@ def _why_one_seed(cls: type, world: WorldKind, audit: bool) -> str | None:
         return None
     if model.lane_channel is None:
         return f"{model.name} feedback needs the same delays in every seed"
+    if world.own_delays and "delays_by_arm" in world.traits:
+        return OWN_TABLES
     if not is_all_compiled(cls):
         return PLAIN
     return "an audit needs the same arrivals in every seed" if audit else None
 
 
-def check_instance(learner: Learner, channel: Channel, is_merged: bool) -> None:
+def check_instance(learner: Learner, channel: Channel | LaneChannel, is_merged: bool) -> None:
     """Raises `CannotShareLoop` unless this instance can play in lanes, with this channel."""
     if learner.one_seed:
-        raise CannotShareLoop("the learner sets one_seed, or counts its own skips or restarts")
+        raise CannotShareLoop("the learner or its base sets one_seed")
     if not isinstance(channel, LaneChannel):
         return
-    learners = [part for part in parts(learner) if isinstance(part, Learner)]
-    if is_merged and not all(is_built_in(type(each).reserve) for each in learners):
-        raise CannotShareLoop(
-            "the learner is told facts of each seed's delays, which its `reserve` could use"
-        )
+    parts = list(_parts(learner))
+    attributes = [each for part in parts for each in vars(part).items()]
+    if sum(value.values.nbytes for _, value in attributes if isinstance(value, Table)) > MOST_TABLE_BYTES:
+        raise CannotShareLoop("its tables would take too much memory for several seeds")
+    if is_merged and not all(is_built_in(type(each).reserve) for each in parts if isinstance(each, Learner)):
+        raise CannotShareLoop("it is told facts of each seed's delays, which its `reserve` could use")
     if (fault := first_fault(_Trial(learner, channel), "learn", "act")) is None:
         return
-    for part in parts(learner) if is_merged else ():
-        for name, value in vars(part).items():
-            if value is None and f"'{name}'" in fault.cause:
-                raise CannotShareLoop(f"self.{name} differs between seeds, and is not a float")
+    for name, value in attributes if is_merged else ():
+        if value is None and f"'{name}'" in fault.cause:  # Numba quotes the attribute that it lacks
+            raise CannotShareLoop(f"self.{name} differs between seeds, and is not a float")
     problem = "cannot run in one lane" if fault.method == "learn" else "does not compile for lanes"
-    place = f" ({basename(fault.place)}: {fault.cause})" if not is_built_in(type(learner)) else ""
-    raise CannotShareLoop(f"its `{fault.method}` {problem}{place}")
+    if all(is_built_in(type(each)) for each in parts):  # so the line and the remedy are not the user's
+        raise CannotShareLoop(f"its `{fault.method}` {problem}. {fault.cause.partition('. ')[0].rstrip('.')}")
+    raise CannotShareLoop(f"its `{fault.method}` {problem} ({basename(fault.place)}: {fault.cause})")
+
+
+def _parts(owner: Compiled) -> Iterator[Compiled]:
+    """Yields the object, and all the compiled objects that it holds."""
+    yield owner
+    for value in vars(owner).values():
+        if isinstance(value, Compiled):
+            yield from _parts(value)
 
 
 class _Trial(Compiled):
     """Makes the loop's calls to the learner. It is compiled and never run."""
 
-    def __init__(self, learner: Learner, channel: Channel) -> None:
+    def __init__(self, learner: Learner, channel: LaneChannel) -> None:
         self.learner, self.channel = learner, channel
 
     def learn(self) -> None:

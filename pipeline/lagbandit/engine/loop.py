@@ -10,6 +10,7 @@ from lagbandit.engine.compiled_delays import CompiledDelays
 from lagbandit.engine.contract import TOLERANCE, Learner
 from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
+from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of, with_total
@@ -78,7 +79,7 @@ class Loop(Compiled):
         game: Game,
         world: CompiledWorld,
         delays: CompiledDelays,
-        channel: Channel,
+        channel: Channel | LaneChannel,
         coins: Coins,
         checked: bool,
         audit: bool,

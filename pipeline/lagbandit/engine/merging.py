@@ -5,15 +5,19 @@ learner a float that differs becomes `Lanes`. Any other attribute that differs b
 reads it does not compile.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
 import numpy as np
 
 from lagbandit.jit.lane_tables import Lanes, Table
-from lagbandit.jit.lanes import width
 from lagbandit.jit.packing import Compiled
+from lagbandit.jit.widths import width
+
+
+class CannotMerge(Exception):
+    """Two attributes are one object in some of the instances, and different objects in others."""
 
 
 def merge(instances: Sequence[Compiled], examples: Sequence[Compiled] = ()) -> Any:
@@ -25,22 +29,33 @@ def merge(instances: Sequence[Compiled], examples: Sequence[Compiled] = ()) -> A
     return _merged([*instances, *spare, *examples], {})
 
 
-def _merged(values: list[Any], done: dict[int, Any]) -> Any:
-    """`done` has the objects merged so far, by the id of the first, since two names may share one."""
+def _merged(values: list[Any], done: dict[tuple[int, int], Any]) -> Any:
+    """Merges the values that the instances have for one attribute.
+
+    `done` has what each object has become, by its instance and its id, since two names may share one object.
+    """
     first = values[0]
     if all(isinstance(each, float | np.floating) for each in values):
         return first if len(set(map(float.hex, map(float, values)))) == 1 else _lanes_of(values)
     if any(type(each) is not type(first) for each in values):
         return None
-    if isinstance(first, int | np.integer | np.ndarray):
-        return first if all(np.array_equal(first, each) for each in values) else None
-    if not isinstance(first, Table | Compiled):
+    if isinstance(first, int | np.integer):
+        return first if len(set(values)) == 1 else None
+    if not isinstance(first, np.ndarray | Table | Compiled):
         return first  # compiled code cannot read it
-    if id(first) not in done:
-        done[id(first)] = _table_of(values) if isinstance(first, Table) else copy(first)
-        for name in vars(first) if isinstance(first, Compiled) else ():
-            setattr(done[id(first)], name, _merged([getattr(each, name, None) for each in values], done))
-    return done[id(first)]
+    keys = list(enumerate(map(id, values)))
+    if any(key in done for key in keys):
+        if any(key not in done or done[key] is not done[keys[0]] for key in keys):
+            raise CannotMerge
+        return done[keys[0]]
+    if isinstance(first, np.ndarray):
+        merged: Any = first if all(np.array_equal(first, each) for each in values) else None
+    else:
+        merged = _table_of(values) if isinstance(first, Table) else copy(first)
+    done.update(dict.fromkeys(keys, merged))
+    for name in vars(first) if isinstance(first, Compiled) else ():
+        setattr(merged, name, _merged([getattr(each, name, None) for each in values], done))
+    return merged
 
 
 def _lanes_of(numbers: list[float]) -> Lanes:
@@ -57,23 +72,15 @@ def _table_of(tables: list[Table]) -> Table | None:
     return table
 
 
-def parts(owner: Compiled) -> Iterator[Compiled]:
-    """Yields the object, and all the compiled objects that it holds."""
-    yield owner
-    for value in vars(owner).values():
-        if isinstance(value, Compiled):
-            yield from parts(value)
-
-
-def copy_back(merged: Compiled, lane: int, instance: Compiled) -> None:
+def copy_back(merged: Compiled, lane: int, instance: Any) -> None:
     """Gives an instance the state that its lane of the merged instance has now."""
     for name, value in vars(merged).items():
         own = getattr(instance, name, None)
         if isinstance(value, Compiled):
-            copy_back(value, lane, own)  # type: ignore[arg-type]
+            copy_back(value, lane, own)
         elif isinstance(value, Table) and isinstance(own, Table):
-            own.values = value.values[:, lane : lane + 1]
-        elif isinstance(value, Lanes):
-            setattr(instance, name, float(value.values[0, lane]))
-        elif isinstance(value, int | float | np.ndarray):
-            setattr(instance, name, value)
+            own.values[:, 0] = value.values[: len(own), lane]
+        elif isinstance(value, np.ndarray) and isinstance(own, np.ndarray) and own.flags.writeable:
+            own[:] = value[: len(own)]
+        elif isinstance(value, Lanes | int | float):
+            setattr(instance, name, float(value.values[0, lane]) if isinstance(value, Lanes) else value)

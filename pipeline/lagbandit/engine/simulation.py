@@ -12,32 +12,37 @@ import numpy as np
 
 from lagbandit.cell import base_of, facts_of, split_base
 from lagbandit.engine import failures
+from lagbandit.engine.channels import Channel
 from lagbandit.engine.compatibility import check_fit, knowledge_of
 from lagbandit.engine.compiled_delays import delays_for
 from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.grouping import (
-    KEPT_DELAYS,
+    MOST_HELD,
+    OWN_TABLES,
     CannotShareLoop,
     Grouping,
+    Size,
     arrivals_differ,
     check_instance,
     is_told_own_delays,
     planned,
 )
+from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.loop import Loop
-from lagbandit.engine.merging import merge
+from lagbandit.engine.merging import CannotMerge, merge
 from lagbandit.engine.python_learner import plays_alone
 from lagbandit.engine.traces import Played, join_groups, read_loop
 from lagbandit.engine.wrappers import Base
 from lagbandit.jit.callback import Interrupted
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.guards import is_built_in
-from lagbandit.jit.lanes import WIDTH, at_width, width
+from lagbandit.jit.widths import LONG_GAME, WIDTH, at_width, width
 from lagbandit.worlds import random_streams
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
+from lagbandit.worlds.in_flight import of_delays_in_order
 from lagbandit.worlds.random_streams import Stream
 
 SEEDS_PER_PASS = 64  # when seeds run in lanes, this many share one pass over a table of losses
@@ -66,18 +71,20 @@ class Simulation:
         `watcher(loop, of_seed)` is called for each finished loop. `width` replaces the usual choice.
         """
         check_fit(self.name, self.cls, self.game.kind)
-        width, groups = width or self.grouping(len(seeds)).width, []
         random_state = None if _is_all_built_in(self.cls) else _global_random_state()
         loops_per_pass = SEEDS_PER_PASS // WIDTH if isinstance(self.game.environment, SharedTable) else 1
-        left = seeds
+        grouping = Grouping(width) if width else self.grouping(len(seeds))
+        is_long, left, groups = self.game.arms * self.game.horizon >= LONG_GAME, seeds, []
         while left:
-            batch = left[: width * loops_per_pass]
+            if grouping.learns_apart and is_long:  # the last few seeds get fewer lanes
+                grouping = self.grouping(len(left))
+            batch = left[: grouping.width * loops_per_pass]
             try:
-                with at_width(width):
-                    groups += self._play_together(_split(batch, width), watcher)
+                with at_width(grouping.width):
+                    groups += self._play_together(_split(batch, grouping.width), watcher)
                 left = left[len(batch) :]
             except CannotShareLoop:
-                width = 1
+                grouping = Grouping(1)
         played = join_groups(groups, seeds, self.game.checkpoints)
         if random_state and random_state != _global_random_state():  # a plug-in used a global generator
             return played._replace(single_run=False, exact=False)
@@ -99,21 +106,14 @@ class Simulation:
     def _keeps_own_delays(self) -> bool:
         """Returns whether a loop's own delays are drawn once and kept, or else drawn whenever needed."""
         game = self.game
-        can_stream = width() > 1 and game.own_rng and width() * game.horizon > KEPT_DELAYS
+        can_stream = width() > 1 and game.own_rng and width() * game.horizon > MOST_HELD
         return game.own_delays is not None and not can_stream
 
     def loop(self, seeds: range, of_seed: "Callable[[int], Simulation] | None" = None) -> Loop:
         """Returns a new loop for these seeds, at the current width, or raises `CannotShareLoop`."""
-        of_seed, model = of_seed or self.of_seed, model_of(self.cls)
+        of_seed = of_seed or self.of_seed
         simulation = of_seed(seeds.start) if width() == 1 else self
-        game, instances = simulation.game, []
-        if width() > 1 and is_told_own_delays(self.cls, game.kind):
-            instances = [self._told(of_seed(seed), seed) for seed in seeds]
-        learner = merge(instances, self._examples) if instances else simulation.compiled(seeds)
-        in_lanes = width() > 1 and arrivals_differ(self.cls, game.kind) and model.lane_channel
-        channel = (in_lanes or model.channel)(game)
-        if width() > 1:
-            check_instance(learner, channel, is_merged=bool(instances))
+        game, (learner, instances, channel) = simulation.game, simulation.players(seeds, of_seed)
         if self.world:
             world = self.world(game)
         else:
@@ -133,15 +133,44 @@ class Simulation:
             instances=instances,
         )
 
-    def _told(self, of_seed: "Simulation", seed: int) -> Learner:
-        """Returns an instance for one seed. It is told that seed's facts, and does not hold its delays."""
-        facts = {name: of_seed.fact(name) for name in knowledge_of(self.cls)}
+    def players(
+        self, seeds: range, of_seed: "Callable[[int], Simulation]"
+    ) -> tuple[Learner, list[Learner], Channel | LaneChannel]:
+        """Returns a loop's learner, any instances that it was merged from, and its channel.
+
+        Raises `CannotShareLoop` if they cannot play at the current width.
+        """
+        game, model = self.game, model_of(self.cls)
+        if width() == 1:
+            return self.compiled(seeds), [], model.channel(game)
+        channel_class: type[Channel | LaneChannel] = model.channel
+        if arrivals_differ(self.cls, game.kind) and model.lane_channel:
+            channel_class = model.lane_channel
+        drawn_whole = seeds if game.own_delays and not game.iid_delays else ()
+        if any(of_seed(seed).game.delay_table is not None for seed in drawn_whole):  # as a plug-in may
+            raise CannotShareLoop(OWN_TABLES)
+        if is_told_own_delays(self.cls, game.kind):
+            instances = [self._instance_for(seed, of_seed(seed).game) for seed in seeds]
+            try:
+                learner = merge(instances, self._first_instances)
+            except CannotMerge:
+                raise CannotShareLoop("its instances differ in which attributes are one object") from None
+        else:
+            instances, learner = [], self.compiled(seeds)
+        channel = channel_class(game)
+        check_instance(learner, channel, is_merged=bool(instances))
+        return learner, instances, channel
+
+    def _instance_for(self, seed: int, game: Game) -> Learner:
+        """Returns an instance for one seed. It gets the facts of that seed's game, and not the game."""
+        facts = {name: getattr(game, name) for name in knowledge_of(self.cls)}
         with at_width(1):
             return replace(self, replaced_facts=facts).build(range(seed, seed + 1))
 
     @cached_property
-    def _examples(self) -> list[Learner]:
-        return [self._told(self.of_seed(seed), seed) for seed in range(2)]
+    def _first_instances(self) -> list[Learner]:
+        """The instances of seeds 0 and 1, which show every group of seeds what can differ between seeds."""
+        return [self._instance_for(seed, self.game.of_seed(seed)) for seed in range(2)]
 
     def advance(self, loop: Loop, block: Block) -> None:
         """Plays one block of rounds. If the learner or the world fails, the error says where."""
@@ -186,8 +215,11 @@ class Simulation:
 
     def grouping(self, seeds: int) -> Grouping:
         """Returns the grouping that `play` tries first, for this many seeds."""
-        game = self.game
-        return planned(self.cls, game.kind, game.arms, game.horizon, self.audit, seeds, self.width)
+        game, pending = self.game, 0.0
+        if game.horizon * self.width > MOST_HELD and arrivals_differ(self.cls, game.kind):
+            pending = of_delays_in_order(game.delays, game.horizon).arriving
+        size = Size(game.arms, game.horizon, pending, seeds)
+        return planned(self.cls, game.kind, size, self.audit, self.width)
 
     def loop_width(self) -> int:
         """Returns the most seeds that can share a loop, and get all their messages in the same rounds."""

@@ -23,7 +23,7 @@ class Played(NamedTuple):
 
     traces: dict[str, np.ndarray]  # columns with a row for each seed and checkpoint, ordered by seed
     restart_rounds: list[int]  # the rounds in which the last seed's learner restarted
-    width: int  # at which the last seed was played
+    width: int  # at which the first seed was played
     single_run: bool  # whether every seed must make the same plays
     exact: bool  # whether every seed must have the same regret
     tuning: dict[str, float] | None = None  # at the end of the first seed's game, if it can change in play
@@ -55,7 +55,7 @@ def join_groups(groups: list[Played], seeds: range, checkpoints: np.ndarray) -> 
     for name in groups[0].traces:
         parts, kind = [group.traces[name] for group in groups], np.int64 if name in COUNTS else np.float64
         traces[name] = np.concatenate(parts, axis=None, dtype=kind, casting="unsafe")
-    joined = groups[-1]._replace(traces=traces, tuning=groups[0].tuning)
+    joined = groups[-1]._replace(traces=traces, width=groups[0].width, tuning=groups[0].tuning)
     if joined.pulls is None:
         return joined
     pulls, most = np.concatenate([group[-2:] for group in groups], axis=1)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from numba.core.errors import NumbaError
 
 from lagbandit.errors import InputError
-from lagbandit.jit.exact_stores import SHARED_ARRAY
 from lagbandit.jit.guards import MISTAKE
+from lagbandit.jit.shared_arrays import SHARED_ARRAY
 
 OR_ONE_SEED = "Or set one_seed = True on the class, which allows any scalar code and is slower."
 LANES = r".*\b(lanes|mask) of \d"

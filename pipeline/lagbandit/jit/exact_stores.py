@@ -9,7 +9,6 @@ from numba import types
 from numba.core import ir as statements
 from numba.np.numpy_support import as_dtype
 
-SHARED_ARRAY = "It changes an array that the seeds share. Use a Table."
 _KEEP_WHOLE = (operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod)
 
 
@@ -42,8 +41,6 @@ def conversions(statement: statements.Stmt, typemap: Any, calltypes: Any) -> Ite
             yield from _whole(call.args, calltypes.get(call), typemap)
             if isinstance(callee, types.BoundFunction) and callee.typing_key == (types.Array, "fill"):
                 yield from _stored(callee.this, call.args[0], typemap)
-            elif getattr(callee, "typing_key", None) is np.fill_diagonal:
-                yield from _stored(typemap[call.args[0].name], call.args[1], typemap)
             elif isinstance(ufunc := getattr(callee, "typing_key", None), np.ufunc):
                 for out in call.args[ufunc.nin :]:
                     yield from _filled(typemap[out.name])
@@ -52,8 +49,6 @@ def conversions(statement: statements.Stmt, typemap: Any, calltypes: Any) -> Ite
 def _stored(container: types.Type, value: statements.Var, typemap: Any) -> Iterator[Conversion]:
     """Yields the conversion of a value that is stored in an array."""
     array, given = getattr(container, "array_type", container), typemap[value.name]  # the array of `flat`
-    if isinstance(array, types.Array) and not array.mutable:  # Numba itself misses a store through `flat`
-        yield Conversion(None, array.dtype, SHARED_ARRAY)
     if not isinstance(array, types.Array) or _fits(_element(given), array.dtype):
         return
     if isinstance(given, types.Number):

@@ -21,6 +21,8 @@ from numba.core.typed_passes import NativeLowering
 from lagbandit.errors import InputError
 from lagbandit.jit.exact_stores import Conversion, conversions
 from lagbandit.jit.llvm_passes import InlineCompiler
+from lagbandit.jit.shared_arrays import SHARED_ARRAY, may_change_an_array
+from lagbandit.jit.widths import table_width, width
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 STEPS_BETWEEN_POLLS = 1 << 16  # a plug-in's loop looks for Ctrl-C after this many steps
@@ -83,6 +85,8 @@ class _Lower(lowering.Lower):
             self.poll()
 
     def lower_inst(self, statement: statements.Stmt) -> None:
+        if width() < table_width() and may_change_an_array(statement, self.fndesc.typemap):
+            raise mistake(SHARED_ARRAY)
         match statement:
             case statements.SetAttr():
                 self.check_store(statement)

@@ -34,10 +34,9 @@ from lagbandit.jit.lanes import (
     per_seed,
     primitive,
     splat,
-    table_width,
     where,
-    width,
 )
+from lagbandit.jit.widths import table_width, width
 
 FEW_ARMS = 16 if "+avx512f" in FEATURES else 4
 OUTSIDE = "an arm is outside the table, or is not a whole number."

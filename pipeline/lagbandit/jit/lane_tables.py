@@ -21,14 +21,12 @@ from lagbandit.jit.lanes import (
     LanesType,
     Vector,
     alignment,
-    at_width,
     constant,
     define_operation,
     lanes,
     per_seed,
-    table_width,
-    width,
 )
+from lagbandit.jit.widths import at_width, table_width, width
 
 
 class Table:

@@ -8,9 +8,7 @@ depend on its neighbours, the width or the processor. That rules out fast-math a
 
 import math
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from functools import update_wrapper
 from types import SimpleNamespace
 from typing import Any
@@ -23,50 +21,14 @@ from numba.core.typing import Signature, signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
-from lagbandit.jit.disk_cache import FEATURES
 from lagbandit.jit.guards import guarded, options_for
-
-NARROWEST = 8
-# Several hardware vectors, so that their latencies overlap, but not so many that registers run out.
-WIDTH = 32 if "+avx512f" in FEATURES else 16 if "+avx2" in FEATURES else NARROWEST
-
-# Each width is compiled separately. A narrower one is not worth that for fewer rounds x arms than this.
-LONG_GAME = 200_000
+from lagbandit.jit.widths import table_width, width
 
 I1, I32, I64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 Vector = Any  # in annotations: a number for each seed, inside compiled code
 Emit = Callable[..., ir.Value]  # writes LLVM instructions, and returns their result
 Kind = Callable[[], types.Type]  # gives a Numba type at the current width
-
-_widths = ContextVar("widths", default=(WIDTH, WIDTH))  # of the code, and of the tables
-
-
-def width() -> int:
-    """Returns the number of seeds in the tables that are being made, and in the code being compiled."""
-    return _widths.get()[0]
-
-
-def table_width() -> int:
-    """Returns the number of seeds in a table's row. It is above `width` in code for one lane of a table."""
-    return _widths.get()[1]
-
-
-def best_width(widest: int, seeds: int, entries: int) -> int:
-    """Returns the width at which to play this many seeds, on a game of `entries` rounds x arms."""
-    if entries < LONG_GAME:
-        return widest
-    return min(widest, max(NARROWEST, 1 << (seeds - 1).bit_length()))
-
-
-@contextmanager
-def at_width(seeds: int, of: int | None = None) -> Iterator[None]:
-    """Sets the width inside the block, which must be a power of two. `of` is the `table_width`."""
-    token = _widths.set((seeds, of or seeds))
-    try:
-        yield
-    finally:
-        _widths.reset(token)
 
 
 class compiled:

@@ -16,17 +16,8 @@ from numba.extending import lower_builtin, models, register_model
 
 from lagbandit.jit.guards import mistake
 from lagbandit.jit.lane_tables import TableType
-from lagbandit.jit.lanes import (
-    DOUBLE,
-    I64,
-    alignment,
-    at_width,
-    compiled,
-    lanes,
-    per_seed,
-    table_width,
-    width,
-)
+from lagbandit.jit.lanes import DOUBLE, I64, alignment, compiled, lanes, per_seed
+from lagbandit.jit.widths import at_width, table_width, width
 
 LANES = types.Opaque("lanes")  # the type of a `Lanes` attribute, which is reached through a pointer
 Field = tuple[str, types.Type, int]  # a name, a type, and an offset in words from the start of its object

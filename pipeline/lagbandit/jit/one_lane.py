@@ -12,8 +12,8 @@ from numba.extending import intrinsic, register_model
 
 from lagbandit.jit.guards import mistake
 from lagbandit.jit.lane_tables import TableType
-from lagbandit.jit.lanes import at_width
 from lagbandit.jit.object_type import ObjectModel, ObjectType
+from lagbandit.jit.widths import at_width
 
 
 class OneLaneType(ObjectType):

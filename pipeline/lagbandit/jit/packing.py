@@ -25,9 +25,10 @@ from lagbandit.jit.disk_cache import cached, remembered
 from lagbandit.jit.fingerprint import Frozen, is_core, members
 from lagbandit.jit.guards import guarding, is_built_in
 from lagbandit.jit.lane_tables import Lanes, Table, TableType
-from lagbandit.jit.lanes import compiled, width
+from lagbandit.jit.lanes import compiled
 from lagbandit.jit.llvm_passes import EntryCompiler
 from lagbandit.jit.object_type import LANES, ObjectType, object_at
+from lagbandit.jit.widths import width
 
 
 class Compiled:

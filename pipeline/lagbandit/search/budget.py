@@ -9,7 +9,7 @@ from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.engine.contract import Contract
 from lagbandit.search.space import Space
 from lagbandit.sweep.cost import MODEL_WIDTH, modelled_seconds
-from lagbandit.sweep.grouping import grouping_of
+from lagbandit.sweep.grouping_forecast import grouping_of
 
 SEARCH_SECONDS = 45.0  # of one core, for a search whose number of games is not given
 QUICK_GAME_SECONDS = 0.016  # if a game costs more, the search first runs at a shorter horizon

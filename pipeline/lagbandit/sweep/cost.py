@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-from lagbandit.cell import Cell, Problem, WorkerPayload
+from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
-from lagbandit.engine.grouping import KEPT_DELAYS, Grouping
+from lagbandit.engine.grouping import MOST_HELD, Grouping
 from lagbandit.engine.simulation import SEEDS_PER_PASS
-from lagbandit.jit.lanes import WIDTH
-from lagbandit.sweep.grouping import grouping_of
-from lagbandit.worlds.draw import Files, delay_model, kind_of, loss_model
+from lagbandit.jit.widths import WIDTH
+from lagbandit.sweep.grouping_forecast import grouping_of
+from lagbandit.worlds.draw import in_flight_of, kind_of
 from lagbandit.worlds.environment import KEPT_ENTRIES
-from lagbandit.worlds.in_flight import InFlight
 
 MODEL_WIDTH = 32  # the seeds in a vector, on the machine that budgets are counted for
 CHECKPOINT_SECONDS, ROW_SECONDS = 5e-6, 6e-7  # to record a round once, and to store and report a seed's row
@@ -79,19 +78,14 @@ def estimate(cell: Cell, seeds: int, payload: WorkerPayload) -> Cost:
     cls, arms, horizon, width = cell.learner.load(), cell.problem.arms, cell.problem.horizon, grouping.width
     lanes, seconds = -(-seeds // width) * width, _seconds(cell, seeds, horizon, grouping, payload)
     live_seeds = min(lanes, SEEDS_PER_PASS * width // WIDTH)
-    outstanding, arriving = _in_flight(cell.problem, payload.files)
+    outstanding, arriving = in_flight_of(cell.problem, payload.files)
     numbers = arriving * (arms / width if model_of(cls).shows_every_loss else 3 + 2 * grouping.learns_apart)
     numbers += outstanding * arms * (cell.audit + Contract(cls).tables_per_outstanding)
     pending = int(8 * live_seeds * numbers)
     table = 8 * min(arms * horizon, KEPT_ENTRIES)
     traces = 200 * seeds * cell.recorded
-    own_delays = 16 * min(width * horizon, KEPT_DELAYS) * grouping.learns_apart
+    own_delays = 16 * min(width * horizon, MOST_HELD) * grouping.learns_apart
     memory = 48 * horizon + 48 * arms * live_seeds + table + own_delays + traces + 2 * pending
     return Cost(
         seconds, memory, SEEDS_PER_PASS // 2 if issubclass(cls, Learner) and width > 1 else 1, pending
     )
-
-
-def _in_flight(problem: Problem, files: Files) -> InFlight:
-    from_losses = loss_model(problem.losses, files).in_flight(problem)
-    return from_losses or delay_model(problem.delays, files).in_flight(problem)

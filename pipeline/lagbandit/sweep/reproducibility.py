@@ -15,8 +15,8 @@ from lagbandit.engine.traces import Played
 from lagbandit.errors import IrreproducibleError
 from lagbandit.jit.fingerprint import may_use
 from lagbandit.jit.guards import is_built_in
-from lagbandit.jit.lanes import at_width
 from lagbandit.jit.packing import Packed, object_types
+from lagbandit.jit.widths import at_width
 from lagbandit.plugins.shared_state import SharedState
 
 SHARED = (

@@ -10,6 +10,7 @@ from typing import Any
 
 from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.contract import Contract
+from lagbandit.engine.grouping import is_told_own_delays
 from lagbandit.engine.guarantees import stated
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.simulation import Simulation, Watcher
@@ -19,7 +20,6 @@ from lagbandit.sweep.facts import Facts, bound_facts, law_facts, tuning_facts
 from lagbandit.worlds import random_streams
 from lagbandit.worlds.compiled_python_world import CompiledPythonWorld
 from lagbandit.worlds.game import Game
-from lagbandit.worlds.generated import DELAY_FACTS
 
 
 class RunFacts:
@@ -46,7 +46,7 @@ class RunFacts:
         if by_loss or (game.delays_vary and not game.iid_delays):  # its laws are those that the run met
             self.varying += ["mean_delay", "delay_laws"] if game.measure == "pseudo" else []
             attributes.add("delay_laws")
-        told = game.own_delays is not None and not DELAY_FACTS.isdisjoint(knowledge_of(simulation.cls))
+        told = is_told_own_delays(simulation.cls, game.kind)
         told |= "delay_laws" in attributes and "delay_law" in knowledge_of(simulation.cls)
         self.varying += ["tuning"] if told else []
         for name in ("theorem", "sharp"):

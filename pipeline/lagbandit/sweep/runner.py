@@ -17,7 +17,7 @@ from lagbandit.store.reading import view
 from lagbandit.store.schema import Stored, Sweep
 from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.executor import Executor
-from lagbandit.sweep.grouping import learners_by_grouping
+from lagbandit.sweep.grouping_forecast import learners_by_grouping
 from lagbandit.sweep.progress import progress
 from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import job, schedule

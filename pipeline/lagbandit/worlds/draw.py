@@ -14,6 +14,7 @@ from lagbandit.worlds.environment import Environment
 from lagbandit.worlds.from_files import FileData
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.generated import GeneratedDelays, generated_losses
+from lagbandit.worlds.in_flight import InFlight
 from lagbandit.worlds.kind import WorldKind
 from lagbandit.worlds.models import DelayModel, LossModel
 from lagbandit.worlds.random_streams import Stream
@@ -58,6 +59,12 @@ def game_in(
     if not own:
         return game(delays, laws=laws)
     return game(delays, laws=laws, own_delays=partial(model.draw, problem), own_rng=rng if law else None)
+
+
+def in_flight_of(problem: Problem, files: Files) -> InFlight:
+    """Estimates the feedback that is outstanding at once, without drawing the game."""
+    from_losses = loss_model(problem.losses, files).in_flight(problem)
+    return from_losses or delay_model(problem.delays, files).in_flight(problem)
 
 
 def _kind_key(problem: Problem, files: Files) -> Hashable:

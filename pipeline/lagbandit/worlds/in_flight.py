@@ -30,6 +30,7 @@ def of_delays_in_order(delays: np.ndarray, horizon: int) -> InFlight:
         begun, due = rounds[counted], np.sort((rounds + waits)[counted])
         return float(stride * (np.arange(len(begun)) - np.searchsorted(due, begun)).max(initial=0))
 
-    outstanding, arriving = of_independent_delays(waits, horizon)
     late, in_time = waits > 0, rounds + waits < horizon - 1
+    outstanding = of_independent_delays(waits, horizon).outstanding
+    arriving = of_independent_delays(waits * in_time, horizon).arriving
     return InFlight(max(outstanding, peak(late)), max(arriving, peak(late & in_time)))

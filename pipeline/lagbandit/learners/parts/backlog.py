@@ -13,7 +13,7 @@ class Backlog(Compiled):
 
     def __init__(self, arms: int) -> None:
         self.log_arms = log(arms)
-        self.total: Vector = 0
+        self.total: Vector = 0  # one number for all seeds here, and lanes in `LaneBacklog`
         self.waiting: Vector = 0
         self.skipped = 0
 

@@ -5,12 +5,13 @@ An arm's exposure is the sum over its pulls s of F(min(m, t - 1 - s)), for the d
 
 import numpy as np
 
-from lagbandit.compiled import Compiled, Lanes, Law, Table, Vector, add_at, where
-from lagbandit.jit.lanes import floor, fma, width
+from lagbandit.compiled import Compiled, Lanes, Law, Table, Vector, add_at, splat, where
+from lagbandit.jit.lanes import floor, fma
 from lagbandit.jit.one_lane import one_lane
+from lagbandit.jit.widths import width
 
 UNIT = 2.0**-32  # exposures are multiples of this, so that rounding breaks no tie between arms
-TINY = 1e-200  # in place of 0, so that a sum that decays never becomes a denormal number, which is slow
+TINY = 1e-200  # is added so that a sum that decays never becomes a denormal number, which is slow
 
 
 class Exposure(Compiled):
@@ -82,16 +83,16 @@ class GeometricExposure(Exposure):
         self.sums, self.recent_pulls = Table(arms * len(terms)), Table(arms)
 
     def update(self, t: int) -> None:
-        # The arm of the pull that is no longer recent.
-        old = self.arms[self.first - (self.last_row + 1) * floor(self.first / (self.last_row + 1))]
-        terms = len(self.ratios)
+        """Ages the sums by a round. The latest pull enters them, and the pull that is now old leaves."""
+        size, terms = self.last_row + 1, len(self.ratios)
+        first_row = self.first - size * floor(self.first / size)  # lanes have no %
+        old_arm = self.arms[first_row] if t > self.recent else splat(-1)
         for arm in range(len(self.missing)):
-            entering = where(self.latest_arm == arm, 1, TINY)
-            leaving = where((old == arm) & (t > self.recent), -1, 0)
-            self.recent_pulls[arm] += floor(entering) + leaving
-            total = self.recent_pulls[arm] * (self.final - 1)
+            enters, leaves = where(self.latest_arm == arm, 1, 0), where(old_arm == arm, 1, 0)
+            self.recent_pulls[arm] += enters - leaves
+            total = self.recent_pulls[arm] * (self.final - 1)  # F(m) - F(x) is (1 - F(x)) + F(m) - 1
             for j in range(terms):
-                change = fma(entering, self.weights[j], leaving * self.final_weights[j])
+                change = fma(enters + TINY, self.weights[j], -leaves * self.final_weights[j])
                 self.sums[arm * terms + j] = summed = fma(self.sums[arm * terms + j], self.ratios[j], change)
                 total += summed
             self.missing[arm] = UNIT * floor(total / UNIT + 0.5)
