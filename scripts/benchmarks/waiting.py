@@ -1,6 +1,6 @@
 """What a user waits for: a command's start, small cells, and verifying plug-ins. All are ratios in one run.
 
-python scripts/benchmarks/waiting.py [start] [cells] [verifying] [--cells 10000 100000]
+python scripts/benchmarks/waiting.py [start] [cells] [verifying] [--cells 2000 12000]
 """
 
 import argparse
@@ -29,8 +29,14 @@ UNVERIFIED = [
 ]
 TUTORIAL = Path(__file__).parents[2] / "docs/examples/tutorial"
 TARGETS = {"list": 2, "status": 1.5, "a typo": 2, "run: verdicts": 3, "run: report": 8}
-CELL_TARGETS = {10_000: 7, 100_000: 5}
 ARMS, HORIZON, SEEDS, DELAYS = 4, 1000, 32, 100
+CELLS, CELL_TARGET, CELL_REPEATS = (2_000, 12_000), 5, 3
+SCALES = ",".join(str(step / 50) for step in range(1, DELAYS + 1))
+GRIDS = {  # of 100 cells for each instance
+    "fixed delays": f"delays=fixed delays.d=range(0,{DELAYS})",
+    "random delays": f"delays=geometric delays.d=range(0,{DELAYS})",
+    "learning rates": f"delays=fixed delays.d={DELAYS // 2} learner.scale={SCALES}",
+}
 
 
 class Timed(NamedTuple):
@@ -85,30 +91,29 @@ def loop_seconds() -> float:
     return min(times) * HORIZON / rounds
 
 
-def cells(work: Path, counts: Sequence[int]) -> Figures:
-    """Whole commands, inline and with their report. Each crosses tables of losses with 100 delays.
+def cells(work: Path, few: int, many: int) -> Figures:
+    """What one more small cell adds to a whole command, inline and with its report.
 
-    No two cells share a game, but they do share its halves. With random delays, only the losses are shared.
+    Each table of losses meets 100 delays, or 100 learning rates. Times are the least of interleaved runs.
     """
+    out = work / "cells"
 
-    def sweep(count: int, delays: str) -> float:
+    def sweep(count: int, grid: str) -> float:
         cell = f"learner=exp3 losses=bernoulli arms={ARMS} horizon={HORIZON} seeds={SEEDS}"
-        grid = f"delays={delays} delays.d=range(0,{DELAYS}) instances={count // DELAYS}"
-        took = timed([*LAGBANDIT, "run", *cell.split(), *grid.split(), "cluster=inline", f"out={out}"])
+        overrides = f"{cell} {grid} instances={count // DELAYS} cluster=inline".split()
+        took = timed([*LAGBANDIT, "run", *overrides, f"out={out}"])
         shutil.rmtree(out)
         return took.seconds
 
-    def against_the_loop(count: int, delays: str) -> str:
-        before, seconds, after = loop_seconds(), sweep(count, delays), loop_seconds()
-        loop = count * (before + after) / 2
-        return f"{seconds:.1f} s, {seconds / loop:.1f} times the loop's {loop:.2f} s"
-
-    out = work / "cells"
-    least = min(sweep(2 * DELAYS, "fixed") for _ in range(2))  # the first may compile
-    yield f"{2 * DELAYS} cells", f"{least:.1f} s, nearly all of it start-up and figures"
-    for count in counts:
-        yield f"{count:,} cells", against_the_loop(count, "fixed") + _against(CELL_TARGETS.get(count))
-    yield f"{min(counts):,} cells, random delays", against_the_loop(min(counts), "geometric")
+    for name, grid in GRIDS.items():
+        rounds = [(sweep(few, grid), loop_seconds(), sweep(many, grid)) for _ in range(CELL_REPEATS)]
+        small, loop, large = np.min(rounds, axis=0)
+        added, target = (large - small) / (many - few), CELL_TARGET if name == "fixed delays" else None
+        yield (
+            f"From {few:,} to {many:,} cells, {name}",
+            f"{small:.1f} s to {large:.1f} s, {1000 * added:.2f} ms a cell, "
+            f"{added / loop:.1f} times the loop's {1000 * loop:.3f} ms{_against(target)}",
+        )
 
 
 def verifying(work: Path) -> Figures:
@@ -147,10 +152,10 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", help="start, cells or verifying; all by default")
-    parser.add_argument("--cells", type=int, nargs="+", default=list(CELL_TARGETS), help="multiples of 100")
+    parser.add_argument("--cells", type=int, nargs=2, default=CELLS, help="two multiples of 100")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        parts = {"start": start(Path(scratch)), "cells": cells(Path(scratch), options.cells)}
+        parts = {"start": start(Path(scratch)), "cells": cells(Path(scratch), *options.cells)}
         parts["verifying"] = verifying(Path(scratch))
         if strays := set(options.parts) - parts.keys():
             parser.error(f"unknown part: {min(strays)}")
