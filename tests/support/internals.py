@@ -53,7 +53,7 @@ from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.contract import PLAIN_COST, Contract, as_guarantee
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.engine.grouping import CannotShareLoop
-from lagbandit.engine.guarantees import UNSTATED, guarantee
+from lagbandit.engine.guarantees import UNSTATED, guarantee, tuning, tuning_and_bounds
 from lagbandit.engine.loop import draw_arm
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import LimitError, StoreError

@@ -1,6 +1,8 @@
 """Asks a learner for its bounds on a game, and decides whether they apply to that game."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from math import isfinite
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from lagbandit.engine.contract import Contract, Guarantee, NotApplicable, as_gua
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.tuning import as_numbers
 from lagbandit.errors import InputError
+from lagbandit.jit.guards import is_built_in
 from lagbandit.regret import MEASURES, PROVABLE_ORDERS
 from lagbandit.worlds.environment import TRAITS
 from lagbandit.worlds.game import Game
@@ -36,22 +39,45 @@ def stated(simulation: Simulation, name: str, game: Game) -> Bound:
     """Returns the learner's bound on `game`. A new instance is asked, because it sees the whole game."""
     if name not in Contract(simulation.cls).methods:
         return Bound(reason=UNSTATED[name])
+    return _ask(simulation.build, simulation.name, name, game)
+
+
+def tuning_and_bounds(simulation: Simulation) -> tuple[dict[str, float], Bound, Bound]:
+    """Returns the learner's tuning before play, its theorem and its sharp bound.
+
+    One instance of a built-in learner gives all three, since only `sharp`, which is asked last, may change
+    it. Any method of a plug-in might, so each is asked of a new instance.
+    """
+    methods = Contract(simulation.cls).methods
+    shared = simulation.build() if methods and is_built_in(simulation.cls) else None
+
+    def instance() -> Any:
+        return simulation.build() if shared is None else shared
+
+    tuned = as_numbers(instance().tuning()) if "tuning" in methods else {}
+    theorem, sharp = (
+        _ask(instance, simulation.name, name, simulation.game) if name in methods else Bound(reason=unstated)
+        for name, unstated in UNSTATED.items()
+    )
+    return tuned, theorem, sharp
+
+
+def _ask(instance: Callable[[], Any], learner_name: str, name: str, game: Game) -> Bound:
+    """Calls the instance's method `name`, and returns the bound if it applies to the game."""
     try:
-        promised = as_guarantee(getattr(simulation.build(), name)(game.with_expected_delay()))
+        promised = as_guarantee(getattr(instance(), name)(game.with_expected_delay()))
     except NotApplicable as failed:
         return Bound(reason=str(failed))
     if promised is None:
         return Bound(reason="The learner says that it does not apply here.")
     if reason := _out_of_scope(promised, game):
         return Bound(reason=reason)
-    curve = np.atleast_1d(sum(promised.terms)).astype(float)
-    if not np.isfinite(curve[-1]):
-        raise InputError(
-            f"Learner '{simulation.name}': its {name} bound is {curve[-1]}, not a finite number."
-        )
+    curve = np.array(sum(promised.terms), float, ndmin=1)
+    if not isfinite(curve[-1]):
+        raise InputError(f"Learner '{learner_name}': its {name} bound is {curve[-1]}, not a finite number.")
     return Bound(
         value=float(curve[-1]),
-        terms={term: float(np.ravel(value)[-1]) for term, value in promised.terms._asdict().items()},
+        terms={term: float(np.asarray(value).item(-1)) for term, value in promised.terms._asdict().items()},
         curve=curve.tolist() if len(curve) == len(game.checkpoints) else None,
         probability=promised.probability,
         orders=tuple(validate.choice("order of growth", order, PROVABLE_ORDERS) for order in promised.orders),

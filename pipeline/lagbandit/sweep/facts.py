@@ -7,7 +7,7 @@ import numpy as np
 
 from lagbandit.cell import Problem
 from lagbandit.engine.compatibility import feedback_of, knowledge_of
-from lagbandit.engine.guarantees import Bound, guarantee, tuning
+from lagbandit.engine.guarantees import Bound, tuning, tuning_and_bounds
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.traces import Played
 from lagbandit.store.schema import OF_DELAYS
@@ -86,11 +86,11 @@ def _stochastic_facts(game: Game) -> Facts:
 
 def learner_facts(simulation: Simulation) -> Facts:
     """Returns what the learner declares: its feedback, what it knows, its tuning and its guarantees."""
-    theorem, sharp = (guarantee(simulation, name) for name in ("theorem", "sharp"))
+    tuned, theorem, sharp = tuning_and_bounds(simulation)
     return {
         "feedback": feedback_of(simulation.cls),
         "knows": knowledge_of(simulation.cls),
-        **tuning_facts(simulation),
+        "tuning": json.dumps(tuned),
         **bound_facts("theorem", theorem),
         **bound_facts("sharp", sharp),
         "proved_orders": list(theorem.orders),
