@@ -95,6 +95,7 @@ from lagbandit.store import (
     generated_files,
     local_copies,
     parquet,
+    rows,
     s3,
     same_game,
     shard_files,

@@ -19,6 +19,7 @@ from lagbandit.config.parts import Resolver, UnresolvedPart
 from lagbandit.config.sources import PARTS, Sources, defaults
 from lagbandit.config.study import Grid
 from lagbandit.errors import InputError
+from lagbandit.store import rows
 from lagbandit.store.schema import PLAN
 from lagbandit.worlds.draw import delay_model, loss_model
 from lagbandit.worlds.models import Model
@@ -26,6 +27,7 @@ from lagbandit.worlds.models import Model
 log = logging.getLogger("lagbandit")
 
 LINEAR = 64  # the rounds that checkpoints=linear records
+ROWS_AT_ONCE = 1 << 14  # of a plan, which are held as dictionaries
 COUNTS = {  # the least and the most of each
     "arms": (2, limits.ARMS),
     "horizon": (1, limits.HORIZON),
@@ -70,7 +72,9 @@ class Planned:
 
 def plan_table(planned: Sequence[Planned]) -> pl.DataFrame:
     """Returns the plan as it is stored, with a row for each cell."""
-    return pl.DataFrame((each.row() for each in planned), PLAN)
+    batches = (planned[start : start + ROWS_AT_ONCE] for start in range(0, len(planned), ROWS_AT_ONCE))
+    tables = (rows.table([each.row() for each in batch], PLAN) for batch in batches)
+    return pl.concat([PLAN.to_frame(), *tables], rechunk=True)
 
 
 @lru_cache(64)

@@ -13,7 +13,7 @@ import polars as pl
 from lagbandit.cell import WorkerPayload
 from lagbandit.errors import InputError, IrreproducibleError, StoreError
 from lagbandit.plugins.inputs import without_secrets
-from lagbandit.store import same_game, shards
+from lagbandit.store import rows, same_game, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder
 from lagbandit.store.schema import PLUGIN_FACTS, THRESHOLD, TRACES
@@ -117,9 +117,7 @@ def encode(played: Finished) -> tuple[Shard, bytes]:
         runs.setdefault(job.cell.id, []).extend(piece.runs)
     by_cell = {job.cell.id: piece.facts for job, piece, _ in played}
     retuned = {job.cell.id: piece.facts for job, piece, _ in played if "tuning" in piece.facts["varying"]}
-    facts = _facts_table(by_cell | retuned)
-    facts = facts.hstack(pl.DataFrame(list(runs.items()), CELL_RUNS, orient="row").drop("cell"))
-    return shards.encode(_traces_table(played), spans, facts)
+    return shards.encode(_traces_table(played), spans, _facts_table(by_cell | retuned, runs))
 
 
 def _traces_table(played: Finished) -> pl.DataFrame:
@@ -137,12 +135,13 @@ def _traces_table(played: Finished) -> pl.DataFrame:
     )
 
 
-def _facts_table(by_cell: dict[str, Facts]) -> pl.DataFrame:
+def _facts_table(by_cell: dict[str, Facts], runs: dict[str, list[Facts]]) -> pl.DataFrame:
     """Returns a row for each cell. The oracle curves go in as one array, which is far quicker than by row."""
-    rows = [facts | {"cell": cell, "oracle_curve": None} for cell, facts in by_cell.items()]
+    cells = [facts | {"cell": id, "oracle_curve": None, "runs": runs[id]} for id, facts in by_cell.items()]
     points = np.concatenate([facts["oracle_curve"] for facts in by_cell.values()])
-    curves = pl.DataFrame(points, dict(THRESHOLD), orient="row").to_struct().reshape((len(rows), -1))
-    return pl.DataFrame(rows, CELL_FACTS | PLUGIN_FACTS).with_columns(oracle_curve=curves.arr.to_list())
+    curves = pl.DataFrame(points, dict(THRESHOLD), orient="row").to_struct().reshape((len(cells), -1))
+    schema = pl.Schema(CELL_FACTS | PLUGIN_FACTS | CELL_RUNS)
+    return rows.table(cells, schema).with_columns(oracle_curve=curves.arr.to_list())
 
 
 def one_line(error: BaseException) -> str:
