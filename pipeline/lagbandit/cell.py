@@ -5,7 +5,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +17,7 @@ GAME_FACTS = (
     *("delay_law", "conversion_window", "policy_count", "context_size"),
 )
 BASE = "base."  # a wrapper passes the parameters that start with this to its base
+BUILT_IN = "lagbandit."  # a target that starts with this is no plug-in
 
 Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
 
@@ -28,7 +29,10 @@ def short_digest(*values: object) -> str:
 def resolve(target: str) -> Any:
     """Imports and returns what a dotted path names."""
     module, _, name = target.rpartition(".")
-    return getattr(import_module(module), name)
+    return getattr((_built_in_module if target.startswith(BUILT_IN) else import_module)(module), name)
+
+
+_built_in_module = cache(import_module)  # a plug-in's is not kept, as it may be imported afresh
 
 
 @lru_cache(256)
@@ -77,15 +81,15 @@ class Part:
     # A JSON object of the parameters that come from the environment. `params` has only their expressions.
     private: str = field(default="{}", repr=False)
     version: int = 0  # how often a change to what the plug-in reads has made its stored results stale
+    # The targets that are plug-ins, of the part and of any base.
+    targets: tuple[str, ...] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        own = () if self.target.startswith(BUILT_IN) else (self.target,)
+        object.__setattr__(self, "targets", own + (self.base.targets if self.base else ()))
 
     def load(self) -> Any:
         return resolve(self.target).around(self.base.load()) if self.base else resolve(self.target)
-
-    @property
-    def targets(self) -> tuple[str, ...]:
-        """The targets that are plug-ins, of the part and of any base."""
-        own = () if self.target.startswith("lagbandit.") else (self.target,)
-        return own + (self.base.targets if self.base else ())
 
     @property
     def built_in(self) -> bool:
