@@ -62,7 +62,7 @@ def _least_mean(values: np.ndarray, counts: ArrayLike, risk: float) -> np.ndarra
 
     The log of the wealth is convex in ln m. So Newton's method approaches m from below, which is safe.
     """
-    counts = np.broadcast_to(counts, values.shape)
+    counts = np.broadcast_to(np.asarray(counts, float), values.shape)
     mean = (values * counts).sum(axis=-1) / counts.sum(axis=-1)
     positive = mean > 0
     values, counts, least = values[positive], counts[positive], mean[positive]

@@ -24,13 +24,13 @@ def over_seeds(traces: pl.LazyFrame, cells: pl.DataFrame, y: str) -> pl.DataFram
 
 def _in_batches(rows: pl.LazyFrame, cells: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Streams the rows, and yields the moments at each checkpoint once all of its seeds have come."""
-    seeds = pl.col("cell").replace_strict(cells["cell"], cells["seeds"])
+    is_whole = pl.col("n") == pl.col("cell").replace_strict(cells["cell"], cells["seeds"])
     waiting = rows.collect_schema().to_frame()
     for batch in rows.collect_batches(chunk_size=ROWS_AT_ONCE, engine="streaming"):
         waiting = pl.concat([waiting, batch])
-        is_whole = waiting.select(pl.len().over("cell", "x") == seeds).to_series()
-        yield _moments(waiting.filter(is_whole))
-        waiting = waiting.filter(~is_whole)
+        moments = _moments(waiting)
+        yield moments.filter(is_whole)
+        waiting = waiting.join(moments.filter(~is_whole), on=["cell", "x"], how="semi")
     yield _moments(waiting)
 
 
