@@ -136,9 +136,6 @@ class Learner(Declarations, Compiled):
         learn: Any
 
 
-_DECLARATIONS = frozenset(get_annotations(Declarations))
-
-
 class Contract(Declarations):
     """What one learner's class declares, with the default for each attribute that it does not set.
 
@@ -147,13 +144,19 @@ class Contract(Declarations):
 
     def __init__(self, cls: type) -> None:
         self._cls, self.compiled = cls, issubclass(cls, Learner)
-        for base in cls.__mro__:  # a sweep asks several times for each cell, so this must be quick
-            if base not in (Declarations, object):
-                for name in _DECLARATIONS.intersection(vars(base)):
-                    setattr(self, name, getattr(cls, name))
-        if not self.compiled:
-            self.cost = PLAIN_COST
 
     @property
     def methods(self) -> set[str]:
         return {name for name in _OPTIONAL_METHODS if callable(getattr(self._cls, name, None))}
+
+
+def _declared(name: str) -> property:
+    """Reads one declaration when it is asked for, since a sweep makes many contracts for each cell."""
+    default = getattr(Declarations, name)
+    if name == "cost":
+        return property(lambda self: self._cls.cost if self.compiled else PLAIN_COST)
+    return property(lambda self: getattr(self._cls, name, default))
+
+
+for _name in get_annotations(Declarations):
+    setattr(Contract, _name, _declared(_name))
