@@ -224,7 +224,7 @@ def speed_ups(commit: str) -> Iterator[tuple[str, float]]:
         with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as timer:
             for label, line in cells_to_compare(names):
                 run, now, then = cell(*line.split(), draws=False), [], []
-                for _ in range(REPEATS):
+                for _ in range(5):
                     print(line, file=timer.stdin, flush=True)
                     then.append(float(timer.stdout.readline()))
                     now.append(seconds(run))
@@ -262,7 +262,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="only these: memory kernel seeds worlds learners avx2")
     parser.add_argument("--spike", type=Path, help="a bare kernel with WIDTH and player_losses(losses, eta)")
-    parser.add_argument("--against", metavar="COMMIT", help="also give the speed-up over this commit")
+    parser.add_argument("--against", metavar="COMMIT", help="give the speed-up over this commit")
     parser.add_argument("--peak", nargs="+", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.peak:
@@ -280,7 +280,7 @@ def main() -> None:
         parser.error(f"there is no part '{min(strays)}'")
     show("Vectors", "AVX-512" if "+avx512f" in FEATURES else "AVX2" if "+avx2" in FEATURES else "neither")
     for name, part in parts.items():
-        if name in given.parts or not given.parts:
+        if name in given.parts or not (given.parts or given.against):
             part()
     for name, speed_up in speed_ups(given.against) if given.against else ():
         show(f"K = 10, {name} against {given.against}", f"{speed_up:9.2f} x")

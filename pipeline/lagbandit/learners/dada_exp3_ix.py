@@ -61,10 +61,13 @@ class DadaExp3Ix(Learner):
         eta = self.factor / np.sqrt(np.cumsum(2.0 * game.arms + sigma))
         if "reactive" in game.traits:
             log_term = log(2 / self.delta)
-            delay, deviation = game.arms * (eta @ game.delays), 0.75 + game.max_delay / 2
+            delay, deviation = game.arms * np.sum(eta * game.delays), 0.75 + game.max_delay / 2
         else:
             log_term = log(4 / self.delta)
-            delay, deviation = (e - 1) * (eta @ sigma), 1 + int(sigma.max()) + (e - 1) * game.max_delay / 2
+            delay, deviation = (
+                (e - 1) * np.sum(eta * sigma),
+                1 + int(sigma.max()) + (e - 1) * game.max_delay / 2,
+            )
         penalty = (3 * log(game.arms) + log_term) / (2 * eta[-1])
         terms = Terms(
             penalty=penalty, variance=1.5 * game.arms * eta.sum(), delay=delay, other=deviation * log_term

@@ -84,19 +84,20 @@ class _Replay(Compiled):
 
     def __init__(self, backlog: Backlog, game: Game) -> None:
         self.backlog, self.delays = backlog, game.delays
-        self.by_arrival = np.argsort(game.delays + np.arange(game.horizon, dtype=np.int32), kind="stable")
+        # Linked lists of the rounds that arrive in each round. 0 ends a list.
+        self.latest, self.previous = (np.zeros(game.horizon + 1, np.uint32) for _ in range(2))
         self.totals, self.kept = np.empty(game.horizon), np.empty(game.horizon, bool)
         backlog.reserve(0, game.horizon)
         run_compiled(self)
 
     def run(self) -> None:
-        t = 0
-        for index in self.by_arrival:
-            while t <= index + self.delays[index]:
-                t += 1
-                self.backlog.begin(t)
-                self.totals[t - 1] = self.backlog.total
-            self.kept[index] = self.backlog.arrive(index + 1)
+        for t in range(1, len(self.delays) + 1):
+            self.backlog.begin(t)
+            self.totals[t - 1], due = self.backlog.total, t + self.delays[t - 1]
+            self.previous[t], self.latest[due] = self.latest[due], t
+            round = self.latest[t]
+            while round:
+                self.kept[round - 1], round = self.backlog.arrive(round), self.previous[round]
 
 
 def skipping_guarantee(game: Game, variance: float) -> Guarantee:
