@@ -54,7 +54,7 @@ def test_seeds_on_demand_give_the_same_bits_on_ray_and_after_an_interruption(tmp
         "params": {"delays.d": 1},
         "bound": "rate",
         "seeds": 8,
-        "budget": 0.6,
+        "budget": 0.25,
     }
     whole = run_keys(**keys, cluster="inline", out=tmp_path / "whole")
     assert whole.summary["seeds"].n_unique() > 2 and "unrefuted" in whole.verdicts["verdict"]
