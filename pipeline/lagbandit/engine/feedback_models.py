@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lagbandit import validate
 from lagbandit.engine import channels, feedback, lane_channels, python_learner, undelayed
-from lagbandit.engine.contract import Declarations
+from lagbandit.engine.contract import Contract
 
 
 @dataclass(frozen=True)
@@ -123,5 +123,4 @@ FEEDBACK_MODELS = {model.name: model for model in _MODELS}
 
 def model_of(cls: type) -> FeedbackModel:
     """Returns the feedback model that a learner's class declares, and refuses an unknown one."""
-    declared = getattr(cls, "feedback", Declarations.feedback)  # quicker than making the whole `Contract`
-    return FEEDBACK_MODELS[validate.choice("feedback model", declared, FEEDBACK_MODELS)]
+    return FEEDBACK_MODELS[validate.choice("feedback model", Contract(cls).feedback, FEEDBACK_MODELS)]
