@@ -9,7 +9,8 @@ MATHS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$)(?!\d)")
 
 # The letter by which formulas, labels and tables name each fact of a game.
 LETTERS = {"arms": "K", "horizon": "T", "total_delay": "D", "max_delay": "d_max", "stability_span": "N"}
-SYMBOLS = LETTERS | {"squared_loss": "the squared losses"}  # for the facts that a learner is told in advance
+# For the facts that a learner is told in advance.
+SYMBOLS = LETTERS | {"squared_loss": "the squared losses", "comparator_switches": "the switches"}
 
 
 def number(value: float | None) -> str:
@@ -19,6 +20,16 @@ def number(value: float | None) -> str:
     if isinstance(value, int) or 99.95 <= abs(value) < 1e12 or value == 0:
         return f"{value:,.0f}"
     return f"{value:#.3g}" if 1e-3 <= abs(value) < 100 else f"{value:.3g}"
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Returns two numbers as `number` does, or with as many more digits as show that they differ."""
+    texts = number(first), number(second)
+    for digits in range(4, 13):
+        if texts[0] != texts[1] or first == second:
+            break
+        texts = f"{first:,.{digits}g}", f"{second:,.{digits}g}"
+    return texts
 
 
 def estimate(value: float | None, low: float | None, high: float | None) -> str:

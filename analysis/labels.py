@@ -8,7 +8,7 @@ import polars as pl
 from lagbandit.analysis import formatting
 
 GROUPS = ("learner", "losses", "delays")  # each is a name with parameters
-PROBLEM = ("losses", "delays", "arms", "horizon", "root_seed", "version")
+PROBLEM = ("losses", "delays", "arms", "horizon", "switches", "root_seed", "version")
 RARE = ("root_seed", "version")  # named only where they vary
 LONGEST_VALUE = 40  # characters of a parameter's value that a name spells out
 
@@ -26,6 +26,7 @@ class Labels:
         self._schema = summary.schema
         self._horizons = {count: formatting.rounds(count) for count in summary["horizon"].unique()}
         self._several_roots = summary["root_seed"].n_unique() > 1
+        self._has_switches = (summary["switches"] > 0).any()
         self.parameters = [n for n in summary.columns if n.partition(".")[0] in GROUPS and "." in n]
         # A world, such as a log of plays, may set the delays itself.
         is_delayed = (pl.col("total_delay") > 0).any().over("losses", "delays")
@@ -61,6 +62,8 @@ class Labels:
                 pieces.append(pl.format("version={}", "_learner_version"))
             family = "_delays" if column == "delays" else column
             return pl.concat_str(family, *pieces, separator=" ", ignore_nulls=True)
+        if column == "switches" and not self._has_switches:
+            return pl.lit(None, pl.String).alias(column)
         key = SHORT_NAMES.get(column) or column.rpartition(".")[2]
         return self.value(column) if key == "path" else pl.lit(f"{key}=") + self.value(column)
 

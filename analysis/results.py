@@ -9,13 +9,14 @@ import polars as pl
 
 from lagbandit.analysis import memory
 from lagbandit.analysis.claims import BUILT_IN, Claim
-from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger import judging
 from lagbandit.analysis.ledger.entries import kinds_of_checks
+from lagbandit.analysis.lemmas.statement import check_names
 from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.stats.verdicts import in_full
 from lagbandit.analysis.sweep_analysis import Analysis
 from lagbandit.analysis.where import listed
+from lagbandit.cell import records_among
 from lagbandit.errors import InputError
 from lagbandit.store import reading
 from lagbandit.store.schema import Stored
@@ -144,11 +145,12 @@ def _check_claims(claims: Sequence[Claim], cells: pl.DataFrame) -> None:
     """Raises InputError if a claim takes the name of another bound, or its formula cannot be read."""
     own = [Claim(**claim) for claim in cells["claims"].explode().drop_nulls().unique()]
     known = [column.name for column in parameters(cells) if "." in column.name]
+    known += records_among(cells.columns)
     for claim in claims:
         clashes = (each.name == claim.name and replace(each, expect=None) != claim for each in own)
         if claim.name in BUILT_IN or any(clashes):
             raise InputError(f"Another bound is already called '{claim.name}'. Give this one a new name.")
-        parser.check(claim.formula, known)
+        check_names(claim.formula, known)
 
 
 def open_checks(results: Results) -> pl.DataFrame:
@@ -161,7 +163,8 @@ def open_checks(results: Results) -> pl.DataFrame:
     checks = results.analysis.verdicts.filter(
         pl.col("verdict").is_in(["unrefuted", "inconclusive"]),
         pl.col("instances").is_null(),
-        pl.col("runs_needed").is_not_null() | ~pl.col("cell").is_in(unbounded),
+        pl.col("runs_needed").is_not_null()
+        | ~(pl.col("cell").is_in(unbounded) | pl.col("on_mean").fill_null(False)),
         status="done",
     ).select("cell", "bound", "runs_needed")
     if "wins" not in kinds_of_checks(results.analysis.about.ledger):  # no other check asks for seeds

@@ -9,7 +9,9 @@ from lagbandit.analysis.claims import Claim
 from lagbandit.analysis.formulas.symbols import with_symbols
 from lagbandit.analysis.labels import Labels
 from lagbandit.analysis.ledger import judging
+from lagbandit.analysis.lemmas import verdicts as lemma_verdicts
 from lagbandit.analysis.stats import leaderboard, scaling, verdicts
+from lagbandit.analysis.stats.bound_estimates import risk_of_a_limit
 from lagbandit.analysis.stats.comparisons import COMPARED, Comparison
 from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.stated_bounds import orders_among, stated_bounds
@@ -67,7 +69,13 @@ class Analysis:
         """`Results.verdicts` in less memory: with enums, and with a `row` in place of the cell's names."""
         stated = stated_bounds(self.stored, self.summary, self.extra_claims)
         self.orders = orders_among(stated)  # the rest is too large to keep
-        return verdicts.judge(stated, self.summary, self.finals, self.stored)
+        lemmas = lemma_verdicts.stated_lemmas(self.stored, self.extra_claims)
+        series = self.summary.select("series", "horizon")[stated["row"]]
+        risk = risk_of_a_limit(stated.hstack(series), sum(map(len, lemmas.values())), self.about)
+        return verdicts.with_lemmas(
+            verdicts.judge(stated, self.summary, self.finals, self.stored, risk),
+            [lemma_verdicts.judge(*each, self.summary, self.stored, risk) for each in lemmas.items()],
+        )
 
     @cached_property
     def scaling(self) -> pl.DataFrame:

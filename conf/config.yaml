@@ -9,6 +9,7 @@ defaults:
 
 arms: 10
 horizon: 1e5
+switches: 0
 seeds: 64
 instances: 1
 seed: 0

@@ -57,6 +57,7 @@ NEEDS = {
     "learner=anonymous": {"learner.regulariser": ["exp3", "tsallis"], "delays.d": 1},
     **{f"learner={name}": {"delays.d": 3} for name in ("dexp3", "fixed_delay_exp3")},
     "learner=exp4": {"losses": "policies"},
+    "learner=fixed_share": {"switches": 3},
     "learner=histogram": {"losses": "arya_yang"},
     "losses=arya_yang": {"learner": "histogram"},
     "losses=changing_conversions": {"learner": "conversion_ucb"},

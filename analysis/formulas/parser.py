@@ -65,8 +65,13 @@ def check(formula: str, extra_names: Iterable[str] = (), test: bool = False) -> 
 
 def expression(formula: str) -> pl.Expr:
     """Returns the formula's value on each row of a summary, or null where that is not a finite number."""
-    value = _parse(formula, lambda name: variable(name).fill_null(math.nan))
-    return pl.when(value.is_finite()).then(value).alias("value")
+    found = value(formula)
+    return pl.when(found.is_finite()).then(found).alias("value")
+
+
+def value(formula: str) -> pl.Expr:
+    """Like `expression`, but the value may be infinite, and is NaN where there is none."""
+    return _parse(formula, lambda name: variable(name).fill_null(math.nan))
 
 
 def why_null(formula: str) -> pl.Expr:
@@ -122,30 +127,35 @@ def names(formula: str, test: bool = False) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def facts_named(formula: str, columns: Collection[str]) -> set[str]:
-    """Returns the stored facts that the formula reads, other than K and T. `columns` are a summary's."""
+def facts_named(formula: str, columns: Collection[str], test: bool = False) -> set[str]:
+    """Returns the stored facts that the formula reads, other than K, T and S. `columns` are a summary's."""
     facts = {"total_delay"} if symbols.uses_threshold(formula) else set()
-    facts.update(filter(None, (variables.fact_of(name, columns) for name in names(formula))))
-    return facts - {"arms", "horizon"}
+    facts.update(filter(None, (variables.fact_of(name, columns) for name in names(formula, test))))
+    return facts - {"arms", "horizon", "switches"}
 
 
 def _tree(formula: str) -> ast.expr:
-    return ast.parse(_plain(formula), mode="eval").body
+    return ast.parse(plain(formula), mode="eval").body
 
 
-def _plain(formula: str) -> str:
+def plain(formula: str) -> str:
+    """Returns the formula on one line, with signs such as ^ and ≤ as Python spells them."""
     return " ".join(formula.translate(SPELLINGS).split())
+
+
+def check_characters(text: str, signs: str) -> None:
+    """Raises InputError if `plain` text has a sign that is neither arithmetic nor among `signs`, or a 2K."""
+    if stray := re.search(rf"[^\w .,()+*/{signs}-]", text, re.ASCII):
+        raise InputError(f"'{stray[0]}' has no meaning here. {_HINT}")
+    if joined := re.search(r"\b(?>\d[\d.]*(e[+-]?\d+)?)[a-z]\w*", text, re.IGNORECASE):
+        raise InputError(f"'{joined[0]}' is neither a number nor a name. {_HINT}")
 
 
 def _parse(formula: str, lookup: Callable[[str], pl.Expr], test: bool = False) -> pl.Expr:
     """Translates a formula or, with `test`, a condition. `lookup` gives the expression for each name."""
     refuse_above(LENGTH, len(formula), "The length of a formula")
-    text, signs = _plain(formula), "<>=!" if test else ""
     try:
-        if stray := re.search(rf"[^\w .,()+*/{signs}-]", text, re.ASCII):
-            raise InputError(f"'{stray[0]}' has no meaning here. {_HINT}")
-        if joined := re.search(r"\b(?>\d[\d.]*(e[+-]?\d+)?)[a-z]\w*", text, re.IGNORECASE):
-            raise InputError(f"'{joined[0]}' is neither a number nor a name. {_HINT}")
+        check_characters(plain(formula), "<>=!" if test else "")
         return (_translate_condition if test else _translate)(_tree(formula), lookup)
     except SyntaxError as error:
         hint = _TEST_HINT if test else _HINT
@@ -172,7 +182,7 @@ def _translate(node: ast.expr, lookup: Callable[[str], pl.Expr]) -> pl.Expr:
             return pl.lit(float(number), pl.Float64)
         case ast.Name(name):
             return lookup(name)
-        case ast.Attribute(ast.Name(prefix), name) if prefix in (*PREFIXES.values(), *GUARANTEES):
+        case ast.Attribute(ast.Name(prefix), name) if prefix in (*PREFIXES.values(), *GUARANTEES, "record"):
             return lookup(f"{prefix}.{name}")
         case ast.UnaryOp(ast.UAdd(), operand):
             return _translate(operand, lookup)

@@ -80,6 +80,7 @@ def _filters(view: View, cells: pl.DataFrame) -> list[pl.Expr]:
         "delays",
         "arms",
         "horizon",
+        "switches",
         *view.labels.parameters,
         "instance",
         "root_seed",

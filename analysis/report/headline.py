@@ -16,6 +16,8 @@ _ONE_DRAW = (
     "or with `average: true` for a study's claim."
 )
 
+LEMMAS = 8  # at most this many get a sentence
+
 Line = tuple[str, str]  # a tone and a sentence
 
 
@@ -28,6 +30,7 @@ def sentences(view: View) -> list[Line]:
     del checks["not applicable"]
     lines = list(_warnings(view, checks))
     lines += (_own_bound(view, name) for name in view.claimed)
+    lines += (_lemma(view, name) for name in view.lemmas["bound"].unique(maintain_order=True).head(LEMMAS))
     if claims:
         lines.append(_tally(f"Ledger of {formatting.counted(len(view.ledger), 'claim')}", claims))
     if series:
@@ -41,6 +44,7 @@ def sentences(view: View) -> list[Line]:
         _, tally = _tally(f"{formatting.counted(checks.total(), 'check')} of a bound on {cells}", checks)
         tally += _uniform_passes(view.verdicts)
         as_expected = not (checks["violated"] or checks["control not violated"] or claims["violated"])
+        as_expected &= not view.lemmas["outcome"].is_in(["violated", "control not violated"]).any()
         good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
         lines.append(
             ("good" if good else "quiet", f"No unexpected violation. {tally}" if as_expected else tally)
@@ -98,6 +102,20 @@ def _own_bound(view: View, name: str) -> Line:
     ratio = checks.select(pl.col("ratio").max()).item()
     judged = "That quantile of regret" if checks["probability"].count() else "Regret"
     return tone, tally if ratio is None else f"{tally} {judged} reaches {formatting.number(ratio)} times it."
+
+
+def _lemma(view: View, name: str) -> Line:
+    """Sums up the verdicts on one lemma, and says why if the worst is in doubt or violated."""
+    checks = view.named(view.lemmas.filter(bound=name))
+    worst, stated = checks.row(0, named=True), f"{shortened(name, 60)} ({shortened(checks['formula'][0])})"
+    tone, tally = _tally(stated, _counts(checks["outcome"]))
+    if worst["verdict"] in ("holds", "unrefuted", "vacuous"):
+        return tone, tally if checks.height > 1 else f"{stated}: {worst['outcome']}."
+    if checks.height == 1:
+        return tone, f"{stated}: {worst['outcome']}. {worst['reason']}"
+    instance = f", instance {worst['instance']}" if worst["instance"] else ""
+    cell = f"{shortened(worst['learner_label'])} on {shortened(worst['problem_label'])}{instance}"
+    return tone, f"{tally} The worst cell is {cell}. {worst['reason']}"
 
 
 def _uniform_passes(checks: pl.DataFrame) -> str:

@@ -9,8 +9,9 @@ import yaml
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report import explorer, headline, reruns, templating
 from lagbandit.analysis.report.figures import for_ledger, for_report
+from lagbandit.analysis.report.figures import lemmas as lemma_figures
 from lagbandit.analysis.report.figures.chart import RenderedFigure
-from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, study
+from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, lemmas, study
 from lagbandit.analysis.report.tables.scores import Scores
 from lagbandit.analysis.report.tables.table import ReportTable
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
@@ -102,6 +103,7 @@ def _sections(view: View) -> list[Section]:
     ]
     sections = [
         Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view).trimmed()]),
+        Section("lemmas", "Lemmas", lemma_figures.worst_cells(view), [lemmas.verdicts(view)]),
         Section("verdicts", "Verdicts", [], verdicts),
         Section("growth", "Growth with T", against_horizon, [growth.scaling(view).trimmed()]),
         Section("parameters", "Swept parameters", against_parameters, []),
@@ -125,7 +127,7 @@ def _sections(view: View) -> list[Section]:
     ]
     if view.about.study:  # without a ledger, the table of its grids is a study's summary
         sections.insert(
-            2 if view.about.ledger else 1, Section("settings", "Settings", [], [study.grids(view)])
+            3 if view.about.ledger else 2, Section("settings", "Settings", [], [study.grids(view)])
         )
     filled = (each._replace(tables=[t for t in each.tables if t.frame.height]) for each in sections)
     return [section for section in filled if section.pictures or section.tables]

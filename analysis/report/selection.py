@@ -77,12 +77,12 @@ class Selection:
             for column in dict.fromkeys([*used, "learner", *PROBLEM])
             if column not in taken
         }
-        shared = []
+        shared: list[str] = []
         for column in (column for column in names if column not in used):
             if names[column].n_unique() > 1:
                 sides[learners if column == "learner" else 1 - learners].append(column)
             elif column not in RARE:
-                shared.append(names[column][0])
+                shared.extend(names[column].drop_nulls().head(1))
 
         def joined(columns: list[str]) -> pl.Series:
             parts = [names[column] for column in sorted(columns, key=lambda column: "." in column)]

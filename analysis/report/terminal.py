@@ -5,7 +5,7 @@ from rich.console import Console
 from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report import headline
-from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, study
+from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, lemmas, study
 from lagbandit.analysis.report.tables.formats.console import print_table, styled
 from lagbandit.analysis.report.tables.table import StyledText
 from lagbandit.analysis.report.view import View
@@ -23,6 +23,7 @@ def show(view: View, console: Console) -> None:
         _horizons_to_add(view, console)
         print_table(bounds.claims_for_terminal(view, rows=6), console)
         _unsettled(view, console)
+        print_table(lemmas.verdicts_for_terminal(view, rows=12), console)
         print_table(comparisons.averages_for_terminal(view, rows=16), console)
         if view.leaderboard_with_variants.height:
             print_table(comparisons.leaderboard_for_terminal(view, rows=16), console)

@@ -16,7 +16,10 @@ from lagbandit.regret import MEASURE_NAMES
 CLAIMED = 4  # at most this many of the user's own bounds get columns, heat maps and headlines
 LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
 UNCLAIMED = list(ORDER_VALUES)  # orders of growth that every sweep gets, which a learner may rightly outgrow
-FULL_MEASURE_NAMES = MEASURE_NAMES | {"best_arm": "regret against the best arm"}
+FULL_MEASURE_NAMES = MEASURE_NAMES | {
+    "best_arm": "regret against the best arm",
+    "best_sequence": "regret against the best sequence",
+}
 
 # Outcomes better than `holds` sort as `holds`, so that rows with no problem keep their order.
 NO_PROBLEM = pl.lit("holds", OUTCOME)
@@ -38,13 +41,19 @@ class View:
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:
-        """The verdicts, with `sense`: words such as `with probability 0.9` if a bound is not on the mean."""
+        """The verdicts on bounds. `sense` is words like `with probability 0.9`, if one is not on the mean."""
         sense = pl.coalesce(
             pl.format("with probability {}", pl.col("probability").round_sig_figs(9)),
             pl.when(instances=1).then(pl.lit("on average over 1 instance")),
             pl.format("on average over {} instances", "instances"),
         )
-        return self.analysis.verdicts.with_columns(sense=sense)
+        return self.analysis.verdicts.filter(pl.col("kind") != "lemma").with_columns(sense=sense)
+
+    @cached_property
+    def lemmas(self) -> pl.DataFrame:
+        """The verdicts on lemmas, the worst first: the earliest to break, and then the closest."""
+        lemmas, broken_at = self.analysis.verdicts.filter(kind="lemma"), pl.when(verdict="violated").then("t")
+        return lemmas.sort("outcome", broken_at, -pl.col("ratio"), nulls_last=True, maintain_order=True)
 
     @cached_property
     def bounds(self) -> list[str]:
@@ -73,7 +82,7 @@ class View:
             judged = self.verdicts.select(position="row", **columns).filter(self.verdicts["bound"] == name)
             judged = judged.unique("position", keep="first")
             cells = cells.join(judged, on="position", how="left", maintain_order="left")
-        worst = self.verdicts.group_by(position="row").agg(
+        worst = self.analysis.verdicts.group_by(position="row").agg(
             worst_outcome=pl.col("outcome").min(), control=pl.col("expect").count() > 0
         )
         failed_or_unfinished = pl.col("status").cast(OUTCOME, strict=False)

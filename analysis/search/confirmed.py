@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.lemmas import statement
 
 LETTERS = {"arms": "K", "horizon": "T"}
 
@@ -29,6 +30,10 @@ class Confirmed(NamedTuple):
     ratio_high: float | None = None
     exact: bool = False  # nothing in the run is random, as with a deterministic learner on a table
     seconds_needed: float | None = None  # of one core, for the seeds that would settle an open verdict
+    # Against a lemma, `regret` is the side that should be smaller and `bound` the other, in this round.
+    lemma: str | None = None
+    round: int | None = None
+    seed: int | None = None  # of the run, unless the lemma is on the mean
 
     @property
     def broken(self) -> bool:
@@ -56,6 +61,8 @@ class Confirmed(NamedTuple):
     @property
     def measured(self) -> str:
         """The regret, the bound and their ratio, as part of a sentence."""
+        if self.lemma:
+            return self._of_lemma(self.lemma)
         regret = (
             f"a {formatting.percent(self.probability)} quantile of regret of"
             if self.probability
@@ -67,9 +74,18 @@ class Confirmed(NamedTuple):
         )
         return f"{sizes}, a ratio of {ratio}" if ratio else sizes
 
+    def _of_lemma(self, formula: str) -> str:
+        if self.regret is None or self.bound is None:
+            return "no value"
+        lemma, (small, large) = statement.read(formula), formatting.told_apart(self.regret, self.bound)
+        run = "" if self.seed is None else f" of seed {self.seed}"
+        return f"{lemma.small} = {small} against {large} in round {self.round:,}{run}"
+
     @property
     def sample(self) -> str:
         """The seeds that the numbers rest on, as part of a sentence."""
+        if self.seed is not None and not self.exact:
+            return f"among {formatting.counted(self.seeds, 'seed')}"
         return "the same for every seed" if self.exact else f"on {self.seeds:,} fresh seeds"
 
     @property

@@ -7,10 +7,11 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.figures import line_plots, scales, style
+from lagbandit.analysis.report.figures import lemmas, line_plots, scales, style
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
+from lagbandit.analysis.report.view import View
 from lagbandit.analysis.search.confirmed import Confirmed
-from lagbandit.analysis.search.findings import GameSummary
+from lagbandit.analysis.search.findings import Findings, GameSummary
 from lagbandit.analysis.search.growth import STANDARD_ERRORS, Growth, likely_range
 
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -47,6 +48,16 @@ def game_over_time(game: Confirmed, summary: GameSummary) -> RenderedFigure:
         note += f" Of {arms} arms, the {MAX_ARMS} most played are drawn."
     name = "".join(letter if letter.isalnum() else "_" for letter in game.role)[:60]
     return chart.render(f"search_{name}", f"The game: {game.measured}", note)
+
+
+def lemma_over_time(findings: Findings, game: Confirmed, number: int) -> RenderedFigure | None:
+    """Draws the two sides of the lemma on one of the search's games, if it has a value there."""
+    if game.role not in findings.lemma_results or game.regret is None:
+        return None
+    name, results = findings.lemma_results[game.role]
+    view = View(results)
+    check = view.lemmas.filter(bound=name).row(0, named=True)
+    return lemmas.over_time(view, f"search_lemma_{number}", check, style.PAGE)
 
 
 @style.styled()

@@ -56,9 +56,15 @@ class Evidence:
     shortest: Confirmed | None = None
     terms: list[Term] = field(default_factory=list)
     failure: Confirmed | None = None
+    claim: str = ""  # the name of the lemma, if `formula` is one
+    other_claims: list["Evidence"] = field(default_factory=list)  # of the same command
 
     def __repr__(self) -> str:
         return "\n".join([self.conclusion, self.main.description, *self.remarks])
+
+    @property
+    def subject(self) -> str:
+        return f"The claim {self.claim}" if self.claim else "The bound"
 
     @property
     def found(self) -> bool:
@@ -93,7 +99,7 @@ class Evidence:
     def examples(self) -> list[Confirmed]:
         """The games worth describing."""
         breaks = (next((game for game in growth.games if game.broken), None) for growth in self.growths)
-        needed = (term.closest for term in self.terms if term.closest.broken)
+        needed = [term.closest for term in self.terms if term.closest.broken]
         games = [self.main, *breaks, self.hardest, self.simplest, self.shortest, *needed]
         return list(dict.fromkeys(filter(None, games)))
 
@@ -108,14 +114,19 @@ class Evidence:
         if self.failure or not hardest:
             return f"The search stopped at a game that fails. {main.reason}"
         tried = formatting.counted(self.games, "game") + (f" with {self.where}" if self.where else "")
-        which = "The hardest of " + tried if main is hardest else f"A game at {main.size}"
+        among = "One of" if self.claim else "The hardest of"
+        which = f"{among} {tried}" if main is hardest else f"A game at {main.size}"
         has = f"{which} has {main.measured}, {main.sample}."
         if self.is_order:
             return f"{_least_constant(hardest, main)} {has}"
         if main.broken:
-            return f"The bound is violated{'' if main is hardest else ' at a larger size'}. {has}"
+            return f"{self.subject} is violated{'' if main is hardest else ' at a larger size'}. {has}"
         if main.looks_broken:
-            return f"The bound looks broken, but that is not confirmed. {has} {main.reason} {BUDGET_HINT}"
+            return (
+                f"{self.subject} looks broken, but that is not confirmed. {has} {main.reason} {BUDGET_HINT}"
+            )
+        if self.claim:
+            return f"Found no counterexample to {self.claim} in {tried}. The closest has {main.measured}."
         caveats = {
             "vacuous": " No play at all could break the bound on that game.",
             "inconclusive": f" {main.reason}",
@@ -128,7 +139,12 @@ class Evidence:
         """The sentences that follow the conclusion: on larger sizes, shorter games and the terms."""
         growing_first = sorted(self.growths, key=lambda growth: not growth.law)
         remarks = [growth.sentence(self.is_order) for growth in growing_first]
-        if self.found and self.growths and not any(each.law or each.warming_up for each in self.growths):
+        if (
+            self.found
+            and self.growths
+            and not self.claim
+            and not any(each.law or each.warming_up for each in self.growths)
+        ):
             remarks.append("A larger constant may be enough.")
         if self.hardest and self.hardest.broken:
             if self.failure:
@@ -138,7 +154,17 @@ class Evidence:
             )
         elif not self.growths and not self.failure:
             remarks.append("The bound names neither T nor K, so it was not followed to larger games.")
-        return [*remarks, *(term.sentence for term in self.terms)]
+        return [
+            *remarks,
+            *(term.sentence for term in self.terms),
+            *(claim.summary for claim in self.other_claims),
+        ]
+
+    @property
+    def summary(self) -> str:
+        """The conclusion, and the game that it rests on if that is bad news."""
+        is_bad = self.found or self.failed or self.main.looks_broken
+        return f"{self.conclusion} {self.main.description}" if is_bad else self.conclusion
 
     @property
     def _by_size(self) -> list[Confirmed]:
@@ -153,6 +179,7 @@ class Findings(Evidence):
 
     results: Results
     summaries: dict[str, GameSummary] = field(default_factory=dict)  # by role
+    lemma_results: dict[str, tuple[str, Results]] = field(default_factory=dict)  # likewise, with its name
     page: str = ""
 
 

@@ -46,7 +46,7 @@ class Growth(NamedTuple):
         """How the ratio grows, as in `T^0.50`. None unless it rose twice and is not levelling off."""
         last = self.points[-3:]
         rising = all(likely_range(a)[1] < likely_range(b)[0] for (_, a), (_, b) in pairwise(last))
-        if len(last) < 3 or not rising or self.warming_up:
+        if len(last) < 3 or not rising or self.warming_up or self.games[0].lemma:
             return None
         _, (small, before), (large, after) = last
         rise, of_logarithm = log((after.ratio or 0) / (before.ratio or 0)), log(log(large) / log(small))
@@ -78,6 +78,8 @@ class Growth(NamedTuple):
                 f"{at}These games are too short to judge the order in T, since the learner is still close to "
                 f"uniform play: the ratio is {ratios}. Try a larger horizon."
             )
+        if broken and given.lemma:
+            return f"{at}The ratio of its two sides is {ratios}."
         if broken:
             return f"{at}The order in {letter} is not shown to be wrong: the ratio is {ratios}."
         if suspect := next((game for game in larger if game.looks_broken), None):

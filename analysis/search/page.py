@@ -15,19 +15,25 @@ def files(findings: Findings, command: Sequence[str]) -> Iterator[tuple[str, byt
         for game in findings.examples
         if game.role in findings.summaries
     }
+    sides = {
+        game.role: picture
+        for number, game in enumerate(findings.examples, 1)
+        if (picture := figures.lemma_over_time(findings, game, number))
+    }
     growth = [
         figures.ratio_against_size(each, findings.is_order)
         for each in findings.growths
-        if len(each.points) > 1
+        if len(each.points) > 1 and not findings.claim
     ]
     page = templating.render(
         "search.html",
         __package__,
         findings=findings,
         pictures=pictures,
+        sides=sides,
         growth=growth,
         command=command_line(command),
     )
     yield "search.html", page
-    for picture in (*pictures.values(), *growth):
+    for picture in (*pictures.values(), *sides.values(), *growth):
         yield from picture.files()

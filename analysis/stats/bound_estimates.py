@@ -37,10 +37,10 @@ def risk_of_bounds(about: About) -> float:
     return (1 - about.confidence) / (2 if about.ledger else 1)
 
 
-def risk_of_a_limit(bounds: pl.DataFrame, about: About) -> float:
-    """Returns the chance allowed for each limit to be wrong. `bounds` are all that a sweep states."""
+def risk_of_a_limit(bounds: pl.DataFrame, lemmas: int, about: About) -> float:
+    """Returns the chance allowed for each limit to be wrong, given all the bounds and lemmas on all cells."""
     # The bounds that have one value on a cell all meet the same two limits, so more of them cost no risk.
-    count = bounds["row"].n_unique() + bounds.select((_own | _of_runs).sum()).item()
+    count = lemmas + bounds["row"].n_unique() + bounds.select((_own | _of_runs).sum()).item()
     count += bounds.filter(_of_average).n_unique(_AVERAGE)
     return risk_of_bounds(about) / (2 * max(count, 1))
 

@@ -6,7 +6,13 @@ from lagbandit.analysis.labels import Labels
 from lagbandit.analysis.stats.intervals import interval, moments
 from lagbandit.analysis.stats.twins import is_primary
 
-AXIS_NAMES = {"horizon": "horizon T", "arms": "arms K", "delays.d": "delay d", "learner.beta": "threshold β"}
+AXIS_NAMES = {
+    "horizon": "horizon T",
+    "arms": "arms K",
+    "switches": "switches S",
+    "delays.d": "delay d",
+    "learner.beta": "threshold β",
+}
 
 
 def along(labels: Labels, cells: pl.DataFrame, axis: str) -> pl.DataFrame:

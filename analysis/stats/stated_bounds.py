@@ -23,11 +23,12 @@ def stated_bounds(stored: Stored, summary: pl.DataFrame, extra: Sequence[Claim])
     Where the value differs between runs, `own` lists each seed's value, and `value` is their mean. `fixed`
     says that the formula reads only K, T and parameters, so that all instances have the same value.
     """
+    extra = [claim for claim in extra if claim.kind != "lemma"]
     claimed = (
         stored.cells.select("claims")
         .with_row_index("row")
         .explode("claims")
-        .drop_nulls()
+        .filter(pl.col("claims").struct.field("kind") != "lemma")
         .group_by("claims", maintain_order=True)
         .agg("row")
     )

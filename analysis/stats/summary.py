@@ -6,15 +6,26 @@ from lagbandit.analysis.formulas.symbols import LAI_ROBBINS
 from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.intervals import interval, moments, standard_error
+from lagbandit.cell import records_among
 from lagbandit.store.schema import FACTS, Stored
 
-NAMES = ["learner", "variant", "losses", "delays", "arms", "horizon", "instance"]  # identify a cell
+NAMES = [
+    "learner",
+    "variant",
+    "losses",
+    "delays",
+    "arms",
+    "horizon",
+    "instance",
+    "switches",
+]  # identify a cell
 SERIES_NAMES = [name for name in NAMES if name not in ("horizon", "instance")]
 QUANTILES = {"realised_q05": 0.05, "realised_median": 0.5, "realised_q95": 0.95}
 FEW = 1 / 3  # a mean rests on a few seeds if the share of effective seeds is below this
 SAMPLE_SIZE = pl.when("single_run").then(1).otherwise("n").alias("n")  # one run, however often it is repeated
 
 _FAMILY = ["losses", "losses_params", "delays", "delays_params", "problem_content", "arms", "root_seed"]
+_FAMILY += ["switches"]
 _FACTS = [name for name, kind in FACTS.items() if not kind.is_nested() and name != "tuning"]
 
 
@@ -80,6 +91,7 @@ def summarise(measured: pl.DataFrame, finals: Finals) -> pl.DataFrame:
         *_FACTS,
         "lai_robbins",
         *columns,
+        *records_among(measured.columns),
     )
 
 

@@ -1,7 +1,7 @@
 """Handles facts that differ from run to run, such as D where each seed draws its own delays."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from statistics import mean as exact_mean
 from typing import Literal
@@ -13,6 +13,7 @@ from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import LISTS, with_symbols
 from lagbandit.analysis.parameters import PREFIXES, parameters
 from lagbandit.analysis.stats.finals import batches
+from lagbandit.cell import records_among
 from lagbandit.store.schema import FACTS, OF_DELAYS, RUN_FACTS, TERMS, Stored
 
 RUNS_AT_ONCE = 1 << 18  # whose facts are held in memory, at up to a kilobyte each
@@ -58,7 +59,7 @@ def _means(runs: pl.DataFrame) -> pl.DataFrame:
     return (
         runs.group_by("cell")
         .agg(
-            *(mean(pl.col(name)) for name in _NUMBERS),
+            *(mean(pl.col(name)) for name in [*_NUMBERS, *records_among(runs.columns)]),
             *(terms(name) for name in ("theorem_terms", "sharp_terms")),
             pl.col("theorem_reason", "sharp_reason").drop_nulls().first(),
             pl.col("tuning").drop_nulls(),
@@ -79,38 +80,40 @@ def _mean_tuning(texts: pl.Series) -> str:
 
 def varies(formula: str, summary: pl.DataFrame, stored: Stored) -> pl.Series:
     """Returns, for each cell, whether the formula's value may differ between its runs."""
-    named = pl.lit(sorted(parser.facts_named(formula, summary.columns)), pl.List(pl.String))
+    return any_varies(parser.facts_named(formula, summary.columns), stored)
+
+
+def any_varies(facts: Collection[str], stored: Stored) -> pl.Series:
+    """Returns, for each cell, whether any of these facts differs between its runs."""
+    named = pl.lit(sorted(facts), pl.List(pl.String))
     shared = pl.col("varying").list.set_intersection(named).list.len() > 0
     return stored.cells.select(shared.fill_null(False)).to_series()
 
 
 def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> Iterator[pl.DataFrame]:
     """Evaluates the formula on each run of the cells in `rows`. Yields batches of `row`, `seed`, `value`."""
+    for runs in symbols_by_run([formula], stored, rows):
+        yield runs.select("row", "seed", parser.expression(formula)).sort("row", "seed")
+
+
+def symbols_by_run(formulas: list[str], stored: Stored, rows: pl.Series) -> Iterator[pl.DataFrame]:
+    """Yields, in batches, all that the formulas may name for each run of the cells in `rows`."""
     numbers = [name for name, kind in FACTS.items() if kind.is_numeric()]
-    columns = [
-        "cell",
-        "seeds",
-        "arms",
-        "horizon",
-        "varying",
-        "theorem_terms",
-        "sharp_terms",
-        *PREFIXES,
-        *LISTS,
-    ]
-    cells = stored.cells.select(*columns, pl.col(numbers).cast(pl.Float64)).with_row_index("row")[rows]
-    facts = ["cell", *(name for name in RUN_FACTS if name in cells), "seed", "delay_laws"]
-    for batch, runs in _batches(cells, stored):
-        yield _values(formula, _replaced(batch, runs.select(facts).collect(), "inner"), stored)
+    records = records_among(stored.cells.columns)
+    columns = ["cell", "seeds", "arms", "horizon", "switches", "varying", "theorem_terms", "sharp_terms"]
+    cells = stored.cells.select(*columns, *PREFIXES, *LISTS, *records, pl.col(numbers).cast(pl.Float64))
+    facts = ["cell", *(name for name in RUN_FACTS if name in cells), *records, "seed", "delay_laws"]
+    for batch, runs in _batches(cells.with_row_index("row")[rows], stored):
+        yield _symbols(formulas, _replaced(batch, runs.select(facts).collect(), "inner"), stored)
 
 
-def _values(formula: str, runs: pl.DataFrame, stored: Stored) -> pl.DataFrame:
+def _symbols(formulas: list[str], runs: pl.DataFrame, stored: Stored) -> pl.DataFrame:
     runs = runs.rename({"delay_laws": "own_laws"})
     symbols = runs.drop(*LISTS, *PREFIXES).hstack(parameters(runs))
-    symbols = with_symbols(symbols, replace(stored, cells=runs), [formula])
+    symbols = with_symbols(symbols, replace(stored, cells=runs), formulas)
     if "delay_laws" in symbols:
         symbols = symbols.with_columns(delay_laws=pl.coalesce("own_laws", "delay_laws"))
-    return symbols.select("row", "seed", parser.expression(formula)).sort("row", "seed")
+    return symbols
 
 
 def _replaced(cells: pl.DataFrame, facts: pl.DataFrame, how: Literal["left", "inner"]) -> pl.DataFrame:

@@ -19,19 +19,20 @@ from lagbandit.store.schema import Stored
 FORECAST_MARGIN = 1.15  # a factor on the forecast of the runs needed, since the mean will move
 ONE_DRAW = "This is about one random draw of the game."
 
+_OF_LEMMAS = {"on_mean": pl.Boolean, "seed": pl.Int32, "t": pl.Int64}
 _COLUMNS = [
     *["cell", "series", *NAMES, "status", "seeds"],
     *["bound", "formula", "kind", "expect", "value", "regret_mean", "lower", "upper"],
     *["ratio", "ratio_low", "ratio_high", "verdict", "reason", "uniform_passes", "outcome"],
     *["measure", "probability", "instances", "estimate", "runs_above", "share", "share_low", "share_high"],
-    *["exact", "drawn_table", "runs_needed", "seconds_needed"],
+    *["exact", "drawn_table", "runs_needed", "seconds_needed", *_OF_LEMMAS],
 ]
 # A sweep has several verdicts for each cell, so they are kept small. These columns are left in the summary,
-_IN_SUMMARY = ["series", "learner", "variant", "losses", "delays", "arms", "horizon", "measure"]
+_IN_SUMMARY = ["series", "learner", "variant", "losses", "delays", "arms", "horizon", "switches", "measure"]
 # and these take one byte each, where text takes sixteen.
 _ENUMS = {
     "status": pl.Enum(["done", "unfinished", "failed"]),
-    "kind": pl.Enum(["bound", "order"]),
+    "kind": pl.Enum(["bound", "order", "lemma"]),
     "expect": pl.Enum(["violated"]),
     "verdict": pl.Enum(
         ["violated", "inconclusive", "unrefuted", "holds", "vacuous", "not_applicable", "ratio_only"]
@@ -43,7 +44,9 @@ _value, _lower, _upper = pl.col("value"), pl.col("lower"), pl.col("upper")
 _of_runs, _of_average = pl.col("probability").is_not_null(), pl.col("instances").is_not_null()
 
 
-def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored) -> pl.DataFrame:
+def judge(
+    stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored, risk: float
+) -> pl.DataFrame:
     """Returns the verdict on each of the `stated` bounds, with its cell's `row`. `in_full` completes them."""
     facts = ["status", "seeds", "first_seeds", "instances_failed", "measure", "exact", "drawn_table"]
     facts += ["random_losses", "least_regret", "worst_regret", "uniform_regret", "regret_mean"]
@@ -51,7 +54,6 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: S
         stored.cells.select("seed_seconds", same_plays=pl.col("single_run").fill_null(False))
     )
     bounds = stated.hstack(cells.select("series", "horizon")[stated["row"]]).with_row_index("position")
-    risk = bound_estimates.risk_of_a_limit(bounds, stored.about)
     judged = []
     for batch in bound_estimates.batches(bounds, finals):
         batch = batch.hstack(cells.drop("series", "horizon")[batch["row"]])
@@ -59,6 +61,14 @@ def judge(stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: S
     verdicts = pl.concat(judged)
     # Only averages can be out of order, and sorting copies the frame.
     return (verdicts if verdicts["position"].is_sorted() else verdicts.sort("position")).drop("position")
+
+
+def with_lemmas(verdicts: pl.DataFrame, lemmas: list[pl.DataFrame]) -> pl.DataFrame:
+    """Returns the verdicts on bounds, with those on lemmas after each cell's own."""
+    if not lemmas:
+        return verdicts
+    parts = (each.cast({name: verdicts.schema[name] for name in each.columns}) for each in lemmas)
+    return pl.concat([verdicts, *parts], how="diagonal").sort("row", maintain_order=True)
 
 
 def in_full(verdicts: pl.DataFrame, summary: pl.DataFrame) -> pl.DataFrame:
@@ -85,6 +95,7 @@ def _verdicts(estimated: pl.DataFrame) -> pl.DataFrame:
         ),
         (pl.col("uniform_regret") <= allowing_for_rounding(_value)).alias("uniform_passes"),
         pl.when(~is_order).then(judged).alias("outcome"),
+        *(pl.lit(None, kind).alias(name) for name, kind in _OF_LEMMAS.items()),
     )
     reasons = verdicts["reason"]
     one_copy_of_each = pl.Series("reason", reasons.drop_nulls().unique().sort().to_list(), pl.String).gather(

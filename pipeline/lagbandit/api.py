@@ -36,6 +36,7 @@ def run(
     *,
     params: Params = None,
     bound: TypedBounds = (),
+    claim: TypedBounds = (),
     probability: float | None = None,
     average: bool = False,
     config_dir: Folders = (),
@@ -52,7 +53,7 @@ def run(
     from lagbandit.running import driver
 
     with _call(keys, params, config_dir) as arguments:
-        request = driver.read(arguments, bound, probability, average)
+        request = driver.read(arguments, bound, probability, average, claim)
         out = results_folder(request)
         if request.part:
             driver.run_part(request, request.part, out)
@@ -66,7 +67,8 @@ def run(
 
 def worst_case(
     *,
-    bound: str = "theorem",
+    bound: str | None = None,
+    claim: TypedBounds = (),
     where: str = "",
     terms: bool = False,
     params: Params = None,
@@ -77,7 +79,7 @@ def worst_case(
     from lagbandit.search import driver
 
     with _call(keys, params, config_dir) as arguments:
-        findings = driver.worst_case(arguments, bound, where, terms)
+        findings = driver.worst_case(arguments, bound, where, terms, claim)
         if findings.failed:
             log.warning("%s", findings.conclusion)
         log.info("Page: %s", findings.page)
@@ -138,21 +140,24 @@ def simulate(
     """Play a learner, given by name or as a class, on T x K losses, in this process.
 
     `delays` is one number, T of them, or T x K. `seed` is the root seed. Returns a row for each seed: `seed`,
-    `regret` and `realised_regret`. With `curves` there is a row for each seed and recorded round `t`: these
-    are log-spaced, 32 or as many as you say, or the rounds that you list, and they end with T.
+    `regret`, `realised_regret` and what the learner's `record()` gives. With `curves` there is a row for each
+    seed and recorded round `t`: these are log-spaced, 32 or as many as you say, or the rounds that you list,
+    and they end with T. With `switches`, regret is against the best sequence of arms with at most that
+    many switches.
 
     >>> simulate("uniform", [[0, 1], [0, 1]], [1, 0], seeds=2)["regret"].to_list()
     [1.0, 1.0]
     """
     import polars as pl
 
+    from lagbandit.cell import records_among
     from lagbandit.running.in_memory import play_confirmed, simulation_of
 
     count = validate.count("seeds", seeds, 1, limits.SEEDS)
     simulation = simulation_of(learner, losses, delays, params, validate.count("seed", seed), curves)
     traces = play_confirmed(simulation, range(count)).traces
     columns = ("seed", "regret", "realised_regret") if curves is False else CURVE
-    return pl.DataFrame({column: traces[column] for column in columns})
+    return pl.DataFrame({column: traces[column] for column in (*columns, *records_among(traces))})
 
 
 def bounds(learner: str | type, losses: ArrayLike, delays: ArrayLike, **params: Any) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib import import_module
@@ -14,9 +14,10 @@ REVISION = 1  # part of every cell's id; a digest test forces it up when built-i
 # A learner or generator asks for a fact by naming it as an argument. Its other arguments are parameters.
 GAME_FACTS = (
     *("arms", "horizon", "total_delay", "max_delay", "stability_span", "squared_loss", "rng"),
-    *("delay_law", "conversion_window", "policy_count", "context_size"),
+    *("delay_law", "conversion_window", "policy_count", "context_size", "comparator_switches"),
 )
 BASE = "base."  # a wrapper passes the parameters that start with this to its base
+RECORD = "record."  # the start of each trace column that a learner's `record()` gives
 BUILT_IN = "lagbandit."  # a target that starts with this is no plug-in
 
 Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or these rounds, ending with T
@@ -24,6 +25,11 @@ Checkpoints = int | tuple[int, ...]  # at most this many log-spaced rounds, or t
 
 def short_digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+
+def records_among(names: Iterable[str]) -> list[str]:
+    """Returns the names, such as `record.eta`, of numbers that a learner records."""
+    return [name for name in names if name.startswith(RECORD)]
 
 
 def resolve(target: str) -> Any:
@@ -120,6 +126,7 @@ class Problem:
     horizon: int
     seed: int = 0
     instance: int = 0
+    switches: int = 0  # the most that the comparator may make
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "best_arm": Measure("regret", "the best arm in hindsight", False),
+    "best_sequence": Measure("switching regret", "the best sequence of arms with few switches", False),
     "pseudo": Measure("pseudo-regret", "the best mean", True),
     "best_policy": Measure("regret against the best policy", "the best policy of the class", False),
     "best_per_round": Measure("regret against each round's best arm", "each round's best arm", True),

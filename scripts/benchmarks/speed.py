@@ -23,6 +23,7 @@ import numpy as np
 from textbook import river, textbook
 
 import lagbandit
+from lagbandit.compiled import ExponentialWeights, Learner, Play, Stamped, Table, add_at
 from lagbandit.config.request import Arguments, read_request
 from lagbandit.config.sources import Sources
 from lagbandit.engine.contract import Contract
@@ -193,6 +194,35 @@ def learners() -> None:
     compare(losses, runs)
 
 
+class Counting(Learner):
+    """Exp3 that also counts the pulls of each arm."""
+
+    def __init__(self, arms: int, horizon: int) -> None:
+        self.eta = sqrt(2 * log(arms) / (arms * horizon))
+        self.weights, self.pulls = ExponentialWeights(arms, self.eta), Table(arms)
+
+    def act(self, t: int) -> Play:
+        return self.weights.play()
+
+    def learn(self, t: int, feedback: Stamped) -> None:
+        add_at(self.pulls, feedback.arm, 1)
+        self.weights.charge(feedback.arm, feedback.loss / feedback.probability)
+
+
+class Recording(Counting):
+    def record(self) -> dict[str, float]:
+        return {"eta": self.eta, "pulls": self.pulls[0], "estimate": self.weights.summed[0]}
+
+
+def records() -> None:
+    """The cost of recording three numbers at 32 checkpoints."""
+    for horizon in (1000, 10_000, 100_000):
+        losses = table(10)[:horizon]
+        runs = [partial(lagbandit.simulate, cls, losses, DELAY, curves=32) for cls in (Counting, Recording)]
+        without, with_record = np.min([[seconds(run) for run in runs] for _ in range(10 * REPEATS)], axis=0)
+        show(f"K = 10, T = {horizon:,}: with record() over without", f"{with_record / without:9.3f}")
+
+
 def cells_to_compare(names: list[str]) -> Iterator[tuple[str, str]]:
     """Yields a label and overrides for each learner in two worlds, and for a few other worlds."""
     own = DELAYS["each seed's own delays"]
@@ -260,7 +290,9 @@ def avx2(spike: Path | None) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="only these: memory kernel seeds worlds learners avx2")
+    parser.add_argument(
+        "parts", nargs="*", help="only these: memory kernel seeds worlds learners records avx2"
+    )
     parser.add_argument("--spike", type=Path, help="a bare kernel with WIDTH and player_losses(losses, eta)")
     parser.add_argument("--against", metavar="COMMIT", help="give the speed-up over this commit")
     parser.add_argument("--peak", nargs="+", help=argparse.SUPPRESS)
@@ -274,6 +306,7 @@ def main() -> None:
         "seeds": few_seeds,
         "worlds": worlds,
         "learners": learners,
+        "records": records,
         "avx2": partial(avx2, given.spike),
     }
     if strays := set(given.parts) - set(parts):

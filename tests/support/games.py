@@ -18,6 +18,7 @@ LEARNERS = [(name, {}) for name in NAMES] + [
     ("conversion_thompson", {"wait": 3}),
     ("delayed_exp3", {"cap": "max_delay"}),
     ("delayed_exp3", {"eta": 0.1, "cap": "none"}),
+    ("fixed_share", {"alpha": 0.02}),
     ("skipper", {"beta": 3}),
     ("skipper", {"beta": 2.5, "eta": 0.01}),
 ]

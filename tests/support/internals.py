@@ -13,6 +13,7 @@ from lagbandit.analysis.formulas.parser import expression
 from lagbandit.analysis.labels import common, shortened
 from lagbandit.analysis.ledger import entries
 from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
+from lagbandit.analysis.lemmas import sides as lemma_sides
 from lagbandit.analysis.profile import terminal
 from lagbandit.analysis.profile.log_findings import LogFindings
 from lagbandit.analysis.report import explorer, formula_svg, headline, publishing, reruns

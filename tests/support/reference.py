@@ -103,6 +103,14 @@ def exp3(h):
     return constant_rate(h, sqrt(2 * h.L / (h.K * h.T)))
 
 
+def fixed_share(h, alpha=0.0, eta=None):
+    eta = eta or sqrt((h.L - h.T * log(1 - alpha)) / (h.K * h.T / 2 + h.D))
+    p = np.full(h.K, 1 / h.K)
+    for t in count(1):
+        yield p
+        p = (1 - alpha) * softmax(np.log(p) - eta * h.estimates(h.arriving(t))) + alpha / h.K
+
+
 def exp3_second_order(h):
     return constant_rate(h, sqrt(2 * h.L / max((h.losses**2).sum(), 1)))
 

@@ -49,12 +49,17 @@ def unreported_search(line):
     """Like `search`, but stops before the pages and files, whose drawing takes longer than a small search."""
     worst_case.arguments(parser := ArgumentParser())
     args = parser.parse_intermixed_args(shlex.split(f"{line} cluster=inline out=out"))
-    trials, bound = [f"trials={args.trials}"] if args.trials else [], ChosenBound.parse(args.bound)
+    trials, bound = (
+        [f"trials={args.trials}"] if args.trials else [],
+        ChosenBound.parse(args.bound or "theorem"),
+    )
     with one_command():
         arguments = Arguments([*args.overrides, *trials], args.config_dir)
         request = read_request("worst-case", arguments, claims=bound.claims, searching=True)
         with runner_for(request, "out") as runner:
-            findings = driver._WorstCase(request, runner, "out", bound, args.where).find(args.terms)
+            searching = driver._WorstCase(request, runner, "out", bound, args.where)
+            searching.search(args.terms)
+            findings = searching.findings()
     assert findings.conclusion and all(findings.remarks)
     return SimpleNamespace(
         status=exit_status.of_outcome(found=findings.found, failed=findings.failed),

@@ -26,13 +26,13 @@ def run_line(line, *more):
     assert not (args.cfg or args.dry_run)
     with redirect_stderr(StringIO()) as err, messages.shown(), one_command():
         arguments = Arguments(args.overrides, args.config_dir)
-        request = driver.read(arguments, args.bound, args.probability, args.average)
+        request = driver.read(arguments, args.bound, args.probability, args.average, args.claim)
         results = driver.run(request, results_folder(request))
     return SimpleNamespace(status=exit_status.of_results(results), err=err.getvalue())
 
 
-def run_keys(params=None, bound=(), **keys):
+def run_keys(params=None, bound=(), claim=(), **keys):
     """Takes keywords as `lagbandit.run` does, and returns the results."""
     with api._call(keys, params, ()) as arguments:
-        request = driver.read(arguments, bound)
+        request = driver.read(arguments, bound, claim=claim)
         return driver.run(request, results_folder(request))

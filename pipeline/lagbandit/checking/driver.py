@@ -8,7 +8,8 @@ from functools import partial
 import polars as pl
 
 from lagbandit.analysis.claims import ChosenBound
-from lagbandit.cell import Cell, Part, parameters_of
+from lagbandit.analysis.formulas import parser
+from lagbandit.cell import Cell, Part, parameters_of, records_among
 from lagbandit.checking import suite, unexamined
 from lagbandit.checking.checks import bound_search, same_plays
 from lagbandit.checking.harness import LearnerUnderTest
@@ -21,6 +22,7 @@ from lagbandit.errors import InputError
 from lagbandit.planning.cells import plan
 from lagbandit.plugins.inputs import without_secrets
 from lagbandit.plugins.scope import plugins_of
+from lagbandit.search.comparator import switches_of
 
 log = logging.getLogger("lagbandit")
 
@@ -60,33 +62,45 @@ def check(arguments: Arguments, like: str | Arguments | None = None, bound: str 
     `like` is one learner to compare plays with. It inherits the parameters that it has in common.
     """
     chosen = ChosenBound.parse(bound)
+    if records_among(parser.names(chosen.formula)):
+        raise InputError(
+            "check takes a bound that is known before play. For one with record, use worst-case."
+        )
     request, other = read_request("check", arguments, claims=chosen.claims), None
     if like:
         like = Arguments(f"learner={like}".split(), arguments.config_dirs) if isinstance(like, str) else like
         other = read_request("check", like)
-    given = [key for key in request.axes if key.partition(".")[0] not in ("learner", "seed", *SIZES)]
+    given = [
+        key for key in request.axes if key.partition(".")[0] not in ("learner", "seed", "switches", *SIZES)
+    ]
     if given or request.study.name:
         raise InputError(
             f"check makes its own games, so it takes no {given[0] if given else 'study'}. "
             "Give it a learner and that learner's parameters."
         )
+    if len(request.axes.get("switches", [])) > 1:
+        raise InputError("check takes one value of switches.")
     if "learner" not in request.axes:
         raise InputError("Name the learner to check, as in learner=delayed_exp3.")
     rows, all_planned = [], _plan(request, request.axes)
     for planned in all_planned:
-        learner, checks = _tested_learner(planned.cell), dict(suite.CHECKS)
+        cell = planned.cell
+        if "switches" not in request.axes:
+            switches = switches_of(chosen.formula, cell, request.payload)
+            cell = replace(cell, problem=replace(cell.problem, switches=switches))
+        learner, checks = _tested_learner(cell), dict(suite.CHECKS)
         checks["search"] = partial(
             bound_search.check,
-            cell=planned.cell,
+            cell=cell,
             payload=request.payload,
             formula=chosen.formula,
             seeds=planned.seeds,
             risk=RISK / len(all_planned),
         )
         if other:
-            checks["like"] = partial(same_plays.check, like=_learner_to_compare(other, request, planned.cell))
+            checks["like"] = partial(same_plays.check, like=_learner_to_compare(other, request, cell))
         log.info("Checking %s.", learner.name)
-        with plugins_of([planned.cell], request.payload):
+        with plugins_of([cell], request.payload):
             results = suite.run_checks(learner, checks)
         rows += [
             (learner.name, name, status, without_secrets(text)) for name, (status, text) in results.items()
@@ -99,8 +113,9 @@ def _plan(request: Request, axes: Axes) -> list[Planned]:
 
 
 def _tested_learner(cell: Cell) -> LearnerUnderTest:
+    learner, problem = cell.learner, cell.problem
     return LearnerUnderTest(
-        _label(cell.learner), cell.learner.load(), cell.learner.arguments, cell.problem.seed
+        _label(learner), learner.load(), learner.arguments, problem.seed, problem.switches
     )
 
 
@@ -109,7 +124,8 @@ def _learner_to_compare(like: Request, request: Request, cell: Cell) -> LearnerU
     values = {f"learner.{name}": [value] for name, value in json.loads(cell.learner.params).items()}
     inherited = {key: value for key, value in values.items() if key in request.axes}
     unclaimed = replace(request, grids=[])  # the bound is about the other learner
-    planned = _plan(unclaimed, inherited | {"seed": [cell.problem.seed]} | like.axes)
+    inherited |= {"seed": [cell.problem.seed], "switches": [cell.problem.switches]}
+    planned = _plan(unclaimed, inherited | like.axes)
     if len(planned) != 1:
         raise InputError("--like takes one learner, with one value for each parameter.")
     return _tested_learner(planned[0].cell)

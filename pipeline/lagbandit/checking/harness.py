@@ -74,6 +74,7 @@ class LearnerUnderTest:
     cls: type
     params: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
+    switches: int = 0  # of the comparator, in every game
 
     @property
     def feedback(self) -> FeedbackModel:
@@ -100,7 +101,7 @@ class LearnerUnderTest:
         return any("rng" in facts_of(cls) for cls in self.layers)
 
     def simulation(self, game: Game) -> Simulation:
-        return Simulation(self.name, self.cls, game, self.params, self.seed)
+        return Simulation(self.name, self.cls, game.with_switches(self.switches), self.params, self.seed)
 
     def bound(self, game: Game, name: str) -> Bound:
         """Returns the learner's `theorem` or `sharp` on this game, or the reason why it has none."""

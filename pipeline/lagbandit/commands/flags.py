@@ -32,6 +32,11 @@ def add_overrides(parser: ArgumentParser) -> None:
     parser.add_argument("-m", "--multirun", action="store_true", help="accepted, and not needed")
 
 
+def add_claim(parser: ArgumentParser) -> None:
+    purpose = 'a lemma, such as "record.drift <= 2*eta*t" on every run or "mean(record.drift) <= t"'
+    parser.add_argument("--claim", action="append", default=[], metavar="[NAME=]INEQUALITY", help=purpose)
+
+
 def add_bound(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--bound", action="append", default=[], metavar="[NAME=]FORMULA", help=purpose)
     parser.add_argument(
@@ -44,3 +49,4 @@ def add_bound(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument(
         "--average", action="store_true", help="each --bound is on the average over instances"
     )
+    add_claim(parser)

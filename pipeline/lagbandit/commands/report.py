@@ -3,6 +3,7 @@
 lagbandit report results/paper
 lagbandit report results/paper --bound "2*sqrt((K*T+D)*ln(K))"
 lagbandit report results/mine --bound "4*sqrt(K*T*ln(K))" --probability 0.95
+lagbandit report results/mine --claim "lemma_3=record.drift <= 2*eta*t"
 """
 
 from argparse import ArgumentParser, Namespace
@@ -24,6 +25,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    claims = typed_claims(args.bound, args.probability, args.average)
+    claims = typed_claims(args.bound, args.probability, args.average, args.claim)
     results = load(args.out, args.all, claims)
     return conclude(results, args.out, console)

@@ -8,8 +8,8 @@
 config groups (`lagbandit list` shows their options and parameters):
   study, learner, losses, delays, and cluster (auto, local, attach, slurm or inline)
 other keys (`--cfg job` shows their values):
-  arms, horizon, seeds, instances, seed, checkpoints, audit, confidence, budget, settle, precision,
-  max_seeds, grids, part, out
+  arms, horizon, switches, seeds, instances, seed, checkpoints, audit, confidence, budget, settle,
+  precision, max_seeds, grids, part, out
 """
 
 import json
@@ -46,7 +46,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace, console: Console) -> int:
     request = driver.read(
-        Arguments(args.overrides, args.config_dir), args.bound, args.probability, args.average
+        Arguments(args.overrides, args.config_dir), args.bound, args.probability, args.average, args.claim
     )
     out = results_folder(request)
     check_out(out)

@@ -3,6 +3,7 @@
   lagbandit worst-case learner=delayed_ucb delays=none arms=2 horizon=16384 --bound "sqrt(K*T*ln(T))"
   lagbandit worst-case learner=exp3 --bound "sqrt(2*K*T*ln(K))" --where "D <= 10*T"
   lagbandit worst-case learner=delayed_exp3 arms=2 horizon=65536 --terms
+  lagbandit worst-case learner=mine.Mine arms=2 --claim "lemma_3=record.drift <= 2*eta*t"
 
 Overrides pin what they name. Losses and delays that none mentions are searched, and so is any key that is
 given a list of values or an interval(low,high). The hardest games are then followed to a larger T and K,
@@ -23,7 +24,8 @@ from lagbandit.search.driver import worst_case
 def arguments(parser: ArgumentParser) -> None:
     flags.add_overrides(parser)
     purpose = f"{', '.join(BUILT_IN)} or a formula (default: theorem)"
-    parser.add_argument("--bound", action=flags.Once, default="theorem", metavar="BOUND", help=purpose)
+    parser.add_argument("--bound", action=flags.Once, metavar="BOUND", help=purpose)
+    flags.add_claim(parser)
     parser.add_argument(
         "--where", action=flags.Once, default="", metavar="CONDITION", help='limits the games, as "D <= 10*T"'
     )
@@ -38,7 +40,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace, console: Console) -> int:
     trials = [] if args.trials is None else [f"trials={args.trials}"]
     given = Arguments([*args.overrides, *trials], args.config_dir)
-    findings = worst_case(given, bound=args.bound, where=args.where, terms=args.terms)
+    findings = worst_case(given, bound=args.bound, where=args.where, terms=args.terms, claim=args.claim)
     style = "bold red" if findings.found or findings.failed else "bold"
     console.print(formatting.line(findings.conclusion), style=style)
     for remark in findings.remarks:

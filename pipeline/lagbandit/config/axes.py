@@ -36,7 +36,7 @@ class Globbed(list[Any]):
 
 @contextmanager
 def skipped_if_globbed(
-    axes: Axes, groups: Sequence[str], refusal: type[InputError] = InputError
+    axes: Axes, groups: Sequence[str], refusal: tuple[type[InputError], ...] = (InputError,)
 ) -> Iterator[None]:
     """Turns a refusal into a warning, if any of these groups was given as a glob."""
     try:

@@ -28,9 +28,11 @@ log = logging.getLogger("lagbandit")
 
 LINEAR = 64  # the rounds that checkpoints=linear records
 ROWS_AT_ONCE = 1 << 14  # of a plan, which are held as dictionaries
+SIZES = ("arms", "horizon", "seed", "switches")  # the whole numbers that a sweep may vary
 COUNTS = {  # the least and the most of each
     "arms": (2, limits.ARMS),
     "horizon": (1, limits.HORIZON),
+    "switches": (0, limits.HORIZON),
     "seeds": (1, limits.SEEDS),
     "instances": (1, limits.CELLS),
     "seed": (0, 2**63 - 1),
@@ -63,6 +65,7 @@ class Planned:
             "horizon": problem.horizon,
             "root_seed": problem.seed,
             "instance": problem.instance,
+            "switches": problem.switches,
             "seeds_wanted": self.seeds,
             "first_seeds": self.first_seeds,
             "seed_seconds": self.seed_seconds,
@@ -145,7 +148,7 @@ class CellBuilder:
     def size(self, axes: Axes) -> int:
         """Counts the grid's cells before equal ones are merged, without building any."""
         parts = (sum(option.count(axes) for option in self.options(group, axes)) for group in PARTS)
-        sizes = (len(axes.get(key, [None])) for key in ("arms", "horizon", "seed"))
+        sizes = (len(axes.get(key, [None])) for key in SIZES)
         return prod(parts) * prod(sizes) * max(self._counts(axes, "instances"))
 
     def seeds(self, axes: Axes) -> int:
@@ -169,10 +172,10 @@ class CellBuilder:
     def _problems(self, axes: Axes) -> Iterator[tuple[Problem, str, dict[str, Any]]]:
         """Yields each problem, with what stands for it in an id and what interpolations may name."""
         instances = max(self._counts(axes, "instances"))
-        sizes = list(product(*(self._counts(axes, key) for key in ("arms", "horizon", "seed"))))
+        sizes = list(product(*(self._counts(axes, key) for key in SIZES)))
         pairs = product(self._unresolved("losses", axes), self._unresolved("delays", axes))
-        for (losses, delays), (arms, horizon, seed) in product(pairs, sizes):
-            context: dict[str, Any] = {"arms": arms, "horizon": horizon, "seed": seed}
+        for (losses, delays), (arms, horizon, seed, switches) in product(pairs, sizes):
+            context: dict[str, Any] = {"arms": arms, "horizon": horizon, "seed": seed, "switches": switches}
             context |= {"losses": losses.values, "delays": delays.values}
             losses_model = loss_model(losses.resolve(context).part, self.payload.files)
             if losses_model.sets_delays:
@@ -199,7 +202,9 @@ class CellBuilder:
             )
             for instance in range(instances if losses_model.is_random or delays_model.is_random else 1):
                 identity = f"{losses_id} {delays_id} {arms} {horizon} {seed} {instance}"
-                yield Problem(losses_part, delays_part, arms, horizon, seed, instance), identity, context
+                identity += f" {switches}" if switches else ""
+                problem = Problem(losses_part, delays_part, arms, horizon, seed, instance, switches)
+                yield problem, identity, context
 
     def _checkpoints(self, axes: Axes) -> Checkpoints | Literal["linear"]:
         """Returns the rounds to record, if they are listed, and otherwise how many."""

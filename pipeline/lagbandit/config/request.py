@@ -8,7 +8,7 @@ from hydra.core.override_parser.types import IntervalSweep
 
 from lagbandit import env_vars, limits, validate
 from lagbandit.analysis.claims import BUILT_IN, Claim
-from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.lemmas.statement import names_in
 from lagbandit.cell import WorkerPayload
 from lagbandit.config.axes import Axes, from_overrides
 from lagbandit.config.cell_builder import CellBuilder
@@ -199,7 +199,7 @@ def _check_claims(grids: list[Grid]) -> None:
     """Only the syntax is checked here. `planning` checks the names, since learners add their own."""
     by_name: dict[str, Claim] = {}
     for claim in (claim for grid in grids for claim in grid.claims):
-        stated = replace(claim, kind="bound", expect=None)
+        stated = replace(claim, kind="bound" if claim.kind == "order" else claim.kind, expect=None)
         if claim.name in BUILT_IN or by_name.setdefault(claim.name, stated) != stated:
             raise InputError(f"Two different bounds are called '{claim.name}'. Rename one.")
-        parser.names(claim.formula)
+        names_in(claim.formula)

@@ -9,7 +9,7 @@ from hydra.core.override_parser.types import IntervalSweep
 from omegaconf import OmegaConf
 
 from lagbandit import validate
-from lagbandit.analysis.claims import BUILT_IN, Claim
+from lagbandit.analysis.claims import BUILT_IN, Claim, is_inequality
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import check_ledger
 from lagbandit.config.axes import Axes, from_yaml
@@ -18,7 +18,7 @@ from lagbandit.config.settings import SETTINGS
 from lagbandit.config.sources import PARTS, Sources
 from lagbandit.errors import InputError, unknown
 
-AXES = (*PARTS, "arms", "horizon")  # giving one, or a parameter, asks for a grid of one's own
+AXES = (*PARTS, "arms", "horizon", "switches")  # giving one, or a parameter, asks for a grid of one's own
 GRID_KEYS = (*AXES, "seeds", "instances", "seed", "checkpoints", "audit")
 CLAIM_KINDS: dict[str, Literal["bound", "order"]] = {"claims": "bound", "orders": "order"}
 _UNSWEPT = {
@@ -175,7 +175,16 @@ def _claim(name: str, written: Any, kind: Literal["bound", "order"], expect: Any
     )
     if kind == "order" and (given.probability is not None or given.average):
         raise InputError(f"{name} is an order of growth, so it takes neither `probability` nor `average`.")
-    return Claim(name, given.formula, kind, expect, given.measure, given.probability, given.average or None)
+    is_lemma = kind == "bound" and is_inequality(given.formula)
+    return Claim(
+        name,
+        given.formula,
+        "lemma" if is_lemma else kind,
+        expect,
+        given.measure,
+        given.probability,
+        given.average or None,
+    )
 
 
 def _search(written: Any, claims: list[Claim]) -> tuple[str, str]:

@@ -5,7 +5,8 @@ of `Learner`. Both kinds may set the attributes of `Declarations` and define the
 code reads these through `Contract(cls)`. docs/plugins.md teaches the contract.
 """
 
-from inspect import get_annotations
+from inspect import get_annotations, signature
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -39,6 +40,7 @@ class Guarantee(NamedTuple):
     probability: float | None = None  # that one run's realised regret meets it; None bounds the expectation
     covers: tuple[str, ...] = ()  # the traits of a world that it allows for, such as "delays_by_arm"
     orders: tuple[str, ...] = ()  # of "rate", "oracle_rate" and "ln(T)", those that it proves as T grows
+    switches: int = 0  # the most that the comparator may make
 
     @property
     def terms(self) -> Terms:
@@ -114,6 +116,8 @@ class Learner(Declarations, Compiled):
 
     `act(t)` returns a `Play`. Some feedback models add an argument: the delay, the context or the advice.
     `learn(t, feedback)` is called for each arrival at the end of round t, except in the last round.
+
+    So does `record()`, if there is one. It returns a dictionary of numbers to store at each checkpoint.
     """
 
     python_methods = (*Compiled.python_methods, "reserve", *_OPTIONAL_METHODS)
@@ -148,6 +152,12 @@ class Contract(Declarations):
     @property
     def methods(self) -> set[str]:
         return {name for name in _OPTIONAL_METHODS if callable(getattr(self._cls, name, None))}
+
+    @property
+    def has_record(self) -> bool:
+        """Whether it has `record()`. A method of that name that takes arguments is not called."""
+        method = getattr(self._cls, "record", None)
+        return isinstance(method, FunctionType) and len(signature(method).parameters) == 1
 
 
 def _declared(name: str) -> property:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.python_learner import PythonAdapter
+from lagbandit.engine.recording import PlainRecorder
 from lagbandit.errors import InputError
 from lagbandit.jit.callback import Caller
 from lagbandit.jit.object_pool import ObjectPool
@@ -30,11 +31,11 @@ def callback_error(learner: str, loop: Loop) -> BaseException:
     caller = next((each for each in callers(loop) if each.error), None)
     # Ctrl-C can arrive as a callback starts, before the callback can record it.
     error = caller.error if caller and caller.error else KeyboardInterrupt()
-    already_worded = isinstance(error, InputError) and not isinstance(caller, PythonAdapter)
+    already_worded = isinstance(error, InputError) and not isinstance(caller, PythonAdapter | PlainRecorder)
     if already_worded or not isinstance(error, Exception):
         error.__suppress_context__ = True
         return error
-    if isinstance(caller, PythonAdapter):
+    if isinstance(caller, PythonAdapter | PlainRecorder):
         place = _place(learner, loop.seeds[caller.current_lane[0]], loop.t)
     elif isinstance(caller, ObjectPool):
         place = _place(learner, loop.seeds.start, loop.t)

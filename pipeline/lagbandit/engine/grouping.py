@@ -11,6 +11,7 @@ from lagbandit.engine.contract import Contract, Learner
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.loop import patience_of, restarts_of, skipped_by
+from lagbandit.engine.recording import recorder_for
 from lagbandit.jit.guards import is_built_in
 from lagbandit.jit.lane_tables import Table, with_total
 from lagbandit.jit.lanes import splat
@@ -112,7 +113,7 @@ def check_instance(learner: Learner, channel: Channel | LaneChannel, is_merged: 
         raise CannotShareLoop("its tables would take too much memory for several seeds")
     if is_merged and not all(is_built_in(type(each).reserve) for each in parts if isinstance(each, Learner)):
         raise CannotShareLoop("it is told facts of each seed's delays, which its `reserve` could use")
-    if (fault := first_fault(_Trial(learner, channel), "learn", "act")) is None:
+    if (fault := first_fault(_Trial(learner, channel), "learn", "act", "record")) is None:
         return
     for name, value in attributes if is_merged else ():
         if value is None and f"'{name}'" in fault.cause:  # Numba quotes the attribute that it lacks
@@ -135,7 +136,7 @@ class _Trial(Compiled):
     """Makes the loop's calls to the learner. It is compiled and never run."""
 
     def __init__(self, learner: Learner, channel: LaneChannel) -> None:
-        self.learner, self.channel = learner, channel
+        self.learner, self.channel, self.recorder = learner, channel, recorder_for(learner, 1)
 
     def learn(self) -> None:
         self.channel.deliver(self.learner, 1, splat(0))
@@ -143,3 +144,6 @@ class _Trial(Compiled):
     def act(self) -> None:
         with_total(self.learner.act(1))
         patience_of(self.learner), skipped_by(self.learner), restarts_of(self.learner)
+
+    def record(self) -> None:
+        self.recorder.take(0)

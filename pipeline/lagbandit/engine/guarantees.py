@@ -28,6 +28,7 @@ class Bound(NamedTuple):
     curve: list[float] | None = None  # the value at each checkpoint, if the learner gives that
     probability: float | None = None  # that one run meets the bound; None for a bound on the expectation
     orders: tuple[str, ...] = ()  # the orders of growth that the bound proves
+    switches: int = 0  # the most that the bound allows the comparator
 
 
 def guarantee(simulation: Simulation, name: str) -> Bound:
@@ -70,6 +71,8 @@ def _ask(instance: Callable[[], Any], learner_name: str, name: str, game: Game) 
         return Bound(reason=str(failed))
     if promised is None:
         return Bound(reason="The learner says that it does not apply here.")
+    if promised.measure == "best_sequence":  # the game's own
+        promised = promised._replace(measure="best_arm", switches=game.comparator_switches)
     if reason := _out_of_scope(promised, game):
         return Bound(reason=reason)
     curve = np.array(sum(promised.terms), float, ndmin=1)
@@ -81,6 +84,7 @@ def _ask(instance: Callable[[], Any], learner_name: str, name: str, game: Game) 
         curve=curve.tolist() if len(curve) == len(game.checkpoints) else None,
         probability=promised.probability,
         orders=tuple(validate.choice("order of growth", order, PROVABLE_ORDERS) for order in promised.orders),
+        switches=int(promised.switches),
     )
 
 
@@ -92,6 +96,11 @@ def _out_of_scope(promised: Guarantee, game: Game) -> str | None:
     covered = {validate.choice("trait", trait, TRAITS) for trait in promised.covers} | {"conversions"}
     if uncovered := sorted(game.traits - covered):
         return f"The bound does not allow for {TRAITS[uncovered[-1]]}."
+    allowed, switches = validate.count("A bound's switches", promised.switches), game.comparator_switches
+    if promised.measure == "best_arm" and switches:
+        comparator = f"a comparator with switches={allowed}" if allowed else MEASURES["best_arm"].comparator
+        reason = f"The bound is on regret against {comparator}, and here switches={switches}."
+        return reason if switches > allowed else None
     # The best mean is no better than the best arm in hindsight, on average.
     implied = promised.measure == "best_arm" and game.measure == "pseudo" and promised.probability is None
     # In a world with no class of policies, each arm is a policy.

@@ -11,6 +11,7 @@ from lagbandit.engine.contract import TOLERANCE, Learner
 from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.engine.lane_channels import LaneChannel
+from lagbandit.engine.recording import recorder_for
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of, with_total
@@ -90,6 +91,7 @@ class Loop(Compiled):
         self.learner, self.world, self.delays, self.coins = learner, world, delays, coins
         self.checked, self.channel, self.seeds = checked, channel, seeds
         self.audit = Audit(game.arms, game.longest_possible_delay) if audit else NoAudit()
+        self.recorder = recorder_for(learner, len(game.checkpoints))
         self.arms, self.horizon, self.checkpoints, self.rounds = game.arms, game.horizon, game.checkpoints, 0
         self.t, self.recorded, self.restarts = 0, 0, 0
         self.expected_loss: Vector = Lanes()
@@ -146,7 +148,7 @@ class Loop(Compiled):
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
             if t == self.checkpoints[np.uint64(self.recorded)]:
-                self.record(expected, realised, weights[world.leader(self.recorded)] / total)
+                self.note_checkpoint(expected, realised, weights[world.leader(self.recorded)] / total)
             if t < horizon:
                 channel.deliver(learner, t, arm)
         self.expected_loss, self.realised_loss, self.undrawn_weight = expected, realised, undrawn_weight
@@ -165,10 +167,11 @@ class Loop(Compiled):
             self.restart_rounds[self.restarts] = t
         self.restarts = restarts_of(self.learner)
 
-    def record(self, expected: Vector, realised: Vector, best_arm_probability: Vector) -> None:
+    def note_checkpoint(self, expected: Vector, realised: Vector, best_arm_probability: Vector) -> None:
         row, records = len(RECORDED) * self.recorded, self.records
         records[row], records[row + 1] = expected, realised
         records[row + 2] = best_arm_probability
         records[row + 3] = self.channel.discarded + skipped_by(self.learner)
         records[row + 4], records[row + 5] = self.restarts, self.audit.growth
+        self.recorder.take(self.recorded)
         self.recorded += 1

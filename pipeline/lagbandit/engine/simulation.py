@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lagbandit.cell import base_of, facts_of, split_base
+from lagbandit.cell import RECORD, base_of, facts_of, records_among, split_base
 from lagbandit.engine import failures
 from lagbandit.engine.channels import Channel
 from lagbandit.engine.compatibility import check_fit, knowledge_of
@@ -32,6 +32,7 @@ from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.merging import CannotMerge, merge
 from lagbandit.engine.python_learner import plays_alone
+from lagbandit.engine.recording import PlainRecorder, recorder_for
 from lagbandit.engine.traces import Played, join_groups, read_loop
 from lagbandit.engine.wrappers import Base
 from lagbandit.jit.callback import Interrupted
@@ -199,6 +200,13 @@ class Simulation:
     def tuning(self) -> dict[str, float]:
         """Returns what the learner's method `tuning` returns before play, or nothing if it has none."""
         return self.build().tuning() if "tuning" in Contract(self.cls).methods else {}
+
+    def recorded_names(self) -> list[str]:
+        """Returns the columns that `record()` adds to the traces. A plain learner must play to show them."""
+        recorder = recorder_for(self.compiled(range(1)), 1)
+        if isinstance(recorder, PlainRecorder):
+            return records_among(self.play(range(1)).traces)
+        return [RECORD + name for name in recorder.by_name(1)]
 
     @property
     def may_retune(self) -> bool:

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lagbandit.cell import base_of, facts_of
+from lagbandit.cell import RECORD, base_of, facts_of
 from lagbandit.engine import failures
 from lagbandit.engine.audit import Audit
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.loop import RECORDED, Loop
 from lagbandit.engine.tuning import final_tuning
+from lagbandit.errors import InputError
 
 if TYPE_CHECKING:
     from lagbandit.engine.simulation import Simulation
@@ -52,6 +53,8 @@ def join_groups(groups: list[Played], seeds: range, checkpoints: np.ndarray) -> 
         "seed": np.arange(seeds.start, seeds.stop, dtype=np.int32).repeat(len(checkpoints)),
         "t": checkpoints[None].repeat(len(seeds), axis=0).ravel(),
     }
+    if odd := {name for group in groups for name in group.traces.keys() ^ groups[0].traces.keys()}:
+        raise InputError(f"record() must return the same names in every run, but {min(odd)} comes and goes.")
     for name in groups[0].traces:
         parts, kind = [group.traces[name] for group in groups], np.int64 if name in COUNTS else np.float64
         traces[name] = np.concatenate(parts, axis=None, dtype=kind, casting="unsafe")
@@ -73,6 +76,7 @@ def _traces(loop: Loop) -> dict[str, np.ndarray]:
         "outstanding": loop.delays.outstanding()[:count],
         "restarts": recorded["restarts"],
         "max_growth": recorded["max_growth"],
+        **{RECORD + name: values for name, values in loop.recorder.by_name(count).items()},
     }
 
 

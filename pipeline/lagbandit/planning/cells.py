@@ -21,6 +21,7 @@ from lagbandit.sweep.cluster import Cluster
 from lagbandit.sweep.cost import seed_seconds
 from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.draw import kind_of
+from lagbandit.worlds.environment import NotATable
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.kind import WorldKind
 from lagbandit.worlds.stochastic import Iid
@@ -56,7 +57,7 @@ def plan(request: Request, grids: Sequence[Grid] | None = None) -> list[Planned]
 def _is_playable(cell: Cell, grid: Grid, payload: WorkerPayload) -> bool:
     """Returns False for a cell that cannot be played and came from a glob. For any other it raises why."""
     problem, learner = cell.problem, cell.learner
-    with skipped_if_globbed(grid.axes, ["losses"], LimitError):
+    with skipped_if_globbed(grid.axes, ["losses"], (LimitError, NotATable)):
         _check(cell, payload)
         world = _kind(problem, payload)
         with skipped_if_globbed(grid.axes, PARTS):

@@ -1,6 +1,7 @@
 """Checks, before any work, that every name in a claim or in the ledger will mean something."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
 from itertools import chain
@@ -12,6 +13,7 @@ from hydra.core.override_parser.types import IntervalSweep
 from lagbandit.analysis.claims import BUILT_IN
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import Entry, parse
+from lagbandit.analysis.lemmas.statement import check_names
 from lagbandit.analysis.results import analyse
 from lagbandit.cell import Cell
 from lagbandit.config.cell_builder import Planned
@@ -20,6 +22,8 @@ from lagbandit.config.study import Grid
 from lagbandit.engine.guarantees import tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, unknown
+from lagbandit.plugins import shared_state
+from lagbandit.plugins.scope import plugins_of
 from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
 from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.game import Game
@@ -35,7 +39,8 @@ def check(request: Request, planned: Iterable[Planned]) -> None:
         _check(request, set())
     except InputError:  # only now is it worth building learners, and reading the grids that were left out
         of_study = _parameters(request, request.study.grids)
-        _check(request, _tuned_names(request, planned), of_study)
+        planned = list(planned)
+        _check(request, _tuned_names(request, planned) | _recorded_names(request, planned), of_study)
 
 
 def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
@@ -53,7 +58,7 @@ def _check(request: Request, tuned: set[str], of_study: Collection[str] = ()) ->
     known = {*of_cells, *of_study, *TUNED}
     studys_own = {claim for grid in request.study.grids for claim in grid.claims}
     for claim in {claim for grid in request.grids for claim in grid.claims}:
-        parser.check(claim.formula, known if claim in studys_own else of_cells)
+        check_names(claim.formula, known if claim in studys_own else of_cells)
     claims = (claim for grid in (*request.study.grids, *request.grids) for claim in grid.claims)
     bounds = {*BUILT_IN, *(claim.name for claim in claims)}
     for number, written in enumerate(request.study.ledger, 1):
@@ -88,14 +93,31 @@ def _summary_columns() -> list[str]:
     return analyse(Stored(About(), cells, pl.LazyFrame(schema=TRACES))).summary.columns
 
 
-def _tuned_names(request: Request, planned: Iterable[Planned]) -> set[str]:
-    """Returns the names, such as `tuned.eta`, of the values that the request's learners tune.
-
-    A search plans a few cells at a time, so a cell of each of the request's learners is asked too.
-    """
+def _all_cells(request: Request, planned: Iterable[Planned]) -> Iterator[Cell]:
+    """Yields the planned cells, and the request's own too, since a search plans only a few at a time."""
     samples = (each for grid in request.grids for each in request.builder.cells(_without_intervals(grid)))
-    cells = {(each.cell.learner.name, each.cell.learner.base): each.cell for each in chain(samples, planned)}
+    return (each.cell for each in chain(samples, planned))
+
+
+def _tuned_names(request: Request, planned: Iterable[Planned]) -> set[str]:
+    """Returns the names, such as `tuned.eta`, of the values that the request's learners tune."""
+    cells = {(cell.learner.name, cell.learner.base): cell for cell in _all_cells(request, planned)}
     return {name for cell in cells.values() for name in _tuned(cell)}
+
+
+def _recorded_names(request: Request, planned: Iterable[Planned]) -> set[str]:
+    """Returns names, such as `record.eta`, that the learners record, until it has all that are used."""
+    formulas = [claim.formula for grid in request.grids for claim in grid.claims]
+    used, found = {*re.findall(r"record\.\w+", f"{formulas} {request.study.ledger}")}, set[str]()
+    for cell in {(cell.learner, cell.problem.arms): cell for cell in _all_cells(request, planned)}.values():
+        if used <= found:
+            break
+        try:
+            with plugins_of([cell], request.payload), shared_state.of_plugins.put_back():
+                found.update(() if cell.learner.built_in else _short_simulation(cell).recorded_names())
+        except Exception:  # as in `_tuned`
+            return used
+    return found
 
 
 def _without_intervals(grid: Grid) -> Grid:
@@ -104,12 +126,15 @@ def _without_intervals(grid: Grid) -> Grid:
     return Grid(grid.name, grid.axes | ends)
 
 
-def _tuned(cell: Cell) -> Iterable[str]:
-    """Asks the cell's learner what it tunes, on a short game."""
+def _short_simulation(cell: Cell) -> Simulation:
     learner, arms, horizon = cell.learner, cell.problem.arms, min(cell.problem.horizon, 100)
     game = Game(arms, horizon, Iid(arms), np.ones(horizon), laws=[Fixed(1)] * arms)
+    return Simulation(learner.name, learner.load(), game, learner.arguments)
+
+
+def _tuned(cell: Cell) -> Iterable[str]:
+    """Asks the cell's learner what it tunes, on a short game."""
     try:
-        simulation = Simulation(learner.name, learner.load(), game, learner.arguments)
-        return [f"tuned.{name}" for name in tuning(simulation)]
+        return [f"tuned.{name}" for name in tuning(_short_simulation(cell))]
     except Exception:  # it may need another kind of game. If it is broken, its own cells will say so.
         return TUNED

@@ -12,7 +12,7 @@ from lagbandit.config.sources import PARTS
 from lagbandit.store.folder import Folder
 from lagbandit.store.reading import read
 
-_SAME = (*PARTS, "arms", "horizon", "root_seed", "instance")
+_SAME = (*PARTS, "arms", "horizon", "root_seed", "instance", "switches")
 
 
 def successors(cell: str, out: str, planned: Iterable[Planned]) -> list[str]:

@@ -128,7 +128,9 @@ def _only_problem(request: Request, axes: Axes) -> Problem:
     problems = {each.cell.problem for each in request.builder.cells(_uniform_grid(axes))}
     if request.study.name or len(problems) != 1:
         raise InputError("profile describes one game. Give no study, and one value for all but the learner.")
-    return problems.pop()
+    if (problem := problems.pop()).switches:
+        raise InputError("profile compares learners with one best arm, so it takes no switches. Use `run`.")
+    return problem
 
 
 def _game(request: Request, axes: Axes) -> Game:

@@ -27,10 +27,14 @@ log = logging.getLogger("lagbandit")
 
 
 def read(
-    arguments: Arguments, bound: TypedBounds = (), probability: float | None = None, average: bool = False
+    arguments: Arguments,
+    bound: TypedBounds = (),
+    probability: float | None = None,
+    average: bool = False,
+    claim: TypedBounds = (),
 ) -> Request:
-    """Returns the request of `run`, with each `bound` as a claim of every grid."""
-    claims = typed_claims(bound, probability, average)
+    """Returns the request of `run`, with each `bound` and `claim` as a claim of every grid."""
+    claims = typed_claims(bound, probability, average, claim)
     return read_request("run", arguments, flags_of(claims), claims=claims, default_study="paper")
 
 

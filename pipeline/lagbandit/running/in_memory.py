@@ -31,6 +31,8 @@ def simulation_of(
     """Returns a learner's simulation on arrays of losses and delays, after checking all three."""
     name, cls = learner.__name__ if isinstance(learner, type) else learner, class_of(learner, params)
     check_learner(name, cls)
+    params = dict(params)  # a learner's own parameter keeps the name `switches`
+    switches = 0 if "switches" in parameters_of(cls) else params.pop("switches", 0)
     if strays := params.keys() - parameters_of(cls):
         raise unknown(f"parameter of {name}", min(strays), parameters_of(cls))
     try:
@@ -47,7 +49,8 @@ def simulation_of(
         waits = np.broadcast_to(waits, horizon)
     elif waits.shape == (horizon, 1):  # a data frame with one column
         waits = waits[:, 0]
-    game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon))
+    switches = validate.count("switches", switches, 0, limits.HORIZON)
+    game = Game(arms, horizon, lambda _: table, waits, _checkpoints(curves, horizon), switches=switches)
     game.losses  # noqa: B018  # reading them checks them
     return Simulation(name, cls, game, params, seed)
 

@@ -25,7 +25,7 @@ from lagbandit.sweep.runner import Runner
 
 log = logging.getLogger("lagbandit")
 
-MOST_BATCHES = 3  # the calls of `Confirmer.confirm` in one command. They share its risk equally.
+MOST_BATCHES = 3  # the calls of `Confirmer.confirm` in one search. They share its risk equally.
 FIRST_SECONDS = 10.0  # for the first seeds of all the games in a batch
 DEFAULT_BUDGET = 900.0  # seconds for more seeds, in the whole command
 # The fields of `Confirmed` that are columns of the verdicts too.
@@ -56,16 +56,19 @@ class ConfirmingRun:
     grid: Grid
     bound: str  # the bound's name in the verdicts
     confidence: float
+    results: Results | None = None  # as last judged, if its bound is a lemma
 
 
 class Confirmer:
-    """Confirms the games of one command, within its risk and its budget. `runs` lists those played so far."""
+    """Confirms the games of one search, within its risk and its budget. `runs` lists those played so far."""
 
     def __init__(self, request: Request, searcher: Searcher, runner: Runner, out: str, bound: str) -> None:
         self._request, self._searcher, self._runner = request, searcher, runner
         self._out, self._bound = out, bound
-        self._claims = request.grids[0].claims
-        self._seconds_left = DEFAULT_BUDGET if request.settings.budget is None else request.settings.budget
+        self._claims = [each for each in request.grids[0].claims if each.name == bound]
+        self._searches = max(len(request.grids[0].claims), 1)  # which share the command's risk and budget
+        budget = DEFAULT_BUDGET if request.settings.budget is None else request.settings.budget
+        self._seconds_left = budget / self._searches
         self._found = False  # whether a game has been confirmed to break the bound
         self.runs: list[ConfirmingRun] = []
 
@@ -126,7 +129,8 @@ class Confirmer:
         claims = [Claim(bound, formula)] if formula else self._claims
         name, seconds = f"game_{len(self.runs)}", FIRST_SECONDS / batch_size
         grid = self._searcher.confirming_grid(name, game, claims, seconds)
-        confidence = _confidence_of_each(self._request.settings.confidence, MOST_BATCHES * batch_size)
+        parts = self._searches * MOST_BATCHES * batch_size
+        confidence = _confidence_of_each(self._request.settings.confidence, parts)
         self.runs.append(ConfirmingRun(role, game, grid, bound, confidence))
         return self.runs[-1]
 
@@ -147,6 +151,10 @@ class Confirmer:
             raise GameFailed(run.game, errors[0], game.seeds)
         rows = results.verdicts.filter(bound=run.bound)
         row = rows.sort(rows["verdict"] == "violated", "ratio").row(-1, named=True)
+        if row["kind"] == "lemma":
+            run.results = results
+            sides = {"regret": row["estimate"], "bound": row["value"], "seed": row["seed"], "round": row["t"]}
+            return game._replace(lemma=row["formula"], **sides, **{name: row[name] for name in _FROM_VERDICT})
         cell = results.summary.filter(cell=row["cell"]).row(0, named=True)
         self._found |= row["verdict"] == "violated" and run.bound == self._bound
         return game._replace(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 
-from lagbandit.analysis.claims import GUARANTEES, ORDERS, ChosenBound
+from lagbandit.analysis.claims import GUARANTEES, ORDERS, ChosenBound, TypedBounds, flags_of, typed_claims
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import TERM_NAMES
 from lagbandit.analysis.report.publishing import publish
@@ -20,6 +20,7 @@ from lagbandit.planning.completing import runner_for
 from lagbandit.search import export
 from lagbandit.search.confirmation import Confirmer, GameToConfirm
 from lagbandit.search.larger_sizes import CLEARLY_BROKEN, search_larger_sizes
+from lagbandit.search.lemma_objective import COUNTEREXAMPLE
 from lagbandit.search.objective import Goal, simulation_of
 from lagbandit.search.on_cluster import GameFailed, Searcher, TriedGame
 from lagbandit.search.shorter_horizons import shorter_counterexamples
@@ -33,26 +34,46 @@ log = logging.getLogger("lagbandit")
 
 # Values of the column `role` in search.parquet.
 HARDEST, SIMPLEST, SHORTEST = "the hardest game", "the simplest counterexample", "the shortest counterexample"
-FAILING = "the game that fails"
+FIRST, FAILING = "the first counterexample", "the game that fails"
+
+LEMMA_CHECKPOINTS = 256  # by default, since a lemma that breaks only between two of them is missed
 
 
 def worst_case(
-    arguments: Arguments, bound: str = "theorem", where: str = "", terms: bool = False
+    arguments: Arguments,
+    bound: str | None = None,
+    where: str = "",
+    terms: bool = False,
+    claim: TypedBounds = (),
 ) -> Findings:
-    """Searches for the hardest game for `bound`. With `terms`, the bound is also tried without each term."""
-    chosen, flags = ChosenBound.parse(bound), {"bound": bound, "where": where, "terms": terms}
-    request = read_request("worst-case", arguments, flags, claims=chosen.claims, searching=True)
+    """Searches for the hardest game for `bound`, or for each `claim`.
+
+    With `terms`, the bound is also tried without each term.
+    """
+    if lemmas := typed_claims((), lemmas=claim):
+        if bound or terms:
+            raise InputError("A search against a --claim takes no --bound and no --terms. Make that another.")
+        goals, claims = [ChosenBound(each.name, each.formula) for each in lemmas], lemmas
+        flags, axes = flags_of(lemmas) | {"where": where}, {"checkpoints": [LEMMA_CHECKPOINTS]}
+    else:
+        goals, axes = [ChosenBound.parse(bound := "theorem" if bound is None else bound)], {}
+        flags, claims = {"bound": bound, "where": where, "terms": terms}, goals[0].claims
+    request = read_request("worst-case", arguments, flags, claims=claims, default_axes=axes, searching=True)
     out = results_folder(request)
     if request.study.name:
         raise InputError("worst-case takes no study. Pin what you want with overrides, such as learner=exp3.")
     with runner_for(request, out) as runner:
-        command = _WorstCase(request, runner, out, chosen, where)
-        findings = command.find(terms)
-    return command.write(findings)
+        searches = [_WorstCase(request, runner, out, goal, where) for goal in goals]
+        for each in searches:
+            each.search(terms)
+        main = max(searches, key=lambda each: (each.evidence.failed, each.evidence.found))
+        main.evidence.other_claims = [each.evidence for each in searches if each is not main]
+        findings = main.findings()
+    return main.write(findings)
 
 
 class _WorstCase:
-    """One `worst-case` command. `evidence` grows step by step, so a failure keeps what came before it."""
+    """The search against one bound. `evidence` grows step by step, so a failure keeps what came before it."""
 
     def __init__(self, request: Request, runner: Runner, out: str, bound: ChosenBound, where: str) -> None:
         self.request, self.out = request, out
@@ -60,28 +81,37 @@ class _WorstCase:
         self.searcher = Searcher(request, grid.axes, runner, out)
         self.confirmer = Confirmer(request, self.searcher, runner, out, bound.name)
         self.goal = Goal(bound.formula, where)
-        self.evidence = Evidence(self.goal.formula, where, is_order=bound.name in ORDERS)
+        claim = bound.name if self.goal.lemma else ""
+        self.evidence = Evidence(self.goal.formula, where, is_order=bound.name in ORDERS, claim=claim)
 
-    def find(self, terms: bool) -> Findings:
-        """Runs the searches and confirms their games. The main game becomes the folder's sweep."""
+    def search(self, terms: bool) -> None:
+        """Runs the searches, and confirms their games."""
         try:
             self._gather_evidence(terms)
         except GameFailed as failure:
             self.evidence.failure = self.confirmer.confirm_failure(FAILING, failure)
+
+    def findings(self) -> Findings:
+        """Makes the main game the folder's sweep, and returns it with the evidence."""
         results = self.confirmer.sweep(self.confirmer.run_of(self.evidence.main), self.evidence.conclusion)
         return Findings(**vars(self.evidence), results=results)
 
     def _gather_evidence(self, terms: bool) -> None:
         evidence = self.evidence
-        log.info("Searching for the game with the largest regret / bound.")
+        aim = (
+            f"a game that breaks {evidence.claim}"
+            if evidence.claim
+            else "the game with the largest regret / bound"
+        )
+        log.info("Searching for %s.", aim)
         search, winner = self.searcher.first_search(self.goal)
         evidence.games = search.judged
-        (evidence.hardest,) = self.confirmer.confirm(
-            [GameToConfirm(HARDEST, TriedGame(search.space, winner))]
-        )
-        evidence.growths = self._at_larger_sizes(search, winner, evidence.hardest)
+        role = FIRST if self.goal.is_on_every_run and winner.ratio == COUNTEREXAMPLE else HARDEST
+        (evidence.hardest,) = self.confirmer.confirm([GameToConfirm(role, TriedGame(search.space, winner))])
+        if not (evidence.claim and evidence.hardest.broken):  # a lemma has no order of growth to find
+            evidence.growths = self._at_larger_sizes(search, winner, evidence.hardest)
         if evidence.hardest.broken:
-            log.info("The bound is broken. Looking for a simpler game, and a shorter one.")
+            log.info("%s is broken. Looking for a simpler game, and a shorter one.", evidence.subject)
             evidence.simplest, evidence.shortest = self._simplest_and_shortest(
                 search, winner, evidence.hardest
             )
@@ -153,7 +183,8 @@ class _WorstCase:
                 summaries[example.role] = export.game_summary(simulation, example.seeds)
                 if example is findings.main:
                     main_tables += export.table_files(simulation.game)
-        findings = replace(findings, summaries=summaries)
+        of_lemmas = {run.role: (run.bound, run.results) for run in self.confirmer.runs if run.results}
+        findings = replace(findings, summaries=summaries, lemma_results=of_lemmas)
 
         title, main = f"The worst case found for {findings.formula}", self.confirmer.run_of(findings.main)
         grids = [run.grid for run in self.confirmer.runs]

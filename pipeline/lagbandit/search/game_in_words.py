@@ -1,5 +1,6 @@
 """Describes a game in words, from its config keys."""
 
+from lagbandit.analysis.formatting import counted
 from lagbandit.search.space import Keys
 from lagbandit.worlds import recipes
 
@@ -9,7 +10,10 @@ MOST_PHASES_TO_LIST = 12
 def describe(keys: Keys) -> str:
     """Returns a sentence on the game's losses, and one on its delays."""
     horizon = keys["horizon"]
-    return f"{_describe_group(keys, 'losses', horizon)} {_describe_group(keys, 'delays', horizon)}"
+    sentences = [_describe_group(keys, group, horizon) for group in ("losses", "delays")]
+    if switches := keys.get("switches"):
+        sentences.append(f"The comparator may switch arms {counted(int(switches), 'time')}.")
+    return " ".join(sentences)
 
 
 def _describe_group(keys: Keys, group: str, horizon: int) -> str:

@@ -31,14 +31,17 @@ class QuickResult(NamedTuple):
     cost: GameCost
 
 
-def quick_search(
-    learner: Part, payload: WorkerPayload, arms: int, horizon: int, seconds: float, formula: str
-) -> QuickResult:
-    """Searches for about `seconds`, among the games of phases on which play could exceed the formula."""
-    groups = ("losses", "delays")
+def quick_search(given: Cell, payload: WorkerPayload, seconds: float, formula: str) -> QuickResult:
+    """Searches for about `seconds`, among the games of phases on which play could exceed the formula.
+
+    The learner, K, T and the switches are those of the `given` cell.
+    """
+    groups, arms, horizon = ("losses", "delays"), given.problem.arms, given.problem.horizon
     losses, delays = (Part("phases", f"lagbandit.worlds.recipes.{group}") for group in groups)
-    cell = Cell("", learner, Problem(losses, delays, arms, horizon))
-    space = Space((Subspace({"losses": "phases", "delays": "phases", "arms": arms}, cell, (), groups),))
+    cell = Cell("", given.learner, Problem(losses, delays, arms, horizon, switches=given.problem.switches))
+    pinned = {"losses": "phases", "delays": "phases", "arms": arms}
+    pinned |= {"switches": cell.problem.switches} if cell.problem.switches else {}
+    space = Space((Subspace(pinned, cell, (), groups),))
     tried: list[Candidate] = []
 
     def run_tasks(tasks: Sequence[SearchTask]) -> list[TaskResult]:

@@ -43,8 +43,14 @@ class SizeSeries(NamedTuple):
 
 
 def search_larger_sizes(searcher: Searcher, search: Search, winner: Candidate) -> list[SizeSeries]:
-    """Returns a series for each of T and K that the bound names. The other stays as it is in `winner`."""
-    return [_series(searcher, search, winner, each) for each in size_variables(search.goal.formula)]
+    """Returns a series for each of T and K that the bound names. The other stays as it is in `winner`.
+
+    What a lemma reads from the traces may depend on both.
+    """
+    variables: list[Variable] = (
+        ["horizon", "arms"] if search.goal.lemma else size_variables(search.goal.formula)
+    )
+    return [_series(searcher, search, winner, each) for each in variables]
 
 
 def _series(searcher: Searcher, first: Search, winner: Candidate, variable: Variable) -> SizeSeries:

@@ -9,13 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from lagbandit.analysis.claims import GUARANTEES
+from lagbandit.analysis.claims import GUARANTEES, is_inequality
 from lagbandit.analysis.formulas import parser, symbols, variables
-from lagbandit.cell import Cell, WorkerPayload
+from lagbandit.analysis.lemmas import statement
+from lagbandit.analysis.lemmas.statement import Lemma
+from lagbandit.cell import Cell, WorkerPayload, records_among
 from lagbandit.engine.compatibility import check_fit
 from lagbandit.engine.guarantees import guarantee, tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, LimitError
+from lagbandit.search.lemma_objective import LemmaObjective, NoValue
 from lagbandit.search.space import Candidate, Space
 from lagbandit.sweep.cell_player import simulation_on
 from lagbandit.sweep.facts import game_facts
@@ -26,6 +29,7 @@ from lagbandit.worlds.game import Game
 FIRST_SEED = 1 << 20  # above any that a sweep can ask for, so that a confirming run is always fresh
 LEAST_BOUND = 0.01  # a smaller value of the bound counts as this, so that every ratio is finite
 CONDITION_UNMET = "No game that was tried meets the condition. Widen it, try more games, or pin the delays."
+NO_VALUE = "The formula has no value."
 _SIZES = ("arms", "horizon", "total_delay", "max_delay", "rate")
 _SIZE_NAMES = {"K", "T", "D", "d_max", *_SIZES, *variables.CONSTANTS}
 _CHEAP_NAMES = {"theorem", "sharp", *_SIZE_NAMES, *symbols.TERM_NAMES}
@@ -35,10 +39,19 @@ Row = dict[str, Any]  # the numbers that a formula may name
 
 @dataclass(frozen=True)
 class Goal:
-    """The bound to search against, and any condition that the games must meet."""
+    """The bound or the lemma to search against, and any condition that the games must meet."""
 
     formula: str
     where: str = ""
+
+    @property
+    def lemma(self) -> Lemma | None:
+        return statement.read(self.formula) if is_inequality(self.formula) else None
+
+    @property
+    def is_on_every_run(self) -> bool:
+        """Whether one run can be a counterexample."""
+        return self.lemma is not None and not self.lemma.on_mean
 
 
 class GameSkipped(Exception):
@@ -66,13 +79,14 @@ class Objective:
         self.before_game = before_game  # called with each game before it is played
         self._goal = goal
         self._last_evaluated: tuple[list[Row], pl.DataFrame] | None = None
-        self._value = parser.expression(goal.formula)
+        self._lemma = goal.lemma and LemmaObjective(goal.lemma)
+        self._value = pl.lit(0.0).alias("value") if goal.lemma else parser.expression(goal.formula)
         self._allowed = parser.condition(goal.where) if goal.where else pl.lit(True)
         tested = set(parser.names(goal.where, True) if goal.where else ())
-        self._names = {*parser.names(goal.formula), *tested}
-        self._needs_all_facts = not self._names <= _CHEAP_NAMES or symbols.uses_threshold(
-            goal.formula + goal.where
-        )
+        self._names = {*statement.names_in(goal.formula), *tested}
+        self._records = records_among(self._names)
+        cheap = {*_CHEAP_NAMES, *self._records, *(variables.TRACED if goal.lemma else ())}
+        self._needs_all_facts = not self._names <= cheap or symbols.uses_threshold(goal.formula + goal.where)
         self._condition_is_on_sizes = (
             bool(tested) and tested <= _SIZE_NAMES and not symbols.uses_threshold(goal.where)
         )
@@ -88,24 +102,25 @@ class Objective:
         self.games_left -= 1
         if self.failed:
             return unmeasured
-        first = FIRST_SEED * (1 + batch % 2000)
+        # A counterexample needs no fresh seeds, and `run` must be able to play its seed again.
+        first = 0 if self._goal.is_on_every_run else FIRST_SEED * (1 + batch % 2000)
         try:
-            regret, bound = self._regret_and_bound(candidate, range(first, first + seeds))
-        except GameSkipped as reason:
+            ratio = self._ratio(candidate, range(first, first + seeds))
+        except (GameSkipped, NoValue) as reason:
             self.skip_reason = self.skip_reason or str(reason)
             return unmeasured
         except _GameError as error:
             self.failed, self.error = unmeasured, str(error)
             return unmeasured
         self.judged += 1
-        return candidate._replace(ratio=regret / max(bound, LEAST_BOUND))
+        return candidate._replace(ratio=ratio, seeds=seeds)
 
-    def _regret_and_bound(self, candidate: Candidate, seeds: range) -> tuple[float, float]:
-        """Returns the mean regret and the mean bound. A seed with its own delays has its own bound."""
+    def _ratio(self, candidate: Candidate, seeds: range) -> float:
+        """Returns the mean regret over the mean bound. A seed with its own delays has its own bound."""
         cell = self.space.cell(candidate)
         self.before_game(candidate)
         with _classifying_errors(cell, refusal=InputError):
-            simulation = simulation_of(cell, self.payload)
+            simulation = simulation_of(cell, self.payload, with_traces=bool(self._lemma))
             check_fit(simulation.name, simulation.cls, simulation.game.kind)
             simulations = (
                 [simulation] if simulation.game.own_delays is None else list(map(simulation.of_seed, seeds))
@@ -123,9 +138,26 @@ class Objective:
                 each.build()
         with _classifying_errors(cell):
             rows, reasons = zip(*(self._row(cell, each) for each in simulations), strict=True)
-        bound = self._bound(list(rows), next(filter(None, reasons), "The formula has no value."))
+        if self._lemma or self._records:
+            return self._ratio_after_play(cell, simulation, seeds, list(rows))
+        bound = self._bound(list(rows), next(filter(None, reasons), NO_VALUE))
         with _classifying_errors(cell):
-            return float(simulation.play(seeds).traces["regret"].mean()), bound
+            return float(simulation.play(seeds).traces["regret"].mean()) / max(bound, LEAST_BOUND)
+
+    def _ratio_after_play(self, cell: Cell, simulation: Simulation, seeds: range, rows: list[Row]) -> float:
+        """Returns the ratio where the formula names the traces. `rows` has facts for each seed, or all."""
+        if self._goal.where and not self._evaluated(rows)["allowed"].all():
+            raise GameSkipped(CONDITION_UNMET)
+        with _classifying_errors(cell):
+            traces = simulation.play(seeds).traces
+        facts = pl.DataFrame(rows, infer_schema_length=None)[(traces["seed"] - seeds.start) % len(rows)]
+        runs = facts.with_columns(**traces).with_columns(pl.col("max_growth").fill_nan(None))
+        if self._lemma:
+            return self._lemma.ratio(runs)
+        bounds = runs.with_columns(self._value)["value"]
+        if bounds.has_nulls():
+            raise GameSkipped(NO_VALUE)
+        return float(traces["regret"].mean()) / max(fmean(bounds), LEAST_BOUND)
 
     def _row(self, cell: Cell, simulation: Simulation) -> tuple[Row, str | None]:
         """Returns the values that the formulas name, and the reason if a guarantee has no value."""
@@ -190,7 +222,7 @@ def is_failure(error: BaseException, cell: Cell) -> bool:
 
 def _sizes(game: Game) -> Row:
     expected = game.with_expected_delay()
-    return {name: getattr(expected, name) for name in _SIZES}
+    return {name: getattr(expected, name) for name in _SIZES} | {"switches": game.comparator_switches}
 
 
 def _facts(simulation: Simulation, **parameters: Mapping[str, object]) -> Row:
@@ -224,9 +256,14 @@ def value_of(formula: str, simulation: Simulation) -> float | None:
     return pl.DataFrame([row]).select(parser.expression(formula)).item()
 
 
-def simulation_of(cell: Cell, payload: WorkerPayload) -> Simulation:
-    """Draws the cell's game, and returns its simulation."""
-    return simulation_on(draw(cell.problem, payload.files), replace(cell, audit=False))
+def simulation_of(cell: Cell, payload: WorkerPayload, with_traces: bool = False) -> Simulation:
+    """Draws the cell's game, and returns its simulation. Unless `with_traces`, it records only round T."""
+    if not with_traces:
+        return simulation_on(draw(cell.problem, payload.files), replace(cell, audit=False))
+    checkpoints, horizon = cell.checkpoints, cell.problem.horizon
+    if isinstance(checkpoints, tuple):  # the search may have changed the horizon
+        checkpoints = (*(t for t in checkpoints if t < horizon), horizon)
+    return simulation_on(draw(cell.problem, payload.files, checkpoints), cell)
 
 
 def screen(objective: Objective, candidates: list[Candidate], seeds: int) -> list[Candidate]:

@@ -1,6 +1,7 @@
 """Runs searches on a request's cluster, and stores each task's result so that a search can resume."""
 
 import json
+import logging
 from collections.abc import Sequence
 from functools import partial
 from math import inf
@@ -18,7 +19,9 @@ from lagbandit.errors import InputError, StoreError
 from lagbandit.planning import formula_checks
 from lagbandit.planning.cells import plan
 from lagbandit.search.budget import SEARCH_SECONDS, GameCost
+from lagbandit.search.comparator import switches_of
 from lagbandit.search.crash_isolation import run_isolated
+from lagbandit.search.lemma_objective import COUNTEREXAMPLE
 from lagbandit.search.objective import CONDITION_UNMET, Goal
 from lagbandit.search.space import Candidate, Keys, Space
 from lagbandit.search.space_from_config import STOCHASTIC_LOSSES, TABLE_LOSSES, grid_of, space_of
@@ -28,6 +31,9 @@ from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder, checksum, parse_json
 from lagbandit.sweep.runner import Runner
 from lagbandit.sweep.work import CallTask
+from lagbandit.worlds.draw import is_table
+
+log = logging.getLogger("lagbandit")
 
 BYTES_PER_ROUND = 100  # the memory of a task, for each round of its longest game
 FAILED_GAME = attrgetter("failed")  # of a task's result
@@ -89,25 +95,44 @@ class Searcher:
 
         A bound that has no value on any table may be about stochastic losses, so those are tried next.
         """
-        search = self.new_search(goal)
-        winner, skip_reason = self.hardest(search), search.skip_reason
+        self._take_switches_from(goal)
+        search, enough = self.new_search(goal), COUNTEREXAMPLE if goal.is_on_every_run else inf
+        winner, skip_reason = self.hardest(search, enough), search.skip_reason
         if not winner and skip_reason == CONDITION_UNMET:
             raise InputError(CONDITION_UNMET)
-        if not winner and not any(key.startswith("losses") for key in self._axes):
+        if not winner and not any(key.startswith(("losses", "switches")) for key in self._axes):
             self._loss_families = STOCHASTIC_LOSSES
-            winner = self.hardest(search := self.new_search(goal))
+            winner = self.hardest(search := self.new_search(goal), enough)
         if not winner:
-            raise InputError(f"The bound had no value on any game. {skip_reason}")
+            raise InputError(
+                f"The {'claim' if goal.lemma else 'bound'} had no value on any game. {skip_reason}"
+            )
         return search, winner
+
+    def _take_switches_from(self, goal: Goal) -> None:
+        """Unless the grid sets `switches`, sets it to what the learners' guarantees are about."""
+        if "switches" in self._axes:
+            return
+        subspaces = space_of(self._request, self._axes, self._loss_families).subspaces
+        cells = {each.cell.learner: each.cell for each in subspaces}.values()
+        switches = {switches_of(goal.formula, cell, self._request.payload) for cell in cells}
+        if any(switches) and all(
+            is_table(each.cell.problem, self._request.payload.files) for each in subspaces
+        ):
+            log.info("The guarantee allows for switches, so the search has switches=%d.", max(switches))
+            self._axes["switches"] = sorted(switches)
 
     def confirming_grid(self, name: str, game: TriedGame, claims: list[Claim], seconds: float = 10) -> Grid:
         """Returns a grid that plays the very same game, on seeds that the search never used.
 
         It has as many seeds as `seconds` allow, or four times those that the user asked for each game.
+        For a lemma about every run they are the search's own seeds, and more.
         """
         seeds = self._cost(game.space).confirming_seeds(game.candidate.horizon, seconds)
         if self._seeds:
             seeds = min(4 * self._seeds, limits.SEEDS)
+        if any(Goal(claim.formula).is_on_every_run for claim in claims):
+            seeds = min(max(seeds, game.candidate.seeds), limits.SEEDS)
         return grid_of(name, game.keys | {"seeds": seeds}, claims)
 
     def failing_grid(self, name: str, failure: GameFailed, claims: list[Claim]) -> Grid | None:

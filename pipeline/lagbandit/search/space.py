@@ -81,6 +81,7 @@ class Candidate(NamedTuple):
     cycles: PhasedGame
     start_kind: str  # the kind of initial game that it descends from, as "losses; delays; subspace"
     ratio: float = float("-inf")
+    seeds: int = 0  # that the ratio was measured on
 
     @classmethod
     def from_json(cls, data: list) -> Self:

@@ -12,7 +12,7 @@ from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import seed_count
 from lagbandit.store.progress import progress
 from lagbandit.store.records import sweep_record
-from lagbandit.store.schema import FACTS, LONG_FACTS, PLAN, TRACES, Stored, Sweep
+from lagbandit.store.schema import FACTS, LONG_FACTS, PLAN, Stored, Sweep, traces_with
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS
 
 
@@ -38,16 +38,30 @@ def view(inventory: Inventory, sweep: Sweep) -> Stored:
     facts = inventory.facts(_span_of_each_cell(inventory, spans), CELL_FACTS)
     short = facts.with_columns(has_histogram=pl.col("delay_values").is_not_null()).drop(LONG_FACTS.names())
     cells = older_facts.filled_in(_with_facts(sweep.plan, short.collect(engine="streaming")))
-    return Stored(
+    records = sorted(cells["records"].explode().drop_nulls().unique())
+    stored = Stored(
         about=sweep.about,
         cells=cells.hstack(seeds_and_errors),
-        traces=_traces(inventory, spans, sources),
+        traces=_traces(inventory, spans, sources, traces_with(records)),
         other_cells=other_cells,
         damaged=sorted(inventory.damaged),
         commands=sweep.commands,
         long_facts=facts.select("cell", *LONG_FACTS),
         runs=_runs(inventory.facts(spans, CELL_RUNS), sweep.plan),
     )
+    return _with_final_records(stored, records) if records else stored
+
+
+def _with_final_records(stored: Stored, records: list[str]) -> Stored:
+    """Adds the numbers that learners have recorded at T to the facts that differ between runs."""
+    recording = stored.cells.drop_nulls("records")["cell"].implode()
+    finals = stored.traces.filter(pl.col("cell").is_in(recording), t=pl.col("horizon"))
+    cells = stored.cells.with_columns(
+        *(pl.lit(None, pl.Float64).alias(name) for name in records),
+        varying=pl.col("varying").list.concat(pl.col("records").fill_null([])),
+    )
+    runs = stored.runs.join(finals.select("cell", "seed", *records), ["cell", "seed"], "full", coalesce=True)
+    return replace(stored, cells=cells, runs=runs)
 
 
 def _with_facts(plan: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
@@ -84,14 +98,16 @@ def _runs(facts: pl.LazyFrame, plan: pl.DataFrame) -> pl.LazyFrame:
     )
 
 
-def _traces(inventory: Inventory, spans: pl.DataFrame, sources: Mapping[str, parquet.Source]) -> pl.LazyFrame:
+def _traces(
+    inventory: Inventory, spans: pl.DataFrame, sources: Mapping[str, parquet.Source], schema: pl.Schema
+) -> pl.LazyFrame:
     whole, parts = [], []
     for (name,), kept in spans.partition_by("shard", as_dict=True).items():
         if seed_count(kept) == seed_count(inventory.shards[name].spans):
             whole.append(sources[name])
         else:
-            parts.append(shards.rows_in(parquet.scan([sources[name]], TRACES), kept))
-    return pl.concat([parquet.scan(whole, TRACES), *parts])
+            parts.append(shards.rows_in(parquet.scan([sources[name]], schema), kept))
+    return pl.concat([parquet.scan(whole, schema), *parts])
 
 
 def existing(out: str) -> Folder:
@@ -122,7 +138,7 @@ def _plan(folder: Folder, name: str) -> pl.DataFrame:
     data = folder.read(name)
     if data is None or name != f"plans/{checksum(data)}.parquet":
         raise StoreError(f"{folder.url}/{name} is missing or damaged. Run its sweep again to restore it.")
-    return parquet.scan([data], PLAN).collect()
+    return parquet.scan([data], PLAN).with_columns(pl.col("switches").fill_null(0)).collect()
 
 
 def _union(plans: list[pl.DataFrame]) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from lagbandit.store.schema import Stored
 
 _DESCRIPTION = (
     *("learner", "learner_params", "learner_content", "losses", "losses_params", "delays", "delays_params"),
-    *("problem_content", "arms", "horizon", "root_seed", "instance"),
+    *("problem_content", "arms", "horizon", "root_seed", "instance", "switches"),
 )
 # Up to release 0.2.0, the parameter `regulariser` of `anonymous` was called `base`.
 _TODAYS_PARAMS = (

@@ -3,6 +3,7 @@
 A column or a struct's field can be added without a new format: it is null in files that lack it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 
 FORMAT = 2
 
-# A row for each cell, seed and checkpoint.
+# A row for each cell, seed and checkpoint. A shard also has a column for each of its cells' `records`.
 TRACES = pl.Schema(
     {
         "cell": pl.String,
@@ -26,6 +27,12 @@ TRACES = pl.Schema(
         "max_growth": pl.Float64,  # the largest p_{s+d_s}(i) / p_s(i) so far; null unless audited
     }
 )
+
+
+def traces_with(records: Iterable[str]) -> pl.Schema:
+    """Returns the schema of traces that have these columns from `record()`."""
+    return pl.Schema([*TRACES.items(), *((name, pl.Float64()) for name in sorted(records))])
+
 
 # The parts of a bound, which sum to it. `penalty` is ln K / eta, or the regulariser's range.
 TERMS = pl.Struct(dict.fromkeys(["skipped", "penalty", "variance", "delay", "other"], pl.Float64))
@@ -60,7 +67,7 @@ _FACTS: dict[str, Any] = {
     "sharp_terms": TERMS,
     "sharp_curve": pl.List(pl.Float64),  # at each checkpoint
     "restart_rounds": pl.List(pl.Int64),
-    "measure": pl.String,  # of regret: best_arm (also if null), pseudo, best_policy or best_per_round
+    "measure": pl.String,  # of regret: one of `regret.MEASURES`, or null for best_arm
     "traits": pl.List(pl.String),  # what sets the world apart from a table, such as delays_by_arm
     "means": pl.List(pl.Float64),  # each arm's mean loss; this and the next three only with pseudo-regret
     "gaps": pl.List(pl.Float64),
@@ -77,6 +84,7 @@ _FACTS: dict[str, Any] = {
     "random_losses": pl.Boolean,  # another instance may have other losses
     "expected_total_delay": pl.Float64,  # E D+, where delays are drawn from the law of the arm played
     "varying": pl.List(pl.String),  # the facts that differ between runs. Here they are the first seed's.
+    "records": pl.List(pl.String),  # its columns of traces from the learner's `record()`; null if none
     "game_digest": pl.String,  # of the game as it was drawn
 }
 FACTS = pl.Schema(_FACTS)
@@ -155,6 +163,7 @@ _PLAN: dict[str, Any] = {
     "horizon": pl.Int64,
     "root_seed": pl.Int64,
     "instance": pl.Int64,
+    "switches": pl.Int64,  # the most that the comparator may make
     "seeds_wanted": pl.Int64,
     "first_seeds": pl.Int64,  # those wanted before any were added on demand
     "seed_seconds": pl.Float64,  # the processor time of one more seed, as the cost model has it
@@ -201,5 +210,6 @@ class Stored:
     long_facts: pl.LazyFrame = field(
         default_factory=lambda: pl.LazyFrame(schema={"cell": pl.String, **LONG_FACTS})
     )
-    # `cell` and RUN_FACTS, with a row for each run of a cell that has `varying` facts
+    # `cell` and RUN_FACTS, with a row for each run of a cell that has `varying` facts.
+    # The numbers that a learner has recorded at T are such facts: `runs` and `cells` have a column for each.
     runs: pl.LazyFrame = field(default_factory=lambda: pl.LazyFrame(schema={"cell": pl.String, **RUN_FACTS}))

@@ -61,7 +61,7 @@ def _seconds(cell: Cell, seeds: int, horizon: int, grouping: Grouping, payload: 
         nanoseconds += seeds * (40 + kind_of(problem, payload.files).round_nanoseconds)
     elif grouping.learns_apart:
         nanoseconds, seconds = nanoseconds + lanes * 30, seconds + seeds * 3e-4
-    seconds += horizon * (nanoseconds + 40 + 4 * arms) * 1e-9
+    seconds += horizon * (nanoseconds + 40 + (4 + min(problem.switches, horizon)) * arms) * 1e-9
     return seconds + cell.recorded * (CHECKPOINT_SECONDS + seeds * ROW_SECONDS)
 
 
@@ -86,6 +86,7 @@ def estimate(cell: Cell, seeds: int, payload: WorkerPayload) -> Cost:
     traces = 200 * seeds * cell.recorded
     own_delays = 16 * min(width * horizon, MOST_HELD) * grouping.learns_apart
     memory = 48 * horizon + 48 * arms * live_seeds + table + own_delays + traces + 2 * pending
+    memory += 8 * arms * min(cell.problem.switches, horizon)
     return Cost(
         seconds, memory, SEEDS_PER_PASS // 2 if issubclass(cls, Learner) and width > 1 else 1, pending
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lagbandit.cell import Problem
+from lagbandit.cell import Problem, records_among
 from lagbandit.engine.compatibility import feedback_of, knowledge_of
 from lagbandit.engine.guarantees import Bound, tuning, tuning_and_bounds
 from lagbandit.engine.simulation import Simulation
@@ -109,4 +109,5 @@ def bound_facts(name: str, bound: Bound) -> Facts:
 def play_facts(played: Played) -> Facts:
     """Returns the facts that only play shows. They replace the tuning that `learner_facts` gave."""
     facts = {"restart_rounds": played.restart_rounds, "single_run": played.single_run, "exact": played.exact}
+    facts["records"] = records_among(played.traces) or None
     return facts if played.tuning is None else facts | {"tuning": json.dumps(played.tuning)}

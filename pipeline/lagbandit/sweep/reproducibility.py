@@ -9,6 +9,7 @@ from itertools import islice
 
 import numpy as np
 
+from lagbandit.cell import records_among
 from lagbandit.engine.grouping import CannotShareLoop, is_all_compiled
 from lagbandit.engine.simulation import Simulation
 from lagbandit.engine.traces import Played
@@ -90,7 +91,7 @@ def _opening(simulation: Simulation, width: int, seed: int) -> np.ndarray:
 
 def _trace(played: Played, seed: int) -> np.ndarray:
     rows = played.traces["seed"] == seed
-    return np.array([played.traces[column][rows] for column in COMPARED])
+    return np.array([played.traces[column][rows] for column in (*COMPARED, *records_among(played.traces))])
 
 
 def _may_use_any_seed(simulation: Simulation, width: int) -> bool:

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lagbandit.cell import Cell, Part, WorkerPayload
+from lagbandit.cell import Cell, Part, WorkerPayload, records_among
 from lagbandit.errors import RunError
 from lagbandit.plugins.inputs import Input
 from lagbandit.store import parquet, plugin_inputs
 from lagbandit.store.inventory import Inventory
-from lagbandit.store.schema import TRACES
+from lagbandit.store.schema import traces_with
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Span
 from lagbandit.sweep.cost import seeds_in_a_loop
 from lagbandit.sweep.tasks import job
@@ -39,7 +39,7 @@ WAYS_TO_DIFFER: list[Callable[[Cell, WorkerPayload], object]] = [  # the most te
 ]
 
 # The facts that a plug-in decides: of a cell, whichever of its seeds are played, and of a run.
-OF_CELL = ["cell", "game_digest", "measure", "traits", "feedback", "proved_orders"]
+OF_CELL = ["cell", "game_digest", "measure", "traits", "feedback", "proved_orders", "records"]
 OF_CELL += ["theorem", "sharp", "theorem_probability", "sharp_probability"]
 OF_RUN = ["cell", "seed", "tuning", "theorem", "sharp"]
 
@@ -136,8 +136,12 @@ class Verifier:
             return []
         cells, reports = {each.cell.id: each.cell for each in jobs}, list(self._replay(jobs))
         made = [(report.data, report.shard.facts) for report in reports if report.data and report.shard]
-        replayed = _compared([traces for traces, _ in made], [facts for _, facts in made])
-        stored = _compared(list(sources.values()), [self._inventory.shards[name].facts for name in sources])
+        schema = traces_with(
+            {name for traces, _ in made for name in records_among(pl.read_parquet_schema(traces))}
+        )
+        replayed = _compared([traces for traces, _ in made], [facts for _, facts in made], schema)
+        stored_facts = [self._inventory.shards[name].facts for name in sources]
+        stored = _compared(list(sources.values()), stored_facts, schema)
         failures = [failure for report in reports for failure in report.failures]
         if failures and self._is_part:  # one sick host must not discard what all the other parts have stored
             raise RunError(
@@ -152,11 +156,13 @@ class Verifier:
         return [cells[name] for name in different]
 
 
-def _compared(traces: Sequence[parquet.Source], facts: Sequence[bytes]) -> list[pl.LazyFrame]:
+def _compared(
+    traces: Sequence[parquet.Source], facts: Sequence[bytes], schema: pl.Schema
+) -> list[pl.LazyFrame]:
     """Returns the tables of some shards in which a replayed row must equal a stored one."""
     runs = parquet.scan(facts, CELL_RUNS).explode("runs").drop_nulls("runs").unnest("runs")
     return [
-        parquet.scan(traces, TRACES),
+        parquet.scan(traces, schema),
         parquet.scan(facts, CELL_FACTS).select(OF_CELL),
         runs.select(OF_RUN),
     ]

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from lagbandit.cell import WorkerPayload
+from lagbandit.cell import WorkerPayload, records_among
 from lagbandit.errors import InputError, IrreproducibleError, StoreError
 from lagbandit.plugins.inputs import without_secrets
 from lagbandit.store import rows, same_game, shards
 from lagbandit.store.failures import Failure
 from lagbandit.store.folder import Folder
-from lagbandit.store.schema import PLUGIN_FACTS, THRESHOLD, TRACES
+from lagbandit.store.schema import PLUGIN_FACTS, THRESHOLD, traces_with
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS, Shard, Span
 from lagbandit.sweep.cell_player import CellPlayer, PlayedSeeds
 from lagbandit.sweep.facts import Facts
@@ -122,7 +122,8 @@ def encode(played: Finished) -> tuple[Shard, bytes]:
 
 def _traces_table(played: Finished) -> pl.DataFrame:
     pieces = [piece for _, piece, _ in played]
-    columns = {name: np.concatenate([piece.traces[name] for piece in pieces]) for name in pieces[0].traces}
+    names = dict.fromkeys(name for piece in pieces for name in piece.traces)
+    columns = {name: _column(name, pieces) for name in names}
     owner = np.repeat(np.arange(len(pieces)), [len(piece.traces["t"]) for piece in pieces])
     return (
         pl.DataFrame(columns)
@@ -131,8 +132,15 @@ def _traces_table(played: Finished) -> pl.DataFrame:
             cell=pl.Series([job.cell.id for job, _, _ in played]).gather(owner),
             horizon=pl.Series([job.cell.problem.horizon for job, _, _ in played]).gather(owner),
         )
-        .select(pl.col(name).cast(kind) for name, kind in TRACES.items())
+        .select(pl.col(name).cast(kind) for name, kind in traces_with(records_among(names)).items())
     )
+
+
+def _column(name: str, pieces: list[PlayedSeeds]) -> pl.Series:
+    """Returns one column of the traces. It is null for a learner that does not record it."""
+    has_it = np.repeat([name in each.traces for each in pieces], [len(each.traces["t"]) for each in pieces])
+    values = pl.Series(np.concatenate([each.traces[name] for each in pieces if name in each.traces]))
+    return values if has_it.all() else values.clear(len(has_it)).scatter(np.flatnonzero(has_it), values)
 
 
 def _facts_table(by_cell: dict[str, Facts], runs: dict[str, list[Facts]]) -> pl.DataFrame:

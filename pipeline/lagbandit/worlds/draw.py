@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 from lagbandit.cell import Part, Problem
 from lagbandit.worlds import random_streams
 from lagbandit.worlds.delay_laws import ArmLaws
-from lagbandit.worlds.environment import Environment
+from lagbandit.worlds.environment import Environment, SharedTable, check_switches
 from lagbandit.worlds.from_files import FileData
 from lagbandit.worlds.game import Game
 from lagbandit.worlds.generated import GeneratedDelays, generated_losses
@@ -45,7 +45,9 @@ def game_in(
     environment: Environment, problem: Problem, files: Files, checkpoints: int | Sequence[int]
 ) -> Game:
     """Returns the game of the problem's environment and its delays, which are drawn here."""
-    game = partial(Game, problem.arms, problem.horizon, environment, checkpoints=checkpoints)
+    game = partial(
+        Game, problem.arms, problem.horizon, environment, checkpoints=checkpoints, switches=problem.switches
+    )
     model = delay_model(problem.delays, files)
     own = environment.own_draws and model.is_random  # then the game starts with the delays of seed 0
     if environment.sets_delays:
@@ -61,6 +63,11 @@ def game_in(
     return game(delays, laws=laws, own_delays=partial(model.draw, problem), own_rng=rng if law else None)
 
 
+def is_table(problem: Problem, files: Files) -> bool:
+    """Returns whether the problem's losses are one table that all seeds share."""
+    return isinstance(loss_model(problem.losses, files).environment(problem), SharedTable)
+
+
 def in_flight_of(problem: Problem, files: Files) -> InFlight:
     """Estimates the feedback that is outstanding at once, without drawing the game."""
     from_losses = loss_model(problem.losses, files).in_flight(problem)
@@ -70,7 +77,7 @@ def in_flight_of(problem: Problem, files: Files) -> InFlight:
 def _kind_key(problem: Problem, files: Files) -> Hashable:
     """A plug-in's code is part of the key, since it may be imported afresh and read other inputs."""
     code = [part.load() for part in (problem.losses, problem.delays) if not part.built_in]
-    return problem.losses, problem.delays, problem.arms, problem.horizon, *code
+    return problem.losses, problem.delays, problem.arms, problem.horizon, problem.switches, *code
 
 
 @cached(LRUCache(4096), key=_kind_key)
@@ -78,6 +85,7 @@ def kind_of(problem: Problem, files: Files) -> WorldKind:
     """Returns what `Game.kind` will be, without drawing the game. A plug-in's delays are not looked at."""
     problem = replace(problem, seed=0, instance=0)
     environment = loss_model(problem.losses, files).environment(problem)
+    check_switches(environment, problem.arms, problem.horizon, problem.switches)
     delays = delay_model(problem.delays, files)
     own_delays = environment.own_draws and delays.is_random
     return WorldKind.of(

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lagbandit import limits
 from lagbandit.errors import InputError
 from lagbandit.jit.coins import Coins
+from lagbandit.worlds.best_sequence import best_sequences
 from lagbandit.worlds.compiled_world import Block, CompiledWorld
 from lagbandit.worlds.delay_laws import ArmLaws
 from lagbandit.worlds.loss_generators import spans
@@ -68,13 +70,16 @@ class SharedTable(Environment):
 
     def __init__(self, losses: Losses) -> None:
         self._losses, self._kept = losses, list[np.ndarray]()
-        self._statistics: dict[bytes, LossStatistics] = {}  # by checkpoints
+        self._statistics: dict[tuple[bytes, int], LossStatistics] = {}  # by checkpoints and switches
 
     def statistics(self, game: "Game") -> LossStatistics:
-        checkpoints = game.checkpoints.tobytes()
-        if checkpoints not in self._statistics:
-            self._statistics[checkpoints] = scanned(self.blocks(game), game.arms, game.checkpoints)
-        return self._statistics[checkpoints]
+        arms, switches, checkpoints = game.arms, game.comparator_switches, game.checkpoints
+        if (key := (checkpoints.tobytes(), switches)) not in self._statistics:
+            found = scanned(self.blocks(game), arms, checkpoints)
+            if switches:
+                found = found.against(*best_sequences(self.blocks(game), arms, switches, checkpoints))
+            self._statistics[key] = found
+        return self._statistics[key]
 
     def high_loss_shares(self, game: "Game") -> np.ndarray:
         return np.sum([(block >= 0.5).sum(axis=0) for block in self.blocks(game)], axis=0) / game.horizon
@@ -101,3 +106,21 @@ class SharedTable(Environment):
                 yield np.array(chunk[rows.start : rows.stop], np.float64, order="C", copy=streamed or None)
         if rounds != game.horizon:
             raise InputError(f"The losses have {rounds:,} rows, but the horizon is {game.horizon:,}.")
+
+
+class NotATable(InputError):
+    """`switches` was given for losses that are not one table."""
+
+
+def check_switches(environment: Environment, arms: int, horizon: int, switches: int) -> None:
+    """Refuses a comparator with this many switches, unless its loss can be computed."""
+    if not switches:
+        return
+    if not isinstance(environment, SharedTable):
+        raise NotATable(
+            "switches needs one table of losses that all seeds share, such as losses=switching, bernoulli "
+            "or file. These losses are made as each run goes."
+        )
+    entries = arms * min(switches, horizon)
+    limits.refuse_above(limits.SWITCHING_ENTRIES, entries, "arms x switches")
+    limits.refuse_above(limits.SWITCHING_STEPS, horizon * entries, "horizon x arms x switches")

@@ -13,7 +13,7 @@ from lagbandit import limits
 from lagbandit.worlds.compiled_world import Block
 from lagbandit.worlds.delay_laws import ArmLaws, Empirical, Fixed, Law
 from lagbandit.worlds.delay_statistics import Thresholds, inverse_cdf
-from lagbandit.worlds.environment import Environment, Losses, SharedTable
+from lagbandit.worlds.environment import Environment, Losses, SharedTable, check_switches
 from lagbandit.worlds.game_delays import GameDelays
 from lagbandit.worlds.kind import WorldKind
 from lagbandit.worlds.loss_statistics import LossStatistics
@@ -27,6 +27,7 @@ class Game:
     `laws` are the arms' laws, if the delays are drawn from laws.
     `own_delays(seed)` draws the delays of a seed that has its own, and `delays` are then the first seed's.
     If it draws them from `delay_law`, `own_rng(seed)` gives the generator that it uses.
+    `switches` is the most that the comparator may make, which needs a shared table.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Game:
         window: int | None = None,
         own_delays: Callable[[int], Any] | None = None,
         own_rng: Callable[[int], np.random.Generator] | None = None,
+        switches: int = 0,
     ) -> None:
         self.arms, self.horizon, self.own_delays, self.own_rng = arms, horizon, own_delays, own_rng
         self.environment = environment = losses if isinstance(losses, Environment) else SharedTable(losses)
@@ -49,11 +51,8 @@ class Game:
         self.arm_laws = laws if isinstance(laws, ArmLaws) else None
         self._take(delays)
 
-        self.measure, self.means, self.context_size = (
-            environment.measure,
-            environment.means,
-            environment.context_size,
-        )
+        self._set_comparator(switches)
+        self.means, self.context_size = environment.means, environment.context_size
         self.gaps = None if self.means is None else self.means - self.means.min()
         self.conversion_window = min(
             each for each in (horizon, window, environment.window) if each is not None
@@ -62,6 +61,11 @@ class Game:
             environment, arms, self._delay_traits(), own_delays is not None, self.iid_delays
         )
         self.traits, self.policy_count = self.kind.traits, self.kind.policy_count
+
+    def _set_comparator(self, switches: int) -> None:
+        check_switches(self.environment, self.arms, self.horizon, switches)
+        self.comparator_switches = switches
+        self.measure = "best_sequence" if switches else self.environment.measure
 
     def _take(self, delays: ArrayLike | GameDelays) -> None:
         if not isinstance(delays, GameDelays):
@@ -92,6 +96,12 @@ class Game:
         if not self.iid_delays:
             vars(game).pop("delay_laws", None)
         game._take(delays)
+        return game
+
+    def with_switches(self, switches: int) -> "Game":
+        game = copy(self)
+        vars(game).pop("losses", None)
+        game._set_comparator(switches)
         return game
 
     def with_expected_delay(self) -> "Game":

@@ -27,7 +27,15 @@ class GameCache:
             return game_in(environment, problem, files, checkpoints)
         key = problem.delays, problem.arms, problem.horizon
         if kept := self._delays.get(key):
-            return Game(problem.arms, problem.horizon, environment, kept, checkpoints, kept.laws)
+            return Game(
+                problem.arms,
+                problem.horizon,
+                environment,
+                kept,
+                checkpoints,
+                kept.laws,
+                switches=problem.switches,
+            )
         game = game_in(environment, problem, files, checkpoints)
         if game.arm_laws is None and _size(game.checked_delays) <= KEPT_DELAYS:  # laws are drawn from anew
             self._delays[key] = game.checked_delays

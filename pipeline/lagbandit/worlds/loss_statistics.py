@@ -59,6 +59,11 @@ class LossStatistics(NamedTuple):
     least_regret: float  # no run has less, whatever is played or drawn
     worst_regret: float  # and none has more
 
+    def against(self, leaders: np.ndarray, best: np.ndarray) -> "LossStatistics":
+        """Returns the statistics for another comparator, which has these arms and losses."""
+        regrets = np.array([self.uniform_regret, self.least_regret, self.worst_regret])
+        return LossStatistics(self.squares, leaders, best, *(regrets + (self.best[-1] - best[-1])).tolist())
+
 
 def scanned(blocks: Iterable[np.ndarray], arms: int, checkpoints: np.ndarray) -> LossStatistics:
     """Returns the statistics of a table, and refuses a loss outside [0, 1]."""

@@ -51,7 +51,9 @@ class PythonWorld(Environment):
     ) -> None:
         self.name, self.make, self.arms, self.horizon, self.own_draws = name, make, arms, horizon, random
         world = make(0)
-        self.measure = validate.choice(f"measure of losses={name}", world.measure, MEASURES)
+        self.measure = validate.choice(
+            f"measure of losses={name}", world.measure, MEASURES.keys() - {"best_sequence"}
+        )
         self.traits = frozenset(trait for trait in ("reactive", "unbounded") if getattr(world, trait))
         self.losses_vary = random or "reactive" in self.traits
         self.sets_delays = type(world).sets_delays  # the cell builder reads it from the class

@@ -37,9 +37,10 @@ def check(
         if any(bound.probability is not None for bound in bounds):
             return CheckResult(Status.SKIPPED, "Its bound is on one run, not on the expectation.")
     bound_name = f"its {formula}" if [formula] == guarantees else formula
+    bound_name += f" with switches={learner.switches}" if learner.switches and formula not in ORDERS else ""
 
     try:
-        searched = quick_search(cell.learner, payload, arms, horizon, SHORT_SEARCH_SECONDS, formula)
+        searched = quick_search(cell, payload, SHORT_SEARCH_SECONDS, formula)
     except InputError as error:
         raise LearnerCrash(str(error)) from error
     if searched.error:

@@ -18,7 +18,7 @@ def check(learner: LearnerUnderTest) -> CheckResult:
         return CheckResult(Status.SKIPPED, "It draws from its own `rng`, so its plays cannot all be listed.")
     ratios, reasons, any_bound = [], [], False
     for losses, delay in _games():
-        game = game_of(losses, delay)
+        game = game_of(losses, delay).with_switches(learner.switches)
         bounds = {name: learner.bound(game, name) for name in ("theorem", "sharp")}
         stated = {
             name: bound.value
@@ -54,9 +54,7 @@ def expected_regret(learner: LearnerUnderTest, game: Game, losses: np.ndarray) -
     sequences = np.indices([2] * game.horizon).reshape(game.horizon, -1)
     probabilities = learner.play_seeds(game, losses, FORCING_DRAWS[sequences])
     chances = np.take_along_axis(probabilities, sequences[:, None], axis=1).prod(axis=(0, 1))
-    return float(
-        chances @ np.take_along_axis(losses, sequences, axis=1).sum(axis=0) - losses.sum(axis=0).min()
-    )
+    return float(chances @ np.take_along_axis(losses, sequences, axis=1).sum(axis=0) - game.losses.best[-1])
 
 
 def _games() -> Iterator[tuple[np.ndarray, int]]:

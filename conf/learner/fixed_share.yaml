@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.fixed_share.FixedShare

@@ -1,0 +1,99 @@
+"""Compiles a method that returns a dictionary such as {"eta": self.eta}, though compiled code has none.
+
+The method is compiled to return a tuple of the values. The names are read from its code beforehand.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.core import ir as statements
+from numba.core.compiler import run_frontend
+from numba.core.ir_utils import get_definition, guard
+from numba.core.rewrites import Rewrite, register_rewrite
+from numba.extending import intrinsic
+
+from lagbandit.errors import InputError
+from lagbandit.jit.guards import guarded, mistake
+from lagbandit.jit.lanes import lanes
+
+METHOD = "record"
+
+
+@lru_cache(256)
+def names_returned(method: Callable[..., Any]) -> tuple[str, ...]:
+    """Returns the keys of the dictionary that the method returns, or raises InputError."""
+    code = run_frontend(method)
+    found = {_keys(code, dictionary) for dictionary in _returned(code)}
+    stores = (each for block in code.blocks.values() for each in block.find_insts(statements.SetItem))
+    is_filled_in = any(_is_dictionary(guard(get_definition, code, each.target)) for each in stores)
+    if is_filled_in or len(found) != 1 or (names := found.pop()) is None:
+        raise InputError(
+            f"{method.__code__.co_filename}, line {method.__code__.co_firstlineno}: a compiled record() must "
+            'return one dictionary that is written out, such as {"eta": self.eta, "pulls": self.pulls[0]}.'
+        )
+    return names
+
+
+def _returned(code: statements.FunctionIR) -> Iterator[Any]:
+    """Yields the expression that each `return` gives, or None where it is not a single one."""
+    for block in code.blocks.values():
+        if isinstance(block.terminator, statements.Return):
+            cast = guard(get_definition, code, block.terminator.value)
+            yield guard(get_definition, code, cast.value)
+
+
+def _is_dictionary(expression: Any) -> bool:
+    return isinstance(expression, statements.Expr) and expression.op == "build_map"
+
+
+def _keys(code: statements.FunctionIR, dictionary: Any) -> tuple[Any, ...] | None:
+    """Returns the keys of a dictionary, if all are constants."""
+    if not _is_dictionary(dictionary):
+        return None
+    keys = [guard(get_definition, code, key) for key, _ in dictionary.items]
+    return (
+        tuple(key.value for key in keys) if all(isinstance(key, statements.Const) for key in keys) else None
+    )
+
+
+@register_rewrite("before-inference")
+class _ReturnValues(Rewrite):
+    """Turns the dictionary that a plug-in's `record` returns into a tuple of its values, as lanes."""
+
+    def match(self, code: statements.FunctionIR, block: statements.Block, *_: Any) -> bool:
+        if not guarded() or code.func_id.code.co_name != METHOD:
+            return False
+        self.block = block
+        self.found = [each for each in block.find_insts(statements.Assign) if _is_dictionary(each.value)]
+        return bool(self.found)
+
+    def apply(self) -> statements.Block:
+        for assignment in self.found:
+            values = [value for _, value in assignment.value.items]
+            function = self.define(statements.Global("as_lanes", _as_lanes, assignment.loc), assignment)
+            argument = self.define(statements.Expr.build_tuple(values, assignment.loc), assignment)
+            assignment.value = statements.Expr.call(function, [argument], (), assignment.loc)
+        return self.block
+
+    def define(self, value: Any, before: statements.Assign) -> statements.Var:
+        """Inserts an assignment of the value to a new variable, and returns that variable."""
+        variable = self.block.scope.make_temp(before.loc)
+        self.block.body.insert(self.block.body.index(before), statements.Assign(value, variable, before.loc))
+        return variable
+
+
+@intrinsic
+def _as_lanes(typing: Any, values: Any) -> Any:
+    """Returns a tuple of numbers and lanes as a tuple of lanes alone, which can be looped over."""
+    if not all(typing.can_convert(each, lanes()) for each in values):
+        raise mistake("Each value of record() must be a number or lanes. Of a Table, give one row: table[0].")
+    result = types.UniTuple(lanes(), len(values))
+
+    def emit(context: Any, builder: Any, sig: Any, given: Any) -> Any:
+        pairs = zip(cgutils.unpack_tuple(builder, given[0], len(values)), values, strict=True)
+        return context.make_tuple(builder, result, [context.cast(builder, *pair, lanes()) for pair in pairs])
+
+    return result(values), emit

@@ -1,0 +1,29 @@
+"""Finds the comparator that a learner's guarantee is about, for a search that is not given `switches`."""
+
+from contextlib import suppress
+from itertools import product
+
+import numpy as np
+
+from lagbandit.analysis.lemmas.statement import names_in
+from lagbandit.cell import Cell, WorkerPayload
+from lagbandit.engine.guarantees import guarantee
+from lagbandit.plugins import shared_state
+from lagbandit.plugins.scope import plugins_of
+from lagbandit.search.objective import guarantees_among
+from lagbandit.sweep.cell_player import simulation_on
+from lagbandit.worlds.game import Game
+
+USUAL_SWITCHES = 4  # for a guarantee that is about any number
+
+
+def switches_of(formula: str, cell: Cell, payload: WorkerPayload) -> int:
+    """Returns the most switches that the guarantees in the formula allow for, on some simple games."""
+    arms, horizon, most = cell.problem.arms, cell.problem.horizon, 0
+    losses = np.broadcast_to(0.5, (horizon, arms))
+    for name, delay, switches in product(guarantees_among(names_in(formula)), (0, 1), (0, USUAL_SWITCHES)):
+        # A learner may decline a game. If it is broken, the search will say so.
+        with suppress(Exception, SystemExit), plugins_of([cell], payload), shared_state.of_plugins.put_back():
+            game = Game(arms, horizon, lambda _: losses, np.broadcast_to(delay, horizon), switches=switches)
+            most = max(most, guarantee(simulation_on(game, cell), name).switches)
+    return most
