@@ -107,7 +107,7 @@ from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import without
 from lagbandit.store.reading import read
-from lagbandit.store.schema import FACTS, FORMAT, LONG_FACTS, PLAN, TRACES, Sweep
+from lagbandit.store.schema import FACTS, FORMAT, LONG_FACTS, PLAN, TRACES, About, Sweep
 from lagbandit.store.shards import CELL_FACTS, Span
 from lagbandit.sweep import executor, runner, tasks, worker
 from lagbandit.sweep.cell_player import CellPlayer

@@ -76,7 +76,7 @@ def merge(folder: Folder, group: list[ShardFiles]) -> None:
     found = dict(filter(None, in_parallel(partial(_checked, folder), group)))
     if len(found) < 2:
         return
-    merged, names = _rewritten(found, ownership.owned(found)), [shard.name for shard in found]
+    merged, names = rewritten(found, ownership.owned(found)), [shard.name for shard in found]
     if folder.exists(names[0]):  # or else another command has just merged them, and a second copy is waste
         shards.save(folder, *merged)
         in_parallel(partial(shard_files.delete, folder), [files for files in group if files.name in names])
@@ -99,7 +99,7 @@ def drop_doubles(inventory: Inventory) -> bool:
         if not keep.is_empty():
             if not (data := inventory.read(name)):
                 continue
-            shards.save(inventory.folder, *_rewritten({shard: data}, keep))
+            shards.save(inventory.folder, *rewritten({shard: data}, keep))
         shard_files.delete(inventory.folder, inventory.files[name])
     return True
 
@@ -144,7 +144,7 @@ def _checked(folder: Folder, files: ShardFiles) -> tuple[Shard, bytes] | None:
     return None
 
 
-def _rewritten(old: Mapping[Shard, bytes], keep: pl.DataFrame) -> tuple[Shard, bytes]:
+def rewritten(old: Mapping[Shard, bytes], keep: pl.DataFrame) -> tuple[Shard, bytes]:
     """Returns one shard with the spans in `keep`, and with every column that any of the old ones has.
 
     Polars streams the rows through, so few of them are decoded at a time.

@@ -38,6 +38,16 @@ def is_current(folder: Folder, owner: str, source: str) -> bool:
     return ownership.present(owner) == last.written
 
 
+def present(folder: Folder, owner: str) -> set[str]:
+    """Returns the names of the owner's files that are still as it wrote them."""
+    ownership = _Ownership(folder)
+    if any(receipt.owner == owner for receipt in ownership.receipts.values()):
+        return set(ownership.present(owner))
+    return {
+        name for name, each in format1.output_owners(folder).items() if each == owner and folder.exists(name)
+    }
+
+
 def write(folder: Folder, owner: str, files: Iterable[tuple[str, bytes]], source: str = "") -> dict[str, str]:
     """Make `files` all that `owner` (such as "report") has in the folder, and return where each one went.
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from lagbandit.errors import StoreError
-from lagbandit.store.folder import CHECKSUMMED, Folder
+from lagbandit.store.folder import CHECKSUMMED, Folder, checksum
 from lagbandit.store.schema import About
 
 T = TypeVar("T")
@@ -36,6 +36,14 @@ def sweep_record(folder: Folder, name: str) -> SweepRecord | None:
             f"{folder.url}/{name} is damaged ({error}). "
             "Correct it, or delete it and run the sweep again: its traces are kept."
         ) from None
+
+
+def plan_file(folder: Folder, name: str) -> bytes:
+    """Returns the bytes of the plan that a record names, which have passed their checksum."""
+    data = folder.read(name)
+    if data is None or name != f"plans/{checksum(data)}.parquet":
+        raise StoreError(f"{folder.url}/{name} is missing or damaged. Run its sweep again to restore it.")
+    return data
 
 
 def parsed(data: bytes | None, kind: type[T]) -> T:

@@ -1,0 +1,1 @@
+"""`lagbandit prune`: `selection.py` decides what goes, and `removal.py` removes it."""
