@@ -20,6 +20,7 @@ COMMANDS = {
     "table": ("table", "tabulate learners by problems, as text, LaTeX, Markdown or CSV"),
     "status": ("status", "show how far a sweep has come"),
     "prune": ("prune", "remove chosen learners, or the cells of no current sweep, from a results folder"),
+    "bundle": ("bundle", "write what a referee needs to reproduce a sweep, as a zip file"),
     "list": ("listing", "list the studies, learners, losses and delays, with their parameters"),
     "profile": ("profile", "describe your delays, and recommend a learner and a threshold"),
     "worst-case": ("worst_case", "search for the losses and delays on which a bound is tightest or breaks"),

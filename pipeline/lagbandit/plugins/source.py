@@ -53,6 +53,19 @@ def collect_snapshot(snapshot: Snapshot, folders: Sequence[Path], payload: Worke
     return hashlib.sha256(repr([snapshot.digest, *sorted(found.items())]).encode()).hexdigest()
 
 
+def files_of(target: str, folders: Sequence[Path], payload: WorkerPayload) -> list[str]:
+    """Returns the local files that a collected target's digest covers. An installed package has none."""
+    return sorted(_gather([target], folders, payload))
+
+
+def packages_used(targets: Iterable[str], payload: WorkerPayload) -> set[str]:
+    """Returns the top-level names of the packages that hold these targets, or that local modules import."""
+    names = [name for relative, text in payload.modules.items() for name in _imports(text, Path(), relative)]
+    local = {Path(relative).parts[0].removesuffix(".py") for relative in payload.modules}
+    packages = {name.partition(".")[0] for name in (*targets, *names)}
+    return packages - local - sys.stdlib_module_names - {"lagbandit"}
+
+
 def _gather(names: Iterable[str], folders: Sequence[Path], payload: WorkerPayload) -> dict[str, str]:
     """Install the local modules that these names import, and return their source. Each is read only once."""
     roots, found, wanted = [*folders, *_local_path()], dict[str, str](), list(names)
