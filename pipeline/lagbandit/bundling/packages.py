@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterator, Mapping
 from importlib.metadata import distribution, packages_distributions, requires, version
 from pathlib import Path
 
-import lagbandit
 from lagbandit.bundling.archive import zipped
 
 log = logging.getLogger("lagbandit")
@@ -46,7 +45,7 @@ def wheel() -> bytes:
 
 
 def _package_files() -> Iterator[tuple[str, bytes]]:
-    package = Path(lagbandit.__file__).parent
+    package = Path(__file__).parents[1]
     for folder, _, names in sorted(
         os.walk(package, followlinks=True)
     ):  # a checkout links analysis/ and conf/

@@ -13,16 +13,21 @@ from lagbandit.config.sources import PARTS
 from lagbandit.config.study import Grid
 from lagbandit.invocation import Invocation
 from lagbandit.planning.cells import plan
+from lagbandit.store.schema import PLAN
 
 Row = dict[str, Any]  # of a plan
 Moved = Mapping[str, str]  # for a path as the user wrote it, its place in the bundle
 
+# The columns of a plan that do not say what a cell plays, or that depend on a plug-in's version.
+NOT_IN_KEY = {"cell", "revision", "learner_content", "problem_content", "claims"}
+NOT_IN_KEY |= {"seeds_wanted", "first_seeds", "seed_seconds"}
+
 
 def cell_key(row: Row, moved: Moved | None = None) -> str:
     """Returns what stands for a cell in a bundle. An id will not do: it changes with a path or a version."""
-    params = [with_moved(json.loads(row[f"{group}_params"]), moved or {}) for group in PARTS]
-    others = [row[column] for column in (*PARTS, "arms", "horizon", "root_seed", "instance")]
-    return short_digest(json.dumps([params, others, row["grids"][0]], sort_keys=True))
+    described = {column: row[column] for column in PLAN if column not in NOT_IN_KEY}
+    params = {name: with_moved(json.loads(row[name]), moved or {}) for name in (f"{g}_params" for g in PARTS)}
+    return short_digest(json.dumps(described | params | {"grids": row["grids"][0]}, sort_keys=True))
 
 
 def with_moved(value: Any, moved: Moved) -> Any:

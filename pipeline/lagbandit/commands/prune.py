@@ -79,15 +79,17 @@ def _table(selection: Selection) -> str:
 
 def _sweep_lines(selection: Selection, by_learner: bool) -> list[str]:
     """Says which sweeps would lose cells, and which may be running."""
-    latest, lines = selection.sweeps[-1], []
-    for sweep in reversed(selection.sweeps):
-        if count := selection.cells_of(sweep):
-            is_latest = sweep.about == latest.about
-            which = "The latest sweep" if is_latest else "An earlier sweep"
-            lines.append(f"{which} loses {count:,} of {counted(sweep.plan.height, 'cell')}: {_name(sweep)}")
-    lines = list(dict.fromkeys(lines))
+    latest, cells = selection.sweeps[-1], dict[str, set[str]]()
+    for sweep in reversed(selection.sweeps):  # one command may have several records
+        cells.setdefault(_name(sweep), set()).update(sweep.plan["cell"])
+    lines = []
+    if count := selection.cells_of(latest):
+        lines.append(f"The latest sweep loses {count:,} of its {counted(latest.plan.height, 'cell')}.")
+    for name, its_cells in cells.items():
+        if count := len(its_cells & selection.cells):
+            lines.append(f"Loses {count:,} of {counted(len(its_cells), 'cell')}: {name}")
     if len(lines) > LISTED:
-        lines[LISTED:] = [f"So do {len(lines) - LISTED:,} more."]
+        lines[LISTED:] = [f"Cells also go from {counted(len(lines) - LISTED, 'other sweep')}."]
     for sweep in selection.running:
         if selection.cells_of(sweep):
             lines.append(f"Unfinished. If it is running, it will play its cells again: {_name(sweep)}")
