@@ -24,7 +24,12 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SIMULATING = ("run", "profile", "worst-case")
 # The starts of the commands that the docs say end in a finding. They keep longer games, and give status 1.
-FINDINGS = ("run --config-dir conf study=mine", "worst-case learner=delayed_ucb ", "worst-case learner=exp3 ")
+FINDINGS = (
+    "run --config-dir conf study=mine",
+    "worst-case learner=delayed_ucb ",
+    "worst-case learner=exp3 ",
+    "worst-case learner=proof.",
+)
 PAPER = ("run",)  # its claim `fixed_delay` needs long games, so it is violated in the short ones played here
 # The block in compiler.md is a line of our own source, and no example.
 PYTHON_PAGES = [page for page in PAGES if "```python" in page.read_text() and page.name != "compiler.md"]

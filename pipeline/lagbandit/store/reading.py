@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from lagbandit.errors import InputError, StoreError
+from lagbandit.errors import InputError
 from lagbandit.store import older_facts, parquet, repeated_cells, shards
-from lagbandit.store.folder import Folder, checksum
+from lagbandit.store.folder import Folder
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import seed_count
 from lagbandit.store.progress import progress
-from lagbandit.store.records import sweep_record
+from lagbandit.store.records import plan_file, sweep_record
 from lagbandit.store.schema import FACTS, LONG_FACTS, PLAN, Stored, Sweep, traces_with
 from lagbandit.store.shards import CELL_FACTS, CELL_RUNS
 
@@ -135,10 +135,8 @@ def published(folder: Folder, everything: bool = False) -> Sweep:
 
 
 def _plan(folder: Folder, name: str) -> pl.DataFrame:
-    data = folder.read(name)
-    if data is None or name != f"plans/{checksum(data)}.parquet":
-        raise StoreError(f"{folder.url}/{name} is missing or damaged. Run its sweep again to restore it.")
-    return parquet.scan([data], PLAN).with_columns(pl.col("switches").fill_null(0)).collect()
+    plan = parquet.scan([plan_file(folder, name)], PLAN)
+    return plan.with_columns(pl.col("switches").fill_null(0)).collect()
 
 
 def _union(plans: list[pl.DataFrame]) -> pl.DataFrame:
