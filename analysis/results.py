@@ -15,7 +15,6 @@ from lagbandit.analysis.lemmas.statement import check_names
 from lagbandit.analysis.parameters import parameters
 from lagbandit.analysis.stats.verdicts import in_full
 from lagbandit.analysis.sweep_analysis import Analysis
-from lagbandit.analysis.where import listed
 from lagbandit.cell import records_among
 from lagbandit.errors import InputError
 from lagbandit.store import reading
@@ -100,13 +99,10 @@ class Results:
         `lines`, `y`, `bounds`, `colours`, `palette`, `font`, `xscale`, `yscale`, `sharey`, `width`, `height`
         and `across`. docs/figures.md explains each.
         """
-        from lagbandit.analysis.report import selection
+        from lagbandit.analysis.report import selection, view
         from lagbandit.analysis.report.figures import plot
 
-        results = self
-        if design.get("bounds"):
-            results, design["bounds"] = selection.with_named_formulas(self, listed(design["bounds"]))
-        chosen = selection.select(results, learners, where, labels, design.get("bounds"))
+        chosen = selection.select(view.View(self), learners, where, labels, design.pop("bounds", None))
         return plot.figure(chosen.with_results(), {"x": x, **design}, title, note)
 
     def table(
@@ -117,12 +113,20 @@ class Results:
         learners: Sequence[str | type] | None = None,
         where: Mapping[str, object] | None = None,
         labels: Mapping[Any, str] | None = None,
+        bounds: str | Sequence[str] = (),
+        ratios: bool = True,
+        y: str = "regret",
     ) -> "Scores":
-        """Tabulates mean regret ± its standard error, with each problem's best and its ties in bold."""
-        from lagbandit.analysis.report import selection
+        """Tabulates mean regret ± its standard error, with each problem's best and its ties in bold.
+
+        Each of the `bounds`, a name or a formula, adds its value and the `ratios` of regret to it. `y` may be
+        "ratio", for those alone, or another column of the traces, for its mean at T.
+        """
+        from lagbandit.analysis.report import selection, view
         from lagbandit.analysis.report.tables import scores
 
-        return scores.score_table(selection.select(self, learners, where, labels), rows, columns)
+        chosen = selection.select(view.View(self), learners, where, labels, bounds)
+        return scores.score_table(chosen, rows, columns, y, ratios)
 
 
 def load(out: str, everything: bool = False, claims: Sequence[Claim] = ()) -> Results:

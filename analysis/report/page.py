@@ -70,13 +70,8 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
     ]
     for section in sections:
         parts += [*section.pictures, *section.tables]
-        if scores := section.scores:
-            for suffix, text in {
-                "csv": scores.to_csv(),
-                "md": scores.to_markdown(),
-                "tex": scores.to_latex(),
-            }.items():
-                yield f"tables/scores.{suffix}", text.encode()
+        if section.scores:
+            yield from section.scores.files("scores")
     for part in parts:
         yield from part.files()
 

@@ -1,15 +1,18 @@
 """Selects the cells of a figure or a table, and gives them the names by which it shows them."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from lagbandit import validate
+from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import Claim, typed_claims
 from lagbandit.analysis.labels import GROUPS, PROBLEM, RARE
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.results import Results, analyse
+from lagbandit.analysis.results import analyse
+from lagbandit.analysis.stats import group_means
 from lagbandit.analysis.where import as_text, listed, matches
 from lagbandit.errors import InputError, LimitError, unknown
 
@@ -17,6 +20,17 @@ log = logging.getLogger("lagbandit")
 
 Learner = str | type
 Columns = str | Sequence[str]
+
+RATIO = "ratio"  # the `y` that stands for regret / bound
+REASONS = 3  # that a note gives, for a bound that does not apply
+
+# The columns of the traces that are not shown under their own names.
+_TRACE_NAMES = {
+    "realised_regret": "realised regret",
+    "best_arm_probability": "probability of the best arm",
+    "outstanding": "rounds outstanding",
+    "skipped": "rounds skipped",
+}
 
 
 def mapping(option: str, value: object, example: str) -> Mapping:
@@ -32,11 +46,12 @@ def name_of(learner: Learner) -> str:
 
 @dataclass(frozen=True)
 class Selection:
-    """Cells that have a regret or that failed, in the order to show them, and the user's own labels."""
+    """Cells that have a regret or that failed, in the order to show them, and the user's choices."""
 
     view: View
     cells: pl.DataFrame
     labels: Mapping[str, str] = field(default_factory=dict)
+    bounds: Sequence[str] = ()  # by name
 
     def with_results(self) -> "Selection":
         """Leaves out the failed cells, and the other instances that they would be averaged with."""
@@ -49,6 +64,45 @@ class Selection:
                 "Every chosen learner failed, on some instance or on all. Choose one with `where`."
             )
         return replace(self, cells=cells)
+
+    def having(self, y: str) -> "Selection":
+        """Checks `y`. If it is a column of the traces, leaves out the cells in which some run lacks it."""
+        traced = self.view.results.traces.drop("cell", "seed", "t", "horizon").collect_schema()
+        validate.choice("y", y, [*traced, RATIO])
+        if y == RATIO and not self.bounds:
+            raise InputError("A ratio needs a bound to divide by, as in --bound rate or bounds=['rate'].")
+        if y in ("regret", RATIO):
+            return self
+        runs = group_means.runs_at_end(self.view.analysis, self.cells.with_columns(row="position"), y)
+        lacks = pl.col("position").is_in(runs.filter(pl.col("y").is_null())["row"].implode())
+        left_out = lacks.any().over("series", "horizon")
+        names = ", ".join(self.cells.filter(left_out)["learner_label"].unique(maintain_order=True).head(10))
+        if (cells := self.cells.filter(~left_out))["regret_mean"].count() == 0:
+            raise InputError(f"No chosen cell has a finite value of {y} at the end of every run.")
+        if names:
+            log.warning("Left out where it has no finite value of %s: %s.", y, names)
+        return replace(self, cells=cells)
+
+    def name_of_y(self, y: str, cells: pl.DataFrame) -> str:
+        """Returns the name of a column of these cells' traces. Regret takes the name of its measure."""
+        own = self.view.measure(cells) if y == "regret" else _TRACE_NAMES.get(y, y.removeprefix("record."))
+        return self.label(y, own)
+
+    def name_of_bound(self, bound: str) -> str:
+        return self.label(bound, "Lai-Robbins" if bound == LAI_ROBBINS else bound)
+
+    def caveats_on_bounds(self, ratios: pl.DataFrame) -> Iterator[str]:
+        """Yields sentences on the bounds that have no constant or no value. `group_means` gives `ratios`."""
+        orders = self.view.verdicts.filter(kind="order")["bound"]
+        if names := [formatting.line(bound, 60) for bound in self.bounds if bound in orders]:
+            yield f"An order of growth has no constant, so regret may exceed it: {', '.join(names)}"
+        if LAI_ROBBINS in self.bounds:
+            yield "Lai-Robbins is a limit as T grows, and not a floor"
+        not_positive = pl.when(pl.col("value") <= 0).then(pl.lit("It is not positive."))
+        reasons = ratios.select("bound", pl.coalesce("reason", not_positive)).drop_nulls()
+        for (bound,), own in reasons.unique(maintain_order=True).group_by("bound", maintain_order=True):
+            why = " ".join(own["reason"].head(REASONS)).removesuffix(".")
+            yield f"Where {formatting.line(str(bound), 60)} gives no ratio: {why}"
 
     def label(self, name: str, default: str = "") -> str:
         """Returns the user's label for a name, or else `default`, or else the name."""
@@ -112,30 +166,14 @@ class Selection:
 
 
 def select(
-    results: Results,
+    view: View,
     learners: Learner | Sequence[Learner] | None,
     where: Mapping[str, object] | None,
     labels: Mapping[Learner, str] | None,
     bounds: str | Sequence[str] | None = None,
 ) -> Selection:
-    """Returns the cells that `learners` and `where` choose.
-
-    Any of the `bounds` that is not the name of a bound is read as a formula, and is evaluated here.
-    """
-    view = View(results)
-    if not all(isinstance(bound, str) for bound in listed(bounds)):
-        raise InputError(f'bounds are names or formulas, such as "theorem", not {bounds!r:.80}.')
-    if formulas := [bound for bound in listed(bounds) if bound not in (*view.bounds, LAI_ROBBINS)]:
-        try:
-            claims = [
-                *results.analysis.extra_claims,
-                *(Claim(text, text) for text in dict.fromkeys(formulas)),
-            ]
-            view = View(analyse(view.stored, claims))
-        except InputError as error:
-            raise InputError(
-                f"{error} The named bounds are {', '.join(view.bounds)} and {LAI_ROBBINS}."
-            ) from None
+    """Returns the cells that `learners` and `where` choose."""
+    view, names = with_formulas(view, bounds)
     failed = pl.col("status") == "failed"
     cells = view.cells.filter(failed | pl.col("regret_mean").is_not_null())
     if not view.has_results:
@@ -151,20 +189,25 @@ def select(
     if given:
         _warn_of_unused(view, given)
     kept = view.distinct(cells)["cell"].implode()
-    return Selection(view, cells.filter(failed | pl.col("cell").is_in(kept)), given)
+    return Selection(view, cells.filter(failed | pl.col("cell").is_in(kept)), given, names)
 
 
-def with_named_formulas(results: Results, bounds: list) -> tuple[Results, list]:
-    """Judges each of the bounds that is NAME=FORMULA. Returns the results, and the bounds by their names."""
-    named = [
-        each for each in bounds if "=" in str(each) and str(each) not in results.analysis.verdicts["bound"]
-    ]
-    if not named:
-        return results, bounds
-    claims = typed_claims(map(str, named))
-    names = {text: claim.name for text, claim in zip(map(str, named), claims, strict=True)}
-    judged = analyse(results.analysis.stored, [*results.analysis.extra_claims, *claims])
-    return judged, [names.get(str(each), each) for each in bounds]
+def with_formulas(view: View, bounds: str | Sequence[str] | None) -> tuple[View, list[str]]:
+    """Judges each of the bounds that is not a name, but [NAME=]FORMULA. Returns the bounds by their names."""
+    if not all(isinstance(bound, str) for bound in listed(bounds)):
+        raise InputError(f'bounds are names or formulas, such as "theorem", not {bounds!r:.80}.')
+    texts = list(dict.fromkeys(listed(bounds)))
+    new = [text for text in texts if text not in (*view.bounds, LAI_ROBBINS)]
+    if not new:
+        return view, texts
+    named = [text for text in new if "=" in text]
+    claims = {text: Claim(text, text) for text in new} | dict(zip(named, typed_claims(named), strict=True))
+    try:
+        judged = analyse(view.stored, [*view.analysis.extra_claims, *claims.values()])
+    except InputError as error:
+        known = f"{', '.join(view.bounds)} and {LAI_ROBBINS}"
+        raise InputError(f"{error} The named bounds are {known}.") from None
+    return View(judged), list(dict.fromkeys(claims[text].name if text in claims else text for text in texts))
 
 
 def refuse_crowd(names: pl.Series, most: int, what: str) -> None:
@@ -202,5 +245,5 @@ def _warn_of_unused(view: View, labels: Mapping[str, str]) -> None:
     columns = ["learner", *PROBLEM, "instance", *view.labels.parameters]
     texts = view.cells.select(pl.concat_list(*GROUPS, *map(view.labels.part, columns)).explode().unique())
     known = {*texts.to_series().drop_nulls(), *columns, *view.bounds, *view.results.traces.collect_schema()}
-    for name in labels.keys() - known - {LAI_ROBBINS}:
+    for name in labels.keys() - known - {LAI_ROBBINS, RATIO}:
         log.warning("A label is not used. %s", unknown("name", name, known))

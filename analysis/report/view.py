@@ -8,13 +8,13 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import BUILT_IN, ORDERS
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.stats import outcomes
+from lagbandit.analysis.stats.group_means import LAI_ROBBINS as LAI_ROBBINS
 from lagbandit.analysis.stats.outcomes import OUTCOME
 from lagbandit.analysis.stats.stated_bounds import ORDER_VALUES
 from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.regret import MEASURE_NAMES
 
 CLAIMED = 4  # at most this many of the user's own bounds get columns, heat maps and headlines
-LAI_ROBBINS = "lai_robbins"  # a column of the cells: the constant of ln T in that lower bound
 UNCLAIMED = list(ORDER_VALUES)  # orders of growth that every sweep gets, which a learner may rightly outgrow
 FULL_MEASURE_NAMES = MEASURE_NAMES | {
     "best_arm": "regret against the best arm",

@@ -6,20 +6,9 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.stats import curves
+from lagbandit.analysis.stats import curves, group_means
 from lagbandit.analysis.stats.intervals import student
 
-BOUND_NAMES = {LAI_ROBBINS: "Lai-Robbins"}
-
-# What can be drawn over time, and its name. Regret takes the name of its measure.
-TRACED = {
-    "regret": "",
-    "realised_regret": "realised regret",
-    "best_arm_probability": "probability of the best arm",
-    "outstanding": "rounds outstanding",
-    "skipped": "rounds skipped",
-    "restarts": "restarts",
-}
 _LINE = ["panel", "line"]
 
 
@@ -38,6 +27,7 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
     mean, margin = pl.col("mean"), pl.when(pl.col("n") > 1).then(_margin(view)).otherwise("margin")
     points = (
         of_cells(view, cells["cell"], y)
+        .filter(mean.is_finite())
         .join(own, on="cell", maintain_order="left")
         .group_by(*_LINE, "x")
         .agg(mean.sort().mean(), pl.col("margin", "instances").first(), n=pl.len(), sd=mean.sort().std())
@@ -53,10 +43,37 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
     return points, f"Mean of {sample}, in a pointwise {view.level} Student band{over}"
 
 
-def runs(view: View, cells: pl.DataFrame) -> pl.DataFrame:
-    """Returns each seed's regret at T, as `mean`."""
-    finals = view.analysis.finals.of(cells["position"]).select(position="row", mean="regret")
-    return cells.select("position", *_LINE).join(finals, on="position", maintain_order="left_right")
+def runs(view: View, cells: pl.DataFrame, y: str) -> pl.DataFrame:
+    """Returns each seed's `y` at T, as `mean`."""
+    cells = cells.select("cell", *_LINE, row="position")
+    finals = group_means.runs_at_end(view.analysis, cells, y).rename({"y": "mean"})
+    return cells.join(finals, on="row", maintain_order="left_right")
+
+
+def grouped(cells: pl.DataFrame) -> pl.DataFrame:
+    """Returns the cells as `group_means` takes them, with an `entry` for each point and its `n` instances."""
+    point = [*_LINE, "x"]
+    return cells.with_columns(
+        row="position",
+        entry=pl.col("position").min().over(point),
+        n=pl.len().over(point),
+        averaged=pl.len().over(point) > 1,
+    )
+
+
+def means_at_end(view: View, cells: pl.DataFrame, y: str) -> pl.DataFrame:
+    """Returns each point's `mean` of `y` at T, and its interval from `low` to `high`."""
+    cells = grouped(cells)
+    points = cells.unique("entry", keep="first", maintain_order=True)
+    return points.join(group_means.of_column(view.analysis, cells, y), on="entry", maintain_order="left")
+
+
+def ratios_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
+    """Returns a row for each `bound` and point, with regret / bound as its `mean`."""
+    cells = grouped(cells)
+    points = cells.unique("entry", keep="first", maintain_order=True)
+    ratios = group_means.of_ratios(view.analysis, cells, bounds)
+    return ratios.join(points, on="entry", maintain_order="left")
 
 
 def bounds_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:

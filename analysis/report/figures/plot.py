@@ -2,8 +2,9 @@
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -19,17 +20,11 @@ from lagbandit import validate
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report.figures import curve_data, fonts, line_plots, scales, style
 from lagbandit.analysis.report.figures.chart import Chart
-from lagbandit.analysis.report.selection import (
-    Columns,
-    Learner,
-    Selection,
-    listed,
-    mapping,
-    name_of,
-    refuse_crowd,
-)
+from lagbandit.analysis.report.figures.design import Design
+from lagbandit.analysis.report.selection import RATIO, Selection, mapping, name_of, refuse_crowd
 from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
+from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.errors import InputError
 
 log = logging.getLogger("lagbandit")
@@ -39,28 +34,8 @@ TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, al
 
 _WIDTHS = {"column": style.COLUMN, "page": style.PAGE}
 _OF_A_POINT = ["cell", "panel", "line", "x", "horizon", "instance", "seeds", "drawn_table", "worst_outcome"]
-_OF_A_POINT += ["regret_mean", "regret_low", "regret_high"]
+_OF_A_POINT += ["regret_mean", "regret_low", "regret_high", "position", "single_run"]
 _SCALES = {"auto": None, "linear": False, "log": True}
-
-
-@dataclass(frozen=True)
-class Design:
-    """The options of `Results.plot`. docs/figures.md explains each field."""
-
-    x: str = "t"
-    y: str = "regret"
-    lines: Columns = "learner"
-    panels: Columns = ()
-    bounds: Sequence[str] = ()
-    colours: Mapping[Learner, str] | str | None = None
-    palette: str | None = None
-    font: str | None = None
-    xscale: str = "auto"
-    yscale: str = "auto"
-    sharey: bool = False
-    width: float | str | None = None
-    height: float | None = None
-    across: int | None = None
 
 
 class Drawing(NamedTuple):
@@ -71,6 +46,10 @@ class Drawing(NamedTuple):
     note: str  # names the seeds and the interval
     colours: dict[str, str]  # of each line
 
+    @property
+    def full_note(self) -> str:
+        return ". ".join(filter(None, [self.shared, self.note]))
+
 
 @style.styled()
 def figure(selection: Selection, options: Mapping[str, Any], title: str, note: bool) -> Figure:
@@ -78,35 +57,54 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
     known = [*Design.__annotations__, "learners", "where", "labels", "title", "note"]
     for name in options:
         validate.choice("option of plot", name, known)
-    design = Design(**{**options, "bounds": listed(options.get("bounds"))})
-    maths = [text for text in (*selection.labels.values(), title) if formatting.MATHS.search(text)]
-    for text in maths:
-        try:
-            MathTextParser("path").parse(text)
-        except ValueError:
-            raise InputError(f"Matplotlib cannot typeset the formula in the label '{text}'.") from None
-    families = style.FONTS if design.font is None else [*style.FONTS, fonts.checked(design.font)]
-    with rc_context({"font.family": families}):
+    design, maths = (
+        Design(**options, bounds=selection.bounds),
+        formulas_among(*selection.labels.values(), title),
+    )
+    with with_font(design):
         drawing = draw(selection, design)
-        text = ". ".join(filter(None, [drawing.shared, drawing.note]))
-        finished = drawing.chart.finish(title, text if note else "", maths)
+        finished = drawing.chart.finish(title, drawing.full_note if note else "", maths)
     if warning := fonts.warning(finished):
         log.warning("%s", warning)
     return finished
 
 
+def formulas_among(*labels: str) -> list[str]:
+    """Returns the labels that have a formula, or raises InputError if one cannot be typeset."""
+    maths = [text for text in labels if formatting.MATHS.search(text)]
+    for text in maths:
+        try:
+            MathTextParser("path").parse(text)
+        except ValueError:
+            raise InputError(f"Matplotlib cannot typeset the formula in the label '{text}'.") from None
+    return maths
+
+
+def with_font(design: Design) -> AbstractContextManager:
+    """Returns a context in which the design's font supplies the characters that the usual ones lack."""
+    families = style.FONTS if design.font is None else [*style.FONTS, fonts.checked(design.font)]
+    return rc_context({"font.family": families})
+
+
 def draw(selection: Selection, design: Design) -> Drawing:
     """Draws the selected cells, in as many panels and lines as the design asks for."""
+    selection = replace(selection, bounds=design.bounds).having(design.y)
     view, (xlog, ylog) = selection.view, _logarithmic(design)
     cells, shared = _assign_lines_and_panels(selection, design)
-    points, bounds, method = _points(view, cells, design)
-    colours, panels = _colours(view, cells, design), cells["panel"].unique(maintain_order=True)
+    if design.y == RATIO:
+        points, sentences = _ratios(selection, cells, design)
+        bounds, panels = (
+            curve_data.bounds_at_end(view, cells, []),
+            points["panel"].unique(maintain_order=True),
+        )
+    else:
+        points, bounds, method = _points(selection, cells, design)
+        sentences, panels = [method], cells["panel"].unique(maintain_order=True)
+    colours = _colours(view, cells.filter(pl.col("line").is_in(points["line"].implode())), design)
     chart, across = _empty_chart(len(panels), design)
     title_letters = (style.LETTERS_PER_INCH - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
     xlabel = selection.label(design.x, AXIS_NAMES.get(design.x, "round t" if design.x == "t" else design.x))
-    bound_labels = {
-        name: selection.label(name, curve_data.BOUND_NAMES.get(name, name)) for name in design.bounds
-    }
+    bound_labels = {name: selection.name_of_bound(name) for name in design.bounds}
     off_the_scale = False
     for index, (panel, axes) in enumerate(zip(panels, chart.panels, strict=True)):
         axes.set_title(style.wrapped(panel, title_letters))
@@ -114,17 +112,21 @@ def draw(selection: Selection, design: Design) -> Drawing:
         if design.x == "learner":
             _violins(chart, axes, own, colours)
         else:
-            line_plots.means(chart, axes, own.filter(line_plots.evenly_spaced().over("line")), colours)
+            drawn = own.sort("x", maintain_order=True).filter(line_plots.evenly_spaced().over("line"))
+            line_plots.means(chart, axes, drawn, colours)
             suffix = " at T" if design.x == "t" else ""
             line_plots.bounds(chart, axes, bounds.filter(panel=panel), colours, bound_labels, suffix)
             scales.fit_axis(axes, "x", own["x"], xlabel if index + across >= len(panels) else "", log=xlog)
             if design.x != "t":
                 scales.ticks_at(axes, own["x"])
-        measure = view.measure(cells.filter(panel=panel))
-        labelled = index % across == 0 or measure != view.measure(cells)
-        ylabel = selection.label(design.y, curve_data.TRACED[design.y] or measure) if labelled else ""
+        ylabel = _ylabel(selection, cells.filter(panel=panel), design)
+        if index % across and ylabel == _ylabel(selection, cells, design):
+            ylabel = ""
         in_view = pl.lit(True) if design.sharey else pl.col("panel") == panel
         heights = bounds.filter(in_view)["value"]
+        if design.y == RATIO:
+            axes.axhline(1, color=style.INK, linewidth=0.6)
+            heights = pl.Series([1.0])
         top = scales.fit_axis(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
         off_the_scale |= (heights > top).any()
     chart.figure.align_ylabels()
@@ -133,15 +135,22 @@ def draw(selection: Selection, design: Design) -> Drawing:
         for axes in chart.panels[1:]:
             axes.sharey(chart.axes)
         chart.axes.set_ylim(min(lows), max(highs))
-    sentences = [method, *_caveats(view, cells, bounds, off_the_scale)]
+    sentences += _caveats(view, cells, bounds, off_the_scale)
     return Drawing(chart, shared, ". ".join(sentences) + ".", colours)
+
+
+def _ylabel(selection: Selection, cells: pl.DataFrame, design: Design) -> str:
+    if design.y != RATIO:
+        return selection.name_of_y(design.y, cells)
+    bound = selection.name_of_bound(design.bounds[0]) if len(design.bounds) == 1 else "bound"
+    return selection.label(RATIO, f"{selection.label('regret')} / {bound}")
 
 
 def _logarithmic(design: Design) -> tuple[bool | None, bool | None]:
     """Returns whether the x and y axes are logarithmic. None leaves that to the range of the values."""
     x, y = (_SCALES[validate.choice("scale", scale, _SCALES)] for scale in (design.xscale, design.yscale))
     if design.x == "horizon":
-        return x is not False, y is not False
+        return x is not False, y is not False if design.y in ("regret", RATIO) else y
     if design.x in ("t", "learner") and not x:
         return False, bool(y)
     return x, y
@@ -165,21 +174,22 @@ def _assign_lines_and_panels(selection: Selection, design: Design) -> tuple[pl.D
     return cells.with_columns(line=lines.replace("", "regret"), panel=panels), shared
 
 
-def _points(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFrame, pl.DataFrame, str]:
+def _points(
+    selection: Selection, cells: pl.DataFrame, design: Design
+) -> tuple[pl.DataFrame, pl.DataFrame, str]:
     """Returns the points of the lines, the points of the bounds, and a sentence that names the interval."""
-    validate.choice("y", design.y, curve_data.TRACED if design.x == "t" else ["regret"])
-    if design.bounds and (design.x == "learner" or "regret" not in design.y):
+    view = selection.view
+    if design.bounds and (design.x == "learner" or design.y not in ("regret", "realised_regret")):
         raise InputError("Bounds are drawn only beside curves of regret.")
     if design.x == "learner":
-        return (
-            curve_data.runs(view, cells),
-            curve_data.bounds_at_end(view, cells, []),
-            "Each seed's regret at T",
-        )
+        runs, name = curve_data.runs(view, cells, design.y), design.y.removeprefix("record.")
+        return runs, curve_data.bounds_at_end(view, cells, []), f"Each seed's {name} at T"
     if design.x != "t":
-        cells = cells.select(*_OF_A_POINT, curve_data.LAI_ROBBINS)
-        cells = pl.concat(map(_thinned, cells.partition_by("panel", "line")))
-        points = averaged(cells, ["panel", "line", "x"], view.about.confidence).sort("x")
+        cells = _at_drawn_points(cells)
+        if design.y == "regret":
+            points = averaged(cells, ["panel", "line", "x"], view.about.confidence)
+        else:
+            points = curve_data.means_at_end(view, cells, design.y)
         return points, curve_data.bounds_at_end(view, cells, design.bounds), view.method(points)
     points, method = curve_data.over_time(view, cells, design.y)
     bounds = curve_data.bounds_over_time(view, cells, points, design.bounds)
@@ -187,6 +197,34 @@ def _points(view: View, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFra
         pl.col("x") * TIME_SPAN >= pl.col("x").max().over("panel") if design.xscale == "log" else pl.lit(True)
     )
     return points.filter(late), bounds.filter(late), method
+
+
+def _ratios(selection: Selection, cells: pl.DataFrame, design: Design) -> tuple[pl.DataFrame, list[str]]:
+    """Returns the points of regret / bound, and the sentences of the note. Each bound has its own panels."""
+    if design.x in ("t", "learner"):
+        raise InputError("A ratio is taken at T, so its x is a swept number, such as horizon or delays.d.")
+    ratios = curve_data.ratios_at_end(selection.view, _at_drawn_points(cells), design.bounds)
+    caveats, points = list(selection.caveats_on_bounds(ratios)), ratios.drop_nulls("mean")
+    if points.is_empty():
+        raise InputError(f"No chosen cell has a ratio to draw. {'. '.join(caveats)}.")
+    if len(design.bounds) > 1:
+        names = {bound: selection.name_of_bound(bound) for bound in design.bounds}
+        parts = pl.col("panel").replace("", None), pl.col("bound").replace(names)
+        points = points.with_columns(panel=pl.concat_str(parts, separator=": ", ignore_nulls=True))
+        refuse_crowd(points["panel"], MAX_PANELS, "panels")
+    sentences = [selection.view.method(points)]
+    if points["value_error"].count():
+        sentences.append("Where the bound varies too, the ratio is of the two means")
+    for (probability,), own in points.drop_nulls("probability").group_by("probability", maintain_order=True):
+        lines = ", ".join(own["line"].unique(maintain_order=True))
+        sentences.append(f"For {lines}, the ratio to a bound on one run is of its {probability:g} quantile")
+    return points, [*sentences, *caveats]
+
+
+def _at_drawn_points(cells: pl.DataFrame) -> pl.DataFrame:
+    """Returns the cells of the points that are drawn against a swept number, counting twins once."""
+    cells = cells.select(*_OF_A_POINT, curve_data.LAI_ROBBINS).filter(is_primary("panel", "line", "x"))
+    return pl.concat(map(_thinned, cells.partition_by("panel", "line")))
 
 
 def _colours(view: View, cells: pl.DataFrame, design: Design) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 lagbandit plot results/mine --panels delays --label skipper Skipper --width 5.5 --out regret.pdf
 lagbandit plot results/mine --x horizon --bound theorem --bound "sqrt(K*T)" --out growth.pdf
+lagbandit plot results/mine --x delays.d --y ratio --bound rate --out ratio.pdf
 """
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
@@ -17,7 +18,7 @@ FORMATS = (".pdf", ".png", ".svg", ".eps")
 
 _DESIGN = {
     "x": "t (the default), a swept number such as horizon or delays.d, or learner",
-    "y": "over time: regret (the default), realised_regret, best_arm_probability, outstanding, skipped",
+    "y": "regret (the default), ratio (to each --bound), or another column of the traces, such as skipped",
     "xscale": "linear or log",
     "yscale": "linear or log",
     "title": "above the figure",
@@ -36,7 +37,7 @@ def arguments(parser: ArgumentParser) -> None:
         purpose = f"what tells {name} apart, such as delays, delays.d or learner"
         parser.add_argument(f"--{name}", type=selection_flags.names, metavar="COLUMN,...", help=purpose)
     parser.add_argument(
-        "--bound", dest="bounds", action="append", metavar="NAME|FORMULA", help="a bound to draw"
+        "--bound", dest="bounds", action="append", metavar="NAME|FORMULA", help="a bound to draw or divide by"
     )
     parser.add_argument("--colour", action="append", nargs=2, metavar=("NAME", "COLOUR"), help="of a line")
     parser.add_argument("--palette", help="one of seaborn's, such as colorblind, for lines with no --colour")

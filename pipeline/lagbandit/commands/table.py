@@ -2,6 +2,7 @@
 
 lagbandit table results/mine --columns delays
 lagbandit table results/mine --columns delays --label skipper Skipper --out regret.tex
+lagbandit table results/mine --bound rate --bound oracle_rate --bound "sqrt(K*T)"
 """
 
 from argparse import ArgumentParser, Namespace
@@ -22,6 +23,20 @@ def arguments(parser: ArgumentParser) -> None:
         parser.add_argument(
             f"--{name}", type=selection_flags.names, default=default, metavar="COLUMN,...", help=purpose
         )
+    parser.add_argument(
+        "--bound",
+        dest="bounds",
+        action="append",
+        default=[],
+        metavar="NAME|FORMULA",
+        help="a bound to show, with the ratio of regret to it",
+    )
+    parser.add_argument("--no-ratios", dest="ratios", action="store_false", help="show only a bound's value")
+    parser.add_argument(
+        "--y",
+        default="regret",
+        help="regret (the default), ratio, or another column of the traces, such as skipped",
+    )
     parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as --out ends")
     parser.add_argument("--out", "-o", metavar="FILE", help=f"ends in {', '.join(FORMATS)}")
     flags.add_force(parser)
@@ -35,7 +50,9 @@ def main(args: Namespace, console: Console) -> int:
         or FORMATS[validate.choice("kind of table", selection_flags.suffix(args.out or "-.txt"), FORMATS)]
     )
     results, chosen = selection_flags.load(args)
-    scores = results.table(args.rows, args.columns, **chosen)
+    scores = results.table(
+        args.rows, args.columns, bounds=args.bounds, ratios=args.ratios, y=args.y, **chosen
+    )
     text = {
         "latex": lambda: scores.to_latex(args.width, args.caption),
         "markdown": scores.to_markdown,

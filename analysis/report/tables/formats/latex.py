@@ -24,7 +24,7 @@ _TEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"≤": r"$\leq$", "≥": r"$\geq$", "±": r"$\pm$", "×": r"$\times$", "†": r"\dag{}", "−": "$-$"}
-    | {"√": r"$\surd$", "∞": r"$\infty$", "≈": r"$\approx$", "≠": r"$\neq$"}
+    | {"‡": r"\ddag{}", "√": r"$\surd$", "∞": r"$\infty$", "≈": r"$\approx$", "≠": r"$\neq$"}
     | _GREEK
     | {c.upper(): _GREEK[c].title() for c in "γδθλξπσφψω"}
 )
