@@ -155,6 +155,16 @@ def test_three_rounds_of_ftrl_meet_its_optimality_condition():
     assert -a / sqrt(p) + b * log(p) == pytest.approx(2 - a / sqrt(1 - p) + b * log(1 - p))
 
 
+def test_doubling_on_the_total_delay_counts_only_what_has_arrived(unreported):
+    """The first guess is KT = 200. With d = 10, the 21st arrival passes it, in round 31."""
+    line = "run learner=delayed_exp3_doubling arms=2 horizon=100 delays.d=10,99 seeds=2 out=out"
+    assert unreported(line).status == 0
+    results = lagbandit.load("out")
+    assert results.summary.select("total_delay", "tuned.guess").rows() == [(945, 1600), (4950, 200)]
+    restarts = play("delayed_exp3_doubling", np.zeros((100, 2)), np.full(100, 10))["restart_rounds"]
+    assert list(restarts) == [32, 52, 92]
+
+
 def test_an_adversary_breaks_ucb():
     losses, delays = np.zeros((60, 2)), np.full(60, 3)
     for t in range(60):  # it is deterministic, so its next arm is known and can be given the loss

@@ -132,6 +132,15 @@ def fixed_delay_exp3(h):
     return constant_rate(h, min(1, sqrt(a / c)) / (h.K * e * (d + 1)))
 
 
+def delayed_exp3_doubling(h):
+    guess, start = h.K * h.T, 1
+    for t in count(1):
+        while sum(h.d[s] for s in h.arrived(t)) > guess:
+            guess, start = 2 * guess, t
+        eta = sqrt(h.L / (e * h.K * h.T / 2 + guess))
+        yield softmax(-eta * h.estimates(s for s in h.arrived(t) if s >= start))
+
+
 def skipper_doubling(h):
     m, start = 1, 1
     for t in count(1):

@@ -1,0 +1,1 @@
+_target_: lagbandit.learners.delayed_exp3_doubling.DelayedExp3Doubling
