@@ -11,6 +11,7 @@ from lagbandit.analysis.report import explorer, headline, reruns, templating
 from lagbandit.analysis.report.figures import for_ledger, for_report
 from lagbandit.analysis.report.figures import lemmas as lemma_figures
 from lagbandit.analysis.report.figures.chart import RenderedFigure
+from lagbandit.analysis.report.slide import NAME, Slide
 from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, lemmas, study
 from lagbandit.analysis.report.tables.scores import Scores
 from lagbandit.analysis.report.tables.table import ReportTable
@@ -41,6 +42,8 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
     """Yields each file's path in the results folder, and its content."""
     ledger = view.ledger
     drawn = [for_ledger.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
+    slide = Slide.of(view)
+    slide_figure, slide_table = (slide.figure(), slide.table()) if slide else (None, None)
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
     config = _shortened(view.about.config)
@@ -53,6 +56,9 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         command=reruns.command(view),
         plot_command=reruns.plot_command(view),
         headline=headline.sentences(view),
+        slide=slide,
+        slide_figure=slide_figure,
+        slide_table=slide_table,
         ledger=[
             (each, picture, reruns.for_claim(view, each)) for each, picture in zip(ledger, drawn, strict=True)
         ],
@@ -65,9 +71,11 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
     )
     yield "report.html", html
     parts: list[RenderedFigure | ReportTable] = [
-        *filter(None, drawn),
+        *filter(None, [slide_figure, *drawn]),
         *([study.ledger(view)] if ledger else []),
     ]
+    if slide and slide_table:
+        yield from slide_table.files(NAME, slide.options.table.width)
     for section in sections:
         parts += [*section.pictures, *section.tables]
         if section.scores:

@@ -16,11 +16,17 @@ from lagbandit.store import generated_files
 from lagbandit.store.folder import Folder
 
 PAGE = "report.html"
+INDEX = "report.json"  # lists the page, the figures and the tables
 ROWS_AT_ONCE = 1 << 16  # of the verdicts, while they are written in full
 
 
 def publish(view: View, out: str) -> str:
     """Writes the report into the folder `out`, unless it is current there. Returns the name of the page."""
+    return published_files(view, out)[PAGE]
+
+
+def published_files(view: View, out: str) -> dict[str, str]:
+    """Like `publish`, but returns the name that each file has in the folder, by its usual name."""
     tables = {
         "summary.parquet": _parquet(view.results.summary),
         "verdicts.parquet": verdicts_file(view),
@@ -28,13 +34,13 @@ def publish(view: View, out: str) -> str:
     }
     folder, source = Folder(out), _source(view, tables)
     if generated_files.is_current(folder, "report", source):
-        return PAGE
+        return {name: name for name in json.loads(folder.read(INDEX) or "[]")} | {PAGE: PAGE}
 
     from lagbandit.analysis.report import page  # Matplotlib is slow to import
 
     files = dict(page.files(view))
-    files["report.json"] = json.dumps(list(files), indent=2).encode() + b"\n"
-    return generated_files.write(folder, "report", (files | tables).items(), source)[PAGE]
+    files[INDEX] = json.dumps(list(files), indent=2).encode() + b"\n"
+    return generated_files.write(folder, "report", (files | tables).items(), source)
 
 
 def _parquet(table: pl.DataFrame) -> bytes:

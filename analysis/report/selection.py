@@ -65,6 +65,10 @@ class Selection:
             )
         return replace(self, cells=cells)
 
+    def with_bounds(self, bounds: Sequence[str]) -> "Selection":
+        view, names = _with_formulas(self.view, bounds)
+        return replace(self, view=view, bounds=names)
+
     def having(self, y: str) -> "Selection":
         """Checks `y`. If it is a column of the traces, leaves out the cells in which some run lacks it."""
         traced = self.view.results.traces.drop("cell", "seed", "t", "horizon").collect_schema()
@@ -91,18 +95,27 @@ class Selection:
     def name_of_bound(self, bound: str) -> str:
         return self.label(bound, "Lai-Robbins" if bound == LAI_ROBBINS else bound)
 
+    def _in_a_note(self, bound: str) -> str:
+        """Returns a bound's label, or its name if that has a formula, which a note does not typeset."""
+        label = self.name_of_bound(bound)
+        return formatting.line(bound if formatting.MATHS.search(label) else label, 60)
+
+    def caveat_on_orders(self) -> Iterator[str]:
+        """Yields a sentence on the bounds that are only orders of growth, if there are any."""
+        orders = self.view.verdicts.filter(kind="order")["bound"]
+        if names := [self._in_a_note(bound) for bound in self.bounds if bound in orders]:
+            yield f"An order of growth has no constant, so regret may exceed it: {', '.join(names)}"
+
     def caveats_on_bounds(self, ratios: pl.DataFrame) -> Iterator[str]:
         """Yields sentences on the bounds that have no constant or no value. `group_means` gives `ratios`."""
-        orders = self.view.verdicts.filter(kind="order")["bound"]
-        if names := [formatting.line(bound, 60) for bound in self.bounds if bound in orders]:
-            yield f"An order of growth has no constant, so regret may exceed it: {', '.join(names)}"
+        yield from self.caveat_on_orders()
         if LAI_ROBBINS in self.bounds:
             yield "Lai-Robbins is a limit as T grows, and not a floor"
         not_positive = pl.when(pl.col("value") <= 0).then(pl.lit("It is not positive."))
         reasons = ratios.select("bound", pl.coalesce("reason", not_positive)).drop_nulls()
         for (bound,), own in reasons.unique(maintain_order=True).group_by("bound", maintain_order=True):
             why = " ".join(own["reason"].head(REASONS)).removesuffix(".")
-            yield f"Where {formatting.line(str(bound), 60)} gives no ratio: {why}"
+            yield f"Where {self._in_a_note(str(bound))} gives no ratio: {why}"
 
     def label(self, name: str, default: str = "") -> str:
         """Returns the user's label for a name, or else `default`, or else the name."""
@@ -173,7 +186,7 @@ def select(
     bounds: str | Sequence[str] | None = None,
 ) -> Selection:
     """Returns the cells that `learners` and `where` choose."""
-    view, names = with_formulas(view, bounds)
+    view, names = _with_formulas(view, bounds)
     failed = pl.col("status") == "failed"
     cells = view.cells.filter(failed | pl.col("regret_mean").is_not_null())
     if not view.has_results:
@@ -188,11 +201,16 @@ def select(
     given = {name_of(name): str(text) for name, text in labels.items()}
     if given:
         _warn_of_unused(view, given)
+    return Selection(view, shown(view, cells), given, names)
+
+
+def shown(view: View, cells: pl.DataFrame) -> pl.DataFrame:
+    """Returns the cells that failed or have a regret, counting twins once."""
     kept = view.distinct(cells)["cell"].implode()
-    return Selection(view, cells.filter(failed | pl.col("cell").is_in(kept)), given, names)
+    return cells.filter((pl.col("status") == "failed") | pl.col("cell").is_in(kept))
 
 
-def with_formulas(view: View, bounds: str | Sequence[str] | None) -> tuple[View, list[str]]:
+def _with_formulas(view: View, bounds: str | Sequence[str] | None) -> tuple[View, list[str]]:
     """Judges each of the bounds that is not a name, but [NAME=]FORMULA. Returns the bounds by their names."""
     if not all(isinstance(bound, str) for bound in listed(bounds)):
         raise InputError(f'bounds are names or formulas, such as "theorem", not {bounds!r:.80}.')

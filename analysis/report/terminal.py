@@ -1,10 +1,13 @@
 """Prints the report's main tables and its headline, for a terminal of 80 columns."""
 
+from dataclasses import replace
+
 from rich.console import Console
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report import headline
+from lagbandit.analysis.report.slide import Slide
 from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, lemmas, study
 from lagbandit.analysis.report.tables.formats.console import print_table, styled
 from lagbandit.analysis.report.tables.table import StyledText
@@ -14,7 +17,7 @@ EXEMPTIONS = 3  # reasons why a theorem does not apply
 
 
 def show(view: View, console: Console) -> None:
-    """Prints the tables that have rows, each cut to its worst few, and ends with the headline."""
+    """Prints the tables that have rows, each cut to its worst few, then the headline, and then any slide."""
     if view.has_results:
         print_table(bounds.violations_for_terminal(view, rows=5), console)
         print_table(guarantees.verdicts_for_terminal(view, rows=16), console)
@@ -33,6 +36,15 @@ def show(view: View, console: Console) -> None:
     _remark(headline.measures(view), console)
     for tone, sentence in headline.sentences(view):
         console.print(styled(StyledText(sentence, tone)))
+    if slide := Slide.of(view):
+        _slide(slide, console)
+
+
+def _slide(slide: Slide, console: Console) -> None:
+    if table := slide.table():
+        print_table(replace(table.layout, title=formatting.line(slide.options.title)), console)
+    for sentence in filter(None, [slide.options.note, *slide.gaps]):
+        _remark(formatting.line(sentence), console)
 
 
 def _exemptions(view: View, console: Console) -> None:

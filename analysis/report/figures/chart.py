@@ -123,9 +123,11 @@ class Chart:
         self.figure.set_layout_engine(self._layout)
         return self.figure
 
-    def render(self, name: str, title: str, note: str, caption: str = "") -> RenderedFigure:
+    def render(
+        self, name: str, title: str, note: str, caption: str = "", maths: Sequence[str] = ()
+    ) -> RenderedFigure:
         """Finishes the figure for a page. The `note` is drawn in it, and names its interval and seeds."""
-        figure, png, pdf = self.finish(title, note), BytesIO(), BytesIO()
+        figure, png, pdf = self.finish(title, note, maths), BytesIO(), BytesIO()
         if hasattr(Text, "set_fontfeatures"):  # since Matplotlib 3.11, a ligature embeds the font twice
             for text in figure.findobj(Text):
                 text.set_fontfeatures(["-liga"])

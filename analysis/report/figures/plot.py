@@ -19,7 +19,7 @@ from matplotlib.mathtext import MathTextParser
 from lagbandit import validate
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report.figures import curve_data, fonts, line_plots, scales, style
-from lagbandit.analysis.report.figures.chart import Chart
+from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.figures.design import Design
 from lagbandit.analysis.report.selection import RATIO, Selection, mapping, name_of, refuse_crowd
 from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, View
@@ -59,9 +59,9 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
         validate.choice("option of plot", name, known)
     design, maths = (
         Design(**options, bounds=selection.bounds),
-        formulas_among(*selection.labels.values(), title),
+        _formulas_among(*selection.labels.values(), title),
     )
-    with with_font(design):
+    with _with_font(design):
         drawing = draw(selection, design)
         finished = drawing.chart.finish(title, drawing.full_note if note else "", maths)
     if warning := fonts.warning(finished):
@@ -69,7 +69,18 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
     return finished
 
 
-def formulas_among(*labels: str) -> list[str]:
+@style.styled()
+def rendered(selection: Selection, design: Design, name: str, title: str) -> RenderedFigure:
+    """Returns the same figure for a page, which shows the `title` above it."""
+    maths = _formulas_among(*selection.labels.values())
+    with _with_font(design):
+        drawing = draw(selection, design)
+        caveats = () if design.y == RATIO else selection.caveat_on_orders()  # ratios have it already
+        note = drawing.full_note + "".join(f" {sentence}." for sentence in caveats)
+        return replace(drawing.chart.render(name, "", note, maths=maths), title=title)
+
+
+def _formulas_among(*labels: str) -> list[str]:
     """Returns the labels that have a formula, or raises InputError if one cannot be typeset."""
     maths = [text for text in labels if formatting.MATHS.search(text)]
     for text in maths:
@@ -80,7 +91,7 @@ def formulas_among(*labels: str) -> list[str]:
     return maths
 
 
-def with_font(design: Design) -> AbstractContextManager:
+def _with_font(design: Design) -> AbstractContextManager:
     """Returns a context in which the design's font supplies the characters that the usual ones lack."""
     families = style.FONTS if design.font is None else [*style.FONTS, fonts.checked(design.font)]
     return rc_context({"font.family": families})
@@ -105,7 +116,6 @@ def draw(selection: Selection, design: Design) -> Drawing:
     title_letters = (style.LETTERS_PER_INCH - 3) * max(0.7, chart.figure.get_figwidth() / across - 0.3)
     xlabel = selection.label(design.x, AXIS_NAMES.get(design.x, "round t" if design.x == "t" else design.x))
     bound_labels = {name: selection.name_of_bound(name) for name in design.bounds}
-    off_the_scale = False
     for index, (panel, axes) in enumerate(zip(panels, chart.panels, strict=True)):
         axes.set_title(style.wrapped(panel, title_letters))
         own = points.filter(panel=panel)
@@ -127,14 +137,15 @@ def draw(selection: Selection, design: Design) -> Drawing:
         if design.y == RATIO:
             axes.axhline(1, color=style.INK, linewidth=0.6)
             heights = pl.Series([1.0])
-        top = scales.fit_axis(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
-        off_the_scale |= (heights > top).any()
+        scales.fit_axis(axes, "y", points.filter(in_view)["mean"], ylabel, heights, log=ylog)
     chart.figure.align_ylabels()
     if design.sharey:
         lows, highs = zip(*(axes.get_ylim() for axes in chart.panels), strict=True)
         for axes in chart.panels[1:]:
             axes.sharey(chart.axes)
         chart.axes.set_ylim(min(lows), max(highs))
+    tops = {panel: axes.get_ylim()[1] for panel, axes in zip(panels, chart.panels, strict=True)}
+    off_the_scale = any(value > tops[panel] for panel, value in bounds.select("panel", "value").iter_rows())
     sentences += _caveats(view, cells, bounds, off_the_scale)
     return Drawing(chart, shared, ". ".join(sentences) + ".", colours)
 

@@ -59,11 +59,11 @@ class Scores:
         inches = validate.number("width", width or TEXT_WIDTH, 2, 50)
         return latex.fitted(self.layout, inches, self._labels, caption, label)
 
-    def files(self, name: str) -> Iterator[tuple[str, bytes]]:
+    def files(self, name: str, width: float | None = None) -> Iterator[tuple[str, bytes]]:
         """Yields the path and content of each of the table's files in a report."""
         yield f"tables/{name}.csv", self.to_csv().encode()
         yield f"tables/{name}.md", self.to_markdown().encode()
-        yield f"tables/{name}.tex", self.to_latex().encode()
+        yield f"tables/{name}.tex", self.to_latex(width).encode()
 
 
 def score_table(

@@ -4,8 +4,8 @@ import logging
 
 from rich.console import Console
 
-from lagbandit.analysis.report import terminal
-from lagbandit.analysis.report.publishing import publish
+from lagbandit.analysis.report import slide, terminal
+from lagbandit.analysis.report.publishing import PAGE, published_files
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.results import Results
 from lagbandit.commands import exit_status
@@ -19,7 +19,10 @@ def conclude(results: Results, out: str, console: Console) -> int:
     view = View(results, out)
     terminal.show(view, console)
     try:
-        console.out(f"Report: {out.rstrip('/')}/{publish(view, out)}")
+        places = published_files(view, out)
+        for what, name in {"Report": PAGE, "Figure": slide.FIGURE}.items():
+            if name in places:
+                console.out(f"{what}: {out.rstrip('/')}/{places[name]}")
     except ReadOnlyError as error:
         log.warning("The report is not written, so any in the folder is an earlier one. %s", error)
     return exit_status.of_results(results)

@@ -57,6 +57,8 @@ def about(request: Request) -> About:
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         confidence=request.settings.confidence,
         ledger=request.study.ledger,
+        slide=request.study.slide,
+        corrections=request.study.corrections,
     )
 
 

@@ -1,4 +1,4 @@
-"""Reads a study: its grids, their claims, and its ledger."""
+"""Reads a study: its grids, their claims, its ledger and its slide."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from lagbandit import validate
 from lagbandit.analysis.claims import BUILT_IN, Claim, is_inequality
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import check_ledger
+from lagbandit.analysis.report.slide_options import check_slide
+from lagbandit.analysis.where import listed
 from lagbandit.config.axes import Axes, from_yaml
 from lagbandit.config.composing import reading
 from lagbandit.config.settings import SETTINGS
@@ -78,6 +80,8 @@ class Study:
     ledger: list[dict[str, Any]] = field(default_factory=list)
     # Each parameter that the study sets, with the grids that it is set for.
     parameters: list[tuple[str, list[Grid]]] = field(default_factory=list)
+    slide: dict[str, Any] = field(default_factory=dict)
+    corrections: list[str] = field(default_factory=list)
 
 
 def read_study(typed: str, sources: Sources) -> Study:
@@ -95,17 +99,17 @@ def read_study(typed: str, sources: Sources) -> Study:
 
 
 def _study(name: str, content: Any, sources: Sources) -> Study:
-    own = ("title", "question", "grids", "ledger", *SETTINGS)
+    own = ("title", "question", "grids", "ledger", "slide", "corrections", *SETTINGS)
     entries = _entries(content, "The study", own)
     shared = {key: value for key, value in entries.items() if key not in own}
-    listed = entries.get("grids")
-    if not listed or not isinstance(listed, list):
+    written = entries.get("grids")
+    if not written or not isinstance(written, list):
         raise InputError(
             "it needs `grids`, a list with a mapping such as {learner: [exp3, skipper]} for each."
         )
     grids: list[Grid] = []
     parameters: list[tuple[str, list[Grid]]] = []
-    for number, given in enumerate(listed, 1):
+    for number, given in enumerate(written, 1):
         given = _entries(given, f"Grid {number}", ["name"])
         grids.append(_grid(str(given.pop("name", f"grid_{number}")), shared | given, sources))
         parameters += [(key, grids[-1:]) for key in filter(is_parameter, given)]
@@ -114,11 +118,16 @@ def _study(name: str, content: Any, sources: Sources) -> Study:
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"two grids are called '{min(repeated)}'.")
     check_ledger(ledger := entries.get("ledger") or [], names)
+    if slide := entries.get("slide") or {}:
+        check_slide(slide, names)
+    for correction in (corrections := listed(entries.get("corrections"))):
+        if not isinstance(correction, str):
+            raise InputError(
+                f"a correction must be text, not {correction!r:.80}. Quote one that has a colon."
+            )
     title, question = (str(entries.get(key) or "") for key in ("title", "question"))
     settings = {key: entries[key] for key in SETTINGS if key in entries}
-    return Study(
-        name, title, question, grids, settings, ledger if isinstance(ledger, list) else [ledger], parameters
-    )
+    return Study(name, title, question, grids, settings, listed(ledger), parameters, slide, corrections)
 
 
 def _entries(mapping: Any, what: str, also: Collection[str]) -> dict[str, Any]:

@@ -185,6 +185,8 @@ class About:
     started: str = ""  # ISO 8601, in UTC
     confidence: float = 0.95
     ledger: list[dict[str, Any]] = field(default_factory=list)  # the study's `ledger`, as written
+    slide: dict[str, Any] = field(default_factory=dict)  # its `slide`, as written
+    corrections: list[str] = field(default_factory=list)  # to the work that it checks
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,81 @@
+"""Makes a study's slide: a figure and a table, as `Results.plot` and `Results.table` would."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lagbandit.analysis.report import selection, slide_options
+from lagbandit.analysis.report.tables.scores import Scores, score_table
+from lagbandit.analysis.report.view import View
+from lagbandit.analysis.where import matches
+from lagbandit.errors import InputError
+
+if TYPE_CHECKING:
+    from lagbandit.analysis.report.figures.chart import RenderedFigure
+
+log = logging.getLogger("lagbandit")
+
+NAME = "slide"  # of its files
+FIGURE = f"figures/{NAME}.png"
+
+
+@dataclass
+class Slide:
+    """A slide's cells. Overrides may leave its figure or its table impossible, which never stops a report."""
+
+    options: slide_options.SlideOptions
+    chosen: selection.Selection
+    gaps: list[str] = field(default_factory=list)  # a sentence on each thing that is missing from it
+
+    @classmethod
+    def of(cls, view: View) -> "Slide | None":
+        """Returns the sweep's slide, or None if its study has none or none of its cells has a result."""
+        if not view.about.slide:
+            return None
+        try:
+            options = slide_options.parse(view.about.slide)
+        except InputError as error:
+            log.warning("This release cannot read the stored slide. %s", error)
+            return None
+        cells = _where(view.cells, options.where | ({"grids": options.grids} if options.grids else {}))
+        if not cells["regret_mean"].count():
+            return None
+        slide = cls(options, selection.Selection(view, selection.shown(view, cells), options.labels))
+        if left := (cells["status"] != "done").sum():
+            slide.gaps.append(f"{left:,} of its {cells.height:,} cells failed or are unfinished.")
+        if missing := [grid for grid in options.grids if _where(view.cells, {"grids": grid}).is_empty()]:
+            slide.gaps.append(f"This sweep leaves out some of its grids: {', '.join(missing)}.")
+        return slide
+
+    def table(self) -> Scores | None:
+        """Returns the table, or adds to `gaps` why there is none."""
+        options = self.options.table
+        try:
+            chosen = self.chosen.with_bounds(options.bounds)
+            if (cells := _where(chosen.cells, options.where)).is_empty():
+                raise InputError(f"None of its cells has a result and matches {options.where}.")
+            chosen = replace(chosen, cells=cells)
+            return score_table(chosen, options.rows, options.columns, options.y, options.ratios)
+        except InputError as error:
+            self.gaps.append(f"The slide has no table. {error}")
+            return None
+
+    def figure(self) -> "RenderedFigure | None":
+        """Returns the figure, or adds to `gaps` why there is none."""
+        from lagbandit.analysis.report.figures import plot  # Matplotlib is slow to import
+
+        design = self.options.figure
+        try:
+            chosen = self.chosen.with_bounds(design.bounds).with_results()
+            return plot.rendered(chosen, replace(design, bounds=chosen.bounds), NAME, self.options.title)
+        except InputError as error:
+            self.gaps.append(f"The slide has no figure. {error}")
+            log.warning("%s", self.gaps[-1])
+            return None
+
+
+def _where(cells: pl.DataFrame, where: dict) -> pl.DataFrame:
+    """Returns the cells that match. As in a ledger, a value that overrides have removed is no error."""
+    return cells.filter(pl.lit(True), *(matches(cells, name, values) for name, values in where.items()))
