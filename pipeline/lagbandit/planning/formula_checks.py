@@ -10,11 +10,13 @@ import numpy as np
 import polars as pl
 from hydra.core.override_parser.types import IntervalSweep
 
-from lagbandit.analysis.claims import BUILT_IN
+from lagbandit.analysis.claims import BUILT_IN, typed_claims
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.lemmas.statement import check_names
+from lagbandit.analysis.report import slide_options
 from lagbandit.analysis.results import analyse
+from lagbandit.analysis.stats.group_means import LAI_ROBBINS
 from lagbandit.cell import Cell
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
@@ -30,7 +32,7 @@ from lagbandit.worlds.game import Game
 from lagbandit.worlds.stochastic import Iid
 
 # A study's own formulas may always name these, so that it still runs when overrides replace its learners.
-TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma")
+TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma", "tuned.guess")
 
 
 def check(request: Request, planned: Iterable[Planned]) -> None:
@@ -67,6 +69,19 @@ def _check(request: Request, tuned: set[str], of_study: Collection[str] = ()) ->
             _check_entry(entry, known, bounds)
         except InputError as error:
             raise InputError(f"Ledger entry '{entry.name}': {error}") from None
+    try:
+        if request.study.slide:
+            _check_slide(slide_options.parse(request.study.slide), known, bounds)
+    except InputError as error:
+        raise InputError(f"The study's slide: {error}") from None
+
+
+def _check_slide(slide: slide_options.SlideOptions, known: set[str], bounds: Collection[str]) -> None:
+    for bound in {*slide.figure.bounds, *slide.table.bounds} - {*bounds, LAI_ROBBINS}:
+        parser.check(typed_claims(bound)[0].formula, known)
+    for name in slide.columns:
+        if name not in (columns := {*_summary_columns(), *known}):
+            raise unknown("column", name, columns)
 
 
 def _check_entry(entry: Entry, known: set[str], bounds: Collection[str]) -> None:
