@@ -15,6 +15,7 @@ from lagbandit.analysis.stats.growth_verdicts import HORIZONS, closeness
 from lagbandit.analysis.stats.intervals import student
 from lagbandit.analysis.stats.outcomes import worst
 from lagbandit.analysis.stats.points import AXIS_NAMES, along
+from lagbandit.analysis.stats.twins import is_primary
 from lagbandit.analysis.stats.warm_up import SLACK
 
 if TYPE_CHECKING:
@@ -93,21 +94,34 @@ def _over_horizons(sweep: "Analysis", check: Check, cells: pl.DataFrame) -> pl.D
 
 
 def _over_axis(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> pl.DataFrame:
-    """Fits each slope on the largest values of `axis`, with the extreme limits that the intervals allow."""
+    """Fits each slope on the largest values of `axis`, with the extreme limits that the intervals allow.
+
+    A point's interval is over its instances if it has several, and otherwise over its seeds.
+    """
     line, x, weight = ["learner_label", "problem_label"], pl.col("x"), pl.col("weight")
     stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", "value")
-    margin = student(pl.col("seeds"), (1 - sweep.about.confidence) / cells.height) * pl.col("regret_se")
-    margin = pl.when("exact").then(0.0).otherwise(margin)
     points = (
         along(sweep.labels, cells, axis)
         .join(stated.drop_nulls("value"), on="cell")
         .filter(x > 0, instances_failed=0)
-        .with_columns(lower=pl.col("regret_mean") - margin, upper=pl.col("regret_mean") + margin)
+        .filter(is_primary(*line, "x"))
+    )
+    regret, instances = pl.col("regret_mean"), pl.len().over(*line, "x")
+    tail = (1 - sweep.about.confidence) / max(points.n_unique([*line, "x"]), 1)
+    margin = (
+        pl.when(instances > 1)
+        .then(student(instances, tail) * regret.std().over(*line, "x") / instances.sqrt())
+        .when("exact")
+        .then(0.0)
+        .otherwise(student(pl.col("seeds"), tail) * pl.col("regret_se"))
+    )
+    points = (
+        points.with_columns(lower=regret - margin, upper=regret + margin)
         .group_by(*line, "x")
         .agg(
             pl.col("regret_mean", "lower", "upper", "theorem").mean()
             / (pl.col("value").mean() if check.of else 1),
-            pl.col("drawn_table").any(),
+            drawn_table=pl.col("drawn_table").any() & (pl.len() == 1),
         )
         .filter(x.rank(descending=True).over(line) <= HORIZONS, pl.len().over(line) >= HORIZONS)
         .with_columns(weight=x.log() - x.log().mean().over(line))
