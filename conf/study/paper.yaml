@@ -6,7 +6,44 @@ budget: 50
 arms: 10
 losses: gap
 
+slide:
+  title: Experiments
+  grids: [experiments]
+  note: >-
+    The losses are constant, which is easy, and each learner has the rate that its theory prescribes for the worst case.
+    So this compares those tunings, and does not rank the algorithms. Delayed Exp3 and Skipper are told T and D, and
+    Delayed Exp3 also N. Skipper with doubling is told each delay before it acts, and the other four are told nothing.
+    Pareto delays have the median d and are drawn at random, as are the spikes: one round in 1,000 waits 10,000 rounds.
+    In the separation example, the first √(KT / ln K) rounds wait until the end.
+  labels:
+    delayed_exp3: Delayed Exp3
+    skipper: Skipper
+    skipper_doubling: Skipper + doubling
+    dada_exp3: DAda-Exp3
+    dada_exp3_skipping: DAda-Exp3 + skipping
+    zimmert_seldin: Zimmert-Seldin
+    zimmert_seldin_skipping: Zimmert-Seldin + skipping
+    gap: constant losses
+    pareto d=100: Pareto d=100
+    spikes: rare spikes
+    rate: √((KT+D) ln K)
+    oracle_rate: oracle bound
+    regret: regret
+  figure:
+    x: horizon
+    panels: delays
+    bounds: [rate, oracle_rate]
+    sharey: true
+    height: 2.2
+    colours: {zimmert_seldin: "#7B3F00", zimmert_seldin_skipping: "#C9A227"}
+  table: {columns: delays, where: {horizon: 1048576}, bounds: [rate, oracle_rate], ratios: false, width: 7.5}
+
 grids:
+  - name: experiments
+    learner: [delayed_exp3, skipper, skipper_doubling, dada_exp3, dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping]
+    delays: [fixed, pareto, spikes, separation]
+    horizon: [4096, 16384, 65536, 262144, 1048576]
+
   - name: horizons
     learner: [delayed_exp3, skipper, skipper_doubling]
     delays: [none, fixed]
@@ -172,6 +209,51 @@ grids:
     horizon: 16
     instances: 128
     seeds: 1
+
+  # Every learner has the same average on these coins, even this one, which sees every arm's loss.
+  # Delays far above K make D the larger part of KT + D.
+  - name: coins_by_delay
+    learner: delayed_hedge
+    losses: coin_blocks
+    delays: fixed
+    delays.d: [15, 127, 1023]
+    arms: 4
+    horizon: 32768
+    instances: 48
+    seeds: 1
+    orders: {lower_rate: &lower_rate sqrt((T+D)*ln(K))}
+
+  - name: coins_by_arms
+    learner: delayed_hedge
+    losses: coin_blocks
+    delays: fixed
+    delays.d: 9
+    arms: [10, 100, 1000]
+    horizon: 1000
+    instances: 32
+    seeds: 1
+    orders: {lower_rate: *lower_rate, lower_rate_without_log: sqrt(T+D)}
+
+  - name: hidden_by_arms
+    learner: skipper
+    losses: hidden_arm
+    delays: none
+    arms: [64, 256, 1024]
+    horizon: 1024
+    instances: 32
+    seeds: 2
+    orders: {rate_without_log: rate/sqrt(ln(K))}
+
+  - name: late_doubling
+    learner: delayed_exp3_doubling
+    delays: separation
+    horizon: *short
+
+  - name: timely_doubling
+    learner: delayed_exp3_doubling
+    delays: fixed
+    delays.d: 100
+    horizon: *short
 
   - name: anonymous
     learner: anonymous
@@ -347,6 +429,31 @@ ledger:
     checks:
       - {check: bound, of: theorem}
 
+  - name: small_span
+    claim: When the stability span is small, Delayed Exp3's regret has the stated order
+    formula: &span_formula R_T = O(\sqrt{(KT+D)\ln K})
+    note: >-
+      Small means that the cap 1/(2eN) is above the tuned rate, which the second check confirms on the horizons of
+      the fit. On these constant losses regret is about ln K / η, so this tests the rate and its cap.
+    grids: [horizons]
+    where: {learner: delayed_exp3, learner.cap: span}
+    checks:
+      - {check: tight, of: rate}
+      - check: inequality
+        of: stability_span
+        at_most: sqrt((e*K*T/2 + D)/ln(K))/(2*e)
+        where: {horizon: [1048576, 4194304, 16777216]}
+
+  - name: large_span
+    claim: Delayed Exp3 has that order whatever the stability span
+    formula: *span_formula
+    note: On the separation example, N is nearly T.
+    expect: violated
+    grids: [separation]
+    where: {learner: delayed_exp3, learner.cap: span}
+    checks:
+      - {check: tracks, of: rate}
+
   - name: span
     claim: The stability span is at most twice the longest delay
     formula: N \leq 2\,d_{\max}
@@ -390,6 +497,36 @@ ledger:
     where: {learner: skipper}
     checks:
       - {check: tracks, of: rate}
+
+  - name: late_doubling
+    claim: Doubling on the total delay learns too late that its guess is passed
+    formula: &guess_formula \mathrm{last\ guess} \leq D/2
+    note: >-
+      A doubling trick needs the guess to cover the delay of the rounds played. On the separation example the long
+      delays end with the game, so the last round is still played with a guess far below D.
+    grids: [late_doubling]
+    where: {learner: delayed_exp3_doubling}
+    checks:
+      - {check: inequality, of: tuned.guess, at_most: D/2}
+
+  - name: timely_doubling
+    claim: Its guess is as far behind when every delay is short
+    formula: *guess_formula
+    expect: violated
+    grids: [timely_doubling]
+    where: {learner: delayed_exp3_doubling}
+    checks:
+      - {check: inequality, of: tuned.guess, at_most: D/2}
+
+  - name: late_doubling_regret
+    claim: With the late guess, its regret still has the order of the oracle bound on that example
+    note: >-
+      Feedback that comes too late to count is in effect skipped. So this example breaks the trick's proof, and does not
+      show that the trick has large regret.
+    grids: [late_doubling]
+    where: {learner: delayed_exp3_doubling}
+    checks:
+      - {check: tracks, of: oracle_rate}
 
   - name: oracle
     claim: Skipper with doubling meets the oracle bound
@@ -482,6 +619,59 @@ ledger:
     checks:
       - {check: coin_blocks, within: 0.15}
 
+  - name: lower_bound_in_delay
+    claim: The delay lower bound grows with D as stated
+    formula: &lower_formula \mathbb{E}\,R_T = \Omega(\sqrt{(T+D)\ln K})
+    grids: [coins_by_delay]
+    against: delays.d
+    checks:
+      - {check: tight, of: lower_rate}
+
+  - name: lower_bound_in_arms
+    claim: The delay lower bound grows with K as stated
+    formula: *lower_formula
+    note: Over this range of K, √(ln K) can be told from a constant, but not from a small power of K.
+    grids: [coins_by_arms]
+    against: arms
+    checks:
+      - {check: tight, of: lower_rate}
+
+  - name: lower_bound_without_log
+    claim: The delay lower bound does not grow with K
+    formula: \mathbb{E}\,R_T = \Theta(\sqrt{T+D})
+    expect: violated
+    grids: [coins_by_arms]
+    against: arms
+    checks:
+      - {check: tight, of: lower_rate_without_log}
+
+  - name: gap_in_delay
+    claim: As D grows, the upper bound keeps in step with the delay lower bound
+    formula: &upper_formula \mathbb{E}\,R_T = \Theta(\sqrt{(KT+D)\ln K})
+    note: R_T is the regret on the lower bound's own games, here and in the next two claims.
+    grids: [coins_by_delay]
+    against: delays.d
+    checks:
+      - {check: tight, of: rate}
+
+  - name: gap_in_arms
+    claim: As K grows, the upper bound is within a logarithm of the bandit lower bound
+    formula: \mathbb{E}\,R_T = \Theta(\sqrt{(KT+D)\ln K}\,/\sqrt{\ln K})
+    grids: [hidden_by_arms]
+    against: arms
+    checks:
+      - {check: tight, of: rate_without_log}
+
+  - name: gap_without_bandit_bound
+    claim: As K grows, the upper bound keeps in step with the delay lower bound alone
+    formula: *upper_formula
+    note: They part like √K. It takes both lower bounds to come within a logarithm of the upper one.
+    expect: violated
+    grids: [coins_by_arms]
+    against: arms
+    checks:
+      - {check: tight, of: rate}
+
   - name: anonymous
     claim: The wrapper meets its bound under anonymous feedback
     formula: &anonymous_formula R_T = O(\sqrt{(d+1)\,KT\ln K})
@@ -497,3 +687,24 @@ ledger:
     where: {learner: anonymous}
     checks:
       - {check: tracks, of: anonymous_rate}
+
+corrections:
+  - >-
+    The talk gives Exp3's second-order bound as √(ln K Σ‖ℓ_t‖²). The proof gives √2 times as much, and that is the
+    bound that the ledger checks.
+  - >-
+    In Skipper's bound, the talk has one sum inside the maximum. Only ln K / η and δ ln K belong there, as its two
+    arguments, and the term that is multiplied by η is added outside. The talk's δ is the threshold β.
+  - The slide with that bound has the doubling trick in its title, but the bound is that of Skipper without doubling.
+  - >-
+    The talk has the threshold grow like 2^m in epoch m. In the scheme played here it is the budget that doubles, and the
+    threshold is its square root, so it grows like 2^(m/2).
+  - >-
+    The talk writes the loss estimate as if at most one feedback arrived in a round. Several can, and all of them must be
+    added.
+  - >-
+    The talk calls feedback time-stamped when it gives the arm and the loss in place of the round and the loss. That is
+    feedback with no time stamp.
+  - >-
+    The oracle bound is not always below the tuned one. It is at most twice that, plus K ln K, and the ledger shows that
+    the factor 2 cannot simply be dropped.

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 import yaml
 
+import lagbandit
 from lagbandit import InputError
 from support.internals import View, cli, coin_blocks_regret, entries, formula_svg, headline
 from support.internals import for_ledger as pictures
@@ -227,6 +228,36 @@ def test_the_shipped_ledgers_are_valid_and_typeset(name):
     entries.check_ledger(study["ledger"], [grid["name"] for grid in study["grids"]])
     stated = [entry["formula"] for entry in study["ledger"] if "formula" in entry]
     assert stated and all(formula_svg.typeset(formula).startswith("<svg") for formula in stated)
+
+
+@pytest.mark.parametrize(("spread", "outcome"), [(0.01, "unrefuted"), (0.5, "inconclusive")])
+def test_growth_along_a_parameter_allows_for_the_spread_of_instances(spread, outcome):
+    cells = [
+        cell(d**0.5 * (1 + spread * (-1) ** i), 0, delays_params={"d": d}, instance=i)
+        for d in (4, 16, 64)
+        for i in range(8)
+    ]
+    assert judged(cells, HALF, against="delays.d").outcome == outcome
+
+
+@pytest.mark.exhaustive
+def test_the_talks_claims_on_lower_bounds_and_on_doubling(unreported):
+    grids = "coins_by_delay,coins_by_arms,hidden_by_arms,late_doubling,timely_doubling"
+    assert unreported(f"run study=paper grids={grids} cluster=inline budget=0 out=out").status == 0
+    ledger = lagbandit.load("out").ledger.filter(pl.col("verdict") != "not run")
+    orders = [
+        "lower_bound_in_delay",
+        "lower_bound_in_arms",
+        "gap_in_delay",
+        "gap_in_arms",
+        "late_doubling_regret",
+    ]
+    controls = ["lower_bound_without_log", "gap_without_bandit_bound", "timely_doubling"]
+    assert dict(ledger.select("name", "verdict").iter_rows()) == {
+        "late_doubling": "holds",
+        **dict.fromkeys(orders, "unrefuted"),
+        **dict.fromkeys(controls, "violated as expected"),
+    }
 
 
 @pytest.mark.slow
