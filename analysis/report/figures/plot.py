@@ -229,6 +229,8 @@ def _ratios(selection: Selection, cells: pl.DataFrame, design: Design) -> tuple[
     for (probability,), own in points.drop_nulls("probability").group_by("probability", maintain_order=True):
         lines = ", ".join(own["line"].unique(maintain_order=True))
         sentences.append(f"For {lines}, the ratio to a bound on one run is of its {probability:g} quantile")
+        if own["high"].null_count():
+            sentences.append("Where its runs are too few for an upper limit, it has no band")
     return points, [*sentences, *caveats]
 
 

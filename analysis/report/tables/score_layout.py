@@ -59,12 +59,19 @@ def _lines_of_bound(frame: pl.DataFrame, selection: Selection, side: Side, ratio
         yield (f"{name}: " if several else "") + f"{selection.label('regret')} / {bound}", entries
 
 
+def _with_error(mean: float, error: float | None) -> str:
+    """A ratio or a recorded number may be far too small or too large for plain decimals."""
+    if error is None or mean == 0 or 1e-4 <= abs(mean) < 1e12:
+        return formatting.with_error(mean, error)
+    return f"{mean:.2e} ± {error:.2g}"
+
+
 def _mean(entry: Row) -> StyledText:
     if entry["failed"]:
         return StyledText(
             f"failed on {entry['failed']:,} of {entry['cells']:,}" if entry["cells"] > 1 else "failed"
         )
-    score = formatting.with_error(entry["mean"], entry["error"]) + ("†" if entry["single_run"] else "")
+    score = _with_error(entry["mean"], entry["error"]) + ("†" if entry["single_run"] else "")
     return StyledText(score, "bold" if entry["bold"] else "")
 
 
@@ -72,7 +79,7 @@ def _value(entry: Row) -> StyledText:
     if entry["value"] is None:
         return StyledText("n/a")
     mark = "‡" if entry["probability"] else ""
-    return StyledText(formatting.with_error(entry["value"], entry["value_error"]) + mark)
+    return StyledText(_with_error(entry["value"], entry["value_error"]) + mark)
 
 
 def _ratio(entry: Row) -> StyledText:
@@ -83,4 +90,4 @@ def _ratio(entry: Row) -> StyledText:
     if entry["probability"] and entry["ratio_error"] is None:
         return StyledText(with_limits(entry, "ratio") + "‡")
     mark = "‡" if entry["probability"] else "†" if entry["single_run"] else ""
-    return StyledText(formatting.with_error(entry["ratio"], entry["ratio_error"]) + mark)
+    return StyledText(_with_error(entry["ratio"], entry["ratio_error"]) + mark)

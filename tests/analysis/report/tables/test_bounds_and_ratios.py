@@ -92,6 +92,10 @@ def test_a_bound_with_a_probability_divides_that_quantile():
     assert str(table).count("‡") == 3 and "0.9" in table.note
 
 
+def test_a_tiny_ratio_keeps_its_digits():
+    assert float(grid(sweep([cell()]).table(bounds="T^4"))["skipper"][2]) == 5e-14
+
+
 def test_entries_with_no_ratio_say_so():
     failed = cell(learner="broken", seeds=0, error="It broke.")
     results = sweep([cell(claims=[claim("T")]), cell(learner="exp3"), failed])
