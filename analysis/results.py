@@ -161,7 +161,7 @@ def open_checks(results: Results) -> pl.DataFrame:
     """Returns the `cell` and `bound` of each verdict that more seeds might settle.
 
     `runs_needed` is the forecast number of seeds, and is null if that is out of reach. A comparison in the
-    ledger has no `bound`.
+    ledger has no `bound`. A lemma `on_every_run` cannot be settled, but more seeds might break it.
     """
     unbounded = results.summary.filter(pl.col("worst_regret").is_infinite())["cell"].implode()
     checks = results.analysis.verdicts.filter(
@@ -170,9 +170,9 @@ def open_checks(results: Results) -> pl.DataFrame:
         pl.col("runs_needed").is_not_null()
         | ~(pl.col("cell").is_in(unbounded) | pl.col("on_mean").fill_null(False)),
         status="done",
-    ).select("cell", "bound", "runs_needed")
+    ).select("cell", "bound", "runs_needed", on_every_run=~pl.col("on_mean").fill_null(True))
     if "wins" not in kinds_of_checks(results.analysis.about.ledger):  # no other check asks for seeds
         return checks
     wanted = (finding.seeds_needed for each in results.analysis.ledger for finding in each.findings)
-    rows = [(cell, None, seeds) for needs in wanted for cell, seeds in needs.items()]
+    rows = [(cell, None, seeds, False) for needs in wanted for cell, seeds in needs.items()]
     return pl.concat([checks, pl.DataFrame(rows, checks.schema, orient="row")])

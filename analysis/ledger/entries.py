@@ -15,6 +15,7 @@ from lagbandit.errors import InputError, unknown
 # The keys that each kind of check needs. Any check may also have a `where`.
 KINDS = {
     "bound": ["of"],
+    "lemma": ["of"],
     "tracks": ["of"],
     "tight": ["of"],
     "outgrows": ["of"],

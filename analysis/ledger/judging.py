@@ -7,7 +7,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import with_claims
-from lagbandit.analysis.ledger.checks import average, bound, growth, inequality, published, wins
+from lagbandit.analysis.ledger.checks import average, bound, growth, inequality, lemma, published, wins
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.ledger.finding import Finding
 from lagbandit.analysis.stats.outcomes import outcome
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _FIND = {
     "bound": bound.find,
+    "lemma": lemma.find,
     "inequality": inequality.find,
     "published": published.find,
     "wins": wins.find,

@@ -15,6 +15,7 @@ grids:
   - {name: dada_exp3_skipping, learner: dada_exp3_skipping, search: theorem}
   - {name: zimmert_seldin, learner: zimmert_seldin, search: theorem}
   - {name: zimmert_seldin_skipping, learner: zimmert_seldin_skipping, search: theorem}
+  - {name: fixed_share, learner: fixed_share, switches: 4, search: theorem}
   - {name: bold, learner: bold, search: theorem}
   - {name: delayed_hedge, learner: delayed_hedge, search: theorem}
   - {name: anonymous, learner: anonymous, search: theorem}
@@ -56,7 +57,7 @@ ledger:
   - name: theorems
     claim: No search finds a counterexample to a learner's theorem
     note: Each ratio is the closest that a search came, measured again on fresh seeds. It is evidence, not proof.
-    grids: [exp3, exp3_second_order, fixed_delay_exp3, delayed_exp3, skipper, skipper_doubling,
+    grids: [exp3, exp3_second_order, fixed_delay_exp3, fixed_share, delayed_exp3, skipper, skipper_doubling,
             doubling_testable, dada_exp3, dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping, bold,
             delayed_hedge, anonymous, exp4, exp3_ix, dada_exp3_ix]
     checks:

@@ -248,12 +248,15 @@ grids:
     learner: delayed_exp3_doubling
     delays: separation
     horizon: *short
+    claims: &guess_is_late {guess_is_late: record.guess <= D/2 if t == T}
 
   - name: timely_doubling
     learner: delayed_exp3_doubling
     delays: fixed
     delays.d: 100
     horizon: *short
+    claims: *guess_is_late
+    expect: violated
 
   - name: anonymous
     learner: anonymous
@@ -507,7 +510,7 @@ ledger:
     grids: [late_doubling]
     where: {learner: delayed_exp3_doubling}
     checks:
-      - {check: inequality, of: tuned.guess, at_most: D/2}
+      - {check: lemma, of: guess_is_late}
 
   - name: timely_doubling
     claim: Its guess is as far behind when every delay is short
@@ -516,7 +519,7 @@ ledger:
     grids: [timely_doubling]
     where: {learner: delayed_exp3_doubling}
     checks:
-      - {check: inequality, of: tuned.guess, at_most: D/2}
+      - {check: lemma, of: guess_is_late}
 
   - name: late_doubling_regret
     claim: With the late guess, its regret still has the order of the oracle bound on that example

@@ -160,7 +160,7 @@ def test_doubling_on_the_total_delay_counts_only_what_has_arrived(unreported):
     line = "run learner=delayed_exp3_doubling arms=2 horizon=100 delays.d=10,99 seeds=2 out=out"
     assert unreported(line).status == 0
     results = lagbandit.load("out")
-    assert results.summary.select("total_delay", "tuned.guess").rows() == [(945, 1600), (4950, 200)]
+    assert results.summary.select("total_delay", "record.guess").rows() == [(945, 1600), (4950, 200)]
     restarts = play("delayed_exp3_doubling", np.zeros((100, 2)), np.full(100, 10))["restart_rounds"]
     assert list(restarts) == [32, 52, 92]
 

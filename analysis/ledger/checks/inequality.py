@@ -6,6 +6,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.formulas.variables import fact_of
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, tally
 from lagbandit.analysis.stats.outcomes import worst
@@ -25,7 +26,7 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     A fact of the game is exact, so it can hold or be violated. The largest of the runs can only be violated,
     and a mean can do neither.
     """
-    named = {check.of, *parser.facts_named(check.at_most, cells.columns)}
+    named = {fact_of(check.of, cells.columns) or check.of, *parser.facts_named(check.at_most, cells.columns)}
     rows = cells.with_columns(
         mean=pl.col(check.of).cast(pl.Float64, strict=False) if check.of in cells else None,
         target=parser.expression(check.at_most),

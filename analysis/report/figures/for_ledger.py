@@ -8,7 +8,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import common
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.judging import Judged
-from lagbandit.analysis.report.figures import dot_plots, line_plots, regret_curves, scales, style
+from lagbandit.analysis.report.figures import dot_plots, lemmas, line_plots, regret_curves, scales, style
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along
@@ -29,6 +29,12 @@ def picture(view: View, judged: Judged, number: int) -> RenderedFigure | None:
         return None
     entry, rows, name = judged.entry, judged.findings[0].rows, f"ledger_{number:02}_{judged.entry.name}"
     check = entry.checks[0]
+    if check.check == "lemma":
+        return (
+            lemmas.over_time(view, name, rows.row(0, named=True))
+            if rows.height and rows["estimate"][0] is not None
+            else None
+        )
     if rows.height and check.check == "inequality":
         return _inequality(name, check, rows, entry.against)
     if rows.height and check.check in ("average", "coin_blocks"):

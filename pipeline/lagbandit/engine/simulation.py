@@ -210,8 +210,8 @@ class Simulation:
 
     @property
     def may_retune(self) -> bool:
-        """Whether the learner's `tuning` could change during a game."""
-        return _may_retune(self.cls) and "tuning" in Contract(self.cls).methods
+        """Whether the learner's `tuning` could change during a game. No built-in learner's does."""
+        return not _is_all_built_in(self.cls) and "tuning" in Contract(self.cls).methods
 
     def fact(self, name: str) -> Any:
         """Returns the value that the learner is told for a fact."""
@@ -261,12 +261,6 @@ def _is_all_built_in(cls: type) -> bool:
     """Returns whether the learner is built in, and so is any base that it wraps."""
     base = base_of(cls)
     return is_built_in(cls) and (base is None or _is_all_built_in(base))
-
-
-def _may_retune(cls: type) -> bool:
-    """Any plug-in may, a built-in learner only if it sets `retunes`, and a wrapper if its base may."""
-    base = base_of(cls)
-    return not is_built_in(cls) or getattr(cls, "retunes", False) or (base is not None and _may_retune(base))
 
 
 def _split(seeds: range, size: int) -> list[range]:

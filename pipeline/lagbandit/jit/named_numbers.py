@@ -16,7 +16,7 @@ from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import intrinsic
 
 from lagbandit.errors import InputError
-from lagbandit.jit.guards import guarded, mistake
+from lagbandit.jit.guards import guarded, is_built_in, mistake
 from lagbandit.jit.lanes import lanes
 
 METHOD = "record"
@@ -61,10 +61,11 @@ def _keys(code: statements.FunctionIR, dictionary: Any) -> tuple[Any, ...] | Non
 
 @register_rewrite("before-inference")
 class _ReturnValues(Rewrite):
-    """Turns the dictionary that a plug-in's `record` returns into a tuple of its values, as lanes."""
+    """Turns the dictionary that a learner's `record` returns into a tuple of its values, as lanes."""
 
     def match(self, code: statements.FunctionIR, block: statements.Block, *_: Any) -> bool:
-        if not guarded() or code.func_id.code.co_name != METHOD:
+        is_a_learner = guarded() or is_built_in(code.func_id.func)  # and not other code that uses Numba
+        if not is_a_learner or code.func_id.code.co_name != METHOD:
             return False
         self.block = block
         self.found = [each for each in block.find_insts(statements.Assign) if _is_dictionary(each.value)]

@@ -19,7 +19,6 @@ class DelayedExp3Doubling(Learner):
     """Delayed Exp3, restarted whenever the delays that have arrived pass its guess of D."""
 
     rate_parameter = "scale"
-    retunes = True  # so `tuning` is read at the end of the game
 
     def __init__(self, arms: int, horizon: int, scale: float = 1.0) -> None:
         self.log_arms, self.variance = log(arms), e * arms * horizon / 2
@@ -43,5 +42,5 @@ class DelayedExp3Doubling(Learner):
         if feedback.round >= self.start:
             self.base.learn(t, feedback)
 
-    def tuning(self) -> dict[str, float]:
+    def record(self) -> dict[str, float]:
         return {"guess": self.guess}

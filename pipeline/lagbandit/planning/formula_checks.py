@@ -1,7 +1,7 @@
 """Checks, before any work, that every name in a claim or in the ledger will mean something."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
 from itertools import chain
@@ -32,7 +32,7 @@ from lagbandit.worlds.game import Game
 from lagbandit.worlds.stochastic import Iid
 
 # A study's own formulas may always name these, so that it still runs when overrides replace its learners.
-TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma", "tuned.guess")
+TUNED = ("tuned.eta", "tuned.beta", "tuned.gamma")
 
 
 def check(request: Request, planned: Iterable[Planned]) -> None:
@@ -41,8 +41,8 @@ def check(request: Request, planned: Iterable[Planned]) -> None:
         _check(request, set())
     except InputError:  # only now is it worth building learners, and reading the grids that were left out
         of_study = _parameters(request, request.study.grids)
-        planned = list(planned)
-        _check(request, _tuned_names(request, planned) | _recorded_names(request, planned), of_study)
+        of_study |= _recorded_names(request, request.study.grids if request.study.name else [])
+        _check(request, _tuned_names(request, planned) | _recorded_names(request, request.grids), of_study)
 
 
 def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
@@ -61,17 +61,18 @@ def _check(request: Request, tuned: set[str], of_study: Collection[str] = ()) ->
     studys_own = {claim for grid in request.study.grids for claim in grid.claims}
     for claim in {claim for grid in request.grids for claim in grid.claims}:
         check_names(claim.formula, known if claim in studys_own else of_cells)
-    claims = (claim for grid in (*request.study.grids, *request.grids) for claim in grid.claims)
+    claims = [claim for grid in (*request.study.grids, *request.grids) for claim in grid.claims]
+    lemmas = {claim.name for claim in claims if claim.kind == "lemma"}
     bounds = {*BUILT_IN, *(claim.name for claim in claims)}
     for number, written in enumerate(request.study.ledger, 1):
         entry = parse(written, number)
         try:
-            _check_entry(entry, known, bounds)
+            _check_entry(entry, known, bounds, lemmas)
         except InputError as error:
             raise InputError(f"Ledger entry '{entry.name}': {error}") from None
     try:
         if request.study.slide:
-            _check_slide(slide_options.parse(request.study.slide), known, bounds)
+            _check_slide(slide_options.parse(request.study.slide), known, bounds - lemmas)
     except InputError as error:
         raise InputError(f"The study's slide: {error}") from None
 
@@ -84,7 +85,7 @@ def _check_slide(slide: slide_options.SlideOptions, known: set[str], bounds: Col
             raise unknown("column", name, columns)
 
 
-def _check_entry(entry: Entry, known: set[str], bounds: Collection[str]) -> None:
+def _check_entry(entry: Entry, known: set[str], bounds: Collection[str], lemmas: Collection[str]) -> None:
     columns = {*_summary_columns(), "learner_label", "problem_label", *known}
     named = list(entry.where)
     if entry.against.replace("learner.", "tuned.") not in columns:
@@ -95,6 +96,9 @@ def _check_entry(entry: Entry, known: set[str], bounds: Collection[str]) -> None
             parser.check(formula, known)
         if each.check == "inequality":
             named.append(each.of)
+        elif each.of in bounds and (each.check == "lemma") != (each.of in lemmas):
+            kind = "a lemma, so its check is `lemma`" if each.of in lemmas else "a bound, and not a lemma"
+            raise InputError(f"{each.of} is {kind}.")
         elif each.of not in bounds and get_close_matches(each.of, bounds, cutoff=0.8):
             raise unknown("bound", each.of, bounds)  # any other name may come from `report --bound`
     for name in named:
@@ -108,30 +112,35 @@ def _summary_columns() -> list[str]:
     return analyse(Stored(About(), cells, pl.LazyFrame(schema=TRACES))).summary.columns
 
 
-def _all_cells(request: Request, planned: Iterable[Planned]) -> Iterator[Cell]:
-    """Yields the planned cells, and the request's own too, since a search plans only a few at a time."""
-    samples = (each for grid in request.grids for each in request.builder.cells(_without_intervals(grid)))
-    return (each.cell for each in chain(samples, planned))
+def _cells(request: Request, grids: Iterable[Grid]) -> Iterator[Cell]:
+    return (each.cell for grid in grids for each in request.builder.cells(_without_intervals(grid)))
 
 
 def _tuned_names(request: Request, planned: Iterable[Planned]) -> set[str]:
-    """Returns the names, such as `tuned.eta`, of the values that the request's learners tune."""
-    cells = {(cell.learner.name, cell.learner.base): cell for cell in _all_cells(request, planned)}
-    return {name for cell in cells.values() for name in _tuned(cell)}
+    """Returns the names, such as `tuned.eta`, of the values that the request's learners tune.
+
+    A search plans a few cells at a time, so a cell of each of the request's learners is asked too.
+    """
+    cells = chain(_cells(request, request.grids), (each.cell for each in planned))
+    by_learner = {(cell.learner.name, cell.learner.base): cell for cell in cells}
+    return {name for cell in by_learner.values() for name in _tuned(cell)}
 
 
-def _recorded_names(request: Request, planned: Iterable[Planned]) -> set[str]:
-    """Returns names, such as `record.eta`, that the learners record, until it has all that are used."""
-    formulas = [claim.formula for grid in request.grids for claim in grid.claims]
-    used, found = {*re.findall(r"record\.\w+", f"{formulas} {request.study.ledger}")}, set[str]()
-    for cell in {(cell.learner, cell.problem.arms): cell for cell in _all_cells(request, planned)}.values():
+def _recorded_names(request: Request, grids: Sequence[Grid]) -> set[str]:
+    """Returns names, such as `record.eta`, that these grids' learners record. It stops at those in use."""
+    formulas = [claim.formula for grid in grids for claim in grid.claims]
+    used = {*re.findall(r"record\.\w+", f"{formulas} {request.study.ledger} {request.study.slide}")}
+    found: set[str] = set()
+    for cell in {
+        (cell.learner, cell.problem.arms): cell for cell in _cells(request, grids if used else [])
+    }.values():
         if used <= found:
             break
         try:
             with plugins_of([cell], request.payload), shared_state.of_plugins.put_back():
-                found.update(() if cell.learner.built_in else _short_simulation(cell).recorded_names())
-        except Exception:  # as in `_tuned`
-            return used
+                found.update(_short_simulation(cell).recorded_names())
+        except Exception:  # as in `_tuned`. A built-in learner that records can play a short game.
+            found |= set() if cell.learner.built_in else used
     return found
 
 

@@ -90,18 +90,20 @@ def next_seeds(
     """Returns the next number of seeds of each cell that gets more: users' claims first, then the cheapest.
 
     A built-in guarantee gets seeds only if the budget can settle it. A claim gets them anyway, since a rare
-    costly run may yet refute it, provided that the budget or `max_seeds` puts an end to them.
+    costly run may yet refute it, provided that the budget or `max_seeds` puts an end to them. A lemma on
+    every run of a built-in learner gets only what the guarantees leave.
     """
     requests = []
-    for cell, bound, needed in checks.select("cell", "bound", "runs_needed").iter_rows():
+    for cell, bound, needed, on_every_run in checks["cell", "bound", "runs_needed", "on_every_run"].rows():
         is_claim = bound not in (*GUARANTEES, None) or not planned[cell].cell.learner.built_in
         seeds = _rounded_up(needed or limits.SEEDS, planned[cell].seeds)
         cost = _cost(planned[cell], seeds, payload) if needed and needed <= max_seeds else inf
-        requests.append((not is_claim, cost, cell, min(seeds, max_seeds)))
+        is_last = on_every_run and planned[cell].cell.learner.built_in
+        requests.append((is_last, not is_claim, cost, cell, min(seeds, max_seeds)))
 
     more: dict[str, int] = {}
     set_aside: dict[str, float] = {}  # by cell
-    for is_built_in, cost, cell, seeds in sorted(requests):
+    for _, is_built_in, cost, cell, seeds in sorted(requests):
         each, already = planned[cell], set_aside.get(cell, 0.0)
         seeds = min(seeds, GROWTH * each.seeds)
         if cost == inf or cost > budget + already:

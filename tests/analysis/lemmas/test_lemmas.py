@@ -81,12 +81,14 @@ def test_a_counterexample_is_the_first_run_to_break_it(results):
     assert f"Seed {row['seed']} " in row["reason"]
 
 
+@pytest.mark.slow
 def test_the_verdicts_do_not_depend_on_the_batches(results, monkeypatch):
     monkeypatch.setattr(lemma_sides, "ROWS_AT_ONCE", 600)
     analysis = type(results.analysis)(results.analysis.stored, [])
     assert type(results)(analysis).verdicts.equals(results.verdicts)
 
 
+@pytest.mark.slow
 def test_seeds_on_demand_find_a_rare_run(tmp_path):
     keys = {"learner": Coin, "arms": 2, "horizon": 3, "seeds": 2, "cluster": "inline", "out": tmp_path}
     claims = ["record.rare <= 0", "mean(record.rare, 0, 1) <= 0.01"]
@@ -157,3 +159,30 @@ def test_the_command_shows_the_seed_and_round_and_can_be_repeated(command):
     words = shlex.split(line.replace("&#39;", "'").replace("&lt;", "<"))
     assert command("", *words[1:]).status == 1
     assert lagbandit.load("out").verdicts.filter(bound="small").row(0, named=True) == row
+
+
+STUDY = """
+horizon: 200
+arms: 2
+seeds: 8
+learner: exp3
+grids:
+  - {name: both, claims: {small: regret <= t, tiny: mean(regret) <= t/100}}
+ledger:
+  - {name: small, claim: Regret is at most t, checks: [{check: lemma, of: small}]}
+  - {name: tiny, claim: Regret is tiny, expect: violated, checks: [{check: KIND, of: tiny}]}
+"""
+
+
+@pytest.mark.slow
+def test_a_ledger_holds_lemmas(command, write):
+    write("study.yaml", STUDY.replace("KIND", "bound"))
+    refused = command("run study=study.yaml")
+    assert refused.status == 2 and "`lemma`" in refused.err
+    write("study.yaml", STUDY.replace("KIND", "lemma"))
+    command("run study=study.yaml seeds=64 cluster=inline")
+    assert lagbandit.load("results/study").ledger["verdict"].to_list() == [
+        "unrefuted",
+        "violated as expected",
+    ]
+    assert Path("results/study/figures/ledger_02_tiny.png").exists()
