@@ -53,6 +53,7 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
         level=view.level,
         slack=SLACK,
         lai_robbins=view.cells[LAI_ROBBINS].count(),
+        lemmas=view.lemmas.height,
         command=reruns.command(view),
         plot_command=reruns.plot_command(view),
         headline=headline.sentences(view),
