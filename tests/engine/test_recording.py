@@ -159,10 +159,31 @@ def two_dictionaries(self):
     return {"eta": self.eta}
 
 
-@pytest.mark.parametrize("record", [filled_in, by_keywords, two_dictionaries])
+def updated(self):
+    numbers = {}
+    numbers.update({"eta": self.eta})
+    return numbers
+
+
+def unpacked(self):
+    return {**self.numbers(), "eta": self.eta}
+
+
+@pytest.mark.parametrize("record", [filled_in, by_keywords, two_dictionaries, updated, unpacked])
 def test_a_compiled_record_must_write_out_its_dictionary(record):
     with pytest.raises(lagbandit.InputError, match=f"line {record.__code__.co_firstlineno}.*written out"):
         lagbandit.simulate(type("Bad", (Fast,), {"record": record}), np.zeros((5, 2)), 0, seeds=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [16, 36])  # Python builds each of these in its own way
+def test_a_compiled_record_may_be_long(count):
+    scope = {}
+    entries = ", ".join(f'"n{i}": self.eta + {i}' for i in range(count))
+    exec(f"def record(self): return {{{entries}}}", scope)
+    long = type("Long", (Fast,), {"record": scope["record"]})
+    last = lagbandit.simulate(long, np.zeros((5, 2)), 0, seeds=1, curves=True).select("^record.*$").row(-1)
+    assert np.array(last) - last[0] == pytest.approx(np.arange(count))
 
 
 def test_a_method_called_record_that_takes_arguments_is_left_alone():

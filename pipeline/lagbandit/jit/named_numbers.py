@@ -5,13 +5,15 @@ The method is compiled to return a tuple of the values. The names are read from 
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.core import ir as statements
 from numba.core.compiler import run_frontend
-from numba.core.ir_utils import get_definition, guard
+from numba.core.errors import UnsupportedBytecodeError
+from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import intrinsic
 
@@ -25,16 +27,44 @@ METHOD = "record"
 @lru_cache(256)
 def names_returned(method: Callable[..., Any]) -> tuple[str, ...]:
     """Returns the keys of the dictionary that the method returns, or raises InputError."""
-    code = run_frontend(method)
+    advice = (
+        f"{method.__code__.co_filename}, line {method.__code__.co_firstlineno}: a compiled record() must "
+        'return one dictionary that is written out, such as {"eta": self.eta, "pulls": self.pulls[0]}. '
+        "Work out anything harder in the lines before it."
+    )
+    try:
+        code = run_frontend(method)
+    except UnsupportedBytecodeError as error:
+        raise InputError(advice) from error
+    for block in code.blocks.values():
+        _join_entries(block)
+    code._definitions = build_definitions(code.blocks)
     found = {_keys(code, dictionary) for dictionary in _returned(code)}
-    stores = (each for block in code.blocks.values() for each in block.find_insts(statements.SetItem))
-    is_filled_in = any(_is_dictionary(guard(get_definition, code, each.target)) for each in stores)
-    if is_filled_in or len(found) != 1 or (names := found.pop()) is None:
-        raise InputError(
-            f"{method.__code__.co_filename}, line {method.__code__.co_firstlineno}: a compiled record() must "
-            'return one dictionary that is written out, such as {"eta": self.eta, "pulls": self.pulls[0]}.'
-        )
+    is_changed = any(_is_dictionary(guard(get_definition, code, each)) for each in _operands(code))
+    if is_changed or len(found) != 1 or (names := found.pop()) is None:
+        raise InputError(advice)
     return names
+
+
+def _join_entries(block: statements.Block) -> None:
+    """Makes each written-out dictionary one expression. Python builds a long one entry by entry."""
+    for dictionary in _dictionaries(block):
+        for lookup, call in pairwise(list(block.find_insts(statements.Assign))):
+            method = lookup.value
+            if _is(method, "getattr") and (method.value, method.attr) == (dictionary.target, "__setitem__"):
+                dictionary.value.items.append(tuple(call.value.args))
+                block.body.remove(dictionary)
+                block.body.remove(lookup)
+                block.body[block.body.index(call)] = dictionary
+
+
+def _operands(code: statements.FunctionIR) -> Iterator[statements.Var]:
+    """Yields the variables that the code works on, and does not just rename or return."""
+    for block in code.blocks.values():
+        for statement in block.body:
+            work = statement.value if isinstance(statement, statements.Assign) else statement
+            if isinstance(work, statements.Expr | statements.Stmt) and not _is(work, "cast"):
+                yield from work.list_vars()
 
 
 def _returned(code: statements.FunctionIR) -> Iterator[Any]:
@@ -45,8 +75,16 @@ def _returned(code: statements.FunctionIR) -> Iterator[Any]:
             yield guard(get_definition, code, cast.value)
 
 
+def _is(expression: Any, operation: str) -> bool:
+    return isinstance(expression, statements.Expr) and expression.op == operation
+
+
 def _is_dictionary(expression: Any) -> bool:
-    return isinstance(expression, statements.Expr) and expression.op == "build_map"
+    return _is(expression, "build_map")
+
+
+def _dictionaries(block: statements.Block) -> list[statements.Assign]:
+    return [each for each in block.find_insts(statements.Assign) if _is_dictionary(each.value)]
 
 
 def _keys(code: statements.FunctionIR, dictionary: Any) -> tuple[Any, ...] | None:
@@ -68,11 +106,11 @@ class _ReturnValues(Rewrite):
         if not is_a_learner or code.func_id.code.co_name != METHOD:
             return False
         self.block = block
-        self.found = [each for each in block.find_insts(statements.Assign) if _is_dictionary(each.value)]
-        return bool(self.found)
+        return bool(_dictionaries(block))
 
     def apply(self) -> statements.Block:
-        for assignment in self.found:
+        _join_entries(self.block)
+        for assignment in _dictionaries(self.block):
             values = [value for _, value in assignment.value.items]
             function = self.define(statements.Global("as_lanes", _as_lanes, assignment.loc), assignment)
             argument = self.define(statements.Expr.build_tuple(values, assignment.loc), assignment)
