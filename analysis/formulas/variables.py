@@ -26,7 +26,10 @@ SYMBOLS |= {"mean_delay": "mean_delay", "window": "window", "tau": "reported_sha
 TRACED = [name for name in TRACES if name not in ("cell", "seed", "horizon")]
 # Built-in parameters that are named after a symbol because they stand for the same quantity.
 _SAME_AS_SYMBOL = {"losses.window", "learner.mean_delay", "tuned.mean_delay"}
-_NO_RECORDS = "no learner here records anything. Give it a method record(self) that returns a dictionary."
+_NO_RECORDS = (
+    "no learner here records anything. It needs a method record(self), with no other argument, that returns "
+    "a dictionary. The wrappers bold and qpm_d do not pass on their base's."
+)
 
 
 def check_name(name: str, formula: str, parameters: Collection[str]) -> None:

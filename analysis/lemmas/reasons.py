@@ -15,7 +15,7 @@ def of(lemma: Lemma, cell: Row) -> str:
     """Returns the reason for one cell, which has the numbers of its worst checkpoint."""
     if cell["regret_mean"] is None:
         return "The cell failed." if cell["status"] == "failed" else "No seed has finished."
-    if cell["verdict"] == "not_applicable":
+    if not cell["is_judged"]:
         unmet = f"No checkpoint meets its condition, {lemma.condition}."
         unstored = "Its runs were stored without their own delays."
         return cell["unfit"] or cell["why"] or (unmet if lemma.condition else unstored)

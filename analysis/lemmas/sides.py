@@ -27,7 +27,8 @@ def facts_named(lemma: Lemma, summary: pl.DataFrame) -> set[str]:
 def of_cells(lemma: Lemma, stored: Stored, summary: pl.DataFrame, rows: pl.Series) -> Iterator[pl.DataFrame]:
     """Yields the `row`, `seed`, `t` and the lemma's columns, wherever it applies in the cells of `rows`.
 
-    `why` is the reason where it has no value. All the runs of one cell and checkpoint come in one batch.
+    `why` is the reason where it has no value, as when the cell `lacks_a_name`. All the runs of one cell and
+    checkpoint come in one batch.
     """
     formulas = [*lemma.formulas, lemma.condition]
     varies = varying_facts.any_varies(facts_named(lemma, summary), stored).gather(rows)
@@ -55,5 +56,7 @@ def _joined(lemma: Lemma, stored: Stored, facts: pl.DataFrame, keys: list[str]) 
             some = traces.filter(chosen, pl.col("t").hash() % passes == number).collect(engine="streaming")
             points = some.lazy().join(facts.lazy().filter(chosen), on=keys).with_columns(**columns)
             why = pl.when(~has_value()).then(lemma.why_no_value())
-            points = points.filter("applies").select("row", "seed", "t", *columns, why=why)
+            points = points.filter("applies").select(
+                "row", "seed", "t", *columns, why=why, lacks_a_name=lemma.lacks_a_name()
+            )
             yield points.sort("row", "t", "seed").collect(engine="in-memory")

@@ -13,7 +13,7 @@ import polars as pl
 
 from lagbandit.analysis.claims import is_inequality
 from lagbandit.analysis.formulas import parser
-from lagbandit.analysis.formulas.variables import TRACED, variable, why_missing
+from lagbandit.analysis.formulas.variables import CONSTANTS, TRACED, variable, why_missing
 from lagbandit.analysis.lemmas import means
 from lagbandit.cell import records_among
 from lagbandit.errors import InputError
@@ -26,7 +26,7 @@ _HINT = "Write one inequality, such as record.drift <= 2*eta*t or mean(record.dr
 class Lemma:
     """`small <= large`, or `<` if it is `strict`, wherever the `condition` is met. These three are text.
 
-    A lemma that was typed with >= has its sides swapped.
+    A lemma that was typed with >= has its sides swapped. `moving` names the side that varies more.
     """
 
     def __init__(self, typed: str) -> None:
@@ -46,6 +46,7 @@ class Lemma:
         except InputError as error:
             raise InputError(f"In the claim '{typed}': {error}") from None
         self.formulas = [*map(means.of_one_run, (self._small, self._large)), *means.ends(self._difference)]
+        self.moving = "large" if _variation(self._large) > _variation(self._small) else "small"
         self._tested = parser.names(self.condition, test=True) if conditions else []
         self.names = list(
             dict.fromkeys([*(n for each in self.formulas for n in parser.names(each)), *self._tested])
@@ -80,6 +81,10 @@ class Lemma:
         is_sum |= bool({"regret", "realised_regret"} & {*self.names})
         slack += pl.when(is_sum).then(1e-12 * pl.col("t")).otherwise(0.0)
         is_met = parser.condition(self.condition) if self.condition else pl.lit(True)
+        if (
+            not self.traced and "t" not in self.names
+        ):  # it is about whole runs, so it has no round but the last
+            is_met &= pl.col("t") == pl.col("horizon")
         return {
             "small": small,
             "large": large,
@@ -97,6 +102,17 @@ class Lemma:
         small, large = pl.col("small"), pl.col("large")
         return has_value() & ((small > large + pl.col("slack")) | ((small == large) & self.strict))
 
+    def closeness(self) -> pl.Expr:
+        """Returns 1 plus the excess of small over large, in units of the side that varies less."""
+        small, large = pl.col("small"), pl.col("large")
+        unit = large if self.moving == "small" else small
+        excess = (small - large) / pl.when(unit == 0).then(1.0).otherwise(unit.abs())
+        return 1 + excess.fill_nan((small > large).cast(pl.Float64) - (small < large).cast(pl.Float64))
+
+    def lacks_a_name(self) -> pl.Expr:
+        """Returns whether a row's cell has no such number as one that the lemma names."""
+        return pl.any_horizontal(False, *(variable(name).is_null() for name in self.names))
+
     def why_no_value(self) -> pl.Expr:
         """Returns, for a row that has no value, the reason."""
         missing = (pl.when(variable(name).is_null()).then(why_missing(name)) for name in self.names)
@@ -108,13 +124,6 @@ read = lru_cache(256)(Lemma)
 
 def has_value() -> pl.Expr:
     return pl.col("small").is_not_nan() & pl.col("large").is_not_nan()
-
-
-def closeness() -> pl.Expr:
-    """Returns small / large if large is positive. For any signs, it passes 1 where small passes large."""
-    small, large = pl.col("small"), pl.col("large")
-    excess = (small - large) / pl.when(large == 0).then(1.0).otherwise(large.abs())
-    return 1 + excess.fill_nan((small > large).cast(pl.Float64) - (small < large).cast(pl.Float64))
 
 
 def names_in(formula: str) -> list[str]:
@@ -137,6 +146,8 @@ def _sides(text: str) -> tuple[ast.expr, ast.expr, bool]:
         tree = ast.parse(text, mode="eval").body
     except SyntaxError as error:
         raise InputError(f"{error.msg}. {_HINT}") from None
+    if re.search(r"\bE\s*[(\[]", text):
+        raise InputError("write mean(x) for the expectation of x.")
     match tree:
         case ast.Compare(left, [ast.LtE() | ast.Lt() as sign], [right]):
             return left, right, isinstance(sign, ast.Lt)
@@ -147,6 +158,11 @@ def _sides(text: str) -> tuple[ast.expr, ast.expr, bool]:
         case ast.Compare(_, [_, _, *_]) | ast.BoolOp():
             raise InputError("it has several inequalities. Make each a claim of its own.")
     raise InputError(f"it is not an inequality. {_HINT}")
+
+
+def _variation(side: ast.expr) -> tuple[bool, bool]:
+    """Returns whether a side differs between runs, and whether it differs between games or rounds."""
+    return means.is_random(side), bool({*parser.names(means.of_one_run(side))} - CONSTANTS.keys())
 
 
 def _terms(node: ast.expr) -> Iterator[ast.expr]:

@@ -12,13 +12,17 @@ import polars as pl
 from lagbandit import limits
 from lagbandit.analysis.claims import GUARANTEES, Claim
 from lagbandit.analysis.lemmas import reasons, sides, statement
-from lagbandit.analysis.lemmas.statement import Lemma, closeness, has_value
+from lagbandit.analysis.lemmas.statement import Lemma, has_value
 from lagbandit.analysis.stats import probability_bounds, samples, varying_facts
 from lagbandit.analysis.stats.outcomes import outcome
 from lagbandit.analysis.stats.verdicts import FORECAST_MARGIN
 from lagbandit.store.schema import OF_DELAYS, Stored
 
-_WORST_FIRST = pl.Enum(["violated", "not_applicable", "inconclusive", "unrefuted", "holds", "vacuous"])
+# A run that is `outside` its range puts every limit in doubt. That and `no_value` end as `inconclusive`.
+_WORST_FIRST = pl.Enum(
+    ["outside", "violated", "no_value", "not_applicable", "inconclusive", "unrefuted", "holds", "vacuous"]
+)
+_CANNOT_TELL = ["outside", "no_value"]
 # What judging gives for a checkpoint, and `_worst` for a cell. `small` and `large` are one run's, or means.
 _JUDGED = pl.Schema(
     {
@@ -69,14 +73,14 @@ def judge(
         for points in sides.of_cells(lemma, stored, summary, judged["row"])
     )
     # Only the worst checkpoints of each batch are kept, which keeps the memory small.
-    worst = _worst(pl.concat([_JUDGED.to_frame(), *map(_worst, checkpoints)]))
+    worst = _worst(lemma, pl.concat([_JUDGED.to_frame(), *(_worst(lemma, each) for each in checkpoints)]))
     return _as_verdicts(claim, lemma, cells.join(worst, on="row", how="left", maintain_order="left"), risk)
 
 
 def _cells(claim: Claim, lemma: Lemma, summary: pl.DataFrame, stored: Stored) -> pl.DataFrame:
     """Returns what the verdicts need of every cell. `unfit` is the reason if the lemma cannot be judged."""
     facts = sides.facts_named(lemma, summary)
-    varies = varying_facts.any_varies(facts, stored)
+    varies = (varying_facts.any_varies if lemma.traced else varying_facts.any_may_vary)(facts, stored)
     same_runs = pl.col("exact") & (pl.col("same_plays") | ("realised_regret" not in lemma.traced))
     reads_delays = not lemma.on_mean and not facts.isdisjoint([*OF_DELAYS, *GUARANTEES])
     unfit = (
@@ -102,14 +106,17 @@ def _most_checkpoints(stored: Stored, cells: pl.DataFrame) -> int:
 
 def _on_every_run(lemma: Lemma, points: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     """Judges each checkpoint by its worst run: the first that breaks the lemma, or else the closest."""
-    broken, ranked = lemma.is_broken(), pl.when(has_value()).then(closeness()).otherwise(inf)
+    broken, ranked = lemma.is_broken(), pl.when(has_value()).then(lemma.closeness()).otherwise(inf)
     worst = pl.when(broken.any()).then(broken.arg_max()).otherwise(ranked.arg_max())
     checkpoints = points.group_by("row", "t").agg(
-        pl.col("seed", "small", "large", "why").get(worst), n=pl.len(), runs_above=broken.sum()
+        pl.col("seed", "small", "large", "why", "lacks_a_name").get(worst),
+        n=pl.len(),
+        runs_above=broken.sum(),
     )
     verdict = _first_that_fits(
         violated=pl.col("runs_above") > 0,
-        not_applicable=pl.col("why").is_not_null(),
+        not_applicable=pl.col("lacks_a_name"),
+        no_value=pl.col("why").is_not_null(),
         holds=pl.col("exact"),
         unrefuted=pl.lit(True),
     )
@@ -136,6 +143,8 @@ def _on_the_mean(points: pl.DataFrame, cells: pl.DataFrame, risk: float, confide
             pl.col("small", "large", "slack").mean(),
             pl.col("floor", "ceiling").first(),
             pl.col("why").drop_nulls().first(),
+            pl.col("lacks_a_name").any(),
+            (has_value() & pl.col("outside")).any().alias("outside"),
             agree=values.min() == values.max(),
         )
         .join(cells.select("row", "varies", "exact"), on="row")
@@ -153,7 +162,9 @@ def _on_the_mean(points: pl.DataFrame, cells: pl.DataFrame, risk: float, confide
         for end in ("lower", "upper")
     )
     verdict = _first_that_fits(
-        not_applicable=pl.col("why").is_not_null(),
+        not_applicable=pl.col("lacks_a_name"),
+        outside=pl.col("outside"),
+        no_value=pl.col("why").is_not_null(),
         violated=pl.col("lower") > _slack,
         vacuous=pl.col("ceiling") <= _slack,
         holds=pl.col("upper") <= _slack,
@@ -179,7 +190,7 @@ def _conformed(checkpoints: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _worst(checkpoints: pl.DataFrame) -> pl.DataFrame:
+def _worst(lemma: Lemma, checkpoints: pl.DataFrame) -> pl.DataFrame:
     """Returns each cell's checkpoint with the worst verdict: the earliest fault, or else the closest call.
 
     An open verdict needs as many seeds as its hardest checkpoint, unless it is about to be violated.
@@ -187,7 +198,9 @@ def _worst(checkpoints: pl.DataFrame) -> pl.DataFrame:
     is_fault, needed = _verdict <= "not_applicable", pl.col("needed")
     hardest = pl.when(_verdict.is_in(["inconclusive", "unrefuted"])).then(needed.fill_null(inf)).max()
     ranked = checkpoints.sort(
-        "verdict", pl.when(~is_fault).then(-closeness()), pl.when(is_fault).then("t").otherwise(-pl.col("t"))
+        "verdict",
+        pl.when(~is_fault).then(-lemma.closeness()),
+        pl.when(is_fault).then("t").otherwise(-pl.col("t")),
     )
     return ranked.group_by("row", maintain_order=True).agg(
         pl.exclude("needed", "checkpoints").first(),
@@ -203,12 +216,13 @@ def _as_verdicts(claim: Claim, lemma: Lemma, cells: pl.DataFrame, risk: float) -
     unseen = pl.when(unplayed).then(pl.lit("inconclusive")).otherwise(pl.lit("not_applicable"))
     none_above = probability_bounds.share_limits(0, cells["n"].fill_null(1).to_numpy(), risk)[1]
     cells = cells.with_columns(
-        verdict=pl.coalesce(_verdict.cast(pl.String), unseen),
+        verdict=pl.coalesce(_verdict.cast(pl.String).replace(_CANNOT_TELL, "inconclusive"), unseen),
+        is_judged=~_verdict.is_in([*_CANNOT_TELL, "not_applicable"]),
         runs_needed=needed.cast(pl.Int64),
         seconds_needed=(needed - pl.col("seeds")) * pl.col("seed_seconds"),
         share_high=pl.when(_verdict == "unrefuted", not lemma.on_mean).then(pl.Series(none_above)),
     )
-    known, positive = _verdict != "not_applicable", pl.when(_large > 0).then(_large)
+    known, positive = pl.col("is_judged"), pl.when(_large > 0).then(_large)
     is_finished = (pl.col("status") == "done") & ~(_small > _large).fill_null(False)
     return cells.select(
         *["row", "cell", "instance", "status", "seeds", "regret_mean", "exact", "drawn_table", "expect"],

@@ -45,6 +45,11 @@ class Confirmed(NamedTuple):
         return self.verdict == "inconclusive" and (self.regret or 0) > (self.bound or 0)
 
     @property
+    def has_bad_value(self) -> bool:
+        """Whether a lemma could not be judged, as when a run left the range that the lemma gives."""
+        return bool(self.lemma) and self.verdict == "inconclusive" and self.regret is None
+
+    @property
     def least_ratio(self) -> float:
         """The lower confidence limit of the ratio, or the ratio itself if the run is exact."""
         return (self.ratio if self.exact else self.ratio_low) or 0.0
@@ -79,7 +84,10 @@ class Confirmed(NamedTuple):
             return "no value"
         lemma, (small, large) = statement.read(formula), formatting.told_apart(self.regret, self.bound)
         run = "" if self.seed is None else f" of seed {self.seed}"
-        return f"{lemma.small} = {small} against {large} in round {self.round:,}{run}"
+        sides = f"{lemma.small} = {small} against {large}"
+        if lemma.moving == "large":
+            sides = f"{lemma.large} = {large} against {small}"
+        return f"{sides} in round {self.round:,}{run}"
 
     @property
     def sample(self) -> str:

@@ -64,7 +64,11 @@ class Evidence:
 
     @property
     def subject(self) -> str:
-        return f"The claim {self.claim}" if self.claim else "The bound"
+        return {"": "The bound", "claim": "The claim"}.get(self.claim, f"The claim {self.claim}")
+
+    @property
+    def claim_in_words(self) -> str:
+        return "the claim" if self.claim == "claim" else self.claim
 
     @property
     def found(self) -> bool:
@@ -93,6 +97,7 @@ class Evidence:
         suspects = sorted(
             (game for game in games if game.looks_broken), key=lambda game: game.seconds_needed or inf
         )
+        suspects += [game for game in games if game.has_bad_value]
         return next(filter(lambda game: game.broken, games), (suspects or games)[0])
 
     @property
@@ -125,8 +130,11 @@ class Evidence:
             return (
                 f"{self.subject} looks broken, but that is not confirmed. {has} {main.reason} {BUDGET_HINT}"
             )
+        if main.has_bad_value:
+            return f"{self.subject} cannot be judged on a game at {main.size}. {main.reason}"
         if self.claim:
-            return f"Found no counterexample to {self.claim} in {tried}. The closest has {main.measured}."
+            none = f"Found no counterexample to {self.claim_in_words} in {tried}."
+            return f"{none} The closest has {main.measured}."
         caveats = {
             "vacuous": " No play at all could break the bound on that game.",
             "inconclusive": f" {main.reason}",
@@ -163,7 +171,7 @@ class Evidence:
     @property
     def summary(self) -> str:
         """The conclusion, and the game that it rests on if that is bad news."""
-        is_bad = self.found or self.failed or self.main.looks_broken
+        is_bad = self.found or self.failed or self.main.looks_broken or self.main.has_bad_value
         return f"{self.conclusion} {self.main.description}" if is_bad else self.conclusion
 
     @property

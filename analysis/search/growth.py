@@ -65,6 +65,8 @@ class Growth(NamedTuple):
         letter, (given, *larger) = self.letter, self.games
         if not larger:
             return f"It was not followed to a larger {letter}. {self.obstacle}".strip()
+        if given.lemma:
+            return self._sentence_on_lemma()
         ratios = ", ".join(
             f"{formatting.number(game.ratio) or 'none'} at {letter} = {getattr(game, self.variable):,}"
             for game in self.games
@@ -78,8 +80,6 @@ class Growth(NamedTuple):
                 f"{at}These games are too short to judge the order in T, since the learner is still close to "
                 f"uniform play: the ratio is {ratios}. Try a larger horizon."
             )
-        if broken and given.lemma:
-            return f"{at}The ratio of its two sides is {ratios}."
         if broken:
             return f"{at}The order in {letter} is not shown to be wrong: the ratio is {ratios}."
         if suspect := next((game for game in larger if game.looks_broken), None):
@@ -88,6 +88,14 @@ class Growth(NamedTuple):
         further = self.obstacle and f" It went no further. {self.obstacle}"
         reach = f"{letter} = {getattr(larger[-1], self.variable):,}"
         return f"It was followed to {reach}: the ratio is {ratios}.{further}"
+
+    def _sentence_on_lemma(self) -> str:
+        game = next((game for game in self.games if game.broken), self.games[-1])
+        size = f"{self.letter} = {getattr(game, self.variable):,}"
+        if game.broken:
+            return f"It breaks at {size}, with {game.measured}."
+        further = self.obstacle and f" It went no further. {self.obstacle}"
+        return f"It was followed to {size}, where the closest game has {game.measured}.{further}"
 
 
 def _allowed_rise(before: Confirmed, after: Confirmed) -> float:

@@ -90,6 +90,15 @@ def any_varies(facts: Collection[str], stored: Stored) -> pl.Series:
     return stored.cells.select(shared.fill_null(False)).to_series()
 
 
+def any_may_vary(facts: Collection[str], stored: Stored) -> pl.Series:
+    """Like `any_varies`, but counts the tuning of a random plug-in, which a run not yet seen could change."""
+    if "tuning" not in facts:
+        return any_varies(facts, stored)
+    watched = stored.runs.filter(pl.col("tuning").is_not_null()).select(pl.col("cell").unique()).collect()
+    may_retune = pl.col("cell").is_in(watched["cell"].implode()) & ~pl.col("single_run").fill_null(False)
+    return any_varies(facts, stored) | stored.cells.select(may_retune).to_series()
+
+
 def values_by_run(formula: str, stored: Stored, rows: pl.Series) -> Iterator[pl.DataFrame]:
     """Evaluates the formula on each run of the cells in `rows`. Yields batches of `row`, `seed`, `value`."""
     for runs in symbols_by_run([formula], stored, rows):

@@ -45,6 +45,13 @@ def test_a_lemma_on_the_mean_is_confirmed_on_fresh_seeds(command):
     assert broken.status == 1 and broken.findings.main.seed is None
 
 
+@pytest.mark.slow
+def test_a_search_says_when_a_run_leaves_the_stated_range(command, short_search):
+    line = "learner=exp3 arms=2 horizon=64 trials=8 --where 'K == 2 and T <= 64'"
+    conclusion = search(f"{line} --claim 'mean(regret, 0, 1) <= 0.5'").findings.conclusion
+    assert "cannot be judged" in conclusion and "outside the range" in conclusion
+
+
 @pytest.mark.exhaustive
 def test_a_bound_may_name_a_recorded_number(proof):
     line = "learner=proof.Uncapped arms=4 horizon=1024 trials=48 --bound record.growth"

@@ -106,3 +106,10 @@ def test_check_and_worst_case_use_the_guarantee_s_comparator(command, write, sho
     found = unreported_search(line)
     assert found.status == 1 and "switches=2" in found.findings.main.command
     assert unreported_search(f"{line} switches=0").status == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("learner", "bound"), [("fixed_share", "T"), ("exp3", "T+switches")])
+def test_a_conjecture_is_searched_with_the_switches_that_it_is_about(command, short_search, learner, bound):
+    line = f"learner={learner} delays=none arms=2 horizon=64 trials=8 --where 'T <= 64 and K == 2'"
+    assert "switches=4" in unreported_search(f"{line} --bound {bound}").findings.main.command

@@ -10,6 +10,7 @@ from lagbandit.analysis.formulas.variables import fact_of
 from lagbandit.analysis.ledger.entries import Check
 from lagbandit.analysis.ledger.finding import Finding, decided, tally
 from lagbandit.analysis.stats.outcomes import worst
+from lagbandit.analysis.stats.varying_facts import any_may_vary
 from lagbandit.store.schema import FACTS
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     if rows.is_empty():
         return Finding("not run", f"No cell has both {check.of} and {check.at_most}.")
     within = _mean <= _target + 1e-9 * _target.abs()
-    steady = pl.col("varying").list.set_intersection(sorted(named)).list.len().fill_null(0) == 0
+    steady = ~pl.col("cell").is_in(sweep.summary["cell"].filter(any_may_vary(named, sweep.stored)).implode())
     is_fact = check.of in FACTS or check.of in ("arms", "horizon") or "." in check.of
     exact = steady & (is_fact | (pl.col("exact") & (not check.of.startswith("realised"))))
     refutes = exact | (steady & (check.of in MAXIMA))

@@ -61,7 +61,8 @@ class PlainRecorder(Recorder, Caller):
             self.current_lane[0] = lane
             if not isinstance(numbers := player.record(), Mapping):
                 raise InputError(
-                    f'record() must return a mapping such as {{"eta": 0.1}}, not {numbers!r:.80}.'
+                    f'record() must return a mapping such as {{"eta": 0.1}}, not {numbers!r:.80}. '
+                    "If that method is for something else, rename it."
                 )
             if not checkpoint and not lane:
                 self.values = {name: np.empty(self.shape) for name in _checked(numbers)}

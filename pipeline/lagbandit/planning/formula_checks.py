@@ -17,7 +17,7 @@ from lagbandit.analysis.lemmas.statement import check_names
 from lagbandit.analysis.report import slide_options
 from lagbandit.analysis.results import analyse
 from lagbandit.analysis.stats.group_means import LAI_ROBBINS
-from lagbandit.cell import Cell
+from lagbandit.cell import Cell, records_among
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
@@ -47,6 +47,8 @@ def check(request: Request, planned: Iterable[Planned]) -> None:
 
 def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
     """Like `check`, for the condition that limits a search."""
+    if records_among(parser.names(condition, test=True)):
+        raise InputError("--where is tested before a game is played, so it cannot name a recorded number.")
     parser.check(condition, _parameters(request, request.grids) | _tuned_names(request, planned), test=True)
 
 

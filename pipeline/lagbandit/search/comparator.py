@@ -18,12 +18,16 @@ USUAL_SWITCHES = 4  # for a guarantee that is about any number
 
 
 def switches_of(formula: str, cell: Cell, payload: WorkerPayload) -> int:
-    """Returns the most switches that the guarantees in the formula allow for, on some simple games."""
+    """Returns the most switches that the formula allows for, or else the theorem, on some simple games."""
+    names = names_in(formula)
     arms, horizon, most = cell.problem.arms, cell.problem.horizon, 0
     losses = np.broadcast_to(0.5, (horizon, arms))
-    for name, delay, switches in product(guarantees_among(names_in(formula)), (0, 1), (0, USUAL_SWITCHES)):
+    for name, delay, switches in product(guarantees_among(names) or ["theorem"], (0, 1), (0, USUAL_SWITCHES)):
         # A learner may decline a game. If it is broken, the search will say so.
         with suppress(Exception, SystemExit), plugins_of([cell], payload), shared_state.of_plugins.put_back():
             game = Game(arms, horizon, lambda _: losses, np.broadcast_to(delay, horizon), switches=switches)
-            most = max(most, guarantee(simulation_on(game, cell), name).switches)
+            simulation = simulation_on(game, cell)
+            parameters = {*simulation.params, *cell.problem.losses.arguments, *cell.problem.delays.arguments}
+            is_named = "comparator_switches" in names or "switches" in {*names} - parameters
+            most = max(most, guarantee(simulation, name).switches or (switches if is_named else 0))
     return most

@@ -99,7 +99,7 @@ class _WorstCase:
     def _gather_evidence(self, terms: bool) -> None:
         evidence = self.evidence
         aim = (
-            f"a game that breaks {evidence.claim}"
+            f"a game that breaks {evidence.claim_in_words}"
             if evidence.claim
             else "the game with the largest regret / bound"
         )

@@ -79,9 +79,8 @@ def _series(searcher: Searcher, first: Search, winner: Candidate, variable: Vari
             return SizeSeries(
                 variable, found, "No game tried there meets the condition." if unmet else later.skip_reason
             )
-        log.info(
-            "At %s = %s, the search reached %.3g.", LETTERS[variable], f"{size[variable]:,}", hardest.ratio
-        )
+        reached = "is done" if first.goal.lemma else f"reached {hardest.ratio:.3g}"
+        log.info("At %s = %s, the search %s.", LETTERS[variable], f"{size[variable]:,}", reached)
         found.append(TriedGame(later.space, hardest))
         ratios.append(hardest.ratio)
         earlier, start = later, hardest

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lagbandit.analysis.lemmas.statement import Lemma, closeness, has_value
+from lagbandit.analysis.lemmas.statement import Lemma, has_value
 
 # The ratio of any game on which a run breaks a lemma about every run. They are all counterexamples, so they
 # all count the same, and the search is free to simplify one for as long as it breaks the lemma at all.
@@ -29,7 +29,7 @@ class LemmaObjective:
             raise NoValue(unknown.with_columns(why=lemma.why_no_value())["why"][0])
         if lemma.on_mean:
             points = points.group_by("t").agg(pl.col("small", "large", "slack").mean())
-        ratio = closeness().clip(LEAST_RATIO, -LEAST_RATIO)
+        ratio = lemma.closeness().clip(LEAST_RATIO, -LEAST_RATIO)
         if (broken := points.filter(lemma.is_broken())).height:
             return broken.select(ratio.max()).item()
         # Sides that are equal, as 0 <= 0 is before anything has happened, point to no counterexample.

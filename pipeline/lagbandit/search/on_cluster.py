@@ -119,7 +119,9 @@ class Searcher:
         if any(switches) and all(
             is_table(each.cell.problem, self._request.payload.files) for each in subspaces
         ):
-            log.info("The guarantee allows for switches, so the search has switches=%d.", max(switches))
+            log.info(
+                "The bound or the learner is about switches, so the search has switches=%d.", max(switches)
+            )
             self._axes["switches"] = sorted(switches)
 
     def confirming_grid(self, name: str, game: TriedGame, claims: list[Claim], seconds: float = 10) -> Grid:

@@ -145,9 +145,9 @@ def _union(plans: list[pl.DataFrame]) -> pl.DataFrame:
     def gathered(column: str) -> pl.Expr:
         return pl.col(column).explode().drop_nulls()
 
+    every = pl.concat(plans)
     return (
-        pl.concat(plans)
-        .group_by("cell", maintain_order=True)
+        every.group_by("cell", maintain_order=True)
         .agg(
             pl.exclude("grids", "claims", "seeds_wanted").first(),
             pl.col("seeds_wanted").max(),
@@ -155,5 +155,20 @@ def _union(plans: list[pl.DataFrame]) -> pl.DataFrame:
             gathered("claims"),
         )
         .with_columns(pl.col("claims").list.filter(pl.element().struct.field("name").is_first_distinct()))
+        .with_columns(_told_apart(every["claims"]))
         .select(PLAN.names())
+    )
+
+
+def _told_apart(newest_first: pl.Series) -> pl.Expr:
+    """Returns `claims` with a number after each name that a newer claim has for another formula."""
+    name, key = pl.field("name"), pl.format("{} = {}", pl.field("name"), pl.field("formula"))
+    claims = newest_first.explode().drop_nulls().unique(maintain_order=True).struct.unnest()
+    distinct = claims.unique(["name", "formula"], maintain_order=True)
+    numbered = distinct.select("name", "formula", number=pl.int_range(1, pl.len() + 1).over("name"))
+    renamed = {f"{old} = {formula}": f"{old} ({n})" for old, formula, n in numbered.rows() if n > 1}
+    if not renamed:
+        return pl.col("claims")
+    return pl.col("claims").list.eval(
+        pl.element().struct.with_fields(name=key.replace_strict(renamed, default=name))
     )

@@ -24,6 +24,9 @@ class Coin:
     def learn(self, t, feedback):
         pass
 
+    def tuning(self):
+        return {"step": 0 if self.heads == 40 else 1}
+
     def record(self):
         return {"heads": self.heads, "rare": self.rare, "nan": float("nan"), "tenth": 0.1}
 
@@ -35,8 +38,8 @@ CLAIMS = {
     "record.heads <= 0.8*t": "violated",
     "record.heads <= 0.95*t if t >= 32": "unrefuted",
     "record.heads <= 0 if t > T": "not_applicable",
-    "record.heads <= 0 if record.nan > 0": "not_applicable",
-    "record.nan <= 1": "not_applicable",
+    "record.heads <= 0 if record.nan > 0": "inconclusive",
+    "record.nan <= 1": "inconclusive",
     "record.heads <= 1/(t - t)": "unrefuted",
     "record.tenth + 0.2 <= 0.3": "unrefuted",  # it is above by rounding alone
     "abs(record.tenth + 0.2 - 0.3) <= 0": "unrefuted",
@@ -53,7 +56,11 @@ CLAIMS = {
     "mean(record.heads) <= 0.8*t": "unrefuted",
     "mean(record.heads) <= 0.4*t": "inconclusive",
     "mean(record.heads, 0, t) <= t": "vacuous",
-    "mean(record.heads, 0, 3) <= t": "not_applicable",
+    "mean(record.heads, 0, 3) <= t": "inconclusive",
+    "100 - record.heads >= 0": "unrefuted",
+    "20 - record.heads >= -9 if t <= 32": "unrefuted",
+    "step >= 1": "unrefuted",  # no run has changed it, but one could
+    "mean(step) >= 0.5": "unrefuted",
     "t - 2*mean(record.heads, 0, t) <= -t/4 if t == T": "violated",
     "mean(record.heads, 0, t)/2 <= mean(record.heads, 0, t) if t == T": "holds",
     "mean(regret) <= 0.3*T if t == T": "holds",
@@ -79,6 +86,31 @@ def test_a_counterexample_is_the_first_run_to_break_it(results):
     assert (row["seed"], row["t"], row["estimate"]) == broken.select("seed", "t", "record.heads").row(0)
     assert row["runs_above"] == broken.filter(t=row["t"]).height
     assert f"Seed {row['seed']} " in row["reason"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "start", "last"),
+    [("100 - record.heads >= 0", 100, 40), ("20 - record.heads >= -9 if t <= 32", 20, 32)],
+)
+def test_the_closest_run_is_found_on_either_side(results, claim, start, last):
+    most = results.traces.filter(t=last).select(pl.max("record.heads")).collect().item()
+    assert results.verdicts.filter(formula=claim)["value"].item() == start - most
+
+
+def test_a_run_outside_the_range_is_named_and_asks_for_no_seeds(results):
+    row = results.verdicts.filter(formula="mean(record.heads, 0, 3) <= t").row(0, named=True)
+    assert "outside the range" in row["reason"] and row["runs_needed"] is None
+
+
+def test_two_sweeps_may_give_one_name_to_two_claims(tmp_path):
+    keys = {"arms": 2, "horizon": 30, "seeds": 4, "cluster": "inline", "out": tmp_path}
+    run_keys(learner="uniform", claim="regret <= t", **keys)
+    run_keys(learner="exp3", claim="regret <= 0", **keys)
+    lemmas = lagbandit.load(tmp_path, everything=True).verdicts.filter(kind="lemma")
+    assert dict(lemmas.select("bound", "formula").rows()) == {
+        "claim": "regret <= 0",
+        "claim (2)": "regret <= t",
+    }
 
 
 @pytest.mark.slow
@@ -127,6 +159,7 @@ def test_each_run_meets_its_own_delays(tmp_path):
         ("record.eta <= 1", "record(self)"),
         ("regret <= t if K", "comparison"),
         ("__import__('os') <= 1", "no meaning"),
+        ("E(regret) <= t", "mean(x)"),
         ("mean(regret) < t", "<="),
         ("mean(regret) <= skipped", "inside a mean"),
         ("sqrt(mean(regret)) <= t", "scaled"),
