@@ -17,7 +17,7 @@ from lagbandit.analysis.stats.finals import Finals
 from lagbandit.analysis.stats.stated_bounds import orders_among, stated_bounds
 from lagbandit.analysis.stats.summary import summarise, with_mean_regret
 from lagbandit.analysis.stats.varying_facts import with_run_means
-from lagbandit.store.schema import Stored
+from lagbandit.store.schema import IS_PRUNED, Stored
 
 
 class Analysis:
@@ -36,6 +36,11 @@ class Analysis:
         """The extra claims that the sweep does not have, which a command must add to judge them again."""
         own = self.stored.cells["claims"].explode().struct.field("name").unique()
         return [claim for claim in self.extra_claims if claim.name not in own]
+
+    @cached_property
+    def pruned(self) -> pl.DataFrame:
+        """The `cell` and `learner` of each cell that `prune` has emptied. Its status is `unfinished`."""
+        return self.stored.cells.filter(IS_PRUNED).select("cell", "learner")
 
     @cached_property
     def finals(self) -> Finals:

@@ -117,9 +117,11 @@ def _judged(sweep: "Analysis", entry: Entry) -> Judged:
     if missing:
         outcomes.append("incomplete")
         evidence.append(left_out)
-    for status in ("failed", "unfinished"):
-        if count := cells.filter(status=status).height:
-            outcomes.append(status)
+    is_pruned = pl.col("cell").is_in(sweep.pruned["cell"].implode())
+    statuses = cells.select(status=pl.when(is_pruned).then(pl.lit("pruned")).otherwise("status"))
+    for status in ("failed", "unfinished", "pruned"):
+        if count := statuses.filter(status=status).height:
+            outcomes.append("incomplete" if status == "pruned" else status)
             evidence.append(f"{count:,} of its {formatting.counted(cells.height, 'cell')} {status}.")
     verdict = min(outcomes, key=_PRECEDENCE.index)
     row = pl.select(verdict=pl.lit(verdict), expect=pl.lit(entry.expect or None, pl.String))

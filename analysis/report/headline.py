@@ -45,7 +45,8 @@ def sentences(view: View) -> list[Line]:
         tally += _uniform_passes(view.verdicts)
         as_expected = not (checks["violated"] or checks["control not violated"] or claims["violated"])
         as_expected &= not view.lemmas["outcome"].is_in(["violated", "control not violated"]).any()
-        good = checks["holds"] and all(tone != "bad" for tone, _ in lines)
+        as_expected &= view.analysis.pruned.is_empty()  # a violation may have gone with them
+        good = view.analysis.pruned.is_empty() and checks["holds"] and all(tone != "bad" for tone, _ in lines)
         lines.append(
             ("good" if good else "quiet", f"No unexpected violation. {tally}" if as_expected else tally)
         )
@@ -66,10 +67,13 @@ def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
         names = view.verdicts.filter(outcome="violated")["bound"].unique(maintain_order=True).head(CLAIMED)
         listed = ", ".join(map(shortened, names))
         yield "bad", f"A bound is violated, in {checks['violated']:,} of the checks: {listed}."
+    if pruned := view.analysis.pruned.height:
+        learners = ", ".join(map(shortened, view.analysis.pruned["learner"].unique(maintain_order=True)))
+        yield "warn", f"{pruned:,} {of_all} pruned, of {learners}. The sweep's command plays them again."
     for tone, count, text in [
         ("bad", checks["control not violated"], "A negative control is not violated, in {} of the checks."),
         ("bad", statuses["failed"], f"{{}} {of_all} failed."),
-        ("warn", statuses["unfinished"], f"{{}} {of_all} unfinished."),
+        ("warn", statuses["unfinished"] - pruned, f"{{}} {of_all} unfinished."),
         ("warn", view.cells["few_seeds"].sum(), f"In {{}} {of_all} the mean rests on a few costly runs."),
         ("warn", len(view.stored.damaged), "Damaged files left out: {}. Run again to replace them."),
     ]:

@@ -64,7 +64,8 @@ def stored(folder):
 
 
 def planned(folder, everything=False):
-    return "".join(sorted(read(folder.url, everything=everything).cells["cell"]))
+    cells = read(folder.url, everything=everything).cells
+    return "".join(sorted(cells.filter(pl.col("pruned").is_null())["cell"]))
 
 
 def contents(out):
@@ -89,7 +90,7 @@ def test_it_shows_what_would_go_and_changes_nothing_without_yes(command, tmp_pat
     [
         ("", "bd", "bd", "bd"),
         ("--learners B", "acde", "d", "acd"),
-        ("--learners B --learners D", "ace", "ac", "ac"),
+        ("--learners B --learners D", "ace", "", "ac"),
     ],
 )
 def test_what_is_left_is_stored_and_planned(command, flags, left, latest, in_all):
@@ -99,10 +100,18 @@ def test_what_is_left_is_stored_and_planned(command, flags, left, latest, in_all
     assert len(folder.names("facts")) == len(folder.names("traces"))
 
 
-def test_without_any_learner_no_sweep_is_left(command):
-    folder = two_sweeps("out")
-    assert command("prune out --yes --learners A,B,C,D").status == 0
-    assert stored(folder) == "e" and not folder.names("sweeps") and command("status out").status == 2
+def test_a_kill_after_the_last_learner_has_left_the_plans_does_not_stop_the_same_command(
+    command, monkeypatch
+):
+    def die():
+        raise Killed
+
+    folder, line = two_sweeps("out"), "prune out --yes --learners A,B,C,D"
+    before_first(monkeypatch, "delete", "traces/", die)
+    assert command(line).status != 0
+    assert command(line).status == 0 and stored(folder) == "e"
+    assert "0 of 2 done, 0 unfinished, 0 failed, 2 pruned" in command("status out").out
+    assert "nothing to remove" in command(line).out
 
 
 @pytest.mark.slow
@@ -237,7 +246,7 @@ def test_folders_of_earlier_releases(command, fixture):
         0,
     ]
     assert_identical(plain_scan("out"), before.traces.filter(pl.col("cell").is_in(kept)))
-    assert read("out", everything=True).cells["cell"].to_list() == kept
+    assert read("out", everything=True).cells.filter(pl.col("pruned").is_null())["cell"].to_list() == kept
     assert not os.path.exists("out/summary.parquet")
 
 
@@ -260,11 +269,35 @@ def test_every_command_works_afterwards_and_no_report_shows_what_is_gone(command
 
     assert "lagbandit report out" in command("prune out --learners uniform --yes").out
     assert not page.exists() and not list(tmp_path.glob("out/figures/*"))
-    assert "1 of 1 done" in command("status out").out
+    assert "1 of 2 done" in command("status out").out
     assert command("report out --all").status == 0
-    assert pl.read_parquet("out/summary.parquet")["learner"].to_list() == ["exp3"]
+    assert pl.read_parquet("out/summary.parquet").drop_nulls("regret_mean")["learner"].to_list() == ["exp3"]
     assert "1 simulated, 1 reused" in unreported(f"{SMALL} learner=exp3,uniform").err
     assert_identical(lagbandit.load("out").traces, before)
+
+
+@pytest.mark.slow
+def test_pruning_the_learner_that_violates_a_claim_does_not_clear_it(command, unreported, write, tmp_path):
+    write(
+        "s.yaml",
+        """
+        grids: [{learner: [exp3, uniform], delays: none, claims: {b: T/10000, loose: T}}]
+        ledger:
+          - {name: lost, claim: Lost, where: {learner: uniform}, checks: [{check: bound, of: b}]}
+          - {name: part, claim: Part, checks: [{check: bound, of: loose}]}
+          - {name: still, claim: Still, checks: [{check: bound, of: b}]}
+          - {name: kept, claim: Kept, where: {learner: exp3}, checks: [{check: bound, of: loose}]}
+        """,
+    )
+    unreported(f"{SMALL} study=s.yaml seeds=256")
+    before = lagbandit.load("out").ledger["verdict"].to_list()
+    assert command("prune out --yes --learners uniform").status == 0
+    assert before[::2] == ["violated"] * 2
+    assert lagbandit.load("out").ledger["verdict"].to_list() == ["incomplete"] * 2 + before[2:]
+    for text in (command("report out").out, (tmp_path / "out/report.html").read_text()):
+        assert "1 of 2 cells pruned, of uniform" in text
+    refused = command("bundle out")
+    assert refused.status == 2 and "uniform were pruned" in refused.err
 
 
 @pytest.mark.slow

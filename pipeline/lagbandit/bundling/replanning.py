@@ -20,7 +20,7 @@ Moved = Mapping[str, str]  # for a path as the user wrote it, its place in the b
 
 # The columns of a plan that do not say what a cell plays, or that depend on a plug-in's version.
 NOT_IN_KEY = {"cell", "revision", "learner_content", "problem_content", "claims"}
-NOT_IN_KEY |= {"seeds_wanted", "first_seeds", "seed_seconds"}
+NOT_IN_KEY |= {"seeds_wanted", "first_seeds", "seed_seconds", "pruned"}
 
 
 def cell_key(row: Row, moved: Moved | None = None) -> str:

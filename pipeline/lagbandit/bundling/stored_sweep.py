@@ -14,7 +14,7 @@ from lagbandit.plugins.inputs import Input
 from lagbandit.store import reading
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.progress import progress
-from lagbandit.store.schema import PLAN, About, Stored
+from lagbandit.store.schema import IS_PRUNED, PLAN, About, Stored
 from lagbandit.store.shards import CELL_INPUTS
 
 
@@ -36,6 +36,11 @@ class StoredSweep:
         ):
             raise InputError(f"Another release of lagbandit made this sweep. Run it again first: {command}")
         stored = reading.view(inventory, sweep)
+        if pruned := ", ".join(stored.cells.filter(IS_PRUNED)["learner"].unique(maintain_order=True)):
+            raise InputError(
+                f"The cells of {pruned} were pruned, but the sweep's command still plays them. "
+                f"Take them out of the command or its study, and run it again, which reuses the rest: {command}"
+            )
         cells = stored.cells.filter(pl.col("error").is_null())
         if (cells["seeds"] < cells["seeds_wanted"]).any():
             raise InputError(f"This sweep is unfinished, or a shard is damaged. Finish it first: {command}")

@@ -49,7 +49,7 @@ def main(args: Namespace, console: Console) -> int:
     selection = select(args.out, args.learners, args.unfinished)
     has_report = bool(selection.cells) and removal.shows_in_report(selection)
     console.out(_table(selection) if selection.cells else "There is nothing to remove.")
-    for line in _sweep_lines(selection, by_learner=bool(args.learners)):
+    for line in _sweep_lines(selection):
         console.out(line)
     if has_report:
         console.out("The report shows some of these cells, so it goes too.")
@@ -77,7 +77,7 @@ def _table(selection: Selection) -> str:
     )
 
 
-def _sweep_lines(selection: Selection, by_learner: bool) -> list[str]:
+def _sweep_lines(selection: Selection) -> list[str]:
     """Says which sweeps would lose cells, and which may be running."""
     latest, cells = selection.sweeps[-1], dict[str, set[str]]()
     for sweep in reversed(selection.sweeps):  # one command may have several records
@@ -93,7 +93,7 @@ def _sweep_lines(selection: Selection, by_learner: bool) -> list[str]:
     for sweep in selection.running:
         if selection.cells_of(sweep):
             lines.append(f"Unfinished. If it is running, it will play its cells again: {_name(sweep)}")
-        elif not by_learner and not set(sweep.plan["cell"]) <= set(latest.plan["cell"]):
+        elif not selection.by_learner and not set(sweep.plan["cell"]) <= set(latest.plan["cell"]):
             lines.append(f"Kept, since it may be running (--unfinished removes it): {_name(sweep)}")
     return lines
 
@@ -111,7 +111,7 @@ def _is_confirmed(console: Console) -> bool:
 
 def _tell_of_pages(selection: Selection, had_report: bool, out: str, console: Console) -> None:
     folder = selection.inventory.folder
-    if had_report and folder.exists("latest.json"):
+    if had_report:
         console.out(f"To draw the report again: {Invocation('report').on_folder(with_variables(out, ''))}")
     for page in filter(folder.exists, OTHER_PAGES):
         console.out(f"{page} stays as its command wrote it, and may show cells that are gone.")

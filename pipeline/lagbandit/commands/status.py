@@ -14,7 +14,7 @@ from lagbandit.store.inventory import Inventory
 from lagbandit.store.pace import pace
 from lagbandit.store.progress import progress
 from lagbandit.store.reading import existing, published
-from lagbandit.store.schema import Sweep
+from lagbandit.store.schema import IS_PRUNED, Sweep
 
 LISTED = 10
 
@@ -30,13 +30,15 @@ def main(args: Namespace, console: Console) -> int:
     stored = progress(inventory, sweep.plan)
     cells = sweep.plan.hstack(stored.cells)
     failed = cells.filter(pl.col("error").is_not_null())
-    unfinished = cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted"))
-    done = cells.height - failed.height - unfinished.height
+    lacking = cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted"))
+    unfinished, pruned = lacking.filter(~IS_PRUNED), lacking.filter(IS_PRUNED).height
+    done = cells.height - failed.height - lacking.height
     console.out(
         f"Sweep: {command_line(sweep.about.command) or 'started from Python'}\nBegun: {sweep.about.started}"
     )
     console.out(
         f"Cells: {done:,} of {len(cells):,} done, {len(unfinished):,} unfinished, {len(failed):,} failed"
+        + (f", {pruned:,} pruned" if pruned else "")
     )
     console.out(f"Seeds: {cells['seeds'].sum():,} of {cells['seeds_wanted'].sum():,}")
     console.out(_timing(stored.spans, unfinished, sweep))

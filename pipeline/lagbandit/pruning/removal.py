@@ -46,13 +46,15 @@ class _Removal:
         self._inventory = selection.inventory
         self._folder: Folder = selection.inventory.folder
         self._records = [sweep.name for sweep in selection.sweeps[:-1]]
+        self._by_learner = selection.by_learner
         self._seen = set(self._records)
         # A span keeps its time when it is merged, so this tells the chosen seeds from any stored since.
         self._chosen = selection.spans.select("cell", "written").unique()
 
     def from_plans(self) -> None:
         self._spare_new_sweeps()
-        sweep_records.remove_cells(self._folder, self._records, self.cells)
+        change = sweep_records.mark_cells if self._by_learner else sweep_records.remove_cells
+        change(self._folder, self._records, self.cells)
 
     def from_shards(self) -> None:
         self._inventory.refresh()

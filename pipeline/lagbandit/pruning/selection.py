@@ -17,6 +17,7 @@ from lagbandit.store.ownership import SEEDS
 from lagbandit.store.progress import progress
 from lagbandit.store.reading import existing
 
+NOT_PRUNED = pl.col("pruned").is_null()
 ACTIVE = timedelta(days=1)  # an unfinished sweep may be running, unless it has done nothing for so long
 
 
@@ -27,7 +28,8 @@ class Selection:
     inventory: Inventory
     sweeps: list[Published]  # the oldest first, and latest.json last
     running: list[Published]  # those that may be running now
-    cells: set[str]  # they leave the plans too, whether or not they have seeds stored
+    cells: set[str]  # whether or not they have seeds stored
+    by_learner: bool  # then they stay in the plans, marked as pruned. Otherwise they leave the plans too.
     learners: pl.DataFrame  # the `learner` of each `cell` that a plan has had
 
     @property
@@ -72,13 +74,14 @@ def select(out: str, learners: Sequence[str] | None = None, unfinished: bool = F
     if not sweeps or sweeps[-1].name != LATEST:
         raise InputError(f"{folder.url} has no {LATEST}, so nothing says which of its cells are current.")
     running = [sweep for sweep in _last_of_each_command(sweeps[:-1]) if _may_be_running(inventory, sweep)]
-    present, named = set(inventory.owned()["cell"]) | _cells(sweeps), sweep_records.learners(folder)
+    stored, named = set(inventory.owned()["cell"]), sweep_records.learners(folder)
     if learners is None:
-        cells = present - _cells([sweeps[-1], *([] if unfinished else running)])
+        cells = (stored | _cells(sweeps)) - _cells([sweeps[-1], *([] if unfinished else running)])
     else:
+        present = stored.union(*(sweep.plan.filter(NOT_PRUNED)["cell"] for sweep in sweeps))
         _check_names(learners, named, present)
         cells = present.intersection(named.filter(pl.col("learner").is_in(learners))["cell"])
-    return Selection(inventory, sweeps, running, cells, named)
+    return Selection(inventory, sweeps, running, cells, learners is not None, named)
 
 
 def _cells(sweeps: list[Published]) -> set[str]:
@@ -102,7 +105,9 @@ def _may_be_running(inventory: Inventory, sweep: Published) -> bool:
     """No lock tells. A sweep may be running if it lacks seeds, and lately began or stored some."""
     stored = progress(inventory, sweep.plan)
     cells = sweep.plan.hstack(stored.cells)
-    if cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted")).is_empty():
+    if cells.filter(
+        NOT_PRUNED, pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted")
+    ).is_empty():
         return False
     last_stored = max(stored.spans["written"], default=0) / 1e9
     return not older_than(ACTIVE, sweep.name) or time.time() - last_stored < ACTIVE.total_seconds()

@@ -1,8 +1,8 @@
-"""Reads the records of a folder's sweeps, and takes pruned cells out of their plans."""
+"""Reads the records of a folder's sweeps, and notes in their plans which cells are pruned."""
 
 import io
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -45,43 +45,45 @@ def learners(folder: Folder) -> pl.DataFrame:
 
 
 def remove_cells(folder: Folder, names: Collection[str], cells: Collection[str]) -> None:
-    """Takes the cells out of the named records in sweeps/, and then out of latest.json.
-
-    A record with no cell left is deleted, and the one before it becomes the latest. The old plans stay,
-    since a command that is starting may be about to name one, and since `learners` reads them after a kill.
-    """
+    """Takes the cells out of the named records in sweeps/. A record with no cell left is deleted."""
     for name in names:
-        if (old := folder.read(name)) and (new := _without(folder, old, cells)) != old:
-            _replace(folder, name, new)
-    if not (old := folder.read(LATEST)) or (new := _without(folder, old, cells)) == old:
+        _change_plan(folder, name, lambda plan: plan.filter(~pl.col("cell").is_in(list(cells))))
+
+
+def mark_cells(folder: Folder, names: Collection[str], cells: Collection[str]) -> None:
+    """Marks the cells as pruned in the named records in sweeps/, and then in latest.json."""
+
+    def marked(plan: pl.DataFrame) -> pl.DataFrame:
+        if set(cells).isdisjoint(plan["cell"]):
+            return plan
+        before = plan.get_column("pruned", default=None)
+        return plan.with_columns(
+            pruned=pl.when(pl.col("cell").is_in(list(cells))).then(True).otherwise(before)
+        )
+
+    for name in (*names, LATEST):
+        _change_plan(folder, name, marked)
+    newest = folder.dated("sweeps")[-1:]
+    if set(newest) - set(names) and (data := folder.read(newest[0])):
+        folder.write(LATEST, data)  # we may have overwritten what a run has just published
+
+
+def _change_plan(folder: Folder, name: str, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+    """Gives a record a new plan.
+
+    The old plan stays, since a command that is starting may be about to name it, and since `learners` reads
+    it after a kill.
+    """
+    if not (data := folder.read(name)):
         return
-    _replace(folder, LATEST, new or _newest(folder))
-    if set(folder.dated("sweeps")) - set(names):  # we may have overwritten what a run has just published
-        _replace(folder, LATEST, _newest(folder))
-
-
-def _without(folder: Folder, data: bytes, cells: Collection[str]) -> bytes | None:
-    """Returns the record with a plan that lacks the cells, or None if that leaves none. It saves the plan."""
     record = json.loads(data)
-    plan = pl.read_parquet(records.plan_file(folder, record["plan"]))  # with any columns of later releases
-    kept = plan.filter(~pl.col("cell").is_in(list(cells)))
-    if kept.height == plan.height:
-        return data
-    if kept.is_empty():
-        return None
-    kept.write_parquet(buffer := io.BytesIO())
+    old = pl.read_parquet(records.plan_file(folder, record["plan"]))  # with any columns of later releases
+    if (new := change(old)).equals(old):
+        return
+    if new.is_empty():
+        folder.delete(name)
+        return
+    new.write_parquet(buffer := io.BytesIO())
     record["plan"] = f"plans/{checksum(buffer.getvalue())}.parquet"
     folder.write(record["plan"], buffer.getvalue())
-    return json.dumps(record, indent=2).encode() + b"\n"
-
-
-def _newest(folder: Folder) -> bytes | None:
-    names = folder.dated("sweeps")
-    return folder.read(names[-1]) if names else None
-
-
-def _replace(folder: Folder, name: str, data: bytes | None) -> None:
-    if data is None:
-        folder.delete(name)
-    else:
-        folder.write(name, data)
+    folder.write(name, json.dumps(record, indent=2).encode() + b"\n")

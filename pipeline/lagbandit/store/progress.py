@@ -7,6 +7,7 @@ import polars as pl
 from lagbandit.store import failures, plugin_inputs, same_game
 from lagbandit.store.inventory import Inventory
 from lagbandit.store.ownership import SEEDS
+from lagbandit.store.schema import IS_PRUNED
 
 
 class Progress(NamedTuple):
@@ -31,8 +32,9 @@ def progress(inventory: Inventory, plan: pl.DataFrame) -> Progress:
     errors = failures.errors(inventory.folder) | mixed
     error = pl.col("cell").replace_strict(errors, default=None, return_dtype=pl.String)
     cells = (
-        wanted.join(spans.group_by("cell").agg(seeds=SEEDS.sum()), "cell", "left", maintain_order="left")
+        plan.select("cell", "seeds_wanted", "pruned")
+        .join(spans.group_by("cell").agg(seeds=SEEDS.sum()), "cell", "left", maintain_order="left")
         .with_columns(pl.col("seeds").fill_null(0))
-        .select("seeds", error=pl.when(pl.col("seeds") < pl.col("seeds_wanted")).then(error))
+        .select("seeds", error=pl.when(pl.col("seeds") < pl.col("seeds_wanted"), ~IS_PRUNED).then(error))
     )
     return Progress(spans, cells, owned.join(wanted, "cell", "anti")["cell"].n_unique())

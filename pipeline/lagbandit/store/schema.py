@@ -168,8 +168,12 @@ _PLAN: dict[str, Any] = {
     "first_seeds": pl.Int64,  # those wanted before any were added on demand
     "seed_seconds": pl.Float64,  # the processor time of one more seed, as the cost model has it
     "claims": pl.List(CLAIM),
+    "pruned": pl.Boolean,  # true once `prune --learners` has chosen it, and otherwise null
 }
 PLAN = pl.Schema(_PLAN)
+
+# Whether a cell, with its stored `seeds`, lacks some because it was pruned. A later sweep may have played it.
+IS_PRUNED = pl.col("pruned").fill_null(False) & (pl.col("seeds") < pl.col("seeds_wanted"))
 
 
 @dataclass(frozen=True)
