@@ -1,5 +1,6 @@
 """`lagbandit bundle`, through the real command. A referee follows the README in another folder."""
 
+import io
 import json
 import os
 import re
@@ -50,6 +51,22 @@ def by_variable(horizon):
 
 def at_home(horizon):
     return repeated(Path("~/at_home.txt").expanduser().read_text(), horizon)
+
+
+def by_number(horizon, user=1):
+    return repeated(pl.read_csv(f"u{user}.csv").item(), horizon)
+
+
+def by_horizon(horizon):
+    return repeated(pl.read_csv(f"u{horizon}.csv").item(), horizon)
+
+
+def unseen_at(horizon, file=""):
+    return repeated(pl.read_csv(file or "../other/d.csv").item(), horizon)
+
+
+def unseen_at_home(horizon):
+    return repeated(pl.read_csv("~/other/d.csv").item(), horizon)
 
 
 def unseen(horizon):
@@ -188,7 +205,7 @@ def test_a_later_version_of_a_plug_in_with_a_settled_check(home, unreported, ref
 def test_a_file_that_was_read_unseen_must_be_included(home, command, unreported, referee):
     Path("d.csv").write_text("d\n6\n")
     unreported(f"{SMALL} delays=mine.unseen")
-    assert re.search("d.csv.*--include", refusal(command))
+    assert re.search("d.csv.*--include", refusal(command), re.DOTALL)
     Path("d.csv").write_text("d\n7\n")
     assert "another trace" in refusal(command, "--include", "d.csv")
     Path("d.csv").write_text("d\n6\n")
@@ -203,6 +220,99 @@ def test_a_path_that_is_written_in_the_source_is_refused(home, command, unreport
     Path("fixed.py").write_text(f"{start}\n    return [int(open(file).read())] * horizon\n")
     unreported(f"{SMALL} delays=fixed.late")
     assert re.search("d.txt.*another machine", refusal(command))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import polars; polars.read_csv('{}/private/losses.csv')",
+        "import sys; sys.path.append('{}/private')",
+        "# from {}/private/gone.csv",
+    ],
+)
+def test_a_path_of_this_machine_that_python_never_opens_is_refused(
+    home, command, unreported, monkeypatch, line
+):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    harmless = "#!/usr/bin/env python\n# https://example.org/tmp/a, /dev/null, /tmp, 1 /2\n"
+    Path("fixed.py").write_text(f"{harmless}{line.format(home)}\ndef late(horizon): return [1] * horizon")
+    unreported(f"{SMALL} delays=fixed.late")
+    assert f"fixed.py, line 3, names {home}/private" in refusal(command)
+
+
+def test_a_path_of_this_machine_in_a_grid_that_is_left_out_is_refused(home, command, unreported):
+    other = f"{{name: b, losses: file, losses.path: {home}/private/losses.csv}}"
+    Path("s.yaml").write_text(f"grids: [{{name: a, arms: 2}}, {other}]")
+    unreported(f"run study=s.yaml grids=a learner=exp3 {SIZES}")
+    assert f"s.yaml, line 1, names {home}/private/losses.csv" in refusal(command)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "keys", ["delays=mine.by_number delays.user=32,64", "delays=mine.by_horizon horizon=32,64"]
+)
+def test_a_file_for_each_number_must_be_included(home, command, unreported, keys):
+    for number in (32, 64):
+        Path(f"u{number}.csv").write_text("d\n6\n")
+    unreported(f"{SMALL} {keys}")
+    assert "u32.csv" in refusal(command, "--include", "u64.csv")
+    assert "u64.csv" in refusal(command, "--include", "u32.csv")
+    assert "2 of 2 cells" in command("bundle out --include u32.csv --include u64.csv").out
+
+
+@pytest.mark.slow
+def test_the_advice_on_an_unseen_file_elsewhere_works(home, command, unreported, referee):
+    (home / "private/d.csv").write_text("d\n6\n")
+    shutil.copytree(home / "private", home / "other")
+    for name in ("unseen_at_home", "unseen_at"):
+        unreported(f"{SMALL} delays=mine.{name}")
+        assert "parameter of the plug-in in an override" in refusal(command)
+    unreported(f"{SMALL} delays=mine.unseen_at delays.file=../private/d.csv")
+    assert "external/1/d.csv" in referee()
+
+
+@pytest.mark.slow
+def test_hidden_files_are_added_only_by_name(home, write, command, unreported):
+    for name in (
+        "project/.env",
+        "project/data/.env",
+        "project/data/.git/config",
+        "project/data/a",
+        ".keys/d",
+    ):
+        write(f"home/{name}", "3")
+    Path("data/link").symlink_to("../.env")
+    for name, place in {".env": ".env", f"{home}/.keys/d": "external/1/d"}.items():
+        unreported(f"{SMALL} delays=mine.named delays.file={name}")
+        assert f"--include {name}" in refusal(command, "--include", ".")
+        made = command(f"bundle out --out sent.zip --include data --include {name}")
+        assert set(re.findall(r"Added: (\S+)", made.out)) == {"mine.py", "helper.py", "data/a", place}
+
+
+@pytest.mark.slow
+def test_the_wheel_has_all_our_files_and_only_those_of_the_users_that_are_needed(tmp_path):
+    """If one of ours is missing, add it to bundling/package_files.txt."""
+    listed = subprocess.check_output(["git", "ls-files", "analysis", "conf", "pipeline"], cwd=ROOT, text=True)
+    ours = {name.removeprefix("pipeline/lagbandit/") for name in listed.split()} - {"analysis", "conf"}
+    package = shutil.copytree(ROOT / "pipeline/lagbandit", tmp_path / "checkout/lagbandit")
+    needed = {
+        "conf/delays/mine.yaml": "_target_: lagbandit.worlds.mine.late",
+        "worlds/mine.py": "from .my_delay import D\ndef late(horizon): return [D] * horizon",
+        "worlds/my_delay.py": "D = 1",
+    }
+    others = ["conf/study/next.yaml", "conf/cluster/lab.yaml", "analysis/notes.txt", "learners/next.py"]
+    for name, text in (needed | dict.fromkeys(others, "kind: attach")).items():
+        (package / name).write_text(text)
+    lines = [f"{SMALL} delays=mine".split(), ["bundle", "out"]]
+    code = "from support import internals, unreported_runs\n"
+    code += f"unreported_runs.run_line(*{lines[0]})\ninternals.cli.main({lines[1]})"
+    env = os.environ | {"PYTHONPATH": f"{package.parent}{os.pathsep}{ROOT / 'tests'}"}
+    out = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
+    assert set(re.findall(r"Added: \S+whl/lagbandit/(\S+)", out)) == needed.keys()
+    with ZipFile(tmp_path / "bundle.zip") as bundle:
+        (wheel,) = (ZipFile(io.BytesIO(bundle.read(name))) for name in bundle.namelist() if ".whl" in name)
+    sent = {name.removeprefix("lagbandit/") for name in wheel.namelist() if ".dist-info" not in name}
+    assert sent == ours | needed.keys()
 
 
 @pytest.mark.slow

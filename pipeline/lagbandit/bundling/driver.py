@@ -7,7 +7,16 @@ from typing import NamedTuple
 import yaml
 
 from lagbandit.analysis.formatting import counted
-from lagbandit.bundling import manifest, packages, privacy, trace_digests, trial, user_files, verification
+from lagbandit.bundling import (
+    manifest,
+    package_files,
+    packages,
+    privacy,
+    trace_digests,
+    trial,
+    user_files,
+    verification,
+)
 from lagbandit.bundling.archive import zipped
 from lagbandit.bundling.layout import Layout
 from lagbandit.bundling.manifest import CellDigest, Manifest
@@ -26,6 +35,7 @@ class Bundle(NamedTuple):
     data: bytes  # of the zip file
     manifest: Manifest
     user_files: dict[str, bytes]  # by place
+    cells_tried: int  # whose first seed was played in an empty folder
 
 
 def make(out: str, included: list[str]) -> Bundle:
@@ -39,7 +49,9 @@ def make(out: str, included: list[str]) -> Bundle:
         verification.check_cells(sweep, now)
         layout, command = user_files.gather(sweep, now, included)
         imported = source.packages_used([each.target for each in now.options()], now.request.payload)
-    command = _with_new_ids(command, trial.try_out(sweep, layout, command))
+        in_package = package_files.added_by_user(now)
+    tried = trial.try_out(sweep, layout, command)
+    command = _with_new_ids(command, tried.ids)
 
     config = with_moved(sweep.about.config, layout.moved)
     config = {key: value for key, value in config.items() if key not in verification.OF_MACHINE}
@@ -53,9 +65,10 @@ def make(out: str, included: list[str]) -> Bundle:
     }
     if clashes := ours.keys() & layout.files.keys():
         raise InputError(f"Your {min(clashes)} has the name of one of the bundle's own files. Rename it.")
-    privacy.check(ours | layout.files, sweep)
-    files = ours | layout.files | {packages.WHEEL: packages.wheel()}
-    return Bundle(zipped(files, layout.folders), contents, layout.files)
+    theirs = layout.files | {f"{packages.WHEEL}/{name}": data for name, data in in_package.items()}
+    privacy.check(theirs | ours, sweep)
+    files = ours | layout.files | {packages.WHEEL: packages.wheel(package_files.ours() | in_package)}
+    return Bundle(zipped(files, layout.folders), contents, theirs, tried.played)
 
 
 def _planned_again(command: Invocation) -> Replanned:

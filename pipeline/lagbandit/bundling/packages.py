@@ -6,11 +6,9 @@ A version number does not tell two checkouts of lagbandit apart, so its own code
 import base64
 import hashlib
 import logging
-import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from importlib.metadata import distribution, packages_distributions, requires, version
-from pathlib import Path
 
 from lagbandit.bundling.archive import zipped
 
@@ -34,24 +32,14 @@ def requirements(as_run: Mapping[str, str], imported: Collection[str]) -> bytes:
     return "\n".join([f"./{WHEEL}", *pins, ""]).encode()
 
 
-def wheel() -> bytes:
+def wheel(package: Mapping[str, bytes]) -> bytes:
     """Packs the installed files again, since an installation has no source tree to build from."""
-    files, installed = dict(_package_files()), distribution("lagbandit")
+    files, installed = dict(package), distribution("lagbandit")
     info = f"lagbandit-{installed.version}.dist-info"
     for name in ("METADATA", "WHEEL", "entry_points.txt"):
         files[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
     record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     return zipped(files | {f"{info}/RECORD": "".join([*record, f"{info}/RECORD,,\n"]).encode()})
-
-
-def _package_files() -> Iterator[tuple[str, bytes]]:
-    package = Path(__file__).parents[1]
-    for folder, _, names in sorted(
-        os.walk(package, followlinks=True)
-    ):  # a checkout links analysis/ and conf/
-        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if file.parent.name != "__pycache__":
-                yield str(file.relative_to(package.parent)), file.read_bytes()
 
 
 def _digest(data: bytes) -> str:

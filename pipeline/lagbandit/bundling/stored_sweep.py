@@ -38,8 +38,8 @@ class StoredSweep:
         stored = reading.view(inventory, sweep)
         if pruned := ", ".join(stored.cells.filter(IS_PRUNED)["learner"].unique(maintain_order=True)):
             raise InputError(
-                f"The cells of {pruned} were pruned, but the sweep's command still plays them. "
-                f"Take them out of the command or its study, and run it again, which reuses the rest: {command}"
+                f"The cells of {pruned} were pruned, but the sweep's command still plays them. Take them "
+                f"out of the command or its study, and run it again, which reuses the rest: {command}"
             )
         cells = stored.cells.filter(pl.col("error").is_null())
         if (cells["seeds"] < cells["seeds_wanted"]).any():

@@ -4,10 +4,12 @@ That finds what the stored digests cannot, such as a file that a library read un
 """
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,13 +26,23 @@ from lagbandit.sweep.cell_player import CellPlayer
 from lagbandit.sweep.worker import one_line
 
 COMPARED = ("regret", "realised_regret")
-ADVICE = "If a plug-in needs a file that lagbandit did not see it read, add that with --include."
+SECONDS = 20  # after which only the cells that must be tried are played
+LISTED = 5  # failures
+ADVICE = (
+    "If a plug-in reads a file in the working folder unseen, add that with --include. If the file is "
+    "elsewhere, give its path to a parameter of the plug-in in an override, and run the sweep again."
+)
 
 
-def try_out(sweep: StoredSweep, layout: Layout, command: Invocation) -> dict[str, str]:
-    """Raises InputError unless the bundle works. Returns the id that each stored cell has in it."""
+class Trial(NamedTuple):
+    ids: dict[str, str]  # for each stored cell, its id in the bundle
+    played: int  # the cells whose first seed was played
+
+
+def try_out(sweep: StoredSweep, layout: Layout, command: Invocation) -> Trial:
+    """Raises InputError unless the bundle works, as far as it is tried."""
     rows = {cell_key(row, layout.moved): row for row in sweep.rows}
-    with _unpacked(layout), one_command():
+    with _unpacked(layout, sweep), one_command():
         try:
             there = Replanned.of(command)
         except InputError as error:
@@ -38,45 +50,63 @@ def try_out(sweep: StoredSweep, layout: Layout, command: Invocation) -> dict[str
         rows = {key: row for key, row in rows.items() if not there.is_searched(row)}
         for key in rows.keys() - there.cells.keys():
             raise InputError(f"In an empty folder the bundle would lack the cell {in_words(rows[key])}.")
-        for key in _sample(rows, there):
-            _play(there, key, rows[key], sweep.stored.traces)
-    return {row["cell"]: there.cells[key].cell.id for key, row in rows.items()}
+        played, failures, deadline = 0, dict[str, None](), time.monotonic() + SECONDS
+        needed, others = _sample(rows, there)
+        for key in [*needed, *others]:
+            if played >= len(needed) and (failures or time.monotonic() > deadline):
+                break
+            played += 1
+            if failure := _failure(there, key, rows[key], sweep.stored.traces):
+                failures[failure] = None
+            if len(failures) == LISTED:
+                break
+        if failures:
+            raise InputError("\n".join([*failures, ADVICE]))
+    return Trial({row["cell"]: there.cells[key].cell.id for key, row in rows.items()}, played)
 
 
 @contextmanager
-def _unpacked(layout: Layout) -> Iterator[None]:
-    before = {name: os.environ[name] for name in layout.variables}
-    with TemporaryDirectory(prefix="lagbandit-") as folder, chdir(folder):
+def _unpacked(layout: Layout, sweep: StoredSweep) -> Iterator[None]:
+    """Unpacks the bundle where neither `..` nor a plug-in's `~` leads to the user's files."""
+    reads_home = any(each[:2] == ("variable", "HOME") for each in sweep.inputs) and "HOME" in os.environ
+    variables = ({"HOME": "../home"} if reads_home else {}) | layout.variables
+    before = {name: os.environ[name] for name in variables}
+    with TemporaryDirectory(prefix="lagbandit-") as folder, chdir(mkdtemp(dir=folder)):
         for place in (*layout.folders, *map(os.path.dirname, layout.files)):
             Path(place).mkdir(parents=True, exist_ok=True)
         for place, data in layout.files.items():
             Path(place).write_bytes(data)
-        os.environ.update({name: os.path.abspath(place) for name, place in layout.variables.items()})
+        os.environ.update({name: os.path.abspath(place) for name, place in variables.items()})
         try:
             yield
         finally:
             os.environ.update(before)
 
 
-def _sample(rows: dict[str, Row], there: Replanned) -> list[str]:
-    """Returns the cheapest cell of all, of each input file, and of each plug-in with its text parameters."""
+def _sample(rows: dict[str, Row], there: Replanned) -> tuple[list[str], list[str]]:
+    """Returns the cells that must be tried, and the other cells of plug-ins and input files, cheapest first.
+
+    The former are the cheapest of all, and of each input file or plug-in with each value of its parameters.
+    """
     cheapest: dict[object, str] = {}
-    for key in sorted(rows, key=lambda key: rows[key]["seed_seconds"], reverse=True):
+    of_user = []
+    for key in sorted(rows, key=lambda key: rows[key]["seed_seconds"]):
         cell = there.cells[key].cell
-        cheapest["of all"] = key
+        cheapest.setdefault("of all", key)
         for part in (cell.learner, cell.problem.losses, cell.problem.delays):
             if part.content:
-                texts = [value for value in part.arguments.values() if isinstance(value, str | list | dict)]
-                cheapest[part.target, part.content, repr(texts)] = key
-    return list(dict.fromkeys(cheapest.values()))
+                cheapest.setdefault((part.target, part.content, part.params), key)
+                of_user.append(key)
+    needed = dict.fromkeys(cheapest.values())
+    return list(needed), [key for key in dict.fromkeys(of_user) if key not in needed]
 
 
-def _play(there: Replanned, key: str, row: Row, traces: pl.LazyFrame) -> None:
-    """Plays a cell's first seed, which must read only the bundle's files and give the stored trace."""
+def _failure(there: Replanned, key: str, row: Row, traces: pl.LazyFrame) -> str | None:
+    """Plays a cell's first seed, and says what is wrong unless it gives the stored trace."""
     try:
         played = CellPlayer().play(there.cells[key].cell, range(1), there.request.payload, confirm=False)
     except Exception as error:  # a plug-in may raise anything
-        raise InputError(f"In an empty folder, {in_words(row)} fails: {one_line(error)}. {ADVICE}") from None
+        return f"In an empty folder, {in_words(row)} fails: {one_line(error)}."
     for each in played.facts.get("inputs", ()):
         if (path := users_file(Input(**each))) and not path.is_relative_to(Path.cwd()):
             raise InputError(
@@ -84,7 +114,8 @@ def _play(there: Replanned, key: str, row: Row, traces: pl.LazyFrame) -> None:
             )
     stored = traces.filter(cell=row["cell"], seed=0).sort("t").select(COMPARED).collect()
     if not all(np.array_equal(played.traces[name], stored[name], equal_nan=True) for name in COMPARED):
-        raise InputError(
+        return (
             f"In an empty folder, {in_words(row)} gives another trace than is stored. A variable, a package "
-            f"or a file may have changed since the sweep ran. {ADVICE}"
+            "or a file may have changed since the sweep ran."
         )
+    return None

@@ -27,30 +27,29 @@ NOT_MOVABLE = "Name it in an override or in YAML, or keep it in the working fold
 
 def gather(sweep: StoredSweep, now: Replanned, included: Sequence[str]) -> tuple[Layout, Invocation]:
     """Returns the files in their places, and the command that runs the sweep from there."""
-    layout, command = Layout(), sweep.command
+    layout, command = Layout(set(map(absolute, included))), sweep.command
     inputs = {path: each for each in sweep.inputs if (path := users_file(each))}
     _add_modules(layout, now)
     named = _add_parameters(layout, now, set(inputs))
     for path in sorted(inputs.keys() - named):
         _add_input(layout, path, inputs[path].name, sweep)
-    for name in included:
-        if not (place := layout.own_place(absolute(name))) or not absolute(name).exists():
-            raise InputError(f"--include {name} is not a file or a folder within the working folder.")
-        layout.add_path(place, absolute(name))
 
     must_be_written = set(layout.moved)
     folders = [
         layout.own_place(path) or layout.external(path) for path in map(absolute, config_dirs(command))
     ]
     layout.folders.update(folders)
-    texts = _study_file(layout, command, now)
+    paths = _study_file(layout, command, now)
     for folder, place in zip(now.request.builder.sources.dirs, folders, strict=True):
-        texts |= {f"{place}/{file.relative_to(folder)}": _text(file) for file in _yaml_files(folder, now)}
+        paths |= {f"{place}/{file.relative_to(folder)}": absolute(file) for file in yaml_files(folder, now)}
+    texts = {place: _text(path) for place, path in paths.items()}
     for written in sorted(must_be_written):
         if not any(written in text for text in (*texts.values(), *command.overrides)):
             raise InputError(f"The path {written} would not be found on another machine. {NOT_MOVABLE}")
     for place, text in texts.items():
-        layout.add(place, layout.relocated(text).encode())
+        layout.add(place, paths[place], layout.relocated(text).encode())
+    for name in included:
+        _add_included(layout, name)
 
     command = replace(command, overrides=tuple(map(layout.relocated, command.overrides)))
     command = command.with_overrides(out=OUT).without_flags("--config-dir").with_flags(config_dir=folders)
@@ -73,7 +72,7 @@ def _add_modules(layout: Layout, now: Replanned) -> None:
         place = layout.own_place(folder) if folder in searched else None
         if place is None:
             place = layout.roots[folder] = "."
-        layout.add(f"{place}/{relative}", source.encode())
+        layout.add(f"{place}/{relative}", folder / relative, source.encode())
 
 
 def _add_parameters(layout: Layout, now: Replanned, inputs: set[Path]) -> set[Path]:
@@ -130,16 +129,28 @@ def _add_input(layout: Layout, path: Path, name: str, sweep: StoredSweep) -> Non
         layout.add_path(place, path)
 
 
-def _study_file(layout: Layout, command: Invocation, now: Replanned) -> dict[str, str]:
-    """Returns the text of a study that was given by its path, by its place."""
+def _add_included(layout: Layout, name: str) -> None:
+    """Adds what --include names. Outside the working folder, it can only allow what the sweep needs."""
+    path = absolute(name)
+    if not path.exists():
+        raise InputError(f"--include {name} is not a file or a folder.")
+    if place := layout.own_place(path):
+        if place not in layout.files:  # where it is YAML, its paths have been rewritten
+            layout.add_path(place, path)
+    elif not any(each.is_relative_to(path) for each in layout.sources):
+        raise InputError(f"--include {name} is outside the working folder. {NOT_MOVABLE}")
+
+
+def _study_file(layout: Layout, command: Invocation, now: Replanned) -> dict[str, Path]:
+    """Returns a study that was given by its path, by its place."""
     (written,) = from_overrides(command.overrides, now.request.builder.sources).get("study", [None])
     name = str(resolved("study", "study", {"study": written}))
     if not name.lower().endswith((".yaml", ".yml")):
         return {}
-    return {layout.place_of(written, absolute(name)): _text(absolute(name))}
+    return {layout.place_of(written, absolute(name)): absolute(name)}
 
 
-def _yaml_files(folder: Path, now: Replanned) -> list[Path]:
+def yaml_files(folder: Path, now: Replanned) -> list[Path]:
     """Returns the files of a config folder that the command uses, and those in their `defaults` lists."""
     used = {f"{option.group}/{option.name}" for option in now.options()} | {f"study/{now.request.study.name}"}
     files = [path for name in sorted(used) if (path := folder / f"{name}.yaml").is_file()]

@@ -36,7 +36,7 @@ def arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="another file or folder to add, such as one that a plug-in reads through Polars",
+        help="another file or folder to add, such as a hidden one, or one that Polars reads",
     )
     flags.add_force(parser)
 
@@ -52,6 +52,10 @@ def main(args: Namespace, console: Console) -> int:
         console.out(f"Added: {place} ({decimal(len(data))})")
     if bundle.manifest.variables:
         console.out(f"Named, without their values: {', '.join(bundle.manifest.variables)}")
+    console.out(
+        f"Tried in an empty folder: the first seed of {bundle.cells_tried:,} of "
+        f"{counted(len(bundle.manifest.cells), 'cell')}. To try the rest, follow the bundle's README."
+    )
     console.out(f"Bundle: {args.out} ({decimal(len(bundle.data))}), for {bundle.manifest.size_in_words}")
     return exit_status.Exit.DONE
 
