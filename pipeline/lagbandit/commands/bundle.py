@@ -54,7 +54,7 @@ def main(args: Namespace, console: Console) -> int:
         console.out(f"Named, without their values: {', '.join(bundle.manifest.variables)}")
     console.out(
         f"Tried in an empty folder: the first seed of {bundle.cells_tried:,} of "
-        f"{counted(len(bundle.manifest.cells), 'cell')}. To try the rest, follow the bundle's README."
+        f"{counted(len(bundle.manifest.cells), 'cell')}. No other run was tried."
     )
     console.out(f"Bundle: {args.out} ({decimal(len(bundle.data))}), for {bundle.manifest.size_in_words}")
     return exit_status.Exit.DONE
