@@ -47,7 +47,10 @@ _of_runs, _of_average = pl.col("probability").is_not_null(), pl.col("instances")
 def judge(
     stated: pl.DataFrame, summary: pl.DataFrame, finals: Finals, stored: Stored, risk: float
 ) -> pl.DataFrame:
-    """Returns the verdict on each of the `stated` bounds, with its cell's `row`. `in_full` completes them."""
+    """Returns the verdict on each of the `stated` bounds, with its cell's `row`. `in_full` completes them.
+
+    `value` is what was judged, which may be cut to the range of regret. `uncut` is the bound as stated.
+    """
     facts = ["status", "seeds", "first_seeds", "instances_failed", "measure", "exact", "drawn_table"]
     facts += ["random_losses", "least_regret", "worst_regret", "uniform_regret", "regret_mean"]
     cells = summary.select("cell", "series", *NAMES, *facts).hstack(
@@ -101,7 +104,8 @@ def _verdicts(estimated: pl.DataFrame) -> pl.DataFrame:
     one_copy_of_each = pl.Series("reason", reasons.drop_nulls().unique().sort().to_list(), pl.String).gather(
         reasons.rank("dense") - 1
     )
-    kept = verdicts.select("position", "row", *(name for name in _COLUMNS if name not in _IN_SUMMARY))
+    own = (name for name in _COLUMNS if name not in _IN_SUMMARY)
+    kept = verdicts.select("position", "row", "uncut", *own)
     return kept.with_columns(*(pl.col(name).cast(kind) for name, kind in _ENUMS.items()), one_copy_of_each)
 
 

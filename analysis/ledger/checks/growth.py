@@ -99,7 +99,7 @@ def _over_axis(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) 
     A point's interval is over its instances if it has several, and otherwise over its seeds.
     """
     line, x, weight = ["learner_label", "problem_label"], pl.col("x"), pl.col("weight")
-    stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", "value")
+    stated = sweep.verdicts.filter(bound=check.of or "rate").select("cell", value="uncut")
     points = (
         along(sweep.labels, cells, axis)
         .join(stated.drop_nulls("value"), on="cell")

@@ -77,13 +77,13 @@ def ratios_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.
 
 
 def bounds_at_end(view: View, cells: pl.DataFrame, bounds: Sequence[str]) -> pl.DataFrame:
-    """Returns each `bound`'s `value` at each cell's T, averaged over instances."""
+    """Returns each `bound`'s `value` at each cell's T, uncut, and averaged over instances."""
     parts = [cells.clear().select(*_LINE, "x", bound=pl.lit(""), value=pl.lit(0.0))]
     for bound in bounds:
         if bound == LAI_ROBBINS:
             valued = cells.with_columns(value=pl.col(LAI_ROBBINS) * pl.col("horizon").log())
         else:
-            stated = view.verdicts.select("cell", "bound", "value").filter(bound=bound)
+            stated = view.verdicts.select("cell", "bound", value="uncut").filter(bound=bound)
             valued = cells.select("cell", *_LINE, "x").join(stated, on="cell", maintain_order="left")
         parts.append(valued.select(*_LINE, "x", bound=pl.lit(bound), value="value"))
     return _averaged(pl.concat(parts))
