@@ -13,6 +13,12 @@ LETTERS = {"arms": "K", "horizon": "T", "total_delay": "D", "max_delay": "d_max"
 SYMBOLS = LETTERS | {"squared_loss": "the squared losses", "comparator_switches": "the switches"}
 
 
+def split_formulas(text: str, labels: Iterable[str]) -> list[str]:
+    """Splits a text so that the parts at odd places are its formulas. Only those of the `labels` count."""
+    formulas = {formula for label in labels if label in text for formula in MATHS.findall(label)}
+    return re.split(f"({'|'.join(map(re.escape, sorted(formulas)))})", text) if formulas else [text]
+
+
 def number(value: float | None) -> str:
     """Returns a number with at least three significant digits, or a whole number in full."""
     if value is None:
@@ -42,13 +48,17 @@ def estimate(value: float | None, low: float | None, high: float | None) -> str:
 
 
 def with_error(mean: float, error: float | None) -> str:
-    """Returns `mean ± error`, to the error's second digit but at most to the mean's fourth."""
+    """Returns `mean ± error`, to the error's second digit but at most to the mean's fourth.
+
+    An error that would then read as zero keeps its first digit, unless it comes from rounding alone.
+    """
     if error is None:
         return number(mean)
     places = max(2 - math.floor(math.log10(abs(mean) or 1)), 0)
     if error > 0:
         places = min(max(1 - math.floor(math.log10(error)), 0), places + 1, 6)
-    return f"{mean:z,.{places}f} ± {error:,.{places}f}"
+    is_lost = round(error, places) == 0 and error > 1e-12 * abs(mean)
+    return f"{mean:z,.{places}f} ± " + (f"{error:.1g}" if is_lost else f"{error:,.{places}f}")
 
 
 def ratio(value: float | None) -> str:

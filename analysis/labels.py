@@ -14,6 +14,9 @@ LONGEST_VALUE = 40  # characters of a parameter's value that a name spells out
 
 SHORT_NAMES = formatting.LETTERS | {"root_seed": "seed"}
 
+# A parameter that is called like one of these goes by its full name.
+_KEYS = ("switches", "instance", "seed", "version")
+
 
 class Labels:
     """Gives the expressions that label a sweep's cells. The expressions read the columns of `pieces`.
@@ -65,7 +68,14 @@ class Labels:
         if column == "switches" and not self._has_switches:
             return pl.lit(None, pl.String).alias(column)
         key = SHORT_NAMES.get(column) or column.rpartition(".")[2]
+        if key in _KEYS and column in self.parameters:
+            key = column
         return self.value(column) if key == "path" else pl.lit(f"{key}=") + self.value(column)
+
+    def advice_on_clash(self, column: str) -> str:
+        """Returns a sentence on how to name the parameter that is called like this column, if one is."""
+        clashes = [name for name in self.parameters if name.partition(".")[2] == column]
+        return f"Write {clashes[0]} for the parameter of that name." if clashes else ""
 
     def value(self, column: str) -> pl.Expr:
         """Returns a column as short text, such as `100` or `2^16`."""

@@ -80,13 +80,16 @@ def _warnings(view: View, checks: Counter[str]) -> Iterator[Line]:
 def measures(view: View) -> str:
     """Returns a sentence on which measure of regret the sweep uses."""
     kinds = view.played.group_by("measure", maintain_order=True).agg(
-        pl.col("losses").unique(maintain_order=True)
+        pl.col("losses").unique(maintain_order=True),
+        pl.col("switches").fill_null(0).unique().sort().cast(pl.String),
     )
     if kinds.height == 1:
         return f"The measure is {FULL_MEASURE_NAMES[kinds['measure'][0]]}."
+    has_switches = view.played["switches"].max()
     parts = (
         f"{FULL_MEASURE_NAMES[measure]} on {shortened(', '.join(losses))}"
-        for measure, losses in kinds.iter_rows()
+        + (f" with switches={shortened(','.join(switches))}" if has_switches else "")
+        for measure, losses, switches in kinds.iter_rows()
     )
     return f"The measure is {'; '.join(parts)}." if kinds.height else ""
 

@@ -42,7 +42,8 @@ def files(view: View) -> Iterator[tuple[str, bytes]]:
     """Yields each file's path in the results folder, and its content."""
     ledger = view.ledger
     drawn = [for_ledger.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
-    slide = Slide.of(view)
+    if slide := Slide.of(view):
+        slide.warn_of_unused_labels()
     slide_figure, slide_table = (slide.figure(), slide.table()) if slide else (None, None)
     sections = _sections(view)
     formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)

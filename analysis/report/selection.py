@@ -1,6 +1,7 @@
 """Selects the cells of a figure or a table, and gives them the names by which it shows them."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -23,6 +24,9 @@ Columns = str | Sequence[str]
 
 RATIO = "ratio"  # the `y` that stands for regret / bound
 REASONS = 3  # that a note gives, for a bound that does not apply
+
+_BRACKETED = re.compile(r"\([^()]*\)|\{[^{}]*\}")
+_OPERATOR_IN_A_LABEL = r"[+*/×·−]|(?<![^\W\d]{2})-"  # a hyphen after a word is none
 
 # The columns of the traces that are not shown under their own names.
 _TRACE_NAMES = {
@@ -94,6 +98,14 @@ class Selection:
 
     def name_of_bound(self, bound: str) -> str:
         return self.label(bound, "Lai-Robbins" if bound == LAI_ROBBINS else bound)
+
+    def name_of_ratio(self, bound: str) -> str:
+        """Returns `regret / bound`, with the bound in parentheses if it is a sum, a product or a quotient."""
+        name = outside = self.name_of_bound(bound)
+        while _BRACKETED.search(outside):
+            outside = _BRACKETED.sub("", outside)
+        is_compound = re.search(r"[-+*/]" if name == bound else _OPERATOR_IN_A_LABEL, outside)
+        return f"{self.label('regret')} / " + (f"({name})" if is_compound else name)
 
     def _in_a_note(self, bound: str) -> str:
         """Returns a bound's label, or its name if that has a formula, which a note does not typeset."""
@@ -194,13 +206,13 @@ def select(
     for column, values in mapping("where", where, '{"delays.d": [10, 100]}').items():
         if column not in view.results.summary:
             raise unknown("column", column, view.results.summary.columns)
-        cells = _having(cells, [column], listed(values))
+        cells = _having(cells, [column], listed(values), view.labels.advice_on_clash(column))
     if learners is not None:
         cells = _having(cells, ["learner", "learner_label"], listed(learners))
     labels = mapping("labels", labels, '{"skipper": "Ours"}')
     given = {name_of(name): str(text) for name, text in labels.items()}
     if given:
-        _warn_of_unused(view, given)
+        warn_of_unused(view, given)
     return Selection(view, shown(view, cells), given, names)
 
 
@@ -219,7 +231,8 @@ def _with_formulas(view: View, bounds: str | Sequence[str] | None) -> tuple[View
     if not new:
         return view, texts
     named = [text for text in new if "=" in text]
-    claims = {text: Claim(text, text) for text in new} | dict(zip(named, typed_claims(named), strict=True))
+    claims = dict(zip(named, typed_claims(named), strict=True))
+    claims = {text: claims.get(text) or Claim(text, text) for text in new}
     try:
         judged = analyse(view.stored, [*view.analysis.extra_claims, *claims.values()])
     except InputError as error:
@@ -237,28 +250,28 @@ def refuse_crowd(names: pl.Series, most: int, what: str) -> None:
         )
 
 
-def _having(cells: pl.DataFrame, columns: list[str], values: list) -> pl.DataFrame:
+def _having(cells: pl.DataFrame, columns: list[str], values: list, advice: str = "") -> pl.DataFrame:
     """Returns the cells that have the values in any of the columns, in the order of the values."""
     found = []
     for value in values:
         found.append(cells.filter(pl.any_horizontal(matches(cells, column, [value]) for column in columns)))
         if found[-1].is_empty():
-            held = cells[columns[0]]
-            there = (
-                (held.explode() if held.dtype.is_nested() else held)
-                .drop_nulls()
-                .unique(maintain_order=True)
-                .cast(pl.String)
-            )
-            some = ", ".join(there.head(12)) + (", ..." if len(there) > 12 else "")
-            wanted = f"{columns[0]}={as_text(value)}"
-            raise InputError(f"No chosen cell with a result has {wanted}. They have: {some or 'none'}.")
+            raise InputError(f"{none_has(cells, columns[0], value)} {advice}".strip())
     if not found:
         raise InputError(f"The list of values for {columns[0]} is empty.")
     return pl.concat(found).unique("cell", keep="first", maintain_order=True)
 
 
-def _warn_of_unused(view: View, labels: Mapping[str, str]) -> None:
+def none_has(cells: pl.DataFrame, column: str, value: object) -> str:
+    """Returns sentences saying that no cell has this value, and which values they have."""
+    held = cells.get_column(column, default=pl.Series([], dtype=pl.String))
+    held = held.explode() if held.dtype.is_nested() else held
+    there = held.drop_nulls().unique(maintain_order=True).cast(pl.String)
+    some = ", ".join(there.head(12)) + (", ..." if len(there) > 12 else "")
+    return f"No chosen cell with a result has {column}={as_text(value)}. They have: {some or 'none'}."
+
+
+def warn_of_unused(view: View, labels: Mapping[str, str]) -> None:
     """Warns of labels that name nothing. That is no error, as several sweeps may share labels."""
     columns = ["learner", *PROBLEM, "instance", *view.labels.parameters]
     texts = view.cells.select(pl.concat_list(*GROUPS, *map(view.labels.part, columns)).explode().unique())

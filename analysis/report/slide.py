@@ -1,15 +1,17 @@
 """Makes a study's slide: a figure and a table, as `Results.plot` and `Results.table` would."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from lagbandit.analysis import formatting
 from lagbandit.analysis.report import selection, slide_options
 from lagbandit.analysis.report.tables.scores import Scores, score_table
 from lagbandit.analysis.report.view import View
-from lagbandit.analysis.where import matches
+from lagbandit.analysis.where import listed, matches
 from lagbandit.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class Slide:
 
     @classmethod
     def of(cls, view: View) -> "Slide | None":
-        """Returns the sweep's slide, or None if its study has none or none of its cells has a result."""
+        """Returns the sweep's slide, or None if its study has none or none of its grids has a result."""
         if not view.about.slide:
             return None
         try:
@@ -39,10 +41,12 @@ class Slide:
         except InputError as error:
             log.warning("This release cannot read the stored slide. %s", error)
             return None
-        cells = _where(view.cells, options.where | ({"grids": options.grids} if options.grids else {}))
-        if not cells["regret_mean"].count():
+        of_grids = _where(view.cells, {"grids": options.grids} if options.grids else {})
+        if not of_grids["regret_mean"].count():
             return None
+        cells = _where(of_grids, options.where)
         slide = cls(options, selection.Selection(view, selection.shown(view, cells), options.labels))
+        slide.gaps += _unmatched(of_grids, options.where)
         if left := (cells["status"] != "done").sum():
             slide.gaps.append(f"{left:,} of its {cells.height:,} cells failed or are unfinished.")
         if missing := [grid for grid in options.grids if _where(view.cells, {"grids": grid}).is_empty()]:
@@ -53,11 +57,13 @@ class Slide:
         """Returns the table, or adds to `gaps` why there is none."""
         options = self.options.table
         try:
-            chosen = self.chosen.with_bounds(options.bounds)
+            chosen = self._with_bounds(options.bounds)
+            self.gaps += _unmatched(chosen.cells, options.where)
             if (cells := _where(chosen.cells, options.where)).is_empty():
                 raise InputError(f"None of its cells has a result and matches {options.where}.")
             chosen = replace(chosen, cells=cells)
-            return score_table(chosen, options.rows, options.columns, options.y, options.ratios)
+            scores = score_table(chosen, options.rows, options.columns, options.y, options.ratios)
+            return replace(scores, remark=formatting.line(self.options.note))
         except InputError as error:
             self.gaps.append(f"The slide has no table. {error}")
             return None
@@ -66,14 +72,34 @@ class Slide:
         """Returns the figure, or adds to `gaps` why there is none."""
         from lagbandit.analysis.report.figures import plot  # Matplotlib is slow to import
 
-        design = self.options.figure
+        design, remark = self.options.figure, formatting.line(self.options.note)
         try:
-            chosen = self.chosen.with_bounds(design.bounds).with_results()
-            return plot.rendered(chosen, replace(design, bounds=chosen.bounds), NAME, self.options.title)
+            chosen = self._with_bounds(design.bounds).with_results()
+            design = replace(design, bounds=chosen.bounds)
+            return plot.rendered(chosen, design, NAME, self.options.title, remark)
         except InputError as error:
             self.gaps.append(f"The slide has no figure. {error}")
             log.warning("%s", self.gaps[-1])
             return None
+
+    def warn_of_unused_labels(self) -> None:
+        written = [*self.options.figure.bounds, *self.options.table.bounds]
+        own_bounds = {bound.partition("=")[0].strip() for bound in written}
+        labels = {name: text for name, text in self.options.labels.items() if name not in own_bounds}
+        selection.warn_of_unused(self.chosen.view, labels)
+
+    def _with_bounds(self, bounds: Sequence[str]) -> selection.Selection:
+        if not self.chosen.cells["regret_mean"].count():
+            raise InputError(f"None of its cells has a result and matches {self.options.where}.")
+        return self.chosen.with_bounds(bounds)
+
+
+def _unmatched(cells: pl.DataFrame, where: dict) -> Iterator[str]:
+    """Yields sentences on each value of `where` that no cell has."""
+    for column, values in where.items():
+        for value in listed(values):
+            if _where(cells, {column: value}).is_empty():
+                yield selection.none_has(cells, column, value)
 
 
 def _where(cells: pl.DataFrame, where: dict) -> pl.DataFrame:

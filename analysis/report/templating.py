@@ -1,6 +1,7 @@
 """Renders the HTML templates with Jinja. All text is escaped, except the formulas from `formula_svg`."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from lagbandit.analysis import formatting
 from lagbandit.analysis.report import formula_svg
 from lagbandit.analysis.report.tables.formats import latex
 from lagbandit.analysis.report.tables.table import TableEntry
@@ -21,7 +23,13 @@ def render(template: str, package: str = _OWN, **context: Any) -> bytes:
     return _environment(package).get_template(template).render(context).encode(errors="replace")
 
 
-def _td(entry: TableEntry) -> Markup:
+def _with_formulas(text: str, labels: Sequence[str]) -> Markup:
+    """Returns a text as HTML, with the formulas of the user's `labels` typeset."""
+    parts = enumerate(formatting.split_formulas(text, labels))
+    return Markup().join(formula_svg.typeset(part[1:-1]) if index % 2 else part for index, part in parts)
+
+
+def _td(entry: TableEntry, labels: Sequence[str]) -> Markup:
     """Returns an entry of a table as HTML. A page has too many entries for a template's tags to be fast."""
     text = entry.text
     match entry.kind:
@@ -38,7 +46,7 @@ def _td(entry: TableEntry) -> Markup:
         case "command":
             return Markup(f'<td class="long"><code class="command">{escape(text)}</code></td>')
         case "row_heading":
-            return Markup(f'<th scope="row">{escape(text)}</th>')
+            return Markup(f'<th scope="row">{_with_formulas(text, labels)}</th>')
     return Markup(f'<td class="long">{escape(text)}</td>' if len(text) > 24 else f"<td>{escape(text)}</td>")
 
 
@@ -67,6 +75,7 @@ def _environment(package: str) -> Environment:
         formula=formula_svg.formula,
         embedded=_embedded,
         td=_td,
+        with_formulas=_with_formulas,
         latex=latex.render,
     )
     return environment

@@ -18,7 +18,7 @@ CLAIMED = 4  # at most this many of the user's own bounds get columns, heat maps
 UNCLAIMED = list(ORDER_VALUES)  # orders of growth that every sweep gets, which a learner may rightly outgrow
 FULL_MEASURE_NAMES = MEASURE_NAMES | {
     "best_arm": "regret against the best arm",
-    "best_sequence": "regret against the best sequence",
+    "best_sequence": "regret against the best sequence of arms",
 }
 
 # Outcomes better than `holds` sort as `holds`, so that rows with no problem keep their order.
@@ -140,6 +140,8 @@ class View:
     def measure(cells: pl.DataFrame) -> str:
         """Returns the name of these cells' measure of regret, such as `pseudo-regret`."""
         measures = cells["measure"].unique()
+        if set(measures) == {"best_arm", "best_sequence"}:  # an arm is a sequence with no switch
+            return FULL_MEASURE_NAMES["best_sequence"]
         return (
             FULL_MEASURE_NAMES[measures[0]] if len(measures) == 1 else "regret, by each problem's own measure"
         )

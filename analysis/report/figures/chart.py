@@ -106,7 +106,7 @@ class Chart:
     def finish(self, title: str, note: str, maths: Sequence[str] = ()) -> Figure:
         """Adds the title, the legend and the note. `maths` lists the user's labels that contain a formula."""
         width, inches = self.figure.get_figwidth(), self.figure.dpi_scale_trans
-        note = textwrap.fill(note, int(23 * width))
+        note = "\n".join(textwrap.fill(paragraph, int(23 * width)) for paragraph in note.splitlines())
         text = self.figure.text(0.04, 0.04, note, size=7, color="#555555", va="bottom", transform=inches)
         text.set_linespacing(1.05)
         labels = [each for axes in self.panels for each in (axes.title, axes.xaxis.label, axes.yaxis.label)]

@@ -20,7 +20,7 @@ from lagbandit import validate
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report.figures import curve_data, fonts, line_plots, scales, style
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
-from lagbandit.analysis.report.figures.design import Design
+from lagbandit.analysis.report.figures.design import MAX_PANELS, SCALES, Design
 from lagbandit.analysis.report.selection import RATIO, Selection, mapping, name_of, refuse_crowd
 from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
@@ -29,13 +29,12 @@ from lagbandit.errors import InputError
 
 log = logging.getLogger("lagbandit")
 
-MAX_PANELS, MAX_LINES = 36, 32  # in one figure
+MAX_LINES = 32  # in one figure
 TIME_SPAN = 1000  # a logarithmic axis of time starts at T over this: before, all play is close to uniform
 
 _WIDTHS = {"column": style.COLUMN, "page": style.PAGE}
 _OF_A_POINT = ["cell", "panel", "line", "x", "horizon", "instance", "seeds", "drawn_table", "worst_outcome"]
 _OF_A_POINT += ["regret_mean", "regret_low", "regret_high", "position", "single_run"]
-_SCALES = {"auto": None, "linear": False, "log": True}
 
 
 class Drawing(NamedTuple):
@@ -70,13 +69,14 @@ def figure(selection: Selection, options: Mapping[str, Any], title: str, note: b
 
 
 @style.styled()
-def rendered(selection: Selection, design: Design, name: str, title: str) -> RenderedFigure:
-    """Returns the same figure for a page, which shows the `title` above it."""
+def rendered(selection: Selection, design: Design, name: str, title: str, remark: str) -> RenderedFigure:
+    """Returns the same figure for a page, which shows the `title` above it. The `remark` starts its note."""
     maths = _formulas_among(*selection.labels.values())
     with _with_font(design):
         drawing = draw(selection, design)
         caveats = () if design.y == RATIO else selection.caveat_on_orders()  # ratios have it already
         note = drawing.full_note + "".join(f" {sentence}." for sentence in caveats)
+        note = f"{remark}\n{note}".strip()
         return replace(drawing.chart.render(name, "", note, maths=maths), title=title)
 
 
@@ -153,13 +153,13 @@ def draw(selection: Selection, design: Design) -> Drawing:
 def _ylabel(selection: Selection, cells: pl.DataFrame, design: Design) -> str:
     if design.y != RATIO:
         return selection.name_of_y(design.y, cells)
-    bound = selection.name_of_bound(design.bounds[0]) if len(design.bounds) == 1 else "bound"
-    return selection.label(RATIO, f"{selection.label('regret')} / {bound}")
+    bound = design.bounds[0] if len(design.bounds) == 1 else "bound"
+    return selection.label(RATIO, selection.name_of_ratio(bound))
 
 
 def _logarithmic(design: Design) -> tuple[bool | None, bool | None]:
     """Returns whether the x and y axes are logarithmic. None leaves that to the range of the values."""
-    x, y = (_SCALES[validate.choice("scale", scale, _SCALES)] for scale in (design.xscale, design.yscale))
+    x, y = SCALES[design.xscale], SCALES[design.yscale]
     if design.x == "horizon":
         return x is not False, y is not False if design.y in ("regret", RATIO) else y
     if design.x in ("t", "learner") and not x:
@@ -178,6 +178,8 @@ def _assign_lines_and_panels(selection: Selection, design: Design) -> tuple[pl.D
     if cells.is_empty():
         validate.choice("x", x, ["t", *view.results.summary.columns])
         raise InputError(f"No chosen cell has a number for {x}, so it cannot be the x axis.")
+    if swept and cells["x"].n_unique() == 1 and (advice := view.labels.advice_on_clash(x)):
+        raise InputError(f"Every chosen cell has {x}={cells['x'][0]:g}. {advice}")
     placed = Selection(view, cells, selection.labels)
     lines, panels, shared = placed.split(design.lines, design.panels, [] if x == "learner" else [x])
     refuse_crowd(panels, MAX_PANELS, "panels")
@@ -277,12 +279,10 @@ def _palette(name: str, count: int) -> list[str]:
 def _empty_chart(panels: int, design: Design) -> tuple[Chart, int]:
     """Returns an empty chart, and how many panels stand side by side in it."""
     width = design.width or ("column" if panels == 1 else "page")
-    if isinstance(width, str):
-        width = _WIDTHS[validate.choice("width", width, _WIDTHS)]
-    width = validate.number("width", width, 1.5, 50)
+    width = _WIDTHS[width] if isinstance(width, str) else width
     rows = math.ceil(panels / max(1, int(width / 1.7)))
-    across = validate.count("across", design.across or math.ceil(panels / rows), 1, MAX_PANELS)
-    height = validate.number("height", design.height or min(1.9, 0.62 * width / across + 0.15), 0.4, 20)
+    across = int(design.across or math.ceil(panels / rows))
+    height = design.height or max(0.4, min(1.9, 0.62 * width / across + 0.15))
     return Chart(height, width, panels, across), across
 
 

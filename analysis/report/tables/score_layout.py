@@ -56,7 +56,7 @@ def _lines_of_bound(frame: pl.DataFrame, selection: Selection, side: Side, ratio
     else:
         yield from ((f"{name}: {bound}", entries) for name, entries in values)
     for name, entries in _lines(frame, side, _ratio) if ratios else ():
-        yield (f"{name}: " if several else "") + f"{selection.label('regret')} / {bound}", entries
+        yield (f"{name}: " if several else "") + selection.name_of_ratio(frame["bound"][0]), entries
 
 
 def _with_error(mean: float, error: float | None) -> str:

@@ -31,7 +31,7 @@ class Scores:
 
     frame: pl.DataFrame
     layout: ReportTable  # for the package's own use
-    _labels: tuple[str, ...] = ()  # the user's own, in which $...$ is a formula
+    remark: str = ""  # a slide's note, which its Markdown and LaTeX show under the table
 
     @property
     def note(self) -> str:
@@ -47,7 +47,7 @@ class Scores:
         return csv.render(self.frame).decode()
 
     def to_markdown(self) -> str:
-        return text.markdown(self.layout)
+        return text.markdown(self.layout, self.remark)
 
     def to_latex(
         self, width: float | None = None, caption: str | None = None, label: str | None = None
@@ -57,7 +57,7 @@ class Scores:
         With a `caption`, in which $...$ is a formula, it is a floating `table`. The `note` ends the caption.
         """
         inches = validate.number("width", width or TEXT_WIDTH, 2, 50)
-        return latex.fitted(self.layout, inches, self._labels, caption, label)
+        return latex.fitted(self.layout, inches, caption, label) + latex.paragraph(self.remark, inches)
 
     def files(self, name: str, width: float | None = None) -> Iterator[tuple[str, bytes]]:
         """Yields the path and content of each of the table's files in a report."""
@@ -114,7 +114,7 @@ def score_table(
     # The bounds stand beside the learners, or beside the only column.
     across = column.n_unique() == 1 or any(name.partition(".")[0] == "learner" for name in listed(columns))
     layout = score_layout.table(frame, selection, "column" if across else "row", y != RATIO, ratios)
-    return Scores(frame, replace(layout, note=" ".join(notes)), tuple(selection.labels.values()))
+    return Scores(frame, replace(layout, note=" ".join(notes), labels=tuple(selection.labels.values())))
 
 
 def _entries(selection: Selection, by_instance: bool) -> pl.DataFrame:

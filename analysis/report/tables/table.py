@@ -106,6 +106,7 @@ class ReportTable:
     note: str = ""
     limit: int = 200
     whole: tuple[int, bytes] | None = None  # the height and the CSV of a frame that `trimmed` has cut
+    labels: Sequence[str] = ()  # the user's own, in which $...$ is a formula
 
     def trimmed(self) -> "ReportTable":
         """Returns a table that reads the same, but holds the rows that it does not show only as CSV."""

@@ -10,14 +10,17 @@ import numpy as np
 import polars as pl
 from hydra.core.override_parser.types import IntervalSweep
 
+from lagbandit import validate
 from lagbandit.analysis.claims import BUILT_IN, typed_claims
 from lagbandit.analysis.formulas import parser
+from lagbandit.analysis.formulas.variables import TRACED
 from lagbandit.analysis.ledger.entries import Entry, parse
 from lagbandit.analysis.lemmas.statement import check_names
 from lagbandit.analysis.report import slide_options
+from lagbandit.analysis.report.selection import RATIO
 from lagbandit.analysis.results import analyse
 from lagbandit.analysis.stats.group_means import LAI_ROBBINS
-from lagbandit.cell import Cell
+from lagbandit.cell import Cell, records_among
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
 from lagbandit.config.study import Grid
@@ -80,6 +83,8 @@ def _check(request: Request, tuned: set[str], of_study: Collection[str] = ()) ->
 def _check_slide(slide: slide_options.SlideOptions, known: set[str], bounds: Collection[str]) -> None:
     for bound in {*slide.figure.bounds, *slide.table.bounds} - {*bounds, LAI_ROBBINS}:
         parser.check(typed_claims(bound)[0].formula, known)
+    for y in (slide.figure.y, slide.table.y):
+        validate.choice("y", y, [*{*TRACED} - {"t"}, *records_among(known), RATIO])
     for name in slide.columns:
         if name not in (columns := {*_summary_columns(), *known}):
             raise unknown("column", name, columns)

@@ -56,6 +56,10 @@ def test_a_study_ends_in_its_slide_and_the_report_opens_with_it(command, write, 
         ({"slide": {"figure": {"x": "horizn"}}}, "'horizon'"),
         ({"slide": {"table": {"ratios": "some"}}}, "ratios"),
         ({"slide": {"table": {"bounds": "oracle_rat"}}}, "'oracle_rate'"),
+        ({"slide": {"figure": {"y": "regrt"}}}, "'regret'"),
+        ({"slide": {"table": {"y": "ratoi"}}}, "'ratio'"),
+        ({"slide": {"figure": {"xscale": "lg"}}}, "'log'"),
+        ({"slide": {"figure": {"width": "huge"}}}, "width"),
         ({"corrections": [{"Slide 3": "is wrong"}]}, "colon"),
     ],
 )
@@ -71,6 +75,24 @@ def test_the_terminal_says_what_a_slide_lacks():
     ending = shown(sweep(cells, slide=SLIDE | {"grids": ["main", "absent"]})).partition(SLIDE["title"])[2]
     assert "regret / rate" in ending and "1 of its 2 cells" in ending and "absent" in ending
     assert "no table" in shown(sweep(cells[1:], slide=SLIDE))
+
+
+@pytest.mark.parametrize("learners", ["skiper", ["skiper", "skipper"]])
+def test_a_value_that_no_cell_has_is_named(learners):
+    said = shown(sweep([cell(horizon=400)], slide=SLIDE | {"where": {"learner": learners}}))
+    assert "learner=skiper. They have: skipper." in " ".join(said.split())
+
+
+@pytest.mark.slow
+def test_the_slides_files_carry_its_note_and_typeset_its_labels(caplog):
+    labels = {"rate": r"$\sqrt{KT}$", "skipper": "$a<b|c$ <i>", "mine": "√((K+1) T)", "skiper": "Ours"}
+    slide = SLIDE | {"labels": labels, "note": "No ranking & no <b>winner."}
+    files = report(sweep([cell(horizon=100), cell(horizon=400)], slide=slide))
+    markdown, tex, page = (files[n].decode() for n in ("tables/slide.md", "tables/slide.tex", "report.html"))
+    assert r"$\sqrt{KT}$" in markdown and r"$a\lt{}b\vert{}c$ \<i\>" in markdown and "No ranking" in markdown
+    assert r"$\sqrt{\mbox{(K+1) T}}$" in tex and r"\raggedright No ranking \&" in tex
+    assert r"<title>\sqrt{KT}</title>" in page and r"$\sqrt" not in page and "<b|c" not in page
+    assert caplog.text.count("A label is not used") == 1 and "skiper" in caplog.text
 
 
 @pytest.mark.parametrize("slide", [SLIDE | {"grids": "absent"}, {"of_a_later_release": 1}])

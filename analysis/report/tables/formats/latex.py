@@ -40,8 +40,9 @@ LONGEST_WORD = 16  # in a heading; a longer word may be broken
 
 
 def escaped(text: str) -> str:
-    """Returns LaTeX that prints the text as it stands, except that a horizon such as T=2^16 is raised."""
-    return re.sub(r"(?<==)2\\textasciicircum\{\}(\d+)", r"$2^{\1}$", text.translate(_TEX))
+    """Returns LaTeX that prints the text as it stands, except that T=2^16 is raised and √(...) gets a bar."""
+    tex = re.sub(r"(?<==)2\\textasciicircum\{\}(\d+)", r"$2^{\1}$", text.translate(_TEX))
+    return re.sub(r"\$\\surd\$\(((?:[^()]|\([^()]*\))*)\)", r"$\\sqrt{\\mbox{\1}}$", tex)
 
 
 def escaped_label(label: str) -> str:
@@ -60,18 +61,22 @@ def render(table: "ReportTable") -> str:
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
-def fitted(
-    table: "ReportTable", inches: float, labels: Collection[str], caption: str | None, label: str | None
-) -> str:
+def paragraph(text: str, inches: float) -> str:
+    """Returns plain text in small type and of this width, to go under a table."""
+    box = rf"\parbox{{{inches:g}in}}{{\footnotesize\raggedright {escaped(text)}}}"
+    return f"\\par\\smallskip\\noindent{box}\n" if text else ""
+
+
+def fitted(table: "ReportTable", inches: float, caption: str | None, label: str | None) -> str:
     r"""Returns a table of names and numbers that is at most `inches` wide. With a `caption` it floats.
 
     Long names wrap, and columns that do not fit continue underneath. LaTeX measures the result, and shrinks
-    it if it is still too wide. `labels` are the user's own, in which $...$ is a formula.
+    it if it is still too wide.
     """
     lines = [
         r"{\small\setlength{\tabcolsep}{0.4em}%",
         rf"\resizebox{{\ifdim\width>{inches:g}in {inches:g}in\else\width\fi}}{{!}}{{%",
-        *_wrapped_tabular(table, PER_INCH * inches, labels),
+        *_wrapped_tabular(table, PER_INCH * inches),
         "}}",
     ]
     if caption is None:
@@ -81,7 +86,7 @@ def fitted(
     return "\n".join([*head, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}", ""])
 
 
-def _wrapped_tabular(table: "ReportTable", width: float, labels: Collection[str]) -> list[str]:
+def _wrapped_tabular(table: "ReportTable", width: float) -> list[str]:
     """Returns the lines of a `tabular` of about `width` characters, with its columns in blocks."""
     headings, rows = [column.heading for column in table.shown[1:]], table.texts(str, "{}")
     name_width = min(0.35 * width, max(len(row[0]) for row in rows))
@@ -91,8 +96,8 @@ def _wrapped_tabular(table: "ReportTable", width: float, labels: Collection[str]
     blocks = math.ceil(len(headings) / max(1, int(room / (needed + GAP))))
     across = math.ceil(len(headings) / blocks)
 
-    names = [_stacked(row[0], name_width, "l", labels) for row in rows]
-    headings = [_stacked(heading, room / across - GAP, "r", labels) for heading in headings]
+    names = [_stacked(row[0], name_width, "l", table.labels) for row in rows]
+    headings = [_stacked(heading, room / across - GAP, "r", table.labels) for heading in headings]
     numbers = [row[1:] for row in table.texts(lambda text: escaped(text.replace("-", "−")), _BOLD)]
     lines = [rf"\begin{{tabular}}{{l{'r' * across}}}"]
     for start in range(0, len(headings), across):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
+from lagbandit.analysis import formatting
+
 if TYPE_CHECKING:
     from lagbandit.analysis.report.tables.table import ReportTable
 
@@ -16,16 +18,29 @@ def plain(table: "ReportTable") -> str:
     return f"{_tabulated(table, 'plain', str, '*{}*')}\n\n{textwrap.fill(table.note, 80)}"
 
 
-def markdown(table: "ReportTable") -> str:
-    """Returns a pipe table, and then its caption."""
+def markdown(table: "ReportTable", remark: str = "") -> str:
+    """Returns a pipe table, and then any `remark` and its caption. A label's formula stays one."""
+
+    def escape(text: str) -> str:
+        parts = formatting.split_formulas(text, table.labels)
+        return "".join(_formula(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
+
     caption = f"{table.caption} {table.cut}".strip()
-    return f"{_tabulated(table, 'pipe', _escaped, '**{}**')}\n\n{_escaped(caption)}\n"
+    remarks = [_escaped(remark)] if remark else []
+    return "\n\n".join([_tabulated(table, "pipe", escape, "**{}**"), *remarks, escape(caption)]) + "\n"
 
 
 def _tabulated(table: "ReportTable", style: str, escape: Callable[[str], str], bold: str) -> str:
     headings = [escape(column.heading) for column in table.shown]
     alignment = [column.alignment for column in table.shown] if table.rows else None
     return tabulate(table.texts(escape, bold), headings, style, colalign=alignment, disable_numparse=True)
+
+
+def _formula(tex: str) -> str:
+    """Returns the same formula with nothing that Markdown would read as a column's end, a tag or a link."""
+    for markup, same in {r"\|": r"\Vert{}", "|": r"\vert{}", "<": r"\lt{}", "](": "]{}("}.items():
+        tex = tex.replace(markup, same)
+    return tex
 
 
 def _escaped(text: str) -> str:

@@ -11,7 +11,7 @@ from lagbandit import InputError
 from support import made_up_sweeps as made_up
 from support.internals import analyse
 from support.latex import needs_latex_and, output, overfull
-from support.staged_sweeps import cell, claim, sweep
+from support.staged_sweeps import cell, claim, shown, sweep
 
 
 @pytest.fixture(scope="module")
@@ -180,3 +180,54 @@ def test_the_commands_agree_with_the_verdicts_and_the_traces(command, unreported
     assert skipped.mean() == pytest.approx(results.traces.filter(t=4000).collect()["skipped"].mean())
     assert command("plot out --x delays.d --y ratio --bound oracle_rate -o ratio.svg").status == 0
     assert "regret / oracle_rate" in (tmp_path / "ratio.svg").read_text()
+
+
+@pytest.mark.slow
+def test_a_figure_and_a_table_both_give_a_bound_uncut():
+    delays = {"delays": "by_arm", "delays.laws": [["geometric:10", "geometric:50", "geometric:200"]]}
+    results = lagbandit.run(
+        learner="dada_exp3", arms=3, horizon=[200, 400], seeds=16, cluster="inline", **delays
+    )
+    values = results.table(columns="horizon", bounds="3*oracle_rate").frame["value"]
+    assert (values > results.summary["worst_regret"]).all()
+    for x, ends in [("horizon", values), ("t", values[:1])]:
+        lines = results.plot(x=x, bounds="3*oracle_rate").axes[0].lines
+        assert any(list(line.get_ydata()) == pytest.approx(ends.to_list()) for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("bound", "label", "divisor"),
+    [
+        ("T-700", None, "(T-700)"),
+        ("2*sqrt(T)", None, "(2*sqrt(T))"),
+        ("sqrt((K+1)*T)", None, "sqrt((K+1)*T)"),
+        ("rate", "$K+T$", "($K+T$)"),
+        ("rate", r"$\sqrt{K+T}$", r"$\sqrt{K+T}$"),
+        ("rate", "Lai-Robbins", "Lai-Robbins"),
+    ],
+)
+def test_a_ratio_has_parentheses_where_it_needs_them(results, bound, label, divisor):
+    assert f"regret / {divisor}" in repr(results.table(bounds=bound, labels={bound: label} if label else {}))
+
+
+def test_a_figures_ratio_has_them_too(results):
+    assert results.plot(x="delays.d", y="ratio", bounds="T-7").axes[0].get_ylabel() == "regret / (T-7)"
+
+
+def test_a_small_error_does_not_read_as_zero():
+    assert "± 0.0000" not in repr(sweep([cell(0.1065, noise=1e-3)]).table())
+
+
+def test_a_sweep_of_switches_names_its_comparators():
+    results = sweep([cell(switches=0), *(cell(switches=count, measure="best_sequence") for count in (1, 4))])
+    assert "best sequence of arms" in results.plot(x="switches").axes[0].get_ylabel().replace("\n", " ")
+    said = " ".join(shown(results).split())
+    assert "best arm on gap with switches=0;" in said and "on gap with switches=1,4." in said
+
+
+def test_a_parameter_called_switches_goes_by_its_full_name():
+    results = sweep([cell(switches=0, losses_params={"switches": count}) for count in (1, 3)])
+    assert "losses.switches=3" in repr(results.table())
+    for mistake in ({"x": "switches"}, {"where": {"switches": 3}}):
+        with pytest.raises(InputError, match=r"Write losses\.switches"):
+            results.plot(**mistake)
