@@ -10,12 +10,13 @@ slide:
   title: Experiments
   grids: [experiments]
   note: >-
-    The losses are constant, which is easy, and each learner has the rate that its theory prescribes for the worst case.
-    So this compares those tunings, and does not rank the algorithms. Delayed Exp3 and Skipper are told T and D, and
-    Delayed Exp3 also N. Skipper with doubling is told each delay before it acts, and the other four are told nothing.
-    Pareto delays have the median d and are drawn at random, as are the spikes: one round in 1,000 waits 10,000 rounds.
+    This compares worst-case tunings on easy losses, and does not rank the algorithms. Delayed Exp3 is told T, D and N,
+    Skipper T and D, Skipper + doubling each delay before it acts, and the others nothing.
+    Under Pareto delays and separation, Delayed Exp3 plays almost uniformly.
+    Pareto delays have the median d. With spikes, a random round in 1,000 waits 10,000 rounds.
     In the separation example, the first √(KT / ln K) rounds wait until the end.
   labels:
+    uniform: uniform play
     delayed_exp3: Delayed Exp3
     skipper: Skipper
     skipper_doubling: Skipper + doubling
@@ -27,7 +28,7 @@ slide:
     pareto d=100: Pareto d=100
     spikes: rare spikes
     rate: √((KT+D) ln K)
-    oracle_rate: oracle bound
+    oracle_rate: oracle bound's order
     regret: regret
   figure:
     x: horizon
@@ -35,12 +36,12 @@ slide:
     bounds: [rate, oracle_rate]
     sharey: true
     height: 2.2
-    colours: {zimmert_seldin: "#7B3F00", zimmert_seldin_skipping: "#C9A227"}
+    colours: {uniform: "#AAAAAA", zimmert_seldin: "#7B3F00", zimmert_seldin_skipping: "#C9A227"}
   table: {columns: delays, where: {horizon: 1048576}, bounds: [rate, oracle_rate], ratios: false, width: 7.5}
 
 grids:
   - name: experiments
-    learner: [delayed_exp3, skipper, skipper_doubling, dada_exp3, dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping]
+    learner: [uniform, delayed_exp3, skipper, skipper_doubling, dada_exp3, dada_exp3_skipping, zimmert_seldin, zimmert_seldin_skipping]
     delays: [fixed, pareto, spikes, separation]
     horizon: [4096, 16384, 65536, 262144, 1048576]
 
@@ -210,10 +211,9 @@ grids:
     instances: 128
     seeds: 1
 
-  # Every learner has the same average on these coins, even this one, which sees every arm's loss.
-  # Delays far above K make D the larger part of KT + D.
+  # Every learner has the same average on these coins. Delays far above K make D the larger part of KT + D.
   - name: coins_by_delay
-    learner: delayed_hedge
+    learner: skipper
     losses: coin_blocks
     delays: fixed
     delays.d: [15, 127, 1023]
@@ -223,6 +223,7 @@ grids:
     seeds: 1
     orders: {lower_rate: &lower_rate sqrt((T+D)*ln(K))}
 
+  # So does this learner, which sees every arm's loss.
   - name: coins_by_arms
     learner: delayed_hedge
     losses: coin_blocks
@@ -234,6 +235,27 @@ grids:
     seeds: 1
     orders: {lower_rate: *lower_rate, lower_rate_without_log: sqrt(T+D)}
 
+  # The game is long enough for Skipper's threshold to lie above d, so that it skips nothing.
+  - name: long_coins_by_arms
+    learner: skipper
+    losses: coin_blocks
+    delays: fixed
+    delays.d: 127
+    arms: [8, 32, 128]
+    horizon: 16384
+    instances: 128
+    seeds: 1
+
+  - name: bold_by_arms
+    learner: bold
+    losses: coin_blocks
+    delays: fixed
+    delays.d: 127
+    arms: [8, 32, 128]
+    horizon: 16384
+    instances: 16
+    seeds: 1
+
   - name: hidden_by_arms
     learner: skipper
     losses: hidden_arm
@@ -242,7 +264,7 @@ grids:
     horizon: 1024
     instances: 32
     seeds: 2
-    orders: {rate_without_log: rate/sqrt(ln(K))}
+    orders: {theorem_without_log: theorem/sqrt(ln(K))}
 
   - name: late_doubling
     learner: delayed_exp3_doubling
@@ -649,31 +671,46 @@ ledger:
       - {check: tight, of: lower_rate_without_log}
 
   - name: gap_in_delay
-    claim: As D grows, the upper bound keeps in step with the delay lower bound
-    formula: &upper_formula \mathbb{E}\,R_T = \Theta(\sqrt{(KT+D)\ln K})
-    note: R_T is the regret on the lower bound's own games, here and in the next two claims.
+    claim: As D grows, Skipper's theorem keeps in step with the regret on the delay lower bound's games
+    formula: &upper_formula \mathrm{theorem} = \Theta(\mathbb{E}\,R_T)
+    note: >-
+      On a lower bound's games no learner does much better than uniform play. So this claim and the next three test how
+      the theorem grows, with the learner's own tuning, against the regret that nobody can avoid. They do not test learning.
     grids: [coins_by_delay]
+    where: {learner: skipper}
     against: delays.d
     checks:
-      - {check: tight, of: rate}
+      - {check: tight, of: theorem}
 
   - name: gap_in_arms
-    claim: As K grows, the upper bound is within a logarithm of the bandit lower bound
-    formula: \mathbb{E}\,R_T = \Theta(\sqrt{(KT+D)\ln K}\,/\sqrt{\ln K})
+    claim: As K grows with no delay, Skipper's theorem is √(ln K) from the regret on the bandit lower bound's games
+    formula: \mathrm{theorem} = \Theta(\sqrt{\ln K}\ \mathbb{E}\,R_T)
+    note: Over this range of K, a power of K would show, but another logarithm might not.
     grids: [hidden_by_arms]
+    where: {learner: skipper}
     against: arms
     checks:
-      - {check: tight, of: rate_without_log}
+      - {check: tight, of: theorem_without_log}
 
-  - name: gap_without_bandit_bound
-    claim: As K grows, the upper bound keeps in step with the delay lower bound alone
+  - name: gap_in_arms_with_delay
+    claim: As K grows under a long delay, Skipper's theorem keeps in step with the regret on the delay lower bound's games
     formula: *upper_formula
-    note: They part like √K. It takes both lower bounds to come within a logarithm of the upper one.
-    expect: violated
-    grids: [coins_by_arms]
+    grids: [long_coins_by_arms]
+    where: {learner: skipper}
     against: arms
     checks:
-      - {check: tight, of: rate}
+      - {check: tight, of: theorem}
+
+  - name: gap_of_bold
+    claim: So does BOLD's theorem
+    formula: *upper_formula
+    note: BOLD's theorem has K times d where Skipper's has their sum, so it parts from the lower bound like a power of K.
+    expect: violated
+    grids: [bold_by_arms]
+    where: {learner: bold}
+    against: arms
+    checks:
+      - {check: tight, of: theorem}
 
   - name: anonymous
     claim: The wrapper meets its bound under anonymous feedback

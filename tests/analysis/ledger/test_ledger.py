@@ -242,7 +242,8 @@ def test_growth_along_a_parameter_allows_for_the_spread_of_instances(spread, out
 
 @pytest.mark.exhaustive
 def test_the_talks_claims_on_lower_bounds_and_on_doubling(unreported):
-    grids = "coins_by_delay,coins_by_arms,hidden_by_arms,late_doubling,timely_doubling"
+    grids = "coins_by_delay,coins_by_arms,long_coins_by_arms,bold_by_arms,hidden_by_arms"
+    grids += ",late_doubling,timely_doubling"
     assert unreported(f"run study=paper grids={grids} cluster=inline budget=0 out=out").status == 0
     ledger = lagbandit.load("out").ledger.filter(pl.col("verdict") != "not run")
     orders = [
@@ -250,9 +251,10 @@ def test_the_talks_claims_on_lower_bounds_and_on_doubling(unreported):
         "lower_bound_in_arms",
         "gap_in_delay",
         "gap_in_arms",
+        "gap_in_arms_with_delay",
         "late_doubling_regret",
     ]
-    controls = ["lower_bound_without_log", "gap_without_bandit_bound", "timely_doubling"]
+    controls = ["lower_bound_without_log", "gap_of_bold", "timely_doubling"]
     assert dict(ledger.select("name", "verdict").iter_rows()) == {
         "late_doubling": "holds",
         **dict.fromkeys(orders, "unrefuted"),

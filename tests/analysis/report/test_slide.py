@@ -87,7 +87,7 @@ def test_a_value_that_no_cell_has_is_named(learners):
 def test_the_slides_files_carry_its_note_and_typeset_its_labels(caplog):
     labels = {"rate": r"$\sqrt{KT}$", "skipper": "$a<b|c$ <i>", "mine": "√((K+1) T)", "skiper": "Ours"}
     slide = SLIDE | {"labels": labels, "note": "No ranking & no <b>winner."}
-    files = report(sweep([cell(horizon=100), cell(horizon=400)], slide=slide))
+    files = report(sweep([cell(50, horizon=400)], slide=slide))
     markdown, tex, page = (files[n].decode() for n in ("tables/slide.md", "tables/slide.tex", "report.html"))
     assert r"$\sqrt{KT}$" in markdown and r"$a\lt{}b\vert{}c$ \<i\>" in markdown and "No ranking" in markdown
     assert r"$\sqrt{\mbox{(K+1) T}}$" in tex and r"\raggedright No ranking \&" in tex
