@@ -2,7 +2,7 @@ title: Nonstochastic bandits with unrestricted delays
 question: Do the claims of Thune, Cesa-Bianchi and Seldin (2019), and those they build on, hold, and how tightly?
 
 seeds: 32
-budget: 50
+budget: 55
 arms: 10
 losses: gap
 
