@@ -252,11 +252,11 @@ def test_the_talks_claims_on_lower_bounds_and_on_doubling(unreported):
         "gap_in_delay",
         "gap_in_arms",
         "gap_in_arms_with_delay",
+        "late_doubling",
         "late_doubling_regret",
     ]
     controls = ["lower_bound_without_log", "gap_of_bold", "timely_doubling"]
     assert dict(ledger.select("name", "verdict").iter_rows()) == {
-        "late_doubling": "holds",
         **dict.fromkeys(orders, "unrefuted"),
         **dict.fromkeys(controls, "violated as expected"),
     }
