@@ -48,7 +48,9 @@ class Slide:
         slide = cls(options, selection.Selection(view, selection.shown(view, cells), options.labels))
         slide.gaps += _unmatched(of_grids, options.where)
         if left := (cells["status"] != "done").sum():
-            slide.gaps.append(f"{left:,} of its {cells.height:,} cells failed or are unfinished.")
+            slide.gaps.append(
+                f"{left:,} of its {cells.height:,} cells failed, are unfinished or were pruned."
+            )
         if missing := [grid for grid in options.grids if _where(view.cells, {"grids": grid}).is_empty()]:
             slide.gaps.append(f"This sweep leaves out some of its grids: {', '.join(missing)}.")
         return slide

@@ -5,7 +5,7 @@ of `Learner`. Both kinds may set the attributes of `Declarations` and define the
 code reads these through `Contract(cls)`. docs/plugins.md teaches the contract.
 """
 
-from inspect import get_annotations, signature
+from inspect import get_annotations, unwrap
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
@@ -157,7 +157,7 @@ class Contract(Declarations):
     def has_record(self) -> bool:
         """Whether it has `record()`. A method of that name that takes arguments is not called."""
         method = getattr(self._cls, "record", None)
-        return isinstance(method, FunctionType) and len(signature(method).parameters) == 1
+        return isinstance(method, FunctionType) and unwrap(method).__code__.co_argcount == 1
 
 
 def _declared(name: str) -> property:

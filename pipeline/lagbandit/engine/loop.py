@@ -12,6 +12,7 @@ from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.recording import recorder_for
+from lagbandit.jit.branch_hints import rarely
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of, with_total
@@ -147,7 +148,7 @@ class Loop(Compiled):
             channel.send(Stamped(t, arm, loss, weight * inverse), delay, kept, world, costs)
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)
-            if t == self.checkpoints[np.uint64(self.recorded)]:
+            if rarely(t == self.checkpoints[np.uint64(self.recorded)]):
                 self.note_checkpoint(expected, realised, weights[world.leader(self.recorded)] / total)
             if t < horizon:
                 channel.deliver(learner, t, arm)
