@@ -31,7 +31,7 @@ def in_a_new_process(arguments, folder):
 def test_the_tutorial(command, tmp_path):
     text, example = (DOCS / "plugins.md").read_text(), DOCS / "examples/tutorial"
     files = [file for file in example.rglob("*") if file.suffix in (".py", ".yaml")]
-    assert all(file.read_text() in text for file in files)
+    assert all(file.read_text() in text for file in files if file.name != "proof.py")  # lemmas.md links to it
     assert len((example / "plain.py").read_text().splitlines()) <= 30
     shutil.copytree(example, tmp_path, dirs_exist_ok=True)
     first = re.findall(r"^lagbandit (run .*)", text, re.MULTILINE)[0]  # test_docs.py runs the study

@@ -176,7 +176,7 @@ def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
         f"learner=uniform {game} horizon=256 seeds=256 --bound 1+min(D,1)*199 --trials 1"
     )
     (answer, *_) = (json.loads(file.read_bytes()) for file in Path("out/search").iterdir())
-    assert answer[0][0][-1] == pytest.approx(128 / (200 - 199 * 0.993**256), rel=0.06)
+    assert answer[0][0][-2] == pytest.approx(128 / (200 - 199 * 0.993**256), rel=0.06)
     assert found.games[0]["ratio"] == pytest.approx(answer[0][0][-1], rel=0.06)
 
 

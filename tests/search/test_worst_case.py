@@ -109,8 +109,8 @@ def test_a_drawn_table_is_kept_and_intervals_are_searched():
     assert 1 <= cell["delays.d"] <= 20 and 0.001 <= cell["learner.eta"] <= 1
     table, delays = pl.read_parquet("out/hardest/losses.parquet").to_numpy(), np.full(1024, cell["delays.d"])
     answers = [json.loads(file.read_bytes())[0] for file in Path("out/search").iterdir()]
-    judged = [c for each in answers for c in each if c[-1] > 0]
-    (searched, *_) = [c[-1] for c in judged if c[2] == {k: cell[k] for k in c[2]}]
+    judged = [c for each in answers for c in each if c[-2] > 0]  # a candidate ends with its ratio and seeds
+    (searched, *_) = [c[-2] for c in judged if c[2] == {k: cell[k] for k in c[2]}]
     again = lagbandit.simulate("exp3", table, delays, seeds=cell["seeds"], eta=cell["learner.eta"])
     assert again["regret"].mean() == pytest.approx(cell["regret_mean"])
     assert searched == pytest.approx(cell["regret_mean"] / cell["sharp"], rel=0.2)
