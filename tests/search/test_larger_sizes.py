@@ -177,7 +177,7 @@ def test_each_seed_of_a_search_meets_the_bound_of_its_own_delays():
     )
     (answer, *_) = (json.loads(file.read_bytes()) for file in Path("out/search").iterdir())
     assert answer[0][0][-2] == pytest.approx(128 / (200 - 199 * 0.993**256), rel=0.06)
-    assert found.games[0]["ratio"] == pytest.approx(answer[0][0][-1], rel=0.06)
+    assert found.games[0]["ratio"] == pytest.approx(answer[0][0][-2], rel=0.06)
 
 
 @pytest.mark.slow
