@@ -9,16 +9,8 @@ from lagbandit.analysis.stats.intervals import interval, moments, standard_error
 from lagbandit.cell import records_among
 from lagbandit.store.schema import FACTS, Stored
 
-NAMES = [
-    "learner",
-    "variant",
-    "losses",
-    "delays",
-    "arms",
-    "horizon",
-    "instance",
-    "switches",
-]  # identify a cell
+# These identify a cell.
+NAMES = ["learner", "variant", "losses", "delays", "arms", "horizon", "instance", "switches"]
 SERIES_NAMES = [name for name in NAMES if name not in ("horizon", "instance")]
 QUANTILES = {"realised_q05": 0.05, "realised_median": 0.5, "realised_q95": 0.95}
 FEW = 1 / 3  # a mean rests on a few seeds if the share of effective seeds is below this

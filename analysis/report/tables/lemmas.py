@@ -1,7 +1,5 @@
 """The table of lemmas, with the run and the round that break each or come closest."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from lagbandit.analysis.labels import shortened
@@ -36,7 +34,7 @@ def verdicts_for_terminal(view: View, rows: int) -> ReportTable:
         computed("worst cell", lambda row: columns.labels(row["learner_label"], row["problem_label"])),
         computed("verdict", lambda row: columns.verdict_counts(row["verdict_cells"], None)),
     ]
-    return replace(verdicts(view), frame=_worst_cells(view), columns=shown, note="", limit=rows)
+    return ReportTable("lemmas", "Lemmas", _worst_cells(view), shown, limit=rows)
 
 
 def _worst_cells(view: View) -> pl.DataFrame:

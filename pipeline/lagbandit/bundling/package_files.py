@@ -12,6 +12,7 @@ from pathlib import Path
 
 from lagbandit.bundling.replanning import Replanned
 from lagbandit.bundling.user_files import yaml_files
+from lagbandit.plugins.source import names_imported
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -57,11 +58,8 @@ def _with_modules(files: Iterable[Path], without: frozenset[Path] = frozenset())
 def _imports(source: str, place: tuple[str, ...] = ()) -> Iterator[str]:
     """Yields the dotted names that a module imports. Its `place` completes the relative ones."""
     for node in ast.walk(ast.parse(source)):
-        match node:
-            case ast.Import(aliases):
-                yield from (alias.name for alias in aliases)
-            case ast.ImportFrom(module, aliases, level):
-                yield from (".".join(filter(None, [*place[:-level], module, each.name])) for each in aliases)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from names_imported(node, place)
 
 
 def _modules(name: str) -> Iterator[Path]:

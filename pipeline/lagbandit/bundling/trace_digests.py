@@ -1,12 +1,14 @@
 """Computes a digest of each cell's traces, which is the same however they were divided among shards."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-RUNS_AT_ONCE = 1 << 16  # whose traces are in memory together, unless one cell has more
+from lagbandit.analysis.stats.finals import batches
+
+RUNS_AT_ONCE = 1 << 16  # about so many runs' traces are in memory together, unless one cell has more
 
 
 def columns_of(traces: pl.LazyFrame) -> list[str]:
@@ -19,8 +21,9 @@ def digests(traces: pl.LazyFrame, seeds: Mapping[str, int], columns: Sequence[st
     present = traces.collect_schema().names()
     numbers = [(pl.col(name) if name in present else pl.lit(None)).cast(pl.Float64) for name in columns]
     numbers = [each.fill_nan(None).alias(name) for each, name in zip(numbers, columns, strict=True)]
-    found = {}
-    for batch in _batches(seeds):
+    found, cells = {}, pl.DataFrame({"cell": list(seeds), "seeds": list(seeds.values())})
+    for some in batches(cells, cells["seeds"].to_numpy(), RUNS_AT_ONCE):
+        batch = dict(some.iter_rows())
         wanted = pl.col("cell").replace_strict(batch, default=0, return_dtype=pl.Int64)
         rows = traces.filter(pl.col("cell").is_in(list(batch)), pl.col("seed") < wanted)
         table = rows.sort("cell", "seed", "t").select("cell", *numbers).collect()
@@ -29,14 +32,3 @@ def digests(traces: pl.LazyFrame, seeds: Mapping[str, int], columns: Sequence[st
             found[cell] = hashlib.sha256(values[start : start + count].tobytes()).hexdigest()[:32]
             start += count
     return found
-
-
-def _batches(seeds: Mapping[str, int]) -> Iterator[dict[str, int]]:
-    batch, runs = dict[str, int](), 0
-    for cell, count in seeds.items():
-        if batch and runs + count > RUNS_AT_ONCE:
-            yield batch
-            batch, runs = {}, 0
-        batch[cell], runs = count, runs + count
-    if batch:
-        yield batch

@@ -12,11 +12,10 @@ from lagbandit.engine.feedback import Stamped
 from lagbandit.engine.feedback_models import FEEDBACK_MODELS
 from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.recording import recorder_for
-from lagbandit.jit.branch_hints import rarely
 from lagbandit.jit.coins import Coins
 from lagbandit.jit.indexing import by_scalars, gather
 from lagbandit.jit.lane_tables import Lanes, Table, entries_of, with_total
-from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, splat, where
+from lagbandit.jit.lanes import Vector, any_seed, compiled, fma, minimum, rarely, splat, where
 from lagbandit.jit.nested_learners import nested_attribute
 from lagbandit.jit.packing import Compiled, Layout, MachineCode, run_with
 from lagbandit.worlds.compiled_world import Block, CompiledWorld

@@ -257,6 +257,12 @@ def any_lane(builder: ir.IRBuilder, chosen: ir.Value) -> ir.Value:
     return builder.icmp_unsigned("!=", builder.bitcast(chosen, bits), bits(0))
 
 
+def _rarely(builder: ir.IRBuilder, condition: ir.Value) -> ir.Value:
+    """Emits the condition, with a hint that keeps its branch's work and registers out of the loop."""
+    expect = cgutils.get_or_insert_function(builder.module, ir.FunctionType(I1, [I1, I1]), "llvm.expect.i1")
+    return builder.call(expect, [condition, I1(0)])
+
+
 splat = vector_function("splat", lambda builder, x: x, lanes, lanes)
 where = vector_function("where", ir.IRBuilder.select, lanes, mask, lanes, lanes)
 minimum = vector_function("minimum", _minimum, lanes, lanes, lanes)
@@ -266,3 +272,4 @@ floor = vector_function("floor", _llvm("floor"), lanes, lanes)
 fma = vector_function("fma", _llvm("fma"), lanes, lanes, lanes, lanes)
 is_scalar = vector_function("is_scalar", lambda builder: I1(width() == 1), lambda: types.boolean)
 any_seed = vector_function("any_seed", any_lane, lambda: types.boolean, mask)
+rarely = vector_function("rarely", _rarely, lambda: types.boolean, lambda: types.boolean)

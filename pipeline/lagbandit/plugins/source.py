@@ -118,16 +118,21 @@ def _imports(source: str, root: Path, relative: str) -> Iterator[str]:
         raise InputError(f"{root / relative}, line {error.lineno}: {error.msg}.") from None
     for node in ast.walk(tree):
         match node:
-            case ast.Import(aliases):
-                yield from (alias.name for alias in aliases)
-            case ast.ImportFrom(module, aliases, level):
-                package = relative.split("/")[:-level] if level else []
-                yield from (".".join(filter(None, [*package, module, alias.name])) for alias in aliases)
+            case ast.Import() | ast.ImportFrom():
+                yield from names_imported(node, relative.split("/"))
             case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [first, *_]) if called in (
                 "import_module",
                 "__import__",
             ):
                 yield from _imported_by_call(first, root, relative)
+
+
+def names_imported(statement: ast.Import | ast.ImportFrom, place: Sequence[str]) -> list[str]:
+    """Returns the dotted names that a statement imports. The parts of its file's path complete them."""
+    if isinstance(statement, ast.Import):
+        return [alias.name for alias in statement.names]
+    package = place[: -statement.level] if statement.level else []
+    return [".".join(filter(None, [*package, statement.module, alias.name])) for alias in statement.names]
 
 
 def _imported_by_call(argument: ast.expr, root: Path, relative: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ import polars as pl
 from lagbandit.errors import StoreError
 from lagbandit.store import parquet, records
 from lagbandit.store.folder import Folder, checksum
+from lagbandit.store.reading import read_plan
 from lagbandit.store.schema import PLAN, About
 
 LATEST = "latest.json"
@@ -30,7 +31,7 @@ def read(folder: Folder, names: Collection[str]) -> list[Published]:
     for name in names:
         if record := records.sweep_record(folder, name):
             if record.plan not in plans:
-                plans[record.plan] = parquet.scan([records.plan_file(folder, record.plan)], PLAN).collect()
+                plans[record.plan] = read_plan(folder, record.plan)
             sweeps.append(Published(name, record.about, plans[record.plan]))
     return sweeps
 

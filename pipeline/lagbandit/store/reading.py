@@ -124,17 +124,17 @@ def published(folder: Folder, everything: bool = False) -> Sweep:
     if latest is None:
         raise InputError(f"{folder.url} holds no sweep yet.")
     if not everything:
-        return Sweep(latest.about, _plan(folder, latest.plan))
+        return Sweep(latest.about, read_plan(folder, latest.plan))
     records = [latest, *(sweep_record(folder, name) for name in reversed(folder.dated("sweeps")))]
     plans, commands = {}, dict[str, list[str]]()
     for record in filter(None, records):
         if record.plan not in plans:
-            plans[record.plan] = _plan(folder, record.plan)
+            plans[record.plan] = read_plan(folder, record.plan)
             commands = dict.fromkeys(plans[record.plan]["cell"], record.about.command) | commands
     return Sweep(latest.about, _union(list(plans.values())), commands)
 
 
-def _plan(folder: Folder, name: str) -> pl.DataFrame:
+def read_plan(folder: Folder, name: str) -> pl.DataFrame:
     plan = parquet.scan([plan_file(folder, name)], PLAN)
     return plan.with_columns(pl.col("switches").fill_null(0)).collect()
 
