@@ -1,4 +1,4 @@
-"""Estimates the memory that a sweep's analysis and report need. docs/performance.md has the measurements."""
+"""Estimates the memory that an analysis and its report need. docs/methods/speed.md has the measurements."""
 
 from rich.filesize import decimal
 

@@ -1,4 +1,4 @@
-"""`Results`, which users get from `run` and `load`. docs/verdicts.md describes each of its frames."""
+"""`Results`, which users get from `run` and `load`. docs/reference/result-tables.md describes its frames."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -97,7 +97,7 @@ class Results:
 
         `learners` and `where` choose the cells, and `labels` renames anything. `design` may set `panels`,
         `lines`, `y`, `bounds`, `colours`, `palette`, `font`, `xscale`, `yscale`, `sharey`, `width`, `height`
-        and `across`. docs/figures.md explains each.
+        and `across`. docs/reference/figures.md explains each.
         """
         from lagbandit.analysis.report import selection, view
         from lagbandit.analysis.report.figures import plot

@@ -1,4 +1,4 @@
-# docs/configuration.md explains each key. A learner's or generator's defaults are in its signature.
+# docs/reference/commands.md explains each key. A learner's or generator's defaults are in its signature.
 defaults:
   - _self_
   - learner: skipper

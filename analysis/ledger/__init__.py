@@ -1,1 +1,1 @@
-"""A study's ledger of claims, each judged from the traces. docs/report.md gives the format."""
+"""A study's ledger of claims, each judged from the traces. docs/reference/studies.md gives the format."""

@@ -1,4 +1,4 @@
-"""Lemmas: the inequalities that `--claim` states of every run, or of the mean. docs/lemmas.md teaches them.
+"""Lemmas: the inequalities that `--claim` states. docs/how-to/test-a-proof.md teaches them.
 
 `statement` reads one, `sides` evaluates it on the traces, and `verdicts` judges it.
 """

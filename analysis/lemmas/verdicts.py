@@ -1,4 +1,4 @@
-"""Decides the verdict on each lemma in each cell. docs/lemmas.md has the same rules as a table.
+"""Decides the verdict on each lemma in each cell. docs/reference/verdicts.md has the same rules as a table.
 
 Each checkpoint is judged first. The cell then takes the verdict of its worst checkpoint.
 """

@@ -56,7 +56,7 @@ def choose(ranking: Ranking, source: DataSource) -> TunedLearner:
 
 @dataclass(frozen=True, repr=False)
 class Recommendation:
-    """The advice of a profile. docs/guide.md describes its public attributes."""
+    """The advice of a profile. docs/reference/profile.md describes its public attributes."""
 
     source: DataSource
     waiting: Waiting

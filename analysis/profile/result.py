@@ -14,7 +14,7 @@ from lagbandit.analysis.profile.waiting import Waiting
 
 @dataclass(frozen=True, repr=False)
 class Profile:
-    """A profile has as many of its parts as the data allow. docs/guide.md describes its public attributes."""
+    """A profile has as many of its parts as the data allow. See docs/reference/profile.md."""
 
     command: list[str]
     source: DataSource

@@ -28,7 +28,7 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class SlideOptions:
-    """docs/report.md explains each field."""
+    """docs/reference/studies.md explains each field."""
 
     figure: Design
     table: TableOptions

@@ -1,4 +1,4 @@
-"""Decides whether regret tracks or outgrows an order of growth. docs/verdicts.md has the same rules."""
+"""Decides whether regret tracks or outgrows an order of growth, as in docs/reference/verdicts.md."""
 
 import polars as pl
 import polars.selectors as cs

@@ -1,4 +1,4 @@
-"""Decides the verdict on each bound in each cell. docs/verdicts.md has the same rules as a table."""
+"""Decides the verdict on each bound in each cell. docs/reference/verdicts.md has the same rules."""
 
 from collections.abc import Mapping
 from math import inf

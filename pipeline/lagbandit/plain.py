@@ -1,4 +1,4 @@
-"""The types that a plain learner is given and may return. docs/plugins.md teaches them."""
+"""The types that a plain learner is given and may return. docs/reference/plugins.md teaches them."""
 
 from lagbandit.engine.contract import Guarantee, NotApplicable, Terms
 from lagbandit.engine.feedback import Advised, Anonymous, Contextual, Conversion, Full, Stamped, Unstamped

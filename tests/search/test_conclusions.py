@@ -1,4 +1,4 @@
-"""Each kind of evidence gets its own answer, in the words that docs/search.md gives for it."""
+"""Each kind of evidence gets its own answer, in the words that docs/reference/search.md gives for it."""
 
 import pytest
 

@@ -11,7 +11,7 @@ SCALES = {"auto": None, "linear": False, "log": True}  # whether an axis is loga
 
 @dataclass(frozen=True)
 class Design:
-    """The options of `Results.plot`. docs/figures.md explains each field."""
+    """The options of `Results.plot`. docs/reference/figures.md explains each field."""
 
     x: str = "t"
     y: str = "regret"

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from inspect import getdoc
 
 import yaml
 from rich.console import Console
@@ -54,7 +53,7 @@ def _lines(group: str, name: str, sources: Sources) -> list[str]:
     if group == "study":
         return _study_lines(name, sources)
     option = load_option(group, name, sources, WorkerPayload())
-    lines = [(getdoc(option.callee) or "").partition("\n")[0] if option.callee.__doc__ else ""]
+    lines = [option.description]
     if group == "learner":
         check_learner(name, option.callee)
         knows = ", ".join(knowledge_of(option.callee))

@@ -1,4 +1,4 @@
-"""Draw a figure of a sweep's regret, for a paper. docs/figures.md explains the options.
+"""Draw a figure of a sweep's regret, for a paper. docs/reference/figures.md explains the options.
 
 lagbandit plot results/mine --panels delays --label skipper Skipper --width 5.5 --out regret.pdf
 lagbandit plot results/mine --x horizon --bound theorem --bound "sqrt(K*T)" --out growth.pdf

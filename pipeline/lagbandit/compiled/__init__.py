@@ -1,6 +1,6 @@
 """The public names for writing a compiled learner. The built-in learners use only these.
 
-docs/plugins.md describes each.
+docs/reference/plugins.md describes each.
 """
 
 from lagbandit import validate

@@ -59,6 +59,12 @@ def about(request: Request) -> About:
         ledger=request.study.ledger,
         slide=request.study.slide,
         corrections=request.study.corrections,
+        descriptions={
+            f"{group}={option.name}": option.description
+            for grid in request.grids
+            for group in PARTS
+            for option in request.builder.options(group, grid.axes)
+        },
     )
 
 

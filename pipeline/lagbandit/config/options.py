@@ -40,6 +40,11 @@ class Option:
     def reads_file(self) -> bool:
         return _is_reader(self.group, self.callee)
 
+    @property
+    def description(self) -> str:
+        """The first paragraph of its own docstring, on one line. It is empty if there is none."""
+        return " ".join((self.callee.__doc__ or "").strip().partition("\n\n")[0].split())
+
     def around(self, base: "Option | None") -> "Option":
         """Returns this wrapper with a base, whose parameters become `base.NAME`."""
         if base is None:

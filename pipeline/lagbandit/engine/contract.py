@@ -2,7 +2,7 @@
 
 A *plain* learner is any Python class with the methods `act` and `learn`. A *compiled* learner is a subclass
 of `Learner`. Both kinds may set the attributes of `Declarations` and define the `OptionalMethods`. All other
-code reads these through `Contract(cls)`. docs/plugins.md teaches the contract.
+code reads these through `Contract(cls)`. docs/reference/plugins.md teaches the contract.
 """
 
 from inspect import get_annotations, unwrap

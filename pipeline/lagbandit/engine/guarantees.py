@@ -16,7 +16,7 @@ from lagbandit.regret import MEASURES, PROVABLE_ORDERS
 from lagbandit.worlds.environment import TRAITS
 from lagbandit.worlds.game import Game
 
-UNSTATED = {"theorem": "The learner states no theorem.", "sharp": "Neither master theorem is applied to it."}
+UNSTATED = {"theorem": "The learner states no theorem.", "sharp": "The learner states no sharp bound."}
 
 
 class Bound(NamedTuple):

@@ -70,7 +70,7 @@ class Loop(Compiled):
     compile_hints = (
         (
             rf"Unknown attribute '\w+' of type ({_MESSAGE_NAMES})\(",
-            "docs/plugins.md lists the fields of each feedback model, such as arm and loss.",
+            "docs/reference/plugins.md lists the fields of each feedback model, such as arm and loss.",
         ),
     )
 

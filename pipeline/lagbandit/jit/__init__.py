@@ -1,1 +1,1 @@
-"""Everything that extends Numba's compiler. docs/compiler.md explains how the files fit together."""
+"""Everything that extends Numba's compiler. docs/development/compiler.md explains it."""

@@ -64,7 +64,7 @@ REGULARISERS: dict[str, type[EntropyRegulariser | TsallisRegulariser]] = {
 
 
 class AnonymousWrapper(Learner):
-    """Holds each arm long enough that a sum of anonymous arrivals can be charged to it."""
+    """Exp3 for feedback that is only the sum of the losses that arrive. It holds each arm for many rounds."""
 
     feedback = "anonymous"
     cost = 2.0

@@ -33,7 +33,7 @@ from lagbandit.learners.parts.per_round import PerRound
 
 
 class Bold(Wrapper):
-    """A pool of undelayed learners, one more than the most feedback ever outstanding."""
+    """BOLD: runs copies of a learner that expects no delay, and plays one that is not waiting."""
 
     cost = 2.5
     tables_per_outstanding = 1

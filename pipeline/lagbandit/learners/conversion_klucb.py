@@ -13,7 +13,7 @@ NEWTON_STEPS = 5  # enough for about 12 digits
 
 
 class ConversionKlucb(ConversionUcb):
-    """KL-UCB on conversions, corrected for those that are still to be reported."""
+    """KL-UCB for conversions. It allows for the conversions that are still to be reported."""
 
     cost = 20.0
 

@@ -32,7 +32,7 @@ from lagbandit.learners.parts.stochastic_bounds import assume_iid_delays, logari
 
 
 class ConversionUcb(Learner):
-    """UCB on conversions, corrected for those that are still to be reported."""
+    """UCB for conversions. It allows for the conversions that are still to be reported."""
 
     feedback = "conversions"
     cost = 3.0

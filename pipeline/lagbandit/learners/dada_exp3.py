@@ -26,7 +26,7 @@ from lagbandit.learners.parts.master_theorems import exp3_master_bound
 
 
 class DadaExp3(Learner):
-    """Exp3 with a rate that adapts to the feedback outstanding."""
+    """Delay-adaptive Exp3: lowers its learning rate as feedback piles up, and needs neither T nor D."""
 
     cost = 2.5
     backlog_class: type[Backlog] = LaneBacklog
@@ -69,7 +69,7 @@ class DadaExp3(Learner):
 
 
 class DadaExp3Skipping(DadaExp3):
-    """Delay-adaptive Exp3 that gives up on feedback that takes too long."""
+    """Delay-adaptive Exp3 that ignores feedback that takes too long."""
 
     backlog_class = SkippingBacklog
 

@@ -26,7 +26,7 @@ from lagbandit.learners.parts.per_round import PerRound
 
 
 class DadaExp3Ix(Learner):
-    """Delay-adaptive Exp3 whose regret is small with probability 1 - delta, and not only on average."""
+    """Delay-adaptive Exp3 with implicit exploration, whose bound holds with probability 1 - delta."""
 
     cost = 2.5
     rate_parameter = "scale"

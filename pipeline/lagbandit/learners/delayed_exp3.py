@@ -13,7 +13,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class DelayedExp3(ConstantRate):
-    """Exp3 tuned to T and D, with its rate capped by the stability span or the longest delay."""
+    """Exp3 that uses each loss when it arrives. Its learning rate is tuned to T and D, and capped by N."""
 
     def __init__(
         self,

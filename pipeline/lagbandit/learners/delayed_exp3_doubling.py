@@ -16,7 +16,7 @@ from lagbandit.learners.exp3 import ConstantRate
 
 
 class DelayedExp3Doubling(Learner):
-    """Delayed Exp3, restarted whenever the delays that have arrived pass its guess of D."""
+    """Delayed Exp3 that guesses D, and restarts with twice the guess when the delays seen pass it."""
 
     rate_parameter = "scale"
 

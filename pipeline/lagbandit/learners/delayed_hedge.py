@@ -11,7 +11,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class DelayedHedge(Learner):
-    """Exponential weights with full information: what delay costs without the bandit's blindness."""
+    """Hedge: exponential weights that see every arm's loss when a round's feedback arrives."""
 
     feedback = "full"
     cost = 2.5

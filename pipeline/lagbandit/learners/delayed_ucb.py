@@ -15,7 +15,7 @@ from lagbandit.learners.parts.stochastic_bounds import cost_of_waiting, logarith
 
 
 class DelayedUcb(Learner):
-    """The stochastic baseline: plays the arm with the highest upper confidence bound."""
+    """UCB1 on the feedback received so far. It is deterministic, and made for stochastic losses."""
 
     cost = 2.0
     results_revision = 2

@@ -30,7 +30,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class Dexp3(Learner):
-    """Exp3 with a biased, clipped estimate, for feedback without a round."""
+    """Exp3 with a biased, clipped estimate, for feedback that does not say which round it is from."""
 
     feedback = "unstamped"
     cost = 2.0
@@ -73,7 +73,7 @@ class Dexp3(Learner):
         raise NotApplicable("Only the order sqrt(K d_max (T + D)) is known, with no proved constant.")
 
     def sharp(self, game: Game) -> Terms:
-        raise NotApplicable("Its estimates are biased, so neither master theorem covers it.")
+        raise NotApplicable("Its estimates are biased, and the sharp bounds assume unbiased ones.")
 
     def tuning(self) -> dict[str, float]:
         return {"eta": self.eta}

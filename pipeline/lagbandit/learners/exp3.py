@@ -59,13 +59,13 @@ class ConstantRate(Learner):
 
 
 class Exp3(ConstantRate):
-    """Exp3, tuned as if there were no delay."""
+    """Exp3, with its learning rate tuned as if there were no delay."""
 
     def __init__(self, arms: int, horizon: int, eta: float | None = None, scale: float = 1.0) -> None:
         super().__init__(arms, given_or_tuned("eta", eta, sqrt(2 * log(arms) / (arms * horizon))), scale)
 
     def published(self, game: Game) -> Terms:
-        assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")
+        assume(game.total_delay == 0, "Exp3's theorem assumes no delay, but this game has delays.")
         return super().published(game)
 
 
@@ -76,5 +76,5 @@ class SecondOrderExp3(ConstantRate):
         super().__init__(arms, sqrt(2 * log(arms) / max(squared_loss, 1)), scale)
 
     def published(self, game: Game) -> Terms:
-        assume(game.total_delay == 0, "Exp3's theorem assumes no delay, and D > 0.")
+        assume(game.total_delay == 0, "Exp3's theorem assumes no delay, but this game has delays.")
         return Terms(penalty=log(game.arms) / self.eta, variance=self.eta * game.squared_loss / 2)

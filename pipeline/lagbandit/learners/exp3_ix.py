@@ -24,7 +24,7 @@ from lagbandit.learners.parts.parameters import failure_probability
 
 
 class Exp3Ix(Learner):
-    """Exp3 whose regret is small with probability 1 - delta, and not only on average."""
+    """Exp3 with implicit exploration, whose bound holds with probability 1 - delta."""
 
     cost = 2.5
     rate_parameter = "scale"
@@ -44,7 +44,7 @@ class Exp3Ix(Learner):
     def theorem(self, game: Game) -> Guarantee:
         """Returns the paper's Theorem 1: 4 sqrt(KT ln K) + (2 sqrt(KT / ln K) + 1) ln(2 / delta)."""
         assume_unscaled(self.scale)
-        assume(game.total_delay == 0, "Exp3-IX's theorem assumes no delay, and D > 0.")
+        assume(game.total_delay == 0, "Exp3-IX's theorem assumes no delay, but this game has delays.")
         size, log_arms = game.arms * game.horizon, log(game.arms)
         deviation = (2 * sqrt(size / log_arms) + 1) * log(2 / self.delta)
         terms = Terms(variance=4 * sqrt(size * log_arms), other=deviation)

@@ -13,7 +13,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class Exp4(Learner):
-    """Competes with the best of a class of policies. It is tuned to T and D."""
+    """Exp4: exponential weights over policies, each of which maps a context to an arm. Tuned to T and D."""
 
     feedback = "advice"
     cost = 4.0

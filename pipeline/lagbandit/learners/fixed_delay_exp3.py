@@ -13,7 +13,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class FixedDelayExp3(ConstantRate):
-    """Exp3 with eta = gamma / (K e (d + 1)), for a fixed delay d = d_max."""
+    """Exp3 with its learning rate tuned to a fixed delay, which it is told in advance."""
 
     def __init__(
         self, arms: int, horizon: int, max_delay: int, gamma: float | None = None, scale: float = 1.0

@@ -2,7 +2,7 @@
 
 After each round it applies the feedback that has arrived, as Exp3 does, and then spreads the share alpha of
 its probability evenly over the arms. So no arm is ever forgotten, and it can follow a best arm that changes.
-With no switches, alpha is 0 and it is Exp3. docs/bounds.md proves its theorem.
+With no switches, alpha is 0 and it is Exp3. docs/methods/proofs.md proves its theorem.
 """
 
 from math import log as ln
@@ -27,7 +27,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class FixedShare(Learner):
-    """Exp3 that keeps exploring, and so tracks a best arm that changes. Give it switches=S."""
+    """Exp3 that mixes in a little uniform play after each round, and so follows a best arm that changes."""
 
     cost = 5.0
     rate_parameter = "scale"

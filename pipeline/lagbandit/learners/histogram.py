@@ -26,7 +26,7 @@ from lagbandit.learners.parts.bins import Bins
 
 
 class Histogram(Learner):
-    """Greedy in each bin of the contexts, with exploration and bins that shrink. Rewards may be unbounded."""
+    """For contexts: cuts them into bins, and mostly plays the arm that has done best in the current bin."""
 
     feedback = "contextual"
     accepts = ("unbounded",)

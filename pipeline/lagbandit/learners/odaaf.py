@@ -22,7 +22,7 @@ def mean_of(law: Law, horizon: int) -> float:
 
 
 class Odaaf(Learner):
-    """Elimination in long stretches, for feedback that names neither the round nor the arm."""
+    """ODAAF: drops worse arms in long phases, for feedback that is only the sum of the losses that arrive."""
 
     feedback = "anonymous"
     one_seed = True

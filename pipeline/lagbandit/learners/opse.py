@@ -13,7 +13,7 @@ from lagbandit.learners.parts.stochastic_bounds import QUANTILE_LEVELS, delay_qu
 
 
 class Opse(Elimination):
-    """Elimination that allows for the worst that the missing losses could be."""
+    """Optimistic-pessimistic elimination: drops an arm only if no missing losses could save it."""
 
     def interval(self, losses: float, received: float) -> tuple[float, float]:
         pulls = self.passes

@@ -27,7 +27,7 @@ from lagbandit.learners.parts.stochastic_bounds import assume_iid_delays, positi
 
 
 class Patient(Learner):
-    """UCB on conversions, knowing only how fast the delays' tails fall."""
+    """PatientBandits: UCB for conversions, which knows only how fast the tails of the delays fall."""
 
     feedback = "conversions"
     cost = 2.0

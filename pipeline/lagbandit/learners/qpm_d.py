@@ -13,7 +13,7 @@ from lagbandit.learners.parts.stochastic_bounds import cost_of_waiting, logarith
 
 
 class QpmD(Wrapper):
-    """Lets any base play as if there were no delay, by queueing each arm's losses until it asks."""
+    """QPM-D: queues each arm's losses, and feeds them to a base learner as if there were no delay."""
 
     base_class = DelayedUcb
     one_seed = True

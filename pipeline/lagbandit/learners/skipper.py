@@ -29,7 +29,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class Skipper(Wrapper):
-    """Skips every round whose delay is above beta, which is tuned to T and D."""
+    """Delayed Exp3 that ignores (skips) the feedback of rounds whose delay is above a threshold, beta."""
 
     rate_parameter = "scale"
     threshold_parameter = "beta"

@@ -38,7 +38,7 @@ class Epochs(Compiled):
 
 
 class SkipperDoubling(Learner):
-    """Skipper, restarted with a larger threshold whenever its bound doubles. Told d_t before it acts."""
+    """Skipper that restarts with a larger threshold as needed. It is told each delay before it acts."""
 
     feedback = "announced"
     rate_parameter = "scale"

@@ -10,7 +10,7 @@ from lagbandit.learners.parts.one_arm_plays import IndexPolicy
 
 
 class Thompson(Learner):
-    """Plays the arm that is best in a draw from the posterior, which starts uniform."""
+    """Thompson sampling: plays the arm that is best in a draw from its posterior. For stochastic losses."""
 
     cost = 10.0
     results_revision = 2

@@ -18,7 +18,7 @@ from lagbandit.learners.parts.stochastic_bounds import has_one_best_mean, positi
 
 
 class ZimmertSeldin(Learner):
-    """FTRL whose regret has the optimal order, sqrt(KT) + sqrt(D ln K)."""
+    """Zimmert and Seldin's follow-the-regularised-leader, with regret of order sqrt(KT) + sqrt(D ln K)."""
 
     cost = 6.0
     results_revision = 2
@@ -73,7 +73,7 @@ class ZimmertSeldin(Learner):
 
 
 class ZimmertSeldinSkipping(ZimmertSeldin):
-    """Zimmert and Seldin's FTRL, no longer counting feedback that takes too long."""
+    """Zimmert and Seldin's learner, whose learning rate stops counting feedback that takes too long."""
 
     backlog_class = SkippingBacklog
     factor = 1

@@ -7,5 +7,5 @@ A reader parses a log into `Plays`, with its `Times`. `evidence.examine` then te
 3. The arms' mean outcomes stayed the same (`changes`).
 
 `doubts` says when no world can be made from the log, `resampling` makes the world's rows, and `comparison`
-decides which arm is best. docs/logs.md describes the methods.
+decides which arm is best. docs/methods/logs.md describes the methods.
 """

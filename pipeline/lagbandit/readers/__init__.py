@@ -1,4 +1,4 @@
-"""Reads losses, delays and logs from users' files. docs/files.md describes what is accepted.
+"""Reads losses, delays and logs from users' files. docs/reference/input-files.md describes what is accepted.
 
 There is a reader for each config option: `loss_table` (with `long_table`), `play_log`, `delay_column`,
 `delay_table` and `delay_log`. Each takes an `InputFile` through three steps:

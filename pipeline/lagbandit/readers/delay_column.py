@@ -18,7 +18,7 @@ _LIKE_DELAYS = re.compile(r"\b(delay|wait|lag|latency|duration|elapsed)", re.IGN
 
 @reader("delays")
 def read_delays(file: InputFile, column: Column | None = None, blank_lines: str = "refuse") -> DelayColumn:
-    """Delays in rounds from a column of a file. Missing ones, and any above `NEVER`, are `NEVER`."""
+    """Delays in rounds, from a column of a file of yours. A missing one never arrives."""
     file.check_choice("blank_lines", blank_lines, ["refuse", "skip", "never"])
     names = [] if column is None else [column_name("delays.column", column)]
     with open_table(file, names) as table:

@@ -19,7 +19,7 @@ def read_log(
     end_of_day: bool = False,
     complete: bool = False,
 ) -> DelayColumn:
-    """Delays from a log of when each action was taken and when its feedback came.
+    """Delays from a log of yours, which says when each action was taken and when its feedback came.
 
     Rounds are the actions in time order, ties in file order. A round's delay is the number of later
     actions taken strictly before its feedback, or `NEVER` if the feedback time is missing.

@@ -23,7 +23,7 @@ Result = TypeVar("Result", bound=FileData)
 
 @dataclass(frozen=True)
 class InputFile:
-    """The fields after `path` are the options that every reader takes. docs/files.md describes them."""
+    """The fields after `path` are every reader's options, as in docs/reference/input-files.md."""
 
     group: str  # "losses" or "delays": the options' prefix on the command line
     path: str | Path

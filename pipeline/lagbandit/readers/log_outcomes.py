@@ -27,7 +27,7 @@ _NEARLY_ALL = 0.9
 
 @dataclass(frozen=True)
 class OutcomeOptions:
-    """The options that say what a log's outcomes mean. docs/logs.md describes them."""
+    """The options that say what a log's outcomes mean. docs/reference/logs.md describes them."""
 
     file: InputFile
     kind: str | None

@@ -22,7 +22,7 @@ _NEARLY_ALL = 0.9
 
 @dataclass(frozen=True)
 class TimeOptions:
-    """The options that say how to read a log's times. docs/logs.md describes them."""
+    """The options that say how to read a log's times. docs/reference/logs.md describes them."""
 
     file: InputFile
     action: Column | None

@@ -32,7 +32,7 @@ def read_losses(
     incomplete: str = "refuse",
     outliers: str = "refuse",
 ) -> LossTable:
-    """Losses or rewards from a table with a column for each arm or, given `round`, `arm` and `value`, a row.
+    """Losses or rewards from a file of yours, with a value for every arm in every round.
 
     Returns T x K losses in [0, 1]. `rescale` maps the extremes of the chosen arms to 0 and 1.
     """

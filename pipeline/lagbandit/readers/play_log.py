@@ -55,9 +55,9 @@ def read_plays(
     shared_time: bool = False,
     steady: bool = False,
 ) -> PlayLog:
-    """Playing an arm draws one of its own rows of a log, from those that can be compared fairly.
+    """From a log of yours: playing an arm draws one of that arm's rows, with its outcome and its wait.
 
-    With no `outcome`, a row that has a feedback time is a conversion. docs/logs.md describes the options.
+    With no `outcome`, a row that has a feedback time is a conversion. See docs/reference/logs.md.
     """
     finds_action, action = action is None, None if action == "none" else action
     time_options = TimeOptions(file, action, feedback, elapsed, negative, untimed, end_of_day, complete)

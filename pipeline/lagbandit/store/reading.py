@@ -126,12 +126,13 @@ def published(folder: Folder, everything: bool = False) -> Sweep:
     if not everything:
         return Sweep(latest.about, read_plan(folder, latest.plan))
     records = [latest, *(sweep_record(folder, name) for name in reversed(folder.dated("sweeps")))]
-    plans, commands = {}, dict[str, list[str]]()
+    plans, commands, descriptions = {}, dict[str, list[str]](), dict[str, str]()
     for record in filter(None, records):
+        descriptions = record.about.descriptions | descriptions
         if record.plan not in plans:
             plans[record.plan] = read_plan(folder, record.plan)
             commands = dict.fromkeys(plans[record.plan]["cell"], record.about.command) | commands
-    return Sweep(latest.about, _union(list(plans.values())), commands)
+    return Sweep(replace(latest.about, descriptions=descriptions), _union(list(plans.values())), commands)
 
 
 def read_plan(folder: Folder, name: str) -> pl.DataFrame:

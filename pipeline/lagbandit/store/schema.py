@@ -1,4 +1,4 @@
-"""The stored format: the contract between simulation and analysis. docs/results.md describes it.
+"""The stored format: the contract between simulation and analysis. See docs/reference/stored-files.md.
 
 A column or a struct's field can be added without a new format: it is null in files that lack it.
 """
@@ -191,6 +191,7 @@ class About:
     ledger: list[dict[str, Any]] = field(default_factory=list)  # the study's `ledger`, as written
     slide: dict[str, Any] = field(default_factory=dict)  # its `slide`, as written
     corrections: list[str] = field(default_factory=list)  # to the work that it checks
+    descriptions: dict[str, str] = field(default_factory=dict)  # of its options, by `learner=exp3` and so on
 
 
 @dataclass(frozen=True)

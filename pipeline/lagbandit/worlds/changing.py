@@ -58,7 +58,7 @@ class Changing(Environment):
 
 
 class ChangingConversions(Changing):
-    """Like `conversions`, but after this share of the game each arm passes its rate on to the next arm."""
+    """Conversions whose best arm changes: `after` this share of the game, each arm takes another's rate."""
 
     traits = frozenset({"conversions"})
 

@@ -17,37 +17,37 @@ FIXED_DELAY_PER_ARM = ROUNDS._replace(per_arm=True)
 
 
 def none(horizon: int) -> np.ndarray:
-    """Feedback comes in the round it is played."""
+    """Feedback comes in the round in which the arm is played."""
     return fixed(horizon, 0)
 
 
 @searched(d=ROUNDS)
 def fixed(horizon: int, d: int = 100) -> np.ndarray:
-    """Every delay is d."""
+    """Every round's feedback comes d rounds late."""
     return np.broadcast_to(_whole("d", d), horizon)
 
 
 @searched(d=ROUNDS)
 def uniform(horizon: int, rng: np.random.Generator, d: int = 100) -> np.ndarray:
-    """Uniform on 0 to 2d, so the mean is d."""
+    """Random delays, uniform on 0 to 2d, so the mean is d."""
     return law_of(uniform, d).draw(rng, horizon)
 
 
 @searched(d=ROUNDS)
 def geometric(horizon: int, rng: np.random.Generator, d: float = 100) -> np.ndarray:
-    """Geometric on 0, 1, 2, ... with mean d."""
+    """Random delays, geometric on 0, 1, 2, ... with mean d."""
     return law_of(geometric, d).draw(rng, horizon)
 
 
 @searched(d=ROUNDS, shape=SearchRange(0.3, 3.0, log=True))
 def pareto(horizon: int, rng: np.random.Generator, d: float = 100, shape: float = 1.2) -> np.ndarray:
-    """Heavy-tailed (Pareto II, rounded down) with median d. The mean is infinite when shape <= 1."""
+    """Random delays with a heavy tail (Pareto II). The median is d. A smaller `shape` is a heavier tail."""
     return law_of(pareto, d, shape).draw(rng, horizon)
 
 
 @searched(alpha=SearchRange(0.1, 3.0, log=True))
 def power(horizon: int, rng: np.random.Generator, alpha: float = 0.5) -> np.ndarray:
-    """Heavy-tailed on 1, 2, ...: a delay is at least x with probability x^-alpha."""
+    """Random delays with a heavy tail: a delay is at least x with probability x^-alpha, for x = 1, 2, ..."""
     return law_of(power, alpha).draw(rng, horizon)
 
 
@@ -55,7 +55,7 @@ def power(horizon: int, rng: np.random.Generator, alpha: float = 0.5) -> np.ndar
 def spikes(
     horizon: int, rng: np.random.Generator, d: int = 0, size: int = 10_000, probability: float = 0.001
 ) -> np.ndarray:
-    """A delay of `size` with the given probability, and otherwise d."""
+    """Rare long delays: a round waits `size` rounds with this `probability`, and otherwise d rounds."""
     return law_of(spikes, d, size, probability).draw(rng, horizon)
 
 
@@ -66,12 +66,12 @@ def lossy(horizon: int, rng: np.random.Generator, delivered: float = 0.5, d: int
 
 
 def at_end(horizon: int) -> np.ndarray:
-    """All feedback comes in the last round: d_t = T - t, so D is of order T^2."""
+    """All feedback comes in the last round, so D is of order T^2."""
     return fixed(horizon, LONGEST)
 
 
 def separation(arms: int, horizon: int) -> np.ndarray:
-    """The rounds before sqrt(KT / ln K) wait until the end, and the others not at all."""
+    """The paper's example: the first sqrt(KT / ln K) rounds wait until the end, and the others not at all."""
     delays = np.zeros(horizon, np.int32)
     delays[: int(np.ceil(sqrt(arms * horizon / log(arms)))) - 1] = horizon
     return delays
@@ -95,14 +95,14 @@ def arya_yang(horizon: int, rng: np.random.Generator, case: int = 1) -> np.ndarr
 
 @searched(laws=FIXED_DELAY_PER_ARM)
 def by_arm(arms: int, laws: PerArm = ()) -> ArmLaws:
-    """A law for each arm, such as [0,100] or [geometric:200,pareto:50:1.2]. By default arm 0 waits 100."""
+    """The delay depends on the arm played. `laws` has a distribution for each, such as [0,geometric:200]."""
     parsed = _parsed("laws", laws or [100] + [0] * (arms - 1), arms)
     return ArmLaws(parsed, parsed)
 
 
 @searched(low=FIXED_DELAY_PER_ARM, high=FIXED_DELAY_PER_ARM)
 def by_loss(arms: int, low: PerArm = (100,), high: PerArm = (0,)) -> ArmLaws:
-    """One law for losses below 1/2 and one for the others, or a list of each with a law for every arm."""
+    """The delay depends on the loss. It is from `low` for a loss below 1/2, and otherwise from `high`."""
     return ArmLaws(_parsed("low", low, arms), _parsed("high", high, arms))
 
 

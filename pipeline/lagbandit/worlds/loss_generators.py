@@ -44,20 +44,20 @@ def _coins(means: np.ndarray, horizon: int, rng: np.random.Generator) -> Blocks:
 
 @searched(gap=GAP)
 def gap(arms: int, horizon: int, gap: float = 0.5) -> Blocks:
-    """Constant losses: 0.5 - gap/2 for the first arm, 0.5 + gap/2 for the others."""
+    """The same losses in every round: 0.5 - gap/2 for the first arm, and 0.5 + gap/2 for the others."""
     block = np.tile(gap_means(arms, gap), (len(next(spans(arms, horizon))), 1))
     return (block[: len(rows)] for rows in spans(arms, horizon))
 
 
 @searched(gap=GAP)
 def bernoulli(arms: int, horizon: int, rng: np.random.Generator, gap: float = 0.5) -> Blocks:
-    """Independent 0/1 losses with mean 0.5 - gap/2 for the first arm, 0.5 + gap/2 for the others."""
+    """One table of random 0/1 losses: mean 0.5 - gap/2 for the first arm, and 0.5 + gap/2 for the others."""
     return _coins(gap_means(arms, gap), horizon, rng)
 
 
 @searched(phase=ROUNDS)
 def switching(arms: int, horizon: int, phase: int = 512) -> Blocks:
-    """One arm has loss 0 and the others 1; the next arm takes over every `phase` rounds."""
+    """One arm has loss 0 and the others 1. Every `phase` rounds, the next arm takes over."""
     phase = min(validate.count("losses.phase", phase, 1), horizon)
     for rows in spans(arms, horizon):
         block = np.ones((len(rows), arms))
@@ -69,7 +69,7 @@ def switching(arms: int, horizon: int, phase: int = 512) -> Blocks:
 def coin_blocks(
     arms: int, horizon: int, max_delay: int, rng: np.random.Generator, block: int | None = None
 ) -> Blocks:
-    """A fair 0/1 loss for each arm, held for `block` rounds (d_max + 1 by default): the delay lower bound."""
+    """Each arm's loss is a fair coin, held for `block` rounds (d_max + 1). The delay lower bound's game."""
     length = max_delay + 1 if block is None else min(validate.count("losses.block", block, 1), horizon)
     coins, last = np.empty((0, arms), bool), -1
     for rows in spans(arms, horizon):
@@ -80,6 +80,6 @@ def coin_blocks(
 
 
 def hidden_arm(arms: int, horizon: int, rng: np.random.Generator) -> Blocks:
-    """Fair 0/1 losses, with one random arm better by min(sqrt(K/T), 1)/4: the bandit lower bound."""
+    """Fair 0/1 losses, with one random arm better by min(sqrt(K/T), 1)/4. The bandit lower bound's game."""
     good = np.arange(arms) == rng.integers(arms)
     return _coins(0.5 - good * min(sqrt(arms / horizon), 1) / 4, horizon, rng)

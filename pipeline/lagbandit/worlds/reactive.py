@@ -17,7 +17,7 @@ from lagbandit.worlds.search_ranges import GAP, searched
 
 @searched(gap=GAP)
 class Reactive(Environment):
-    """The arm played last has loss 1. The others have their `base` losses, or else those of `gap`."""
+    """An adversary that reacts: the arm played last has loss 1, and the others have constant losses."""
 
     traits, one_seed, losses_vary = frozenset({"reactive"}), True, True
 

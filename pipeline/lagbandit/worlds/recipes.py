@@ -36,7 +36,7 @@ class RecipeCycle(NamedTuple):
 
 
 def losses(arms: int, horizon: int, recipe: str = "512*[0,1] + 512*[1,0]") -> Blocks:
-    """Phases of constant losses. A phase's last number holds for all the remaining arms."""
+    """Phases of constant losses, from a `recipe`: 512*[0,1] is 512 rounds in which the arms lose 0 and 1."""
     cycles = parse("losses.recipe", str(recipe))
     rows = {phase.content: _row(phase.content, arms) for cycle in cycles for phase in cycle.phases}
     numbers = {content: number for number, content in enumerate(rows)}
@@ -46,7 +46,7 @@ def losses(arms: int, horizon: int, recipe: str = "512*[0,1] + 512*[1,0]") -> Bl
 
 
 def delays(horizon: int, recipe: str = "[batch 100]") -> np.ndarray:
-    """Phases with a fixed delay, as [64], or whose feedback is released every n rounds, as [batch 64]."""
+    """Phases from a `recipe`: [64] is a delay of 64, and [batch 64] releases feedback every 64 rounds."""
     cycles = parse("delays.recipe", str(recipe))
     sizes, batched = np.array([_delay(phase.content) for cycle in cycles for phase in cycle.phases]).T
     waits = np.empty(horizon, np.int32)

@@ -46,14 +46,14 @@ class Stochastic(Environment):
 
 @searched(means=SearchRange(0.0, 1.0, per_arm=True, unless_given="gap"))
 class Iid(Stochastic):
-    """0/1 losses that each seed draws for itself, with these means, or else the means of `bernoulli`."""
+    """Independent 0/1 losses with these `means`, or else 0.5 -/+ gap/2. Each run draws its own."""
 
     def __init__(self, arms: int, means: PerArm = (), gap: float = 0.5) -> None:
         self.means = listed_means("losses.means", means, arms, gap_means(arms, gap))
 
 
 class RandomMeans(Stochastic):
-    """Like `iid`, with means that each instance draws uniformly from `low` to `high`."""
+    """Independent 0/1 losses, with means that each instance draws uniformly from `low` to `high`."""
 
     def __init__(self, arms: int, rng: np.random.Generator, low: float = 0.0, high: float = 1.0) -> None:
         low = validate.number("losses.low", low, 0, 1)
@@ -62,7 +62,7 @@ class RandomMeans(Stochastic):
 
 @searched(rates=SearchRange(0.0, 1.0, per_arm=True))
 class Conversions(Stochastic):
-    """Each arm converts at its rate. Only conversions are reported, and only those within the window."""
+    """Each play succeeds at its arm's rate. Only successes are reported, and only within the `window`."""
 
     traits = frozenset({"conversions"})
 

@@ -1,4 +1,4 @@
-"""The contract of a world that is written in Python. docs/worlds.md teaches it."""
+"""The contract of a world that is written in Python. docs/reference/plugins.md teaches it."""
 
 from typing import NamedTuple
 

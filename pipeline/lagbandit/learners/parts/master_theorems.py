@@ -1,4 +1,4 @@
-"""The two master theorems, from which the `sharp` bounds come. docs/bounds.md has the proofs.
+"""The two master theorems, from which the `sharp` bounds come. docs/methods/proofs.md has the proofs.
 
 M1 is for exponential weights, and M2 for FTRL with Tsallis and negative entropy.
 """

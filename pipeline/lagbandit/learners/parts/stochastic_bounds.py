@@ -1,4 +1,4 @@
-"""Quantities that the bounds for independent losses share. docs/bounds-worlds.md has the proofs."""
+"""Quantities that the bounds for independent losses share. docs/methods/more-proofs.md has the proofs."""
 
 from collections.abc import Iterator
 from functools import cache
