@@ -16,6 +16,7 @@ ORDERS = {
     "oracle_rate": "inf over b > 0 of [S_b + b*ln(K) + (K*T + D_b)/b] + K*ln(K)",
 }
 GUARANTEES = ["theorem", "sharp"]  # which the learner states
+GUARANTEES_IN_WORDS = {"theorem": "The learner's own theorem", "sharp": "The learner's own sharp bound"}
 BUILT_IN = [*ORDERS, *GUARANTEES]
 
 # NAME=FORMULA. The name may hold an =, since a formula has none. `R <= T` has no name.
@@ -102,14 +103,16 @@ def typed_claims(
     return claims + [Claim(*each, "lemma") for each in inequalities.items()]
 
 
+def as_typed(bound: Claim) -> str:
+    """Returns a bound as NAME=FORMULA. Spaces keep the end of a name such as `<b>` from joining the =."""
+    return (" = " if bound.name[-1] in "<>!=" else "=").join([bound.name, bound.formula])
+
+
 def flags_of(claims: list[Claim]) -> dict[str, object]:
     """Returns the flags from which `typed_claims` gives these claims again."""
     flags: dict[str, object] = {}
     if bounds := [each for each in claims if each.kind != "lemma"]:
-        # A space keeps the end of a name such as `<b>` from being read with the = as a comparison.
-        typed = [
-            (" = " if each.name[-1] in "<>!=" else "=").join([each.name, each.formula]) for each in bounds
-        ]
+        typed = [as_typed(each) for each in bounds]
         flags = {"bound": typed, "probability": bounds[0].probability, "average": bounds[0].average}
     if lemmas := [f"{each.name}={each.formula}" for each in claims if each.kind == "lemma"]:
         flags["claim"] = lemmas

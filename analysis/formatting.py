@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # A formula in a label, by Pandoc's rule, which leaves "$5 or $10" alone.
 MATHS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$)(?!\d)")
@@ -79,6 +79,12 @@ def rounds(count: int) -> str:
 def counted(count: int, noun: str) -> str:
     """Returns a count with its noun, such as `1 cell` or `3 cells`."""
     return f"{count:,} {noun}" + ("" if count == 1 or noun.endswith("s") else "s")
+
+
+def in_words(items: Sequence[str], most: int = 100) -> str:
+    """Returns a list as `a, b and c`. Past `most` items it ends like `and 5 more`."""
+    *others, last = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def spread(counts: Iterable[int], noun: str) -> str:

@@ -72,10 +72,21 @@ class Entry:
     formula: str = ""  # in TeX
     note: str = ""
     expect: str = ""
+    correction: bool = False  # the false claim is one that the source makes
 
     def __post_init__(self) -> None:
         if self.expect:
             validate.choice("expect", self.expect, ["violated"])
+        elif self.correction:
+            raise InputError(
+                "a correction states the claim that is false, so give it `expect: violated` too."
+            )
+
+    @property
+    def heading(self) -> str:
+        """The claim, marked if it is known to be false."""
+        mark = "Correction" if self.correction else "Control"
+        return f"{mark}: {self.claim}" if self.expect else self.claim
 
 
 def check_ledger(ledger: Any, grids: Collection[str]) -> None:

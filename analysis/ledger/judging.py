@@ -60,13 +60,6 @@ class Judged:
         return self.outcome == "not run"
 
     @property
-    def is_mixed(self) -> bool:
-        """Whether some check has different outcomes on different cells, which the entry's outcome hides."""
-        return not self.entry.expect and any(
-            "outcome" in each.rows and each.rows["outcome"].n_unique() > 1 for each in self.findings
-        )
-
-    @property
     def gist(self) -> str:
         """The first findings in a few words or, if the entry did not pass, the evidence against it."""
         if self.outcome in ("holds", "unrefuted", "violated as expected"):

@@ -45,8 +45,8 @@ def _outstanding(summary: DelaySummary) -> RenderedFigure:
     """Draws the number of rounds that still wait for their feedback, over time."""
     chart, counts = Chart(), summary.outstanding
     chart.axes.fill_between(counts["t"], counts["least"], counts["most"], color=BLUE, linewidth=1)
-    chart.axes.xaxis.set_major_formatter(scales.tick)
-    chart.axes.yaxis.set_major_formatter(scales.tick)
+    chart.axes.xaxis.set_major_formatter(scales.Ticks())
+    chart.axes.yaxis.set_major_formatter(scales.Ticks())
     chart.axes.set(xlabel="round t", ylabel="rounds outstanding", ylim=(0, None))
     caption = "The area under this curve is D. A steady climb means feedback that never comes."
     note = "The least and most within each stretch of rounds."
@@ -60,7 +60,7 @@ def _oracle(summary: DelaySummary) -> RenderedFigure:
     line_plots.line(chart, chart.axes, curve["threshold"], objective, color=BLUE)
     (least,) = chart.axes.plot(summary.oracle_threshold, summary.oracle_rate, "o", color=INK)
     chart.legend[f"least at b = {number(summary.oracle_threshold)}"] = least
-    scales.fit_axis(chart.axes, "y", objective, "oracle objective", log=True)
+    scales.fit_axis(chart.axes, "y", objective, "oracle bound's order", log=True)
     below = chart.add_axes_below(0.7)
     line_plots.line(chart, below, curve["threshold"], 100 * curve["skipped"] / summary.horizon, color=GREY)
     below.set(ylabel="% skipped")

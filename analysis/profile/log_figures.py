@@ -45,7 +45,7 @@ def _periods(log: LogFindings) -> RenderedFigure:
         mean, low, high = np.repeat(own.select("mean", "mean_low", "mean_high").to_numpy(), 2, axis=0).T
         chart.axes.fill_between(x, low, high, color=own_colour, alpha=0.15, linewidth=0)
         line_plots.line(chart, chart.axes, x, mean, line(name, 40), color=own_colour)
-    chart.axes.xaxis.set_major_formatter(scales.tick)
+    chart.axes.xaxis.set_major_formatter(scales.Ticks())
     chart.axes.set(xlabel="row of the log", ylabel=line(log.measure, 30))
     note = f"With {percent(log.comparison.confidence)} intervals.{_left_out(log, len(shown))}"
     return chart.render("profile_arms", "The arms over time", note, "A step is a change that a test found.")
@@ -67,7 +67,7 @@ def _waits(log: LogFindings) -> RenderedFigure:
         line_plots.line(
             chart, chart.axes, x / length, 100 * waits[name].within(x), line(name, 40), color=own_colour
         )
-    chart.axes.xaxis.set_major_formatter(scales.tick)
+    chart.axes.xaxis.set_major_formatter(scales.Ticks())
     chart.axes.set(
         xlabel=f"wait, in {unit}", ylabel="% of rows with feedback", xlim=(0, None), ylim=(0, None)
     )

@@ -5,6 +5,7 @@ from itertools import chain
 
 from lagbandit.analysis.profile import figures, log_figures
 from lagbandit.analysis.profile.result import Profile
+from lagbandit.analysis.report import glossary
 from lagbandit.analysis.report.templating import render
 from lagbandit.invocation import command_line
 
@@ -26,8 +27,15 @@ def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
         yield from table.files()
     for picture in chain(*pictures.values()):
         yield from picture.files()
-    command = command_line(profile.command)
-    yield (
+    lead = pictures["learners" if advice else "log"] or pictures["delays"]
+    page = render(
         "profile.html",
-        render("profile.html", __package__, profile=profile, pictures=pictures, command=command),
+        __package__,
+        profile=profile,
+        lead_figure=lead.pop(0) if lead else None,
+        pictures=pictures,
+        learners={name: text for name, text in untuned.descriptions.items() if text} if untuned else {},
+        explained=glossary.terms_in,
+        command=command_line(profile.command),
     )
+    yield "profile.html", page

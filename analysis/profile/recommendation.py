@@ -148,7 +148,7 @@ class Recommendation:
         scores = [self._score(self.choice)]
         if self.changing and self.if_arms_change != self.choice:
             scores += [each for each in self.changing.scores if each.learner == self.if_arms_change]
-        return {f"How to run {each.learner.label}": next_step(each, self.source) for each in scores}
+        return {f"What to build for {each.learner.label}": next_step(each, self.source) for each in scores}
 
     @cached_property
     def tables(self) -> list[ReportTable]:

@@ -12,31 +12,34 @@ from lagbandit.analysis.profile.result import Profile
 from lagbandit.analysis.profile.untuned import Untuned
 from lagbandit.analysis.report.tables.formats.console import print_table
 
-MOST_ARMS = 12  # in the table
+MOST_ARMS = 6  # in the table
 TOPIC_WIDTH = 16  # the width of the column that names each reason
+ON_THE_PAGE = ("Other losses", "Cost of delay", "Window", "Threshold", "Your data")  # reasons that can wait
 
 
 def show(profile: Profile, console: Console, page: str) -> None:
-    """Prints the profile. The answers come last, so that they stay on the screen."""
+    """Prints the answer and its main reasons. With a recommendation, the rest is left to the page."""
+    for headline in filter(None, [profile.headline, profile.verdict]):
+        _paragraph(console, headline, style="bold")
     if profile.warning:
         _paragraph(console, profile.warning)
-        console.out()
     if profile.source.log:
-        print_table(replace(profile.source.log.tables[0], limit=MOST_ARMS), console)
-        console.out()
+        arms = profile.source.log.tables[0]
+        print_table(replace(arms, title="", columns=arms.columns[:3], note="", limit=MOST_ARMS), console)
+    console.out()
+    reasons = profile.reasons if profile.recommendation else profile.log_reasons | profile.reasons
+    for topic, text in reasons.items():
+        if not (profile.recommendation and topic in ON_THE_PAGE):
+            _paragraph(console, text, f"{topic:<{TOPIC_WIDTH}}")
+    if profile.recommendation:
+        console.out(f"\nThe page says what to build, and what to store.\nPage: {page}")
+        return
     for name, value in profile.statistics.items():
         _paragraph(console, value, f"{name:<21}")
     if profile.untuned:
         console.print("", _learners(profile.untuned), "")
         _paragraph(console, profile.untuned.table.note)
     console.out(f"Page: {page}")
-    for headline, reasons in [(profile.verdict, profile.log_reasons), (profile.headline, profile.reasons)]:
-        if headline:
-            console.out(f"\n{line(headline)}", style="bold")
-        for topic, text in reasons.items():
-            _paragraph(console, text, f"{topic:<{TOPIC_WIDTH}}")
-    if profile.recommendation:
-        _paragraph(console, "The page says how to run it, and what to store.", f"{'Next':<{TOPIC_WIDTH}}")
 
 
 def _learners(untuned: Untuned) -> Table:
@@ -52,10 +55,10 @@ def _learners(untuned: Untuned) -> Table:
     return table
 
 
-def _paragraph(console: Console, text: str, lead: str = "") -> None:
+def _paragraph(console: Console, text: str, lead: str = "", style: str = "") -> None:
     """Prints the text, wrapped only in a terminal, so that a program can search for a whole sentence."""
     text = lead + line(text)
     if console.is_terminal:
         width = min(console.width, 110)
         text = fill(text, width, subsequent_indent=" " * len(lead), break_on_hyphens=False)
-    console.out(text)
+    console.out(text, style=style)

@@ -18,6 +18,7 @@ class Untuned:
     learners: pl.DataFrame
     losses: str  # the option's name
     worst_regret: float
+    descriptions: dict[str, str]  # of each learner, by its name
 
     @property
     def simulated(self) -> bool:
@@ -32,7 +33,7 @@ class Untuned:
     def table(self) -> ReportTable:
         frame = pl.DataFrame(map(self._row, self.learners.iter_rows(named=True)), infer_schema_length=None)
         note = (
-            "Each has the settings of its theory, or yours. A guarantee is its theorem's limit on regret; "
+            "Each has the settings of its theory, or yours. A guarantee is its theorem's bound on regret; "
             f"vacuous means that no play on losses={self.losses} could break it."
         )
         if self.simulated:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 from markupsafe import Markup
 
+from lagbandit.analysis.claims import GUARANTEES
 from lagbandit.analysis.labels import SHORT_NAMES
 from lagbandit.analysis.report.figures import curve_data
 from lagbandit.analysis.report.tables.table import ReportTable
@@ -22,7 +23,7 @@ def data(view: View, tables: Iterable[ReportTable]) -> Markup:
     plain = pl.col("outcome").is_in(["holds", "vacuous", "unrefuted"]) & pl.col("sense").is_null()
     bounds = (
         view.verdicts.filter(pl.col("row").is_in(cells["position"].implode()), kind="bound")
-        .sort("outcome", maintain_order=True)
+        .sort("outcome", pl.col("bound").is_in(GUARANTEES), maintain_order=True)
         .with_columns(pl.when(~plain).then(pl.col("reason", "lower", "upper")))
         .group_by("cell")
         .agg(

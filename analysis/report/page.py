@@ -1,141 +1,95 @@
 """Assembles the report's files: one self-contained page, and its figures and tables for use elsewhere."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import islice
+from typing import Any
 
 import polars as pl
 import yaml
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report import explorer, headline, reruns, templating
+from lagbandit.analysis.labels import GROUPS, shortened
+from lagbandit.analysis.report import answer, explorer, glossary, reruns, sections, templating
 from lagbandit.analysis.report.figures import for_ledger, for_report
-from lagbandit.analysis.report.figures import lemmas as lemma_figures
-from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.slide import NAME, Slide
-from lagbandit.analysis.report.tables import bounds, cells, comparisons, growth, guarantees, lemmas, study
-from lagbandit.analysis.report.tables.scores import Scores
-from lagbandit.analysis.report.tables.table import ReportTable
-from lagbandit.analysis.report.view import LAI_ROBBINS, View
-from lagbandit.analysis.stats.warm_up import SLACK
+from lagbandit.analysis.report.tables import study
+from lagbandit.analysis.report.view import View
 
-VERDICT_ROWS = 120
-FORMULAS = 20
-
-_CHOSEN = (
-    "Figures show a few problems: any with bad news, then the longest of each kind of losses and delays."
-)
-
-
-class Section(NamedTuple):
-    name: str
-    title: str
-    pictures: list[RenderedFigure]
-    tables: list[ReportTable]
-    scores: Scores | None = None
-
-    @property
-    def note(self) -> str:
-        return _CHOSEN if any(picture.name.endswith("_1") for picture in self.pictures) else ""
+FORMULAS = 20  # that the page explains
+NAMES_BESIDE_THE_FIGURE = 14
 
 
 def files(view: View) -> Iterator[tuple[str, bytes]]:
     """Yields each file's path in the results folder, and its content."""
-    ledger = view.ledger
+    statements, ledger = answer.of(view), view.ledger
     drawn = [for_ledger.picture(view, judged, number) for number, judged in enumerate(ledger, 1)]
+    narrow_figure = slide_table = None
     if slide := Slide.of(view):
         slide.warn_of_unused_labels()
-    slide_figure, slide_table = (slide.figure(), slide.table()) if slide else (None, None)
-    sections = _sections(view)
-    formulas = view.verdicts.select("bound", "formula").drop_nulls().unique(maintain_order=True)
+        lead_figure, slide_table = slide.figure(), slide.table()
+        narrow_figure = lead_figure and slide.figure_for_a_phone()
+        names = " ".join(name for group in GROUPS for name in slide.chosen.cells[group].unique())
+        lead_terms = _explained(
+            view, f"{names} {lead_figure.words if lead_figure else ''}", slide.options.labels
+        )
+    else:
+        lead_figure = for_report.lead(view, statements)
+        words = f"{statements[0].text} {statements[0].example} {lead_figure.words if lead_figure else ''}"
+        lead_terms = _beside_the_figure(view, words)
+    evidence = sections.of(view)
+    entries = [
+        (each, picture, reruns.for_claim(view, each)) for each, picture in zip(ledger, drawn, strict=True)
+    ]
+    entries.sort(key=lambda each: each[0].absent)
+    tables = [table for section in evidence for table in section.all_tables]
     config = _shortened(view.about.config)
     html = templating.render(
         "report.html",
         about=view.about,
         level=view.level,
-        slack=SLACK,
-        lai_robbins=view.cells[LAI_ROBBINS].count(),
-        lemmas=view.lemmas.height,
-        command=reruns.command(view),
-        plot_command=reruns.plot_command(view),
-        headline=headline.sentences(view),
+        answer=statements,
+        lead_figure=lead_figure,
+        narrow_figure=narrow_figure,
+        lead_terms=lead_terms,
         slide=slide,
-        slide_figure=slide_figure,
         slide_table=slide_table,
-        ledger=[
-            (each, picture, reruns.for_claim(view, each)) for each, picture in zip(ledger, drawn, strict=True)
-        ],
-        measures=headline.measures(view),
-        sections=sections,
-        cells=explorer.data(view, (table for section in sections for table in section.tables)),
-        formulas=formulas.head(FORMULAS).rows(),
+        ledger={
+            "claims": [each for each in entries if not each[0].entry.expect],
+            "controls": [each for each in entries if each[0].entry.expect and not each[0].entry.correction],
+            "corrections": [each for each in entries if each[0].entry.correction],
+        },
+        symbols=glossary.symbols_in(" ".join(each.entry.formula for each in ledger)),
+        sections=evidence,
+        explained=partial(_explained, view),
+        cells=explorer.data(view, tables),
+        command=reruns.command(view),
+        plot_commands=reruns.plot_commands(view),
         provenance=_provenance(view),
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )
     yield "report.html", html
-    parts: list[RenderedFigure | ReportTable] = [
-        *filter(None, [slide_figure, *drawn]),
-        *([study.ledger(view)] if ledger else []),
-    ]
     if slide and slide_table:
         yield from slide_table.files(NAME, slide.options.table.width)
-    for section in sections:
-        parts += [*section.pictures, *section.tables]
-        if section.scores:
-            yield from section.scores.files("scores")
-    for part in parts:
+    pictures = [lead_figure, *drawn, *(picture for section in evidence for picture in section.pictures)]
+    for part in filter(None, [*pictures, *tables, study.ledger(view) if ledger else None]):
         yield from part.files()
 
 
-def _sections(view: View) -> list[Section]:
-    """Returns the page's sections in order, without those that would be empty."""
-    # These figures may copy every cell, so they are drawn before the tables take up memory too.
-    against_horizon, against_parameters = (
-        for_report.against_horizon(view),
-        for_report.against_parameters(view),
-    )
-    verdicts = [
-        bounds.violations(view).trimmed(),
-        bounds.claims(view),
-        bounds.unsettled(view).trimmed(),
-        guarantees.verdicts(view, VERDICT_ROWS),
-        guarantees.exemptions(view),
-    ]
-    compared = [
-        comparisons.averages(view).trimmed(),
-        comparisons.leaderboard(view),
-        comparisons.standings(view).trimmed(),
-        comparisons.paired(view).trimmed(),
-    ]
-    sections = [
-        Section("unfinished", "Failed and unfinished", [], [cells.unfinished(view).trimmed()]),
-        Section("lemmas", "Lemmas", lemma_figures.worst_cells(view), [lemmas.verdicts(view)]),
-        Section("verdicts", "Verdicts", [], verdicts),
-        Section("growth", "Growth with T", against_horizon, [growth.scaling(view).trimmed()]),
-        Section("parameters", "Swept parameters", against_parameters, []),
-        Section(
-            "comparisons",
-            "Learners compared",
-            [*for_report.standings(view), *for_report.paired(view)],
-            compared,
-            for_report.scores(view),
-        ),
-        Section("time", "Over time", for_report.over_time(view), []),
-        Section("tightness", "Tightness", for_report.tightness(view), []),
-        Section(
-            "terms",
-            "Inside the bounds",
-            [*for_report.terms(view), *for_report.oracle(view)],
-            [cells.terms(view).trimmed()],
-        ),
-        Section("tails", "Heavy tails", for_report.tails(view), [cells.tails(view).trimmed()]),
-        Section("cells", "Cells", [], [cells.all_cells(view).trimmed()]),
-    ]
-    if view.about.study:  # without a ledger, the table of its grids is a study's summary
-        sections.insert(
-            3 if view.about.ledger else 2, Section("settings", "Settings", [], [study.grids(view)])
-        )
-    filled = (each._replace(tables=[t for t in each.tables if t.frame.height]) for each in sections)
-    return [section for section in filled if section.pictures or section.tables]
+def _explained(view: View, text: str, labels: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Returns the meaning of each name, claimed formula, symbol and word that the text uses."""
+    formulas = {name: formula for name, formula in view.formulas.items() if glossary.uses(text, name)}
+    own = {shortened(name): f"The formula {formula}." for name, formula in islice(formulas.items(), FORMULAS)}
+    named = glossary.names_in(view, text, labels) | own
+    in_meanings = {term: each for term, each in glossary.SYMBOLS.items() if glossary.uses(str(named), term)}
+    return named | in_meanings | glossary.terms_in(text)
+
+
+def _beside_the_figure(view: View, words: str) -> dict[str, str]:
+    """Explains the terms of the answer and its figure, and all the sweep's other names if they are few."""
+    names = [name for group in GROUPS for name in view.names[group]]
+    terms = _explained(view, " ".join([words, *names]) if len(names) <= NAMES_BESIDE_THE_FIGURE else words)
+    return {term: meaning for term, meaning in terms.items() if term not in ("seed", "interval")}
 
 
 def _provenance(view: View) -> dict[str, str]:

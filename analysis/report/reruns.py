@@ -5,8 +5,12 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import polars as pl
+
 from lagbandit import limits
-from lagbandit.analysis.claims import flags_of, with_claims
+from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import as_typed, flags_of, with_claims
+from lagbandit.analysis.labels import GROUPS
 from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats.growth_verdicts import HORIZONS
@@ -32,9 +36,12 @@ def command(view: View) -> str:
     return Invocation("report").with_flags(all=several_sweeps, **flags).on_folder(folder(view))
 
 
-def plot_command(view: View) -> str:
-    """Returns the start of the command that draws one of the report's cells."""
-    return Invocation("plot").with_flags(all=bool(view.stored.commands)).on_folder(folder(view))
+def plot_commands(view: View) -> list[tuple[str, str]]:
+    """Returns, for each bound, the start of the command that draws a cell beside it. "" stands for none."""
+    added = [claim for claim in view.analysis.added_claims if claim.kind == "bound"]
+    typed = {name: name for name in ["", *view.bounds]} | {each.name: as_typed(each) for each in added}
+    plot = Invocation("plot").with_flags(all=bool(view.stored.commands))
+    return [(name, plot.with_flags(bound=bound).on_folder(folder(view))) for name, bound in typed.items()]
 
 
 def folder(view: View) -> str:
@@ -59,22 +66,17 @@ def _absolute(out: str) -> str:
     return os.path.abspath(os.path.expanduser(out))
 
 
-def _changed(view: View, cell: str, bound: str = "", **overrides: object) -> str:
-    """Returns the command of the latest sweep that has this cell, with these keys set.
+def _changed(view: View, cell: str, bound: str, typed: Invocation, **overrides: object) -> str:
+    """Returns a form of the command of the latest sweep that has this cell, with these keys set.
 
     It names the folder where that lies now, and has the conjectures that were added afterwards, of which
-    `bound` must be judged. A sweep that `lagbandit run` did not start gets the keys alone.
+    `bound` must be judged.
     """
-    typed = _invocation(view, cell)
-    if typed is None or typed.name != "run":
-        return " ".join(f"{key}={value}" for key, value in overrides.items())
-    is_latest = typed == Invocation.parse(view.about.command)
+    is_latest = _invocation(view, cell) == Invocation.parse(view.about.command)
     if is_latest and view.about.study and typed.value_of("study") is None:
         typed = typed.with_overrides(study=view.about.study)  # else the new keys would ask for their own grid
     if not is_latest or folder(view) != _given_folder(view):
         typed = typed.with_overrides(out=spelled(folder(view)))
-    if "horizon" in overrides:  # the cells that it names may be gone
-        typed = typed.without("settle")
     typed, added = typed.with_overrides(**overrides), view.analysis.added_claims
     if with_added := with_claims(typed, added):
         return str(with_added)
@@ -95,21 +97,23 @@ def for_check(view: View, check: Row) -> str | None:
     if check["control"] and any(claim.name == bound for claim in view.analysis.added_claims):
         return None  # `run` adds no conjecture to a negative control
     if check["instances"]:
-        return _more(view, cell, "instances", check["runs_needed"], check["control"], bound)
+        series, horizon = view.cells.filter(cell=cell).select("series", "horizon").row(0)
+        cells = view.cells.filter(series=series, horizon=horizon)
+        return _more(view, cells, "instances", check["runs_needed"], bound)
     earlier, name = typed and typed.value_of("settle"), f"{cell}/{bound}"
     name = name if bound.isidentifier() and bound.isascii() else spelled(name)
-    return _changed(view, cell, bound, settle=f"{earlier},{name}" if earlier else name)
+    settle = f"{earlier},{name}" if earlier else name
+    return _changed(view, cell, bound, typed, settle=settle) if typed else f"settle={settle}"
 
 
 def for_series(view: View, fit: Row) -> str:
     """Returns a command for an inconclusive fit: more seeds or instances, or else longer games."""
     cells = view.cells.filter(series=fit["series"])
-    cell, control = cells["cell"][0], cells["control"].any()
     horizons, seeds = sorted(cells["horizon"].unique()), max(cells["first_seeds"])
     if (cells["status"] == "failed").any():
         return ""
     if len(horizons) >= HORIZONS and cells["single_run"].any() and fit["instances"] == 1:
-        return _more(view, cell, "instances", FEWEST, control)
+        return _more(view, cells, "instances", FEWEST)
     if fit["horizons_to_add"] or (fit["slope_high"] is None and seeds > 1):
         steps = range(1, max(1, HORIZONS - len(horizons)) + 1)
         longer = fit["horizons_to_add"] or ",".join(str(horizons[-1] * 4**step) for step in steps)
@@ -117,23 +121,22 @@ def for_series(view: View, fit: Row) -> str:
         ends = any(cells[key].eq("none").any() for key in ("losses.extend", "delays.extend") if key in cells)
         if ends or int(longer.rpartition(",")[2]) > limits.HORIZON:
             return ""
-        listed = ",".join([*map(str, horizons), longer])
-        return _in_study(view, f"horizon: [{listed}]") if control else _changed(view, cell, horizon=listed)
+        growth = sum(map(int, longer.split(","))) / sum(horizons)
+        return _for_cells(view, cells, "horizon", ",".join([*map(str, horizons), longer]), growth)
     factor = _sample_factor(fit["slope"], fit["slope_high"], fit["slack"])
     if fit["instances"] > 1:
-        return _more(view, cell, "instances", factor * fit["instances"], control)
-    return _more(view, cell, "seeds", factor * seeds, control)
+        return _more(view, cells, "instances", factor * fit["instances"])
+    return _more(view, cells, "seeds", factor * seeds)
 
 
 def for_claim(view: View, judged: Judged) -> str:
     """Returns, for an inconclusive ledger entry, the command with four times the seeds or instances."""
     if judged.outcome != "inconclusive":
         return ""
-    seeds, instances = max(judged.cells["first_seeds"]), judged.cells["instance"].n_unique()
-    by_instance = instances > 1 or judged.cells["single_run"].any()  # more seeds only repeat a single run
-    key, count = ("instances", instances) if by_instance else ("seeds", seeds)
-    control = view.cells.join(judged.cells.select("cell"), on="cell")["control"].all()
-    return _more(view, judged.cells["cell"][0], key, 4 * count, control)
+    cells = view.cells.join(judged.cells.select("cell"), on="cell", maintain_order="left")
+    seeds, instances = max(cells["first_seeds"]), cells["instance"].n_unique()
+    by_instance = instances > 1 or cells["single_run"].any()  # more seeds only repeat a single run
+    return _more(view, cells, *(("instances", 4 * instances) if by_instance else ("seeds", 4 * seeds)))
 
 
 def _sample_factor(estimate: float | None, limit: float | None, target: float) -> float:
@@ -148,12 +151,48 @@ def _sample_factor(estimate: float | None, limit: float | None, target: float) -
     return max(2, (2 * (limit - estimate) / (target - estimate)) ** 2)
 
 
-def _more(view: View, cell: str, key: str, wanted: float, control: bool, bound: str = "") -> str:
-    """Returns the command that raises `seeds` or `instances` to at least the number `wanted`."""
+def _more(view: View, cells: pl.DataFrame, key: str, wanted: float, bound: str = "") -> str:
+    """Returns the command that raises these cells' `seeds` or `instances` to at least the number `wanted`."""
     count = min(FEWEST * math.ceil(wanted / FEWEST), limits.SEEDS)
-    return _in_study(view, f"{key}: {count}") if control else _changed(view, cell, bound, **{key: count})
+    now = max(cells["first_seeds"]) if key == "seeds" else cells["instance"].n_unique()
+    return _for_cells(view, cells, key, count, max(count / now - 1, 0), bound)
 
 
-def _in_study(view: View, line: str) -> str:
-    """Returns a change to a negative control, which overrides leave as it is, as a line of YAML."""
-    return f"{line}  # in its grid of the study {view.about.study}"
+def _for_cells(
+    view: View, cells: pl.DataFrame, key: str, value: object, growth: float, bound: str = ""
+) -> str:
+    """Returns the command that sets a key, cut down to these cells, with a comment on its cost.
+
+    `growth` is the new work, as a multiple of the first seeds so far. A negative control takes no overrides,
+    so it gets a line for its study's file.
+    """
+    if cells["control"].all():
+        return f"{key}: {f'[{value}]' if key == 'horizon' else value}  # in its grid of {view.about.study}"
+    typed = _invocation(view, cells["cell"][0])
+    if typed is None or typed.name != "run":
+        return f"{key}={value}"
+    narrower, played = _narrowed(view, typed, cells)
+    seconds = (played["first_seeds"] * view.stored.cells["seed_seconds"].gather(played["position"])).sum()
+    cost = f"  # {formatting.duration(growth * float(seconds))} of one core" if seconds else ""
+    return _changed(view, cells["cell"][0], bound, narrower.without("settle"), **{key: value}) + cost
+
+
+def _narrowed(view: View, typed: Invocation, cells: pl.DataFrame) -> tuple[Invocation, pl.DataFrame]:
+    """Returns the command without the grids and the swept values that these cells lack, and what it plays."""
+    if view.about.study:
+        grids = cells["grids"].list.first().unique(maintain_order=True)
+        if any(key.partition(".")[0] in GROUPS for key in typed.keys):  # another grid may be what takes it
+            return typed, view.cells
+        in_grids = pl.col("grids").list.eval(pl.element().is_in(grids.implode())).list.any()
+        return typed.with_overrides(grids=",".join(map(spelled, grids))), view.cells.filter(in_grids)
+    played = view.cells
+    for key in typed.keys:
+        is_option = key.partition(".")[0] in (*GROUPS, "arms", "switches")
+        if not is_option or key not in cells or cells[key].n_unique() > 1 or view.cells[key].n_unique() == 1:
+            continue
+        value = cells[key][0]
+        if value is None:  # it belongs to an option that is left out
+            typed = typed.without(key)
+        elif view.cells[key].drop_nulls().n_unique() > 1 and (key in GROUPS or not isinstance(value, str)):
+            typed, played = typed.with_overrides(**{key: spelled(value)}), played.filter(pl.col(key) == value)
+    return typed, played

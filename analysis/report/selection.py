@@ -24,6 +24,7 @@ Columns = str | Sequence[str]
 
 RATIO = "ratio"  # the `y` that stands for regret / bound
 REASONS = 3  # that a note gives, for a bound that does not apply
+ASYMPTOTE = "Lai-Robbins is an asymptote as T grows, so regret may lie below it"
 
 _BRACKETED = re.compile(r"\([^()]*\)|\{[^{}]*\}")
 _OPERATOR_IN_A_LABEL = r"[+*/×·−]|(?<![^\W\d]{2})-"  # a hyphen after a word is none
@@ -122,7 +123,7 @@ class Selection:
         """Yields sentences on the bounds that have no constant or no value. `group_means` gives `ratios`."""
         yield from self.caveat_on_orders()
         if LAI_ROBBINS in self.bounds:
-            yield "Lai-Robbins is a limit as T grows, and not a floor"
+            yield ASYMPTOTE
         not_positive = pl.when(pl.col("value") <= 0).then(pl.lit("It is not positive."))
         reasons = ratios.select("bound", pl.coalesce("reason", not_positive)).drop_nulls()
         for (bound,), own in reasons.unique(maintain_order=True).group_by("bound", maintain_order=True):
@@ -203,6 +204,12 @@ def select(
     cells = view.cells.filter(failed | pl.col("regret_mean").is_not_null())
     if not view.has_results:
         raise InputError("No cell of this sweep has a result yet.")
+    if view.stored.other_cells and not view.stored.commands:
+        log.warning(
+            "This is the folder's latest sweep, which leaves out %s stored there. To add those of earlier "
+            "sweeps, give --all, or load(..., everything=True).",
+            formatting.counted(view.stored.other_cells, "cell"),
+        )
     for column, values in mapping("where", where, '{"delays.d": [10, 100]}').items():
         if column not in view.results.summary:
             raise unknown("column", column, view.results.summary.columns)

@@ -9,6 +9,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.report import selection, slide_options
+from lagbandit.analysis.report.figures.design import Design
 from lagbandit.analysis.report.tables.scores import Scores, score_table
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.where import listed, matches
@@ -70,11 +71,18 @@ class Slide:
             self.gaps.append(f"The slide has no table. {error}")
             return None
 
-    def figure(self) -> "RenderedFigure | None":
+    def figure_for_a_phone(self) -> "RenderedFigure | None":
+        """Returns the figure in the width of one column, or None if it is no wider than that anyway."""
+        design = self.options.figure
+        if design.width == "column" or not (design.width or design.panels or len(design.bounds) > 1):
+            return None
+        return self.figure(replace(design, width="column", across=2, height=1.5))
+
+    def figure(self, design: Design | None = None) -> "RenderedFigure | None":
         """Returns the figure, or adds to `gaps` why there is none."""
         from lagbandit.analysis.report.figures import plot  # Matplotlib is slow to import
 
-        design, remark = self.options.figure, formatting.line(self.options.note)
+        design, remark = design or self.options.figure, formatting.line(self.options.note)
         try:
             chosen = self._with_bounds(design.bounds).with_results()
             design = replace(design, bounds=chosen.bounds)

@@ -10,7 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report import formula_svg
+from lagbandit.analysis.report import formula_svg, glossary
 from lagbandit.analysis.report.tables.formats import latex
 from lagbandit.analysis.report.tables.table import TableEntry
 from lagbandit.analysis.stats import outcomes
@@ -68,7 +68,12 @@ def _environment(package: str) -> Environment:
     script = "\n".join(scripts)
     digest = b64encode(sha256(script.encode()).digest()).decode()
     environment.globals.update(
-        style=Markup(style), script=Markup(script), script_digest=digest, tones=outcomes.TONES
+        style=Markup(style),
+        script=Markup(script),
+        script_digest=digest,
+        tones=outcomes.TONES,
+        verdicts_among=glossary.verdicts_among,
+        verdicts_in=glossary.verdicts_in,
     )
     environment.filters.update(
         typeset=formula_svg.typeset,

@@ -6,6 +6,7 @@ import polars as pl
 
 from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import BUILT_IN, ORDERS
+from lagbandit.analysis.labels import GROUPS, shortened
 from lagbandit.analysis.results import Results
 from lagbandit.analysis.stats import outcomes
 from lagbandit.analysis.stats.group_means import LAI_ROBBINS as LAI_ROBBINS
@@ -60,6 +61,12 @@ class View:
         return self.verdicts["bound"].unique(maintain_order=True).to_list()
 
     @cached_property
+    def formulas(self) -> dict[str, str]:
+        """The formula of each bound, order and lemma that a study or the user claims, by its name."""
+        stated = self.analysis.verdicts.select("bound", "formula").filter(~pl.col("bound").is_in(BUILT_IN))
+        return dict(stated.drop_nulls().unique("bound", keep="first", maintain_order=True).iter_rows())
+
+    @cached_property
     def claimed_verdicts(self) -> pl.DataFrame:
         """The verdicts on the bounds that a study or the user claims."""
         return self.verdicts.filter(~pl.col("bound").is_in(BUILT_IN), kind="bound")
@@ -110,6 +117,49 @@ class View:
         return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
 
     @cached_property
+    def standings(self) -> pl.DataFrame:
+        """The learners on each problem that has several, the best first. Instances are averaged."""
+        kept = ["cell", "regret_mean", "regret_low", "regret_high", "ties", "single_run"]
+        labels = self.cells.select(
+            *["cell", "position", "learner_label", "problem_label"],
+            averaged=pl.col("instance").n_unique().over("problem_label") > 1,
+        )
+        if labels["learner_label"].n_unique() < 2:
+            return labels.clear()
+        parts = [
+            compared.standings.filter(pl.col("rivals") > 0).select(kept).join(own, on="cell")
+            for compared, own in [
+                (self.analysis.over_seeds, labels.filter(~pl.col("averaged"))),
+                (self.analysis.over_instances, labels.filter("averaged")),
+            ]
+        ]
+        return pl.concat(parts).sort(
+            pl.col("position").min().over("problem_label"), "regret_mean", "position"
+        )
+
+    @cached_property
+    def names(self) -> dict[str, set[str]]:
+        """The names of the sweep's learners, of its losses and of its delays."""
+        return {group: set(self.cells[group].unique()) for group in GROUPS}
+
+    @cached_property
+    def measures(self) -> str:
+        """A sentence on which measure of regret the sweep uses."""
+        kinds = self.played.group_by("measure", maintain_order=True).agg(
+            pl.col("losses").unique(maintain_order=True),
+            pl.col("switches").fill_null(0).unique().sort().cast(pl.String),
+        )
+        if kinds.height == 1:
+            return f"The measure is {FULL_MEASURE_NAMES[kinds['measure'][0]]}."
+        has_switches = self.played["switches"].max()
+        parts = (
+            f"{FULL_MEASURE_NAMES[measure]} on {shortened(', '.join(losses))}"
+            + (f" with switches={shortened(','.join(switches))}" if has_switches else "")
+            for measure, losses, switches in kinds.iter_rows()
+        )
+        return f"The measure is {'; '.join(parts)}." if kinds.height else ""
+
+    @cached_property
     def has_results(self) -> bool:
         return self.cells["regret_mean"].count() > 0
 
@@ -145,6 +195,19 @@ class View:
         return (
             FULL_MEASURE_NAMES[measures[0]] if len(measures) == 1 else "regret, by each problem's own measure"
         )
+
+    def game_in_words(self, cell: str, with_instance: bool = True) -> str:
+        """Returns words such as `gap losses and fixed delays (d=100, K=10, T=10,000)`."""
+        row = self.cells.filter(cell=cell)
+        parts = row.select(self.labels.part(group).alias(group) for group in ("losses", "delays")).row(0)
+        label = self.title(row) if with_instance else row["problem_label"][0]
+        kinds, details = [], []
+        for group, part in zip(("losses", "delays"), parts, strict=True):
+            name = row[group][0]
+            kinds.append(f"{name} {group}" if part.startswith(name) else part)  # or else it is "no delay"
+            details.append(part.removeprefix(name).strip() if part.startswith(name) else "")
+        details.append(label.removeprefix(", ".join(parts)).removeprefix(", "))
+        return shortened(f"{' and '.join(kinds)} ({', '.join(filter(None, details))})", 200)
 
     def title(self, cells: pl.DataFrame) -> str:
         """Returns the label of the one problem that these cells share."""

@@ -34,10 +34,15 @@ class Confirmed(NamedTuple):
     lemma: str | None = None
     round: int | None = None
     seed: int | None = None  # of the run, unless the lemma is on the mean
+    learner: str = ""
 
     @property
     def broken(self) -> bool:
         return self.verdict == "violated"
+
+    @property
+    def outcome(self) -> str:
+        return self.verdict.replace("_", " ")
 
     @property
     def looks_broken(self) -> bool:

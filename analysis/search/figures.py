@@ -7,21 +7,25 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.report.figures import lemmas, line_plots, scales, style
+from lagbandit.analysis.report.figures import lemmas, line_plots, regret_curves, scales, style
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.search.behaviour import GameSummary
 from lagbandit.analysis.search.confirmed import Confirmed
-from lagbandit.analysis.search.findings import Findings, GameSummary
+from lagbandit.analysis.search.findings import Findings
 from lagbandit.analysis.search.growth import STANDARD_ERRORS, Growth, likely_range
+from lagbandit.analysis.stats.points import AXIS_NAMES
 
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 MAX_ARMS = len(_COLOURS)
+_RISING = "A ratio that keeps rising means that no constant can repair the bound."
+_READING = "The top two panels are the game. The last shows how likely the learner is to play each arm."
 
 
 @style.styled()
 def game_over_time(game: Confirmed, summary: GameSummary) -> RenderedFigure:
     """Draws a game's losses and delays over time, and the learner's probability of each arm."""
-    chart = Chart(0.85, style.PAGE, panels=3)
+    chart = Chart(0.5, panels=3)
     losses, delays, probabilities = chart.panels
     edges, arms = np.append(0, summary.ends), summary.probabilities.shape[1]
     drawn = np.sort(np.argsort(-summary.probabilities.max(axis=0), kind="stable")[:MAX_ARMS])
@@ -32,12 +36,14 @@ def game_over_time(game: Confirmed, summary: GameSummary) -> RenderedFigure:
     _steps(chart, probabilities, edges, summary.probabilities[:, drawn], colours)
     _range(delays, edges, summary.delays, style.INK)
     delays.stairs(summary.delays[:, 1], edges, baseline=None, color=style.INK, linewidth=1.1)
-    for axes, label in zip(chart.panels, ["loss", "delay", "probability"], strict=True):
+    for axes, label in zip(
+        chart.panels, ["each arm's\nloss", "delay", "learner's\nprobability"], strict=True
+    ):
         top = max(summary.delays.max(), 1) if axes is delays else 1
         axes.set(xlim=(0, game.horizon), ylim=(-0.06 * top, 1.06 * top), ylabel=label)
-        axes.locator_params(axis="x", integer=True)
+        axes.locator_params(axis="x", nbins=5, integer=True)
         axes.locator_params(axis="y", nbins=3, integer=axes is delays)
-        axes.xaxis.set_major_formatter(scales.tick)
+        axes.xaxis.set_major_formatter(scales.Ticks())
         axes.tick_params(labelbottom=axes is probabilities)
     probabilities.set_xlabel("round")
     note = f"Probabilities are means of {summary.seeds} seeds."
@@ -47,7 +53,14 @@ def game_over_time(game: Confirmed, summary: GameSummary) -> RenderedFigure:
     if arms > MAX_ARMS:
         note += f" Of {arms} arms, the {MAX_ARMS} most played are drawn."
     name = "".join(letter if letter.isalnum() else "_" for letter in game.role)[:60]
-    return chart.render(f"search_{name}", f"The game: {game.measured}", note)
+    return chart.render(f"search_{name}", f"{game.learner} on {game.role}", note, _READING)
+
+
+def regret_over_time(findings: Findings) -> RenderedFigure | None:
+    """Draws the regret on the main game, for a world that is no table."""
+    view = View(findings.results)
+    bounds = [*view.claimed, "theorem"][:1]
+    return regret_curves.over_time(view, "search_regret", view.played, bounds) if view.played.height else None
 
 
 def lemma_over_time(findings: Findings, game: Confirmed, number: int) -> RenderedFigure | None:
@@ -57,7 +70,7 @@ def lemma_over_time(findings: Findings, game: Confirmed, number: int) -> Rendere
     name, results = findings.lemma_results[game.role]
     view = View(results)
     check = view.lemmas.filter(bound=name).row(0, named=True)
-    return lemmas.over_time(view, f"search_lemma_{number}", check, style.PAGE)
+    return lemmas.over_time(view, f"search_lemma_{number}", check)
 
 
 @style.styled()
@@ -74,14 +87,14 @@ def ratio_against_size(growth: Growth, is_order: bool) -> RenderedFigure:
         (chart.legend["violated"],) = chart.axes.plot(
             np.array(sizes)[broken], ratios[broken], "D", color=_COLOURS[1], zorder=3
         )
-    scales.fit_axis(chart.axes, "x", sizes, f"{growth.variable} {growth.letter}", log=True)
+    scales.fit_axis(chart.axes, "x", sizes, AXIS_NAMES[growth.variable], log=True)
     chart.axes.set_xticks(sizes, [formatting.number(size) for size in sizes])
     scales.fit_axis(chart.axes, "y", [*lows, *highs, *([] if is_order else [1])], "regret / bound")
     seeds = formatting.spread((game.seeds for game in games), "fresh seed")
     note = f"Each has {seeds}. Bars are {STANDARD_ERRORS} standard errors of the mean."
     other = f"K = {games[0].arms:,}" if growth.variable == "horizon" else f"T = {games[0].horizon:,}"
     title = f"The hardest game found at each {growth.letter}, with {other}"
-    return chart.render(f"search_growth_{growth.letter}", title, note)
+    return chart.render(f"search_growth_{growth.letter}", title, note, _RISING)
 
 
 def _steps(

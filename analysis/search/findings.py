@@ -4,11 +4,15 @@ from dataclasses import dataclass, field
 from math import floor, inf, log10
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from lagbandit.analysis import formatting
+from lagbandit.analysis.claims import GUARANTEES_IN_WORDS, ORDERS
+from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.results import Results
+from lagbandit.analysis.search import behaviour
+from lagbandit.analysis.search.behaviour import GameSummary
+from lagbandit.analysis.search.changes import Change, on_changes
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.growth import Growth
 
@@ -32,16 +36,6 @@ class Term(NamedTuple):
         return f"{self.name}: not shown to be needed. Without it, {reached}."
 
 
-class GameSummary(NamedTuple):
-    """A game as stretches of rounds. Each array has a row for each stretch."""
-
-    ends: np.ndarray  # the last round
-    losses: np.ndarray  # the least, the mean and the largest, for each arm
-    delays: np.ndarray  # likewise
-    probabilities: np.ndarray  # the mean, for each arm
-    seeds: int
-
-
 @dataclass(repr=False)
 class Evidence:
     """The confirmed games, and what they show. It lacks `hardest` only if a `failure` came first."""
@@ -55,20 +49,30 @@ class Evidence:
     simplest: Confirmed | None = None
     shortest: Confirmed | None = None
     terms: list[Term] = field(default_factory=list)
+    changes: list[Change] | None = None  # to the main game, if that is a counterexample
     failure: Confirmed | None = None
     claim: str = ""  # the name of the lemma, if `formula` is one
     other_claims: list["Evidence"] = field(default_factory=list)  # of the same command
 
     def __repr__(self) -> str:
-        return "\n".join([self.conclusion, self.main.description, *self.remarks])
+        return "\n".join([self.conclusion, self.main.description, *self.fragility, *self.remarks])
 
     @property
     def subject(self) -> str:
-        return {"": "The bound", "claim": "The claim"}.get(self.claim, f"The claim {self.claim}")
+        """The bound or the claim, as the subject of a sentence."""
+        if self.claim:
+            name = "" if self.claim == "claim" else f"{shortened(self.claim, 60)}, "
+            return f"The claim {name}{shortened(self.formula, 100)}{',' * bool(name)}"
+        return GUARANTEES_IN_WORDS.get(self.formula) or f"The bound {shortened(self.formula, 100)}"
 
     @property
     def claim_in_words(self) -> str:
         return "the claim" if self.claim == "claim" else self.claim
+
+    @property
+    def fragility(self) -> list[str]:
+        """Sentences on whether a small change undoes the counterexample."""
+        return [] if self.changes is None else on_changes(self.changes)
 
     @property
     def found(self) -> bool:
@@ -109,38 +113,45 @@ class Evidence:
         return list(dict.fromkeys(filter(None, games)))
 
     @property
+    def games_by_size(self) -> list[Confirmed]:
+        """The games worth describing, and then the hardest at each other size."""
+        return list(dict.fromkeys([*self.examples, *self._by_size]))
+
+    @property
     def table(self) -> pl.DataFrame:
-        games = dict.fromkeys([*self.examples, *self._by_size, *(term.closest for term in self.terms)])
+        games = dict.fromkeys([*self.games_by_size, *(term.closest for term in self.terms)])
         return pl.DataFrame(list(games), Confirmed._fields, orient="row", infer_schema_length=None)
 
     @property
     def conclusion(self) -> str:
-        main, hardest = self.main, self.hardest
+        """The answer, which names the learner, the bound and the size of the game."""
+        main, hardest, learner = self.main, self.hardest, shortened(self.main.learner, 60)
         if self.failure or not hardest:
-            return f"The search stopped at a game that fails. {main.reason}"
+            return f"The search stopped at a game that fails for {learner}, at {main.size}. {main.reason}"
         tried = formatting.counted(self.games, "game") + (f" with {self.where}" if self.where else "")
         among = "One of" if self.claim else "The hardest of"
-        which = f"{among} {tried}" if main is hardest else f"A game at {main.size}"
+        which = f"{among} {tried}, at {main.size}," if main is hardest else f"A game at {main.size}"
         has = f"{which} has {main.measured}, {main.sample}."
         if self.is_order:
-            return f"{_least_constant(hardest, main)} {has}"
+            order = ORDERS["rate"] if self.formula == "rate" else "the oracle bound's order"
+            return f"For {learner} to stay below {order}, {_least_constant(hardest, main)} {has}"
         if main.broken:
-            return f"{self.subject} is violated{'' if main is hardest else ' at a larger size'}. {has}"
+            larger = "" if main is hardest else " at a larger size"
+            return f"{self.subject} is violated{larger} by {learner}. {has}"
         if main.looks_broken:
-            return (
-                f"{self.subject} looks broken, but that is not confirmed. {has} {main.reason} {BUDGET_HINT}"
-            )
+            doubt = f"{self.subject} looks broken for {learner}, but that is not confirmed."
+            return f"{doubt} {has} {main.reason} {BUDGET_HINT}"
         if main.has_bad_value:
-            return f"{self.subject} cannot be judged on a game at {main.size}. {main.reason}"
+            return f"{self.subject} cannot be judged for {learner} on a game at {main.size}. {main.reason}"
+        against = self.claim_in_words or self.subject[0].lower() + self.subject[1:]
+        none = f"Found no counterexample to {against} for {learner}, in {tried} at {main.size}."
         if self.claim:
-            none = f"Found no counterexample to {self.claim_in_words} in {tried}."
             return f"{none} The closest has {main.measured}."
         caveats = {
             "vacuous": " No play at all could break the bound on that game.",
             "inconclusive": f" {main.reason}",
         }
-        closest = f"the closest reached {main.reached} ({main.measured}, {main.sample})"
-        return f"Found no counterexample in {tried}; {closest}.{caveats.get(main.verdict, '')}"
+        return f"{none} The closest has {main.measured}, {main.sample}.{caveats.get(main.verdict, '')}"
 
     @property
     def remarks(self) -> list[str]:
@@ -190,14 +201,26 @@ class Findings(Evidence):
     lemma_results: dict[str, tuple[str, Results]] = field(default_factory=dict)  # likewise, with its name
     page: str = ""
 
+    @property
+    def behaviour(self) -> list[str]:
+        """Sentences on what the learner did on the main game."""
+        main, summary = self.main, self.summaries.get(self.main.role)
+        if self.failure or (main.lemma and not (summary and main.round)):
+            return []
+        if summary is None:
+            return behaviour.in_any_world(self.results)
+        if main.round:
+            return behaviour.before_round(summary, main.round)
+        return behaviour.on_a_table(summary, has_switches=bool(self.results.summary["switches"].max()))
+
 
 def _least_constant(hardest: Confirmed, main: Confirmed) -> str:
-    """Returns a sentence on the constant needed at the given size, and at a larger one if that needs more."""
+    """Returns a clause on the constant needed at the given size, and at a larger one if that needs more."""
     if main.least_ratio <= 0:
-        return "No positive constant is shown to be needed."
+        return "no positive constant is shown to be needed."
     needs = {_rounded_down(game.least_ratio): game for game in (main, hardest) if game.least_ratio > 0}
     sizes = (f"at least {constant} at {game.size}" for constant, game in reversed(needs.items()))
-    return f"The constant must be {', and '.join(sizes)}."
+    return f"the constant must be {', and '.join(sizes)}."
 
 
 def _rounded_down(value: float) -> str:

@@ -12,9 +12,6 @@ slide:
   note: >-
     This compares worst-case tunings on easy losses, and does not rank the algorithms. Delayed Exp3 is told T, D and N,
     Skipper T and D, Skipper + doubling each delay before it acts, and the others nothing.
-    Under Pareto delays and separation, Delayed Exp3 plays almost uniformly.
-    Pareto delays have the median d. With spikes, a random round in 1,000 waits 10,000 rounds.
-    In the separation example, the first √(KT / ln K) rounds wait until the end.
   labels:
     uniform: uniform play
     delayed_exp3: Delayed Exp3
@@ -25,8 +22,10 @@ slide:
     zimmert_seldin: Zimmert-Seldin
     zimmert_seldin_skipping: Zimmert-Seldin + skipping
     gap: constant losses
-    pareto d=100: Pareto d=100
-    spikes: rare spikes
+    fixed: fixed delay of 100
+    pareto: Pareto, median 100
+    separation: separation example
+    spikes: rare long delays
     rate: √((KT+D) ln K)
     oracle_rate: oracle bound's order
     regret: regret
@@ -359,6 +358,110 @@ grids:
     seeds: 1024
 
 ledger:
+  - name: delayed_exp3
+    claim: Delayed Exp3 meets its bound with the stability span
+    formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,(eKT/2 + D)
+    grids: [horizons, any_delays, fixed_delay, hardest_delayed_exp3]
+    where: {learner: delayed_exp3, learner.cap: span}
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: skipper
+    claim: Skipper meets its bound on any delays
+    formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta)
+    grids: [horizons, separation, tight, any_delays, fixed_delay, hardest_skipper]
+    where: {learner: skipper}
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: oracle
+    claim: Skipper with doubling meets the oracle bound
+    formula: &oracle_formula R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    grids: [horizons, separation, any_delays, fixed_delay, hardest_doubling]
+    where: {learner: skipper_doubling}
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: small_span
+    claim: When the stability span is small, Delayed Exp3's regret has the stated order
+    formula: &span_formula R_T = O(\sqrt{(KT+D)\ln K})
+    note: >-
+      Small means that the cap 1/(2eN) is above the tuned rate, which the second check confirms on the horizons of
+      the fit. On these constant losses regret is about ln K / η, so this tests the rate and its cap.
+    grids: [horizons]
+    where: {learner: delayed_exp3, learner.cap: span}
+    checks:
+      - {check: tight, of: rate}
+      - check: inequality
+        of: stability_span
+        at_most: sqrt((e*K*T/2 + D)/ln(K))/(2*e)
+        where: {horizon: [1048576, 4194304, 16777216]}
+
+  - name: skipper_order
+    claim: Skipper's regret has the order of the tuned bound
+    formula: R_T = O(\sqrt{(KT+D)\ln K})
+    grids: [horizons, separation]
+    where: {learner: skipper}
+    checks:
+      - {check: tracks, of: rate}
+
+  - name: oracle_order
+    claim: The regret of Skipper with doubling has the order of the oracle bound
+    formula: *oracle_formula
+    grids: [horizons, separation]
+    where: {learner: skipper_doubling}
+    checks:
+      - {check: tracks, of: oracle_rate}
+
+  - name: oracle_rate
+    claim: The oracle bound is never worse than twice the tuned one
+    formula: \mathrm{oracle\ rate} \leq 2\sqrt{(KT+D)\ln K} + K\ln K
+    grids: [horizons, separation, any_delays]
+    checks:
+      - {check: inequality, of: oracle_rate, at_most: 2*rate + K*ln(K)}
+
+  - name: separation
+    claim: A few long delays separate the oracle bound from the tuned one
+    formula: \Theta(\sqrt{T}) \ \mathrm{with\ doubling},\ \Theta(T^{3/4}) \ \mathrm{without}
+    grids: [separation]
+    where: {delays: separation}
+    checks:
+      - {check: exponent, near: 1.0, within: 0.05, where: {learner: delayed_exp3}}
+      - {check: exponent, near: 0.75, within: 0.05, where: {learner: skipper}}
+      - {check: exponent, near: 0.5, within: 0.05, where: {learner: skipper_doubling}}
+      - {check: tracks, of: rate, where: {learner: skipper}}
+      - {check: outgrows, of: oracle_rate, where: {learner: skipper}}
+      - {check: tracks, of: rate, where: {learner: skipper_doubling}}
+      - {check: tracks, of: oracle_rate, where: {learner: skipper_doubling}}
+
+  - name: separation_exp3
+    claim: Plain Exp3's regret grows like √T on the separation example
+    note: >-
+      It ignores delay, and has less regret here than Skipper with doubling. So the example separates the two bounds, and
+      the rates that they prescribe. It does not show that skipping helps: these delays hardly hurt a learner
+      that keeps its rate.
+    grids: [separation]
+    where: {learner: exp3}
+    checks:
+      - {check: exponent, near: 0.5, within: 0.05}
+
+  - name: stability
+    claim: "The stability lemma: no probability grows by more than a factor e while its round waits"
+    formula: \eta \leq 1/(2eN) \ \Rightarrow\ p_{t+d_t}(i) \leq e\,p_t(i)
+    note: Checked for every arm, round and seed, at the largest rate that the lemma covers.
+    grids: [stable]
+    where: {learner: delayed_exp3, learner.cap: span, learner.scale: 1}
+    checks:
+      - {check: inequality, of: max_growth, at_most: e}
+    against: stability_span
+
+  - name: span
+    claim: The stability span is at most twice the longest delay
+    formula: N \leq 2\,d_{\max}
+    grids: [fixed_delay, stable]
+    checks:
+      - {check: inequality, of: stability_span, at_most: 2*d_max}
+
   - name: uniform
     claim: Uniform play has linear regret
     formula: R_T = \Theta(T)
@@ -410,7 +513,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: fixed_horizon
-    claim: Under a fixed delay, regret grows with T as stated
+    claim: Exp3, tuned to a fixed delay d, has regret that grows with T as stated
     formula: *fixed_formula
     grids: [fixed_horizon]
     where: *fixed
@@ -418,16 +521,17 @@ ledger:
       - {check: tracks, of: fixed_delay_rate}
 
   - name: fixed_delay
-    claim: Under a fixed delay, regret grows with d as stated
+    claim: Exp3, tuned to a fixed delay d, has regret that grows with d as stated
     formula: *fixed_formula
     note: The best arm changes every 8,192 rounds, and the learner pays for each change until news of it comes.
     grids: [delay_cost]
+    where: {horizon: 524352}  # a short game ends before the longer delays can cost anything
     against: delays.d
     checks:
       - {check: tight, of: fixed_delay_rate}
 
   - name: delay_removed
-    claim: Regret grows as much when the delays are removed and each eta is kept
+    claim: Regret grows as much when the delays are removed and each learning rate is kept
     formula: R_T = \Theta(1/\eta)
     note: >-
       The rate falls like 1 / √d. If this held, the growth with d would come from the tuning, and not from the delay.
@@ -438,7 +542,7 @@ ledger:
       - {check: exponent, near: -1.0, within: 0.25}
 
   - name: fixed_arms
-    claim: Under a fixed delay, regret grows with K as stated
+    claim: Exp3, tuned to a fixed delay d, has regret that grows with K as stated
     formula: *fixed_formula
     grids: [fixed_arms]
     where: *fixed
@@ -446,31 +550,8 @@ ledger:
     checks:
       - {check: tracks, of: fixed_delay_rate}
 
-  - name: delayed_exp3
-    claim: Delayed Exp3 meets its bound with the stability span
-    formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,(eKT/2 + D)
-    grids: [horizons, any_delays, fixed_delay, hardest_delayed_exp3]
-    where: {learner: delayed_exp3, learner.cap: span}
-    checks:
-      - {check: bound, of: theorem}
-
-  - name: small_span
-    claim: When the stability span is small, Delayed Exp3's regret has the stated order
-    formula: &span_formula R_T = O(\sqrt{(KT+D)\ln K})
-    note: >-
-      Small means that the cap 1/(2eN) is above the tuned rate, which the second check confirms on the horizons of
-      the fit. On these constant losses regret is about ln K / η, so this tests the rate and its cap.
-    grids: [horizons]
-    where: {learner: delayed_exp3, learner.cap: span}
-    checks:
-      - {check: tight, of: rate}
-      - check: inequality
-        of: stability_span
-        at_most: sqrt((e*K*T/2 + D)/ln(K))/(2*e)
-        where: {horizon: [1048576, 4194304, 16777216]}
-
   - name: large_span
-    claim: Delayed Exp3 has that order whatever the stability span
+    claim: Delayed Exp3's regret has the stated order whatever the stability span
     formula: *span_formula
     note: On the separation example, N is nearly T.
     expect: violated
@@ -478,23 +559,6 @@ ledger:
     where: {learner: delayed_exp3, learner.cap: span}
     checks:
       - {check: tracks, of: rate}
-
-  - name: span
-    claim: The stability span is at most twice the longest delay
-    formula: N \leq 2\,d_{\max}
-    grids: [fixed_delay, stable]
-    checks:
-      - {check: inequality, of: stability_span, at_most: 2*d_max}
-
-  - name: stability
-    claim: No probability grows by more than e while its round waits
-    formula: \eta \leq 1/(2eN) \ \Rightarrow\ p_{t+d_t}(i) \leq e\,p_t(i)
-    note: Checked for every arm, round and seed, at the largest rate that the lemma covers.
-    grids: [stable]
-    where: {learner: delayed_exp3, learner.cap: span, learner.scale: 1}
-    checks:
-      - {check: inequality, of: max_growth, at_most: e}
-    against: stability_span
 
   - name: instability
     claim: The stability lemma holds at any rate
@@ -506,22 +570,6 @@ ledger:
     against: tuned.eta
     checks:
       - {check: inequality, of: max_growth, at_most: e}
-
-  - name: skipper
-    claim: Skipper meets its bound on any delays
-    formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta)
-    grids: [horizons, separation, tight, any_delays, fixed_delay, hardest_skipper]
-    where: {learner: skipper}
-    checks:
-      - {check: bound, of: theorem}
-
-  - name: skipper_order
-    claim: Skipper's regret has the order of the tuned bound
-    formula: R_T = O(\sqrt{(KT+D)\ln K})
-    grids: [horizons, separation]
-    where: {learner: skipper}
-    checks:
-      - {check: tracks, of: rate}
 
   - name: late_doubling
     claim: Doubling on the total delay learns too late that its guess is passed
@@ -535,7 +583,7 @@ ledger:
       - {check: lemma, of: guess_is_late}
 
   - name: timely_doubling
-    claim: Its guess is as far behind when every delay is short
+    claim: Doubling on the total delay learns too late even when every delay is short
     formula: *guess_formula
     expect: violated
     grids: [timely_doubling]
@@ -544,7 +592,7 @@ ledger:
       - {check: lemma, of: guess_is_late}
 
   - name: late_doubling_regret
-    claim: With the late guess, its regret still has the order of the oracle bound on that example
+    claim: Doubling on the total delay still has the order of the oracle bound on the separation example
     note: >-
       Feedback that comes too late to count is in effect skipped. So this example breaks the trick's proof, and does not
       show that the trick has large regret.
@@ -553,61 +601,15 @@ ledger:
     checks:
       - {check: tracks, of: oracle_rate}
 
-  - name: oracle
-    claim: Skipper with doubling meets the oracle bound
-    formula: &oracle_formula R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
-    grids: [horizons, separation, any_delays, fixed_delay, hardest_doubling]
-    where: {learner: skipper_doubling}
-    checks:
-      - {check: bound, of: theorem}
-
-  - name: oracle_order
-    claim: The regret of Skipper with doubling has the order of the oracle bound
-    formula: *oracle_formula
-    grids: [horizons, separation]
-    where: {learner: skipper_doubling}
-    checks:
-      - {check: tracks, of: oracle_rate}
-
-  - name: oracle_rate
-    claim: The oracle bound is never worse than twice the tuned one
-    formula: \mathrm{oracle\ rate} \leq 2\sqrt{(KT+D)\ln K} + K\ln K
-    grids: [horizons, separation, any_delays]
-    checks:
-      - {check: inequality, of: oracle_rate, at_most: 2*rate + K*ln(K)}
-
   - name: oracle_rate_as_told
-    claim: The same without the factor 2, as the talk has it
+    claim: The oracle bound is never worse than the tuned one
     formula: \mathrm{oracle\ rate} \leq \sqrt{(KT+D)\ln K} + K\ln K
+    note: The talk leaves out a factor 2. With it, the inequality holds, and it is among the claims.
     expect: violated
+    correction: true
     grids: [horizons, separation, any_delays]
     checks:
       - {check: inequality, of: oracle_rate, at_most: rate + K*ln(K)}
-
-  - name: separation
-    claim: A few long delays separate the oracle bound from the tuned one
-    formula: \Theta(\sqrt{T}) \ \mathrm{with\ doubling},\ \Theta(T^{3/4}) \ \mathrm{without}
-    grids: [separation]
-    where: {delays: separation}
-    checks:
-      - {check: exponent, near: 1.0, within: 0.05, where: {learner: delayed_exp3}}
-      - {check: exponent, near: 0.75, within: 0.05, where: {learner: skipper}}
-      - {check: exponent, near: 0.5, within: 0.05, where: {learner: skipper_doubling}}
-      - {check: tracks, of: rate, where: {learner: skipper}}
-      - {check: outgrows, of: oracle_rate, where: {learner: skipper}}
-      - {check: tracks, of: rate, where: {learner: skipper_doubling}}
-      - {check: tracks, of: oracle_rate, where: {learner: skipper_doubling}}
-
-  - name: separation_exp3
-    claim: Plain Exp3 grows like the square root of T on the same example
-    note: >-
-      It ignores delay, and has less regret here than Skipper with doubling. So the example separates the two bounds, and
-      the rates that they prescribe. It does not show that skipping helps: these delays hardly hurt a learner
-      that keeps its rate.
-    grids: [separation]
-    where: {learner: exp3}
-    checks:
-      - {check: exponent, near: 0.5, within: 0.05}
 
   - name: bandit_lower_bound
     claim: No learner beats the bandit lower bound on average
@@ -619,7 +621,7 @@ ledger:
       - {check: average, at_least: "min(sqrt(K*T), T)/20"}
 
   - name: sees_every_arm
-    claim: Nor does a learner that sees every arm's loss
+    claim: A learner that sees every arm's loss cannot beat the bandit lower bound
     formula: \mathbb{E}\,R_T \geq \min\{\sqrt{KT},\ T\}\,/\,20
     note: This is what a simulator that leaks the other arms' losses would show.
     expect: violated
@@ -636,7 +638,7 @@ ledger:
       - {check: coin_blocks, within: 0.15}
 
   - name: early_feedback
-    claim: The same value when feedback comes one round early
+    claim: The delay lower bound is still exact when feedback comes one round early
     formula: *coin_formula
     note: This is what a simulator that leaks feedback would show.
     expect: violated
@@ -702,7 +704,7 @@ ledger:
       - {check: tight, of: theorem}
 
   - name: gap_of_bold
-    claim: So does BOLD's theorem
+    claim: As K grows under a long delay, BOLD's theorem keeps in step with the regret on the delay lower bound's games
     formula: *upper_formula
     note: BOLD's theorem has K times d where Skipper's has their sum, so it parts from the lower bound like a power of K.
     expect: violated
@@ -713,7 +715,7 @@ ledger:
       - {check: tight, of: theorem}
 
   - name: anonymous
-    claim: The wrapper meets its bound under anonymous feedback
+    claim: Exp3, wrapped for anonymous feedback, meets its bound
     formula: &anonymous_formula R_T = O(\sqrt{(d+1)\,KT\ln K})
     grids: [anonymous, hardest_anonymous]
     where: {learner: anonymous}
@@ -721,7 +723,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: anonymous_order
-    claim: The wrapper's regret has the order of its bound
+    claim: The regret of Exp3, wrapped for anonymous feedback, has the order of its bound
     formula: *anonymous_formula
     grids: [anonymous]
     where: {learner: anonymous}
@@ -745,6 +747,3 @@ corrections:
   - >-
     The talk calls feedback time-stamped when it gives the arm and the loss in place of the round and the loss. That is
     feedback with no time stamp.
-  - >-
-    The oracle bound is not always below the tuned one. It is at most twice that, plus K ln K, and the ledger shows that
-    the factor 2 cannot simply be dropped.

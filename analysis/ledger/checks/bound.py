@@ -40,11 +40,12 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     sizes = f"{formatting.number(top['estimate'])} against {formatting.number(top['value'])}"
     if draws := rows.filter("drawn_table").height:
         text += f" On {formatting.counted(draws, noun)}, the verdict is about one random draw of the game."
-    brief = f"{counts}; regret reaches {formatting.number(top['ratio'])} times it"
+    in_brief = tally(rows["outcome"], noun)
+    brief = f"{in_brief}; the largest regret / bound is {formatting.number(top['ratio'])}"
     if top["probability"] is None:
-        return Finding(outcome, f"{text} Regret reaches {ratio} times it: {sizes}.", brief, rows)
+        return Finding(outcome, f"{text} At its largest, regret / bound is {ratio}: {sizes}.", brief, rows)
     quantile = (
         f"The {formatting.percent(top['probability'])} quantile of regret reaches {ratio} times it: {sizes}."
     )
-    above = f"{counts}; {top['runs_above']:,} of {formatting.counted(top['seeds'], 'run')} are above it"
+    above = f"{in_brief}; {top['runs_above']:,} of {formatting.counted(top['seeds'], 'run')} are above it"
     return Finding(outcome, f"{text} {quantile} {top['reason']}", above, rows)

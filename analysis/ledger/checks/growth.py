@@ -69,7 +69,11 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
             .sort(pl.first())
         )
         text += "".join(f" On {count:,} it tracks {way}." for way, count in ways.iter_rows())
-    brief = claim if check.of else f"exponent {top['mean']:.2f}"
+    letter = formatting.LETTERS.get(axis) or axis.rpartition(".")[2]
+    grower = "regret / the order" if check.of else "regret"
+    if "increments" in fits["method"] and check.of:
+        grower = "the regret added for each unit of ln T"
+    brief = f"{grower} grows like {letter}^{top['mean']:z.2f}"
     return Finding(overall, text, f"{brief} for {who}" if check.where else brief)
 
 

@@ -69,14 +69,17 @@ def oracle(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     ends = pl.DataFrame({"x": [thresholds.min(), thresholds.max()]})
     chart = Chart()
     line_plots.means(chart, chart.axes, regrets.join(ends, how="cross", maintain_order="left_right"), colours)
-    line_plots.line(chart, chart.axes, thresholds, objective, "oracle objective", color=style.INK)
+    line_plots.line(chart, chart.axes, thresholds, objective, "oracle bound at threshold b", color=style.INK)
     best = cell["oracle_threshold"]
     (chart.legend[f"least, at b = {formatting.number(best)}"],) = chart.axes.plot(
         best, cell["oracle_rate"], "o", color=style.INK, markerfacecolor="white", markersize=5, zorder=5
     )
     scales.fit_axis(chart.axes, "x", thresholds, "threshold b")
     scales.fit_axis(chart.axes, "y", [*objective, *regrets["mean"]], view.measure(shown))
-    caption = "S_b + b ln K + (KT + D_b)/b + K ln K is least at oracle_rate. Level lines are regrets."
+    caption = (
+        "The black curve is the oracle bound's order if delays above b are skipped. Its least value is "
+        "oracle_rate. The level lines are the learners' regrets."
+    )
     return chart.render(name, f"The oracle bound: {view.title(cells)}", view.method(shown), caption)
 
 

@@ -53,6 +53,7 @@ class RenderedFigure:
     inches: tuple[float, float]
     png: bytes
     pdf: bytes
+    words: str  # all of its text, from which a page finds the terms to explain
 
     def files(self) -> list[tuple[str, bytes]]:
         """Returns the path of each file in the results folder, and its content."""
@@ -142,7 +143,10 @@ class Chart:
             logging.getLogger("lagbandit").warning("figures/%s: %s", name, warning)
             caption = f"{caption} {warning}".strip()
         inches = figure.get_figwidth(), figure.get_figheight()
-        return RenderedFigure(name, title, caption, inches, png.getvalue(), pdf.getvalue())
+        axis_labels = (each.get_label_text() for axes in figure.axes for each in (axes.xaxis, axes.yaxis))
+        rows = (each.get_text() for each in self.axes.get_yticklabels())
+        words = " ".join([title, note, caption, *self.legend, *axis_labels, *rows])
+        return RenderedFigure(name, title, caption, inches, png.getvalue(), pdf.getvalue(), words)
 
     def _draw_legend(self, bottom: float, maths: Sequence[str]) -> float:
         """Draws the legend in as many columns as fit, and returns its height."""

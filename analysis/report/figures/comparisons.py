@@ -24,9 +24,9 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     chart.legend[reference] = chart.axes.axvline(0, color=colours[best["learner"]])
     scales.fit_axis(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
     seeds = formatting.spread(shown["seeds"], "shared seed")
-    note = f"Mean of {seeds}, with {view.level} limits for all pairs"
+    note = f"Mean of {seeds}, with {view.level} intervals. A bar that reaches the line ties with the best"
     caption = f"{shown.height} of {pairs.height:,} rivals: each learner's best."
-    title = f"Paired differences: {view.title(cells)}"
+    title = f"Regret above the best learner's: {view.title(cells)}"
     return chart.render(name, title, note, caption if shown.height < pairs.height else "")
 
 
@@ -45,8 +45,8 @@ def leaderboard(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     chart = dot_plots.chart_with_rows(shown.select(pl.coalesce("learner_label", "learner")).rows())
     colours = style.learner_colours(view.cells["learner"])
     for tuning, shift, label, face in (
-        ("best", -0.14, "best variant (named)", style.INK),
-        ("theory", 0.14, "tuned by theory", "white"),
+        ("best", -0.14, "best tuning (named)", style.INK),
+        ("theory", 0.14, "default tuning", "white"),
     ):
         points = shown.select("learner", mean=f"{tuning}_regret", low=f"{tuning}_low", high=f"{tuning}_high")
         dot_plots.estimates(chart, points, shift, hollow=tuning == "theory", colour=colours)
@@ -54,7 +54,7 @@ def leaderboard(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     regrets = [*shown["best_regret"], *shown["theory_regret"]]
     axis_end = scales.fit_axis(chart.axes, "x", regrets, view.measure(cells), shown["theorem"])
     dot_plots.bounds(chart, shown["theorem"], "theorem", axis_end)
-    note = f"{view.method(cells)}. The best variant is chosen on half the seeds and measured on the rest."
+    note = f"{view.method(cells)}. The best tuning is chosen on half the seeds and measured on the rest."
     caption = f"The best {shown.height} of {entries.height:,} learners."
     title = f"Leaderboard: {view.title(cells)}"
     return chart.render(name, title, note, caption if shown.height < entries.height else "")

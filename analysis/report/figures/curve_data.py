@@ -18,6 +18,13 @@ def of_cells(view: View, cells: pl.Series, y: str = "regret") -> pl.DataFrame:
     return curves.over_seeds(view.results.traces, chosen, y).with_columns(margin=_margin(view))
 
 
+def has_long_steps(view: View, cells: pl.DataFrame) -> bool:
+    """Returns whether the first cell's checkpoints get much further apart as it goes, as by default."""
+    traces = view.results.traces.filter(cell=cells["cell"][0], seed=0)
+    rounds = traces.select(pl.col("t").sort()).collect()["t"].to_list()
+    return len(rounds) > 2 and rounds[-1] - rounds[-2] > 3 * rounds[-1] / len(rounds)
+
+
 def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, str]:
     """Returns each line's `mean`, `low` and `high` at each checkpoint, and a sentence that names the band.
 
@@ -40,7 +47,7 @@ def over_time(view: View, cells: pl.DataFrame, y: str) -> tuple[pl.DataFrame, st
         sample, over = f"{formatting.spread(own['instances'], 'instance')} of {sample}", " over instances"
     else:
         sample += view.draw(cells)
-    return points, f"Mean of {sample}, in a pointwise {view.level} Student band{over}"
+    return points, f"Mean of {sample}, with its {view.level} interval in each round{over}"
 
 
 def runs(view: View, cells: pl.DataFrame, y: str) -> pl.DataFrame:

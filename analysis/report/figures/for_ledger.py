@@ -81,7 +81,7 @@ def _ratios(view: View, name: str, check: Check, rows: pl.DataFrame) -> Rendered
     if shown.filter(vacuous).height:
         hollow = Line2D([], [], color=style.GREY, marker="o", markerfacecolor="white", linestyle="")
         chart.legend["the bound is vacuous"] = hollow
-    note = f"Mean of {formatting.spread(shown['seeds'], 'seed')}, with simultaneous {view.level} limits"
+    note = f"Mean of {formatting.spread(shown['seeds'], 'seed')}, with {view.level} confidence limits"
     if is_cut:
         note += f", cut off at {edge:.2g}"
     if shown["probability"].count():
@@ -185,7 +185,7 @@ def _averages(view: View, name: str, rows: pl.DataFrame, target: str) -> Rendere
     note = (
         f"Mean of {formatting.spread(shown['n'], 'instance')} "
         f"of {formatting.spread(shown['seeds'], 'seed')}, "
-        f"with simultaneous {view.level} limits over instances"
+        f"with {view.level} confidence limits over instances"
     )
     caption = f"{shown.height} of {rows.height:,} averages." if shown.height < rows.height else ""
     return chart.render(name, f"Average regret and its {target}", note, caption)

@@ -1,24 +1,45 @@
 """Chooses the figures of each section of a report, from what the sweep varies and not from its name."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 import polars.selectors as cs
 
 from lagbandit.analysis.claims import GUARANTEES, ORDERS
-from lagbandit.analysis.report.figures import bound_parts, comparisons, regret_curves
+from lagbandit.analysis.report.figures import bound_parts, comparisons, lemmas, regret_curves
 from lagbandit.analysis.report.figures.chart import RenderedFigure
 from lagbandit.analysis.report.figures.tails import quantiles
 from lagbandit.analysis.report.figures.tightness import heat_map
-from lagbandit.analysis.report.selection import Selection
-from lagbandit.analysis.report.tables.scores import Scores, score_table
+from lagbandit.analysis.report.statements import Statement
 from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, UNCLAIMED, View
+from lagbandit.analysis.stats.growth_verdicts import HORIZONS
 from lagbandit.analysis.stats.points import along
 
 MAX_CLAIMS = 2  # drawn in one figure
-_CHOSEN_BY = ["position", "learner", "learner_label", "problem_label", "losses", "delays", "horizon"]
-_CHOSEN_BY += ["max_delay", "worst_outcome"]
+
+
+def lead(view: View, statements: Sequence[Statement]) -> RenderedFigure | None:
+    """Draws the case that the answer rests on, beside the other learners on its problem."""
+    played = view.played.select("cell")["cell"]
+    case = next((each for each in statements if each.cell in played), None)
+    if case is None:
+        return None
+    if (checks := view.lemmas.filter(cell=case.cell, bound=case.bound).drop_nulls("estimate")).height:
+        return lemmas.over_time(view, "answer", checks.row(0, named=True))
+    bounds = [case.bound] if case.bound in view.bounds else []
+    label, family = (
+        view.played.filter(cell=case.cell)
+        .select("problem_label", view.labels.problem("horizon").alias("family"))
+        .row(0)
+    )
+    series = view.played.filter(view.labels.problem("horizon") == family)
+    if (
+        series.filter(learner_label=series.filter(cell=case.cell)["learner_label"][0])["horizon"].n_unique()
+        >= HORIZONS
+    ):
+        return regret_curves.against(view, "answer", along(view.labels, series, "horizon"), "horizon", bounds)
+    return regret_curves.over_time(view, "answer", series.filter(problem_label=label), bounds)
 
 
 def against_horizon(view: View) -> list[RenderedFigure]:
@@ -37,7 +58,8 @@ def over_time(view: View) -> list[RenderedFigure]:
     """Draws regret over time, on a few problems."""
 
     def draw(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
-        return regret_curves.over_time(view, name, cells, [*GUARANTEES, *_claims(view, cells)])
+        own = GUARANTEES if cells["learner_label"].n_unique() == 1 else ["theorem"]
+        return regret_curves.over_time(view, name, cells, [*own, *_claims(view, cells)])
 
     return _on_problems(view, view.played.with_columns(problem="problem_label"), "over_time", draw, 3)
 
@@ -76,26 +98,6 @@ def standings(view: View) -> list[RenderedFigure]:
     return _on_problems(view, ranked, "leaderboard", comparisons.leaderboard, 6)
 
 
-def scores(view: View) -> Scores | None:
-    """Returns a table of the learners' regret on a few problems, averaged over each problem's instances."""
-    compared = view.played.filter(pl.col("learner_label").n_unique().over("problem_label") > 1)
-    if compared.is_empty():
-        return None
-    groups = _chosen_groups(
-        compared.select(_CHOSEN_BY), ["problem_label"], pl.col("learner_label").n_unique(), 6
-    )
-    cells = pl.concat(groups).sort("position")
-    shown = cells.filter(pl.col("learner_label").is_in(list(view.top_learners(cells, 24))))
-    failed = view.cells.filter(
-        pl.col("instances_failed") > 0, pl.col("problem_label").is_in(shown["problem_label"].implode())
-    )
-    failed = failed.filter(
-        pl.col("learner_label").is_in(failed["learner_label"].unique(maintain_order=True).head(24).implode())
-    )
-    positions = pl.concat([shown["position"], failed["position"]]).implode()
-    return score_table(Selection(view, view.cells.filter(pl.col("position").is_in(positions))), "learner", ())
-
-
 def tails(view: View) -> list[RenderedFigure]:
     """Draws quantiles of regret if there are several cells, or if the only mean rests on a few seeds."""
     worth_drawing = (view.played["seeds"] > 1).sum() > 1 or view.played["few_seeds"].any()
@@ -118,7 +120,7 @@ def _against(view: View, axis: str, most: int) -> Iterator[RenderedFigure]:
         cells = cells.with_columns(order=pl.lit(None, pl.String))
     size = pl.struct("learner_label", "x").n_unique()
     for number, group in enumerate(_chosen_groups(cells, ["problem_label", "order"], size, most), 1):
-        crowded = group["learner_label"].n_unique() > 1 and 2 * group["theorem"].count() >= group.height
+        crowded = group["learner_label"].n_unique() > 1
         orders = ORDERS if axis == "horizon" and group["order"][0] is None else ()
         drawn = [*(["theorem"] if crowded else GUARANTEES), *orders, *_claims(view, group)]
         name = f"against_{re.sub(r'[^A-Za-z0-9]', '_', axis)}_{number}"

@@ -28,10 +28,10 @@ def worst_cells(view: View) -> list[RenderedFigure]:
 
 
 @style.styled()
-def over_time(view: View, name: str, check: Mapping[str, Any], width: float = style.COLUMN) -> RenderedFigure:
+def over_time(view: View, name: str, check: Mapping[str, Any]) -> RenderedFigure:
     """Draws one row of `View.lemmas`: the run that its verdict names, or else the mean."""
     lemma = statement.read(check["formula"])
-    points, chart = _points(view, lemma, check), Chart(width=width)
+    points, chart = _points(view, lemma, check), Chart()
     axes, rounds, has_few = chart.axes, points["t"], points.height <= 40
     moving, still = lemma.moving, "large" if lemma.moving == "small" else "small"
     looks = {

@@ -1,6 +1,7 @@
 """Draws curves: means in their bands, the bounds beside them, and single lines."""
 
 from collections.abc import Mapping
+from copy import copy
 from itertools import cycle
 from typing import Any
 
@@ -120,10 +121,24 @@ def bounds(
             ax=axes,
             **look,
         )
+        if single and marker_suffix:  # a faint level line makes the marker easy to compare with the curves
+            levels, across = group["value"].explode(), axes.get_yaxis_transform()
+            shades = [palette[each] for each in group["owner"]]
+            axes.hlines(levels, 0, 1, shades, linewidth=0.6, linestyle=":", transform=across, zorder=2)
         chart.take_legend(axes, names.values())
-        for bound in names.keys() & GUARANTEES:
-            if names[bound] not in colours:
-                chart.legend[names[bound]].set(color=style.GREY)
+        for bound in (each for each in GUARANTEES if each in names and names[each] not in colours):
+            owners = {line: colours[line] for line in colours if line in group.filter(bound=bound)["owner"]}
+            _key_for_each_owner(chart, names[bound], owners, len(colours))
+
+
+def _key_for_each_owner(chart: Chart, label: str, owners: Mapping[str, str], lines: int) -> None:
+    """Gives a guarantee's key the colour of the line that it belongs to, or a key for each such line."""
+    key = chart.legend[label]
+    if lines > 1:
+        del chart.legend[label]
+    for line, colour in owners.items():
+        own = chart.legend[f"{line}: {label}" if lines > 1 else label] = copy(key)
+        own.set(color=colour)
 
 
 def line(chart: Chart, axes: Axes, x: ArrayLike, y: ArrayLike, label: str = "", **look: Any) -> None:

@@ -21,7 +21,7 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.report.figures import curve_data, fonts, line_plots, scales, style
 from lagbandit.analysis.report.figures.chart import Chart, RenderedFigure
 from lagbandit.analysis.report.figures.design import MAX_PANELS, SCALES, Design
-from lagbandit.analysis.report.selection import RATIO, Selection, mapping, name_of, refuse_crowd
+from lagbandit.analysis.report.selection import ASYMPTOTE, RATIO, Selection, mapping, name_of, refuse_crowd
 from lagbandit.analysis.report.view import HAS_BAD_OUTCOME, View
 from lagbandit.analysis.stats.points import AXIS_NAMES, along, averaged
 from lagbandit.analysis.stats.twins import is_primary
@@ -100,8 +100,12 @@ def _with_font(design: Design) -> AbstractContextManager:
 def draw(selection: Selection, design: Design) -> Drawing:
     """Draws the selected cells, in as many panels and lines as the design asks for."""
     selection = replace(selection, bounds=design.bounds).having(design.y)
-    view, (xlog, ylog) = selection.view, _logarithmic(design)
-    cells, shared = _assign_lines_and_panels(selection, design)
+    view, (cells, shared) = selection.view, _assign_lines_and_panels(selection, design)
+    if design.x == "t" and design.xscale == "auto" and curve_data.has_long_steps(view, cells):
+        design = replace(
+            design, xscale="log"
+        )  # on a linear axis, the last few steps would be the whole curve
+    xlog, ylog = _logarithmic(design)
     if design.y == RATIO:
         points, sentences = _ratios(selection, cells, design)
         bounds, panels = (
@@ -331,6 +335,6 @@ def _caveats(view: View, cells: pl.DataFrame, bounds: pl.DataFrame, off_the_scal
     ):
         yield f"For {', '.join(lines)}, {bound} bounds one run {sense}, and not the mean"
     if curve_data.LAI_ROBBINS in drawn:
-        yield "Lai-Robbins is a limit as T grows, and not a floor"
+        yield ASYMPTOTE
     if off_the_scale:
         yield "Some bounds lie above the scale"

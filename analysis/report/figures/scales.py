@@ -1,7 +1,6 @@
 """Chooses an axis's scale, its range and its ticks."""
 
 import math
-import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -16,12 +15,29 @@ from lagbandit.analysis.report.figures import style
 BOUND_RATIO, LINEAR_BOUND_RATIO = 20, 4
 
 
-def tick(value: float, _position: object = None) -> str:
-    """Formats a tick, as `2.5k`, `4,096` or `0.003`. Matplotlib's EngFormatter gives `4.096k` and `3m`."""
+_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+
+
+def tick(value: float, largest: float = 0) -> str:
+    """Formats a tick as `4,096` or `0.003`. On an axis whose `largest` tick is long, it writes `2×10⁵`.
+
+    It never writes k for a thousand, which could be taken for the number of arms.
+    """
     size, sign = abs(value), "−" if value < 0 else ""
-    if 1e3 <= size < 1e9 and size % 100 == 0:
-        return sign + (f"{size / 1e6:g}M" if size >= 1e6 else f"{size / 1e3:g}k")
-    return sign + (f"{size:,.0f}" if 1e3 <= size < 1e9 else re.sub(r"e\+?(-?)0?", r"e\1", f"{size:.5g}"))
+    digits, _, power = f"{size:.4e}".partition("e")
+    factor = f"{float(digits):g}"
+    if 0 < size < 1e-4 or (size >= 1000 and max(size, largest) > 1e5 and len(factor) <= 3):
+        return f"{sign}{factor}×10{str(int(power)).translate(_RAISED)}".replace(
+            f"{sign}1×", sign, factor == "1"
+        )
+    return sign + (f"{size:,.0f}" if size >= 1000 else f"{size:.5g}")
+
+
+class Ticks(ticker.Formatter):
+    """Writes all the ticks of an axis in the same way."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return tick(x, max(map(abs, self.axis.get_view_interval())) / 1.3 if self.axis else 0)
 
 
 def fit_axis(
@@ -42,10 +58,10 @@ def fit_axis(
     limit = max(ratio * np.abs(finite_values).max(initial=0), finite_bounds.min(initial=math.inf))
     shown = np.append(finite_values, finite_bounds[finite_bounds <= limit])
     width, height = np.array(axes.bbox.size) / style.DPI
-    axis, inches, inches_per_tick = (axes.xaxis, width, 0.42) if which == "x" else (axes.yaxis, height, 0.23)
+    axis, inches, inches_per_tick = (axes.xaxis, width, 0.5) if which == "x" else (axes.yaxis, height, 0.23)
     axis.set_major_locator(_set_scale(axes, which, shown, log, max(3, int(inches / inches_per_tick))))
     axis.set_minor_locator(ticker.NullLocator())
-    axis.set_major_formatter(tick)
+    axis.set_major_formatter(Ticks())
     axis.set_label_text(style.wrapped(label, max(14, 1.1 * style.LETTERS_PER_INCH * inches)))
     if (finite_bounds > limit).any():
         setattr(axes.dataLim, f"{which}1", 1.2 * shown.max())

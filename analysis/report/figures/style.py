@@ -20,39 +20,41 @@ DPI = 220
 LETTERS_PER_INCH = 18
 INK, GREY = "#222222", "#777777"
 
-# Mostly from Okabe and Ito's and Paul Tol's colour-blind safe schemes. No scheme has this many colours that
-# all differ for every reader, so learners of one model get distant ones, and each line has its own marker.
+# The first ones are from Okabe and Ito's and Paul Tol's colour-blind safe schemes. The others keep their
+# distance from those and from each other, which a test checks. Each line also has its own marker.
 # A learner need not be listed: `learner_colours` finds a colour for any other name.
 LEARNER_COLOURS = {
     "skipper": "#0072B2",
     "skipper_doubling": "#009E73",
     "delayed_exp3": "#D55E00",
     "exp3": "#CC79A7",
-    "fixed_delay_exp3": "#E69F00",
-    "exp3_second_order": "#882255",
-    "anonymous": "#56B4E9",
     "uniform": "#8C8C8C",
     "dada_exp3": "#332288",
+    "fixed_delay_exp3": "#E69F00",
+    "anonymous": "#56B4E9",
     "dada_exp3_skipping": "#8F7FD6",
+    "exp3_second_order": "#882255",
+    "delayed_ucb": "#8C510A",
     "zimmert_seldin": "#117733",
-    "zimmert_seldin_skipping": "#44AA99",
+    "zimmert_seldin_skipping": "#78B496",
     "bold": "#999933",
     "delayed_hedge": "#AA4499",
-    "dexp3": "#CC6677",
-    "exp3_ix": "#B2182B",
-    "dada_exp3_ix": "#33BBEE",
-    "delayed_ucb": "#8C510A",
-    "qpm_d": "#DDAA33",
-    "thompson": "#4477AA",
-    "elimination": "#EE6677",
-    "opse": "#228833",
-    "odaaf": "#762A83",
-    "patient": "#009988",
-    "conversion_ucb": "#EE7733",
-    "conversion_klucb": "#364B9A",
-    "conversion_thompson": "#A50F15",
-    "exp4": "#AA3377",
-    "histogram": "#5AAE61",
+    "dexp3": "#F04B69",
+    "exp3_ix": "#B41E2D",
+    "dada_exp3_ix": "#B4B4FF",
+    "qpm_d": "#B4C32D",
+    "thompson": "#696978",
+    "elimination": "#FF8787",
+    "opse": "#00B42D",
+    "odaaf": "#782D96",
+    "patient": "#1E5A5A",
+    "conversion_ucb": "#C3A5A5",
+    "conversion_klucb": "#4B4BC3",
+    "conversion_thompson": "#781E00",
+    "exp4": "#E14BC3",
+    "histogram": "#00E187",
+    "fixed_share": "#FF87E1",
+    "delayed_exp3_doubling": "#2D87FF",
 }
 PALETTE = ["#EE3377", "#004488", "#997700", "#CC3311", "#225555", "#6699CC", "#663333", "#666633"]
 MARKERS = "os^DvX>p"

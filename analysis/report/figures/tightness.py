@@ -34,13 +34,16 @@ def heat_map(view: View, bound: str) -> RenderedFigure:
     shared, row_labels = common(rows)
     chart = _draw(ratios, texts, row_labels, columns)
     note = (
-        f"Each box has its cells' largest {view.measure(shown)}, over "
-        f"{formatting.spread(shown['seeds'], 'seed')}. Darker is tighter, and red is above 1. "
-        f"(Brackets) mark a vacuous bound, and ! one violated at {view.level} confidence."
+        f"Each box is {view.measure(shown)} divided by the bound, "
+        "at its largest if the box has several cells. "
+        "Darker is tighter, and red is above 1. (Brackets) mark a vacuous bound, and ! a violated one. "
+        f"Regret is the mean of {formatting.spread(shown['seeds'], 'seed')}."
     )
     if senses := shown[f"{bound}_sense"].drop_nulls().unique(maintain_order=True).head(3).to_list():
         note += f" Where the bound is claimed {' or '.join(senses)}, so is the ratio."
-    caption = f"{len(rows)} of {problems:,} problems: violations, the most shared, then the tightest."
+    caption = (
+        f"{len(rows)} of {problems:,} problems: any with a violation, then those with the most learners."
+    )
     title = f"Tightness: regret / {bound}" + (f", on {shared}" if shared else "")
     stem = bound if bound in GUARANTEES else f"claim_{view.claimed.index(bound) + 1}"
     return chart.render(f"tightness_{stem}", title, note, caption if len(rows) < problems else "")

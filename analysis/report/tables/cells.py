@@ -1,19 +1,14 @@
 """The tables that have a row for each cell."""
 
-from dataclasses import replace
-
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import BUILT_IN, GUARANTEES, ORDERS
 from lagbandit.analysis.report.tables import columns
 from lagbandit.analysis.report.tables.columns import (
     INSTANCE,
     LEARNER,
-    LEARNER_OVER_PROBLEM,
     PROBLEM,
-    computed,
     numbers,
 )
 from lagbandit.analysis.report.tables.table import Column, ReportTable
@@ -45,20 +40,14 @@ def all_cells(view: View) -> ReportTable:
         *["status", "measure", "single_run", "drawn_table", "cell"],
         *["arms", "total_delay", "max_delay", "stability_span", *BUILT_IN, *parameters],
     ).collect(engine="in-memory")
-    shown = [
-        LEARNER,
-        PROBLEM,
-        Column("horizon", "number", "T"),
-        INSTANCE,
-        *numbers("seeds"),
-        columns.regret(),
-    ]
-    for name in bounds:
-        shown += [*columns.verdict_on(name), columns.ratio_to(name)]
-    shown += [*map(columns.ratio_to, ORDERS), Column("uniform_passes")]
+    shown = [LEARNER, PROBLEM, Column("horizon", "number", "T"), INSTANCE, columns.regret()]
+    for name in bounds:  # a bound that few cells have would be a nearly empty column
+        if name in GUARANTEES or 4 * frame[f"{name}_verdict"].count() >= frame.height:
+            shown += [*columns.verdict_on(name), columns.ratio_to(name)]
+    shown += [*map(columns.ratio_to, ORDERS), *numbers("seeds")]
     shown += [] if (frame["status"] == "done").all() else [Column("status")]
-    note = f"Worst news first, then the tightest bound. Regret is a mean with its {view.level} interval."
-    return ReportTable("cells", "Cells", frame, shown, note, CELLS_SHOWN)
+    note = f"The worst verdicts come first. Regret is a mean, with its {view.level} interval in brackets."
+    return ReportTable("cells", "Every cell", frame, shown, note, CELLS_SHOWN)
 
 
 def unfinished(view: View) -> ReportTable:
@@ -68,15 +57,6 @@ def unfinished(view: View) -> ReportTable:
     frame = cells.select(*(column.name for column in shown), "cell")
     note = "The same command takes these up again."
     return ReportTable("unfinished", "Failed and unfinished cells", frame, shown, note)
-
-
-def errors_for_terminal(view: View, rows: int) -> ReportTable:
-    """Returns each distinct error, with the first cell that had it."""
-    frame = view.cells.filter(status="failed").unique("error", keep="first", maintain_order=True)
-    error = computed("error", lambda row: formatting.line(row["error"], 400))
-    return ReportTable(
-        "errors", "Errors", frame, [replace(LEARNER_OVER_PROBLEM, title="first cell"), error], limit=rows
-    )
 
 
 def terms(view: View) -> ReportTable:
@@ -103,7 +83,8 @@ def terms(view: View) -> ReportTable:
         .drop("size")
     )
     note = (
-        "Skipped rounds, the penalty (ln K / eta), variance, delay and other terms sum to the bound's value."
+        "A bound's value is the sum of its terms: skipped rounds, "
+        "the penalty ln K / eta, variance, delay and others."
     )
     shown = [
         LEARNER,
@@ -122,7 +103,14 @@ def tails(view: View) -> ReportTable:
         pl.col("regret_mean").alias("regret"),
         *[*QUANTILES, "realised_max", "cell"],
     ).sort(pl.col("effective_seeds") / pl.col("seeds"), maintain_order=True)
-    note = "Heaviest tails first. Where few seeds carry the mean, its interval may be too narrow."
-    shown = [LEARNER, PROBLEM, INSTANCE, *numbers("seeds", "effective_seeds"), Column("few_seeds")]
-    shown += numbers("regret", *QUANTILES, "realised_max")
+    note = (
+        "The heaviest tails come first. If a few costly runs make "
+        "up most of the mean, the effective number of "
+        "seeds is small, and the mean's interval may be too narrow."
+    )
+    shown = [LEARNER, PROBLEM, INSTANCE, *numbers("regret", "seeds", "effective_seeds")]
+    spread = zip(
+        [*QUANTILES, "realised_max"], ["5% quantile", "median", "95% quantile", "worst run"], strict=True
+    )
+    shown += [Column(name, "number", title) for name, title in spread]
     return ReportTable("tails", "Quantiles of realised regret", frame, shown, note)

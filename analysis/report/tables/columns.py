@@ -5,11 +5,8 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from lagbandit.analysis import formatting
-from lagbandit.analysis.labels import shortened
-from lagbandit.analysis.report.tables.table import Column, Kind, Row, StyledText, verdict, with_limits
+from lagbandit.analysis.report.tables.table import Column, Kind, Row, StyledText, with_limits
 from lagbandit.analysis.stats import outcomes
-
-UNIFORM_FOOTNOTE = "* Uniform play would pass too."  # explains the star that `verdict_counts` writes
 
 
 def texts(*names: str) -> list[Column]:
@@ -46,7 +43,7 @@ def verdict_on(bound: str) -> list[Column]:
     name = formatting.line(bound)
     return [
         Column(f"{bound}_verdict", "verdict", f"{name} verdict"),
-        Column(f"{bound}_sense", title=f"{name} sense"),
+        Column(f"{bound}_sense", title=f"{name} is claimed"),
     ]
 
 
@@ -55,26 +52,9 @@ def tallied(lists: pl.Expr) -> pl.Expr:
     return lists.map_elements(outcomes.tally, return_dtype=pl.String)
 
 
-def labels(learner: str, problem: str) -> list[StyledText]:
-    """Returns a learner's label above its problem's, for the terminal."""
-    return [StyledText(shortened(learner)), StyledText(f"\n {shortened(problem)}", "dim")]
-
-
-def verdict_counts(found: Sequence[str], uniform_passes: int | None) -> list[StyledText]:
-    """Returns a line for each of the outcomes `found`, with its count unless there is only one cell."""
-    spans = []
-    for name, count in outcomes.counted(found).items():
-        text = name if len(found) == 1 else outcomes.with_count(name, count)
-        star = "*" if uniform_passes and name == "holds" else ""
-        spans += [StyledText("\n"), verdict(name, text.replace("not applicable", "n/a") + star)]
-    return spans[1:]
-
-
 LEARNER = Column("learner_label", title="learner")
 PROBLEM = Column("problem_label", title="problem")
 INSTANCE = Column("instance", "number", hide_zeros=True)
 VERDICT = Column("verdict", "verdict")
-SETTLING_COMMAND = Column("settling_command", "command")
-LEARNER_OVER_PROBLEM = computed(
-    "learner, problem", lambda row: labels(row["learner_label"], row["problem_label"])
-)
+SETTLING_COMMAND = Column("settling_command", "command", "to settle it")
+SENSE = Column("sense", title="claimed")

@@ -1,23 +1,71 @@
-"""The tables that compare learners. `scores` has the table of learners by problems."""
+"""The tables that compare learners."""
 
 from dataclasses import replace
 
 import polars as pl
 import polars.selectors as cs
 
-from lagbandit.analysis import formatting
 from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report.tables.columns import (
     INSTANCE,
     LEARNER,
-    LEARNER_OVER_PROBLEM,
     PROBLEM,
-    computed,
     numbers,
 )
-from lagbandit.analysis.report.tables.table import Column, ReportTable, Row
+from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText, with_limits
 from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats import leaderboard as ranking
+
+SIDE_BY_SIDE = 5  # at most this many learners get a column each
+_TUNINGS = {"theory": "default tuning", "best": "best tuning"}
+
+
+def winners(view: View) -> ReportTable:
+    """Returns every problem that has several learners, with the best of them and the others' regret."""
+    standings, title = view.standings, "Who has the least regret"
+    if standings.is_empty():
+        return ReportTable("winners", title, standings, [])
+    labels = standings.sort("position")["learner_label"].unique(maintain_order=True)
+    if len(labels) <= SIDE_BY_SIDE:
+        entries = {label: pl.col("learner_label") == label for label in labels}
+    else:
+        entries = {
+            heading: pl.int_range(pl.len()) == n for n, heading in enumerate(["its regret", "next best"])
+        }
+    fields = {"": "regret_mean", "_low": "regret_low", "_high": "regret_high", "_ties": "ties"}
+    frame = standings.group_by("problem_label", maintain_order=True).agg(
+        pl.col("learner_label").filter("ties").head(SIDE_BY_SIDE + 1).str.join(" = ").alias("least_regret"),
+        pl.col("learner_label").slice(1, 1).first().alias("second"),
+        pl.len().alias("learners"),
+        *(
+            pl.col(source).filter(chosen).first().alias(f"regret of {heading}{suffix}")
+            for heading, chosen in entries.items()
+            for suffix, source in fields.items()
+        ),
+    )
+    shown = [PROBLEM, Column("least_regret"), *(_regret_of(heading) for heading in entries)]
+    if len(labels) > SIDE_BY_SIDE:
+        shown[-1:] = [
+            Column("second", title="next best"),
+            replace(shown[-1], title="regret"),
+            *numbers("learners"),
+        ]
+    note = (
+        f"Mean regret, with its {view.level} interval. The least is bold, and so is any that the runs cannot "
+        "tell from it, which = marks. Each learner is compared as it is tuned here. "
+        "A problem's instances are "
+        "averaged, and a learner that failed on it is left out."
+    )
+    return ReportTable("winners", title, frame, shown, note)
+
+
+def _regret_of(heading: str) -> Column:
+    name = f"regret of {heading}"
+
+    def write(row: Row) -> list[StyledText]:
+        return [StyledText(with_limits(row, name), "bold" if row[f"{name}_ties"] else "")]
+
+    return Column(name, "number", shortened(heading, 60), write=write)
 
 
 def averages(view: View) -> ReportTable:
@@ -44,15 +92,6 @@ def averages(view: View) -> ReportTable:
     return ReportTable("averages", "Averages over instances", frame, shown, note)
 
 
-def averages_for_terminal(view: View, rows: int) -> ReportTable:
-    def difference(row: Row) -> str:
-        return formatting.estimate(row["difference"], row["difference_low"], row["difference_high"])
-
-    behind = computed("behind the best", difference, "number")
-    shown = [LEARNER_OVER_PROBLEM, *numbers("regret", limits=True), behind]
-    return replace(averages(view), columns=shown, limit=rows)
-
-
 def paired(view: View) -> ReportTable:
     """Returns how far each cell is behind the best on its problem, the longest games first."""
     best = view.cells.select(reference="cell", best="learner_label")
@@ -71,7 +110,9 @@ def paired(view: View) -> ReportTable:
             "cell",
         )
     )
-    note = f"Regret less that of the problem's best cell, by seed, with simultaneous {view.level} intervals."
+    note = (
+        f"How much more regret each has than the best learner on the same seeds, with {view.level} intervals."
+    )
     shown = [PROBLEM, INSTANCE, LEARNER, Column("best"), *numbers("difference", limits=True)]
     return ReportTable(
         "paired", "Paired differences", frame, [*shown, Column("ties"), *numbers("seeds")], note
@@ -85,22 +126,20 @@ def leaderboard(view: View) -> ReportTable:
     frame = ranking.overall(view.results.leaderboard.filter(~pl.col("learner").is_in(failed.implode())))
     note = (
         "Ranks by mean regret, on the problems that all these learners share. Those that tie with the best "
-        "share its rank. Theory is the default tuning."
+        "share its rank. The default tuning is the one that theory gives."
     )
     if len(failed):
         note += f" Left out, for failing on some problem: {shortened(', '.join(failed.unique().sort()))}."
     if "best_wins" in frame:
-        note += " Best is the swept variant that wins on half the seeds, measured on the other half."
-    return ReportTable(
-        "leaderboard", "Leaderboard", frame, [Column("learner"), *numbers(*frame.columns[1:])], note
-    )
+        note += " The best tuning is chosen on half the seeds, and measured on the other half."
+    shown = [Column(name, "number", _heading(name)) for name in frame.columns[1:]]
+    return ReportTable("leaderboard", "Leaderboard", frame, [Column("learner"), *shown], note)
 
 
-def leaderboard_for_terminal(view: View, rows: int) -> ReportTable:
-    table = leaderboard(view)
-    scores = (replace(column, title=column.heading.replace(" ", "\n")) for column in table.columns[1:])
-    learner = computed("learner", lambda row: shortened(row["learner"]))
-    return replace(table, columns=[learner, *scores], limit=rows)
+def _heading(column: str) -> str:
+    """Returns a heading such as `wins, with default tuning` for a column such as `theory_wins`."""
+    tuning, _, score = column.partition("_")
+    return f"{score.replace('_', ' ') or 'regret'}, with {_TUNINGS[tuning]}" if tuning in _TUNINGS else column
 
 
 def standings(view: View) -> ReportTable:
@@ -122,10 +161,14 @@ def standings(view: View) -> ReportTable:
             "problem",
         )
     )
-    note = f"Mean regret with its {view.level} interval, tuned by theory, and at best on fresh seeds."
+    note = (
+        f"Mean regret with its {view.level} interval. "
+        "The best tuning is measured on seeds that did not choose it."
+    )
     shown = [PROBLEM, INSTANCE, Column("learner")]
-    for tuning in ("theory", "best"):
-        shown += [*numbers(tuning, limits=True), *numbers(f"{tuning}_rank")]
+    for tuning in _TUNINGS:
+        rank = f"{tuning}_rank"
+        shown += [Column(tuning, "number", _heading(tuning), True), Column(rank, "number", _heading(rank))]
     return ReportTable(
         "standings", "Standings on each problem", frame, [*shown, Column("best_variant")], note
     )

@@ -2,22 +2,19 @@
 
 import polars as pl
 
-from lagbandit.analysis import formatting
-from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.tables.columns import (
     LEARNER,
-    LEARNER_OVER_PROBLEM,
     PROBLEM,
     SETTLING_COMMAND,
     VERDICT,
-    computed,
     numbers,
     texts,
 )
-from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText, verdict
+from lagbandit.analysis.report.tables.table import Column, ReportTable
 from lagbandit.analysis.report.view import NO_PROBLEM, View
 from lagbandit.analysis.stats.growth_verdicts import ESTIMATES
+from lagbandit.analysis.stats.warm_up import SLACK
 
 
 def scaling(view: View) -> ReportTable:
@@ -39,49 +36,20 @@ def scaling(view: View) -> ReportTable:
         settling_command=pl.Series([commands.get(place) for place in range(series.height)], dtype=pl.String),
     )
     note = (
-        "On the three largest horizons, the exponent is the slope of log regret against log T, and the slope "
-        "is that of log(regret / bound). The constant is the largest ratio. "
-        f"Their intervals are simultaneous, at {view.level}."
+        "On the three longest horizons, regret grows like T to the "
+        "exponent, and regret / order like T to the "
+        f"slope. A slope of at most {SLACK:g} tracks the order, and does so tightly unless it is below "
+        f"−{SLACK:g}. The constant is the largest regret / order. Brackets hold {view.level} intervals."
     )
     if (series["method"] == "increments").any():
         note += " Against a logarithm, the slope is that of the regret gained for each unit of ln T."
-    shown = [LEARNER, PROBLEM, Column("bound"), VERDICT, Column("closeness")]
-    shown += [*numbers("exponent", "slope", "constant", limits=True), *numbers("horizons")]
+    shown = [
+        LEARNER,
+        PROBLEM,
+        Column("bound", title="order"),
+        VERDICT,
+        Column("closeness", title="tracks it"),
+    ]
+    shown += [*numbers("exponent", "slope", limits=True), *numbers("constant")]
     shown += [*texts("random_draws", "reason"), SETTLING_COMMAND]
     return ReportTable("scaling", "Growth with T", frame, shown, note)
-
-
-def scaling_for_terminal(view: View, rows: int) -> ReportTable:
-    """Returns a row for each series, with a line for each order of growth."""
-    table = scaling(view)
-    series = table.frame.group_by("learner_label", "problem_label", maintain_order=True).all()
-    orders = computed("against each order (largest ratio)", _orders)
-    return ReportTable(
-        table.name,
-        table.title,
-        series,
-        [LEARNER_OVER_PROBLEM, computed("exponent", _exponent), orders],
-        limit=rows,
-    )
-
-
-def _exponent(fits: Row) -> str:
-    exponent, low, high = (fits[name][0] for name in ("exponent", "exponent_low", "exponent_high"))
-    if exponent is None:
-        return ""
-    margin = "" if low is None else f"\n±{(high - low) / 2:.3f}"
-    return f"{exponent:.3f}{margin}" + ("\none draw" if fits["random_draws"][0] else "")
-
-
-def _orders(fits: Row) -> list[StyledText]:
-    spans = []
-    for bound, outcome, closeness, constant in zip(
-        fits["bound"], fits["verdict"], fits["closeness"], fits["constant"], strict=True
-    ):
-        spans += [
-            StyledText("\n"),
-            StyledText(f"{shortened(bound, 60)}: "),
-            verdict(outcome, f"{outcome} {closeness}" if closeness else outcome),
-            StyledText(f" ({formatting.ratio(constant)})" if constant else ""),
-        ]
-    return spans[1:]

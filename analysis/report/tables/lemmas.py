@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from lagbandit.analysis.labels import shortened
 from lagbandit.analysis.report import reruns
 from lagbandit.analysis.report.tables import columns
-from lagbandit.analysis.report.tables.columns import INSTANCE, LEARNER, SETTLING_COMMAND, VERDICT, computed
+from lagbandit.analysis.report.tables.columns import INSTANCE, LEARNER, SETTLING_COMMAND, VERDICT
 from lagbandit.analysis.report.tables.table import Column, ReportTable
 from lagbandit.analysis.report.view import View
 
@@ -21,20 +20,13 @@ def verdicts(view: View) -> ReportTable:
         verdict="outcome",
         settling_command=pl.Series(commands + [None] * (frame.height - len(commands)), dtype=pl.String),
     )
-    several = [Column("verdict_cells", title="on cells")] if (frame["cells"] > 1).any() else []
+    several = [Column("verdict_cells", title="all its cases")] if (frame["cells"] > 1).any() else []
     shown = [Column("bound", title="lemma"), VERDICT, Column("formula", "formula"), LEARNER, *several]
-    shown += [Column("problem_label", title="worst cell"), INSTANCE, Column("reason"), SETTLING_COMMAND]
-    note = "A lemma is tested at the checkpoints, and not between them."
+    shown += [Column("problem_label", title="worst problem"), INSTANCE, Column("reason"), SETTLING_COMMAND]
+    note = (
+        "A lemma is tested at the checkpoints, which are the rounds that are recorded, and not between them."
+    )
     return ReportTable("lemmas", "Lemmas", frame, shown, note, reruns.MOST)
-
-
-def verdicts_for_terminal(view: View, rows: int) -> ReportTable:
-    shown = [
-        computed("lemma", lambda row: shortened(row["bound"], 60)),
-        computed("worst cell", lambda row: columns.labels(row["learner_label"], row["problem_label"])),
-        computed("verdict", lambda row: columns.verdict_counts(row["verdict_cells"], None)),
-    ]
-    return ReportTable("lemmas", "Lemmas", _worst_cells(view), shown, limit=rows)
 
 
 def _worst_cells(view: View) -> pl.DataFrame:

@@ -7,9 +7,8 @@ from lagbandit.analysis import formatting
 from lagbandit.analysis.claims import ORDERS
 from lagbandit.analysis.report.tables import columns
 from lagbandit.analysis.report.tables.columns import VERDICT, computed, numbers, texts
-from lagbandit.analysis.report.tables.table import Column, ReportTable, Row, StyledText
+from lagbandit.analysis.report.tables.table import Column, ReportTable
 from lagbandit.analysis.report.view import OUTCOME, UNCLAIMED, View
-from lagbandit.analysis.stats import outcomes
 
 REASONS = 8  # for a missing theorem, in the note under the grids
 
@@ -77,15 +76,17 @@ def grids(view: View) -> ReportTable:
     reasons = frame.select("learner", "why_no_theorem").drop_nulls().unique(maintain_order=True).head(REASONS)
     note += "".join(f" No theorem for {learner}: {reason}" for learner, reason in reasons.iter_rows())
     shown = [
-        *texts("grid", "learner", "knows", "feedback"),
+        *texts("grid", "learner"),
+        Column("knows", title="is told"),
+        Column("feedback", title="sees"),
         Column("order_formula", "formula", "order"),
         Column("growth_verdict", "verdict"),
         *numbers("exponent", limits=True),
         Column("theorem_verdict", "verdict"),
-        Column("theorem_cells", title="on cells"),
+        Column("theorem_cells", title="all its cases"),
         columns.ratio_to("theorem"),
     ]
-    return ReportTable("settings", "Settings", frame, shown, note)
+    return ReportTable("settings", "The study's grids", frame, shown, note)
 
 
 def ledger(view: View) -> ReportTable:
@@ -93,21 +94,10 @@ def ledger(view: View) -> ReportTable:
     return ReportTable("ledger", "Ledger of claims", frame, [Column("claim"), VERDICT, Column("evidence")])
 
 
-def ledger_for_terminal(view: View, rows: int) -> ReportTable:
-    """Returns the entries that were run, in the study's order. A long ledger shows its worst `rows`."""
-    entries = [
-        (each.entry.claim, each.outcome, each.gist, each.is_mixed) for each in view.ledger if not each.absent
-    ]
-    schema = pl.Schema(
-        {"claim": pl.String(), "verdict": OUTCOME, "gist": pl.String(), "is_mixed": pl.Boolean()}
-    )
-    frame = pl.DataFrame(entries, schema, orient="row")
+def ledger_in_brief(view: View, rows: int) -> ReportTable:
+    """Returns the claims that were run, in the study's order. A long ledger shows its worst `rows`."""
+    entries = [(each.entry.heading, each.outcome) for each in view.ledger if not each.absent]
+    frame = pl.DataFrame(entries, {"claim": pl.String(), "verdict": OUTCOME}, orient="row")
     frame = frame.sort(pl.col("verdict").rank("ordinal") > rows, maintain_order=True)
-    return ReportTable("ledger", "Ledger", frame, [computed("claim", _claim_over_gist), VERDICT], limit=rows)
-
-
-def _claim_over_gist(row: Row) -> list[StyledText]:
-    claim = StyledText(formatting.line(row["claim"], 150))
-    if outcomes.TONES[row["verdict"]] in ("bad", "warn") or row["is_mixed"]:
-        return [claim, StyledText(f"\n{formatting.line(row['gist'], 300)}", "dim")]
-    return [claim]
+    claim = computed("claim", lambda row: formatting.line(row["claim"], 110))
+    return ReportTable("ledger", "", frame, [claim, VERDICT], limit=rows)

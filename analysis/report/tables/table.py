@@ -117,8 +117,9 @@ class ReportTable:
 
     @cached_property
     def shown(self) -> list[Column]:
-        """The columns that have something to show."""
-        return [column for column in self.columns if not column.is_empty(self.frame.head(self.limit))]
+        """The columns that have something to show. Verdicts follow the first, so that they stay in view."""
+        filled = [column for column in self.columns if not column.is_empty(self.frame.head(self.limit))]
+        return filled[:1] + sorted(filled[1:], key=lambda column: column.kind != "verdict")
 
     @cached_property
     def rows(self) -> list[list[TableEntry]]:
@@ -143,6 +144,27 @@ class ReportTable:
             return ""
         return f"The first {self.limit:,} of {height:,} rows. All are in tables/{self.name}.csv."
 
+    @cached_property
+    def words(self) -> str:
+        """All of its text, from which a page finds the terms to explain."""
+        entries = {
+            entry.text for row in self.rows for entry in row if entry.kind not in ("number", "command")
+        }
+        marks = {entry.text.partition("(")[2] for row in self.rows for entry in row if entry.kind == "number"}
+        return "\n".join([self.caption, *(column.heading for column in self.shown), *entries, *marks])
+
+    @property
+    def verdicts(self) -> str:
+        """The text of its verdicts, and of its counts of verdicts."""
+        places = [
+            n for n, each in enumerate(self.shown) if each.kind == "verdict" or each.name.endswith("_cells")
+        ]
+        return " ".join({row[place].text for row in self.rows for place in places})
+
+    @property
+    def csv(self) -> bytes:
+        return self.whole[1] if self.whole else csv.render(self.frame)
+
     def texts(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         """Returns the rows as text in some format, given its `escape` and its template for `bold` text."""
 
@@ -153,6 +175,6 @@ class ReportTable:
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """Yields the path and content of each of the table's files."""
-        yield f"tables/{self.name}.csv", self.whole[1] if self.whole else csv.render(self.frame)
+        yield f"tables/{self.name}.csv", self.csv
         yield f"tables/{self.name}.md", text.markdown(self).encode()
         yield f"tables/{self.name}.tex", latex.render(self).encode()

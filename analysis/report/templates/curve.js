@@ -3,8 +3,8 @@
 const REACH = 4; // a bound this many times the largest regret is left off a linear scale, unless it is the least
 const [BLUE, RED, INK, SOFT] = ["#0b5cad", "#a31515", "#1c2127", "#5b6470"];
 const DASHES = ["7 4", "2 3", "10 3 2 3", "14 4"];
-const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const plain = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
+const brief = (value) => (Math.abs(value) < 1e6 ? plain.format(value) : value.toExponential().replace("+", ""));
 const part = (name) => document.getElementById(`curve-${name}`);
 
 function shape(tag, attributes, text = "") {
@@ -41,7 +41,7 @@ function boundLines(cell) {
       return { name: [traced ? bound : `${bound} at T`, sense].filter(Boolean).join(", "), heights: traced ? cell.sharp : cell.t.map(() => value), colour };
     });
   if (cell.lai_robbins === null) return lines;
-  return [...lines, { name: "Lai-Robbins (a limit, not a floor)", heights: cell.t.map((t) => cell.lai_robbins * Math.log(t)), colour: SOFT }];
+  return [...lines, { name: "Lai-Robbins asymptote", heights: cell.t.map((t) => cell.lai_robbins * Math.log(t)), colour: SOFT }];
 }
 
 function chart(cell, width, log) {
@@ -58,11 +58,11 @@ function chart(cell, width, log) {
 
   for (const tick of x.ticks) {
     svg.append(shape("path", { d: `M${x.at(tick)} 10V${bottom}`, stroke: "#e1e4e8" }));
-    svg.append(shape("text", { x: x.at(tick), y: bottom + 16, "text-anchor": "middle" }, brief.format(tick)));
+    svg.append(shape("text", { x: x.at(tick), y: bottom + 16, "text-anchor": "middle" }, brief(tick)));
   }
   for (const tick of y.ticks) {
     svg.append(shape("path", { d: `M62 ${y.at(tick)}H${width - 22}`, stroke: "#e1e4e8" }));
-    svg.append(shape("text", { x: 56, y: y.at(tick) + 4, "text-anchor": "end" }, brief.format(tick)));
+    svg.append(shape("text", { x: 56, y: y.at(tick) + 4, "text-anchor": "end" }, brief(tick)));
   }
   svg.append(shape("text", { x: width / 2 + 20, y: bottom + 34, "text-anchor": "middle" }, "round t"));
   svg.append(shape("text", { transform: `translate(12 ${bottom / 2}) rotate(-90)`, "text-anchor": "middle" }, cell.measure));
@@ -84,7 +84,7 @@ function chart(cell, width, log) {
 function verdictOf({ bound, sense, value, outcome, reason, lower, upper }) {
   const tones = JSON.parse(document.getElementById("tones").textContent);
   const item = element("li");
-  const limits = lower === null || upper === null || value === null ? "" : ` Limits: ${plain.format(lower)} to ${plain.format(upper)}.`;
+  const limits = lower === null || upper === null || value === null ? "" : ` Confidence limits of regret: ${plain.format(lower)} to ${plain.format(upper)}.`;
   item.append(element("span", { className: `badge ${tones[outcome]}`, textContent: outcome }));
   item.append(` ${bound}${value === null ? "" : ` = ${plain.format(value)}`}${sense ? `, ${sense}` : ""}. ${reason ?? ""}${limits}`);
   return item;
@@ -96,7 +96,9 @@ function showCurve() {
   part("title").textContent = cell.learner_label;
   part("problem").textContent = cell.problem_label + (cell.instance ? `, instance ${cell.instance}` : "");
   part("bounds").replaceChildren(...cell.bounds.map(verdictOf));
-  part("command").textContent = `${part("command").dataset.start} --where cell=${cell.cell} --bound theorem --out curve.pdf`;
+  const commands = new Map(JSON.parse(document.getElementById("plot-commands").textContent));
+  const worst = cell.bounds.find(({ bound, value }) => value !== null && commands.has(bound));
+  part("command").textContent = `${commands.get(worst?.bound ?? "")} --where cell=${cell.cell} --out curve.pdf`;
   part("command").closest("p").hidden = !cell.t;
   if (!dialog.open) dialog.showModal();
   const svg = cell.t && chart(cell, part("figure").clientWidth, part("log").checked);

@@ -48,6 +48,7 @@ def main(args: Namespace, console: Console) -> int:
         raise InputError(f"A bundle is a zip file, so --out must end in .zip. It is '{args.out}'.")
     bundle = driver.make(args.folder, args.include)
     named_files.write(args.out, bundle.data, args.force)
+    console.out(f"Bundle: {args.out} ({decimal(len(bundle.data))}), for {bundle.manifest.size_in_words}")
     for place, data in sorted(bundle.user_files.items()):
         console.out(f"Added: {place} ({decimal(len(data))})")
     if bundle.manifest.variables:
@@ -56,7 +57,6 @@ def main(args: Namespace, console: Console) -> int:
         f"Tried in an empty folder: the first seed of {bundle.cells_tried:,} of "
         f"{counted(len(bundle.manifest.cells), 'cell')}. No other run was tried."
     )
-    console.out(f"Bundle: {args.out} ({decimal(len(bundle.data))}), for {bundle.manifest.size_in_words}")
     return exit_status.Exit.DONE
 
 
@@ -65,6 +65,10 @@ def _check(folder: str, manifest: Manifest, console: Console) -> int:
     if not different and not lacking:
         console.out(f"The traces are the same as the author's, to the bit: {manifest.size_in_words}.")
         return exit_status.Exit.DONE
+    cells = counted(len(manifest.cells), "cell")
+    console.out(
+        f"Of {cells}, the traces differ in {len(different):,}, and are incomplete in {len(lacking):,}."
+    )
     for row in different[:LISTED]:
         console.out(f"Different: {row['cell']} ({in_words(row)})")
     for row in lacking[:LISTED]:
@@ -72,8 +76,4 @@ def _check(folder: str, manifest: Manifest, console: Console) -> int:
         console.out(f"Not compared: {row['cell']} ({in_words(row)}): {why}")
     for name, (theirs, ours) in versions.items():
         console.out(f"The author had {name} {theirs}, and you have {ours}.")
-    cells = counted(len(manifest.cells), "cell")
-    console.out(
-        f"Of {cells}, the traces differ in {len(different):,}, and are incomplete in {len(lacking):,}."
-    )
     return exit_status.of_outcome(found=bool(different), failed=bool(lacking))

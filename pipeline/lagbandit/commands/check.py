@@ -8,10 +8,12 @@ lagbandit check --config-dir conf learner=mine --bound "3*sqrt((K*T + D)*ln(K))"
 
 from argparse import ArgumentParser, Namespace
 
+import polars as pl
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lagbandit.analysis.formatting import in_words
 from lagbandit.checking.checks.bound_search import REPLAY
 from lagbandit.checking.driver import Checked, check
 from lagbandit.commands import exit_status, flags
@@ -43,18 +45,26 @@ def _show(checked: Checked, console: Console) -> None:
             detail, marker, overrides = detail.partition(f"\n{REPLAY}")
             replays += [marker + overrides] if marker else []
             table.add_row(name, Text(status, STYLES.get(status, "dim")), Text(detail))
-        counts = results.group_by("status").len().sort("status").iter_rows()
-        tally = ", ".join(f"{count} {status}" for status, count in counts)
-        console.print(table)
+        console.out(_answer(str(learner), results) + _caveat(checked.unexamined[learner]), style="bold")
+        console.print("", table, "")
         for replay in replays:
             console.out(replay)
-        console.out(f"\n{learner}: {tally}.{_caveat(checked.unexamined[learner])}\n")
+
+
+def _answer(learner: str, results: pl.DataFrame) -> str:
+    """Returns a sentence on whether a bug was found, with the count of each result."""
+    failed = results.filter(status="failed")["check"].to_list()
+    counts = results.group_by("status").len().sort("status").iter_rows()
+    tally = ", ".join(f"{count} {status}" for status, count in counts)
+    if not failed:
+        return f"Found no bug in {learner}: {tally}."
+    return f"Found a bug in {learner}, by the check{'s' * (len(failed) > 1)} {in_words(failed)}: {tally}."
 
 
 def _caveat(parts: list[str]) -> str:
     """Returns a sentence that names the parts of a learner that no check examined, if there are any."""
     if not parts:
         return ""
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    listed = in_words(parts)
     advice = " To search against a bound, give --bound FORMULA." if "its regret" in parts else ""
     return f" {listed.capitalize()} went unexamined.{advice}"

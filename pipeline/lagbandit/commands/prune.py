@@ -48,7 +48,10 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace, console: Console) -> int:
     selection = select(args.out, args.learners, args.unfinished)
     has_report = bool(selection.cells) and removal.shows_in_report(selection)
-    console.out(_table(selection) if selection.cells else "There is nothing to remove.")
+    if selection.cells:
+        console.out(f"Pruning removes {counted(len(selection.cells), 'cell')}:\n{_table(selection)}")
+    else:
+        console.out("There is nothing to remove.")
     for line in _sweep_lines(selection):
         console.out(line)
     if has_report:

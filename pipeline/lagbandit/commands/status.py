@@ -33,15 +33,18 @@ def main(args: Namespace, console: Console) -> int:
     lacking = cells.filter(pl.col("error").is_null(), pl.col("seeds") < pl.col("seeds_wanted"))
     unfinished, pruned = lacking.filter(~IS_PRUNED), lacking.filter(IS_PRUNED).height
     done = cells.height - failed.height - lacking.height
-    console.out(
-        f"Sweep: {command_line(sweep.about.command) or 'started from Python'}\nBegun: {sweep.about.started}"
+    state = (
+        "unfinished" if len(unfinished) else "finished, but some cells failed" if len(failed) else "finished"
     )
+    console.out(f"The sweep is {'partly pruned' if pruned and state == 'finished' else state}.", style="bold")
     console.out(
         f"Cells: {done:,} of {len(cells):,} done, {len(unfinished):,} unfinished, {len(failed):,} failed"
         + (f", {pruned:,} pruned" if pruned else "")
     )
     console.out(f"Seeds: {cells['seeds'].sum():,} of {cells['seeds_wanted'].sum():,}")
     console.out(_timing(stored.spans, unfinished, sweep))
+    console.out(f"Sweep: {command_line(sweep.about.command) or 'started from Python'}")
+    console.out(f"Begun: {sweep.about.started}")
     if stored.other_cells:
         advice = "`lagbandit report --all` adds those of earlier sweeps"
         console.out(f"Also stored: {stored.other_cells:,} cells outside this sweep. {advice}.")

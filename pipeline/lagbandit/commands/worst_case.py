@@ -43,13 +43,11 @@ def main(args: Namespace, console: Console) -> int:
     findings = worst_case(given, bound=args.bound, where=args.where, terms=args.terms, claim=args.claim)
     style = "bold red" if findings.found or findings.failed else "bold"
     console.print(formatting.line(findings.conclusion), style=style)
-    for remark in findings.remarks:
-        console.print(formatting.line(remark))
-    for game in findings.examples:
-        heading = f"{game.heading}." if game is findings.failure else f"{game.heading}: {game.measured}."
-        console.print("\n" + formatting.line(heading), style="bold")
-        console.print(formatting.line(game.description))
-        if game.command:
-            console.out(f"  {game.command}")
-    console.out(f"\nPage: {findings.page}")
+    paragraphs = [[findings.main.description], findings.behaviour, findings.fragility]
+    for sentences in filter(None, paragraphs):
+        console.print("\n" + formatting.line(" ".join(sentences)))
+    console.print("", *(formatting.line(f"- {remark}") for remark in findings.remarks), sep="\n")
+    if findings.main.command:
+        console.out(f"To play the game:\n  {findings.main.command}")
+    console.out(f"Page: {findings.page}")
     return exit_status.of_outcome(found=findings.found, failed=findings.failed)

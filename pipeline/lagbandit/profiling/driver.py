@@ -93,7 +93,9 @@ def _with_learners(
     planned = _plan_what_fits(request, grids)
     with plugins_of((each.cell for each in planned), request.payload):
         learners = pl.DataFrame([_guarantee_row(each, game) for each in planned], infer_schema_length=None)
-    untuned = Untuned(learners, source.losses, game.losses.worst_regret)
+    options = request.builder.options("learner", axes | {"learner": names})
+    descriptions = {option.name: option.description for option in options}
+    untuned = Untuned(learners, source.losses, game.losses.worst_regret, descriptions)
     if not simulation:
         return replace(described, untuned=untuned), None
 

@@ -35,6 +35,7 @@ class AdaptiveWorld(CompiledWorld):
         self.lanes, self.copies, self.switch_probability = Table(game.arms), copies, float(switch_probability)
         self.numbers = self.lanes.values.ravel()  # the same memory, where one seed can be read alone
         self.mean, self.summed = np.zeros(game.arms), np.zeros(stretches * game.arms)
+        self.paid = np.zeros(stretches)  # their mean loss, added up in the same way
         self.best_arm, self.last_switch, self.least_stay = 0, 0, game.horizon // MOST_SWITCHES
         self.best_arms, self.rounds_as_best = np.zeros(game.horizon, np.int32), np.zeros(game.arms)
 
@@ -51,6 +52,7 @@ class AdaptiveWorld(CompiledWorld):
             for copy in range(self.copies):
                 self.mean[i] += self.numbers[i * width + copy] / self.copies
             self.summed[stretch * arms + i] += self.mean[i]
+            self.paid[stretch] += self.mean[i] * self.table[row * arms + i]
         if self.switch_probability:
             if self.mean[self.best_arm] > self.switch_probability and t > self.last_switch + self.least_stay:
                 self.best_arm, self.last_switch = self.least_likely_arm(), t
@@ -69,15 +71,16 @@ class AdaptiveWorld(CompiledWorld):
         return least
 
 
-def mean_probabilities(simulation: Simulation, stretches: int, seeds: int) -> np.ndarray:
-    """Returns the learner's mean probability of each arm, in each of this many stretches of rounds."""
+def mean_play(simulation: Simulation, stretches: int, seeds: int) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the learner's mean probability of each arm, and its mean loss, in each stretch of rounds."""
     horizon, copies = simulation.game.horizon, min(COPIES, simulation.loop_width())
     groups = (range(first, min(first + copies, seeds)) for first in range(0, seeds, copies))
     worlds: list[AdaptiveWorld] = []
     for group in groups:
         _play(simulation, group, worlds, stretches)
-    summed = np.average([world.summed for world in worlds], 0, [world.copies for world in worlds])
-    return summed.reshape(stretches, -1) / np.bincount(np.arange(horizon) * stretches // horizon)[:, None]
+    weights, rounds = [each.copies for each in worlds], np.bincount(np.arange(horizon) * stretches // horizon)
+    summed = np.average([world.summed for world in worlds], 0, weights).reshape(stretches, -1)
+    return summed / rounds[:, None], np.average([world.paid for world in worlds], 0, weights) / rounds
 
 
 def build_adaptively(

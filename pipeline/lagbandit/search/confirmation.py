@@ -25,8 +25,9 @@ from lagbandit.sweep.runner import Runner
 
 log = logging.getLogger("lagbandit")
 
-MOST_BATCHES = 3  # the calls of `Confirmer.confirm` in one search. They share its risk equally.
+MOST_BATCHES = 4  # of games to confirm, in one search. They share its risk equally.
 FIRST_SECONDS = 10.0  # for the first seeds of all the games in a batch
+BRIEF_SECONDS = 3.0  # the same, for a batch that only explains a counterexample
 DEFAULT_BUDGET = 900.0  # seconds for more seeds, in the whole command
 # The fields of `Confirmed` that are columns of the verdicts too.
 _FROM_VERDICT = (
@@ -90,6 +91,10 @@ class Confirmer:
                 results[i] = self._judge(runs[i], budget)
         return results
 
+    def judge_briefly(self, batch: Sequence[GameToConfirm]) -> list[Confirmed]:
+        """Like `confirm`, but with fewer seeds, to which none are added."""
+        return [self._judge(self._add_run(each, len(batch), BRIEF_SECONDS)) for each in batch]
+
     def confirm_failure(self, role: str, failure: GameFailed) -> Confirmed:
         """Returns the game that failed, with a command that fails on it: a run, or else the search itself."""
         name = f"game_{len(self.runs)}"
@@ -107,12 +112,12 @@ class Confirmer:
         """Returns the run that gave this result."""
         return next(run for run in self.runs if run.role == result.role)
 
-    def sweep(self, run: ConfirmingRun, question: str = "", budget: float = 0) -> Results:
+    def sweep(self, run: ConfirmingRun, budget: float = 0) -> Results:
         """Makes this run the folder's sweep, with more seeds where `budget` can settle its verdict."""
         request, payload = self._request, self._request.payload
         settings = replace(request.settings, confidence=run.confidence)
         about = description.about(replace(request, grids=[run.grid], settings=settings))
-        about = replace(about, title="The worst case found", question=question)
+        about = replace(about, title="The game that a search found")
         planned, (seeds,) = plan(request, [run.grid]), run.grid.axes["seeds"]
         stored = complete(self._runner, self._out, about, planned, logging.DEBUG)
         demand = Demand(min(budget, self._seconds_left), most_seeds(request), bounds=[run.bound])
@@ -123,12 +128,13 @@ class Confirmer:
         run.grid.axes["seeds"] = [max(each.seeds for each in planned)]
         return analyse(stored)
 
-    def _add_run(self, wanted: GameToConfirm, batch_size: int) -> ConfirmingRun:
+    def _add_run(
+        self, wanted: GameToConfirm, batch_size: int, seconds: float = FIRST_SECONDS
+    ) -> ConfirmingRun:
         role, game, formula = wanted
         bound = f"without_term_{len(self.runs)}" if formula else self._bound
         claims = [Claim(bound, formula)] if formula else self._claims
-        name, seconds = f"game_{len(self.runs)}", FIRST_SECONDS / batch_size
-        grid = self._searcher.confirming_grid(name, game, claims, seconds)
+        grid = self._searcher.confirming_grid(f"game_{len(self.runs)}", game, claims, seconds / batch_size)
         parts = self._searches * MOST_BATCHES * batch_size
         confidence = _confidence_of_each(self._request.settings.confidence, parts)
         self.runs.append(ConfirmingRun(role, game, grid, bound, confidence))
@@ -169,7 +175,8 @@ class Confirmer:
     def _without_verdict(self, run: ConfirmingRun) -> Confirmed:
         command = export.replay_command(self._request, run.grid, run.confidence, self._out)
         (seeds,), size = run.grid.axes["seeds"], run.game.size
-        return Confirmed(run.role, size["arms"], size["horizon"], seeds, describe(run.game.keys), command)
+        keys, sizes = run.game.keys, (size["arms"], size["horizon"])
+        return Confirmed(run.role, *sizes, seeds, describe(keys), command, learner=run.game.cell.learner.name)
 
 
 def _cheapest_first(results: list[Confirmed]) -> list[int]:

@@ -10,6 +10,7 @@ from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.symbols import TERM_NAMES
 from lagbandit.analysis.report.publishing import publish
 from lagbandit.analysis.report.view import View
+from lagbandit.analysis.search.changes import NO_DELAY, Change
 from lagbandit.analysis.search.confirmed import LETTERS, Confirmed
 from lagbandit.analysis.search.findings import Evidence, Findings, Term
 from lagbandit.analysis.search.growth import Growth
@@ -24,6 +25,7 @@ from lagbandit.search.lemma_objective import COUNTEREXAMPLE
 from lagbandit.search.objective import Goal, simulation_of
 from lagbandit.search.on_cluster import GameFailed, Searcher, TriedGame
 from lagbandit.search.shorter_horizons import shorter_counterexamples
+from lagbandit.search.small_changes import small_changes, without_delay
 from lagbandit.search.space import Candidate
 from lagbandit.search.staged_search import Search
 from lagbandit.store import generated_files
@@ -93,7 +95,7 @@ class _WorstCase:
 
     def findings(self) -> Findings:
         """Makes the main game the folder's sweep, and returns it with the evidence."""
-        results = self.confirmer.sweep(self.confirmer.run_of(self.evidence.main), self.evidence.conclusion)
+        results = self.confirmer.sweep(self.confirmer.run_of(self.evidence.main))
         return Findings(**vars(self.evidence), results=results)
 
     def _gather_evidence(self, terms: bool) -> None:
@@ -111,12 +113,23 @@ class _WorstCase:
         if not (evidence.claim and evidence.hardest.broken):  # a lemma has no order of growth to find
             evidence.growths = self._at_larger_sizes(search, winner, evidence.hardest)
         if evidence.hardest.broken:
-            log.info("%s is broken. Looking for a simpler game, and a shorter one.", evidence.subject)
+            log.info("Found a counterexample. Looking for a simpler game, and a shorter one.")
             evidence.simplest, evidence.shortest = self._simplest_and_shortest(
                 search, winner, evidence.hardest
             )
         elif terms and not evidence.is_order:
             evidence.terms = self._without_each_term()
+        if evidence.found:
+            evidence.changes = self._with_small_changes(self.confirmer.run_of(evidence.main).game)
+
+    def _with_small_changes(self, game: TriedGame) -> list[Change]:
+        """Plays the counterexample again after each small change, and with no delay."""
+        changed = small_changes(*game)
+        if undelayed := without_delay(*game):
+            changed[NO_DELAY] = undelayed
+        allowed = self.searcher.allowed(game.space, self.goal, changed)
+        batch = [GameToConfirm(f"if {words}", TriedGame(game.space, each)) for words, each in allowed.items()]
+        return list(map(Change, allowed, self.confirmer.judge_briefly(batch)))
 
     def _at_larger_sizes(self, search: Search, winner: Candidate, hardest: Confirmed) -> list[Growth]:
         """Returns the confirmed games along T and along K. They are confirmed in one batch."""
@@ -189,12 +202,13 @@ class _WorstCase:
         title, main = f"The worst case found for {findings.formula}", self.confirmer.run_of(findings.main)
         grids = [run.grid for run in self.confirmer.runs]
         findings.table.write_parquet(table := BytesIO())
-        files = [("search.parquet", table.getvalue()), *main_tables, *page.files(findings, self.request.argv)]
+        report = publish(View(findings.results, self.out), self.out)
+        files = [("search.parquet", table.getvalue()), *main_tables]
+        files += page.files(findings, self.request.argv, report)
         if self.request.invocation:  # no study can name a class or an array
             files += [
                 ("study/worst_case.yaml", export.study_file(title, main.confidence, [main.grid])),
                 (export.ALL_GAMES, export.study_file(title, self.request.settings.confidence, grids)),
             ]
         places = generated_files.write(Folder(self.out), "search", files)
-        publish(View(findings.results, self.out), self.out)
         return replace(findings, page=f"{self.out.rstrip('/')}/{places['search.html']}")

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from lagbandit.analysis.claims import flags_of
-from lagbandit.analysis.search.findings import GameSummary
+from lagbandit.analysis.search.behaviour import GameSummary
 from lagbandit.config.description import full_config
 from lagbandit.config.request import Request
 from lagbandit.config.settings import MOST_CONFIDENCE
@@ -19,7 +19,7 @@ from lagbandit.config.study import Grid
 from lagbandit.engine.contract import Learner
 from lagbandit.engine.simulation import Simulation
 from lagbandit.invocation import Invocation, override, spelled, with_variables
-from lagbandit.search.adaptive_adversary import COPIES, mean_probabilities
+from lagbandit.search.adaptive_adversary import COPIES, mean_play
 from lagbandit.store.folder import Folder, checksum
 from lagbandit.worlds.environment import SharedTable
 from lagbandit.worlds.game import Game
@@ -97,5 +97,9 @@ def game_summary(simulation: Simulation, seeds: int) -> GameSummary:
         means = (np.add.reduceat(values, starts).T / (ends - starts)).T
         return np.stack([np.minimum.reduceat(values, starts), means, np.maximum.reduceat(values, starts)], 1)
 
-    losses, delays = spread(np.concatenate(list(game.blocks()))), spread(game.delays.astype(float))
-    return GameSummary(ends, losses, delays, mean_probabilities(simulation, stretches, seeds), seeds)
+    table = np.concatenate(list(game.blocks()))
+    untied = np.flatnonzero(table.min(axis=1) < table.max(axis=1))
+    new_best = untied[1:][np.diff(table.argmin(axis=1)[untied]) != 0]
+    changes = np.bincount(new_best * stretches // game.horizon, minlength=stretches)
+    losses, delays = spread(table), spread(game.delays.astype(float))
+    return GameSummary(ends, losses, delays, changes, *mean_play(simulation, stretches, seeds), seeds)

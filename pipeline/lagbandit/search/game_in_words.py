@@ -31,7 +31,7 @@ def _describe_group(keys: Keys, group: str, horizon: int) -> str:
 
 
 def _describe_recipe(group: str, cycles: tuple[recipes.RecipeCycle, ...], horizon: int) -> str:
-    subject = "Feedback comes" if group == "delays" else "The arms lose"
+    subject = "Feedback comes" if group == "delays" else "The arms' losses are"
     count = sum(len(cycle.phases) for cycle in cycles)
     if count > MOST_PHASES_TO_LIST:
         return f"The {group} change in {count:,} phases, which the recipe lists."

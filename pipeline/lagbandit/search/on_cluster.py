@@ -22,7 +22,7 @@ from lagbandit.search.budget import SEARCH_SECONDS, GameCost
 from lagbandit.search.comparator import switches_of
 from lagbandit.search.crash_isolation import run_isolated
 from lagbandit.search.lemma_objective import COUNTEREXAMPLE
-from lagbandit.search.objective import CONDITION_UNMET, Goal
+from lagbandit.search.objective import CONDITION_UNMET, Goal, screen
 from lagbandit.search.space import Candidate, Keys, Space
 from lagbandit.search.space_from_config import STOCHASTIC_LOSSES, TABLE_LOSSES, grid_of, space_of
 from lagbandit.search.staged_search import Search
@@ -85,6 +85,12 @@ class Searcher:
             cells = (Planned(subspace.cell, 1) for subspace in space.subspaces)
             formula_checks.check_condition(self._request, goal.where, cells)
         return Search(space, goal, self._cost(space), self._run_tasks)
+
+    def allowed(self, space: Space, goal: Goal, games: dict[str, Candidate]) -> dict[str, Candidate]:
+        """Returns the games that the goal's condition and its bound allow, and that the learner accepts."""
+        search = Search(space, goal, self._cost(space), self._run_tasks)
+        measured = search.run(search.task(1, screen, [game], 1) for game in games.values())
+        return {name: game for name, game in zip(games, measured, strict=True) if game.ratio > -inf}
 
     def hardest(self, search: Search, enough: float = inf) -> Candidate | None:
         """Runs the search with the request's budget, and returns its hardest game, if any had a ratio."""

@@ -26,7 +26,7 @@ def print_table(table: ReportTable, console: Console) -> None:
         grid.add_column(Text(column.heading), justify=column.alignment, overflow="fold")
     for row in table.rows:
         grid.add_row(*(styled(*entry.spans) for entry in row))
-    console.print(Text(f"\n{table.title}", "bold"), grid)
+    console.print(Text(f"\n{table.title}" if table.title else "", "bold"), grid)
     left_out = table.frame.height - len(table.rows)
     if note := (f"{left_out:,} more in the report. " if left_out else "") + table.note:
         console.print(Text(note, "dim"))

@@ -82,7 +82,8 @@ def fitted(table: "ReportTable", inches: float, caption: str | None, label: str 
     if caption is None:
         comment = formatting.line(f"% {table.note} Needs booktabs and graphicx.")
         return "\n".join([comment, r"\noindent", *lines, ""])
-    head = [r"\begin{table}", r"\centering", rf"\caption{{{escaped_label(caption)} {escaped(table.note)}}}"]
+    sentence = caption if caption.rstrip()[-1:] in ".?!:" else f"{caption.rstrip()}."
+    head = [r"\begin{table}", r"\centering", rf"\caption{{{escaped_label(sentence)} {escaped(table.note)}}}"]
     return "\n".join([*head, *([rf"\label{{{label}}}"] if label else []), *lines, r"\end{table}", ""])
 
 

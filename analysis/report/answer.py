@@ -1,0 +1,153 @@
+"""Writes the answer with which a sweep's page, its terminal output and its notebook view all start."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from lagbandit.analysis import formatting
+from lagbandit.analysis.formatting import counted, in_words
+from lagbandit.analysis.labels import shortened
+from lagbandit.analysis.report import statements
+from lagbandit.analysis.report.statements import Statement
+from lagbandit.analysis.report.view import UNCLAIMED, View
+from lagbandit.analysis.stats import outcomes
+
+LEMMAS = 4  # at most this many get a statement
+NAMED = 3  # claims or series that a sentence lists
+_SETTLED_BY_SEEDS = ("bound", "average", "wins")  # the ledger's checks that enough runs can guarantee
+
+
+def of(view: View) -> list[Statement]:
+    """Returns the answer, and then what else a reader must know. Bad news comes first."""
+    is_study = any(not each.absent for each in view.ledger)
+    added = [claim.name for claim in view.analysis.added_claims]
+    own = [statements.on_bound(view, name) for name in view.claimed]
+    lemmas = view.lemmas.filter(pl.col("expect").is_null())["bound"].unique(maintain_order=True).head(LEMMAS)
+    own += [statements.on_lemma(view, name) for name in lemmas]
+    theorem, sharp = (statements.on_bound(view, name) for name in ("theorem", "sharp"))
+    if is_study:  # its ledger speaks for its bounds, unless they are broken
+        asked = [each for each in own if each and each.bound in added]
+        broken = [each for each in (*own, theorem) if each and each.tone == "bad" and each not in asked]
+        found = [*asked, *_on_ledger(view), *broken]
+    else:
+        bound_and_winner = [theorem, statements.on_winners(view)]
+        if theorem and theorem.tone == "quiet":  # it tests nothing here
+            bound_and_winner.reverse()
+        found = [*filter(None, [*own, *_on_orders(view), *bound_and_winner]), *_on_exponents(view)]
+    if sharp and sharp.tone == "bad":
+        found.append(sharp)
+    missing = list(_on_missing_cells(view))
+    if missing:  # a violation may be among them
+        found = [each._replace(tone="quiet") if each.tone == "good" else each for each in found]
+    found += [*_on_controls(view, is_study), *missing, *_cautions(view, is_study)]
+    return sorted(found, key=lambda each: each.tone != "bad") or [Statement("quiet", "There is no result.")]
+
+
+def _on_ledger(view: View) -> Iterator[Statement]:
+    claims = [each for each in view.ledger if not each.absent and not each.entry.expect]
+    if claims:
+        found = [each.outcome for each in claims]
+        worst, all_claims = outcomes.worst(found), counted(len(claims), "claim")
+        concerned = [each for each in claims if each.outcome == worst]
+        quoted = in_words([f"“{formatting.line(each.entry.claim, 120)}”" for each in concerned], NAMED)
+        if set(found) <= {"holds", "unrefuted"}:
+            agreed = f"all {all_claims}" if len(claims) > 1 else f"the claim {quoted}"
+            tone, text = "good", f"The runs agree with {agreed}: {outcomes.tally(found)}."
+        else:
+            tone, text = outcomes.TONES[worst], f"Of {all_claims}: {outcomes.tally(found)}."
+            text += f" {worst.capitalize()}: {quoted}."
+        yield statements.on_closest_bound(view, concerned if tone == "bad" else claims)._replace(
+            tone=tone, text=text
+        )
+    if unrefuted := [each for each in claims if each.outcome == "unrefuted"]:
+        lacking = [
+            each for each in unrefuted if all(one.check in _SETTLED_BY_SEEDS for one in each.entry.checks)
+        ]
+        reasons = []
+        if never := len(unrefuted) - len(lacking):
+            reasons.append(f"For {never:,}, no number of runs could, as with an order of growth.")
+        if lacking:
+            reasons.append(f"For {len(lacking):,}, more seeds could.")
+        yield Statement("open", " ".join(["Unrefuted means that the runs do not guarantee it.", *reasons]))
+    if absent := sum(each.absent for each in view.ledger):
+        yield Statement(
+            "quiet", f"This sweep does not run {absent:,} of the study's {len(view.ledger):,} claims."
+        )
+    corrected = [each for each in view.ledger if each.entry.correction and not each.absent]
+    if count := len(view.about.corrections) + len(corrected):
+        shown = sum(each.outcome == "violated as expected" for each in corrected)
+        evidence = f" The runs show {counted(shown, 'statement')} of it to be false." if shown else ""
+        yield Statement("warn", f"The report lists {counted(count, 'correction')} to the source.{evidence}")
+
+
+def _on_controls(view: View, is_study: bool) -> Iterator[Statement]:
+    """Yields statements on the negative controls: those of the grids, and those of the ledger."""
+    judged = (view.analysis.verdicts, view.scaling)
+    of_grids = pl.concat(
+        each.filter(pl.col("expect").is_not_null())["outcome"] for each in judged
+    ).drop_nulls()
+    entries = [each for each in view.ledger if each.entry.expect and not each.absent]
+    missed = [
+        f"“{formatting.line(e.entry.claim, 120)}”" for e in entries if e.outcome == "control not violated"
+    ]
+    if missed or (count := (of_grids == "control not violated").sum()):
+        which = f": {in_words(missed, NAMED)}" if missed else f", in {counted(int(count), 'case')}"
+        yield Statement("bad", f"A negative control, a claim known to be false, is not violated{which}.")
+    elif (
+        found := [each.outcome for each in entries if not each.entry.correction] if is_study else [*of_grids]
+    ):
+        text = f"Negative controls, which are false claims that test the checks: {outcomes.tally(found)}."
+        yield Statement(outcomes.TONES[outcomes.worst(found)], text)
+
+
+def _on_orders(view: View) -> Iterator[Statement]:
+    """Yields a statement on the orders of growth that a study claims."""
+    fits = view.scaling.filter(~pl.col("bound").is_in(UNCLAIMED), pl.col("expect").is_null())
+    if fits.height:
+        worst = fits.sort("outcome", maintain_order=True).row(0, named=True)
+        text = f"Regret against the claimed orders of growth: {outcomes.tally(fits['outcome'])}."
+        if worst["outcome"] == "outgrows":
+            learner, order = shortened(worst["learner_label"], 60), shortened(worst["formula"], 60)
+            text += f" {learner} outgrows {order} on {shortened(worst['problem_label'])}."
+        yield Statement(outcomes.TONES[worst["outcome"]], text)
+
+
+def _on_exponents(view: View) -> Iterator[Statement]:
+    """Yields a statement on how fast each learner's regret grows with T."""
+    fits = view.scaling.filter(pl.col("exponent_low").is_not_null(), bound="rate")
+    ranges = fits.group_by("learner_label", maintain_order=True).agg(
+        least=pl.col("exponent").min(), most=pl.col("exponent").max()
+    )
+    parts = [
+        " to ".join(dict.fromkeys([f"T^{least:z.2f}", f"T^{most:z.2f}"])) + f" for {shortened(learner, 60)}"
+        for learner, least, most in ranges.head(100).iter_rows()
+    ]
+    if 0 < len(parts) <= NAMED + 1:
+        yield Statement("quiet", f"Over the three longest horizons, regret grows like {in_words(parts)}.")
+
+
+def _on_missing_cells(view: View) -> Iterator[Statement]:
+    of_all = f"of {counted(view.cells.height, 'cell')}"
+    if (failed := view.cells.filter(status="failed")).height:
+        cell, learner, error = failed.select("cell", "learner_label", "error").row(0)
+        first = f"{shortened(learner, 60)} on {view.game_in_words(cell)}: {formatting.line(error, 400)}"
+        yield Statement("bad", f"{failed.height:,} {of_all} failed.", f"The first is {first}", has_cause=True)
+    if pruned := view.analysis.pruned.height:
+        learners = in_words([shortened(name) for name in view.analysis.pruned["learner"].unique().sort()])
+        text = f"{pruned:,} {of_all} pruned, of {learners}. The sweep's command plays them again."
+        yield Statement("warn", text)
+    if unfinished := (view.cells["status"] == "unfinished").sum() - pruned:
+        yield Statement("warn", f"{unfinished:,} {of_all} unfinished. The sweep's command finishes them.")
+    if damaged := len(view.stored.damaged):
+        yield Statement("warn", f"Damaged files left out: {damaged:,}. Run again to replace them.")
+
+
+def _cautions(view: View, is_study: bool) -> Iterator[Statement]:
+    of_all = f"of {counted(view.cells.height, 'case')}"
+    if few := view.cells["few_seeds"].sum():
+        yield Statement("warn", f"In {few:,} {of_all} the mean rests on a few costly runs.")
+    is_one_draw = pl.col("drawn_table") & (pl.col("instance").n_unique().over("problem_label") == 1)
+    if (drawn := view.cells.select(is_one_draw.sum()).item()) and not is_study:
+        where = "The result is" if view.cells.height == 1 else f"The results in {drawn:,} {of_all} are"
+        advice = "To draw more, give instances=32, and --average for a bound on their average."
+        yield Statement("quiet", f"{where} about one random draw of the game. {advice}")
