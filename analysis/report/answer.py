@@ -7,6 +7,7 @@ import polars as pl
 from lagbandit.analysis import formatting
 from lagbandit.analysis.formatting import counted, in_words
 from lagbandit.analysis.labels import shortened
+from lagbandit.analysis.ledger.judging import Judged
 from lagbandit.analysis.report import statements
 from lagbandit.analysis.report.statements import Statement
 from lagbandit.analysis.report.view import UNCLAIMED, View
@@ -52,7 +53,8 @@ def _on_ledger(view: View) -> Iterator[Statement]:
         quoted = in_words([f"“{formatting.line(each.entry.claim, 120)}”" for each in concerned], NAMED)
         if set(found) <= {"holds", "unrefuted"}:
             agreed = f"all {all_claims}" if len(claims) > 1 else f"the claim {quoted}"
-            tone, text = "good", f"The runs agree with {agreed}: {outcomes.tally(found)}."
+            counts = ", ".join(reversed(outcomes.tally(found).split(", ")))
+            tone, text = "good", f"The runs agree with {agreed}: {counts}."
         else:
             tone, text = outcomes.TONES[worst], f"Of {all_claims}: {outcomes.tally(found)}."
             text += f" {worst.capitalize()}: {quoted}."
@@ -60,15 +62,7 @@ def _on_ledger(view: View) -> Iterator[Statement]:
             tone=tone, text=text
         )
     if unrefuted := [each for each in claims if each.outcome == "unrefuted"]:
-        lacking = [
-            each for each in unrefuted if all(one.check in _SETTLED_BY_SEEDS for one in each.entry.checks)
-        ]
-        reasons = []
-        if never := len(unrefuted) - len(lacking):
-            reasons.append(f"For {never:,}, no number of runs could, as with an order of growth.")
-        if lacking:
-            reasons.append(f"For {len(lacking):,}, more seeds could.")
-        yield Statement("open", " ".join(["Unrefuted means that the runs do not guarantee it.", *reasons]))
+        yield Statement("open", " ".join(_why_unrefuted(unrefuted)))
     if absent := sum(each.absent for each in view.ledger):
         yield Statement(
             "quiet", f"This sweep does not run {absent:,} of the study's {len(view.ledger):,} claims."
@@ -76,8 +70,25 @@ def _on_ledger(view: View) -> Iterator[Statement]:
     corrected = [each for each in view.ledger if each.entry.correction and not each.absent]
     if count := len(view.about.corrections) + len(corrected):
         shown = sum(each.outcome == "violated as expected" for each in corrected)
-        evidence = f" The runs show {counted(shown, 'statement')} of it to be false." if shown else ""
+        evidence = f" The runs confirm {shown:,} of them." if shown else ""
         yield Statement("warn", f"The report lists {counted(count, 'correction')} to the source.{evidence}")
+
+
+def _why_unrefuted(entries: list[Judged]) -> Iterator[str]:
+    yield "Unrefuted means that the runs agree, but give no guarantee."
+    lacking = [each for each in entries if all(one.check in _SETTLED_BY_SEEDS for one in each.entry.checks)]
+    if never := len(entries) - len(lacking):
+        yield f"No finite run can guarantee {counted(never, 'claim')}, such as orders of growth."
+    cases = [
+        outcome
+        for each in lacking
+        for one in each.findings
+        if "outcome" in one.rows
+        for outcome in one.rows["outcome"]
+    ]
+    if lacking:
+        held = f": they hold in {cases.count('holds'):,} cases, and are open in {cases.count('unrefuted'):,}"
+        yield f"More seeds could settle {len(lacking):,}{held if 'holds' in cases else ''}."
 
 
 def _on_controls(view: View, is_study: bool) -> Iterator[Statement]:

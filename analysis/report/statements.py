@@ -114,8 +114,13 @@ def on_winners(view: View) -> Statement | None:
                 f"{tied[0]} has the least regret: {best}, against {next_best} for {shortened(second[0], 60)}."
             )
         return Statement("quiet", text, f"That is on {view.game_in_words(cell)}.", cell)
+    example = f"The first problem has {view.game_in_words(cell)}."
     wins = problems.filter(tied=1).group_by("learner_label", maintain_order=True).len()
     wins = wins.sort("len", descending=True, maintain_order=True)
+    if wins["len"].max() == problems.height:
+        every = "both" if problems.height == 2 else f"all {problems.height:,}"
+        text = f"{shortened(wins['learner_label'][0], 60)} has the least regret on {every} problems."
+        return Statement("quiet", text, example, cell)
     parts = [
         f"{shortened(name, 60)} {'' if place else 'has the least regret '}on {count:,}"
         for place, (name, count) in enumerate(wins.head(NAMED).iter_rows())
@@ -125,7 +130,7 @@ def on_winners(view: View) -> Statement | None:
     text = f"Of {counted(problems.height, 'problem')}, {in_words(parts)}." if parts else ""
     if ties := problems.height - wins["len"].sum():
         text = f"{text} On {counted(int(ties), 'problem')}, several tie for the least regret.".strip()
-    return Statement("quiet", text, f"The first problem is {view.game_in_words(cell)}.", cell)
+    return Statement("quiet", text, example, cell)
 
 
 def _stated(name: str, formula: str, unnamed: str) -> str:

@@ -32,7 +32,8 @@ def show(view: View, console: Console) -> None:
 
 def _slide(slide: Slide, console: Console) -> None:
     if table := slide.table():
-        print_table(replace(table.layout, title=formatting.line(slide.options.title)), console)
+        title, method = formatting.line(slide.options.title), table.note.partition(" Bold:")[0]
+        print_table(replace(table.layout, title=title, note=method), console)
     for sentence in filter(None, [slide.options.note, *slide.gaps]):
         _remark(formatting.line(sentence), console)
 

@@ -48,8 +48,9 @@ def on_a_table(game: GameSummary, has_switches: bool) -> list[str]:
     about = "" if game.lengths.max() == 1 else "about "
     when = "throughout" if last - first + 1 == game.ends[-1] else f"in {about}rounds {first:,} to {last:,}"
     sentences = [
-        f"The learner falls behind {when}. There it loses {game.mean(game.paid, part):.3g} a round, against "
-        f"{game.mean(least, part):.3g} for {rival}."
+        f"The learner falls behind {when}. "
+        f"There it loses {_loss(game.mean(game.paid, part))} a round, against "
+        f"{_loss(game.mean(least, part))} for {rival}."
     ]
     if has_switches:
         best = int(game.mean(losses, part).argmin())
@@ -99,7 +100,7 @@ def _how_it_plays(game: GameSummary, part: slice, best: int) -> Iterator[str]:
         if game.mean(game.paid, part) > 1.02 * at_random:
             yield (
                 "The learner is out of step with it, and does worse "
-                f"than choosing at random ({at_random:.3g})."
+                f"than choosing at random ({_loss(at_random)})."
             )
             return
     if np.abs(probabilities - 1 / arms).sum(axis=1).max() / 2 < NEAR_UNIFORM:
@@ -129,12 +130,14 @@ def _what_came_before(game: GameSummary, part: slice, best: int, held: int) -> I
     before = game.mean(game.losses[:, 1], slice(0, part.start - 1))  # the last stretch may hold the change
     now, own, other = game.mean(game.losses[:, 1], part), f"arm {best + 1}", f"arm {held + 1}"
     if abs(before[best] - before[held]) < 0.005:
-        yield f"Before that the two arms tie, with a loss of {before[best]:.3g}."
+        yield f"Before that the two arms tie, with a loss of {_loss(before[best])}."
     else:
-        yield f"Before that {own} loses {before[best]:.3g} a round, and {other} loses {before[held]:.3g}."
+        yield (
+            f"Before that {own} loses {_loss(before[best])} a round, and {other} loses {_loss(before[held])}."
+        )
     if now[held] < before[held] - 0.005:
         yield (
-            f"Then {other} improves too, to {now[held]:.3g}, "
+            f"Then {other} improves too, to {_loss(now[held])}, "
             f"so playing it gives no sign that {own} is better."
         )
 
@@ -144,3 +147,7 @@ def _largest_sum(values: np.ndarray) -> slice:
     sums = np.append(0, np.cumsum(values))
     stop = int((sums - np.minimum.accumulate(sums))[1:].argmax()) + 1
     return slice(int(sums[:stop].argmin()), stop)
+
+
+def _loss(value: float | np.ndarray) -> str:
+    return f"{round(float(value), 3):g}"

@@ -22,7 +22,7 @@ class Change(NamedTuple):
     def result(self) -> str:
         return (
             f"the ratio is {number(self.game.ratio)}"
-            if self.game.ratio and not self.game.lemma
+            if self.game.ratio is not None and not self.game.lemma
             else (f"it has {self.game.measured}")
         )
 

@@ -77,8 +77,9 @@ class Growth(NamedTuple):
         at = "" if given.broken or not broken else f"It breaks at a larger {letter}. "
         if self.warming_up and (is_order or broken):
             return (
-                f"{at}These games are too short to judge the order in T, since the learner is still close to "
-                f"uniform play: the ratio is {ratios}. Try a larger horizon."
+                f"{at}These games are too short to judge the order in T, "
+                "since regret is still over half that of "
+                f"uniform play. The ratio is {ratios}. Try a larger horizon."
             )
         if broken:
             return f"{at}The order in {letter} is not shown to be wrong: the ratio is {ratios}."

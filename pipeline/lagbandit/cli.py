@@ -15,14 +15,14 @@ from lagbandit.sweep.signals import Signals
 
 COMMANDS = {
     "run": ("run", "simulate a sweep, check its bounds and write its report"),
-    "report": ("report", "analyse stored traces again, with your own conjectures if you like"),
+    "report": ("report", "judge stored runs again, against your own bounds if you like"),
     "plot": ("plot", "draw a figure of a sweep, for a paper"),
     "table": ("table", "tabulate learners by problems, as text, LaTeX, Markdown or CSV"),
     "status": ("status", "show how far a sweep has come"),
     "prune": ("prune", "remove chosen learners, or the cells of no current sweep, from a results folder"),
     "bundle": ("bundle", "write what a referee needs to reproduce a sweep, as a zip file"),
     "list": ("listing", "list the studies, learners, losses and delays, with their parameters"),
-    "profile": ("profile", "describe your delays, and recommend a learner and a threshold"),
+    "profile": ("profile", "find the best arm in a log, and recommend a learner for it"),
     "worst-case": ("worst_case", "search for the losses and delays on which a bound is tightest or breaks"),
     "template": ("template", "print a SLURM batch script or a RayJob that runs lagbandit on a cluster"),
     "check": ("check", "look for bugs in a learner"),

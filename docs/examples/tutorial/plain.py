@@ -6,7 +6,7 @@ from lagbandit.plain import Game, Stamped
 
 
 class Plain:
-    """Exp3 with the rate that minimises the master theorem M1."""
+    """Exp3 that uses each loss when it arrives, tuned to T and D."""
 
     def __init__(self, arms: int, horizon: int, total_delay: int, boost: float = 1.0) -> None:
         self.eta = boost * sqrt(log(arms) / (arms * horizon / 2 + total_delay))

@@ -1,8 +1,8 @@
 """PatientBandits (Gael Manegueu, Vernade, Carpentier and Valko 2020), for heavily delayed conversions.
 
 Each arm may have its own unknown law, so long as P(delay > x) <= x^-alpha. It treats a pull that has not
-converted as a failure, and widens the interval by the most that this can cost. The bound here is ours: the
-paper's proof drops two constant factors.
+converted as a failure, and widens the interval by the most that this can cost. The bound here is ours, and
+docs/methods/more-proofs.md says why it is not the paper's.
 """
 
 import numpy as np

@@ -22,8 +22,15 @@ def print_table(table: ReportTable, console: Console) -> None:
     if not table.rows:
         return
     grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in table.shown:
-        grid.add_column(Text(column.heading), justify=column.alignment, overflow="fold")
+    for place, column in enumerate(table.shown):
+        widest = max(len(row[place].text) for row in table.rows)
+        fits = column.kind == "number" and len(table.shown) <= 5  # names then wrap, and numbers do not
+        grid.add_column(
+            Text(column.heading),
+            justify=column.alignment,
+            overflow="fold",
+            width=max(widest, 8) if fits else None,
+        )
     for row in table.rows:
         grid.add_row(*(styled(*entry.spans) for entry in row))
     console.print(Text(f"\n{table.title}" if table.title else "", "bold"), grid)
