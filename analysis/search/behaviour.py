@@ -137,7 +137,7 @@ def _what_came_before(game: GameSummary, part: slice, best: int, held: int) -> I
         )
     if now[held] < before[held] - 0.005:
         yield (
-            f"Then {other} improves too, to {_loss(now[held])}, "
+            f"Then the loss of {other} falls to {_loss(now[held])}, "
             f"so playing it gives no sign that {own} is better."
         )
 

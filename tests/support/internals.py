@@ -16,15 +16,16 @@ from lagbandit.analysis.ledger.checks.average import coin_blocks_regret
 from lagbandit.analysis.lemmas import sides as lemma_sides
 from lagbandit.analysis.profile import terminal
 from lagbandit.analysis.profile.log_findings import LogFindings
-from lagbandit.analysis.report import explorer, formula_svg, headline, publishing, reruns
+from lagbandit.analysis.report import answer, explorer, formula_svg, glossary, publishing, reruns
 from lagbandit.analysis.report.figures import for_ledger, for_report, scales, style
-from lagbandit.analysis.report.tables import bounds, comparisons, growth, guarantees, study
+from lagbandit.analysis.report.tables import bounds, comparisons, growth, overview, study
 from lagbandit.analysis.report.tables.cells import CELLS_SHOWN, all_cells, tails
 from lagbandit.analysis.report.tables.formats import csv
 from lagbandit.analysis.report.tables.study import FEEDBACK_DESCRIPTIONS
 from lagbandit.analysis.report.tables.table import Column, ReportTable
 from lagbandit.analysis.report.view import MEASURE_NAMES, View
 from lagbandit.analysis.results import analyse
+from lagbandit.analysis.search import behaviour
 from lagbandit.analysis.search.confirmed import Confirmed
 from lagbandit.analysis.search.findings import Evidence, Term
 from lagbandit.analysis.search.growth import Growth
@@ -32,6 +33,7 @@ from lagbandit.analysis.stats import confidence_limits, curves, finals, varying_
 from lagbandit.analysis.stats.confidence_limits import STAKES, WEALTH, runs_needed
 from lagbandit.analysis.stats.confidence_limits import limits as confidence_limits_limits
 from lagbandit.analysis.stats.intervals import interval, moments
+from lagbandit.analysis.stats.outcomes import OUTCOMES
 from lagbandit.analysis.stats.precision import more_seeds
 from lagbandit.analysis.stats.probability_bounds import quantile_ranks, share_limits
 from lagbandit.analysis.stats.verdicts import ONE_DRAW

@@ -8,7 +8,7 @@ import yaml
 
 import lagbandit
 from lagbandit import InputError
-from support.internals import View, cli, coin_blocks_regret, entries, formula_svg, headline
+from support.internals import View, answer, cli, coin_blocks_regret, entries, formula_svg
 from support.internals import for_ledger as pictures
 from support.internals import study as study_tables
 from support.staged_sweeps import cell, claim, shown, sweep
@@ -172,23 +172,21 @@ def test_the_rerun_command_keeps_the_users_overrides():
     ]
 
 
-def test_a_violated_claim_leads_the_headline_though_every_bound_holds():
-    def lines(span):
+def test_a_violated_claim_leads_the_answer_though_every_bound_holds():
+    def first(span):
         cells = [cell(900, 0, stability_span=span)]
-        return headline.sentences(View(sweep(cells, ledger=[{"claim": "A", "checks": [SPAN]}])))
+        return answer.of(View(sweep(cells, ledger=[{"claim": "Short span", "checks": [SPAN]}])))[0]
 
-    (tone, ledger), (bounds_tone, bounds) = lines(11)
-    assert (tone, bounds_tone) == ("bad", "quiet") and "violated" in ledger
-    _, (_, reassuring) = lines(10)
-    assert reassuring.endswith(bounds) and reassuring != bounds
+    assert first(11).tone == "bad" and "Violated: “Short span”" in first(11).text
+    assert first(10).tone == "good"
 
 
-def test_the_terminal_keeps_the_ledgers_order_and_gives_a_broken_claims_evidence():
+def test_the_terminal_keeps_the_ledgers_order_and_starts_with_a_broken_claim():
     ledger = [{"claim": "Sound", "checks": [SPAN]}, {"claim": "Broken", "checks": [THEOREM]}]
     view = View(results := sweep([cell(2000)], ledger=ledger))
     text = " ".join(shown(results).split())
-    assert text.index("Sound") < text.index("Broken") < text.index(view.ledger[1].gist[:20])
-    assert [row[1].text for row in study_tables.ledger_for_terminal(view, rows=1).rows] == ["violated"]
+    assert text.index("Broken") < text.index("2,000 against") < text.index("Sound") < text.rindex("Broken")
+    assert [row[1].text for row in study_tables.ledger_in_brief(view, rows=1).rows] == ["violated"]
 
 
 def test_an_entry_counts_a_twin_once_even_if_its_grid_has_the_twin_with_fewer_seeds():

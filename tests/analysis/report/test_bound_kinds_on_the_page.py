@@ -13,14 +13,14 @@ from support.internals import (
     View,
     all_cells,
     analyse,
+    answer,
     bounds,
     common,
     comparisons,
     explorer,
     for_report,
     growth,
-    guarantees,
-    headline,
+    overview,
     reruns,
     shortened,
     style,
@@ -37,7 +37,7 @@ def said(results):
 
 
 def sentences(results):
-    return [sentence for _, sentence in headline.sentences(View(results))]
+    return [f"{each.text} {each.example}" for each in answer.of(View(results))]
 
 
 def entries(table):
@@ -57,14 +57,14 @@ def test_pseudo_regret_is_named_and_lai_robbins_is_drawn_but_not_judged():
     assert axes.lines[1].get_ydata()[-1] > 10 and note(figure) != note(results.plot())
     assert axes.get_ylabel() == "pseudo-regret"
     assert MEASURE_NAMES["pseudo"] in said(results) and "lai_robbins" not in results.verdicts["bound"]
-    both = headline.measures(View(sweep([cell(**IID), cell()])))
+    both = View(sweep([cell(**IID), cell()])).measures
     assert re.search(f"{MEASURE_NAMES['pseudo']}.*iid.*{MEASURE_NAMES['best_arm']}.*gap", both)
 
 
 def test_a_single_run_is_flagged_wherever_it_appears():
     results = sweep([cell(892, 0, learner="delayed_ucb", single_run=True, drawn_table=True), cell(900)])
     assert "--average" in sentences(results)[-1]  # the way to cover other draws
-    regrets = {row[0]: row[4] for row in entries(all_cells(View(results)))}
+    regrets = {row[0]: row[5] for row in entries(all_cells(View(results)))}
     assert re.fullmatch(r"892 \(\D+\)", regrets["delayed_ucb"]) and "[" in regrets["skipper"]
     assert "delayed_ucb" in note(results.plot()) and "skipper" not in note(results.plot())
     assert results.table().frame.select("error", "bold").row(0) == (None, True)
@@ -90,9 +90,11 @@ def test_an_average_over_instances_is_judged_compared_and_rerun():
     ]
     results = analyse(sweep(cells, command=RUN).analysis.stored, typed_claims("mine=T/100", average=True))
     (sense,) = set(bounds.claims(View(results)).frame["sense"])
-    assert "20" in sense and any(sense in each and "2 violated" in each for each in sentences(results))
-    _, (_, *behind) = entries(comparisons.averages_for_terminal(View(results), 16))
-    assert behind == ["350 [347, 352]", "40.0 [40.0, 40.0]"] and " ".join(behind) in said(results)
+    assert "20" in sense and any(
+        sense in each and "violated by a and b" in each for each in sentences(results)
+    )
+    assert entries(comparisons.winners(View(results)))[0][1:] == ["a", "310 [307, 312]", "350 [347, 352]"]
+    assert entries(comparisons.averages(View(results)))[1][-1] == "40.0 [40.0, 40.0]"
     assert shlex.split(reruns.command(View(results)))[-2:] == ["mine=T/100", "--average"]
 
 
@@ -101,19 +103,16 @@ def test_tracking_tightly_is_told_from_tracking_with_room_to_spare():
     results = sweep([cell(horizon**0.5, horizon=horizon, claims=claims) for horizon in (10**4, 10**5, 10**6)])
     fits = growth.scaling(View(results)).frame.select("bound", "verdict", "closeness").rows()[-2:]
     assert fits == [("root", "tracks", "tightly"), ("linear", "tracks", "with room to spare")]
-    for bound, verdict, closeness in fits:
-        assert (
-            f"{bound}: {verdict} {closeness}" in said(results) and f"1 {closeness}" in sentences(results)[0]
-        )
+    assert any("2 track" in each for each in sentences(results))
 
 
-def test_the_users_bound_is_in_the_headline_the_cells_and_a_heat_map():
+def test_the_users_bound_is_in_the_answer_the_cells_and_a_heat_map():
     results = analyse(
         sweep([cell(600, 0), cell(400, 0, arms=3)]).analysis.stored, typed_claims({"=my bound": "5*sqrt(T)"})
     )
     view = View(results)
     (sentence,) = (each for each in sentences(results) if "5*sqrt(T)" in each)
-    assert all(part in sentence for part in ("=my bound", "1 violated", "1 holds", "1.20"))
+    assert all(part in sentence for part in ("=my bound", "violated by skipper", "1 holds", "1.20"))
     cells = all_cells(view)
     assert cells.frame["=my bound_ratio"].to_list() == pytest.approx([1.2, 0.8])
     assert b",'=my bound_verdict," in dict(cells.files())["tables/cells.csv"]
@@ -122,8 +121,7 @@ def test_the_users_bound_is_in_the_headline_the_cells_and_a_heat_map():
 
 def test_the_terminal_shows_regret_when_it_groups_cells():
     view = View(sweep([cell(100 + d, delays_params={"d": d}) for d in range(40)]))
-    ((names, regret, *_),) = entries(guarantees.verdicts_for_terminal(view, 16))
-    assert (names.split(), regret.split()) == (["skipper", "gap,", "fixed"], ["139", "40", "cells"])
+    assert entries(overview.table(view, 8)) == [["skipper", "100 to 139", "40 unrefuted"]]
 
 
 @pytest.mark.parametrize(
@@ -133,13 +131,13 @@ def test_an_unsettled_check_says_what_would_settle_it(fields):
     results = sweep([cell(sharp=None, **fields)], command=RUN)
     (check,) = bounds.unsettled(View(results)).frame.iter_rows(named=True)
     assert check["settling_command"].endswith("out=mine settle=c000000/theorem")
-    assert check["reason"] in said(results) and check["settling_command"] in said(results)
+    assert check["verdict"] in said(results) and check["settling_command"] in said(results)
 
 
 def test_a_short_series_asks_for_longer_games():
     view = View(sweep([cell(horizon=1000), cell(horizon=2000)], command=RUN))
     assert set(growth.scaling(view).frame["settling_command"]) == {
-        "lagbandit run seeds=32 out=mine horizon=1000,2000,8000"
+        "lagbandit run seeds=32 out=mine horizon=1000,2000,8000  # under 1 s of one core"
     }
 
 
@@ -176,8 +174,8 @@ def test_a_world_that_brings_its_delays_is_not_said_to_have_none():
 
 def test_the_page_holds_the_curve_of_every_listed_cell_and_no_other():
     view = View(sweep([cell(100 + d, delays_params={"d": d}) for d in range(30)]))
-    table = guarantees.verdicts(view, 120)
-    listed = json.loads(explorer.data(view, [replace(table, limit=2)]))
+    table = all_cells(view)
+    listed = json.loads(explorer.data(view, [replace(table, frame=table.frame.reverse(), limit=2)]))
     assert [(each["t"], each["mean"][-1], each["filters"]) for each in listed] == [
         ([100, 1000, 10_000], 100 + d, {"learner": "skipper", "delays.d": str(d)}) for d in (0, 1)
     ]
@@ -188,5 +186,7 @@ def test_the_page_holds_the_curve_of_every_listed_cell_and_no_other():
 def test_a_stochastic_sweep_gets_a_whole_report():
     cells = [cell(5 * math.log(horizon), horizon=horizon, **IID) for horizon in (10**3, 10**4, 10**5)]
     html = report(results := sweep(cells))["report.html"].decode()
-    assert "Lai-Robbins</dt>" in html and headline.measures(View(results)) in html
-    assert len(sentences(results)) == 1  # on the bounds alone, since nobody claimed the order ln(T)
+    assert "Lai-Robbins</dt>" in html and View(results).measures in html
+    assert not any(
+        "claimed" in each for each in sentences(results)
+    )  # no statement on orders, since nobody claimed the order ln(T)

@@ -1,34 +1,22 @@
-"""The page in headless Chromium. LAGBANDIT_TEST_BROWSER=1 makes a missing browser a failure."""
+"""The report's tables, curves and downloads, in headless Chromium."""
 
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from support import browser
 from support.staged_sweeps import cell, claim, report, sweep
 
-CHROMIUM = shutil.which("chromium")
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 NAME = r"""</script><b id=leak>"'$\x^$ 名"""
 
-NO_BROWSER = CHROMIUM is None and os.environ.get("LAGBANDIT_TEST_BROWSER") != "1"
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(NO_BROWSER, reason="No chromium on PATH.")]
+pytestmark = browser.MARKS
 
 
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):
     """The page, with every message that it logs and every address that it asks for."""
-    assert CHROMIUM, "No chromium on PATH."
     cells = [
         cell(
             9 * (min(d, 20) + 1) ** 1.3,
@@ -46,14 +34,12 @@ def opened(tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
     results = sweep([*cells, cell(seeds=0, arms=3, error=NAME)], ledger=[entry], **about)
     path.write_bytes(report(results)["report.html"])
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        page, messages, requests = browser.new_page(), [], []
+    with browser.new_page() as page:
+        messages, requests = [], []
         page.on("console", lambda message: messages.append(message.text))
         page.on("pageerror", lambda error: messages.append(str(error)))
         page.on("request", lambda request: requests.append(request.url))
         yield page, path.as_uri(), messages, requests
-        browser.close()
 
 
 @pytest.fixture(params=[1280, pytest.param(360, marks=pytest.mark.slow)], ids=["wide", "narrow"])
@@ -62,6 +48,7 @@ def page(request, opened):
     page.set_viewport_size({"width": request.param, "height": 900})
     page.goto("about:blank")
     page.goto(address)
+    browser.unfold(page)
     yield page
     assert messages == []
     assert {url for url in requests if not url.startswith(("data:", "about:"))} == {address}
@@ -72,7 +59,6 @@ def column(page, heading):
 
 
 def test_it_fits_the_window_and_names_stay_text(page):
-    page.get_by_role("button", name="Open all").click()
     assert page.locator("#ledger img").is_visible()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
@@ -102,13 +88,22 @@ def test_filters_choose_exactly_one_learner_and_delay(page):
     assert re.findall(r"\d+", cells.get_by_role("status").text_content()) == ["1", "1"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "rows"), [("dada", 14), ("10000", 43), ("T=1e4 dada d=10", 1), ("1000", 43)]
+)
+def test_a_filter_takes_parts_of_words_and_numbers_as_typed(page, typed, rows):
+    table = page.locator("#table-violations" if "T=" in typed else "#table-cells")
+    table.get_by_role("searchbox").fill(typed.replace("d=10", "d=100"))
+    assert re.findall(r"\d+", table.get_by_role("status").text_content())[1] == str(rows)
+
+
 def test_a_violation_leads_to_its_curve_which_ends_above_its_bound(page):
     page.locator("#table-violations tbody").get_by_role("link", name="dada_exp3").click()
     dialog = page.get_by_role("dialog")
     assert dialog.locator("h3").text_content() == "dada_exp3"
     assert "d=100" in dialog.locator("#curve-problem").text_content()
     assert dialog.locator("li").first.text_content().startswith(f"violated {NAME} = 400.")
-    for _ in ("linear", "logarithmic"):
+    for _ in ("logarithmic", "linear"):
         ends = dict(dialog.locator("polyline").evaluate_all(
             "lines => lines.map(line => [line.dataset.name, line.points[line.points.length - 1].y])"
         ))  # fmt: skip
@@ -133,8 +128,12 @@ def test_figures_and_latex_download(page):
     figure = page.locator("#time figure").first
     assert downloaded(page, figure.get_by_role("link", name="PDF")).startswith(b"%PDF")
     assert downloaded(page, figure.get_by_role("link", name="PNG")).startswith(b"\x89PNG")
-    latex = downloaded(page, page.locator("#comparisons").get_by_role("link", name="LaTeX").first)
-    assert rb"dada\_exp3 & \textbf{" in latex
+    cells = page.locator("#table-cells")
+    cells.get_by_role("searchbox").fill("dada d=100")
+    latex = downloaded(page, cells.get_by_role("link", name="LaTeX")).decode()
+    (row,) = latex.partition("\\midrule")[2].partition("\\bottomrule")[0].strip().splitlines()
+    assert row.startswith(r"dada\_exp3 &") and "d=100" in row
+    assert len(downloaded(page, cells.get_by_role("link", name="CSV")).splitlines()) == 44
 
 
 @pytest.mark.slow
@@ -145,8 +144,7 @@ def test_printing_keeps_every_verdict(opened, tmp_path):
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    guarantees = text[text.index("The learners' guarantees") : text.index("Settings")]
-    assert len(re.findall(r"holds +[\d.]+ +holds +[\d.]+", guarantees)) == 42
+    assert len(re.findall(r"holds .*14 hold", text[text.index("Each learner's own bound") :])) == 2
     page.emulate_media(media="print")
     colour = page.locator(".badge.bad").first.evaluate("badge => getComputedStyle(badge).color")
     page.emulate_media(media="null")

@@ -2,6 +2,7 @@ import io
 import itertools
 import re
 from dataclasses import replace
+from html import unescape
 
 import matplotlib
 import numpy as np
@@ -14,10 +15,10 @@ from support.internals import (
     CELLS_SHOWN,
     View,
     analyse,
+    answer,
     bounds,
     for_report,
-    guarantees,
-    headline,
+    overview,
     style,
     tails,
 )
@@ -57,7 +58,7 @@ def full():
 
 def test_figures_follow_from_what_the_sweep_varies(full):
     assert figures(full) == {
-        *["against_horizon", "against_learner_scale", "leaderboard", "paired", "over_time"],
+        *["answer", "against_horizon", "against_learner_scale", "leaderboard", "paired", "over_time"],
         *["tightness_theorem", "tightness_sharp", "terms", "oracle", "tails"],
     }
 
@@ -104,24 +105,25 @@ def test_the_leaderboard_ranks_by_regret(full):
 
 
 def tones(results):
-    return [tone for tone, _ in headline.sentences(View(results))]
+    return [each.tone for each in answer.of(View(results))]
 
 
 @pytest.mark.parametrize(
-    ("cells", "expected"),
+    ("cells", "first"),
     [
-        ([cell(seeds=1, seeds_wanted=1)], ["warn", "quiet"]),
-        ([cell(seeds=0), cell(seeds=0, arms=3)], ["warn", "warn", "quiet"]),
-        ([cell(seeds=0, error="It broke."), cell(-40, seeds=5, arms=3)], ["bad", "bad", "warn", "quiet"]),
-        ([cell(0, horizon=1, theorem=None, sharp=None, oracle_curve=None)], ["quiet", "quiet"]),
+        ([cell(seeds=1, seeds_wanted=1)], "warn"),
+        ([cell(seeds=0), cell(seeds=0, arms=3)], "warn"),
+        ([cell(seeds=0, error="It broke."), cell(-40, seeds=5, arms=3)], "bad"),
+        ([cell(0, horizon=1, theorem=None, sharp=None, oracle_curve=None)], "quiet"),
     ],
     ids=["one seed", "nothing finished", "failed and negative", "no bound"],
 )
-def test_any_sweep_gets_a_report_with_its_headline(cells, expected):
+def test_any_sweep_gets_a_report_that_starts_with_its_answer(cells, first):
     results = sweep(cells, study="mine", ledger=[{"claim": "A", "checks": {"check": "bound", "of": "sharp"}}])
-    html, text = report(results)["report.html"].decode(), " ".join(shown(results).split())
-    assert tones(results) == expected
-    assert all(sentence in html and sentence in text for _, sentence in headline.sentences(View(results)))
+    html, text = unescape(report(results)["report.html"].decode()), " ".join(shown(results).split())
+    statements = answer.of(View(results))
+    assert statements[0].tone == first and text.startswith(statements[0].text)
+    assert all(each.text in html and each.text in text for each in statements)
 
 
 @pytest.mark.slow
@@ -155,21 +157,16 @@ def test_drawing_is_repeatable_whatever_the_users_settings():
 
 def test_a_group_of_cells_counts_its_verdicts_and_takes_the_worst():
     cells = [cell(500, horizon=10**4), cell(4000, horizon=10**5), cell(500, horizon=10**6), cell(arms=3)]
-    first = guarantees.verdicts(View(sweep(cells)), 2).frame.row(0, named=True)
-    assert (first["cells"], first["theorem_verdict"], first["theorem_cells"]) == (
-        3,
-        "violated",
-        "1 violated, 2 unrefuted",
-    )
-    assert first["theorem_ratio"] == pytest.approx(0.4 * 10**0.5)
+    (row,) = bounds.guarantee(View(sweep(cells)), "theorem").frame.iter_rows(named=True)
+    assert (row["cells"], row["verdict"], row["verdict_cells"]) == (4, "violated", "1 violated, 3 unrefuted")
+    assert row["ratio"] == pytest.approx(0.4 * 10**0.5)
 
 
 def test_the_terminal_puts_each_ratio_beside_the_verdict():
     results = sweep([cell(600)])
-    (row,) = guarantees.verdicts_for_terminal(View(results), 16).rows
-    entries = [entry.text.split() for entry in row[1:]]
-    assert entries == [["600", "±1.78"], ["1.20"], ["0.75"], ["unrefuted", "0.60"], ["unrefuted", "0.67"]]
-    assert {word for entry in entries for word in entry} <= set(shown(results).split())
+    (row,) = overview.table(View(results), 8).rows
+    assert [entry.text for entry in row] == ["skipper", "600.0 ± 0.9", "unrefuted (0.60)"]
+    assert "600.0 ± 0.9 unrefuted (0.60)" in " ".join(shown(results).split())
 
 
 @pytest.mark.parametrize(
@@ -181,7 +178,7 @@ def test_a_negative_control_is_read_as_one(regret, outcome, is_bad):
     assert bounds.claims(View(results)).frame["verdict"].item() == outcome
     assert outcome in " ".join(shown(results).split())
     assert bounds.violations(View(results)).frame.is_empty()
-    assert tones(results).count("bad") == 2 * is_bad  # a warning, and the claim's own sentence
+    assert tones(results).count("bad") == is_bad
 
 
 def test_a_mean_that_rests_on_a_few_seeds_is_flagged():
