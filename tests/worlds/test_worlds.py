@@ -352,17 +352,3 @@ def test_delayed_exp3_with_delays_by_arm_matches_an_outside_implementation():
     losses, delays = np.tile([0.7, 0.5, 0.3, 0.5, 0.7], (20_000, 1)), np.tile([0, 0, 100, 0, 0], (20_000, 1))
     runs = lagbandit.simulate("delayed_exp3", losses, delays, seeds=400, eta=0.0008871473648, cap="none")
     assert runs["regret"].mean() == pytest.approx(1737.379, abs=4 * 1.6637 * 2**0.5)
-
-
-@pytest.mark.slow
-def test_the_audit_counts_pulls_and_the_most_outstanding():
-    class Script:
-        def act(self, t):
-            return [0, 0, 1, 0, 1, 1][t - 1]
-
-        def learn(self, t, feedback):
-            pass
-
-    played = Simulation("it", Script, table(np.zeros((6, 3)), [3, 1, 0, 0, 9, 9]), audit=True).play(range(2))
-    assert played.pulls.tolist() == [[3, 3, 0]] * 2
-    assert played.most_outstanding.tolist() == [[2, 1, 0]] * 2

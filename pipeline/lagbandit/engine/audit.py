@@ -1,9 +1,8 @@
 """Measures what the stability lemma bounds: how far a probability grows between a round and its feedback."""
 
 from lagbandit.engine.mailbox import Mailbox
-from lagbandit.jit.indexing import add_at
 from lagbandit.jit.lane_tables import Lanes, Table
-from lagbandit.jit.lanes import Vector, maximum, splat
+from lagbandit.jit.lanes import Vector, maximum
 from lagbandit.jit.packing import Compiled
 
 
@@ -19,25 +18,16 @@ class NoAudit(Compiled):
     def watch(self, t: int, delay: Vector, kept: Vector, weights: Table, total: Vector) -> None:
         """Notes the play of round t. Its feedback is discarded unless it is `kept`."""
 
-    def count(self, t: int, delay: Vector, arm: Vector) -> None:
-        """Notes the arm that was pulled in round t."""
-
 
 class Audit(NoAudit):
-    """Keeps `growth`, the largest p_{s+d_s}(i) / p_s(i) so far over the rounds s whose feedback is kept.
-
-    For each arm it also counts the `pulls`, and the most pulls ever outstanding at the start of a round.
-    """
+    """Keeps `growth`, the largest p_{s+d_s}(i) / p_s(i) so far over the rounds s whose feedback is kept."""
 
     def __init__(self, arms: int, longest_delay: int) -> None:
         self.arms, self.mailbox, self.probabilities = arms, Mailbox(longest_delay), Table(0)
         self.growth = Lanes(1.0)
-        self.pulls, self.outstanding, self.most_outstanding = Table(arms), Table(arms), Table(arms)
-        self.pulls_mailbox, self.pending_arms = Mailbox(longest_delay), Table(0)
 
     def reserve(self, rounds: int) -> None:
         self.probabilities = self.probabilities.grown(self.arms * self.mailbox.reserve(rounds))
-        self.pending_arms = self.pending_arms.grown(self.pulls_mailbox.reserve(rounds))
 
     def watch(self, t: int, delay: Vector, kept: Vector, weights: Table, total: Vector) -> None:
         if kept and delay:
@@ -49,12 +39,3 @@ class Audit(NoAudit):
             for i in range(self.arms):
                 at_play = self.probabilities[self.arms * slot + i]
                 self.growth = maximum(weights[i] / total / at_play, self.growth)
-
-    def count(self, t: int, delay: Vector, arm: Vector) -> None:
-        for i in range(self.arms):
-            self.most_outstanding[i] = maximum(self.outstanding[i], self.most_outstanding[i])
-        add_at(self.pulls, arm, splat(1))
-        add_at(self.outstanding, arm, splat(1))
-        self.pending_arms[self.pulls_mailbox.post(t, int(delay))] = arm
-        while self.pulls_mailbox.is_due(t):
-            add_at(self.outstanding, self.pending_arms[self.pulls_mailbox.take(t)], splat(-1))

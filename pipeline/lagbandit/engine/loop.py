@@ -143,7 +143,6 @@ class Loop(Compiled):
 
             kept = delay <= patience_of(learner)
             self.audit.watch(t, delay, kept, weights, total)
-            self.audit.count(t, delay, arm)
             channel.send(Stamped(t, arm, loss, weight * inverse), delay, kept, world, costs)
             if restarts_of(learner) != self.restarts:
                 self.note_restart(t)

@@ -6,7 +6,6 @@ import numpy as np
 
 from lagbandit.cell import RECORD, base_of, facts_of
 from lagbandit.engine import failures
-from lagbandit.engine.audit import Audit
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.feedback_models import model_of
 from lagbandit.engine.loop import RECORDED, Loop
@@ -28,8 +27,6 @@ class Played(NamedTuple):
     single_run: bool  # whether every seed must make the same plays
     exact: bool  # whether every seed must have the same regret
     tuning: dict[str, float] | None = None  # at the end of the first seed's game, if it can change in play
-    pulls: np.ndarray | None = None  # by seed and arm, if the run was audited
-    most_outstanding: np.ndarray | None = None  # likewise, the most pulls ever outstanding
 
 
 def read_loop(simulation: "Simulation", loop: Loop) -> Played:
@@ -40,11 +37,7 @@ def read_loop(simulation: "Simulation", loop: Loop) -> Played:
         raise failures.not_finite(simulation.name, seeds[lane], loop.checkpoints[checkpoint])
     restart_rounds = loop.restart_rounds[loop.restart_rounds > 0].tolist() if loop.restarts else []
     tuning = final_tuning(loop, 0) if simulation.may_retune else None
-    played = Played(traces, restart_rounds, loop.records.width, *_determinism(simulation, loop), tuning)
-    if not isinstance(audit := loop.audit, Audit):
-        return played
-    pulls, most = (table.values[:, : len(seeds)].T for table in (audit.pulls, audit.most_outstanding))
-    return played._replace(pulls=pulls, most_outstanding=most)
+    return Played(traces, restart_rounds, loop.records.width, *_determinism(simulation, loop), tuning)
 
 
 def join_groups(groups: list[Played], seeds: range, checkpoints: np.ndarray) -> Played:
@@ -58,11 +51,7 @@ def join_groups(groups: list[Played], seeds: range, checkpoints: np.ndarray) -> 
     for name in groups[0].traces:
         parts, kind = [group.traces[name] for group in groups], np.int64 if name in COUNTS else np.float64
         traces[name] = np.concatenate(parts, axis=None, dtype=kind, casting="unsafe")
-    joined = groups[-1]._replace(traces=traces, width=groups[0].width, tuning=groups[0].tuning)
-    if joined.pulls is None:
-        return joined
-    pulls, most = np.concatenate([group[-2:] for group in groups], axis=1)
-    return joined._replace(pulls=pulls, most_outstanding=most)
+    return groups[-1]._replace(traces=traces, width=groups[0].width, tuning=groups[0].tuning)
 
 
 def _traces(loop: Loop) -> dict[str, np.ndarray]:
