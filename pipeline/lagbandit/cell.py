@@ -69,6 +69,12 @@ def base_of(target: Any) -> type | None:
     return target.base_class if is_wrapper(target) else None
 
 
+def layers_of(cls: type) -> list[type]:
+    """Returns the learner's class, then the base that it wraps, then that one's base, and so on."""
+    base = base_of(cls)
+    return [cls, *layers_of(base)] if base else [cls]
+
+
 def split_base(params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Returns a wrapper's own parameters, without `base`, and then those of its base."""
     own = {name: value for name, value in params.items() if name != "base" and not name.startswith(BASE)}

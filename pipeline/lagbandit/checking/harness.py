@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lagbandit.cell import base_of, facts_of
+from lagbandit.cell import facts_of, layers_of
 from lagbandit.engine.audit import NoAudit
 from lagbandit.engine.contract import Contract, NotApplicable
 from lagbandit.engine.feedback_models import FeedbackModel, model_of
+from lagbandit.engine.grouping import is_all_compiled
 from lagbandit.engine.guarantees import Bound, guarantee
 from lagbandit.engine.python_learner import PythonAdapter
 from lagbandit.engine.simulation import Simulation
@@ -85,20 +86,12 @@ class LearnerUnderTest:
         return Contract(self.cls)
 
     @property
-    def layers(self) -> list[type]:
-        """The class, and any bases that it wraps."""
-        layers = [self.cls]
-        while base := base_of(layers[-1]):
-            layers.append(base)
-        return layers
-
-    @property
     def compiled(self) -> bool:
-        return all(Contract(cls).compiled for cls in self.layers)
+        return is_all_compiled(self.cls)
 
     @property
     def uses_rng(self) -> bool:
-        return any("rng" in facts_of(cls) for cls in self.layers)
+        return any("rng" in facts_of(cls) for cls in layers_of(self.cls))
 
     def simulation(self, game: Game) -> Simulation:
         return Simulation(self.name, self.cls, game.with_switches(self.switches), self.params, self.seed)

@@ -1,14 +1,11 @@
 """Words the errors of a run that fails, so that each names the learner, the seed and the round."""
 
-from collections.abc import Iterator
-
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.python_learner import PythonAdapter
 from lagbandit.engine.recording import PlainRecorder
 from lagbandit.errors import InputError
 from lagbandit.jit.callback import Caller
-from lagbandit.jit.object_pool import ObjectPool
-from lagbandit.jit.packing import Compiled
+from lagbandit.jit.object_pool import ObjectPool, objects_in
 
 
 def invalid_probabilities(learner: str, loop: Loop) -> InputError:
@@ -28,7 +25,7 @@ def not_finite(learner: str, seed: int, t: int) -> InputError:
 
 def callback_error(learner: str, loop: Loop) -> BaseException:
     """Returns the error to raise for a loop that stopped because Python code that it called raised one."""
-    caller = next((each for each in callers(loop) if each.error), None)
+    caller = next((each for each in objects_in(loop) if isinstance(each, Caller) and each.error), None)
     # Ctrl-C can arrive as a callback starts, before the callback can record it.
     error = caller.error if caller and caller.error else KeyboardInterrupt()
     already_worded = isinstance(error, InputError) and not isinstance(caller, PythonAdapter | PlainRecorder)
@@ -48,12 +45,3 @@ def callback_error(learner: str, loop: Loop) -> BaseException:
 
 def _place(learner: str, seed: int, t: int) -> str:
     return f"Learner '{learner}', seed {seed}, round {t}"
-
-
-def callers(owner: Compiled) -> Iterator[Caller]:
-    """Yields every object that calls back into Python, among `owner` and all that it holds."""
-    if isinstance(owner, Caller):
-        yield owner
-    for value in [*vars(owner).values(), *(owner.objects if isinstance(owner, ObjectPool) else ())]:
-        if isinstance(value, Compiled):
-            yield from callers(value)

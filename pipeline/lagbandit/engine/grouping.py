@@ -1,10 +1,9 @@
 """Decides how many seeds share a loop. The results are the same either way, and only the speed differs."""
 
-from collections.abc import Iterator
 from os.path import basename
 from typing import NamedTuple
 
-from lagbandit.cell import base_of
+from lagbandit.cell import layers_of
 from lagbandit.engine.channels import Channel
 from lagbandit.engine.compatibility import knowledge_of
 from lagbandit.engine.contract import Contract, Learner
@@ -15,6 +14,7 @@ from lagbandit.engine.recording import recorder_for
 from lagbandit.jit.guards import is_built_in
 from lagbandit.jit.lane_tables import Table, with_total
 from lagbandit.jit.lanes import splat
+from lagbandit.jit.object_pool import objects_in
 from lagbandit.jit.packing import Compiled, first_fault
 from lagbandit.jit.widths import NARROWEST, best_width
 from lagbandit.worlds.generated import DELAY_FACTS
@@ -52,8 +52,7 @@ def is_told_own_delays(cls: type, world: WorldKind) -> bool:
 
 def is_all_compiled(cls: type) -> bool:
     """Returns whether the learner is compiled, and so is any base that it wraps."""
-    base = base_of(cls)
-    return issubclass(cls, Learner) and (base is None or is_all_compiled(base))
+    return all(issubclass(each, Learner) for each in layers_of(cls))
 
 
 class Size(NamedTuple):
@@ -107,7 +106,7 @@ def check_instance(learner: Learner, channel: Channel | LaneChannel, is_merged: 
         raise CannotShareLoop("the learner or its base sets one_seed")
     if not isinstance(channel, LaneChannel):
         return
-    parts = list(_parts(learner))
+    parts = list(objects_in(learner))
     attributes = [each for part in parts for each in vars(part).items()]
     if sum(value.values.nbytes for _, value in attributes if isinstance(value, Table)) > MOST_TABLE_BYTES:
         raise CannotShareLoop("its tables would take too much memory for several seeds")
@@ -122,14 +121,6 @@ def check_instance(learner: Learner, channel: Channel | LaneChannel, is_merged: 
     if all(is_built_in(type(each)) for each in parts):  # so the line and the remedy are not the user's
         raise CannotShareLoop(f"its `{fault.method}` {problem}. {fault.cause.partition('. ')[0].rstrip('.')}")
     raise CannotShareLoop(f"its `{fault.method}` {problem} ({basename(fault.place)}: {fault.cause})")
-
-
-def _parts(owner: Compiled) -> Iterator[Compiled]:
-    """Yields the object, and all the compiled objects that it holds."""
-    yield owner
-    for value in vars(owner).values():
-        if isinstance(value, Compiled):
-            yield from _parts(value)
 
 
 class _Trial(Compiled):

@@ -22,11 +22,6 @@ from lagbandit.worlds.game import Game
 ACT, LEARN = 0, 1
 
 
-def plays_alone(player: Any) -> bool:
-    """Returns whether a plain learner must run one seed at a time. The seeds in a loop share their counts."""
-    return bool(getattr(player, "one_seed", False)) or may_count(player)
-
-
 class PythonAdapter(Learner, Caller):
     """The adapter for timestamped feedback, and the base class of the others.
 
@@ -39,7 +34,8 @@ class PythonAdapter(Learner, Caller):
         self.current_lane = [0]  # in a list, because packing would overwrite a number that Python changes
         self.probabilities, self.fields, self.losses = Table(game.arms), Table(3), np.zeros(game.arms)
         self.counts = np.array(Counts())
-        self.one_seed = plays_alone(self.players[0])
+        # The seeds in a loop share their counts, so a learner that may count runs one seed at a time.
+        self.one_seed = bool(getattr(players[0], "one_seed", False)) or may_count(players[0])
 
     def reserve(self, t: int, rounds: int) -> None:
         for player in self.players:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lagbandit.cell import RECORD, base_of, facts_of, records_among, split_base
+from lagbandit.cell import RECORD, base_of, facts_of, layers_of, records_among, split_base
 from lagbandit.engine import failures
 from lagbandit.engine.channels import Channel
 from lagbandit.engine.compatibility import check_fit, knowledge_of
@@ -31,7 +31,6 @@ from lagbandit.engine.grouping import (
 from lagbandit.engine.lane_channels import LaneChannel
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.merging import CannotMerge, merge
-from lagbandit.engine.python_learner import plays_alone
 from lagbandit.engine.recording import PlainRecorder, recorder_for
 from lagbandit.engine.traces import Played, join_groups, read_loop
 from lagbandit.engine.wrappers import Base
@@ -233,9 +232,7 @@ class Simulation:
         """Returns the most seeds that can share a loop, and get all their messages in the same rounds."""
         if arrivals_differ(self.cls, self.game.kind) or self.grouping(self.width).width == 1:
             return 1
-        learner = self.build()
-        one_seed = learner.one_seed if isinstance(learner, Learner) else plays_alone(learner)
-        return 1 if one_seed else self.width
+        return 1 if self.compiled(range(1)).one_seed else self.width
 
     def coins(self, stream: Stream, seeds: range) -> Coins:
         """Returns one stream of these seeds' random numbers, for compiled code."""
@@ -259,8 +256,7 @@ def _global_random_state() -> bytes:
 
 def _is_all_built_in(cls: type) -> bool:
     """Returns whether the learner is built in, and so is any base that it wraps."""
-    base = base_of(cls)
-    return is_built_in(cls) and (base is None or _is_all_built_in(base))
+    return all(map(is_built_in, layers_of(cls)))
 
 
 def _split(seeds: range, size: int) -> list[range]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lagbandit.cell import RECORD, base_of, facts_of
+from lagbandit.cell import RECORD, facts_of, layers_of
 from lagbandit.engine import failures
 from lagbandit.engine.contract import Contract
 from lagbandit.engine.feedback_models import model_of
@@ -83,5 +83,4 @@ def _determinism(simulation: "Simulation", loop: Loop) -> tuple[bool, bool]:
 
 def _is_random(cls: type) -> bool:
     """Returns whether the learner, or any base that it wraps, uses random numbers of its own."""
-    base = base_of(cls)
-    return "rng" in facts_of(cls) or Contract(cls).draws_for_base or bool(base and _is_random(base))
+    return any("rng" in facts_of(each) or Contract(each).draws_for_base for each in layers_of(cls))

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from lagbandit.engine.failures import callers
 from lagbandit.engine.loop import Loop
 from lagbandit.engine.merging import copy_back
 from lagbandit.engine.python_learner import PythonAdapter
 from lagbandit.jit.lane_tables import Lanes
+from lagbandit.jit.object_pool import objects_in
 
 
 def final_tuning(loop: Loop, lane: int) -> dict[str, float]:
@@ -15,9 +15,9 @@ def final_tuning(loop: Loop, lane: int) -> dict[str, float]:
     if loop.instances:
         copy_back(learner, lane, loop.instances[lane])
         learner, lane = loop.instances[lane], 0
-    for caller in callers(learner):
-        if isinstance(caller, PythonAdapter):
-            caller.current_lane[0] = lane
+    for each in objects_in(learner):
+        if isinstance(each, PythonAdapter):
+            each.current_lane[0] = lane
     return as_numbers(learner.tuning(), lane)
 
 

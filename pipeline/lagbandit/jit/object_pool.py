@@ -1,6 +1,6 @@
 """A pool of compiled objects of one type, which grows as compiled code asks for more. BOLD uses it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -68,3 +68,11 @@ class ObjectPool(Caller, Generic[Item]):
             raise InputError("Every instance of the base must have the same attributes, of the same types.")
         self.addresses[number] = packed.words.ctypes.data
         return packed
+
+
+def objects_in(owner: Compiled) -> Iterator[Compiled]:
+    """Yields the object and all the compiled objects that it holds, as attributes or in a pool."""
+    yield owner
+    for value in [*vars(owner).values(), *(owner.objects if isinstance(owner, ObjectPool) else ())]:
+        if isinstance(value, Compiled):
+            yield from objects_in(value)

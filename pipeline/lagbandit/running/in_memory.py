@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lagbandit import limits, validate
-from lagbandit.cell import base_of, is_wrapper, parameters_of, resolve, split_base
+from lagbandit.cell import is_wrapper, layers_of, parameters_of, resolve, split_base
 from lagbandit.config.sources import Sources
 from lagbandit.engine.compatibility import check_learner
 from lagbandit.engine.simulation import Simulation
@@ -57,10 +57,7 @@ def simulation_of(
 
 def play_confirmed(simulation: Simulation, seeds: range) -> Played:
     """Plays the seeds. Raises InputError if a seed's result does not follow from that seed alone."""
-    layers = [simulation.cls]
-    while base := base_of(layers[-1]):
-        layers.append(base)
-    if not (plugins := [cls for cls in layers if not is_built_in(cls)]):
+    if not (plugins := [cls for cls in layers_of(simulation.cls) if not is_built_in(cls)]):
         return simulation.play(seeds)
     state = SharedState()
     for each in (*plugins, simulation.params):

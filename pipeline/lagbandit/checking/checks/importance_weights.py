@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lagbandit.cell import layers_of
 from lagbandit.checking import clipping
 from lagbandit.checking.forced_run import neutral_loss
 from lagbandit.checking.harness import LearnerUnderTest
@@ -104,7 +105,7 @@ def why_weights_are_hidden(learner: LearnerUnderTest) -> str | None:
 
 def declared_bias(learner: LearnerUnderTest) -> str | None:
     """Returns the reason that the learner, or its innermost base, gives for biased estimates, if any."""
-    reason = Contract(learner.layers[-1]).biased
+    reason = Contract(layers_of(learner.cls)[-1]).biased
     return f"It is biased on purpose: {reason}" if isinstance(reason, str) else None
 
 
