@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import yaml
 
-from support.internals import Empirical, Game, Simulation, class_of, guarantee, plan
+from support.internals import Empirical, Game, SharedTable, Simulation, class_of, guarantee, plan
 from support.internals import draw_draw as draw
 from support.requests import request_of
 
@@ -127,7 +127,9 @@ def test_exact_pull_counts(name, window, pulls):
     t, arm = np.arange(1, 20_001)[:, None], np.arange(3)
     losses = ((t * (37 + 16 * arm) + 11 * arm) % 101 < [70, 30, 50]).astype(float)
     laws = [Empirical(np.arange(23))] * 3
-    game = Game(3, 20_000, lambda _: losses, 7 * t[:, 0] % 23, 20_000, laws=laws, window=window)
+    environment = SharedTable(lambda _: losses)
+    environment.window = window
+    game = Game(3, 20_000, environment, 7 * t[:, 0] % 23, 20_000, laws=laws)
     for counted in (0, 1):  # the traces hold the probability of the leader, in every round
         game.losses.leaders[:] = counted
         traces = Simulation(name, class_of(name), game).play(range(1)).traces

@@ -110,7 +110,7 @@ def test_a_forecast_counts_what_is_left_and_writes_nothing(tmp_path):
     assert (before.cells, before.done, before.cpus) == (4, 0, 2) and not os.listdir(tmp_path)
     complete(tmp_path / "out", wanted[:2])
     after = forecast()
-    assert after.done == 2 and after.cpu_seconds == pytest.approx(before.cpu_seconds / 2) and after.memory > 0
+    assert after.done == 2 and after.seconds == pytest.approx(before.seconds / 2) and after.memory > 0
     written = sum(file.stat().st_size for file in (tmp_path / "out" / "traces").iterdir())
     assert written / 2 < after.disk < written * 2
 

@@ -19,6 +19,7 @@ from support.internals import (
     PlayLog,
     Problem,
     PythonWorld,
+    SharedTable,
     Simulation,
     guarantee,
     loss_generators,
@@ -83,8 +84,10 @@ def columns(watched):
     return np.array([(t - each.round, each.arm, each.loss) for t, each in watched.heard]).T
 
 
-def table(losses, delays, **more):
-    return Game(losses.shape[1], len(losses), lambda _: losses, delays, len(losses), **more)
+def table(losses, delays, window=None, **more):
+    environment = SharedTable(lambda _: losses)
+    environment.window = window
+    return Game(losses.shape[1], len(losses), environment, delays, len(losses), **more)
 
 
 def test_iid_losses_have_their_means_and_regret_sums_the_gaps():

@@ -102,9 +102,9 @@ class InputFile:
         """Returns the override that adds this value to those that mean missing."""
         return self.option("missing", f"[{','.join([*self.placeholders, str(value)])}]")
 
-    def tell(self, message: str, level: int = logging.INFO) -> None:
+    def tell(self, message: str) -> None:
         """Logs a message about the file, and keeps it for the profile's page."""
-        logging.getLogger("lagbandit").log(level, "%s: %s", self.name, message)
+        logging.getLogger("lagbandit").info("%s: %s", self.name, message)
         self.messages.append(message)
 
     def error(self, message: str, row: int | None = None, column: str | None = None) -> InputError:

@@ -1,6 +1,5 @@
 """Simulates the cells and seeds that a results folder lacks, in this process or on Ray."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -23,8 +22,6 @@ from lagbandit.sweep.signals import Signals
 from lagbandit.sweep.tasks import job, schedule
 from lagbandit.sweep.verification import Verifier
 from lagbandit.sweep.work import CallTask, Job, Report
-
-log = logging.getLogger("lagbandit")
 
 ROW_DISK, CELL_DISK = 14, 500  # typical bytes in a shard, for a row of traces and for a cell's facts
 
@@ -51,9 +48,8 @@ class Forecast(NamedTuple):
 
     cells: int
     done: int
-    cpu_seconds: float  # of the work that is left
     cpus: int | None  # None for a cluster that would be attached to
-    seconds: float  # on those cores, or else on one
+    seconds: float  # of the work that is left: on those cores, or else on one
     memory: int  # bytes for the largest task, beyond the interpreter
     disk: int  # bytes still to be written
     groupings: dict[Grouping, Counter[str]]  # each learner's cells that are left, by how their seeds will run
@@ -104,7 +100,6 @@ class Runner:
         return Forecast(
             cells=cells,
             done=cells - len({each.cell.id for each in jobs}),
-            cpu_seconds=sum(seconds),
             cpus=cpus,
             seconds=max([sum(seconds) / (cpus or 1), *seconds]),
             memory=max((task.bytes for task in tasks), default=0),

@@ -38,7 +38,6 @@ class Game:
         delays: ArrayLike | GameDelays,
         checkpoints: int | Sequence[int] = 1,
         laws: Sequence[Law] | ArmLaws | None = None,
-        window: int | None = None,
         own_delays: Callable[[int], Any] | None = None,
         own_rng: Callable[[int], np.random.Generator] | None = None,
         switches: int = 0,
@@ -54,9 +53,7 @@ class Game:
         self._set_comparator(switches)
         self.means, self.context_size = environment.means, environment.context_size
         self.gaps = None if self.means is None else self.means - self.means.min()
-        self.conversion_window = min(
-            each for each in (horizon, window, environment.window) if each is not None
-        )
+        self.conversion_window = horizon if environment.window is None else min(horizon, environment.window)
         self.kind = WorldKind.of(
             environment, arms, self._delay_traits(), own_delays is not None, self.iid_delays
         )
