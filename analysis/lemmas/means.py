@@ -141,9 +141,8 @@ def _range_of_regret() -> Range:
     """Returns the cell's own range at T. Before that, a round adds at most 1, or at most the largest gap."""
     t, horizon, least, worst = map(pl.col, ["t", "horizon", "least_regret", "worst_regret"])
     most = t * pl.max_horizontal(1.0, worst / horizon, -least / horizon)
-    return pl.when(t == horizon).then(least).otherwise(-most), pl.when(t == horizon).then(worst).otherwise(
-        most
-    )
+    at_end = pl.when(t == horizon)
+    return at_end.then(least).otherwise(-most), at_end.then(worst).otherwise(most)
 
 
 def _value(node: ast.expr) -> pl.Expr:

@@ -48,10 +48,8 @@ def _joined(lemma: Lemma, stored: Stored, facts: pl.DataFrame, keys: list[str]) 
     lengths = traces.filter(pl.col("cell").is_in(facts["cell"].implode())).group_by("cell").len()
     cells = lengths.collect(engine="streaming").sort("cell")
     for batch in batches(cells, cells["len"].cast(pl.Int64).to_numpy(), ROWS_AT_ONCE):
-        chosen, passes = (
-            pl.col("cell").is_in(batch["cell"].implode()),
-            1 + max(batch["len"], default=0) // ROWS_AT_ONCE,
-        )
+        chosen = pl.col("cell").is_in(batch["cell"].implode())
+        passes = 1 + max(batch["len"], default=0) // ROWS_AT_ONCE
         for number in range(passes):
             some = traces.filter(chosen, pl.col("t").hash() % passes == number).collect(engine="streaming")
             points = some.lazy().join(facts.lazy().filter(chosen), on=keys).with_columns(**columns)

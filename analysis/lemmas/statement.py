@@ -81,9 +81,7 @@ class Lemma:
         is_sum |= bool({"regret", "realised_regret"} & {*self.names})
         slack += pl.when(is_sum).then(1e-12 * pl.col("t")).otherwise(0.0)
         is_met = parser.condition(self.condition) if self.condition else pl.lit(True)
-        if (
-            not self.traced and "t" not in self.names
-        ):  # it is about whole runs, so it has no round but the last
+        if not self.traced and "t" not in self.names:  # it is about whole runs, so only round T counts
             is_met &= pl.col("t") == pl.col("horizon")
         return {
             "small": small,

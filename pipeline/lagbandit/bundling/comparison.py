@@ -43,10 +43,8 @@ def compare(out: str, manifest: Manifest) -> Comparison:
         stored = reading.read(out, wanted)
 
     lacking, seeds = _lacking(stored), {row["cell"]: row["seeds_wanted"] for row in plan}
-    ours, skipped = (
-        trace_digests.digests(stored.traces, seeds, manifest.columns),
-        {r["cell"] for r in lacking},
-    )
+    ours = trace_digests.digests(stored.traces, seeds, manifest.columns)
+    skipped = {row["cell"] for row in lacking}
     different = [
         row
         for row, cell in zip(plan, manifest.cells.values(), strict=True)

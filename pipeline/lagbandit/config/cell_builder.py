@@ -196,10 +196,8 @@ class CellBuilder:
                 continue
             arms, horizon = agreed, _agreed_horizon(models, horizon, is_given="horizon" in axes)
             context |= {"arms": arms, "horizon": horizon}
-            (losses_part, losses_id), (delays_part, delays_id) = (
-                losses.resolve(context),
-                delays.resolve(context),
-            )
+            losses_part, losses_id = losses.resolve(context)
+            delays_part, delays_id = delays.resolve(context)
             for instance in range(instances if losses_model.is_random or delays_model.is_random else 1):
                 identity = f"{losses_id} {delays_id} {arms} {horizon} {seed} {instance}"
                 identity += f" {switches}" if switches else ""

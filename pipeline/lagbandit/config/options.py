@@ -11,7 +11,16 @@ from math import prod
 from typing import Any
 
 from lagbandit import env_vars
-from lagbandit.cell import BASE, GAME_FACTS, WorkerPayload, facts_of, is_wrapper, parameters_of, resolve
+from lagbandit.cell import (
+    BASE,
+    BUILT_IN,
+    GAME_FACTS,
+    WorkerPayload,
+    facts_of,
+    is_wrapper,
+    parameters_of,
+    resolve,
+)
 from lagbandit.config.axes import Axes, YamlList
 from lagbandit.config.composing import replacing_resolvers
 from lagbandit.config.sources import Sources, built_in_name, is_built_in
@@ -123,7 +132,7 @@ def load_option(group: str, name: str, sources: Sources, payload: WorkerPayload)
     try:
         if snapshot := sources.snapshots.get((group, name)):
             content = source.collect_snapshot(snapshot, sources.code_folders, payload)
-        elif target.startswith("lagbandit."):
+        elif target.startswith(BUILT_IN):
             content = ""
         else:
             with replacing_resolvers():
@@ -197,7 +206,7 @@ def _code_name(group: str, name: str, target: str) -> str:
     """Our own code goes by its option's name, so that moving it to another module changes no id."""
     if is_built_in(group, name):
         return f"{group}/{name}"
-    own_name = target.startswith("lagbandit.") and built_in_name(group, target)
+    own_name = target.startswith(BUILT_IN) and built_in_name(group, target)
     return f"{group}/{own_name}" if own_name else target
 
 

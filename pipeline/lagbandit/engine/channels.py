@@ -177,12 +177,13 @@ class ContextualChannel(Channel):
         self.contexts = grown(self.contexts, self.size * len(self.pending) // 3)
 
     def ask(self, learner: Learner, t: int, delay: int, world: CompiledWorld) -> Play:
-        return learner.act(t, world.contexts[world.context() : world.context() + self.size])
+        start = world.context_start()
+        return learner.act(t, world.contexts[start : start + self.size])
 
     def post(self, play: Stamped, delay: int, world: CompiledWorld, costs: np.ndarray) -> None:
         start = self.size * self.store(play, delay)
         for i in range(self.size):
-            self.contexts[start + i] = world.contexts[world.context() + i]
+            self.contexts[start + i] = world.contexts[world.context_start() + i]
 
     def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
         while self.mailbox.is_due(t):
@@ -196,24 +197,24 @@ class AdviceChannel(Channel):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self.size, self.policies = game.policy_count * game.arms, game.policies.ravel()
-        self.situations = np.zeros(0, np.int64)  # by slot
+        self.context_indices = np.zeros(0, np.int64)  # by slot
 
     def reserve(self, rounds: int) -> None:
         super().reserve(rounds)
-        self.situations = grown(self.situations, len(self.pending) // 3)
+        self.context_indices = grown(self.context_indices, len(self.pending) // 3)
 
     def ask(self, learner: Learner, t: int, delay: int, world: CompiledWorld) -> Play:
-        start = self.size * world.situation()
+        start = self.size * world.context_index()
         return learner.act(t, self.policies[start : start + self.size])
 
     def post(self, play: Stamped, delay: int, world: CompiledWorld, costs: np.ndarray) -> None:
-        self.situations[self.store(play, delay)] = world.situation()
+        self.context_indices[self.store(play, delay)] = world.context_index()
 
     def deliver(self, learner: Learner, t: int, arm: Vector) -> None:
         while self.mailbox.is_due(t):
             slot = self.mailbox.take(t)
             round, played, loss, probability = self.read(slot)
-            start = self.size * self.situations[slot]
+            start = self.size * self.context_indices[slot]
             learner.learn(
                 t, Advised(round, played, loss, probability, self.policies[start : start + self.size])
             )

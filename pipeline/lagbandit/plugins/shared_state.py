@@ -112,9 +112,7 @@ class SharedState:
         if kind is FunctionType and self._is_own(value):
             return holders.of_globals(value), self._used_by(value)
         if issubclass(kind, type | ModuleType) and self._is_own(value):
-            return holders.of_attributes(value), getattr(value, "__mro__", ()) if issubclass(
-                kind, type
-            ) else ()
+            return holders.of_attributes(value), value.__mro__ if issubclass(kind, type) else ()
         is_table = kind.__module__.startswith("lagbandit.") and not callable(value)
         if kind is SimpleNamespace or is_table or self._is_own(kind):
             with suppress(AttributeError):  # it has only slots

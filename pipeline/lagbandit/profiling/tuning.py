@@ -9,7 +9,7 @@ import numpy as np
 from lagbandit.analysis.profile.ranking import UNIFORM, Ranking, TunedLearner, ranked_scores
 from lagbandit.analysis.profile.recommendation import WaitAdvice
 from lagbandit.analysis.results import analyse
-from lagbandit.cell import Part, parameters_of
+from lagbandit.cell import BUILT_IN, Part, parameters_of
 from lagbandit.config.axes import Axes
 from lagbandit.config.cell_builder import Planned
 from lagbandit.config.request import Request
@@ -58,9 +58,7 @@ def tuned_learner(part: Part, free: Sequence[str] = ()) -> TunedLearner:
         if key not in declared or value != declared[key].default
     }
     # Our own wrapper asks for facts such as T and D only to tune its threshold, which may be given instead.
-    needs_no_facts = contract.threshold_parameter in [*settings, *free] and part.target.startswith(
-        "lagbandit."
-    )
+    needs_no_facts = contract.threshold_parameter in [*settings, *free] and part.target.startswith(BUILT_IN)
     return TunedLearner(
         part.name,
         settings,

@@ -11,9 +11,8 @@ def current() -> dict[str, str]:
     name = os.environ.get("AWS_DEFAULT_PROFILE") or os.environ.get("AWS_PROFILE") or "default"
     config = _sections(os.environ.get("AWS_CONFIG_FILE") or "~/.aws/config")
     credentials = _sections(os.environ.get("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials")
-    profile = config.get("default" if name == "default" else f"profile {name}", {}) | credentials.get(
-        name, {}
-    )
+    section = "default" if name == "default" else f"profile {name}"
+    profile = config.get(section, {}) | credentials.get(name, {})
     if "role_arn" in profile and "web_identity_token_file" not in profile:
         raise InputError(
             f"The AWS profile {name} has a role_arn, which lagbandit's S3 client does not assume. Put the "

@@ -36,9 +36,8 @@ def traces_with(records: Iterable[str]) -> pl.Schema:
 
 # The parts of a bound, which sum to it. `penalty` is ln K / eta, or the regulariser's range.
 TERMS = pl.Struct(dict.fromkeys(["skipped", "penalty", "variance", "delay", "other"], pl.Float64))
-THRESHOLD = pl.Struct(
-    dict.fromkeys(["threshold", "skipped", "kept_delay", "objective"], pl.Float32)
-)  # for drawing
+# A point of the oracle curve, which is only drawn.
+THRESHOLD = pl.Struct(dict.fromkeys(["threshold", "skipped", "kept_delay", "objective"], pl.Float32))
 
 # What simulating a cell shows about it, whatever the seed.
 _FACTS: dict[str, Any] = {

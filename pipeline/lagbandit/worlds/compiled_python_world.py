@@ -24,14 +24,13 @@ class CompiledPythonWorld(CompiledWorld, Caller):
         rows = len(next(spans(max(game.arms, self.size), game.horizon)))
         self.table, self.losses = np.zeros(rows * self.arms), np.zeros(rows * self.arms)
         self.delays, self.delay = np.zeros(rows * self.arms, np.int64), 0
-        self.contexts, self.situations = np.zeros(rows * self.size), np.zeros(rows, np.int64)
+        self.contexts, self.context_indices = np.zeros(rows * self.size), np.zeros(rows, np.int64)
         self.played, self.filled, self.row = np.zeros(rows, np.int64), np.zeros(1, np.int64), -1
 
         self.policies = game.policies.ravel() if game.measure == "best_policy" else np.zeros(0)
         self.by_round, self.least = game.measure == "best_per_round", 0.0
-        self.totals = np.zeros(
-            self.arms * (run.environment.situations if len(self.policies) else 1)
-        )  # by situation
+        context_count = run.environment.context_count if len(self.policies) else 1
+        self.totals = np.zeros(context_count * self.arms)  # of the costs, by context and arm
         self.least_cost = self.least_loss = np.zeros(len(game.checkpoints))
 
     def load(self, block: Block) -> None:
@@ -40,7 +39,7 @@ class CompiledPythonWorld(CompiledWorld, Caller):
     def answer(self, first: int, second: int, third: int) -> None:
         rounds = self.world_run.take(len(self.played), self.played[: self.filled[0]])
         self.filled[0] = len(rounds.losses)
-        buffers = self.losses, self.table, self.contexts, self.situations, self.delays
+        buffers = self.losses, self.table, self.contexts, self.context_indices, self.delays
         for buffer, values in zip(buffers, rounds, strict=True):
             buffer[: values.size] = values.ravel()
 
@@ -53,17 +52,17 @@ class CompiledPythonWorld(CompiledWorld, Caller):
     def costs(self, t: int, row: int, weights: Table, total: Vector) -> int:
         arms = self.arms
         costs = self.table[self.row * arms : (self.row + 1) * arms]
-        start = self.situation() * arms if len(self.policies) else 0
+        start = self.context_index() * arms if len(self.policies) else 0
         for i in range(arms):
             self.totals[start + i] += costs[i]
         self.least += costs[argmin(costs)]
         return self.row * arms
 
-    def context(self) -> int:
+    def context_start(self) -> int:
         return self.row * self.size
 
-    def situation(self) -> int:
-        return self.situations[self.row]
+    def context_index(self) -> int:
+        return self.context_indices[self.row]
 
     def play(self, t: int, arm: Vector, cost: Vector) -> Vector:
         self.played[self.row], self.delay = int(arm), self.delays[self.row * self.arms + int(arm)]
@@ -94,7 +93,7 @@ class CompiledPythonWorld(CompiledWorld, Caller):
             if cost < least:
                 best, least = policy, cost
         self.least_cost[checkpoint] = least
-        favoured, start = 0, (self.situation() * count + best) * arms
+        favoured, start = 0, (self.context_index() * count + best) * arms
         for i in range(arms):
             favoured = i if self.policies[start + i] > self.policies[start + favoured] else favoured
         return favoured

@@ -41,12 +41,12 @@ class CompiledWorld(Compiled):
         """
         return row * len(weights)
 
-    def context(self) -> int:
+    def context_start(self) -> int:
         """Where in `contexts` the round's context starts."""
         return 0
 
-    def situation(self) -> int:
-        """The context as the policies know it."""
+    def context_index(self) -> int:
+        """The index of the round's context, among the finitely many that the policies are defined on."""
         return 0
 
     def play(self, t: int, arm: Vector, cost: Vector) -> Vector:

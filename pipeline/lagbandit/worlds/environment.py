@@ -38,7 +38,7 @@ class Environment:
     means: np.ndarray | None = None  # each arm's mean loss, where the measure is "pseudo"
     window: int | None = None  # a conversion that takes longer is never reported
     context_size = 0
-    policies: np.ndarray | None = None  # for each situation and policy, a distribution over the arms
+    policies: np.ndarray | None = None  # for each context and policy, a distribution over the arms
     own_draws = False  # whether each seed draws its own losses, and then its own delays too
     sets_delays = False  # whether it gives each delay with its loss, in place of `delays=`
     one_seed = False  # whether its seeds cannot share a loop

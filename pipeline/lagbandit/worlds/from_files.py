@@ -80,10 +80,8 @@ class _Replayed(FileData):
         """Yields T rows, some at a time. `resample` joins runs of `block` rows from random places."""
         rows, horizon = self.rows, problem.horizon
         self.check_horizon(horizon)
-        block, rng = (
-            min(self.block, horizon),
-            random_streams.generator(problem.seed, problem.instance, self.stream, *seed),
-        )
+        block = min(self.block, horizon)
+        rng = random_streams.generator(problem.seed, problem.instance, self.stream, *seed)
         starts = rng.integers(len(rows), size=-(-horizon // block)) if self.is_random else None
         for span in spans(rows[0].size, horizon):
             t = np.arange(span.start, span.stop)

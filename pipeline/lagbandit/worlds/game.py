@@ -161,7 +161,7 @@ class Game:
 
     @cached_property
     def policies(self) -> np.ndarray:
-        """By situation and policy, a distribution over the arms. With no class, each arm is a policy."""
+        """By context and policy, a distribution over the arms. With no class, each arm is a policy."""
         if self.environment.policies is not None:
             return self.environment.policies
         limits.refuse_above(limits.POLICY_ENTRIES, self.arms**2, "The size of the advice, arms x arms,")

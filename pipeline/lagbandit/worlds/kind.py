@@ -22,9 +22,8 @@ class WorldKind:
         cls, environment: Environment, arms: int, delay_traits: frozenset[str], own_delays: bool, iid: bool
     ) -> Self:
         traits = environment.traits | delay_traits
-        if (
-            environment.sets_delays
-        ):  # a failure to convert has no delay, so there it cannot depend on the loss
+        if environment.sets_delays:
+            # A failure to convert has no delay, so with conversions the delay cannot depend on the loss.
             traits |= {"delays_by_arm"} if "conversions" in traits else {"delays_by_arm", "delays_by_loss"}
         return cls(
             traits=traits,

@@ -27,14 +27,14 @@ class CheckedRounds(NamedTuple):
     losses: np.ndarray
     costs: np.ndarray  # the means, or else the losses
     contexts: np.ndarray
-    situations: np.ndarray  # the contexts as the policies know them
+    context_indices: np.ndarray  # all 0 unless the world has policies
     delays: np.ndarray  # by arm; no columns unless the world sets them
 
 
 class Survey(NamedTuple):
     """What the first seed's world shows under uniform play."""
 
-    totals: np.ndarray  # of the costs, by situation and arm
+    totals: np.ndarray  # of the costs, by context and arm
     least: float  # each round's least cost, summed
     most: float
     longest: np.ndarray  # each round's longest delay
@@ -62,7 +62,7 @@ class PythonWorld(Environment):
             self.policies, self.context_size = self._distributions(np.asarray(world.policies)), 1
         elif self.measure == "best_policy":
             raise InputError(f"losses={name} measures regret against the best policy, but has no `policies`.")
-        self.situations = 1 if self.policies is None else len(self.policies)
+        self.context_count = 1 if self.policies is None else len(self.policies)
         first, again = (WorldRun(self, 0).take(1000, np.zeros(0, int)) for _ in range(2))
         if not all(map(np.array_equal, first, again)):
             raise InputError(f"losses={name} gave two different results. It may draw only from its `rng`.")
@@ -90,12 +90,14 @@ class PythonWorld(Environment):
     @cached_property
     def survey(self) -> Survey:
         run, rng, played = WorldRun(self, 0), np.random.default_rng(0), np.zeros(0, int)
-        totals, least, most = np.zeros((self.situations, self.arms)), 0.0, 0.0
+        totals, least, most = np.zeros((self.context_count, self.arms)), 0.0, 0.0
         while run.t < self.horizon:
             rounds = run.take(self.horizon, played)
             played = rng.integers(self.arms, size=len(rounds.costs))
             for arm in range(self.arms):
-                totals[:, arm] += np.bincount(rounds.situations, rounds.costs[:, arm], self.situations)
+                totals[:, arm] += np.bincount(
+                    rounds.context_indices, rounds.costs[:, arm], self.context_count
+                )
             least, most = least + rounds.costs.min(axis=1).sum(), most + rounds.costs.max(axis=1).sum()
         return Survey(totals, least, most, run.longest_delays, run.high_losses)
 
@@ -136,9 +138,8 @@ class WorldRun:
         self.environment, self.world, self.t = environment, environment.make(seed), 0  # the rounds taken
         self.rest: CheckedRounds | None = None
         self.played: list[np.ndarray] = []
-        self.longest_delays = np.zeros(
-            environment.horizon if environment.sets_delays else 0, np.int32
-        )  # by round
+        rounds = environment.horizon if environment.sets_delays else 0
+        self.longest_delays = np.zeros(rounds, np.int32)
         self.high_losses = np.zeros(environment.arms)  # for each arm, how many were at least 1/2
 
     def take(self, limit: int, played: np.ndarray) -> CheckedRounds:
@@ -188,9 +189,11 @@ class WorldRun:
         environment = self.environment
         if environment.policies is not None:
             numbers = self._shaped("contexts", given, (count,))
-            if not np.isin(numbers, np.arange(environment.situations)).all():
-                raise self._error(f"`contexts` must be whole numbers from 0 to {environment.situations - 1}")
-            return (numbers[:, None] + 0.5) / environment.situations, numbers.astype(np.int64)
+            if not np.isin(numbers, np.arange(environment.context_count)).all():
+                raise self._error(
+                    f"`contexts` must be whole numbers from 0 to {environment.context_count - 1}"
+                )
+            return (numbers[:, None] + 0.5) / environment.context_count, numbers.astype(np.int64)
         if given is None and not environment.context_size:
             return np.zeros((count, 0)), np.zeros(count, np.int64)
         contexts = self._shaped("contexts", given, (count, environment.context_size))

@@ -1,6 +1,6 @@
 """Losses and delays written as a recipe of phases, such as `26*(256*[0,1] + 256*[1,0]) + 3072*[0,1]`.
 
-A phase is a number of rounds times what each of them holds. An cycle is a phase, or some phases in brackets
+A phase is a number of rounds times what each of them holds. A cycle is a phase, or some phases in brackets
 that are repeated. The recipe starts again if it ends before the horizon.
 """
 
@@ -18,7 +18,7 @@ from lagbandit.worlds.loss_generators import Blocks, spans
 LENGTH = 2_000_000  # of a recipe, in characters
 
 _PHASE = r"(?:\d{1,15}\*)?\[[^\[\]]*\]"
-_ACT = re.compile(rf"(?:(\d{{1,15}})\*\(({_PHASE}(?:\+{_PHASE})*)\)|({_PHASE}))(?:\+(?!$)|$)")
+_CYCLE = re.compile(rf"(?:(\d{{1,15}})\*\(({_PHASE}(?:\+{_PHASE})*)\)|({_PHASE}))(?:\+(?!$)|$)")
 
 
 class RecipePhase(NamedTuple):
@@ -65,7 +65,7 @@ def parse(key: str, recipe: str) -> tuple[RecipeCycle, ...]:
     text = re.sub(r" ?([*+()\[\],]) ?", r"\1", " ".join(recipe.split()))
     cycles, start = list[RecipeCycle](), 0
     while start < len(text) or not cycles:
-        if not (cycle := _ACT.match(text, start)):
+        if not (cycle := _CYCLE.match(text, start)):
             raise InputError(
                 f"Cannot read {key} from '{text[start:]:.40}' on. Write phases such as 256*[...], joined "
                 "by +, and repeat some as in 26*(256*[...] + 256*[...])."

@@ -76,10 +76,8 @@ class CompiledBernoulli(CompiledWorld):
 
     def __init__(self, game: Game, environment: Stochastic, coins: Coins) -> None:
         super().__init__(game)
-        self.table, self.least_cost = (
-            environment.means - environment.means.min(),
-            np.zeros(len(game.checkpoints)),
-        )
+        self.table = environment.means - environment.means.min()
+        self.least_cost = np.zeros(len(game.checkpoints))
         self.coins, self.least_mean = coins, float(environment.means.min())
 
     def load(self, block: Block) -> None:

@@ -86,9 +86,8 @@ def _compare(learner: LearnerUnderTest, like: LearnerUnderTest, example: Example
     noisy = like.play(game, example.losses * (1 - NOISE), example.draws)
     drift = np.maximum.accumulate(np.abs(noisy - other_plays).max(axis=1, keepdims=True))
     t = first_difference(plays, other_plays, np.where(drift < MOST_DRIFT, TOLERANCE + drift, np.inf))
-    other_arm = drawn_arms(plays, example.draws) != drawn_arms(
-        other_plays, example.draws
-    )  # rounding alone can do that
+    # Rounding alone can make them draw different arms.
+    other_arm = drawn_arms(plays, example.draws) != drawn_arms(other_plays, example.draws)
     if not t or other_arm[: t - 1].any():
         return None
     return Difference(example, t, plays, other_plays)
