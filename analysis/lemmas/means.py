@@ -27,7 +27,7 @@ def check(difference: ast.expr, strict: bool, condition: str) -> None:
     """Raises InputError unless a lemma with these parts can be judged on the mean."""
     if strict:
         raise InputError("no sample can tell < from <= for a mean. Write <= or >=.")
-    if condition and any(map(_is_traced, parser.names(condition, test=True))):
+    if condition and any(map(is_traced, parser.names(condition, test=True))):
         raise InputError("the condition of a claim on a mean may name t, but nothing else from the traces.")
     _check_linear(difference)
 
@@ -70,14 +70,15 @@ def _means(node: ast.AST) -> list[ast.Call]:
     return [each for each in ast.walk(node) if isinstance(each, ast.Call) and _is_mean(each)]
 
 
-def _is_traced(name: str) -> bool:
+def is_traced(name: str) -> bool:
+    """Returns whether a name is a column of the traces, other than t."""
     return name.startswith(RECORD) or (name in TRACED and name != "t")
 
 
 def is_random(node: ast.expr) -> bool:
     """Returns whether a formula has a mean, or names a number that each run has its own of."""
     names = (ast.unparse(each) for each in ast.walk(node) if isinstance(each, ast.Name | ast.Attribute))
-    return has_mean(node) or any(map(_is_traced, names))
+    return has_mean(node) or any(map(is_traced, names))
 
 
 def _check_linear(node: ast.expr) -> None:

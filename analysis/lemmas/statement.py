@@ -15,7 +15,6 @@ from lagbandit.analysis.claims import is_inequality
 from lagbandit.analysis.formulas import parser
 from lagbandit.analysis.formulas.variables import CONSTANTS, TRACED, variable, why_missing
 from lagbandit.analysis.lemmas import means
-from lagbandit.cell import records_among
 from lagbandit.errors import InputError
 from lagbandit.limits import refuse_above
 
@@ -55,7 +54,7 @@ class Lemma:
     @property
     def traced(self) -> list[str]:
         """The columns of the traces that it names, other than t."""
-        return [name for name in self.names if name in TRACED and name != "t"] + records_among(self.names)
+        return list(filter(means.is_traced, self.names))
 
     def check(self, extra_names: Iterable[str]) -> None:
         """Raises InputError unless every name is known. `extra_names` are as for `parser.check`."""

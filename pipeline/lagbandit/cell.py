@@ -149,14 +149,18 @@ class Cell:
     def built_in(self) -> bool:
         return self.learner.built_in and self.problem.losses.built_in and self.problem.delays.built_in
 
+    @property
+    def parts(self) -> dict[str, Part]:
+        """The learner, the losses and the delays, by their config groups."""
+        return {"learner": self.learner, "losses": self.problem.losses, "delays": self.problem.delays}
+
     def plugins(self, payload: "WorkerPayload") -> list[Part]:
         """Returns the parts whose code is the user's. A reader is left out, since it ran in the command."""
-        parts = {"learner": self.learner, "losses": self.problem.losses, "delays": self.problem.delays}
-        return [p for group, p in parts.items() if p.targets and (group, p.content) not in payload.files]
+        return [p for group, p in self.parts.items() if p.targets and (group, p.content) not in payload.files]
 
     def with_versions(self, versions: Mapping[str, int]) -> "Cell":
         """Returns the cell with these versions of its plug-ins, which are given by `Part.key`."""
-        parts = self.learner, self.problem.losses, self.problem.delays
+        parts = self.parts.values()
         numbers = [versions.get(part.key, 0) if part.targets else 0 for part in parts]
         if not any(numbers):
             return self

@@ -10,7 +10,6 @@ from lagbandit.config.cell_builder import Planned
 from lagbandit.config.options import Option
 from lagbandit.config.request import Arguments, Request, read_request
 from lagbandit.config.sources import PARTS
-from lagbandit.config.study import Grid
 from lagbandit.invocation import Invocation
 from lagbandit.planning.cells import plan
 from lagbandit.store.schema import PLAN
@@ -55,12 +54,8 @@ class Replanned:
         """The command's other flags are not read, since they only add claims."""
         arguments = Arguments(command.overrides, config_dirs(command))
         request = read_request("run", arguments, default_study="paper")
-        planned = plan(request, [grid for grid in request.grids if not grid.search])
+        planned = plan(request, request.unsearched_grids)
         return cls(request, {cell_key(each.row()): each for each in planned})
-
-    @property
-    def plain_grids(self) -> list[Grid]:
-        return [grid for grid in self.request.grids if not grid.search]
 
     def is_searched(self, row: Row) -> bool:
         """Whether a stored cell was found by a search."""
@@ -68,9 +63,9 @@ class Replanned:
 
     def parts(self) -> list[Part]:
         """Returns every learner, loss model and delay model, also those of cells that were merged."""
-        cells = (each.cell for grid in self.plain_grids for each in self.request.builder.cells(grid))
-        parts = (part for cell in cells for part in (cell.learner, cell.problem.losses, cell.problem.delays))
-        return list(dict.fromkeys(parts))
+        request = self.request
+        cells = (each.cell for grid in request.unsearched_grids for each in request.builder.cells(grid))
+        return list(dict.fromkeys(part for cell in cells for part in cell.parts.values()))
 
     def options(self) -> set[Option]:
         """Returns every option that the command loads. It loads some only to check a study's parameters."""

@@ -93,7 +93,7 @@ def _sample(rows: dict[str, Row], there: Replanned) -> tuple[list[str], list[str
     for key in sorted(rows, key=lambda key: rows[key]["seed_seconds"]):
         cell = there.cells[key].cell
         cheapest.setdefault("of all", key)
-        for part in (cell.learner, cell.problem.losses, cell.problem.delays):
+        for part in cell.parts.values():
             if part.content:
                 cheapest.setdefault((part.target, part.content, part.params), key)
                 of_user.append(key)

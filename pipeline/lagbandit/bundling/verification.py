@@ -77,8 +77,7 @@ def _suspects(now: Replanned) -> str:
 def _changed(cell: Cell, row: Row, sweep: StoredSweep, now: Replanned) -> str:
     """Says what gave a cell another id."""
     stored = wrap(row["learner_content"] + row["problem_content"], 16)
-    parts = {"learner": cell.learner, "losses": cell.problem.losses, "delays": cell.problem.delays}
-    for group, part in parts.items():
+    for group, part in cell.parts.items():
         versions = {0, *sweep.versions.values()}
         if part.content and all(replace(part, version=n).stored_content not in stored for n in versions):
             return f"{' or '.join(_made_from(group, part, now))}, of {group}={part.name}, has changed"

@@ -51,8 +51,7 @@ class Planned:
     seed_seconds: float | None = None  # what one more would cost
 
     def row(self) -> dict[str, Any]:
-        problem = self.cell.problem
-        parts = {"learner": self.cell.learner, "losses": problem.losses, "delays": problem.delays}
+        problem, parts = self.cell.problem, self.cell.parts
         return {
             "cell": self.cell.id,
             "revision": REVISION,

@@ -48,6 +48,11 @@ class Request:
         return self.builder.payload
 
     @property
+    def unsearched_grids(self) -> list[Grid]:
+        """The grids whose cells are known without a search."""
+        return [grid for grid in self.grids if not grid.search]
+
+    @property
     def cluster(self) -> dict[str, Any]:
         """The cluster's settings, with their interpolations filled in."""
         if "${" not in repr(self.typed_cluster):

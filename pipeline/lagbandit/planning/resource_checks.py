@@ -81,7 +81,7 @@ def check_memory(planned: Planned, payload: WorkerPayload, available: int | None
 def check_disk(planned: Sequence[Planned], out: str) -> None:
     """Raises LimitError if the traces that are still to be written cannot fit."""
     folder = Folder(out)
-    if "://" in folder.url:
+    if folder.remote:
         return
     place = Path(folder.url)
     free = shutil.disk_usage(next(filter(Path.exists, (place, *place.parents)))).free

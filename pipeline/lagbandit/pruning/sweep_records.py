@@ -1,6 +1,5 @@
 """Reads the records of a folder's sweeps, and notes in their plans which cells are pruned."""
 
-import io
 import json
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -10,7 +9,7 @@ import polars as pl
 
 from lagbandit.errors import StoreError
 from lagbandit.store import parquet, records
-from lagbandit.store.folder import Folder, checksum
+from lagbandit.store.folder import Folder
 from lagbandit.store.reading import read_plan
 from lagbandit.store.schema import PLAN, About
 
@@ -84,7 +83,4 @@ def _change_plan(folder: Folder, name: str, change: Callable[[pl.DataFrame], pl.
     if new.is_empty():
         folder.delete(name)
         return
-    new.write_parquet(buffer := io.BytesIO())
-    record["plan"] = f"plans/{checksum(buffer.getvalue())}.parquet"
-    folder.write(record["plan"], buffer.getvalue())
-    folder.write(name, json.dumps(record, indent=2).encode() + b"\n")
+    folder.write_json(name, record | {"plan": folder.write_plan(new)})

@@ -69,7 +69,7 @@ def run_part(request: Request, part: ArrayPart, out: str) -> Outcome:
 def _planned(request: Request, out: str) -> Iterator[tuple[Runner, About, list[Planned]]]:
     """Gives a runner, the sweep's record and its verified cells, after any searches that they come from."""
     grids, searching = request.grids, any(grid.search for grid in request.grids)
-    planned = plan(request, [grid for grid in request.grids if not grid.search])
+    planned = plan(request, request.unsearched_grids)
     with runner_for(request, out) as runner:
         if searching:
             from lagbandit.running import hardest_games  # only a search needs the optimiser
@@ -108,7 +108,7 @@ def forecast(request: Request, out: str) -> tuple[Forecast, float]:
     """Returns what the seeds that were asked for will cost, and the budget for more."""
     if searches := [grid.name for grid in request.grids if grid.search]:
         log.warning("This leaves out the searches, of about a minute each: %s.", ", ".join(searches))
-    planned = plan(request, [grid for grid in request.grids if not grid.search])
+    planned = plan(request, request.unsearched_grids)
     resource_checks.check_disk(planned, out)
     with runner_for(request, out) as runner:
         if request.part:

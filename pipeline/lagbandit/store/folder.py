@@ -12,6 +12,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+import polars as pl
+
 from lagbandit.errors import InputError
 from lagbandit.store.disk import Disk
 from lagbandit.store.schema import FORMAT, Sweep
@@ -114,6 +116,13 @@ class Folder:
     def write_json(self, name: str, value: object) -> None:
         self.write(name, json.dumps(value, indent=2, default=str).encode() + b"\n")
 
+    def write_plan(self, plan: pl.DataFrame) -> str:
+        """Writes a plan under its checksum, and returns that file's name."""
+        plan.write_parquet(buffer := io.BytesIO())
+        name = f"plans/{checksum(buffer.getvalue())}.parquet"
+        self.write(name, buffer.getvalue())
+        return name
+
     def holds_results(self) -> bool:
         """Whether this is a results folder. One in a newer format is refused."""
         return self._format() is not None
@@ -132,10 +141,7 @@ class Folder:
     def publish(self, sweep: Sweep) -> None:
         """Keep the sweep beside all earlier ones, and make it the one that readers see."""
         self.create()
-        sweep.plan.write_parquet(buffer := io.BytesIO())
-        plan = f"plans/{checksum(buffer.getvalue())}.parquet"
-        self.write(plan, buffer.getvalue())
-        record = {"format": FORMAT, "plan": plan, "about": asdict(sweep.about)}
+        record = {"format": FORMAT, "plan": self.write_plan(sweep.plan), "about": asdict(sweep.about)}
         self.write_json(f"sweeps/{fresh_name()}.json", record)
         self.write_json("latest.json", record)
 
