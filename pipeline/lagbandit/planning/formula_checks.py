@@ -27,8 +27,7 @@ from lagbandit.config.study import Grid
 from lagbandit.engine.guarantees import tuning
 from lagbandit.engine.simulation import Simulation
 from lagbandit.errors import InputError, unknown
-from lagbandit.plugins import shared_state
-from lagbandit.plugins.scope import plugins_of
+from lagbandit.plugins.scope import trying_out
 from lagbandit.store.schema import FACTS, PLAN, TRACES, About, Stored
 from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.game import Game
@@ -43,9 +42,10 @@ def check(request: Request, planned: Iterable[Planned]) -> None:
     try:
         _check(request, set())
     except InputError:  # only now is it worth building learners, and reading the grids that were left out
-        of_study = _parameters(request, request.study.grids)
-        of_study |= _recorded_names(request, request.study.grids if request.study.name else [])
-        _check(request, _tuned_names(request, planned) | _recorded_names(request, request.grids), of_study)
+        study_grids, recorded = request.study.grids, _recorded_names(request, request.grids)
+        of_study = _parameters(request, study_grids)
+        of_study |= _recorded_names(request, study_grids if request.study.name else [], known=recorded)
+        _check(request, _tuned_names(request, planned) | recorded, of_study)
 
 
 def check_condition(request: Request, condition: str, planned: Iterable[Planned]) -> None:
@@ -133,18 +133,22 @@ def _tuned_names(request: Request, planned: Iterable[Planned]) -> set[str]:
     return {name for cell in by_learner.values() for name in _tuned(cell)}
 
 
-def _recorded_names(request: Request, grids: Sequence[Grid]) -> set[str]:
-    """Returns names, such as `record.eta`, that these grids' learners record. It stops at those in use."""
+def _recorded_names(request: Request, grids: Sequence[Grid], known: Collection[str] = ()) -> set[str]:
+    """Returns names, such as `record.eta`, that these grids' learners record.
+
+    It stops once it has found all those that the grids and the study use, other than the `known`.
+    """
     formulas = [claim.formula for grid in grids for claim in grid.claims]
-    used = {*re.findall(r"record\.\w+", f"{formulas} {request.study.ledger} {request.study.slide}")}
+    used = {*re.findall(r"record\.\w+", f"{formulas} {request.study.ledger} {request.study.slide}")} - {
+        *known
+    }
+    by_learner = {(cell.learner, cell.problem.arms): cell for cell in _cells(request, grids if used else [])}
     found: set[str] = set()
-    for cell in {
-        (cell.learner, cell.problem.arms): cell for cell in _cells(request, grids if used else [])
-    }.values():
+    for cell in by_learner.values():
         if used <= found:
             break
         try:
-            with plugins_of([cell], request.payload), shared_state.of_plugins.put_back():
+            with trying_out(cell, request.payload):
                 found.update(_short_simulation(cell).recorded_names())
         except Exception:  # as in `_tuned`. A built-in learner that records can play a short game.
             found |= set() if cell.learner.built_in else used

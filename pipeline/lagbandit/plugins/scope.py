@@ -42,3 +42,10 @@ def plugins_of(cells: Iterable[Cell], payload: WorkerPayload) -> Iterator[list[P
             if isinstance(value, str):  # a library may open it unseen
                 inputs.note_file(value)
         yield parts
+
+
+@contextmanager
+def trying_out(cell: Cell, payload: WorkerPayload) -> Iterator[None]:
+    """Like `plugins_of`, for a trial before the real runs. It leaves the plug-ins' shared state unchanged."""
+    with plugins_of([cell], payload), shared_state.of_plugins.put_back():
+        yield

@@ -17,8 +17,8 @@ from lagbandit.engine.grouping import (
     planned,
 )
 from lagbandit.jit.widths import WIDTH, at_width
-from lagbandit.plugins import loader, shared_state
-from lagbandit.plugins.scope import plugins_of
+from lagbandit.plugins import loader
+from lagbandit.plugins.scope import trying_out
 from lagbandit.sweep.cell_player import simulation_on
 from lagbandit.worlds.delay_laws import Fixed
 from lagbandit.worlds.draw import draw, in_flight_of, kind_of
@@ -84,7 +84,7 @@ def _refusal_on_a_short_game(cell: Cell, payload: WorkerPayload, kind: WorldKind
 def _tried(cell: Cell, payload: WorkerPayload, game: Callable[[], Game], seeds: int) -> Grouping:
     """Builds the learner for two seeds of a game. It leaves a plug-in's globals as it found them."""
     try:
-        with plugins_of([cell], payload), shared_state.of_plugins.put_back():
+        with trying_out(cell, payload):
             simulation = simulation_on(game(), cell)
             grouping = simulation.grouping(seeds)
             with at_width(grouping.width):
