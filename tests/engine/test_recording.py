@@ -67,6 +67,17 @@ def test_a_compiled_learner_records_what_its_plain_form_does():
 
 
 @pytest.mark.slow
+def test_numbers_that_all_seeds_share_are_recorded_at_each_width(tmp_path):
+    class Shared(Fast):
+        def record(self):
+            return {"acts": self.acts}
+
+    keys = {"arms": 2, "horizon": 20, "seeds": 2, "cluster": "inline", "out": tmp_path}
+    results = run_keys({}, learner=Shared, losses=["gap", "reactive"], **keys)  # in lanes, then one by one
+    assert results.summary["record.acts"].to_list() == [20, 20]
+
+
+@pytest.mark.slow
 def test_seeds_with_their_own_delays_record_their_own_numbers(tmp_path):
     keys = {"losses": "iid", "delays": "geometric", "arms": 3, "horizon": 80, "seeds": 32}
     results = run_keys(

@@ -15,11 +15,11 @@ from numba.core.compiler import run_frontend
 from numba.core.errors import UnsupportedBytecodeError
 from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.rewrites import Rewrite, register_rewrite
-from numba.extending import intrinsic
+from numba.core.typing import Signature
 
 from lagbandit.errors import InputError
 from lagbandit.jit.guards import guarded, is_built_in, mistake
-from lagbandit.jit.lanes import lanes
+from lagbandit.jit.lanes import VectorType, lanes, primitive
 
 METHOD = "record"
 
@@ -124,15 +124,18 @@ class _ReturnValues(Rewrite):
         return variable
 
 
-@intrinsic
-def _as_lanes(typing: Any, values: Any) -> Any:
-    """Returns a tuple of numbers and lanes as a tuple of lanes alone, which can be looped over."""
-    if not all(typing.can_convert(each, lanes()) for each in values):
+def _lanes_signature(values: Any) -> Signature:
+    if not all(isinstance(each, types.Number | types.Boolean | VectorType) for each in values):
         raise mistake("Each value of record() must be a number or lanes. Of a Table, give one row: table[0].")
-    result = types.UniTuple(lanes(), len(values))
+    return types.UniTuple(lanes(), len(values))(values)
 
-    def emit(context: Any, builder: Any, sig: Any, given: Any) -> Any:
-        pairs = zip(cgutils.unpack_tuple(builder, given[0], len(values)), values, strict=True)
-        return context.make_tuple(builder, result, [context.cast(builder, *pair, lanes()) for pair in pairs])
 
-    return result(values), emit
+def _cast_to_lanes(context: Any, builder: Any, sig: Any, given: Any) -> Any:
+    pairs = zip(cgutils.unpack_tuple(builder, given[0], len(sig.args[0])), sig.args[0], strict=True)
+    return context.make_tuple(
+        builder, sig.return_type, [context.cast(builder, *pair, lanes()) for pair in pairs]
+    )
+
+
+# Turns a tuple of numbers and lanes into a tuple of lanes alone, which can be looped over.
+_as_lanes = primitive("as_lanes", _lanes_signature, _cast_to_lanes, 1)
