@@ -8,8 +8,7 @@ import numpy as np
 from lagbandit.analysis.lemmas.statement import names_in
 from lagbandit.cell import Cell, WorkerPayload
 from lagbandit.engine.guarantees import guarantee
-from lagbandit.plugins import shared_state
-from lagbandit.plugins.scope import plugins_of
+from lagbandit.plugins.scope import trying_out
 from lagbandit.search.objective import guarantees_among
 from lagbandit.sweep.cell_player import simulation_on
 from lagbandit.worlds.game import Game
@@ -24,7 +23,7 @@ def switches_of(formula: str, cell: Cell, payload: WorkerPayload) -> int:
     losses = np.broadcast_to(0.5, (horizon, arms))
     for name, delay, switches in product(guarantees_among(names) or ["theorem"], (0, 1), (0, USUAL_SWITCHES)):
         # A learner may decline a game. If it is broken, the search will say so.
-        with suppress(Exception, SystemExit), plugins_of([cell], payload), shared_state.of_plugins.put_back():
+        with suppress(Exception, SystemExit), trying_out(cell, payload):
             game = Game(arms, horizon, lambda _: losses, np.broadcast_to(delay, horizon), switches=switches)
             simulation = simulation_on(game, cell)
             parameters = {*simulation.params, *cell.problem.losses.arguments, *cell.problem.delays.arguments}

@@ -137,7 +137,7 @@ def test_an_unsettled_check_says_what_would_settle_it(fields):
 def test_a_short_series_asks_for_longer_games():
     view = View(sweep([cell(horizon=1000), cell(horizon=2000)], command=RUN))
     assert set(growth.scaling(view).frame["settling_command"]) == {
-        "lagbandit run seeds=32 out=mine horizon=1000,2000,8000  # under 1 s of one core"
+        "lagbandit run seeds=32 out=mine horizon=1000,2000,8000"
     }
 
 

@@ -89,11 +89,11 @@ def test_filters_choose_exactly_one_learner_and_delay(page):
 
 
 @pytest.mark.parametrize(
-    ("typed", "rows"), [("dada", 14), ("10000", 43), ("T=1e4 dada d=10", 1), ("1000", 43)]
+    ("typed", "rows"), [("dada", 14), ("10000", 43), ("1e4 dada d=100", 1), ("1000", 43)]
 )
 def test_a_filter_takes_parts_of_words_and_numbers_as_typed(page, typed, rows):
-    table = page.locator("#table-violations" if "T=" in typed else "#table-cells")
-    table.get_by_role("searchbox").fill(typed.replace("d=10", "d=100"))
+    table = page.locator("#table-cells")
+    table.get_by_role("searchbox").fill(typed)
     assert re.findall(r"\d+", table.get_by_role("status").text_content())[1] == str(rows)
 
 
@@ -144,7 +144,7 @@ def test_printing_keeps_every_verdict(opened, tmp_path):
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert len(re.findall(r"holds .*14 hold", text[text.index("Each learner's own bound") :])) == 2
+    assert len(re.findall(r"holds .*14 hold", text[text.index("Each learner's own bound") :])) == 6  # theorem, and sharp
     page.emulate_media(media="print")
     colour = page.locator(".badge.bad").first.evaluate("badge => getComputedStyle(badge).color")
     page.emulate_media(media="null")

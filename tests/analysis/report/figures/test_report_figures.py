@@ -37,7 +37,7 @@ def test_seaborn_draws_the_curves_from_the_computed_means(monkeypatch):
 
     monkeypatch.setattr(sns, "lineplot", recording)
     for_report.over_time(View(sweep([cell(500), cell(200, learner="exp3")])))
-    for curve in ([50, 158.11, 500], [20, 63.25, 200], [500, 600, 900], [1000]):  # two regrets, two bounds
+    for curve in ([50, 158.11, 500], [20, 63.25, 200], [1000]):  # two regrets, and their theorem
         assert pytest.approx(curve, rel=1e-3) in drawn
     assert estimators == {None}
 
