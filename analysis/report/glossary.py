@@ -52,8 +52,9 @@ BOUNDS = {
     "sharp": "The bound that the proof gives from this game's own losses and delays, before it is simplified "
     "to the theorem.",
     "rate": "The order of growth √((KT + D) ln K). It has no constant, so correct learners may exceed it.",
-    "oracle_rate": "The order of the oracle bound: the least, over thresholds b, of the rounds with a delay "
-    "above b + b ln K + (KT + the other delays) / b, plus K ln K. It has no constant either.",
+    "oracle_rate": "The order of the oracle bound: the least of S_β + β "
+    "ln K + (KT + D_β)/β over all thresholds "
+    "β, plus K ln K. It has no constant either.",
     "Lai-Robbins": "How slowly a learner's regret can grow on stochastic losses, as T goes to infinity. Good "
     "learners stay below it for a long time, so it is drawn and never judged.",
 }
@@ -76,9 +77,19 @@ WORDS = {
     "grid": "A named part of a study: some learners on some problems.",
 }
 
-_SPELLINGS = {"eta": "η", "beta": "β", "d_max": r"d_\{\\max", "one draw": "one random draw", "cell": "case"}
-_SPELLINGS["regret"] = "regret against the best arm"  # other measures have their own meaning
-_SPELLINGS |= {"rate": r"(?<!learning )(?<!conversion )(?<!the )(?<!its )rate", "K": r"K|KT", "T": r"T|KT"}
+# How a text may use a term, as a regular expression, where that is not simply the term.
+_SPELLINGS = {
+    "K": "K|KT",
+    "T": "T|KT",
+    "d_max": r"d_max|d_\{\\max",
+    "eta": "eta|η",
+    "beta": "beta|β|oracle_rate",
+    "scale": r"scale(?=\s*=)|learner\.scale",
+    "rate": r"(?<!learning )(?<!conversion )(?<!the )(?<!its )(?<!arm's )rate",
+    "regret": "regret against the best arm",  # other measures have their own meaning
+    "cell": "cell|case",
+    "one draw": "one draw|one random draw",
+}
 
 
 def verdicts_among(found: Iterable[str]) -> dict[str, str]:
@@ -98,9 +109,9 @@ def terms_in(text: str) -> dict[str, str]:
     return {term: meaning for term, meaning in (SYMBOLS | BOUNDS | WORDS).items() if uses(text, term)}
 
 
-def symbols_in(tex: str) -> dict[str, str]:
-    """Returns the meaning of each symbol that some formulas use."""
-    return {name: meaning for name, meaning in SYMBOLS.items() if uses(tex, name)}
+def symbols_in(text: str) -> dict[str, str]:
+    """Returns the meaning of each symbol that the text uses, in words or in TeX."""
+    return {name: meaning for name, meaning in SYMBOLS.items() if uses(text, name)}
 
 
 def names_in(view: "View", text: str, labels: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -119,8 +130,7 @@ def names_in(view: "View", text: str, labels: Mapping[str, str] | None = None) -
 
 def uses(text: str, term: str) -> bool:
     """Returns whether the text has this term as a whole word, in any of its spellings."""
-    spelling = _SPELLINGS.get(term, "")
-    pattern = spelling if term in spelling else "|".join(filter(None, [re.escape(term), spelling]))
+    pattern = _SPELLINGS.get(term) or re.escape(term)
     return bool(re.search(rf"(?<![^\W\d])(?:{pattern})s?(?!\w)", text, re.I if term in WORDS else 0))
 
 
@@ -129,7 +139,7 @@ def _values(view: "View", group: str, name: str, description: str) -> str:
     given = []
     for column in view.labels.parameters:
         owner, _, parameter = column.partition(".")
-        if owner == group and uses(description, parameter):
+        if owner == group and re.search(rf"\b{re.escape(parameter)}\b", description):
             own = view.labels.value(column).filter(pl.col(group) == name)
             values = view.cells.select(own.drop_nulls().unique(maintain_order=True)).to_series()
             if 0 < len(values) <= MOST_VALUES and values[0] != "[]":

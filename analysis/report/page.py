@@ -81,8 +81,7 @@ def _explained(view: View, text: str, labels: Mapping[str, str] | None = None) -
     formulas = {name: formula for name, formula in view.formulas.items() if glossary.uses(text, name)}
     own = {shortened(name): f"The formula {formula}." for name, formula in islice(formulas.items(), FORMULAS)}
     named = glossary.names_in(view, text, labels) | own
-    in_meanings = {term: each for term, each in glossary.SYMBOLS.items() if glossary.uses(str(named), term)}
-    return named | in_meanings | glossary.terms_in(text)
+    return named | glossary.symbols_in(" ".join([text, *named.values()])) | glossary.terms_in(text)
 
 
 def _beside_the_figure(view: View, words: str) -> dict[str, str]:

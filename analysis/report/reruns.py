@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -20,6 +20,13 @@ MOST = 100  # rows of a table that get a command
 FEWEST = 32  # seeds or instances that a command asks for
 
 Row = Mapping[str, Any]
+
+
+class Rerun(NamedTuple):
+    """A command that would settle something, and a sentence on its cost. Either may be empty."""
+
+    command: str = ""
+    cost: str = ""
 
 
 def command(view: View) -> str:
@@ -99,19 +106,19 @@ def for_check(view: View, check: Row) -> str | None:
     if check["instances"]:
         series, horizon = view.cells.filter(cell=cell).select("series", "horizon").row(0)
         cells = view.cells.filter(series=series, horizon=horizon)
-        return _more(view, cells, "instances", check["runs_needed"], bound)
+        return _more(view, cells, "instances", check["runs_needed"], bound).command
     earlier, name = typed and typed.value_of("settle"), f"{cell}/{bound}"
     name = name if bound.isidentifier() and bound.isascii() else spelled(name)
     settle = f"{earlier},{name}" if earlier else name
     return _changed(view, cell, bound, typed, settle=settle) if typed else f"settle={settle}"
 
 
-def for_series(view: View, fit: Row) -> str:
+def for_series(view: View, fit: Row) -> Rerun:
     """Returns a command for an inconclusive fit: more seeds or instances, or else longer games."""
     cells = view.cells.filter(series=fit["series"])
     horizons, seeds = sorted(cells["horizon"].unique()), max(cells["first_seeds"])
     if (cells["status"] == "failed").any():
-        return ""
+        return Rerun()
     if len(horizons) >= HORIZONS and cells["single_run"].any() and fit["instances"] == 1:
         return _more(view, cells, "instances", FEWEST)
     if fit["horizons_to_add"] or (fit["slope_high"] is None and seeds > 1):
@@ -120,7 +127,7 @@ def for_series(view: View, fit: Row) -> str:
         # A file has no more rounds to give, unless its cells already extend it.
         ends = any(cells[key].eq("none").any() for key in ("losses.extend", "delays.extend") if key in cells)
         if ends or int(longer.rpartition(",")[2]) > limits.HORIZON:
-            return ""
+            return Rerun()
         growth = sum(map(int, longer.split(","))) / sum(horizons)
         return _for_cells(view, cells, "horizon", ",".join([*map(str, horizons), longer]), growth)
     factor = _sample_factor(fit["slope"], fit["slope_high"], fit["slack"])
@@ -129,10 +136,10 @@ def for_series(view: View, fit: Row) -> str:
     return _more(view, cells, "seeds", factor * seeds)
 
 
-def for_claim(view: View, judged: Judged) -> str:
+def for_claim(view: View, judged: Judged) -> Rerun:
     """Returns, for an inconclusive ledger entry, the command with four times the seeds or instances."""
     if judged.outcome != "inconclusive":
-        return ""
+        return Rerun()
     cells = view.cells.join(judged.cells.select("cell"), on="cell", maintain_order="left")
     seeds, instances = max(cells["first_seeds"]), cells["instance"].n_unique()
     by_instance = instances > 1 or cells["single_run"].any()  # more seeds only repeat a single run
@@ -151,7 +158,7 @@ def _sample_factor(estimate: float | None, limit: float | None, target: float) -
     return max(2, (2 * (limit - estimate) / (target - estimate)) ** 2)
 
 
-def _more(view: View, cells: pl.DataFrame, key: str, wanted: float, bound: str = "") -> str:
+def _more(view: View, cells: pl.DataFrame, key: str, wanted: float, bound: str = "") -> Rerun:
     """Returns the command that raises these cells' `seeds` or `instances` to at least the number `wanted`."""
     count = min(FEWEST * math.ceil(wanted / FEWEST), limits.SEEDS)
     now = max(cells["first_seeds"]) if key == "seeds" else cells["instance"].n_unique()
@@ -160,21 +167,22 @@ def _more(view: View, cells: pl.DataFrame, key: str, wanted: float, bound: str =
 
 def _for_cells(
     view: View, cells: pl.DataFrame, key: str, value: object, growth: float, bound: str = ""
-) -> str:
-    """Returns the command that sets a key, cut down to these cells, with a comment on its cost.
+) -> Rerun:
+    """Returns the command that sets a key, cut down to these cells, and its cost.
 
     `growth` is the new work, as a multiple of the first seeds so far. A negative control takes no overrides,
     so it gets a line for its study's file.
     """
     if cells["control"].all():
-        return f"{key}: {f'[{value}]' if key == 'horizon' else value}  # in its grid of {view.about.study}"
+        written = f"[{value}]" if key == "horizon" else value
+        return Rerun(f"{key}: {written}  # in its grid of the study {view.about.study}")
     typed = _invocation(view, cells["cell"][0])
     if typed is None or typed.name != "run":
-        return f"{key}={value}"
+        return Rerun(f"{key}={value}")
     narrower, played = _narrowed(view, typed, cells)
     seconds = (played["first_seeds"] * view.stored.cells["seed_seconds"].gather(played["position"])).sum()
-    cost = f"  # {formatting.duration(growth * float(seconds))} of one core" if seconds else ""
-    return _changed(view, cells["cell"][0], bound, narrower.without("settle"), **{key: value}) + cost
+    cost = f"The command adds {formatting.duration(growth * float(seconds))} of one core." if seconds else ""
+    return Rerun(_changed(view, cells["cell"][0], bound, narrower.without("settle"), **{key: value}), cost)
 
 
 def _narrowed(view: View, typed: Invocation, cells: pl.DataFrame) -> tuple[Invocation, pl.DataFrame]:

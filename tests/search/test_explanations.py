@@ -45,7 +45,9 @@ def test_it_finds_the_rounds_in_which_regret_grows():
 
 @pytest.mark.slow
 def test_deterministic_ucb_is_broken_by_a_fragile_game():
-    found = search(f"learner=delayed_ucb delays=none arms=2 horizon=1024 --bound sqrt(K*T*ln(T)) --trials 160 {ONE_SIZE}")
+    found = search(
+        f"learner=delayed_ucb delays=none arms=2 horizon=1024 --bound sqrt(K*T*ln(T)) --trials 160 {ONE_SIZE}"
+    )
     assert "violated by delayed_ucb" in found.out[:70] and "fragile" in found.out
     assert " ".join(found.findings.behaviour) in found.out
     undoing = next(each for each in found.findings.changes if each.undoes_it)

@@ -22,11 +22,11 @@ def paired(view: View, name: str, cells: pl.DataFrame) -> RenderedFigure:
     dot_plots.estimates(chart, shown, colour=colours)
     reference = f"{best['learner_label']}, with regret {formatting.number(best['regret_mean'])}"
     chart.legend[reference] = chart.axes.axvline(0, color=colours[best["learner"]])
-    scales.fit_axis(chart.axes, "x", [0, *shown["mean"]], f"excess {view.measure(cells)}")
+    scales.fit_axis(chart.axes, "x", [0, *shown["mean"]], "regret above the best learner's")
     seeds = formatting.spread(shown["seeds"], "shared seed")
     note = f"Mean of {seeds}, with {view.level} intervals. A bar that reaches the line ties with the best"
     caption = f"{shown.height} of {pairs.height:,} rivals: each learner's best."
-    title = f"Regret above the best learner's: {view.title(cells)}"
+    title = f"Behind the best: {view.title(cells)}"
     return chart.render(name, title, note, caption if shown.height < pairs.height else "")
 
 

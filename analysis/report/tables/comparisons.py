@@ -132,7 +132,8 @@ def leaderboard(view: View) -> ReportTable:
         note += f" Left out, for failing on some problem: {shortened(', '.join(failed.unique().sort()))}."
     if "best_wins" in frame:
         note += " The best tuning is chosen on half the seeds, and measured on the other half."
-    shown = [Column(name, "number", _heading(name)) for name in frame.columns[1:]]
+    headings = _heading if "best_wins" in frame else lambda name: _heading(name).partition(",")[0]
+    shown = [Column(name, "number", headings(name)) for name in frame.columns[1:]]
     return ReportTable("leaderboard", "Leaderboard", frame, [Column("learner"), *shown], note)
 
 

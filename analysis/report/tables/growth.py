@@ -23,7 +23,9 @@ def scaling(view: View) -> ReportTable:
     series = view.scaling.sort(worst_outcome, maintain_order=True)
     unsettled = series.with_row_index("place").filter(verdict="inconclusive").head(reruns.MOST)
     commands = {fit["place"]: reruns.for_series(view, fit) for fit in unsettled.iter_rows(named=True)}
-    frame = series.select(
+    settling = [commands.get(place, reruns.Rerun()) for place in range(series.height)]
+    how_to_settle = pl.DataFrame(settling, dict.fromkeys(reruns.Rerun._fields, pl.String), orient="row")
+    frame = series.hstack(how_to_settle.select(pl.all().replace("", None))).select(
         "learner_label",
         "problem_label",
         "bound",
@@ -32,8 +34,10 @@ def scaling(view: View) -> ReportTable:
         *ESTIMATES,
         "horizons",
         pl.when("drawn_table", instances=1).then(pl.lit("one")).alias("random_draws"),
-        reason=pl.when(pl.col("verdict") == "inconclusive").then("reason"),
-        settling_command=pl.Series([commands.get(place) for place in range(series.height)], dtype=pl.String),
+        reason=pl.when(verdict="inconclusive").then(
+            pl.concat_str("reason", "cost", separator=" ", ignore_nulls=True)
+        ),
+        settling_command="command",
     )
     note = (
         "On the three longest horizons, regret grows like T to the "

@@ -105,7 +105,7 @@ def test_the_page_describes_what_was_played_and_table_says_what_it_leaves_out(co
 def test_the_command_for_an_open_fit_plays_only_its_series(command, unreported):
     unreported("run learner=skipper,exp3 learner.beta=5 delays.d=1,2 arms=2 horizon=50,100 seeds=2 out=out")
     fits = growth.scaling(View(lagbandit.load("out"), "out")).frame.filter(learner_label="exp3")
-    line, _, cost = fits["settling_command"][-1].partition("#")
+    line, cost = fits.select("settling_command", "reason").row(-1)
     assert "of one core" in cost and unreported(line.removeprefix("lagbandit ")).status == 0
     played = lagbandit.load("out").summary.select("learner", "delays.d", "horizon").rows()
     assert played == [("exp3", 2, horizon) for horizon in (50, 100, 400)]

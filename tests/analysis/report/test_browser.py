@@ -144,7 +144,9 @@ def test_printing_keeps_every_verdict(opened, tmp_path):
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     command = ["pdftotext", "-layout", tmp_path / "page.pdf", "-"]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert len(re.findall(r"holds .*14 hold", text[text.index("Each learner's own bound") :])) == 6  # theorem, and sharp
+    assert (
+        len(re.findall(r"holds .*14 hold", text[text.index("Each learner's own bound") :])) == 6
+    )  # theorem, and sharp
     page.emulate_media(media="print")
     colour = page.locator(".badge.bad").first.evaluate("badge => getComputedStyle(badge).color")
     page.emulate_media(media="null")

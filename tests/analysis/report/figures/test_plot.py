@@ -50,7 +50,7 @@ def test_learners_colours_scales_and_bounds_are_the_users_to_choose(results):
         width=5.5,
     )
     (axes,) = figure.axes
-    assert legend(figure) == ["Mine", "skipper", "theorem", "2*d"]
+    assert legend(figure) == ["Mine", "skipper", "2*d", "Mine: theorem", "skipper: theorem"]
     assert np.array([line.get_ydata() for line in axes.lines]) == pytest.approx(
         np.array([[100, 200], [200, 400], [1000, 1000], [1000, 1000], [20, 200]])
     )
