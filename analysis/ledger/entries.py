@@ -72,6 +72,7 @@ class Entry:
     formula: str = ""  # in TeX
     note: str = ""
     expect: str = ""
+    topic: str = ""  # a heading that it shares with other claims
     correction: bool = False  # the false claim is one that the source makes
 
     def __post_init__(self) -> None:

@@ -118,10 +118,10 @@ class LogFindings:
     def tables(self) -> list[ReportTable]:
         """The table of the arms, followed by that of the periods if the arms change."""
         mean = Column("mean", "number", self.measure, limits=True)
-        columns = [*texts("arm"), mean, *numbers("rows", "compared", "with_feedback")]
+        columns = [*texts("arm"), mean, *numbers("rows", "with_feedback", "compared")]
         note = (
-            f"{'Higher' if self.outcome.is_reward else 'Lower'} is better. Each mean is of the rows that "
-            f"could be compared, with its {percent(self.comparison.confidence)} interval."
+            f"{'Higher' if self.outcome.is_reward else 'Lower'} is better. Each mean is of the compared "
+            f"rows alone, with its {percent(self.comparison.confidence)} interval."
         )
         if self.comparison.evidence.censoring.waits:
             columns += [self._wait_column(name, share) for name, share in WAITS.items()]

@@ -15,7 +15,8 @@ class Steps(NamedTuple):
 
 
 _SAMPLING = (
-    "For each action, draw a number from Beta(1 + successes, 1 + failures) for every arm, and play the arm "
+    "Each time that you must choose, draw a number from Beta(1 + successes, "
+    "1 + failures) for every arm, and play the arm "
     "whose number is largest."
 )
 _WEIGHTS = "Play each arm with a probability proportional to exp(-eta * its total)"
@@ -51,12 +52,14 @@ STEPS = {
     ),
     "conversion_thompson": Steps(
         _SAMPLING,
-        "Each arm's successes and failures, from 0. For each action that waits, its arm and its time.",
+        "Each arm's successes and failures, from 0. "
+        "For each action that waits, its arm, its time and any reward.",
         "Store its reward with the action, and change no count until the wait ends. Counting it at once "
         "would favour the arms that were played last.",
     ),
     "delayed_ucb": Steps(
-        "At action t, play the arm with the least mean loss - sqrt(2 ln t / n), where n is the number of its "
+        "At action t, play the arm with the least value of (mean loss "
+        "− √(2 ln t / n)), where n is the number of its "
         "outcomes that have come. Arms with none yet are played in turn.",
         "Each arm's n and summed loss, and the arm of each action that waits.",
         "Add 1 to the arm's n, and the loss to its sum.",
@@ -140,4 +143,7 @@ def _when_wait_ends(name: str, source: DataSource) -> str:
         return "If nothing has happened, give the learner an outcome of 0" + (
             ", which has a loss of 0." if source.log and source.log.counts_events else "."
         )
-    return "Forget the action, and do not count it as a failure. The learner uses only outcomes that came."
+    return (
+        "Forget the action, and do not count it as a failure. "
+        "This assumes that bad outcomes are reported too."
+    )

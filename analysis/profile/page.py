@@ -27,6 +27,9 @@ def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
         yield from table.files()
     for picture in chain(*pictures.values()):
         yield from picture.files()
+    rankings = [advice.ranking, *advice.other_rankings] if advice else []
+    described = {score.learner.name: score.learner.summary for each in rankings for score in each.scores}
+    described |= untuned.descriptions if untuned else {}
     lead = pictures["learners" if advice else "log"] or pictures["delays"]
     page = render(
         "profile.html",
@@ -34,7 +37,7 @@ def files(profile: Profile) -> Iterator[tuple[str, bytes]]:
         profile=profile,
         lead_figure=lead.pop(0) if lead else None,
         pictures=pictures,
-        learners={name: text for name, text in untuned.descriptions.items() if text} if untuned else {},
+        learners={name: text.replace("`", "") for name, text in described.items() if text},
         explained=glossary.terms_in,
         command=command_line(profile.command),
     )

@@ -127,7 +127,11 @@ class Recommendation:
         if (other := self.if_arms_change) is None:
             return f"{lead} {advice}"
         then = "choose at random" if other == UNIFORM else f"use {other.label}"
-        return f"{lead} if the arms stay as they are, {advice} If the best arm changes, {then}."
+        change = f"If the best arm changes once, as in one game that we made up, {then}."
+        risk = (
+            " On other changes it can do worse than choosing at random." if other.assumes_fixed_means else ""
+        )
+        return f"{lead} if the arms stay as they are, {advice} {change}{risk}"
 
     @property
     def reasons(self) -> dict[str, str]:
@@ -270,7 +274,10 @@ class Recommendation:
         if self.source.made_up:
             yield "The losses are made up, so yours may rank the learners differently."
         elif self.source.log:
-            yield "The simulation takes the log's means for the true ones, with each arm's own rows."
+            yield (
+                "The simulation draws each arm's outcomes from its rows, "
+                "as if the log's means were the true ones."
+            )
             if self.source.log.best_arm is None and not self.source.log.comparison.best_arm_changes:
                 yield "Some or all of a learner's gain there may come from an arm that was only lucky."
         else:
@@ -292,7 +299,7 @@ class Recommendation:
             return ""
         guarantee = self._score(self.choice).guarantee
         if guarantee is None:
-            text = "None that says anything here. The advice rests on simulation alone."
+            text = "No theorem gives a useful bound here. The advice rests on simulation alone."
         else:
             text = f"A theorem limits its regret on these losses to {number(guarantee)}."
         if self.choice.assumes_fixed_means and self.source.log and self.source.log.changes:

@@ -14,7 +14,7 @@ from lagbandit.analysis.report.tables.formats.console import print_table
 
 MOST_ARMS = 6  # in the table
 TOPIC_WIDTH = 16  # the width of the column that names each reason
-ON_THE_PAGE = ("Other losses", "Cost of delay", "Window", "Threshold", "Your data")  # reasons that can wait
+ON_THE_PAGE = ("Cost of delay", "Window", "Threshold", "Your data")  # reasons that can wait
 
 
 def show(profile: Profile, console: Console, page: str) -> None:

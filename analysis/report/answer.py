@@ -45,50 +45,55 @@ def of(view: View) -> list[Statement]:
 
 
 def _on_ledger(view: View) -> Iterator[Statement]:
-    claims = [each for each in view.ledger if not each.absent and not each.entry.expect]
+    entries = [each for each in view.ledger if not each.absent]
+    claims = [each for each in entries if not each.entry.expect]
+    refuted = [each for each in entries if each.entry.correction and each.outcome == "violated as expected"]
     if claims:
-        found = [each.outcome for each in claims]
-        worst, all_claims = outcomes.worst(found), counted(len(claims), "claim")
-        concerned = [each for each in claims if each.outcome == worst]
-        quoted = in_words([f"“{formatting.line(each.entry.claim, 120)}”" for each in concerned], NAMED)
-        if set(found) <= {"holds", "unrefuted"}:
-            agreed = f"all {all_claims}" if len(claims) > 1 else f"the claim {quoted}"
-            counts = ", ".join(reversed(outcomes.tally(found).split(", ")))
-            tone, text = "good", f"The runs agree with {agreed}: {counts}."
-        else:
-            tone, text = outcomes.TONES[worst], f"Of {all_claims}: {outcomes.tally(found)}."
-            text += f" {worst.capitalize()}: {quoted}."
-        yield statements.on_closest_bound(view, concerned if tone == "bad" else claims)._replace(
-            tone=tone, text=text
-        )
+        first = _on_claims(view, claims)
+        false = f" The source also says {_quoted(refuted)}, and that is false." if refuted else ""
+        yield first._replace(text=first.text + false)
+    if claims and (topic := claims[0].entry.topic):
+        found = [each.outcome for each in claims if each.entry.topic == topic]
+        yield Statement("quiet", f"{formatting.line(topic, 120)}: {outcomes.tally(found)}.")
     if unrefuted := [each for each in claims if each.outcome == "unrefuted"]:
         yield Statement("open", " ".join(_why_unrefuted(unrefuted)))
-    if absent := sum(each.absent for each in view.ledger):
+    if absent := len(view.ledger) - len(entries):
         yield Statement(
             "quiet", f"This sweep does not run {absent:,} of the study's {len(view.ledger):,} claims."
         )
-    corrected = [each for each in view.ledger if each.entry.correction and not each.absent]
-    if count := len(view.about.corrections) + len(corrected):
-        shown = sum(each.outcome == "violated as expected" for each in corrected)
-        evidence = f" The runs confirm {shown:,} of them." if shown else ""
-        yield Statement("warn", f"The report lists {counted(count, 'correction')} to the source.{evidence}")
+    if refuted and not claims:
+        yield Statement("warn", f"The source says {_quoted(refuted)}, and that is false.")
+    if count := len(view.about.corrections):
+        slips = counted(count, "other slip" if refuted else "slip")
+        yield Statement("warn", f"Reading the source found {slips}, which the report lists as corrections.")
+
+
+def _on_claims(view: View, claims: list[Judged]) -> Statement:
+    found = [each.outcome for each in claims]
+    worst, all_claims = outcomes.worst(found), counted(len(claims), "claim")
+    concerned = [each for each in claims if each.outcome == worst]
+    if set(found) <= {"holds", "unrefuted"}:
+        agreed = f"all {all_claims}" if len(claims) > 1 else f"the claim {_quoted(claims)}"
+        counts = ", ".join(reversed(outcomes.tally(found).split(", ")))
+        tone, text = "good", f"The runs agree with {agreed}: {counts}."
+    else:
+        tone = outcomes.TONES[worst]
+        text = f"Of {all_claims}: {outcomes.tally(found)}. {worst.capitalize()}: {_quoted(concerned)}."
+    example = statements.on_closest_bound(view, concerned if tone == "bad" else claims)
+    return example._replace(tone=tone, text=text)
+
+
+def _quoted(entries: list[Judged]) -> str:
+    return in_words([f"“{formatting.line(each.entry.claim, 120)}”" for each in entries], NAMED)
 
 
 def _why_unrefuted(entries: list[Judged]) -> Iterator[str]:
     yield "Unrefuted means that the runs agree, but give no guarantee."
-    lacking = [each for each in entries if all(one.check in _SETTLED_BY_SEEDS for one in each.entry.checks)]
-    if never := len(entries) - len(lacking):
-        yield f"No finite run can guarantee {counted(never, 'claim')}, such as orders of growth."
-    cases = [
-        outcome
-        for each in lacking
-        for one in each.findings
-        if "outcome" in one.rows
-        for outcome in one.rows["outcome"]
-    ]
+    lacking = sum(all(one.check in _SETTLED_BY_SEEDS for one in each.entry.checks) for each in entries)
     if lacking:
-        held = f": they hold in {cases.count('holds'):,} cases, and are open in {cases.count('unrefuted'):,}"
-        yield f"More seeds could settle {len(lacking):,}{held if 'holds' in cases else ''}."
+        yield f"More runs could give one for {lacking:,} of them."
+    if never := len(entries) - lacking:
+        yield f"For {never:,}, such as an order of growth, no simulation can."
 
 
 def _on_controls(view: View, is_study: bool) -> Iterator[Statement]:
@@ -98,11 +103,9 @@ def _on_controls(view: View, is_study: bool) -> Iterator[Statement]:
         each.filter(pl.col("expect").is_not_null())["outcome"] for each in judged
     ).drop_nulls()
     entries = [each for each in view.ledger if each.entry.expect and not each.absent]
-    missed = [
-        f"“{formatting.line(e.entry.claim, 120)}”" for e in entries if e.outcome == "control not violated"
-    ]
+    missed = [each for each in entries if each.outcome == "control not violated"]
     if missed or (count := (of_grids == "control not violated").sum()):
-        which = f": {in_words(missed, NAMED)}" if missed else f", in {counted(int(count), 'case')}"
+        which = f": {_quoted(missed)}" if missed else f", in {counted(int(count), 'case')}"
         yield Statement("bad", f"A negative control, a claim known to be false, is not violated{which}.")
     elif (
         found := [each.outcome for each in entries if not each.entry.correction] if is_study else [*of_grids]
@@ -159,6 +162,6 @@ def _cautions(view: View, is_study: bool) -> Iterator[Statement]:
         yield Statement("warn", f"In {few:,} {of_all} the mean rests on a few costly runs.")
     is_one_draw = pl.col("drawn_table") & (pl.col("instance").n_unique().over("problem_label") == 1)
     if (drawn := view.cells.select(is_one_draw.sum()).item()) and not is_study:
-        where = "The result is" if view.cells.height == 1 else f"The results in {drawn:,} {of_all} are"
-        advice = "To draw more, give instances=32, and --average for a bound on their average."
-        yield Statement("quiet", f"{where} about one random draw of the game. {advice}")
+        where = "All runs" if drawn == view.cells.height else f"In {drawn:,} {of_all}, all runs"
+        advice = "To average over more draws, set instances, and add --average for a bound."
+        yield Statement("quiet", f"{where} share one draw of the random losses or delays. {advice}")

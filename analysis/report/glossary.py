@@ -65,7 +65,9 @@ WORDS = {
     ),
     "pseudo-regret": "The sum over the rounds of the mean loss of the arm played, less the best arm's mean.",
     "realised regret": "One run's regret, from the losses of the arms that it actually drew.",
-    "problem": "The losses, the delays, K and T. It is named in that order.",
+    "problem": (
+        "A choice of losses, delays, K and T, which its name gives in that order. It is also called a game."
+    ),
     "cell": "One learner on one problem, which is also called a case. Its regret is a mean over seeds.",
     "seed": "One run of a learner, with its own random numbers.",
     "instance": "One draw of a problem whose losses or delays are random.",
@@ -121,10 +123,7 @@ def names_in(view: "View", text: str, labels: Mapping[str, str] | None = None) -
         group, _, name = key.partition("=")
         if description and group in GROUPS and uses(text, name) and name in view.names[group]:
             heading = (labels or {}).get(name) or (name if group == "learner" else f"{name} {group}")
-            values = _values(view, group, name, description)
-            described[GROUPS.index(group), shortened(heading)] = (
-                formatting.line(description.replace("`", ""), 400) + values
-            )
+            described[GROUPS.index(group), shortened(heading)] = _with_values(view, group, name, description)
     return {heading: described[place, heading] for place, heading in sorted(described, key=lambda k: k[0])}
 
 
@@ -134,14 +133,20 @@ def uses(text: str, term: str) -> bool:
     return bool(re.search(rf"(?<![^\W\d])(?:{pattern})s?(?!\w)", text, re.I if term in WORDS else 0))
 
 
-def _values(view: "View", group: str, name: str, description: str) -> str:
-    """Returns a sentence that gives the values, in this sweep, of the parameters in a description."""
-    given = []
+def _with_values(view: "View", group: str, name: str, description: str) -> str:
+    """Returns a description with this sweep's values of the parameters that it names.
+
+    A value follows its `name` where that is set as code. The others come in a last sentence.
+    """
+    text, others = formatting.line(description, 400), []
     for column in view.labels.parameters:
         owner, _, parameter = column.partition(".")
-        if owner == group and re.search(rf"\b{re.escape(parameter)}\b", description):
-            own = view.labels.value(column).filter(pl.col(group) == name)
-            values = view.cells.select(own.drop_nulls().unique(maintain_order=True)).to_series()
-            if 0 < len(values) <= MOST_VALUES and values[0] != "[]":
-                given.append(f"{parameter} = {' or '.join(values)}")
-    return f" Here {' and '.join(given)}." if given else ""
+        if owner != group or not re.search(rf"\b{re.escape(parameter)}\b", text):
+            continue
+        own = view.labels.value(column).filter(pl.col(group) == name)
+        values = view.cells.select(own.drop_nulls().unique(maintain_order=True)).to_series()
+        if 0 < len(values) <= MOST_VALUES and values[0] != "[]":
+            given = f"{parameter} = {' or '.join(values)}"
+            others += [] if f"`{parameter}`" in text else [given]
+            text = text.replace(f"`{parameter}`", given, 1)
+    return text.replace("`", "") + (f" Here {' and '.join(others)}." if others else "")

@@ -12,7 +12,7 @@ from lagbandit.analysis.report.view import View
 
 FEW_CELLS = 12  # a table of at most this many is open at first
 
-_CHOSEN = "The figures show a few problems: any with a violation, then the longest of each kind."
+_CHOSEN = "Only some of the games are drawn: any with a violation, then the longest of each kind."
 
 
 class Section(NamedTuple):
@@ -32,7 +32,11 @@ class Section(NamedTuple):
 
     @property
     def note(self) -> str:
-        return _CHOSEN if any(picture.name.endswith("_1") for picture in self.pictures) else ""
+        return (
+            _CHOSEN
+            if any(picture.name.endswith("_1") and self.name != "tightness" for picture in self.pictures)
+            else ""
+        )
 
     @property
     def words(self) -> str:

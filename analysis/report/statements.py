@@ -24,7 +24,7 @@ _VERBS = {
     "not applicable": "is not applicable to",
 }
 _CHECK = ["cell", "bound", "formula", "outcome", "estimate", "value", "ratio", "probability", "reason"]
-_CHECK += ["uniform_passes", "instances", "row"]
+_CHECK += ["ratio_low", "ratio_high", "uniform_passes", "instances", "row"]
 
 
 class Statement(NamedTuple):
@@ -53,15 +53,16 @@ def on_bound(view: View, name: str) -> Statement | None:
     worst = outcomes.worst(checks["outcome"].unique())
     telling = ["unrefuted", "holds"] if worst == "unrefuted" else [worst]
     case = _largest_ratio(checks.filter(pl.col("outcome").is_in(telling)))
-    subject = GUARANTEES_IN_WORDS.get(name) or f"The bound {_stated(name, case['formula'], 'conjecture')}"
+    is_users = not view.about.study or any(each.name == name for each in view.analysis.added_claims)
+    whose = "Your" if is_users else "The"
+    subject = GUARANTEES_IN_WORDS.get(name) or f"{whose} bound {_stated(name, case['formula'], 'conjecture')}"
     text = _verdict(view, f"{subject}, {case['sense']}," if case["sense"] else subject, checks, worst)
     if worst == "not applicable":
         text += f" {formatting.line(case['reason'], 200)}"
     weak = checks.filter("uniform_passes", outcome="holds").height
     if weak and worst in ("holds", "unrefuted"):
-        text += " Uniform play would meet it too" + (
-            f", in {weak:,} of those that hold." if checks.height > 1 else "."
-        )
+        where = f", in {counted(weak, 'case')}" if checks.height > 1 else ""
+        text += f" Uniform play would meet it too{where}."
     lead = "" if checks.height == 1 else "The worst case" if worst == "violated" else "The closest case"
     lead = "One case" if lead and worst == "not applicable" else lead
     return Statement(outcomes.TONES[worst], text, _example(view, lead, case), case["cell"], name)
@@ -90,7 +91,7 @@ def on_closest_bound(view: View, entries: Sequence[Judged]) -> Statement:
     if not rows or (checks := pl.concat(rows).drop_nulls("estimate")).is_empty():
         return Statement("", "")
     case = _largest_ratio(checks)
-    lead = "The worst case" if case["outcome"] == "violated" else "The closest case"
+    lead = "The worst case" if case["outcome"] == "violated" else "The closest case of a regret bound"
     return Statement("", "", _example(view, lead, case), case["cell"], case["bound"])
 
 
@@ -150,6 +151,8 @@ def _verdict(view: View, subject: str, checks: pl.DataFrame, worst: str) -> str:
     names = labels["learner_label" if labels.height <= NAMED else "learner"].unique(maintain_order=True)
     sentence = f"{subject} {_VERBS[worst]} {in_words([shortened(name, 60) for name in names], NAMED)}"
     if rest.height:
+        if worst == "holds":
+            return f"{sentence}, in every case that tests it ({outcomes.tally(checks['outcome'])})."
         others = outcomes.tally(rest["outcome"])
         return f"{sentence}, in {own.height:,} of {checks.height:,} cases (the others: {others})."
     return f"{sentence}, in all {own.height:,} cases." if own.height > 1 else f"{sentence}."
@@ -176,4 +179,10 @@ def _example(view: View, lead: str, case: Mapping[str, Any]) -> str:
     ratio = (
         f", a ratio of {formatting.told_apart(case['ratio'], 1.0)[0]}" if case["ratio"] is not None else ""
     )
+    if case["outcome"] in ("unrefuted", "inconclusive") and None not in (
+        case["ratio_low"],
+        case["ratio_high"],
+    ):
+        low, high = (formatting.ratio(case[f"ratio_{end}"]) for end in ("low", "high"))
+        ratio += f", which rare runs could put anywhere from {low} to {high}"
     return f"{subject}. {judged} is {regret} against a bound of {bound}{ratio}."

@@ -56,8 +56,7 @@ def on_a_table(game: GameSummary, has_switches: bool) -> list[str]:
         best = int(game.mean(losses, part).argmin())
     sentences += _how_it_plays(game, part, best)
     if longest := game.delays[part, 2].max():
-        late = number(float(game.mean(game.delays[:, 1], part)))
-        sentences.append(f"Feedback there comes {late} rounds late on average, and {longest:,.0f} at most.")
+        sentences.append(f"Feedback there comes up to {counted(int(longest), 'round')} late.")
     return sentences
 
 
@@ -106,8 +105,14 @@ def _how_it_plays(game: GameSummary, part: slice, best: int) -> Iterator[str]:
     if np.abs(probabilities - 1 / arms).sum(axis=1).max() / 2 < NEAR_UNIFORM:
         yield "It hardly learns: its probabilities stay close to those of uniform play."
     elif shares[best] < 0.5 / arms:
-        held, plays = int(shares.argmax()), counted(round(shares[best] * rounds), "time")
-        yield f"It keeps to arm {held + 1}, and tries arm {best + 1} about {plays} in {rounds:,} rounds."
+        held, later = int(shares.argmax()), slice(part.start + 1, part.stop)  # the first may hold a change
+        plays = round(float(game.probabilities[later, best] @ game.lengths[later]))
+        tries = (
+            f"tries arm {best + 1} only about {counted(plays, 'time')}"
+            if plays
+            else f"no longer tries arm {best + 1}"
+        )
+        yield f"It keeps to arm {held + 1}, and {tries}."
         yield from _what_came_before(game, part, best, held)
     else:
         start, end = probabilities[0, best], probabilities[-1, best]
@@ -137,7 +142,7 @@ def _what_came_before(game: GameSummary, part: slice, best: int, held: int) -> I
         )
     if now[held] < before[held] - 0.005:
         yield (
-            f"Then the loss of {other} falls to {_loss(now[held])}, "
+            f"Then the loss of {other} falls to a mean of {_loss(now[held])}, "
             f"so playing it gives no sign that {own} is better."
         )
 

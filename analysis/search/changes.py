@@ -37,7 +37,10 @@ def on_changes(changes: list[Change]) -> list[str]:
     elif undoing:
         first = min(undoing, key=lambda each: each.game.ratio or 0)
         found = [
-            f"The game is fragile: if {first.words}, {first.result}. It survives {surviving} of {tried}."
+            (
+                f"The game is fragile: if {first.words}, {first.result}. It survives {surviving} of {tried}. "
+                "One game is enough to refute a bound, though."
+            )
         ]
     elif surviving == len(small):
         found = [f"The game is robust: it survives {'all ' if len(small) > 1 else ''}{tried} that we tried."]

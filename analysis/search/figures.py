@@ -19,6 +19,7 @@ from lagbandit.analysis.stats.points import AXIS_NAMES
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 MAX_ARMS = len(_COLOURS)
 _RISING = "A ratio that keeps rising means that no constant can repair the bound."
+_EXACT = "Nothing in a run is random, so every seed gives this."
 _READING = "The top two panels are the game. The last shows how likely the learner is to play each arm."
 
 
@@ -46,7 +47,7 @@ def game_over_time(game: Confirmed, summary: GameSummary) -> RenderedFigure:
         axes.xaxis.set_major_formatter(scales.Ticks())
         axes.tick_params(labelbottom=axes is probabilities)
     probabilities.set_xlabel("round")
-    note = f"Probabilities are means of {summary.seeds} seeds."
+    note = _EXACT if game.exact else f"Probabilities are means of {summary.seeds} seeds."
     if len(summary.ends) < game.horizon:
         rounds = game.horizon / len(summary.ends)
         note += f" Lines are means over about {rounds:.0f} rounds, and bands show the range."
@@ -92,9 +93,10 @@ def ratio_against_size(growth: Growth, is_order: bool) -> RenderedFigure:
     scales.fit_axis(chart.axes, "y", [*lows, *highs, *([] if is_order else [1])], "regret / bound")
     seeds = formatting.spread((game.seeds for game in games), "fresh seed")
     note = f"Each has {seeds}. Bars are {STANDARD_ERRORS} standard errors of the mean."
+    note = _EXACT if all(game.exact for game in games) else note
     other = f"K = {games[0].arms:,}" if growth.variable == "horizon" else f"T = {games[0].horizon:,}"
     title = f"The hardest game found at each {growth.letter}, with {other}"
-    return chart.render(f"search_growth_{growth.letter}", title, note, _RISING)
+    return chart.render(f"search_growth_{growth.letter}", title, note, _RISING if growth.law else "")
 
 
 def _steps(

@@ -164,7 +164,7 @@ class Evidence:
             and not self.claim
             and not any(each.law or each.warming_up for each in self.growths)
         ):
-            remarks.append("A larger constant may be enough.")
+            remarks.append(f"A larger constant may be enough{f' while {self.where}' if self.where else ''}.")
         if self.hardest and self.hardest.broken:
             if self.failure:
                 remarks.insert(0, "Before that, the bound was found to be violated.")

@@ -68,12 +68,18 @@ class Growth(NamedTuple):
         if given.lemma:
             return self._sentence_on_lemma()
         ratios = ", ".join(
-            f"{formatting.number(game.ratio) or 'none'} at {letter} = {getattr(game, self.variable):,}"
+            (
+                f"{'none' if game.ratio is None else formatting.told_apart(game.ratio, 1.0)[0]} "
+                f"at {letter} = {getattr(game, self.variable):,}"
+            )
             for game in self.games
         )
         broken = any(game.broken for game in self.games)
         if self.shows_wrong_order(is_order):
-            return f"The order in {letter} is wrong: the ratio grows like {self.law} ({ratios})."
+            return (
+                f"The order in {letter} is wrong: the ratio grows like {self.law} "
+                f"({ratios}), so a larger constant will not do."
+            )
         at = "" if given.broken or not broken else f"It breaks at a larger {letter}. "
         if self.warming_up and (is_order or broken):
             return (

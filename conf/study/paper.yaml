@@ -1,5 +1,5 @@
 title: Nonstochastic bandits with unrestricted delays
-question: Do the claims of Thune, Cesa-Bianchi and Seldin (2019), and those they build on, hold, and how tightly?
+question: Do the claims of Thune, Cesa-Bianchi and Seldin (2019) hold? Our source is the authors' talk, not the paper's text.
 
 seeds: 32
 budget: 55
@@ -10,8 +10,8 @@ slide:
   title: Experiments
   grids: [experiments]
   note: >-
-    This compares worst-case tunings on easy losses, and does not rank the algorithms. Delayed Exp3 is told T, D and N,
-    Skipper T and D, Skipper + doubling each delay before it acts, and the others nothing.
+    This compares worst-case tunings on easy losses, and does not rank the algorithms. Delayed Exp3 is told T, D and N.
+    Skipper is told T and D, or with doubling each delay before it acts. The others are told nothing.
   labels:
     uniform: uniform play
     delayed_exp3: Delayed Exp3
@@ -359,6 +359,7 @@ grids:
 
 ledger:
   - name: delayed_exp3
+    topic: &main The three main theorems, on Delayed Exp3, Skipper, and Skipper with doubling
     claim: Delayed Exp3 meets its bound with the stability span
     formula: R_T \leq \max\{\ln K/\eta,\ 2eN\ln K\} + \eta\,(eKT/2 + D)
     grids: [horizons, any_delays, fixed_delay, hardest_delayed_exp3]
@@ -367,6 +368,7 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: skipper
+    topic: *main
     claim: Skipper meets its bound on any delays
     formula: R_T \leq |S_\beta| + 4e\beta\ln K + (eKT/2 + D_\beta)/(4e\beta)
     grids: [horizons, separation, tight, any_delays, fixed_delay, hardest_skipper]
@@ -375,14 +377,16 @@ ledger:
       - {check: bound, of: theorem}
 
   - name: oracle
-    claim: Skipper with doubling meets the oracle bound
-    formula: &oracle_formula R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
+    topic: *main
+    claim: Skipper with doubling meets the oracle bound, which is Skipper's at the best threshold
+    formula: R_T \leq 15\,\mathrm{min}_\beta\,[\,|S_\beta| + 4e\beta\ln K + (KT + D_\beta)/(4e\beta)\,] + 10e^2K\ln K + 5
     grids: [horizons, separation, any_delays, fixed_delay, hardest_doubling]
     where: {learner: skipper_doubling}
     checks:
       - {check: bound, of: theorem}
 
   - name: small_span
+    topic: &consequences What follows from them
     claim: When the stability span is small, Delayed Exp3's regret has the stated order
     formula: &span_formula R_T = O(\sqrt{(KT+D)\ln K})
     note: >-
@@ -398,7 +402,8 @@ ledger:
         where: {horizon: [1048576, 4194304, 16777216]}
 
   - name: skipper_order
-    claim: Skipper's regret has the order of the tuned bound
+    topic: *consequences
+    claim: Skipper's regret has the order of its tuned bound
     formula: R_T = O(\sqrt{(KT+D)\ln K})
     grids: [horizons, separation]
     where: {learner: skipper}
@@ -406,22 +411,25 @@ ledger:
       - {check: tracks, of: rate}
 
   - name: oracle_order
+    topic: *consequences
     claim: The regret of Skipper with doubling has the order of the oracle bound
-    formula: *oracle_formula
+    formula: R_T = O(\mathrm{min}_\beta\,[\,|S_\beta| + \beta\ln K + (KT + D_\beta)/\beta\,] + K\ln K)
     grids: [horizons, separation]
     where: {learner: skipper_doubling}
     checks:
       - {check: tracks, of: oracle_rate}
 
   - name: oracle_rate
-    claim: The oracle bound is never worse than twice the tuned one
+    topic: *consequences
+    claim: The oracle bound is never worse than twice Skipper's tuned bound
     formula: \mathrm{oracle\ rate} \leq 2\sqrt{(KT+D)\ln K} + K\ln K
     grids: [horizons, separation, any_delays]
     checks:
       - {check: inequality, of: oracle_rate, at_most: 2*rate + K*ln(K)}
 
   - name: separation
-    claim: A few long delays separate the oracle bound from the tuned one
+    topic: *consequences
+    claim: A few long delays separate the oracle bound from Skipper's tuned bound
     formula: \Theta(\sqrt{T}) \ \mathrm{with\ doubling},\ \Theta(T^{3/4}) \ \mathrm{without}
     grids: [separation]
     where: {delays: separation}
@@ -435,6 +443,7 @@ ledger:
       - {check: tracks, of: oracle_rate, where: {learner: skipper_doubling}}
 
   - name: separation_exp3
+    topic: *consequences
     claim: Plain Exp3's regret grows like √T on the separation example
     note: >-
       It ignores delay, and has less regret here than Skipper with doubling. So the example separates the two bounds, and
@@ -446,6 +455,7 @@ ledger:
       - {check: exponent, near: 0.5, within: 0.05}
 
   - name: stability
+    topic: &steps Steps of the proofs
     claim: "The stability lemma: no probability grows by more than a factor e while its round waits"
     formula: \eta \leq 1/(2eN) \ \Rightarrow\ p_{t+d_t}(i) \leq e\,p_t(i)
     note: Checked for every arm, round and seed, at the largest rate that the lemma covers.
@@ -456,13 +466,38 @@ ledger:
     against: stability_span
 
   - name: span
+    topic: *steps
     claim: The stability span is at most twice the longest delay
     formula: N \leq 2\,d_{\max}
     grids: [fixed_delay, stable]
     checks:
       - {check: inequality, of: stability_span, at_most: 2*d_max}
 
+  - name: late_doubling
+    topic: *steps
+    claim: Doubling on the total delay learns too late that its guess is passed
+    formula: &guess_formula \mathrm{last\ guess} \leq D/2
+    note: >-
+      A doubling trick needs the guess to cover the delay of the rounds played. On the separation example the long
+      delays end with the game, so the last round is still played with a guess far below D.
+    grids: [late_doubling]
+    where: {learner: delayed_exp3_doubling}
+    checks:
+      - {check: lemma, of: guess_is_late}
+
+  - name: late_doubling_regret
+    topic: *steps
+    claim: Doubling on the total delay still has the order of the oracle bound on the separation example
+    note: >-
+      Feedback that comes too late to count is in effect skipped. So this example breaks the trick's proof, and does not
+      show that the trick has large regret.
+    grids: [late_doubling]
+    where: {learner: delayed_exp3_doubling}
+    checks:
+      - {check: tracks, of: oracle_rate}
+
   - name: uniform
+    topic: &earlier Earlier results
     claim: Uniform play has linear regret
     formula: R_T = \Theta(T)
     grids: [uniform]
@@ -471,6 +506,7 @@ ledger:
       - {check: exponent, near: 1.0, within: 0.05}
 
   - name: exp3
+    topic: *earlier
     claim: Exp3 meets its bound when there is no delay
     formula: R_T \leq \sqrt{2KT\ln K}
     grids: [exp3, hardest_exp3]
@@ -479,6 +515,7 @@ ledger:
       - {check: bound, of: exp3_rate}
 
   - name: exp3_order
+    topic: *earlier
     claim: With no delay, Exp3's regret has the order of its bound
     formula: R_T = O(\sqrt{KT\ln K})
     grids: [exp3]
@@ -487,6 +524,7 @@ ledger:
       - {check: tracks, of: rate}
 
   - name: second_order
+    topic: *earlier
     claim: Exp3 meets its second-order bound
     formula: R_T \leq \sqrt{2\ln K\,\Sigma_t \Vert\ell_t\Vert^2}
     note: The rate is tuned by an oracle that knows the sum. The talk drops the 2 under the root.
@@ -494,6 +532,135 @@ ledger:
     where: {learner: exp3_second_order, total_delay: 0}
     checks:
       - {check: bound, of: second_order_rate}
+
+  - name: fixed_bound
+    topic: *earlier
+    claim: Exp3, tuned to a fixed delay, meets its bound
+    formula: R_T \leq 2d + 2\sqrt{(2.15K + 3d + 3)\,T\ln K}
+    grids: [fixed_horizon, delay_cost, fixed_arms, hardest_fixed_delay]
+    where: &fixed {learner: fixed_delay_exp3, delays: fixed}
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: fixed_horizon
+    topic: *earlier
+    claim: Exp3, tuned to a fixed delay d, has regret that grows with T as stated
+    formula: &fixed_formula R_T = O(d + \sqrt{(K+d)\,T\ln K})
+    grids: [fixed_horizon]
+    where: *fixed
+    checks:
+      - {check: tracks, of: fixed_delay_rate}
+
+  - name: fixed_delay
+    topic: *earlier
+    claim: Exp3, tuned to a fixed delay d, has regret that grows with d as stated
+    formula: *fixed_formula
+    note: The best arm changes every 8,192 rounds, and the learner pays for each change until news of it comes.
+    grids: [delay_cost]
+    where: {horizon: 524352}  # a short game ends before the longer delays can cost anything
+    against: delays.d
+    checks:
+      - {check: tight, of: fixed_delay_rate}
+
+  - name: fixed_arms
+    topic: *earlier
+    claim: Exp3, tuned to a fixed delay d, has regret that grows with K as stated
+    formula: *fixed_formula
+    grids: [fixed_arms]
+    where: *fixed
+    against: arms
+    checks:
+      - {check: tracks, of: fixed_delay_rate}
+
+  - name: anonymous
+    topic: *earlier
+    claim: Exp3, wrapped for anonymous feedback, meets its bound
+    note: Under anonymous feedback the learner sees only the sum of the losses that arrive in each round.
+    grids: [anonymous, hardest_anonymous]
+    where: {learner: anonymous}
+    checks:
+      - {check: bound, of: theorem}
+
+  - name: anonymous_order
+    topic: *earlier
+    claim: The regret of Exp3, wrapped for anonymous feedback, has the order of its bound
+    formula: R_T = O(\sqrt{(d+1)\,KT\ln K})
+    grids: [anonymous]
+    where: {learner: anonymous}
+    checks:
+      - {check: tracks, of: anonymous_rate}
+
+  - name: bandit_lower_bound
+    topic: &lower Lower bounds
+    claim: Neither Exp3 nor Skipper beats the bandit lower bound on average
+    formula: \mathbb{E}\,R_T \geq \min\{\sqrt{KT},\ T\}\,/\,20
+    note: One random arm is slightly better. The average is over draws of the losses.
+    grids: [hidden_arm]
+    where: {losses: hidden_arm}
+    checks:
+      - {check: average, at_least: "min(sqrt(K*T), T)/20"}
+
+  - name: delay_lower_bound
+    topic: *lower
+    claim: Both learners that were tried have exactly the regret of the delay lower bound
+    formula: &coin_formula \mathbb{E}\,R_T = (d+1)\,(n/2 - \Sigma_{j<n}\,P(\mathrm{Bin}(n,1/2) > j)^K)
+    note: Fair coins are held for n blocks of d + 1 rounds, so no feedback comes in time to help.
+    grids: [coin_blocks, coin_greedy]
+    checks:
+      - {check: coin_blocks, within: 0.15}
+
+  - name: lower_bound_in_delay
+    topic: *lower
+    claim: The delay lower bound grows with D as stated
+    formula: &lower_formula \mathbb{E}\,R_T = \Omega(\sqrt{(T+D)\ln K})
+    grids: [coins_by_delay]
+    against: delays.d
+    checks:
+      - {check: tight, of: lower_rate}
+
+  - name: lower_bound_in_arms
+    topic: *lower
+    claim: The delay lower bound grows with K as stated
+    formula: *lower_formula
+    note: Over this range of K, √(ln K) can be told from a constant, but not from a small power of K.
+    grids: [coins_by_arms]
+    against: arms
+    checks:
+      - {check: tight, of: lower_rate}
+
+  - name: gap_in_delay
+    topic: *lower
+    claim: As D grows, Skipper's theorem keeps in step with the regret on the delay lower bound's games
+    formula: &upper_formula \mathrm{theorem} = \Theta(\mathbb{E}\,R_T)
+    note: >-
+      On a lower bound's games no learner does much better than uniform play. So this claim and the next three test how
+      the theorem grows, with the learner's own tuning, against the regret that nobody can avoid. They do not test learning.
+    grids: [coins_by_delay]
+    where: {learner: skipper}
+    against: delays.d
+    checks:
+      - {check: tight, of: theorem}
+
+  - name: gap_in_arms
+    topic: *lower
+    claim: As K grows with no delay, Skipper's theorem is √(ln K) from the regret on the bandit lower bound's games
+    formula: \mathrm{theorem} = \Theta(\sqrt{\ln K}\ \mathbb{E}\,R_T)
+    note: Over this range of K, a power of K would show, but another logarithm might not.
+    grids: [hidden_by_arms]
+    where: {learner: skipper}
+    against: arms
+    checks:
+      - {check: tight, of: theorem_without_log}
+
+  - name: gap_in_arms_with_delay
+    topic: *lower
+    claim: As K grows under a long delay, Skipper's theorem keeps in step with the regret on the delay lower bound's games
+    formula: *upper_formula
+    grids: [long_coins_by_arms]
+    where: {learner: skipper}
+    against: arms
+    checks:
+      - {check: tight, of: theorem}
 
   - name: control
     claim: Exp3 meets its no-delay bound under delay
@@ -503,32 +670,6 @@ ledger:
     grids: [control]
     checks:
       - {check: bound, of: exp3_rate}
-
-  - name: fixed_bound
-    claim: Exp3, tuned to a fixed delay, meets its bound
-    formula: &fixed_formula R_T = O(d + \sqrt{(K+d)\,T\ln K})
-    grids: [fixed_horizon, delay_cost, fixed_arms, hardest_fixed_delay]
-    where: &fixed {learner: fixed_delay_exp3, delays: fixed}
-    checks:
-      - {check: bound, of: theorem}
-
-  - name: fixed_horizon
-    claim: Exp3, tuned to a fixed delay d, has regret that grows with T as stated
-    formula: *fixed_formula
-    grids: [fixed_horizon]
-    where: *fixed
-    checks:
-      - {check: tracks, of: fixed_delay_rate}
-
-  - name: fixed_delay
-    claim: Exp3, tuned to a fixed delay d, has regret that grows with d as stated
-    formula: *fixed_formula
-    note: The best arm changes every 8,192 rounds, and the learner pays for each change until news of it comes.
-    grids: [delay_cost]
-    where: {horizon: 524352}  # a short game ends before the longer delays can cost anything
-    against: delays.d
-    checks:
-      - {check: tight, of: fixed_delay_rate}
 
   - name: delay_removed
     claim: Regret grows as much when the delays are removed and each learning rate is kept
@@ -540,15 +681,6 @@ ledger:
     against: learner.eta
     checks:
       - {check: exponent, near: -1.0, within: 0.25}
-
-  - name: fixed_arms
-    claim: Exp3, tuned to a fixed delay d, has regret that grows with K as stated
-    formula: *fixed_formula
-    grids: [fixed_arms]
-    where: *fixed
-    against: arms
-    checks:
-      - {check: tracks, of: fixed_delay_rate}
 
   - name: large_span
     claim: Delayed Exp3's regret has the stated order whatever the stability span
@@ -571,17 +703,6 @@ ledger:
     checks:
       - {check: inequality, of: max_growth, at_most: e}
 
-  - name: late_doubling
-    claim: Doubling on the total delay learns too late that its guess is passed
-    formula: &guess_formula \mathrm{last\ guess} \leq D/2
-    note: >-
-      A doubling trick needs the guess to cover the delay of the rounds played. On the separation example the long
-      delays end with the game, so the last round is still played with a guess far below D.
-    grids: [late_doubling]
-    where: {learner: delayed_exp3_doubling}
-    checks:
-      - {check: lemma, of: guess_is_late}
-
   - name: timely_doubling
     claim: Doubling on the total delay learns too late even when every delay is short
     formula: *guess_formula
@@ -591,18 +712,8 @@ ledger:
     checks:
       - {check: lemma, of: guess_is_late}
 
-  - name: late_doubling_regret
-    claim: Doubling on the total delay still has the order of the oracle bound on the separation example
-    note: >-
-      Feedback that comes too late to count is in effect skipped. So this example breaks the trick's proof, and does not
-      show that the trick has large regret.
-    grids: [late_doubling]
-    where: {learner: delayed_exp3_doubling}
-    checks:
-      - {check: tracks, of: oracle_rate}
-
   - name: oracle_rate_as_told
-    claim: The oracle bound is never worse than the tuned one
+    claim: The oracle bound is never worse than Skipper's tuned bound
     formula: \mathrm{oracle\ rate} \leq \sqrt{(KT+D)\ln K} + K\ln K
     note: The talk leaves out a factor 2. With it, the inequality holds, and it is among the claims.
     expect: violated
@@ -610,15 +721,6 @@ ledger:
     grids: [horizons, separation, any_delays]
     checks:
       - {check: inequality, of: oracle_rate, at_most: rate + K*ln(K)}
-
-  - name: bandit_lower_bound
-    claim: No learner beats the bandit lower bound on average
-    formula: \mathbb{E}\,R_T \geq \min\{\sqrt{KT},\ T\}\,/\,20
-    note: One random arm is slightly better. The average is over draws of the losses.
-    grids: [hidden_arm]
-    where: {losses: hidden_arm}
-    checks:
-      - {check: average, at_least: "min(sqrt(K*T), T)/20"}
 
   - name: sees_every_arm
     claim: A learner that sees every arm's loss cannot beat the bandit lower bound
@@ -629,14 +731,6 @@ ledger:
     checks:
       - {check: average, at_least: "min(sqrt(K*T), T)/20"}
 
-  - name: delay_lower_bound
-    claim: Every learner has exactly the regret of the delay lower bound
-    formula: &coin_formula \mathbb{E}\,R_T = (d+1)\,(n/2 - \Sigma_{j<n}\,P(\mathrm{Bin}(n,1/2) > j)^K)
-    note: Fair coins are held for n blocks of d + 1 rounds, so no feedback comes in time to help.
-    grids: [coin_blocks, coin_greedy]
-    checks:
-      - {check: coin_blocks, within: 0.15}
-
   - name: early_feedback
     claim: The delay lower bound is still exact when feedback comes one round early
     formula: *coin_formula
@@ -646,23 +740,6 @@ ledger:
     checks:
       - {check: coin_blocks, within: 0.15}
 
-  - name: lower_bound_in_delay
-    claim: The delay lower bound grows with D as stated
-    formula: &lower_formula \mathbb{E}\,R_T = \Omega(\sqrt{(T+D)\ln K})
-    grids: [coins_by_delay]
-    against: delays.d
-    checks:
-      - {check: tight, of: lower_rate}
-
-  - name: lower_bound_in_arms
-    claim: The delay lower bound grows with K as stated
-    formula: *lower_formula
-    note: Over this range of K, √(ln K) can be told from a constant, but not from a small power of K.
-    grids: [coins_by_arms]
-    against: arms
-    checks:
-      - {check: tight, of: lower_rate}
-
   - name: lower_bound_without_log
     claim: The delay lower bound does not grow with K
     formula: \mathbb{E}\,R_T = \Theta(\sqrt{T+D})
@@ -671,37 +748,6 @@ ledger:
     against: arms
     checks:
       - {check: tight, of: lower_rate_without_log}
-
-  - name: gap_in_delay
-    claim: As D grows, Skipper's theorem keeps in step with the regret on the delay lower bound's games
-    formula: &upper_formula \mathrm{theorem} = \Theta(\mathbb{E}\,R_T)
-    note: >-
-      On a lower bound's games no learner does much better than uniform play. So this claim and the next three test how
-      the theorem grows, with the learner's own tuning, against the regret that nobody can avoid. They do not test learning.
-    grids: [coins_by_delay]
-    where: {learner: skipper}
-    against: delays.d
-    checks:
-      - {check: tight, of: theorem}
-
-  - name: gap_in_arms
-    claim: As K grows with no delay, Skipper's theorem is √(ln K) from the regret on the bandit lower bound's games
-    formula: \mathrm{theorem} = \Theta(\sqrt{\ln K}\ \mathbb{E}\,R_T)
-    note: Over this range of K, a power of K would show, but another logarithm might not.
-    grids: [hidden_by_arms]
-    where: {learner: skipper}
-    against: arms
-    checks:
-      - {check: tight, of: theorem_without_log}
-
-  - name: gap_in_arms_with_delay
-    claim: As K grows under a long delay, Skipper's theorem keeps in step with the regret on the delay lower bound's games
-    formula: *upper_formula
-    grids: [long_coins_by_arms]
-    where: {learner: skipper}
-    against: arms
-    checks:
-      - {check: tight, of: theorem}
 
   - name: gap_of_bold
     claim: As K grows under a long delay, BOLD's theorem keeps in step with the regret on the delay lower bound's games
@@ -714,30 +760,14 @@ ledger:
     checks:
       - {check: tight, of: theorem}
 
-  - name: anonymous
-    claim: Exp3, wrapped for anonymous feedback, meets its bound
-    formula: &anonymous_formula R_T = O(\sqrt{(d+1)\,KT\ln K})
-    grids: [anonymous, hardest_anonymous]
-    where: {learner: anonymous}
-    checks:
-      - {check: bound, of: theorem}
-
-  - name: anonymous_order
-    claim: The regret of Exp3, wrapped for anonymous feedback, has the order of its bound
-    formula: *anonymous_formula
-    grids: [anonymous]
-    where: {learner: anonymous}
-    checks:
-      - {check: tracks, of: anonymous_rate}
-
 corrections:
   - >-
     The talk gives Exp3's second-order bound as √(ln K Σ‖ℓ_t‖²). The proof gives √2 times as much, and that is the
-    bound that the ledger checks.
+    bound that is checked here.
   - >-
     In Skipper's bound, the talk has one sum inside the maximum. Only ln K / η and δ ln K belong there, as its two
     arguments, and the term that is multiplied by η is added outside. The talk's δ is the threshold β.
-  - The slide with that bound has the doubling trick in its title, but the bound is that of Skipper without doubling.
+  - The talk's slide with that bound has the doubling trick in its title, but the bound is that of Skipper without doubling.
   - >-
     The talk has the threshold grow like 2^m in epoch m. In the scheme played here it is the budget that doubles, and the
     threshold is its square root, so it grows like 2^(m/2).

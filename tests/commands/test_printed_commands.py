@@ -1,6 +1,7 @@
 """Each kind of command that lagbandit prints or stores goes through a shell, and gives its numbers again."""
 
 import html
+import json
 import os
 import re
 import subprocess
@@ -42,9 +43,9 @@ def pasted(command):
     return run
 
 
-def heading(page):
-    """Returns the first command on a page, or None."""
-    found = re.search(r'<code class="command">(.*?)</code>', Path(page).read_text(), re.DOTALL)
+def own_command(page):
+    """Returns the command that makes a page again, or None."""
+    found = re.search(r'<footer.*?<code class="command">(.*?)</code>', Path(page).read_text(), re.DOTALL)
     return found and html.unescape(found[1])
 
 
@@ -60,7 +61,7 @@ def test_the_command_of_a_python_call(command, pasted):
     params = {"learner.base": "exp3", "delays.d": [7, 9], "learner.beta": 1e1}
     bounds = {"a=b": "T", "Thm. 2 (it's $x$)": "K*T", "-η>": "2*T"}
     lagbandit.run(learner="skipper", params=params, bound=bounds, seeds=2, out="my results, 1", **SIZES)
-    line = heading("my results, 1/report.html")
+    line = own_command("my results, 1/report.html")
     assert f"Sweep: {line}\n" in command("status", "my results, 1").out
     pasted(line, "out=again")
     assert judged("again").equals(judged("my results, 1")) and {*bounds} <= {*judged("again")["bound"]}
@@ -72,10 +73,10 @@ def test_the_commands_of_a_report_on_a_folder_that_has_moved(command, unreported
     printed = command("report", out, "--bound", "η mean=T/4").out
     before, checks, page = judged(out), settling(out), Path(out, "report.html").read_text()
     assert checks[0]["settling_command"] in printed
-    pasted(heading(f"{out}/report.html"))
+    pasted(own_command(f"{out}/report.html"))
     assert judged(out).equals(before)
-    plot = html.unescape(re.search(r'data-start="(.*?)"', page)[1])
-    pasted(f"{plot} --where cell={checks[0]['cell']} --bound theorem --out curve.pdf")
+    plots = dict(json.loads(re.search(r'id="plot-commands">(.*?)</script>', page)[1]))
+    pasted(f"{plots['η mean']} --where cell={checks[0]['cell']} --out curve.pdf")
     assert {"own", "η mean"} <= {check["bound"] for check in checks}
     for check in (check for check in checks if check["bound"] in ("own", "η mean")):
         pasted(check["settling_command"])
@@ -123,14 +124,14 @@ def test_the_commands_of_a_search(command, pasted, monkeypatch):
         assert (row["estimate"], row["ratio_high"]) == (game["regret"], game["ratio_high"])
     for step in Path(SECRET).glob("search/*.json"):
         step.write_text(step.read_text().replace("[[[0, ", "[[[99, "))
-    pasted(heading(f"{SECRET}/search.html"))
+    pasted(own_command(f"{SECRET}/search.html"))
     assert pl.read_parquet(f"{SECRET}/search.parquet").row(0, named=True) == games[1]
     assert not [file for file in Path(SECRET).rglob("*.*") if SECRET.encode() in file.read_bytes()]
 
 
 def test_the_command_of_a_profile_and_its_recommended_settings(command, pasted):
     advice = lagbandit.profile(learner="exp3", params={"delays.d": 2}, seeds=8, **SIZES).recommendation
-    pasted(heading("results/profile/profile.html"), "out=again")
+    pasted(own_command("results/profile/profile.html"), "out=again")
     finalists = [pl.read_csv(f"{out}/tables/profile_finalists.csv") for out in ("results/profile", "again")]
     assert finalists[0].equals(finalists[1])
     pasted(f"lagbandit run {advice.reasons['Settings'].partition('. ')[0]} {SMALL} seeds=2")
@@ -150,5 +151,5 @@ def test_no_command_is_given_for_an_array(command, write):
     found = lagbandit.worst_case(
         learner="exp3", losses=losses, bound="T", trials=8, seeds=2, cluster="inline"
     )
-    assert set(found.table["command"]) == {""} and heading(found.page) is None
+    assert set(found.table["command"]) == {""} and own_command(found.page) is None
     assert not Path("results/worst-case/study").exists()

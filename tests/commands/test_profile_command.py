@@ -17,8 +17,10 @@ def test_a_profile_of_a_log(command, write):
     log = "delays=log delays.path=log.csv delays.action=sent delays.feedback=back cluster=inline out=out"
     shown = command(f"profile {log} learner=skipper,dada_exp3")
     assert shown.status == 0
-    for pattern in (r"\bD\s+4\b", r"\bd_max\s+2\b", r"\bN\s+2\b", "dada_exp3"):
-        assert re.search(pattern, shown.out)
+    assert "dada_exp3" in shown.out
+    page = re.sub(r"<[^>]*>", " ", Path("out/profile.html").read_text())
+    for pattern in (r"\bD\s+4\b", r"\bd_max\s+2\b", r"\bN\s+2\b"):
+        assert re.search(pattern, page)
     table = pl.read_csv("out/tables/profile_learners.csv").filter(learner="dada_exp3")
     losses = np.tile([0.25] + [0.75] * 9, (4, 1))
     assert table["guarantee"][0] == pytest.approx(

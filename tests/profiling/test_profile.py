@@ -1,5 +1,6 @@
 """The recommendation of `lagbandit profile`, on made-up logs with one action a minute."""
 
+import html
 import re
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -53,9 +54,10 @@ def profile(command, monkeypatch):
         ran = command(f"profile {line}")
         assert ran.status == status, ran.err
         described = shown.pop()
-        texts = [described.warning, described.verdict, described.headline]
-        texts += (described.log_reasons | described.reasons | described.statistics).values()
-        assert all(text in ran.out for text in texts)
+        assert all(text in ran.out for text in (described.warning, described.verdict, described.headline))
+        page = html.unescape(Path(ran.out.rpartition("Page: ")[2].strip()).read_text())
+        texts = (described.log_reasons | described.reasons | described.statistics).values()
+        assert [text for text in texts if text not in page] == []
         return described
 
     monkeypatch.setattr(terminal, "show", recorded)

@@ -1,5 +1,6 @@
 """`lagbandit worst-case`, through the real command or its search alone."""
 
+import html
 import json
 from contextlib import chdir
 from pathlib import Path
@@ -48,7 +49,8 @@ def test_the_saved_table_is_the_game_that_was_confirmed(broken):
 
 def test_the_printed_recipe_and_the_saved_study_replay_it(broken):
     shortest = broken.games["the shortest counterexample"]
-    assert shortest["horizon"] <= 32 and shortest["command"] in broken.out
+    assert shortest["horizon"] <= 32
+    assert shortest["command"] in html.unescape(Path(broken.folder, "search.html").read_text())
     assert command(shortest["command"].removeprefix("lagbandit") + " cluster=inline out=a").status == 1
     assert lagbandit.load("a").summary["regret_mean"][0] == shortest["regret"]
     assert run_line(f"run study={broken.folder}/study/worst_case.yaml cluster=inline out=b").status == 1

@@ -68,12 +68,25 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
             .value_counts()
             .sort(pl.first())
         )
-        text += "".join(f" On {count:,} it tracks {way}." for way, count in ways.iter_rows())
+        text += "".join(
+            f" It tracks {way} in {formatting.counted(count, 'series')}." for way, count in ways.iter_rows()
+        )
     letter = formatting.LETTERS.get(axis) or axis.rpartition(".")[2]
-    grower = "regret / the order" if check.of else "regret"
-    if "increments" in fits["method"] and check.of:
-        grower = "the regret added for each unit of ln T"
-    brief = f"{grower} grows like {letter}^{top['mean']:z.2f}"
+    brief = f"regret grows like {letter}^{top['mean']:z.2f}"
+    if check.of:
+        trend = (
+            "no faster than"
+            if check.check == "tracks"
+            else "like"
+            if check.check == "tight"
+            else "faster than"
+        )
+        brief = (
+            f"regret grows with {letter} {trend} the formula"
+            if overall == "unrefuted"
+            else f"regret does not grow with {letter} as claimed"
+        )
+        brief += f" (their log ratio has the slope {top['mean']:z.2f})" if "ratio" in slope else ""
     return Finding(overall, text, f"{brief} for {who}" if check.where else brief)
 
 

@@ -46,4 +46,4 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     text = f"{check.of} ≤ {check.at_most}: {tally(rows['outcome'], 'cell')}. It is {closest}."
     if overall in ("unrefuted", "inconclusive"):
         text += " That is of the runs that were played, and others may differ."
-    return Finding(overall, text, closest, rows)
+    return Finding(overall, text, f"{check.of.replace('_', ' ')} is {closest}", rows)

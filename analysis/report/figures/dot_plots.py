@@ -75,7 +75,7 @@ def bounds(chart: Chart, values: pl.Series, label: str, axis_end: float) -> None
     look: dict[str, Any] = {"color": style.INK, "linestyle": "", "clip_on": False, "zorder": 5}
     for rows, marker, size, name in (
         (x <= axis_end, "|", 8, label),
-        (x > axis_end, CARETRIGHT, 4, "off the scale"),
+        (x > axis_end, CARETRIGHT, 4, f"{label}, off the scale"),
     ):
         if rows.any():
             (chart.legend[name],) = chart.axes.plot(

@@ -42,7 +42,7 @@ def quantiles(view: View) -> RenderedFigure:
     chart.legend["mean regret"] = Line2D([], [], color=style.INK, marker="o")
     bound = shown["theorem"].fill_null(shown["sharp"])
     axis_end = scales.fit_axis(chart.axes, "x", [*low, *shown["realised_max"]], "realised regret", bound)
-    dot_plots.bounds(chart, bound, "theorem, or else sharp", axis_end)
+    dot_plots.bounds(chart, bound, "its own bound", axis_end)
     note = view.method(shown)
     if shown["few_seeds"].any():
         note += ". * marks one that rests on a few seeds."

@@ -43,6 +43,8 @@ def winners(view: View) -> ReportTable:
             for suffix, source in fields.items()
         ),
     )
+    uniform = view.played.group_by("problem_label").agg(uniform_play=pl.col("uniform_regret").mean())
+    frame = frame.join(uniform, on="problem_label", how="left", maintain_order="left")
     shown = [PROBLEM, Column("least_regret"), *(_regret_of(heading) for heading in entries)]
     if len(labels) > SIDE_BY_SIDE:
         shown[-1:] = [
@@ -50,12 +52,13 @@ def winners(view: View) -> ReportTable:
             replace(shown[-1], title="regret"),
             *numbers("learners"),
         ]
+    shown += numbers("uniform_play")
     note = (
-        f"Mean regret, with its {view.level} interval. The least is bold, and so is any that the runs cannot "
-        "tell from it, which = marks. Each learner is compared as it is tuned here. "
-        "A problem's instances are "
-        "averaged, and a learner that failed on it is left out."
+        f"Mean regret, with its {view.level} interval. The least is bold. Learners that the runs cannot tell "
+        "apart are joined by =. Each is compared as it is tuned here. Uniform play chooses arms at random."
     )
+    note += " A problem's instances are averaged." if standings["averaged"].any() else ""
+    note += " A learner is left out where it failed." if view.cells["instances_failed"].max() else ""
     return ReportTable("winners", title, frame, shown, note)
 
 

@@ -13,7 +13,7 @@ from lagbandit.learners.parts.parameters import given_or_tuned
 
 
 class DelayedExp3(ConstantRate):
-    """Exp3 that uses each loss when it arrives. Its learning rate is tuned to T and D, and capped by N."""
+    """Exp3 that uses each loss when it arrives. Its rate is tuned to T and D, and is at most 1/(2eN)."""
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ from lagbandit.learners.parts.stochastic_bounds import has_one_best_mean, positi
 
 
 class ZimmertSeldin(Learner):
-    """Zimmert and Seldin's follow-the-regularised-leader, with regret of order sqrt(KT) + sqrt(D ln K)."""
+    """Like Exp3 with Tsallis entropy added to its regulariser, which removes the ln K from sqrt(KT ln K)."""
 
     cost = 6.0
     results_revision = 2

@@ -24,7 +24,8 @@ def untested_assumptions(evidence: Evidence) -> list[str]:
     if plays.propensities is None:
         when = "At any one time, the" if np.ptp(plays.moments) else "The"
         assumed.append(
-            f"{when} arms are taken to have been assigned at random. If not, give losses.propensity."
+            f"{when} arms are taken to have been assigned at random. "
+            "If not, name the column of their probabilities as losses.propensity."
         )
     if not evidence.censoring.waits and not plays.is_complete:
         assumed.append("With no times of feedback, every row is taken to have its final outcome.")
@@ -32,7 +33,7 @@ def untested_assumptions(evidence: Evidence) -> list[str]:
     follow_up = min((waits.follow_up for waits in common), default=np.inf)
     if plays.times is not None and follow_up < np.inf:
         seen = plays.times.in_words(follow_up)
-        assumed.append(f"Feedback that has died down is taken not to start again after a wait of {seen}.")
+        assumed.append(f"No new wave of feedback is expected after a wait of {seen}.")
     return assumed
 
 

@@ -58,7 +58,7 @@ class Changing(Environment):
 
 
 class ChangingConversions(Changing):
-    """Conversions whose best arm changes: `after` this share of the game, each arm takes another's rate."""
+    """Conversions whose best arm changes: after this share of the game, each arm takes another's rate."""
 
     traits = frozenset({"conversions"})
 

@@ -41,7 +41,7 @@ def geometric(horizon: int, rng: np.random.Generator, d: float = 100) -> np.ndar
 
 @searched(d=ROUNDS, shape=SearchRange(0.3, 3.0, log=True))
 def pareto(horizon: int, rng: np.random.Generator, d: float = 100, shape: float = 1.2) -> np.ndarray:
-    """Random delays with a heavy tail (Pareto II). The median is d. A smaller `shape` is a heavier tail."""
+    """Random delays with a heavy tail (Pareto II). The median is d. A smaller shape is a heavier tail."""
     return law_of(pareto, d, shape).draw(rng, horizon)
 
 

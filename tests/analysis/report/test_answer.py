@@ -46,7 +46,7 @@ def test_the_winners_cover_every_problem():
 def test_many_learners_get_the_best_and_the_next_best():
     view = View(sweep([cell(900 - 100 * n, learner=f"l{n}") for n in range(8)]))
     (row,) = comparisons.winners(view).rows
-    assert [entry.text.split()[0] for entry in row[1:]] == ["l7", "200", "l6", "300", "8"]
+    assert [entry.text.split()[0] for entry in row[1:]] == ["l7", "200", "l6", "300", "8", "4,500"]
 
 
 def test_a_control_is_never_the_example_and_a_correction_stands_apart():
@@ -60,7 +60,8 @@ def test_a_control_is_never_the_example_and_a_correction_stands_apart():
     ]
     first, *others = statements(cells, ledger=ledger)
     assert first.tone == "good" and "skipper" in first.example and "0.400" in first.example
-    assert [re.findall(r"\d+ \w+", each.text)[0] for each in others] == ["1 correction", "1 violated"]
+    assert "Their error" in first.text and "Planted" not in first.text
+    assert [re.findall(r"\d+ \w+", each.text) for each in others] == [["1 violated"]]
     page = report(sweep(cells, ledger=ledger))["report.html"].decode().partition('id="ledger"')[2]
     marks = ["True one", 'id="corrections"', "Their error", 'id="controls"', "Planted one"]
     assert sorted(marks, key=page.index) == marks

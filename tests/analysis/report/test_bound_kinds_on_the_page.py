@@ -93,7 +93,7 @@ def test_an_average_over_instances_is_judged_compared_and_rerun():
     assert "20" in sense and any(
         sense in each and "violated by a and b" in each for each in sentences(results)
     )
-    assert entries(comparisons.winners(View(results)))[0][1:] == ["a", "310 [307, 312]", "350 [347, 352]"]
+    assert entries(comparisons.winners(View(results)))[0][1:4] == ["a", "310 [307, 312]", "350 [347, 352]"]
     assert entries(comparisons.averages(View(results)))[1][-1] == "40.0 [40.0, 40.0]"
     assert shlex.split(reruns.command(View(results)))[-2:] == ["mine=T/100", "--average"]
 
