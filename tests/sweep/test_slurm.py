@@ -1,6 +1,7 @@
 """The script of `lagbandit template slurm`, on a real SLURM. The tests share it, and the last breaks it."""
 
 import os
+import re
 import shutil
 import stat
 import time
@@ -9,7 +10,8 @@ import pytest
 
 import lagbandit
 from support import staged
-from support.slurm_cluster import Slurm
+from support.manual import CLUSTER_PAGE, PAGES, commands_of
+from support.slurm_cluster import Job, Slurm
 from support.sweep_tools import admit, assert_identical, plain_scan
 from support.unreported_runs import run_line
 
@@ -83,6 +85,21 @@ def test_a_job_array_plays_each_seed_once_without_ray(slurm, folder, inline_trac
     assert all(f"part {number} of 3: 4 simulated" in job.log() for number in (1, 2, 3)), job.log()
     assert lagbandit.load(folder / "out").summary["status"].to_list() == ["done"] * 12
     assert_identical(plain_scan(folder / "out"), inline_traces)
+
+
+def test_the_jobs_in_the_manual(slurm, folder):
+    commands = commands_of(PAGES[CLUSTER_PAGE])
+    (template,) = [command for command in commands if command.line.startswith("lagbandit template slurm")]
+    slurm.run("bash", "-c", template.line, cwd=folder)
+    for command in commands:
+        if command.needs_slurm:
+            (number,) = re.findall(r"job (\d+)", slurm.run("bash", "-c", command.line, cwd=folder))
+            statuses = Job(slurm, number, folder).statuses()
+            logs = "".join(file.read_text() for file in folder.glob(f"slurm-{number}*.out"))
+            assert set(statuses) == {f"{command.status}:0"}, logs
+            summary = lagbandit.load(folder / re.search(r"out=([\w/]+)", command.line)[1]).summary
+            assert set(summary["status"]) == {"done"}, logs
+    assert "Ray is running on 2" in "".join(file.read_text() for file in folder.glob("slurm-*.out"))
 
 
 def test_a_second_users_job_outlives_its_time_limit(slurm, folder, inline_traces):
