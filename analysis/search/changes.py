@@ -43,7 +43,8 @@ def on_changes(changes: list[Change]) -> list[str]:
             )
         ]
     elif surviving == len(small):
-        found = [f"The game is robust: it survives {'all ' if len(small) > 1 else ''}{tried} that we tried."]
+        which = {1: "the one small change", 2: "both small changes"}.get(len(small), f"all {tried}")
+        found = [f"The game is robust: it survives {which} that we tried."]
     else:
         found = [f"The game survives {surviving} of {tried}, and the others are too close to tell."]
     for each in changes:

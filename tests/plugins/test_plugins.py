@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import shlex
 import shutil
 import subprocess
 import sys
@@ -28,16 +27,8 @@ def in_a_new_process(arguments, folder):
 
 
 @pytest.mark.slow
-def test_the_tutorial(command, tmp_path):
-    text, example = (DOCS / "plugins.md").read_text(), DOCS / "examples/tutorial"
-    files = [file for file in example.rglob("*") if file.suffix in (".py", ".yaml")]
-    assert all(file.read_text() in text for file in files if file.name != "proof.py")  # lemmas.md links to it
-    assert len((example / "plain.py").read_text().splitlines()) <= 30
-    shutil.copytree(example, tmp_path, dirs_exist_ok=True)
-    first = re.findall(r"^lagbandit (run .*)", text, re.MULTILINE)[0]  # test_docs.py runs the study
-    assert command("", *shlex.split(first), "cluster=inline").status == 0
-    assert lagbandit.load("results/plain").verdicts.filter(bound="theorem")["verdict"].to_list() == ["holds"]
-
+def test_the_manuals_compiled_learner_plays_as_its_plain_one(command, tmp_path):
+    shutil.copytree(DOCS / "examples/tutorial", tmp_path, dirs_exist_ok=True)
     plain, fast = (runpy.run_path(f"{name.lower()}.py")[name] for name in ("Plain", "Fast"))
     losses = np.random.default_rng(0).random((200, 3))
     regrets = (

@@ -204,7 +204,7 @@ def test_every_share_and_time_on_the_page_of_a_log_of_plays_is_the_logs_own(comm
     page = Page()
     ((young, count, unit),) = page.take(rf"(\d+) of the 3,000 rows are too young .*? older than {DURATION}")
     assert int(young) == pytest.approx(seconds(count, unit) / MINUTE, rel=0.01)
-    ((count_seen, unit_seen),) = page.take(rf"start again after a wait of {DURATION}")
+    ((count_seen, unit_seen),) = page.take(rf"no new wave of feedback comes after a wait of {DURATION}")
     ages = frame.select("arm", age=(pl.col("at").max() - pl.col("at")).dt.total_seconds())
     follow_up = ages.group_by("arm").quantile(0.8)["age"].min()
     assert seconds(count_seen, unit_seen) == pytest.approx(follow_up, rel=0.01)

@@ -21,9 +21,8 @@ def ledger(command, study, *overrides):
         ("high_probability", "tail", "tail"),
     ],
 )
-def test_a_studys_negative_control_is_violated(command, unreported, study, grid, control):
-    run = unreported if study == "high_probability" else command  # test_docs.py draws that one's report
-    claims = ledger(run, study, f"grids={grid}", "budget=0")
+def test_a_studys_negative_control_is_violated(command, study, grid, control):
+    claims = ledger(command, study, f"grids={grid}", "budget=0")
     assert claims.filter(name=control)["verdict"].item() == "violated as expected"
     assert set(claims["verdict"]) <= {"violated as expected", "holds", "unrefuted", "not run"}
 

@@ -33,7 +33,7 @@ def untested_assumptions(evidence: Evidence) -> list[str]:
     follow_up = min((waits.follow_up for waits in common), default=np.inf)
     if plays.times is not None and follow_up < np.inf:
         seen = plays.times.in_words(follow_up)
-        assumed.append(f"No new wave of feedback is expected after a wait of {seen}.")
+        assumed.append(f"It is assumed that no new wave of feedback comes after a wait of {seen}.")
     return assumed
 
 
