@@ -50,8 +50,7 @@ def _on_ledger(view: View) -> Iterator[Statement]:
     refuted = [each for each in entries if each.entry.correction and each.outcome == "violated as expected"]
     if claims:
         first = _on_claims(view, claims)
-        false = f" The source also says {_quoted(refuted)}, and that is false." if refuted else ""
-        yield first._replace(text=first.text + false)
+        yield first._replace(text=f"{first.text} {_on_refuted(refuted)}") if refuted else first
     if claims and (topic := claims[0].entry.topic):
         found = [each.outcome for each in claims if each.entry.topic == topic]
         yield Statement("quiet", f"{formatting.line(topic, 120)}: {outcomes.tally(found)}.")
@@ -62,7 +61,7 @@ def _on_ledger(view: View) -> Iterator[Statement]:
             "quiet", f"This sweep does not run {absent:,} of the study's {len(view.ledger):,} claims."
         )
     if refuted and not claims:
-        yield Statement("warn", f"The source says {_quoted(refuted)}, and that is false.")
+        yield Statement("warn", _on_refuted(refuted))
     if count := len(view.about.corrections):
         slips = counted(count, "other slip" if refuted else "slip")
         yield Statement("warn", f"Reading the source found {slips}, which the report lists as corrections.")
@@ -73,7 +72,7 @@ def _on_claims(view: View, claims: list[Judged]) -> Statement:
     worst, all_claims = outcomes.worst(found), counted(len(claims), "claim")
     concerned = [each for each in claims if each.outcome == worst]
     if set(found) <= {"holds", "unrefuted"}:
-        agreed = f"all {all_claims}" if len(claims) > 1 else f"the claim {_quoted(claims)}"
+        agreed = all_claims if len(claims) > 1 else f"the claim {_quoted(claims)}"
         counts = ", ".join(reversed(outcomes.tally(found).split(", ")))
         tone, text = "good", f"The runs agree with {agreed}: {counts}."
     else:
@@ -81,6 +80,14 @@ def _on_claims(view: View, claims: list[Judged]) -> Statement:
         text = f"Of {all_claims}: {outcomes.tally(found)}. {worst.capitalize()}: {_quoted(concerned)}."
     example = statements.on_closest_bound(view, concerned if tone == "bad" else claims)
     return example._replace(tone=tone, text=text)
+
+
+def _on_refuted(entries: list[Judged]) -> str:
+    """Returns a sentence on the source's claims that the runs correct, with the note of a single one."""
+    if len(entries) > 1:
+        return f"{len(entries):,} claims of the source are false as stated: {_quoted(entries)}."
+    note = formatting.line(entries[0].entry.note, 160)
+    return f"One claim of the source is false as stated: {_quoted(entries)}. {note}".strip()
 
 
 def _quoted(entries: list[Judged]) -> str:

@@ -35,7 +35,6 @@ slide:
     bounds: [rate, oracle_rate]
     sharey: true
     height: 2.2
-    colours: {uniform: "#AAAAAA", zimmert_seldin: "#7B3F00", zimmert_seldin_skipping: "#C9A227"}
   table: {columns: delays, where: {horizon: 1048576}, bounds: [rate, oracle_rate], ratios: false, width: 7.5}
 
 grids:
@@ -715,7 +714,7 @@ ledger:
   - name: oracle_rate_as_told
     claim: The oracle bound is never worse than Skipper's tuned bound
     formula: \mathrm{oracle\ rate} \leq \sqrt{(KT+D)\ln K} + K\ln K
-    note: The talk leaves out a factor 2. With it, the inequality holds, and it is among the claims.
+    note: It lacks a factor of 2, and holds with it.
     expect: violated
     correction: true
     grids: [horizons, separation, any_delays]

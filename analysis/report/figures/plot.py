@@ -75,9 +75,9 @@ def rendered(selection: Selection, design: Design, name: str, title: str, remark
     with _with_font(design):
         drawing = draw(selection, design)
         caveats = () if design.y == RATIO else selection.caveat_on_orders()  # ratios have it already
-        caption = " ".join(f"{sentence}." for sentence in caveats)
-        note = f"{remark}\n{'With ' * bool(drawing.shared)}{drawing.full_note} {caption}".strip()
-        return replace(drawing.chart.render(name, "", note, caption, maths), title=title)
+        on_orders = " ".join(f"{sentence}." for sentence in caveats)
+        note = f"{remark}\n{'With ' * bool(drawing.shared)}{drawing.full_note} {on_orders}".strip()
+        return replace(drawing.chart.render(name, "", note, "", maths), title=title)
 
 
 def _formulas_among(*labels: str) -> list[str]:
