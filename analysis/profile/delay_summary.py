@@ -48,7 +48,7 @@ class DelaySummary:
             "Arms K": f"{self.arms:,}" + (" (assumed)" if self.arms_assumed else ""),
             "Total delay D": f"{self.total_delay:,} (mean {number(self.total_delay / self.horizon)})",
             "Longest delay d_max": f"{self.max_delay:,}",
-            "Too late to be used": self.share(self.at_end),
+            "Rounds left waiting": self.share(self.at_end),
             "Most outstanding": f"{max(self.outstanding['most']):,}",
         }
         if self.only_events:

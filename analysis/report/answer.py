@@ -51,11 +51,11 @@ def _on_ledger(view: View) -> Iterator[Statement]:
     if claims:
         first = _on_claims(view, claims)
         yield first._replace(text=f"{first.text} {_on_refuted(refuted)}") if refuted else first
+    if unrefuted := [each for each in claims if each.outcome == "unrefuted"]:
+        yield Statement("open", " ".join(_why_unrefuted(unrefuted)))
     if claims and (topic := claims[0].entry.topic):
         found = [each.outcome for each in claims if each.entry.topic == topic]
         yield Statement("quiet", f"{formatting.line(topic, 120)}: {outcomes.tally(found)}.")
-    if unrefuted := [each for each in claims if each.outcome == "unrefuted"]:
-        yield Statement("open", " ".join(_why_unrefuted(unrefuted)))
     if absent := len(view.ledger) - len(entries):
         yield Statement(
             "quiet", f"This sweep does not run {absent:,} of the study's {len(view.ledger):,} claims."
@@ -98,9 +98,12 @@ def _why_unrefuted(entries: list[Judged]) -> Iterator[str]:
     yield "Unrefuted means that the runs agree, but give no guarantee."
     lacking = sum(all(one.check in _SETTLED_BY_SEEDS for one in each.entry.checks) for each in entries)
     if lacking:
-        yield f"More runs could give one for {lacking:,} of them."
+        yield f"More runs could guarantee {lacking:,} of them."
     if never := len(entries) - lacking:
-        yield f"For {never:,}, such as an order of growth, no simulation can."
+        yield (
+            f"{never:,} {'is' if never == 1 else 'are'} of a kind that no "
+            "simulation can guarantee, such as an order of growth."
+        )
 
 
 def _on_controls(view: View, is_study: bool) -> Iterator[Statement]:
@@ -170,5 +173,5 @@ def _cautions(view: View, is_study: bool) -> Iterator[Statement]:
     is_one_draw = pl.col("drawn_table") & (pl.col("instance").n_unique().over("problem_label") == 1)
     if (drawn := view.cells.select(is_one_draw.sum()).item()) and not is_study:
         where = "All runs" if drawn == view.cells.height else f"In {drawn:,} {of_all}, all runs"
-        advice = "To average over more draws, set instances, and add --average for a bound."
+        advice = "Add instances=32 to play 32 draws, and --average to judge a bound on their mean."
         yield Statement("quiet", f"{where} share one draw of the random losses or delays. {advice}")

@@ -83,6 +83,7 @@ WORDS = {
 _SPELLINGS = {
     "K": "K|KT",
     "T": "T|KT",
+    "N": "N|eN",
     "d_max": r"d_max|d_\{\\max",
     "eta": "eta|η",
     "beta": "beta|β|oracle_rate",

@@ -117,7 +117,10 @@ class Selection:
         """Yields a sentence on the bounds that are only orders of growth, if there are any."""
         orders = self.view.verdicts.filter(kind="order")["bound"]
         if names := [self._in_a_note(bound) for bound in self.bounds if bound in orders]:
-            yield f"An order of growth has no constant, so regret may exceed it: {', '.join(names)}"
+            yield (
+                "Regret may exceed an order of growth, which has no constant, "
+                f"so compare only its slope: {', '.join(names)}"
+            )
 
     def caveats_on_bounds(self, ratios: pl.DataFrame) -> Iterator[str]:
         """Yields sentences on the bounds that have no constant or no value. `group_means` gives `ratios`."""

@@ -14,6 +14,7 @@ from lagbandit.analysis.report.view import View
 from lagbandit.analysis.stats import outcomes
 
 NAMED = 4  # learners that a sentence lists
+_ROUNDING = 1e-6  # a difference in regret that counts as none
 
 _VERBS = {
     "violated": "is violated by",
@@ -61,8 +62,8 @@ def on_bound(view: View, name: str) -> Statement | None:
         text += f" {formatting.line(case['reason'], 200)}"
     weak = checks.filter("uniform_passes", outcome="holds").height
     if weak and worst in ("holds", "unrefuted"):
-        where = f", in {counted(weak, 'case')}" if checks.height > 1 else ""
-        text += f" Uniform play would meet it too{where}."
+        where = f"In {counted(weak, 'case')} the" if checks.height > 1 else "The"
+        text += f" {where} test is weak, since uniform play would meet the bound too."
     lead = "" if checks.height == 1 else "The worst case" if worst == "violated" else "The closest case"
     lead = "One case" if lead and worst == "not applicable" else lead
     return Statement(outcomes.TONES[worst], text, _example(view, lead, case), case["cell"], name)
@@ -96,10 +97,26 @@ def on_closest_bound(view: View, entries: Sequence[Judged]) -> Statement:
 
 
 def on_winners(view: View) -> Statement | None:
-    """Returns who has the least regret, and on how many problems."""
-    standings = view.standings
-    if standings.is_empty():
+    """Returns who has the least regret, and whether choosing arms at random would have less."""
+    if view.standings.is_empty():
         return None
+    statement = _on_least_regret(view)
+    beaten = (
+        view.standings.join(view.uniform_play, on="problem_label")
+        .group_by("problem_label")
+        .agg(
+            beaten=(pl.col("regret_low") > pl.col("uniform_play") + _ROUNDING).fill_null(False).all()
+            & (pl.col("learner_label") != "uniform").all()
+        )["beaten"]
+    )
+    if not beaten.any():
+        return statement
+    where = f"On {counted(int(beaten.sum()), 'problem')}, uniform" if len(beaten) > 1 else "Uniform"
+    return statement._replace(text=f"{statement.text} {where} play has less regret than every learner.")
+
+
+def _on_least_regret(view: View) -> Statement:
+    standings = view.standings
     problems = standings.group_by("problem_label", maintain_order=True).agg(
         pl.col("learner_label", "cell").first(), tied=pl.col("ties").sum()
     )
@@ -184,5 +201,5 @@ def _example(view: View, lead: str, case: Mapping[str, Any]) -> str:
         case["ratio_high"],
     ):
         low, high = (formatting.ratio(case[f"ratio_{end}"]) for end in ("low", "high"))
-        ratio += f", which rare runs could put anywhere from {low} to {high}"
+        ratio += f". These runs do not settle it: the ratio's confidence limits are {low} and {high}"
     return f"{subject}. {judged} is {regret} against a bound of {bound}{ratio}."

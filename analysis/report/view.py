@@ -117,6 +117,11 @@ class View:
         return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
 
     @cached_property
+    def uniform_play(self) -> pl.DataFrame:
+        """The regret of choosing arms at random, on each problem."""
+        return self.played.group_by("problem_label").agg(uniform_play=pl.col("uniform_regret").mean())
+
+    @cached_property
     def standings(self) -> pl.DataFrame:
         """The learners on each problem that has several, the best first. Instances are averaged."""
         kept = ["cell", "regret_mean", "regret_low", "regret_high", "ties", "single_run"]

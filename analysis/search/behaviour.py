@@ -142,8 +142,7 @@ def _what_came_before(game: GameSummary, part: slice, best: int, held: int) -> I
         )
     if now[held] < before[held] - 0.005:
         yield (
-            f"Then the loss of {other} falls to a mean of {_loss(now[held])}, "
-            f"so playing it gives no sign that {own} is better."
+            f"Then {other} loses less than it did before, so playing it gives no sign that {own} is better."
         )
 
 

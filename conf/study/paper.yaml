@@ -1,5 +1,7 @@
 title: Nonstochastic bandits with unrestricted delays
-question: Do the claims of Thune, Cesa-Bianchi and Seldin (2019) hold? Our source is the authors' talk, not the paper's text.
+question: >-
+  Do the claims of Thune, Cesa-Bianchi and Seldin (2019) hold? Our source is the authors' talk, not the paper's text, and
+  we correct its slips before we test it.
 
 seeds: 32
 budget: 55
@@ -474,7 +476,7 @@ ledger:
 
   - name: late_doubling
     topic: *steps
-    claim: Doubling on the total delay learns too late that its guess is passed
+    claim: A doubling trick that guesses D sees delays too late, and so ends with a guess of at most D/2
     formula: &guess_formula \mathrm{last\ guess} \leq D/2
     note: >-
       A doubling trick needs the guess to cover the delay of the rounds played. On the separation example the long
@@ -642,7 +644,7 @@ ledger:
 
   - name: gap_in_arms
     topic: *lower
-    claim: As K grows with no delay, Skipper's theorem is √(ln K) from the regret on the bandit lower bound's games
+    claim: As K grows with no delay, Skipper's bound grows like √(ln K) times the regret on the bandit lower bound's games
     formula: \mathrm{theorem} = \Theta(\sqrt{\ln K}\ \mathbb{E}\,R_T)
     note: Over this range of K, a power of K would show, but another logarithm might not.
     grids: [hidden_by_arms]
@@ -703,7 +705,7 @@ ledger:
       - {check: inequality, of: max_growth, at_most: e}
 
   - name: timely_doubling
-    claim: Doubling on the total delay learns too late even when every delay is short
+    claim: A doubling trick that guesses D ends with a guess of at most D/2, even when every delay is short
     formula: *guess_formula
     expect: violated
     grids: [timely_doubling]

@@ -173,7 +173,7 @@ def check_waits(page, frame, tolerance):
         early = (back <= at[-1]) & (at < at[len(at) // 2])  # their delays are not cut short by the end
         assert np.mean(delays[early] <= int(rounds.replace(",", ""))) >= int(percent) / 100 - 0.05
     late = np.sum(~(back[:-1] <= at[-1]) & (frame["counts_as_late"][:-1].to_numpy()))
-    ((count, percent),) = page.take(r"Too late to be used ([\d,]+) rounds \(([\d.]+)%\)")
+    ((count, percent),) = page.take(r"Rounds left waiting ([\d,]+) rounds \(([\d.]+)%\)")
     assert (int(count.replace(",", "")), float(percent)) == pytest.approx(
         (late, 100 * late / len(at)), abs=0.006
     )

@@ -266,7 +266,7 @@ def test_a_violated_claim_of_the_ledger_is_a_finding(command, unreported, write,
 def test_a_group_gives_its_counts_and_says_when_uniform_play_passes(command):
     horizons = "horizon=" + ",".join(map(str, [*range(10, 27), 3000]))
     said = command(f"{RUN} learner=exp3 delays=none arms=2 losses.gap=0.04 {horizons}").out
-    assert "(1 holds, 17 vacuous). Uniform play would meet it too, in 1 case." in " ".join(said.split())
+    assert "(1 holds, 17 vacuous). In 1 case the test is weak, since uniform play" in " ".join(said.split())
 
 
 @pytest.mark.slow

@@ -86,7 +86,7 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
             if overall == "unrefuted"
             else f"regret does not grow with {letter} as claimed"
         )
-        brief += f" (their log ratio has the slope {top['mean']:z.2f})" if "ratio" in slope else ""
+        brief += f" (regret / formula goes like {letter}^{top['mean']:z.2f})" if "ratio" in slope else ""
     return Finding(overall, text, f"{brief} for {who}" if check.where else brief)
 
 

@@ -42,7 +42,7 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     rows = rows.with_columns(decided(~within & refutes, within & exact, within))
     value, limit = rows.sort(~within, (_mean / _target).fill_nan(0)).select("mean", "target").row(-1)
     overall = worst(rows["outcome"].unique())
-    closest = f"at worst {formatting.number(value)} against {formatting.number(limit)}"
+    closest = f"{formatting.number(value)} in the worst case, where its limit is {formatting.number(limit)}"
     text = f"{check.of} ≤ {check.at_most}: {tally(rows['outcome'], 'cell')}. It is {closest}."
     if overall in ("unrefuted", "inconclusive"):
         text += " That is of the runs that were played, and others may differ."

@@ -128,7 +128,10 @@ def exemptions(view: View) -> ReportTable:
 
 
 def _ratio_note(view: View, checks: pl.DataFrame) -> str:
-    return f"Brackets hold the {view.level} confidence limits of the ratio.{_quantile_note(checks)}"
+    return (
+        f"Brackets hold the {view.level} confidence limits of the ratio, which are wide "
+        f"because they allow for rare costly runs.{_quantile_note(checks)}"
+    )
 
 
 def _quantile_note(checks: pl.DataFrame) -> str:

@@ -43,8 +43,7 @@ def winners(view: View) -> ReportTable:
             for suffix, source in fields.items()
         ),
     )
-    uniform = view.played.group_by("problem_label").agg(uniform_play=pl.col("uniform_regret").mean())
-    frame = frame.join(uniform, on="problem_label", how="left", maintain_order="left")
+    frame = frame.join(view.uniform_play, on="problem_label", how="left", maintain_order="left")
     shown = [PROBLEM, Column("least_regret"), *(_regret_of(heading) for heading in entries)]
     if len(labels) > SIDE_BY_SIDE:
         shown[-1:] = [
@@ -54,7 +53,8 @@ def winners(view: View) -> ReportTable:
         ]
     shown += numbers("uniform_play")
     note = (
-        f"Mean regret, with its {view.level} interval. The least is bold. Learners that the runs cannot tell "
+        f"Mean regret, with its {view.level} interval. The best learner is bold. "
+        "Learners that the runs cannot tell "
         "apart are joined by =. Each is compared as it is tuned here. Uniform play chooses arms at random."
     )
     note += " A problem's instances are averaged." if standings["averaged"].any() else ""

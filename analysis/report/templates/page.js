@@ -1,6 +1,7 @@
 "use strict";
 
 const FIRST_ROWS = matchMedia("(max-width: 760px)").matches ? 4 : 12;
+const SHOWN_WHOLE = 24; // a table of at most this many rows
 const FEW_ROWS = 8; // need no filter
 const MORE_ROWS = 100;
 const PRINTED_ROWS = 200;
@@ -88,7 +89,7 @@ function enliven(box) {
   const search = element("input", { type: "search", placeholder: "Filter, as in exp3 d=10", ariaLabel: "Filter rows" });
   const count = element("span", { className: "count", role: "status" });
   const more = element("button", { type: "button", className: "more", textContent: "Show more" });
-  let shown = rows.length > 2 * FIRST_ROWS ? FIRST_ROWS : rows.length;
+  let shown = rows.length > SHOWN_WHOLE ? FIRST_ROWS : rows.length;
 
   function update() {
     const [wanted, chosen] = [wordsIn(search.value).map((word) => matcher(word, rows)), menus.filter((menu) => menu.value)];

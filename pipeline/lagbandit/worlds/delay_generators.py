@@ -55,7 +55,7 @@ def power(horizon: int, rng: np.random.Generator, alpha: float = 0.5) -> np.ndar
 def spikes(
     horizon: int, rng: np.random.Generator, d: int = 0, size: int = 10_000, probability: float = 0.001
 ) -> np.ndarray:
-    """Rare long delays: a round waits `size` rounds with this `probability`, and otherwise d rounds."""
+    """Rare long delays: a round waits `size` rounds with `probability`, and otherwise d rounds."""
     return law_of(spikes, d, size, probability).draw(rng, horizon)
 
 

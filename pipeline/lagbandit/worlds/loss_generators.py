@@ -57,7 +57,7 @@ def bernoulli(arms: int, horizon: int, rng: np.random.Generator, gap: float = 0.
 
 @searched(phase=ROUNDS)
 def switching(arms: int, horizon: int, phase: int = 512) -> Blocks:
-    """One arm has loss 0 and the others 1. Every `phase` rounds, the next arm takes over."""
+    """One arm has loss 0 and the others 1. After a stretch of `phase` rounds, the next arm takes over."""
     phase = min(validate.count("losses.phase", phase, 1), horizon)
     for rows in spans(arms, horizon):
         block = np.ones((len(rows), arms))

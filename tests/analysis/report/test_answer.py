@@ -43,6 +43,17 @@ def test_the_winners_cover_every_problem():
     assert re.findall(r"\b[ab]\b|\d+", answer.of(view)[1].text) == ["13", "a", "8", "b", "4", "1"]
 
 
+def test_it_says_where_even_the_winner_loses_to_uniform_play():
+    regrets = {1: (100, 5000), 2: (4800, 5000), 3: (4500, 5000)}  # uniform play has 4,500
+    cells = [
+        cell(regret, 0, learner=learner, delays_params={"d": d})
+        for d, pair in regrets.items()
+        for learner, regret in zip("ab", pair, strict=True)
+    ]
+    assert "On 1 problem, uniform play has less regret" in " ".join(each.text for each in statements(cells))
+    assert "uniform play has less" not in " ".join(each.text for each in statements(cells[:2] + cells[4:]))
+
+
 def test_many_learners_get_the_best_and_the_next_best():
     view = View(sweep([cell(900 - 100 * n, learner=f"l{n}") for n in range(8)]))
     (row,) = comparisons.winners(view).rows
