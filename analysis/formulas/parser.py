@@ -159,7 +159,9 @@ def _parse(formula: str, lookup: Callable[[str], pl.Expr], test: bool = False) -
         return (_translate_condition if test else _translate)(_tree(formula), lookup)
     except SyntaxError as error:
         hint = _TEST_HINT if test else _HINT
-        raise InputError(f"Cannot read the formula '{formula}': {error.msg}. {hint}") from None
+        raise InputError(
+            f"Cannot read the formula '{formula}': {error.msg.partition('. ')[0]}. {hint}"
+        ) from None
     except (InputError, OverflowError) as error:
         raise InputError(f"In the formula '{formula}': {error}") from None
 

@@ -1,12 +1,13 @@
 """Says what the learner did on a game of the search: where it fell behind, and how it was playing there."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from lagbandit.analysis.formatting import counted, number
+from lagbandit.analysis.formatting import counted
 from lagbandit.analysis.results import Results
 
 MANY_CHANGES = 4  # of the better arm
@@ -44,6 +45,7 @@ def on_a_table(game: GameSummary, has_switches: bool) -> list[str]:
     if game.mean(behind) <= 0:
         return [f"The learner loses no more than {rival}."]
     part = _largest_sum((behind - game.mean(behind) / 4) * game.lengths)
+    part = _steady_part(game, part, behind * game.lengths)
     first, last = game.ends[part.start] - game.lengths[part.start] + 1, game.ends[part.stop - 1]
     about = "" if game.lengths.max() == 1 else "about "
     when = "throughout" if last - first + 1 == game.ends[-1] else f"in {about}rounds {first:,} to {last:,}"
@@ -88,14 +90,28 @@ def in_any_world(results: Results) -> list[str]:
     return sentences
 
 
+def _steady_part(game: GameSummary, part: slice, regret: np.ndarray) -> slice:
+    """Returns the stretches of `part` in which one arm stays the better, if they have most of its regret.
+
+    Otherwise it returns `part`. So changes of the better arm are blamed only where they cost the learner.
+    """
+    if game.changes[part].sum() < MANY_CHANGES:
+        return part
+    edges = [part.start - 1, *(part.start + np.flatnonzero(game.changes[part])), part.stop]
+    steady = [slice(before + 1, after) for before, after in pairwise(edges) if after > before + 1]
+    costliest = max(steady, key=lambda each: regret[each].sum(), default=part)
+    return costliest if regret[costliest].sum() > regret[part].sum() / 2 else part
+
+
 def _how_it_plays(game: GameSummary, part: slice, best: int) -> Iterator[str]:
     losses, probabilities = game.losses[:, 1], game.probabilities[part]
-    arms, rounds, changes = losses.shape[1], game.lengths[part].sum(), int(game.changes[part].sum())
+    arms, changes = losses.shape[1], int(game.changes[part].sum())
     shares, at_random = game.mean(game.probabilities, part), game.mean(losses, part).mean()
     if changes >= MANY_CHANGES:
-        yield (
-            f"The better arm changes {changes:,} times there, about every {number(rounds / changes)} rounds."
-        )
+        first, last = np.flatnonzero(game.changes[part])[[0, -1]]
+        span = game.lengths[part][first : last + 1].sum()
+        every = counted(max(1, round(span / (changes - 1))), "round").removeprefix("1 ")
+        yield f"The better arm changes {changes:,} times there, about every {every}."
         if game.mean(game.paid, part) > 1.02 * at_random:
             yield (
                 "The learner is out of step with it, and does worse "
@@ -138,12 +154,11 @@ def _what_came_before(game: GameSummary, part: slice, best: int, held: int) -> I
         yield f"Before that the two arms tie, with a loss of {_loss(before[best])}."
     else:
         yield (
-            f"Before that {own} loses {_loss(before[best])} a round, and {other} loses {_loss(before[held])}."
+            f"Before that {own} loses about {_loss(before[best])} a round on average, "
+            f"and {other} about {_loss(before[held])}."
         )
     if now[held] < before[held] - 0.005:
-        yield (
-            f"Then {other} loses less than it did before, so playing it gives no sign that {own} is better."
-        )
+        yield (f"Afterwards {other} loses less than that, so playing it gives no sign that {own} is better.")
 
 
 def _largest_sum(values: np.ndarray) -> slice:

@@ -18,6 +18,8 @@ from lagbandit.analysis.search.growth import Growth
 
 BUDGET_HINT = "The key `budget` sets the seconds that more seeds may take."
 
+FEW_GAMES = 1000  # a search of fewer often misses a counterexample that a full one finds
+
 
 class Term(NamedTuple):
     """The search against a bound without one of its terms."""
@@ -158,9 +160,11 @@ class Evidence:
         """The sentences that follow the conclusion: on larger sizes, shorter games and the terms."""
         growing_first = sorted(self.growths, key=lambda growth: not growth.law)
         remarks = [growth.sentence(self.is_order) for growth in growing_first]
+        if 1 < self.games < FEW_GAMES and not (self.found or self.failed):
+            remarks.insert(0, "So few games are weak evidence. A larger --trials may find a harder one.")
         if (
             self.found
-            and self.growths
+            and any(len(growth.games) > 1 for growth in self.growths)
             and not self.claim
             and not any(each.law or each.warming_up for each in self.growths)
         ):
@@ -168,9 +172,10 @@ class Evidence:
         if self.hardest and self.hardest.broken:
             if self.failure:
                 remarks.insert(0, "Before that, the bound was found to be violated.")
-            remarks.append(
-                f"The least T found that still breaks it is {(self.shortest or self.hardest).horizon:,}."
-            )
+            if self.simplest:
+                remarks.append(f"A simpler game has {self.simplest.measured}. {self.simplest.description}")
+            if self.shortest:
+                remarks.append(f"The least T found that still breaks it is {self.shortest.horizon:,}.")
         elif not self.growths and not self.failure:
             remarks.append("The bound names neither T nor K, so it was not followed to larger games.")
         return [

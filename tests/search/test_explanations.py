@@ -16,7 +16,7 @@ def described(losses, on_first_arm, changes=0):
     paid = (probabilities * losses).sum(axis=1)
     game = behaviour.GameSummary(
         *(np.arange(10, 1001, 10), np.stack([losses] * 3, 1), np.zeros((100, 3))),
-        *(np.full(100, changes), probabilities, paid, 8),
+        *(np.broadcast_to(changes, 100), probabilities, paid, 8),
     )
     return " ".join(behaviour.on_a_table(game, has_switches=False))
 
@@ -41,6 +41,20 @@ def test_it_finds_the_rounds_in_which_regret_grows():
     assert (
         "rounds 301 to 1,000" in said and "loses 0.8 a round, against 0 for arm 1" in said and "tie" in said
     )
+
+
+def test_changes_of_the_better_arm_are_blamed_only_if_they_cost_the_learner():
+    """The learner explores while the arms take turns, and then commits to the wrong one."""
+    losses, changes = [*WAVE[:12], *[[1, 0]] * 88], np.repeat([1, 0], [12, 88])
+    said = described(losses, [0.1, 0.9] * 6 + [1] * 88, changes)
+    assert "rounds 121 to 1,000" in said and "keeps to arm 1" in said and "changes" not in said
+    assert "about every 10 rounds" in described(*KINDS["out of step"])
+
+
+@pytest.mark.slow
+def test_a_short_search_that_finds_nothing_says_that_it_is_weak():
+    found = unreported_search(f"learner=exp3 arms=2 horizon=64 --bound T --trials 20 {ONE_SIZE}").findings
+    assert not found.found and "weak evidence" in found.remarks[0]
 
 
 @pytest.mark.slow

@@ -32,6 +32,8 @@ REQUIRED = "???"  # Hydra's mark for a value that the user must give
 UNSTORED = "(its default)"  # stands for a default in the signature, which applies without being passed
 LONG_VALUE = 12  # characters. A default that holds so long a value of any variable did not get it by chance.
 
+_FACTS_BY_LETTER = {"K": "arms", "T": "horizon", "D": "total_delay"}
+
 
 @dataclass(frozen=True, eq=False)
 class Option:
@@ -101,7 +103,9 @@ class Option:
     def typed(self, name: str, value: Any) -> Any:
         """Gives each number one spelling, so that 20, 20.0 and 2e1 are the same cell."""
         if isinstance(value, str) and value == REQUIRED:
-            raise InputError(f"{self.group}={self.name} needs a value for {self.group}.{name}.")
+            fact = _FACTS_BY_LETTER.get(name) if self.group == "learner" else None
+            hint = f" To be given the game's {name}, call this argument `{fact}`." if fact else ""
+            raise InputError(f"{self.group}={self.name} needs a value for {self.group}.{name}.{hint}")
         if type(value) not in (int, float):
             return value
         if self.number_types.get(name) is float:

@@ -87,7 +87,8 @@ def read_request(
     given = config.axes(sources) if isinstance(config, Keywords) else from_overrides(config, sources)
     for key in given:
         if key not in defaults() and not is_parameter(key) and not key.startswith("cluster."):
-            raise unknown("key", key, [*defaults(), *builder.parameters({})])
+            error = unknown("key", key, [*defaults(), *builder.parameters({})])
+            raise InputError(f"{error} Write a learner's own parameter as learner.NAME.")
     axes = {key: values for key, values in given.items() if key in GRID_KEYS or is_parameter(key)}
     check_unswept(axes)
 
