@@ -211,8 +211,8 @@ def test_every_share_and_time_on_the_page_of_a_log_of_plays_is_the_logs_own(comm
     old = frame[: -int(young)]
     assert_share(old.filter(arm="new")["wait"], 95, seconds(count, unit), 0.02)
 
-    row = rf"(new|old) ([\d.]+) \[.*?\] ([\d,]+) ([\d,]+) (\d+) {DURATION} {DURATION}"
-    for arm, mean, rows, compared, fed, *waits in page.take(row):
+    row = rf"(new|old) ([\d.]+) \[.*?\] ([\d,]+) (\d+) ([\d,]+) {DURATION} {DURATION}"
+    for arm, mean, rows, fed, compared, *waits in page.take(row):
         own, own_old = frame.filter(arm=arm), old.filter(arm=arm)
         assert (rows, compared, fed) == (f"{own.height:,}", f"{own_old.height:,}", str(own["back"].count()))
         assert float(mean) == pytest.approx(own_old["back"].count() / own_old.height, abs=0.0005)

@@ -34,7 +34,9 @@ def test_only_a_broken_bound_whose_ratio_grows_has_a_wrong_order(verdict, ratios
     growth = Growth("horizon", [game(verdict, ratio, 256 * 4**step) for step, ratio in enumerate(ratios)])
     assert growth.shows_wrong_order(False) == ("T is wrong" in growth.sentence(False)) == wrong
     remarks = Evidence("T", "", False, hardest=growth.games[0], growths=[growth]).remarks
-    assert any("larger constant" in each for each in remarks) == (verdict == "violated" and not wrong)
+    assert any("larger constant may be enough" in each for each in remarks) == (
+        verdict == "violated" and not wrong
+    )
 
 
 def test_a_term_is_needed_only_if_the_bound_breaks_without_it():
