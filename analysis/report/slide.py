@@ -71,6 +71,10 @@ class Slide:
             self.gaps.append(f"The slide has no table. {error}")
             return None
 
+    def caveat_on_orders(self) -> Iterator[str]:
+        """Yields a sentence on the figure's lines that are no bounds, for a page to show above it."""
+        return self._with_bounds(self.options.figure.bounds).caveat_on_orders()
+
     def figure_for_a_phone(self) -> "RenderedFigure | None":
         """Returns the figure in the width of one column, or None if it is no wider than that anyway."""
         design = self.options.figure

@@ -33,6 +33,7 @@ def test_a_study_ends_in_its_slide_and_the_report_opens_with_it(command, write, 
     assert ending.splitlines()[-1] == "Figure: out/figures/slide.png"
     page = (tmp_path / "out/report.html").read_text()
     assert page.index('class="answer') < page.index('id="slide"') < page.index("lacks a 2")
+    assert page.index("compare only its slope") < page.index("<figure")
     assert "<b>wins" not in page and "<i>bound" not in page
 
     entries = pl.read_csv(tmp_path / "out/tables/slide.csv").filter(bound="mine")
