@@ -20,7 +20,7 @@ _SETTLED_BY_SEEDS = ("bound", "average", "wins")  # the ledger's checks that eno
 
 def of(view: View) -> list[Statement]:
     """Returns the answer, and then what else a reader must know. Bad news comes first."""
-    is_study = any(not each.absent for each in view.ledger)
+    is_study = view.tests_a_ledger
     added = [claim.name for claim in view.analysis.added_claims]
     own = [statements.on_bound(view, name) for name in view.claimed]
     lemmas = view.lemmas.filter(pl.col("expect").is_null())["bound"].unique(maintain_order=True).head(LEMMAS)

@@ -50,7 +50,7 @@ def of(view: View) -> list[Section]:
     # These figures may copy every cell, so they are drawn before the tables take up memory too.
     against_horizon = for_report.against_horizon(view)
     against_parameters = for_report.against_parameters(view)
-    has_ledger = any(not each.absent for each in view.ledger)  # which then stands for the other evidence
+    has_ledger = view.tests_a_ledger  # which then stands for the other evidence
     is_broken = (view.analysis.verdicts["outcome"] == "violated").any()
     shows_verdicts = not has_ledger or is_broken or bool(view.analysis.added_claims)
     sections = [

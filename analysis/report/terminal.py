@@ -40,7 +40,7 @@ def _slide(slide: Slide, console: Console) -> None:
 
 def _verdicts(view: View, console: Console) -> None:
     """Prints the ledger or else the learners, the meaning of each verdict shown, and how to settle one."""
-    has_ledger = any(not each.absent for each in view.ledger) and not view.analysis.added_claims
+    has_ledger = view.tests_a_ledger and not view.analysis.added_claims
     table = study.ledger_in_brief(view, ROWS) if has_ledger else overview.table(view, ROWS)
     print_table(table, console)
     shown = " ".join(entry.text for row in table.rows for entry in row[1:])

@@ -116,6 +116,11 @@ class View:
         tunable = (pl.col("variants") > 1).mean().over("problem")
         return self.results.leaderboard.filter(pl.len().over("problem") > 1, tunable > 0.5)
 
+    @property
+    def tests_a_ledger(self) -> bool:
+        """Whether the sweep runs any of its study's claims."""
+        return any(not each.absent for each in self.ledger)
+
     @cached_property
     def uniform_play(self) -> pl.DataFrame:
         """The regret of choosing arms at random, on each problem."""

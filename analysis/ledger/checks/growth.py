@@ -74,13 +74,7 @@ def find(sweep: "Analysis", check: Check, cells: pl.DataFrame, axis: str) -> Fin
     letter = formatting.LETTERS.get(axis) or axis.rpartition(".")[2]
     brief = f"regret grows like {letter}^{top['mean']:z.2f}"
     if check.of:
-        trend = (
-            "no faster than"
-            if check.check == "tracks"
-            else "like"
-            if check.check == "tight"
-            else "faster than"
-        )
+        trend = {"tracks": "no faster than", "tight": "like"}.get(check.check, "faster than")
         brief = (
             f"regret grows with {letter} {trend} the formula"
             if overall == "unrefuted"

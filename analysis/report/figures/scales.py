@@ -27,9 +27,8 @@ def tick(value: float, largest: float = 0) -> str:
     digits, _, power = f"{size:.4e}".partition("e")
     factor = f"{float(digits):g}"
     if 0 < size < 1e-4 or (size >= 1000 and max(size, largest) > 1e5 and len(factor) <= 3):
-        return f"{sign}{factor}×10{str(int(power)).translate(_RAISED)}".replace(
-            f"{sign}1×", sign, factor == "1"
-        )
+        times = "" if factor == "1" else f"{factor}×"
+        return f"{sign}{times}10{str(int(power)).translate(_RAISED)}"
     return sign + (f"{size:,.0f}" if size >= 1000 else f"{size:.5g}")
 
 

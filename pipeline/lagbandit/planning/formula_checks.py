@@ -139,9 +139,8 @@ def _recorded_names(request: Request, grids: Sequence[Grid], known: Collection[s
     It stops once it has found all those that the grids and the study use, other than the `known`.
     """
     formulas = [claim.formula for grid in grids for claim in grid.claims]
-    used = {*re.findall(r"record\.\w+", f"{formulas} {request.study.ledger} {request.study.slide}")} - {
-        *known
-    }
+    written = f"{formulas} {request.study.ledger} {request.study.slide}"
+    used = set(re.findall(r"record\.\w+", written)).difference(known)
     by_learner = {(cell.learner, cell.problem.arms): cell for cell in _cells(request, grids if used else [])}
     found: set[str] = set()
     for cell in by_learner.values():
